@@ -1,0 +1,49 @@
+"""How far to trust each point of a 3D laser scan.
+
+The names in ``__all__`` are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pointsure._version import __version__
+from pointsure.errors import PointsureError, PointsureWarning
+
+if TYPE_CHECKING:
+    from pointsure.accuracy.model import ErrorModel
+    from pointsure.cloud import Cloud
+    from pointsure.formats.files import read, write
+    from pointsure.geometry.features import compute_features
+    from pointsure.semantics.segmenter import Segmenter
+
+# Loaded on first use, so that importing pointsure loads no Numba, XGBoost or torch.
+_HOMES = {
+    "Cloud": "cloud",
+    "ErrorModel": "accuracy.model",
+    "Segmenter": "semantics.segmenter",
+    "compute_features": "geometry.features",
+    "read": "formats.files",
+    "write": "formats.files",
+}
+
+__all__ = [
+    "Cloud",
+    "ErrorModel",
+    "PointsureError",
+    "PointsureWarning",
+    "Segmenter",
+    "__version__",
+    "compute_features",
+    "read",
+    "write",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pointsure' has no attribute {name!r}")
+    return getattr(import_module(f"pointsure.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Learning and predicting each point's error in millimetres."""

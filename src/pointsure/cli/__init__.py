@@ -1,0 +1,1 @@
+"""Options, progress bars, printing and exit codes."""

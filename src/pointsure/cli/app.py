@@ -1,0 +1,35 @@
+"""The ``pointsure`` command. Commands import their workflow late, so that help is instant."""
+
+from typing import Annotated
+
+import typer
+
+from pointsure._version import __version__
+
+app = typer.Typer(
+    help="How far to trust each point of a 3D laser scan.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pointsure {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="pointsure")

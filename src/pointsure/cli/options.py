@@ -1,0 +1,23 @@
+"""Options that several commands share, so that they are spelled and explained once."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+Output = Annotated[
+    Path,
+    Option("--output", "-o", help="The cloud to write: .laz, .las, .ply, .pcd, .e57 or .csv."),
+]
+Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
+Threads = Annotated[int | None, Option(min=1, help="Threads to use.  [default: every core]")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")]
+Units = Annotated[
+    str | None,
+    Option(help="The files' unit, overriding their own: m, mm, ft or us-ft; or two, as in m,ft."),
+]
+Columns = Annotated[
+    str | None, Option(help="The columns of a text file, in order, as in id,y,x,z,intensity.")
+]
+Report = Annotated[Path | None, Option(help="Also write a self-contained HTML report.")]

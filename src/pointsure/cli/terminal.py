@@ -1,0 +1,144 @@
+"""Running a job in a terminal: progress, warnings, errors and exit codes."""
+
+import os
+import shlex
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import typer
+
+from pointsure.errors import PointsureError
+from pointsure.notices import Advance, Listener, listening
+from pointsure.threads import use_threads
+
+EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
+
+AnySummary = TypeVar("AnySummary")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
+    """Lay out rows in columns: the first to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        (
+            indent + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+        ).rstrip()
+        for row in rows
+    ]
+
+
+class _Terminal(Listener):
+    """Bars on a terminal, and a line for each step in a log. Both go to standard error."""
+
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self.bars = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            console=self.console,
+            transient=True,
+            redirect_stdout=False,
+        )
+        self.depth, self.compiled = 0, False
+
+    def say(self, message: str) -> None:
+        self.console.print(printable(message), soft_wrap=True)
+
+    def warn(self, message: str) -> None:
+        self.say(f"Warning: {message}")
+
+    def compiling(self) -> None:
+        if not self.compiled:
+            self.compiled = True
+            self.say("Compiling kernels for this machine. Later runs skip this.")
+
+    @contextmanager
+    def stage(self, title: str, total: float | None) -> Iterator[Advance]:
+        task = self.bars.add_task(printable(title), total=total)
+        start = time.perf_counter()
+        self.depth += 1
+        try:
+            yield lambda amount: self.bars.advance(task, amount)
+        finally:
+            self.depth -= 1
+            self.bars.remove_task(task)
+        if not self.depth:
+            self.say(f"{title}: {time.perf_counter() - start:.1f} s")
+
+    @contextmanager
+    def live(self) -> Iterator[None]:
+        if self.console.is_terminal:
+            with self.bars:
+                yield
+        else:
+            yield
+
+
+@contextmanager
+def running(threads: int | None = None) -> Iterator[None]:
+    """Show a job's progress, and turn its failure into one message and an exit code."""
+    terminal = _Terminal()
+    # A batch system's stop signal must tidy up just as Ctrl-C does.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        from pointsure.jit import on_compile
+        from pointsure.workflows.run import command_line
+
+        command_line.set(shlex.join(["pointsure", *sys.argv[1:]]))
+        if threads:
+            os.environ["RAYON_NUM_THREADS"] = str(threads)  # The LAZ codec's own pool.
+        with (
+            terminal.live(),
+            listening(terminal),
+            use_threads(threads),
+            on_compile(terminal.compiling),
+        ):
+            yield
+    except PointsureError as error:
+        terminal.say(f"Error: {error}")
+        raise typer.Exit(EXIT_BAD_INPUT) from None
+    except MemoryError:
+        terminal.say("Error: out of memory. Close other programs, or lower --tile-points.")
+        raise typer.Exit(EXIT_BAD_INPUT) from None
+    except KeyboardInterrupt:
+        terminal.say("Interrupted. No output was written.")
+        raise typer.Exit(EXIT_INTERRUPTED) from None
+    except BaseException as error:  # A panic in the LAZ codec is no Exception.
+        if os.environ.get("POINTSURE_TRACEBACK"):
+            terminal.console.print_exception()
+        terminal.say(
+            f"Internal error: {error!r}. Please report it; POINTSURE_TRACEBACK=1 shows where it is."
+        )
+        raise typer.Exit(EXIT_INTERNAL) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def run_job(
+    job: Callable[[], AnySummary],
+    describe: Callable[[AnySummary], Iterable[str]],
+    as_json: bool,
+    threads: int | None = None,
+) -> AnySummary:
+    """Run a workflow, and print its summary on standard output, as lines or as JSON."""
+    with running(threads):
+        from pointsure.workflows.run import to_json
+
+        summary = job()
+        text = to_json(summary) if as_json else printable("\n".join(describe(summary)))
+    print(text)
+    return summary

@@ -1,0 +1,61 @@
+"""The cloud: coordinates in the file's own units, fields, CRS and units."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.errors import InputError
+
+METRES_PER_UNIT = {"metre": 1.0, "foot": 0.3048, "US survey foot": 1200 / 3937, "millimetre": 0.001}
+
+Fields = dict[str, NDArray[Any]]
+
+
+@dataclass(eq=False)
+class Cloud:
+    """Points and their fields.
+
+    ``xyz`` is (n, 3) float64, in the cloud's own units. Each field has one row for each point.
+    ``crs`` is WKT. A unit of None is taken for metres.
+    """
+
+    xyz: NDArray[np.float64]
+    fields: Fields = field(default_factory=dict)
+    crs: str | None = None
+    horizontal_unit: str | None = None
+    vertical_unit: str | None = None
+    name: str = "The cloud"
+    _origin: Any = field(default=None, repr=False)
+    """What its reader kept, so that a writer can hand the file back whole."""
+
+    def __post_init__(self) -> None:
+        self.xyz = np.asarray(self.xyz, dtype=np.float64, order="C")
+        if self.xyz.ndim != 2 or self.xyz.shape[1] != 3:
+            raise InputError(f"xyz has shape {self.xyz.shape}; pass (n, 3), one row per point.")
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    @property
+    def metres_per_unit(self) -> NDArray[np.float64]:
+        """The factors, shape (3,), that turn x, y and z into metres."""
+        horizontal = self.horizontal_unit or "metre"
+        vertical = self.vertical_unit or horizontal
+        return np.array([METRES_PER_UNIT[unit] for unit in (horizontal, horizontal, vertical)])
+
+    @property
+    def xyz_m(self) -> NDArray[np.float64]:
+        """The coordinates in metres."""
+        factors = self.metres_per_unit
+        return self.xyz if (factors == 1).all() else self.xyz * factors
+
+    def with_fields(self, fields: Fields) -> "Cloud":
+        """Return the same points with these fields added, or replaced."""
+        return replace(self, fields=self.fields | fields)
+
+    def select(self, rows: Any) -> "Cloud":
+        """Return the points picked by a mask, a slice or an array of row numbers."""
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return replace(self, xyz=self.xyz[rows], fields=fields)

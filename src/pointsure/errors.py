@@ -1,0 +1,25 @@
+"""The errors that pointsure raises on purpose. Each message gives the cause and the next step."""
+
+
+class PointsureError(Exception):
+    """The root of every error that a user can put right."""
+
+
+class InputError(PointsureError, ValueError):
+    """A cloud, array or setting cannot be used as it is."""
+
+
+class ModelError(PointsureError):
+    """A model is damaged, too new, of the wrong kind or not yet trained."""
+
+
+class OutputError(PointsureError):
+    """A result cannot be written where, or in the format, it was asked for."""
+
+
+class SetupError(PointsureError):
+    """The job needs an extra, a device or a cluster that is not there."""
+
+
+class PointsureWarning(UserWarning):
+    """The job goes on, but its result needs a second look."""

@@ -1,0 +1,1 @@
+"""Reading and writing clouds, with one module for each format."""

@@ -1,0 +1,1 @@
+"""Neighbours, features and distances, on arrays in metres."""

@@ -1,0 +1,53 @@
+"""The one way that kernels are compiled: serial, cached and without the GIL."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiler(cache: bool = True, **options: Any) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if cache:
+            with suppress(RuntimeError):  # No cache folder is writable: compile on every run.
+                compiled.enable_caching()
+        return cast(Function, compiled)
+
+    return decorate
+
+
+# Numba checks only a kernel's own file for changes: after editing a part that is used
+# from another file, delete the __pycache__ folders.
+kernel = _compiler()
+"""A kernel that Python calls."""
+
+part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""A piece that only kernels call. It has no Python wrapper, so it compiles faster."""
+
+inline_part = _compiler(
+    cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
+)
+"""A piece that must be inlined, for its caller's loop to run in SIMD lanes."""
+
+simd_part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=True)
+"""A piece whose arithmetic may be reordered. It must never see NaN or infinity."""
+
+
+@contextmanager
+def on_compile(callback: Callable[[], None]) -> Iterator[None]:
+    """Call back whenever a kernel is compiled instead of being loaded from the cache."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            callback()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,1 @@
+"""Labels and their uncertainty. Only this package imports torch."""

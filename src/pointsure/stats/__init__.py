@@ -1,0 +1,1 @@
+"""Blocks, metrics, histograms and conformal quantiles."""

@@ -1,0 +1,1 @@
+"""Cutting a cloud into tiles, and running a step over them."""

@@ -1,0 +1,1 @@
+"""One function for each job: paths and settings in, files and a summary out."""

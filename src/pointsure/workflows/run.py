@@ -1,0 +1,131 @@
+"""What every job shares: safe outputs, and a summary that says how the result was made."""
+
+import hashlib
+import json
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, fields, is_dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pointsure._version import __version__
+from pointsure.errors import InputError
+from pointsure.notices import recording_warnings
+from pointsure.outputs import Outputs
+
+SUMMARY_VERSION = 1
+
+command_line: ContextVar[str | None] = ContextVar("command_line", default=None)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    role: str
+    path: str
+    bytes: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    job: str
+    command: str | None
+    started: str
+    seconds: float
+    inputs: list[InputFile]
+    settings: dict[str, Any]
+    warnings: list[str]
+    version: str = __version__
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The root of every job's summary."""
+
+    summary_version: int = SUMMARY_VERSION
+    run: RunRecord
+
+
+AnySummary = TypeVar("AnySummary", bound=Summary)
+
+
+class Run:
+    """One job in progress."""
+
+    def __init__(self, job: str, inputs: dict[str, list[Path]], warnings: list[str]) -> None:
+        self._job, self._warnings = job, warnings
+        self._started, self._clock = datetime.now(UTC), time.perf_counter()
+        self._summary_draft: Path | None = None
+        self.inputs = [_describe(role, path) for role, paths in inputs.items() for path in paths]
+        self.outputs = Outputs(path for paths in inputs.values() for path in paths)
+
+    def main_output(self, path: Path) -> Path:
+        """Reserve the output and the summary beside it. Return the draft to write."""
+        draft = self.outputs.add(path)
+        self._summary_draft = self.outputs.add(summary_path(path))
+        return draft
+
+    def record(self, **settings: Any) -> RunRecord:
+        """Describe the run so far. Call it last, when every warning is in."""
+        return RunRecord(
+            job=self._job,
+            command=command_line.get(),
+            started=self._started.isoformat(timespec="seconds"),
+            seconds=round(time.perf_counter() - self._clock, 2),
+            inputs=self.inputs,
+            settings=plain(settings),
+            warnings=list(self._warnings),
+        )
+
+    def finish(self, summary: AnySummary) -> AnySummary:
+        """Save the summary beside the main output, if there is one."""
+        if self._summary_draft is not None:
+            self._summary_draft.write_text(to_json(summary) + "\n", encoding="utf-8")
+        return summary
+
+
+@contextmanager
+def start_run(job: str, **inputs: Iterable[Path]) -> Iterator[Run]:
+    """Run a job on input files, given by role. Its outputs appear only if it ends well."""
+    with recording_warnings() as warnings:
+        run = Run(job, {role: list(paths) for role, paths in inputs.items()}, warnings)
+        with run.outputs:
+            yield run
+
+
+def summary_path(output: Path) -> Path:
+    return output.with_name(output.name + ".json")
+
+
+def to_json(summary: object) -> str:
+    return json.dumps(plain(summary), indent=1, allow_nan=False)
+
+
+def plain(value: Any) -> Any:
+    """Return the value in JSON's own types. NaN and infinity become None."""
+    if is_dataclass(value):
+        return {entry.name: plain(getattr(value, entry.name)) for entry in fields(value)}
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value
+
+
+def _describe(role: str, path: Path) -> InputFile:
+    try:
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        return InputFile(role, str(path), path.stat().st_size, checksum)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error

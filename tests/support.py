@@ -1,0 +1,30 @@
+"""What tests share: the real scans, when they are there, and a way to run the command."""
+
+import json
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from pointsure.cli.app import app
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def real(relative):
+    """Return the path of a real scan or folder, or skip the test."""
+    path = DATA / relative
+    if not path.exists():
+        pytest.skip(f"the real data ({relative}) is absent")
+    return path
+
+
+def run(*arguments, code=0):
+    """Run the command in this process, and check its exit code."""
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments])
+    assert result.exit_code == code, result.output
+    return result
+
+
+def run_json(*arguments, code=0):
+    return json.loads(run(*arguments, "--json", code=code).stdout)
