@@ -29,13 +29,20 @@ kernel = _compiler()
 part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 """A piece that only kernels call. It has no Python wrapper, so it compiles faster."""
 
-inline_part = _compiler(
+inline_part = _compiler(_nrt=False, 
     cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
 )
 """A piece that must be inlined, for its caller's loop to run in SIMD lanes."""
 
 simd_part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=True)
 """A piece whose arithmetic may be reordered. It must never see NaN or infinity."""
+
+
+lean_kernel = _compiler(_nrt=False)
+"""A kernel that makes no arrays, and so need not count references to them."""
+
+lean_part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+"""A piece of a lean kernel."""
 
 
 @contextmanager
