@@ -43,6 +43,13 @@ class Cloud:
         """The factors, shape (3,), that turn x, y and z into metres."""
         horizontal = self.horizontal_unit or "metre"
         vertical = self.vertical_unit or horizontal
+        for unit in (horizontal, vertical):
+            if unit not in METRES_PER_UNIT:
+                raise InputError(
+                    f"{self.name} has coordinates in the unit {unit!r}, from which no distance "
+                    "can be measured here. Reproject it to a map grid in metres or feet, such as "
+                    "UTM; if the file is wrong about its unit, give --units."
+                )
         return np.array([METRES_PER_UNIT[unit] for unit in (horizontal, horizontal, vertical)])
 
     @property

@@ -1,0 +1,224 @@
+"""Opening and writing clouds, in whichever format a file's suffix names."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pointsure.cloud import Cloud
+from pointsure.errors import InputError, OutputError
+from pointsure.formats.las import LasReader
+from pointsure.formats.reader import Reader, SurveyedReader, reading
+from pointsure.formats.source import Source
+from pointsure.formats.target import Target, Writer
+from pointsure.formats.units import parse_units
+from pointsure.notices import warn
+from pointsure.outputs import Outputs
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+KEEP_BYTES = 2**29
+"""Files up to this size in all are parsed once and kept; larger ones are parsed at each pass."""
+
+_TEXT = (".csv", ".tsv", ".txt", ".xyz", ".asc", ".pts", ".neu", ".xyzn", ".xyzrgb")
+_READERS = {
+    ".las": "las",
+    ".laz": "las",
+    ".e57": "e57",
+    ".ply": "ply",
+    ".pcd": "pcd",
+    ".ptx": "ptx",
+}
+_READERS |= dict.fromkeys(_TEXT, "text")
+_WRITERS = {
+    ".las": ("las_writer", "LasWriter"),
+    ".laz": ("las_writer", "LasWriter"),
+    ".ply": ("ply", "PlyWriter"),
+    ".pcd": ("pcd", "PcdWriter"),
+    ".e57": ("e57_writer", "E57Writer"),
+    ".csv": ("table", "CsvWriter"),
+}
+_WRITE_POINTS = 1_000_000
+
+
+def read(paths: Paths, *, units: str | None = None, columns: str | None = None) -> Cloud:
+    """Read a file, several files or a folder as one cloud, in the files' own units.
+
+    ``units`` overrides what the files state: ``m``, ``mm``, ``ft`` or ``us-ft``, or a horizontal
+    and a vertical unit, as in ``m,ft``. ``columns`` names a text file's columns, as in
+    ``id,y,x,z``.
+    """
+    return open_cloud(paths, units=units, columns=columns).read()
+
+
+def write(cloud: Cloud, path: str | PathLike[str]) -> None:
+    """Write .laz, .las, .ply, .pcd, .e57 or .csv, with a warning for what it cannot hold."""
+    source = source_of(cloud)
+    classes = np.asarray(cloud.fields.get("classification", ()))
+    largest_class = int(np.nan_to_num(classes).max(initial=0))
+    with Outputs() as outputs:
+        check_output(Path(path), source, {}, largest_class=largest_class)
+        with open_writer(
+            outputs.add(Path(path)), source, {}, largest_class=largest_class
+        ) as writer:
+            for chunk in source.chunks(_WRITE_POINTS):
+                writer.write(chunk)
+
+
+def list_clouds(paths: Paths) -> list[Path]:
+    """The files named, with each folder replaced by the clouds in it, in order of name."""
+    found: dict[Path, Path] = {}
+    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+        with reading(path):
+            path.stat()
+            for file in _clouds_in(path) if path.is_dir() else [path]:
+                found.setdefault(file.resolve(), file)
+    if not found:
+        raise InputError("No file was named. Give a cloud, several, or a folder of them.")
+    return list(found.values())
+
+
+def open_cloud(paths: Paths, *, units: str | None = None, columns: str | None = None) -> Source:
+    """Check the files, and return them as one cloud to be read in chunks."""
+    if units is not None:
+        parse_units(units)
+    files = list_clouds(paths)
+    keep = sum(file.stat().st_size for file in files) <= KEEP_BYTES
+    return Source(files, [_open(file, columns, keep) for file in files], units)
+
+
+def source_of(cloud: Cloud) -> Source:
+    """A cloud in memory, as a source."""
+    fields = {name: _storable(name, values, len(cloud)) for name, values in cloud.fields.items()}
+    block = replace(cloud, fields=fields)
+    return Source([], [SurveyedReader("memory", lambda _: iter([block]), keep=True)])
+
+
+def require_points(source: Source) -> None:
+    if not source.point_count:
+        dropped = "".join(f" ({count:,} dropped: {why})" for why, count in source.dropped.items())
+        raise InputError(f"{source.name} has no points{dropped}. Export it again, with its points.")
+
+
+def check_output(
+    path: Path,
+    source: Source,
+    new_fields: Mapping[str, DTypeLike],
+    *,
+    largest_class: int | None = None,
+) -> None:
+    """Refuse a format that cannot hold the results, and warn of what is lost or replaced.
+
+    A new ``classification`` is taken to reach 255 unless ``largest_class`` says less.
+    """
+    notes = _writer(path, source, new_fields, largest_class).notes
+    if replaced := [name for name in new_fields if name in source.template.fields]:
+        warn(f"{source.name} already has {', '.join(replaced)}: replaced in {path}.")
+    for note in notes:
+        warn(note)
+
+
+class CloudWriter:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+
+    def write(self, chunk: Cloud) -> None:
+        """Add points that have the source's fields and the new ones."""
+        template = self._writer.target.template
+        fields = {
+            # Classes are left as they come, for the writer to check their range.
+            name: chunk.fields[name]
+            if name == "classification"
+            else chunk.fields[name].astype(empty.dtype, copy=False)
+            for name, empty in template.fields.items()
+        }
+        chunk = replace(template, xyz=chunk.xyz, fields=fields)
+        for start in range(0, len(chunk), _WRITE_POINTS):
+            self._writer.write(chunk.select(slice(start, start + _WRITE_POINTS)))
+
+
+@contextmanager
+def open_writer(
+    draft: Path,
+    source: Source,
+    new_fields: Mapping[str, DTypeLike],
+    *,
+    largest_class: int | None = None,
+) -> Iterator[CloudWriter]:
+    """Write the source's points, or some of them, with the new fields."""
+    writer = _writer(draft, source, new_fields, largest_class)
+    writer.start()
+    try:
+        yield CloudWriter(writer)
+        writer.finish()
+    finally:
+        writer.close()
+
+
+def _clouds_in(folder: Path) -> list[Path]:
+    files = [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in _READERS and not file.name.startswith(".") and file.is_file()
+    ]
+    # Beside real scans, these are notes, licences and tables of control points.
+    notes = [file for file in files if file.suffix.lower() in (".txt", ".csv", ".tsv")]
+    if 0 < len(notes) < len(files):
+        warn(f"Left out of {folder}: {', '.join(f.name for f in notes)}. Name them to read them.")
+        files = [file for file in files if file not in notes]
+    if not files:
+        raise InputError(f"{folder} holds no clouds. Give a folder of LAS, LAZ, E57 or the like.")
+    return files
+
+
+def _open(path: Path, columns: str | None, keep: bool) -> Reader:
+    module = _READERS.get(path.suffix.lower())
+    if module is None:
+        raise InputError(
+            f"{path} is in no format that pointsure reads. Export it as LAS, LAZ, E57, PLY, PCD, "
+            "PTS, PTX, or text named .csv, .txt or .xyz."
+        )
+    if not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Save the cloud, and give that file.")
+    if not path.stat().st_size:
+        raise InputError(f"{path} is empty. Copy it again, or export it again.")
+    if module == "las":
+        return LasReader(path)
+    options = {"columns": columns} if module == "text" else {}
+    reader: Reader = import_module(f"pointsure.formats.{module}").open_file(path, keep, **options)
+    return reader
+
+
+def _writer(
+    path: Path, source: Source, new_fields: Mapping[str, DTypeLike], largest_class: int | None
+) -> Writer:
+    if path.suffix.lower() not in _WRITERS:
+        raise OutputError(
+            f"{path} is in no format that pointsure writes. End the name in {', '.join(_WRITERS)}."
+        )
+    new = {name: _storable(name, np.empty(0, kind), 0) for name, kind in new_fields.items()}
+    if largest_class is None:
+        layouts = [reader.template._origin for reader in source.readers]
+        narrow = "classification" not in new and all(e and e.standard.id < 6 for e in layouts)
+        largest_class = 31 if narrow else 255
+    module, name = _WRITERS[path.suffix.lower()]
+    target = Target(path, source, source.template.with_fields(new), tuple(new), largest_class)
+    writer: Writer = getattr(import_module(f"pointsure.formats.{module}"), name)(target)
+    return writer
+
+
+def _storable(name: str, values: Any, count: int) -> NDArray[Any]:
+    values = np.asarray(values)
+    if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or len(values) != count:
+        raise InputError(
+            f"The field {name!r} is {values.dtype} of shape {values.shape}; "
+            f"pass numbers, one row for each of the {count:,} points."
+        )
+    plain = {"b1": "u1", "f2": "f4", "f16": "f8"}.get(values.dtype.str[1:], values.dtype.str[1:])
+    return values.astype(plain, copy=False)

@@ -1,0 +1,96 @@
+"""Reading LAS, LAZ and COPC, in chunks."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from laspy.point.dims import get_sub_fields_dict
+from numpy.typing import NDArray
+
+from pointsure.cloud import Cloud
+from pointsure.formats.las_layout import Layout, read_layout
+from pointsure.formats.laz import Codec
+from pointsure.formats.reader import Reader, damaged, reading
+
+CACHE_POINTS = 8192
+"""Fields are moved in and out of this many stored points at a time, which stay in the cache."""
+
+
+def bit_fields(layout: Layout) -> dict[str, tuple[str, int, int]]:
+    """For each field that shares a byte: that byte's name, the shift and the largest value."""
+    found = {}
+    for name, (byte, field) in get_sub_fields_dict(layout.standard.id).items():
+        shift = (field.mask & -field.mask).bit_length() - 1
+        found[name] = byte, shift, field.mask >> shift
+    return found
+
+
+class LasReader(Reader):
+    def __init__(self, path: Path) -> None:
+        with reading(path):
+            self.layout = layout = read_layout(path)
+            header = layout.header
+            self._codec = Codec(path, layout) if header.are_points_compressed else None
+            self._dtype, self._bits = layout.dtype, bit_fields(layout)
+            self._extras = {e.name: (str(n), e.coding) for n, e in enumerate(layout.extras)}
+            end = header.start_of_first_evlr if header.number_of_evlrs else path.stat().st_size
+        self._path, self.point_count, self.dropped = path, header.point_count, {}
+        room = max(0, end - header.offset_to_point_data) // self._dtype.itemsize
+        # A writer that was stopped leaves points behind a header that still says none.
+        unfinished = room > 1 and not self.point_count
+        if unfinished or (self._codec is None and room < self.point_count):
+            held = "holds some" if self._codec else f"holds {room:,}"
+            raise damaged(path, f"its header claims {self.point_count:,} points, but it {held}")
+        copc = any(record.key[0] == b"copc" for record in layout.records)
+        kind = "COPC" if copc else "LAZ" if self._codec else "LAS"
+        self.format = f"{kind} {header.version}, point format {layout.standard.id}"
+        fields = {
+            name: np.empty(0, np.uint8 if name in self._bits else self._dtype[name])
+            for name in list(layout.standard.dimension_names)[3:]
+        } | {extra.name: np.empty((0, *extra.stored.shape), extra.dtype) for extra in layout.extras}
+        self.template = Cloud(
+            np.empty((0, 3)), fields, **vars(layout.place), name=str(path), _origin=layout
+        )
+
+    def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
+        # Whatever is asked for, a chunk of very wide points stays within reason.
+        size = min(size, 2**28 // self._dtype.itemsize)
+        buffer = np.zeros(min(size, self.point_count), self._dtype)
+        with reading(self._path), self._path.open("rb") as file:
+            file.seek(self.layout.header.offset_to_point_data)
+            decoder = self._codec.decoder(file, fields) if self._codec and len(buffer) else None
+            for start in range(0, self.point_count, size):
+                stored = buffer[: self.point_count - start]
+                if decoder is not None:
+                    decoder.decompress_many(stored.view(np.uint8))
+                elif file.readinto(stored.view(np.uint8).data) < stored.nbytes:
+                    raise damaged(self._path, "it ends before its last point")
+                yield self._unpack(stored, fields)
+
+    def _unpack(self, stored: NDArray[Any], names: Collection[str]) -> Cloud:
+        header, xyz = self.layout.header, np.empty((len(stored), 3))
+        empties = {name: self.template.fields[name] for name in names}
+        fields = {n: np.empty((len(stored), *e.shape[1:]), e.dtype) for n, e in empties.items()}
+        for start in range(0, len(stored), CACHE_POINTS):
+            rows = slice(start, start + CACHE_POINTS)
+            part = stored[rows]
+            for axis, letter in enumerate("XYZ"):
+                xyz[rows, axis] = part[letter] * header.scales[axis] + header.offsets[axis]
+            for name, values in fields.items():
+                values[rows] = self._field(part, name)
+        return replace(self.template, xyz=xyz, fields=fields)
+
+    def _field(self, stored: NDArray[Any], name: str) -> NDArray[Any]:
+        if name in self._extras:
+            number, coding = self._extras[name]
+            if coding is None:
+                return stored[number]
+            scale, offset, no_data = coding
+            with np.errstate(all="ignore"):
+                return np.where(stored[number] == no_data, np.nan, stored[number] * scale + offset)
+        if name in self._bits:
+            byte, shift, largest = self._bits[name]
+            return (stored[byte] >> shift) & largest
+        return stored[name]

@@ -1,0 +1,123 @@
+"""The LAZ decoder, behind checks: lazrs allocates whatever sizes a damaged file claims."""
+
+import struct
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import lazrs
+from laspy import DecompressionSelection
+
+from pointsure.formats.las_layout import LASZIP, Layout
+from pointsure.formats.reader import damaged
+
+_UNCHUNKED, _LAYERED = 1, 3
+_CHUNK_SIZE_AT, _ITEMS_AT = 12, 34
+# The parallel decoder holds whole chunks.
+_MAX_PARALLEL_CHUNK_BYTES = 2**27
+# Identical points, the best case, cost about a hundredth of a byte each.
+_MAX_POINTS_PER_BYTE = 1000
+# For each type of item in a layered chunk, its layers. Extra bytes have one each.
+_LAYERS = {10: 9, 11: 1, 12: 2, 13: 1}
+_SELECTIONS = {
+    "classification": DecompressionSelection.CLASSIFICATION,
+    "intensity": DecompressionSelection.INTENSITY,
+    "point_source_id": DecompressionSelection.POINT_SOURCE_ID,
+    "gps_time": DecompressionSelection.GPS_TIME,
+    "red": DecompressionSelection.RGB,
+    "green": DecompressionSelection.RGB,
+    "blue": DecompressionSelection.RGB,
+}
+
+
+class Codec:
+    """How to decode one file."""
+
+    def __init__(self, path: Path, layout: Layout) -> None:
+        header, size = layout.header, path.stat().st_size
+        self._start, self._extras = header.offset_to_point_data, {e.name for e in layout.extras}
+        self._settings = layout.content(LASZIP) or b""
+        self._parallel = False
+        point_size = header.point_format.size
+        usual = lazrs.LazVlr.new_for_compression(
+            header.point_format.id, header.point_format.num_extra_bytes
+        )
+        items = _items(self._settings)
+        if items != _items(usual.record_data()):
+            raise damaged(path, "its compression record is missing or does not match its points")
+        if header.point_count > size * _MAX_POINTS_PER_BYTE:
+            raise damaged(path, f"its header claims {header.point_count:,} points")
+        if self._settings[0] == _UNCHUNKED:
+            # Early LASzip wrote one stream, with a chunk size that lazrs takes for "variable".
+            settings = bytearray(self._settings)
+            struct.pack_into("<I", settings, _CHUNK_SIZE_AT, 2**32 - 2)
+            self._settings = bytes(settings)
+        elif header.point_count:
+            with path.open("rb") as file:
+                table = self._chunk_table(path, file, size, point_size)
+                if self._settings[0] == _LAYERED:
+                    layers = sum(_LAYERS.get(kind, length) for kind, length in items)
+                    table = self._check_layers(path, file, table, point_size, layers)
+            room = sum(points for points, _ in table)
+            if not room - (table[-1][0] if table else 0) <= header.point_count <= room or (
+                self._settings[0] == _LAYERED and header.point_count != room
+            ):
+                raise damaged(
+                    path, f"its header claims {header.point_count:,} points, unlike its contents"
+                )
+            self._parallel = self._largest_chunk * point_size <= _MAX_PARALLEL_CHUNK_BYTES
+
+    def decoder(self, file: BinaryIO, fields: Collection[str]) -> Any:
+        """Formats 6 to 10 store each field apart, so the others need not be decoded."""
+        layers = DecompressionSelection.XY_RETURNS_CHANNEL | DecompressionSelection.Z
+        for name in fields:
+            if name in self._extras:
+                layers |= DecompressionSelection.ALL_EXTRA_BYTES
+            else:
+                layers |= _SELECTIONS.get(name, DecompressionSelection.all())
+        file.seek(self._start)
+        kind = lazrs.ParLasZipDecompressor if self._parallel else lazrs.LasZipDecompressor
+        return kind(file, self._settings, layers.to_lazrs())
+
+    def _chunk_table(
+        self, path: Path, file: BinaryIO, size: int, point_size: int
+    ) -> list[tuple[int, int]]:
+        file.seek(self._start)
+        table_at = int.from_bytes(file.read(8), "little", signed=True)
+        if table_at == -1:  # A writer that could not seek puts it last.
+            file.seek(size - 8)
+            table_at = int.from_bytes(file.read(8), "little", signed=True)
+        if not self._start < table_at <= size - 8:
+            raise damaged(path, "the table at the end of its compressed points is missing")
+        file.seek(table_at + 4)
+        room = table_at - self._start - 8
+        if int.from_bytes(file.read(4), "little") > room // point_size + 1:
+            raise damaged(path, "it claims more compressed chunks than it has room for")
+        file.seek(self._start)
+        table: list[tuple[int, int]] = lazrs.read_chunk_table(file, lazrs.LazVlr(self._settings))
+        if sum(length for _, length in table) > room:
+            raise damaged(path, "its compressed chunks are longer than the file")
+        self._largest_chunk = max((points for points, _ in table), default=0)
+        return table
+
+    def _check_layers(
+        self, path: Path, file: BinaryIO, table: list[tuple[int, int]], point_size: int, layers: int
+    ) -> list[tuple[int, int]]:
+        """A layered chunk holds one plain point, its count, and the length of each layer."""
+        start, counted = self._start + 8, []
+        for most, length in table:
+            if length:
+                file.seek(start + point_size)
+                points, *lengths = struct.unpack(f"<{layers + 1}I", file.read(4 * layers + 4))
+                if sum(lengths) > length or points > most:
+                    raise damaged(path, "a compressed chunk claims more than it holds")
+                counted.append((points, length))
+            start += length
+        return counted
+
+
+def _items(settings: bytes) -> list[tuple[int, int]]:
+    """The type and size of each part of a point."""
+    count = int.from_bytes(settings[_ITEMS_AT - 2 : _ITEMS_AT], "little")
+    listed = settings[_ITEMS_AT : _ITEMS_AT + 6 * count]
+    return [(kind, size) for kind, size, _ in struct.iter_unpack("<3H", listed)]

@@ -1,0 +1,98 @@
+"""Units and frames: what a cloud states, what is assumed, and what cannot be compared."""
+
+from dataclasses import dataclass
+
+from pointsure.cloud import Cloud
+from pointsure.errors import InputError
+from pointsure.formats.crs import crs_name, is_known, parts, same_system
+from pointsure.formats.fields import squeezed
+from pointsure.notices import warn
+
+_SPELLINGS = {
+    "metre": "m metre metres meter meters",
+    "millimetre": "mm millimetre millimetres millimeter millimeters",
+    "foot": "ft foot feet ift intlft internationalfoot internationalfeet",
+    "US survey foot": "usft ftus sft usfoot usfeet ussurveyfoot ussurveyfeet",
+}
+_PLURALS = {"foot": "feet", "US survey foot": "US survey feet"}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The CRS and units that a job worked in."""
+
+    crs: str | None
+    horizontal_unit: str
+    vertical_unit: str
+    assumed: bool
+    statement: str
+
+
+def unit_named(text: str) -> str | None:
+    word = squeezed(text)
+    return next((unit for unit, words in _SPELLINGS.items() if word in words.split()), None)
+
+
+def parse_units(text: str) -> tuple[str, str]:
+    """The horizontal and vertical unit, from text such as ``ft`` or ``m,us-ft``."""
+    units = [unit_named(word) for word in text.split(",")]
+    known = [unit for unit in units if unit]
+    if len(units) > 2 or known != units:
+        raise InputError(
+            f"--units is {text!r}. Give m, mm, ft or us-ft; or the horizontal and the vertical "
+            "unit, as in m,ft."
+        )
+    return known[0], known[-1]
+
+
+def describe_frame(cloud: Cloud) -> Frame:
+    horizontal = cloud.horizontal_unit or "metre"
+    vertical = cloud.vertical_unit or ("metre" if horizontal == "degree" else horizontal)
+    across, up = (_PLURALS.get(unit, f"{unit}s") for unit in (horizontal, vertical))
+    if cloud.horizontal_unit is None:
+        units = f"{across} (assumed: no unit is stated; --units overrides)"
+        units += f", heights in {up}" if cloud.vertical_unit else ""
+    elif cloud.vertical_unit is None:
+        units = f"{across}, heights assumed to be in {up}"
+    else:
+        units = across if across == up else f"{across}, heights in {up}"
+    name = crs_name(cloud.crs)
+    assumed = None in (cloud.horizontal_unit, cloud.vertical_unit)
+    return Frame(name, horizontal, vertical, assumed, f"{name or 'No CRS'}; {units}")
+
+
+def require_metric(cloud: Cloud) -> None:
+    """Refuse degrees, and any other unit that cannot be turned into metres."""
+    _ = cloud.metres_per_unit
+
+
+def require_same_frame(scan: Cloud, reference: Cloud) -> None:
+    """Refuse two clouds that state different systems. One that states none is trusted."""
+    if scan.crs and reference.crs and scan.crs != reference.crs:
+        for one, other in zip(parts(scan.crs), parts(reference.crs), strict=True):
+            if one and other and is_known(one) and is_known(other) and not same_system(one, other):
+                raise InputError(
+                    f"{scan.name} is in {crs_name(scan.crs)}, but {reference.name} is in another "
+                    f"CRS, {crs_name(reference.crs)}. Reproject one into the other's CRS, for "
+                    "example with `pdal translate`; if a file names the wrong CRS, correct it."
+                )
+    for stated, silent in ((scan, reference), (reference, scan)):
+        units = {stated.horizontal_unit, stated.vertical_unit} - {None, "metre"}
+        if units and silent.horizontal_unit is None and silent.vertical_unit is None:
+            warn(
+                f"{stated.name} uses the unit {min(map(str, units))!r}, but {silent.name} states "
+                "none and is taken for metres. If both use the same units, give --units."
+            )
+
+
+def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:
+    """Warn when a cloud is too coarse for its size to be a scan in metres.
+
+    Airborne surveys have a spacing of up to 2 m or so. Over more than a kilometre, so does a
+    close-range scan in millimetres, so the band between is let pass only when it is small.
+    """
+    if spacing_m >= 3 or (spacing_m >= 1 and extent_m >= 2000):
+        warn(
+            f"The points of {name} are {spacing_m:,.1f} m apart and span {extent_m:,.0f} m. "
+            "If its coordinates are millimetres, give --units mm."
+        )
