@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pointsure._version import __version__
+from pointsure.cli.info import info
 
 app = typer.Typer(
     help="How far to trust each point of a 3D laser scan.",
@@ -29,6 +30,9 @@ def _options(
     ] = False,
 ) -> None:
     pass
+
+
+app.command()(info)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.cloud import Fields
+from pointsure.notices import warn
 
 COLOURS = ("red", "green", "blue")
 STATION = "point_source_id"
@@ -48,6 +49,8 @@ def standard_names(names: Iterable[str]) -> list[str]:
     """Respell the standard fields. A name that is taken keeps its spelling, or is numbered."""
     names = list(names)
     taken = set(names)
+    if sum(_SPELLINGS.get(squeezed(name)) in COLOURS for name in names) < 3:
+        taken |= set(COLOURS)  # A lone "b" is no colour.
     for place, name in enumerate(names):
         standard = _SPELLINGS.get(squeezed(name), name)
         if standard not in taken:
@@ -81,9 +84,22 @@ def flattened(fields: Fields) -> Fields:
     return flat
 
 
+def shared_fields(every: list[Fields], whose: str) -> Fields:
+    """Join empty fields. Zeros in place of a missing one would pass for data, so it is left out."""
+    shared, partial = {}, []
+    for name in dict.fromkeys(name for fields in every for name in fields):
+        empties = [fields[name] for fields in every if name in fields]
+        if len(empties) == len(every) and len({empty.shape for empty in empties}) == 1:
+            shared[name] = np.concatenate(empties)
+        else:
+            partial.append(name)
+    if partial:
+        warn(f"Only some of {whose} have {', '.join(partial)}; these fields are left out.")
+    return shared
+
+
 @dataclass
 class _Span:
-    dtype: np.dtype[Any]
     low: float = np.inf
     high: float = -np.inf
     whole: bool = True
@@ -101,7 +117,7 @@ class FieldSurvey:
     def add(self, fields: Fields) -> None:
         for name, values in fields.items():
             if (name in LARGEST or name in COLOURS) and values.ndim == 1:
-                span = self.spans.setdefault(name, _Span(values.dtype))
+                span = self.spans.setdefault(name, _Span())
                 if len(values):
                     span.low = min(span.low, float(np.fmin.reduce(values)))
                     span.high = max(span.high, float(np.fmax.reduce(values)))

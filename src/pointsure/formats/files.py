@@ -97,7 +97,7 @@ def source_of(cloud: Cloud) -> Source:
     """A cloud in memory, as a source."""
     fields = {name: _storable(name, values, len(cloud)) for name, values in cloud.fields.items()}
     block = replace(cloud, fields=fields)
-    return Source([], [SurveyedReader("memory", lambda _: iter([block]), keep=True)])
+    return Source([], [SurveyedReader(cloud.name, "memory", lambda _: iter([block]), keep=True)])
 
 
 def require_points(source: Source) -> None:

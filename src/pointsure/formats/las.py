@@ -10,9 +10,11 @@ from laspy.point.dims import get_sub_fields_dict
 from numpy.typing import NDArray
 
 from pointsure.cloud import Cloud
+from pointsure.errors import InputError
 from pointsure.formats.las_layout import Layout, read_layout
 from pointsure.formats.laz import Codec
-from pointsure.formats.reader import Reader, damaged, reading
+from pointsure.formats.reader import Reader, damaged, reading, widened
+from pointsure.notices import warn
 
 CACHE_POINTS = 8192
 """Fields are moved in and out of this many stored points at a time, which stay in the cache."""
@@ -37,7 +39,12 @@ class LasReader(Reader):
             self._extras = {e.name: (str(n), e.coding) for n, e in enumerate(layout.extras)}
             end = header.start_of_first_evlr if header.number_of_evlrs else path.stat().st_size
         self._path, self.point_count, self.dropped = path, header.point_count, {}
+        self._checked = 0
         room = max(0, end - header.offset_to_point_data) // self._dtype.itemsize
+        if self.point_count and end == header.offset_to_point_data:
+            # Tools that filter out every point leave such a header behind.
+            warn(f"{path} claims {self.point_count:,} points, but ends with its header.")
+            self.point_count, self.dropped = 0, {"claimed but absent": self.point_count}
         # A writer that was stopped leaves points behind a header that still says none.
         unfinished = room > 1 and not self.point_count
         if unfinished or (self._codec is None and room < self.point_count):
@@ -67,7 +74,29 @@ class LasReader(Reader):
                     decoder.decompress_many(stored.view(np.uint8))
                 elif file.readinto(stored.view(np.uint8).data) < stored.nbytes:
                     raise damaged(self._path, "it ends before its last point")
-                yield self._unpack(stored, fields)
+                chunk = self._unpack(stored, fields)
+                if decoder is not None and start + len(chunk) > self._checked:
+                    self._check_decoded(chunk.xyz, start)
+                yield chunk
+
+    def _check_decoded(self, xyz: NDArray[np.float64], start: int) -> None:
+        """LAZ has no checksum, but points decoded from a corrupt chunk stray from the bounds."""
+        header = self.layout.header
+        low, high = header.mins - 2 * abs(header.scales), header.maxs + 2 * abs(header.scales)
+        # The first point is stored plainly. If it is outside, the bounds were never filled in.
+        if start == 0 and not ((low <= xyz[0]) & (xyz[0] <= high) & (high - low < 1e12)).all():
+            self._checked = self.point_count
+        elif (box := widened(None, xyz)) is not None:
+            beyond = np.maximum(low - box[0], box[1] - high).max()
+            if beyond > max((header.maxs - header.mins).max(), 0) > 0:
+                raise InputError(
+                    f"{self._path} is probably damaged: it has points far outside the bounds in "
+                    "its header. Copy it again; if only the header is wrong, `pdal translate` "
+                    "rewrites it."
+                )
+            if beyond > 0:
+                warn(f"{self._path} has points outside its header's bounds, so it may be damaged.")
+            self._checked = start + len(xyz)
 
     def _unpack(self, stored: NDArray[Any], names: Collection[str]) -> Cloud:
         header, xyz = self.layout.header, np.empty((len(stored), 3))

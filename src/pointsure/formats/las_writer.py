@@ -83,7 +83,7 @@ class LasWriter(Writer):
     def _standard_columns(self, fields: Fields, chunk: Cloud) -> Fields:
         if "scan_angle" in self._slots and "scan_angle_rank" in fields:
             fields["scan_angle"] = np.rint(fields["scan_angle_rank"] / _DEGREES_PER_SCAN_ANGLE_STEP)
-        if "intensity" not in fields and "intensity" in chunk.fields:
+        if "intensity" not in fields and np.ndim(chunk.fields.get("intensity", 0)) == 1:
             fields["intensity"] = self._stretched(chunk.fields["intensity"])
         # The format has no return 0, and PDAL warns of it.
         for name in ("return_number", "number_of_returns"):
@@ -110,8 +110,7 @@ class LasWriter(Writer):
 
     def _stretched(self, intensity: NDArray[Any]) -> NDArray[Any]:
         """For viewers: intensities that LAS cannot hold as they are, over its 16 bits."""
-        ranges = [reader.intensity_range or (0, 1) for reader in self.target.source.readers]
-        low, high = np.min(ranges), np.max(ranges)
+        low, high = self.target.source.intensity_range
         with np.errstate(all="ignore"):
             share = (intensity - min(low, 0)) / (max(high, 1) - min(low, 0))
         return np.rint(np.nan_to_num(share).clip(0, 1) * 65535)

@@ -1,30 +1,212 @@
-"""Design models and other meshes: PLY, OBJ and STL."""
+"""Design models and other meshes: PLY, OBJ and STL. Materials and textures are never opened."""
 
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.cloud import Cloud
 from pointsure.errors import InputError
-from pointsure.formats.reader import reading
+from pointsure.formats import ply, records
+from pointsure.formats.polygons import MAX_CORNERS, Corners, by_size, triangulate
+from pointsure.formats.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded
+from pointsure.formats.source import Source
+from pointsure.formats.text import text_lines
 from pointsure.formats.units import parse_units
+
+MAX_MESH_BYTES = 2**30
+_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
+
+Mesh = tuple[Cloud, list[Corners]]
 
 
 def is_mesh(path: str | PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in (".obj", ".stl")
+    """Whether the file is an OBJ, an STL, or a PLY that has faces."""
+    path = Path(path)
+    if path.suffix.lower() == ".ply" and path.is_file():
+        with reading(path), path.open("rb") as file:
+            return ply.read_header(file, path).element("face").count > 0
+    return path.suffix.lower() in (".obj", ".stl") and not path.is_dir()
 
 
 def read_mesh(
     path: str | PathLike[str], units: str | None = None
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    import trimesh
+) -> tuple[NDArray[np.float64], Corners]:
+    """Return the vertices in metres, (n, 3), and the triangles as (m, 3) rows of them."""
+    vertices, triangles = read_surface(Path(path), units)
+    return vertices.xyz_m, triangles
 
-    path = Path(path)
-    with reading(path), path.open("rb") as file:
-        mesh = trimesh.load_mesh(file, path.suffix[1:].lower(), process=False, skip_materials=True)
-    if not len(mesh.faces):
-        raise InputError(f"{path} has no faces. Export it as a mesh.")
-    cloud = Cloud(mesh.vertices, {}, None, *(parse_units(units) if units else (None, None)))
-    return cloud.xyz_m, np.asarray(mesh.faces, np.int64)
+
+def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
+    """As ``read_mesh``, with the vertices as a cloud in its own units."""
+    parse = {".ply": _ply, ".obj": _obj, ".stl": _stl}.get(path.suffix.lower())
+    if parse is None:
+        raise InputError(f"{path} is no mesh that pointsure reads. Export it as OBJ, PLY or STL.")
+    with reading(path):
+        if path.stat().st_size > MAX_MESH_BYTES:
+            raise InputError(f"{path} is past the limit of 1 GiB for a mesh. Simplify or crop it.")
+        vertices, groups = parse(path)
+    groups = [group for group in groups if group.size and group.shape[1] >= 3]
+    if not groups:
+        raise InputError(f"{path} has no faces. Export it as a mesh of triangles or polygons.")
+    if not (abs(vertices.xyz) < MAX_COORDINATE).all():
+        raise damaged(path, "a vertex is NaN, infinite or absurd")
+    for group in groups:
+        if not 0 <= group.min() <= group.max() < len(vertices):
+            raise damaged(path, f"a face names a vertex that is not among its {len(vertices):,}")
+        if group.shape[1] > MAX_CORNERS:
+            raise InputError(f"{path} has a face of over {MAX_CORNERS:,} corners. Triangulate it.")
+    if units is not None:
+        horizontal, vertical = parse_units(units)
+        vertices = replace(vertices, horizontal_unit=horizontal, vertical_unit=vertical)
+    return vertices, np.concatenate([triangulate(vertices.xyz, group) for group in groups])
+
+
+def _statements(path: Path) -> Iterator[tuple[int, list[str]]]:
+    with closing(text_lines(path)) as lines:
+        words: list[str] = []
+        for number, text in lines:
+            text = text.partition("#")[0].rstrip()
+            words += text.removesuffix("\\").split()
+            if words and not text.endswith("\\"):
+                yield number, words
+                words = []
+
+
+def _vertex(path: Path, number: int, words: list[str]) -> tuple[float, float, float]:
+    try:
+        x, y, z = map(float, words[1:4])
+    except ValueError:
+        raise damaged(path, f"the vertex on line {number:,} is not three numbers") from None
+    return x, y, z
+
+
+def _obj(path: Path) -> Mesh:
+    vertices, faces = [], []
+    for number, words in _statements(path):
+        if words[0] == "v":
+            vertices.append(_vertex(path, number, words))
+        elif words[0] == "f":
+            # Vertices count from 1, or back from the latest.
+            named = [int(word.partition("/")[0]) for word in words[1:]]
+            if len(named) < 3:
+                raise damaged(path, f"the face on line {number:,} has under three corners")
+            faces.append([row - 1 if row >= 0 else len(vertices) + row for row in named])
+        elif words[0] == "surf":
+            raise InputError(f"{path} has curved surfaces. Export it as a polygon mesh.")
+    return Cloud(np.reshape(vertices, (-1, 3)), name=str(path)), by_size(faces)
+
+
+def _stl(path: Path) -> Mesh:
+    with path.open("rb") as file:
+        start = file.read(84)
+        count, room = int.from_bytes(start[80:], "little"), path.stat().st_size - 84
+        # A binary file may start with "solid" too, so its length decides.
+        if 0 <= room - count * _STL_TRIANGLE.itemsize < _STL_TRIANGLE.itemsize:
+            with np.errstate(invalid="ignore"):
+                corners = np.fromfile(file, _STL_TRIANGLE, count)["corners"].astype(np.float64)
+            warn_if_rounded(path, corners)
+        elif b"solid" in start[:16].lower() and b"\0" not in start:
+            corners = _stl_text(path)
+        else:
+            raise damaged(path, f"its length does not fit the {count:,} triangles that it claims")
+    vertices = Cloud(corners.reshape(-1, 3), name=str(path))
+    return vertices, [np.arange(len(vertices)).reshape(-1, 3)]
+
+
+def _stl_text(path: Path) -> NDArray[np.float64]:
+    corners, last = [], ""
+    for number, words in _statements(path):
+        last = "".join(words[:2]).lower()
+        if last.startswith("vertex"):
+            corners.append(_vertex(path, number, words))
+        elif last == "endloop" and len(corners) % 3:
+            raise damaged(path, f"the facet that ends on line {number:,} is no triangle")
+    if not last.startswith("endsolid") or len(corners) % 3:
+        raise damaged(path, "it does not end with endsolid")
+    return np.array(corners)
+
+
+def _ply(path: Path) -> Mesh:
+    vertices = Source([path], [ply.open_file(path, keep=True)]).read(())
+    with path.open("rb") as file:
+        header = ply.read_header(file, path)
+        faces = header.element("face")
+        names = [each.name if each.count_kind else "" for each in faces.properties]
+        wanted = next((n for n, name in enumerate(names) if name.startswith("vertex_ind")), None)
+        if wanted is None:
+            return vertices, []
+        before = header.elements[: header.elements.index(faces)]
+        if header.binary:
+            content, start = file.read(), 0
+            for element in before:
+                start = _binary_lists(path, content, start, element, None)[1]
+            return vertices, _binary_lists(path, content, start, faces, wanted)[0]
+        skipped = sum(element.count for element in before)
+        lines = islice(
+            records.lines_after(file, path, header.lines), skipped, skipped + faces.count
+        )
+        polygons = [_text_list(path, *line, faces.properties[:wanted]) for line in lines]
+    if len(polygons) < faces.count:
+        raise damaged(path, f"it claims {faces.count:,} faces, but holds {len(polygons):,}")
+    return vertices, by_size(polygons)
+
+
+def _text_list(path: Path, number: int, text: str, before: list[ply.Property]) -> list[int]:
+    words, start = text.split(), 0
+    for each in before:
+        start += 1 + (int(words[start]) if each.count_kind else 0)
+    corners = [int(word) for word in words[start + 1 : start + 1 + int(words[start])]]
+    if len(corners) != int(words[start]):
+        raise damaged(path, f"the face on line {number:,} lacks corners")
+    return corners
+
+
+def _binary_lists(
+    path: Path, content: bytes, start: int, element: ply.Element, wanted: int | None
+) -> tuple[list[Corners], int]:
+    """Return the lists of one property, and where the element ends."""
+    if not element.count or not element.properties:
+        return [], start
+    short = damaged(
+        path, f"it does not hold the {element.count:,} of {element.name} that it claims"
+    )
+    if element.count > len(content) - start:
+        raise short
+    try:
+        # Most files have lists of one length, and so are one array.
+        first = _record_type(content, start, element)
+        if first.itemsize * element.count <= len(content) - start:
+            rows = np.frombuffer(content, first, element.count, start)
+            counts = [name for name in first.names or () if name.startswith("count")]
+            if all((rows[name] == rows[name][0]).all() for name in counts):
+                found = [] if wanted is None else [rows[str(wanted)].astype(np.int64)]
+                return found, start + rows.nbytes
+        polygons = []
+        for _ in range(element.count):
+            kind = _record_type(content, start, element)
+            if wanted is not None:
+                polygons.append(np.frombuffer(content, kind, 1, start)[str(wanted)][0].tolist())
+            start += kind.itemsize
+    except ValueError:
+        raise short from None
+    return by_size(polygons), start
+
+
+def _record_type(content: bytes, start: int, element: ply.Element) -> np.dtype[Any]:
+    parts: list[Any] = []
+    for number, each in enumerate(element.properties):
+        shape: tuple[int, ...] = ()
+        if each.count_kind:
+            shape = (int(np.frombuffer(content, each.count_kind, 1, start)[0]),)
+            parts.append((f"count{number}", each.count_kind))
+            start += each.count_kind.itemsize
+        parts.append((str(number), each.kind, shape))
+        start += each.kind.itemsize * (shape[0] if shape else 1)
+    return np.dtype(parts)

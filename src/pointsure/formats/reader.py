@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from pointsure.cloud import Cloud
 from pointsure.errors import InputError, PointsureError
-from pointsure.formats.fields import FieldSurvey
+from pointsure.formats.fields import FieldSurvey, shared_fields
+from pointsure.notices import warn
 
 BLOCK_POINTS = 250_000
 MAX_FIELDS = 1000
@@ -20,13 +21,26 @@ MAX_COORDINATE = 1e12
 Bounds = NDArray[np.float64]
 """(2, 3): the least and the greatest x, y and z."""
 Blocks = Callable[[Counter[str]], Iterator[Cloud]]
-"""Parses a file from its start, counting what it drops. Yields at least one block."""
+"""Parses a file from its start, counting what it drops."""
 
 
 def damaged(path: Path | str, cause: str) -> InputError:
     return InputError(
         f"{path} is damaged or cut short: {cause}. Copy it again, or export it again."
     )
+
+
+def block_points(point_bytes: int) -> int:
+    """How many points to parse at a time."""
+    return max(1, min(BLOCK_POINTS, 2**25 // point_bytes))
+
+
+def require_few_fields(path: Path, count: int) -> None:
+    if count > MAX_FIELDS:
+        raise InputError(
+            f"{path} has {count:,} values for each point, past the limit of {MAX_FIELDS:,}. "
+            "Export it with fewer fields."
+        )
 
 
 @contextmanager
@@ -44,6 +58,16 @@ def reading(path: Path) -> Iterator[None]:
             raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise damaged(path, cause or type(error).__name__) from error
+
+
+def warn_if_rounded(path: Path, coordinates: NDArray[np.float64] | None) -> None:
+    """For coordinates stored as float32, whose steps pass a thousandth at 16,384."""
+    reach = 0.0 if coordinates is None else abs(coordinates).max(initial=0)
+    if 2**14 <= reach < MAX_COORDINATE:
+        warn(
+            f"{path} stores coordinates of up to {reach:,.0f} as 32-bit floats, in steps of "
+            f"{np.spacing(np.float32(reach)):.2g} units. Export it as LAS, or with doubles."
+        )
 
 
 def widened(bounds: Bounds | None, xyz: NDArray[np.float64]) -> Bounds | None:
@@ -66,7 +90,6 @@ class Reader:
     streams = True
     stations = 0
     """How many stations the reader numbered itself, from 1."""
-    intensity_range: tuple[float, float] | None = None
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         """Yield the points in order, at most ``size`` at a time, with just these fields."""
@@ -86,30 +109,39 @@ class SurveyedReader(Reader):
     parses the file again.
     """
 
-    def __init__(self, label: str, blocks: Blocks, keep: bool) -> None:
+    def __init__(self, path: Path | str, label: str, blocks: Blocks, keep: bool) -> None:
         self.format, self._blocks, self._survey = label, blocks, FieldSurvey()
         self._kept: list[Cloud] = []
         self._bounds: Bounds | None = None
-        self.point_count, dropped = 0, Counter[str]()
-        for number, block in enumerate(blocks(dropped)):
-            if number == 0:
-                empty = block.select(np.arange(0))
-            self._bounds = widened(self._bounds, block.xyz)
-            if self._bounds is not None and not (abs(self._bounds) < MAX_COORDINATE).all():
-                row = np.flatnonzero(~(abs(block.xyz) < MAX_COORDINATE).all(1))[0]
-                raise InputError(
-                    f"{block.name} has a coordinate that is NaN, infinite or absurd: point "
-                    f"{self.point_count + row + 1:,} is {block.xyz[row].tolist()}. "
-                    "Remove such points, or export the cloud again."
-                )
-            self._survey.add(block.fields)
-            self.point_count += len(block)
-            if keep:
-                self._kept.append(block)
+        self.point_count, dropped, shapes = 0, Counter[str](), dict[str, Cloud]()
+        blank = None
+        for block in blocks(dropped):
+            blank = block.select(np.arange(0))
+            if len(block):
+                self._check(block)
+                self._survey.add(block.fields)
+                self.point_count += len(block)
+                shapes[str([(name, each.dtype) for name, each in block.fields.items()])] = blank
+                self._kept += [block] * keep
+        if blank is None:
+            raise InputError(f"{path} has no points. Export it again, with its points.")
         self.dropped = dict(+dropped)
-        self.template = self._tidy(empty, empty.fields)
-        if span := self._survey.spans.get("intensity"):
-            self.intensity_range = span.low, span.high
+        # The scans of one file need not have the same fields.
+        tidied = [self._tidy(each, each.fields).fields for each in shapes.values() or [blank]]
+        self.template = replace(blank, fields=shared_fields(tidied, f"the scans in {path}"))
+
+    def largest(self, name: str) -> int:
+        return int(self._survey.spans[name].high) if name in self._survey.spans else 0
+
+    def _check(self, block: Cloud) -> None:
+        self._bounds = widened(self._bounds, block.xyz)
+        if self._bounds is not None and not (abs(self._bounds) < MAX_COORDINATE).all():
+            row = np.flatnonzero(~(abs(block.xyz) < MAX_COORDINATE).all(1))[0]
+            raise InputError(
+                f"{block.name} has a coordinate that is NaN, infinite or absurd: point "
+                f"{self.point_count + row + 1:,} is {block.xyz[row].tolist()}. "
+                "Remove such points, or export the cloud again."
+            )
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         blocks: Iterable[Cloud] = self._kept or self._blocks(Counter())

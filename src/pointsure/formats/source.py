@@ -1,19 +1,18 @@
 """One or several files, seen as one cloud that can be read in chunks."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from pointsure.cloud import Cloud, Fields
+from pointsure.cloud import Cloud
 from pointsure.errors import InputError
-from pointsure.formats.fields import COLOURS, STATION
+from pointsure.formats.fields import COLOURS, STATION, shared_fields
 from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, widened
 from pointsure.formats.units import parse_units, require_same_frame
-from pointsure.notices import warn
 
 
 class Source:
@@ -34,7 +33,10 @@ class Source:
                 replace(each, horizontal_unit=horizontal, vertical_unit=vertical)
                 for each in templates
             ]
-        self.template = replace(_joined(templates), name=self.name)
+        filled = [
+            each for each, reader in zip(templates, readers, strict=True) if reader.point_count
+        ]
+        self.template = replace(_joined(filled or templates), name=self.name)
 
     def chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
         """Yield the points, at most ``size`` at a time, with those of ``fields`` that exist."""
@@ -51,7 +53,7 @@ class Source:
                 if STATION in types and STATION not in found:
                     found[STATION] = np.full(len(chunk), stations_before + 1)
                 elif STATION in types and reader.stations:
-                    found[STATION] = found[STATION] + stations_before
+                    found[STATION] = found[STATION].astype(np.int64) + stations_before
                 typed = {name: found[name].astype(kind, copy=False) for name, kind in types.items()}
                 yield replace(self.template, xyz=chunk.xyz, fields=typed)
             stations_before += reader.stations or 1
@@ -82,13 +84,26 @@ class Source:
         return np.zeros((2, 3)) if bounds is None else bounds
 
     @cached_property
-    def colour_fits_a_byte(self) -> bool:
-        """Many LAS files hold 8-bit values in their 16-bit colours."""
-        return not any(
-            values.max() > 255
-            for chunk in self.chunks(BLOCK_POINTS, COLOURS)
-            for values in chunk.fields.values()
-        )
+    def colour_depth(self) -> int:
+        """8 or 16 bits; or 0 where, as in many LAS files, 8-bit values were not scaled up."""
+        depth = 0
+        for chunk in self.chunks(BLOCK_POINTS, COLOURS):
+            for values in chunk.fields.values():
+                if values.max() > 255:
+                    high, low = np.divmod(values, 256)
+                    if not ((low == 0) | (low == high)).all():
+                        return 16
+                    depth = 8
+        return depth
+
+    @cached_property
+    def intensity_range(self) -> tuple[float, float]:
+        low, high = np.inf, -np.inf
+        for chunk in self.chunks(BLOCK_POINTS, ["intensity"]):
+            values = chunk.fields["intensity"]
+            finite = values[np.isfinite(values)].astype(np.float64)
+            low, high = finite.min(initial=low), finite.max(initial=high)
+        return (float(low), float(high)) if low <= high else (0.0, 1.0)
 
 
 def _joined(templates: list[Cloud]) -> Cloud:
@@ -103,26 +118,14 @@ def _joined(templates: list[Cloud]) -> Cloud:
                 f"be in {' and '.join(_units(other))}, so they are not one cloud. "
                 "Convert one of them; if both are in the same unit, give --units."
             )
-    return replace(lead, fields=_shared_fields(templates))
+    # A file that has no stations of its own is one station.
+    stations = {STATION: np.empty(0, np.uint16)}
+    every = [
+        each.fields if STATION in each.fields else each.fields | stations for each in templates
+    ]
+    return replace(lead, fields=shared_fields(every, "the files"))
 
 
 def _units(cloud: Cloud) -> list[str]:
     horizontal = cloud.horizontal_unit or "metre"
     return list(dict.fromkeys([horizontal, cloud.vertical_unit or horizontal]))
-
-
-def _shared_fields(templates: Iterable[Cloud]) -> Fields:
-    """Filling a missing field with zeros would pass for data, so it is left out instead."""
-    every = [
-        each.fields | {STATION: each.fields.get(STATION, np.empty(0, "u2"))} for each in templates
-    ]
-    shared, partial = {}, []
-    for name in dict.fromkeys(name for fields in every for name in fields):
-        empties = [fields[name] for fields in every if name in fields]
-        if len(empties) == len(every) and len({empty.shape for empty in empties}) == 1:
-            shared[name] = np.concatenate(empties)
-        else:
-            partial.append(name)
-    if partial:
-        warn(f"Only some of the files have {', '.join(partial)}; these fields are left out.")
-    return shared

@@ -86,12 +86,12 @@ def require_same_frame(scan: Cloud, reference: Cloud) -> None:
 
 
 def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:
-    """Warn when a cloud is too coarse for its size to be a scan in metres.
+    """Warn when a cloud is coarser than a survey in metres would be.
 
-    Airborne surveys have a spacing of up to 2 m or so. Over more than a kilometre, so does a
-    close-range scan in millimetres, so the band between is let pass only when it is small.
+    Millimetres taken for metres put the points metres apart, over kilometres. Airborne surveys
+    are seldom coarser than 1 m.
     """
-    if spacing_m >= 3 or (spacing_m >= 1 and extent_m >= 2000):
+    if (spacing_m >= 1 and extent_m >= 1000) or (spacing_m >= 3 and extent_m >= 100):
         warn(
             f"The points of {name} are {spacing_m:,.1f} m apart and span {extent_m:,.0f} m. "
             "If its coordinates are millimetres, give --units mm."

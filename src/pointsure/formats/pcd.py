@@ -1,0 +1,182 @@
+"""PCD, the Point Cloud Library's format: text, binary and compressed."""
+
+import io
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.cloud import Cloud, Fields
+from pointsure.errors import InputError
+from pointsure.formats import records
+from pointsure.formats.crs import Georeference
+from pointsure.formats.fields import COLOURS, standard_names
+from pointsure.formats.reader import (
+    Reader,
+    SurveyedReader,
+    damaged,
+    reading,
+    require_few_fields,
+    warn_if_rounded,
+)
+
+MAX_UNPACKED_BYTES = 2**30
+# LZF's longest match turns 3 bytes into 264.
+_MAX_EXPANSION = 88
+_PACKED = ("rgb", "rgba")
+_NORMALS = {"normal_x": "nx", "normal_y": "ny", "normal_z": "nz"}
+
+
+@dataclass(frozen=True)
+class _Header:
+    points: records.Records
+    padding: list[str]
+    encoding: str
+    place: Georeference
+    lines: int
+
+
+def open_file(path: Path, keep: bool) -> Reader:
+    with reading(path), path.open("rb") as file:
+        header = _read_header(file, path)
+    reader = SurveyedReader(path, f"PCD, {header.encoding}", partial(_blocks, path), keep)
+    reader.streams = header.encoding != "binary_compressed"
+    if header.encoding != "ascii" and header.points.dtype["x"].itemsize == 4:
+        warn_if_rounded(path, reader.bounds())
+    return reader
+
+
+def _read_header(file: BinaryIO, path: Path) -> _Header:
+    lines = records.header_lines(file, path, "data")
+    entries = {words[0].upper(): words[1:] for words in map(str.split, lines) if words}
+    for key in ("FIELDS", "SIZE", "TYPE", "DATA", "POINTS" if "POINTS" in entries else "WIDTH"):
+        if not entries.get(key):
+            raise damaged(path, f"its header has no {key}")
+    stored = entries["FIELDS"]
+    counts = [int(count) for count in entries.get("COUNT", ["1"] * len(stored))]
+    require_few_fields(path, sum(counts))
+    codes = [
+        kind.lower() + size for kind, size in zip(entries["TYPE"], entries["SIZE"], strict=False)
+    ]
+    known = {"f4", "f8"} | {kind + size for kind in "iu" for size in "1248"}
+    if not len(stored) == len(codes) == len(counts) or min(counts) < 1 or set(codes) - known:
+        raise damaged(path, "its FIELDS, SIZE, TYPE and COUNT do not agree")
+    names = standard_names(_NORMALS.get(name, name) for name in stored)
+    records.require_axes(path, [name for name, n in zip(names, counts, strict=True) if n == 1])
+    kinds = [(f"<{code}", (n,) if n > 1 else ()) for code, n in zip(codes, counts, strict=True)]
+    cells = int(entries.get("WIDTH", ["0"])[0]) * int(entries.get("HEIGHT", ["1"])[0])
+    count = int(entries["POINTS"][0]) if "POINTS" in entries else cells
+    if count < 0 or ("WIDTH" in entries and count != cells):
+        raise damaged(path, f"its header claims both {count:,} and {cells:,} points")
+    encoding = entries["DATA"][0].lower()
+    if encoding not in ("ascii", "binary", "binary_compressed"):
+        raise damaged(path, f"its DATA is {encoding[:40]!r}")
+    dtype = np.dtype([(name, *kind) for name, kind in zip(names, kinds, strict=True)])
+    padding = [name for name, original in zip(names, stored, strict=True) if original == "_"]
+    points = records.Records(path, dtype, count)
+    return _Header(points, padding, encoding, records.noted_place(lines), len(lines))
+
+
+def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
+    with reading(path), path.open("rb") as file:
+        header = _read_header(file, path)
+        points, lines = header.points, None
+        if header.encoding == "ascii":
+            lines = records.lines_after(file, path, header.lines)
+            blocks = points.text(lines, ("x", "y", "z", "gps_time", *_PACKED))
+        elif header.encoding == "binary" or not points.count:
+            blocks = points.binary(file)
+        else:
+            blocks = iter([_decompress(file, points)])
+        for fields in blocks:
+            fields = {name: values for name, values in fields.items() if name not in header.padding}
+            for name in _PACKED:
+                if name in fields and points.dtype[name].itemsize == 4 and "red" not in fields:
+                    fields |= _colours(fields.pop(name))
+            block = records.as_cloud(path, fields, header.place)
+            missed = np.isnan(block.xyz).any(1)
+            dropped["no return"] += int(missed.sum())
+            yield block.select(~missed) if missed.any() else block
+        if lines is not None and next(lines, None):
+            raise damaged(path, f"it holds more than the {points.count:,} points that it claims")
+
+
+def _decompress(file: BinaryIO, points: records.Records) -> Fields:
+    from pypcd4 import PointCloud
+
+    sizes = file.read(8)
+    packed, unpacked = struct.unpack("<II", sizes)
+    room = points.path.stat().st_size - file.tell()
+    if (
+        unpacked != points.count * points.dtype.itemsize
+        or not unpacked / _MAX_EXPANSION <= packed <= room
+    ):
+        raise damaged(points.path, f"it does not hold the {points.count:,} points that it claims")
+    if unpacked > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{points.path} unpacks to over 1 GiB, the limit for a compressed PCD. "
+            "Save it as binary PCD, which has no limit."
+        )
+    # pypcd4 refuses old versions and misorders array fields, so it is asked only for the bytes.
+    plain = np.dtype([("bytes", np.uint8)])
+    header = "".join(f"{line}\n" for line in _header_lines(plain, unpacked, "binary_compressed"))
+    content = PointCloud.from_fileobj(io.BytesIO(header.encode() + sizes + file.read(packed)))
+    fields, start = {}, 0
+    for name in points.dtype.names or ():
+        fields[name] = np.frombuffer(content.pc_data.data, points.dtype[name], points.count, start)
+        start += fields[name].nbytes
+    return fields
+
+
+def _colours(packed: NDArray[Any]) -> Fields:
+    if packed.dtype == np.float64:
+        # Text gives either the number or, from older PCL, the float that has the same bits.
+        with np.errstate(all="ignore"):
+            whole = (packed == np.rint(packed)) & (abs(packed) < 2**32)
+            as_float = packed.astype(np.float32).view(np.uint32)
+            packed = np.where(whole, packed.astype(np.int64).astype(np.uint32), as_float)
+    bits = packed.view(np.uint32)
+    return {
+        name: (bits >> shift).astype(np.uint8)
+        for name, shift in zip(COLOURS, (16, 8, 0), strict=True)
+    }
+
+
+def _header_lines(dtype: np.dtype[Any], count: int, encoding: str) -> list[str]:
+    kinds = [dtype[name] for name in dtype.names or ()]
+    entries: dict[str, Any] = {
+        "VERSION": ["0.7"],
+        "FIELDS": dtype.names,
+        "SIZE": [kind.base.itemsize for kind in kinds],
+        "TYPE": [kind.base.kind.upper() for kind in kinds],
+        "COUNT": [kind.itemsize // kind.base.itemsize for kind in kinds],
+        "WIDTH": [count],
+        "HEIGHT": [1],
+        "VIEWPOINT": [0, 0, 0, 1, 0, 0, 0],
+        "POINTS": [count],
+        "DATA": [encoding],
+    }
+    lines = [" ".join([key, *map(str, words)]) for key, words in entries.items()]
+    return ["# .PCD v0.7 - Point Cloud Data file format", *lines]
+
+
+class PcdWriter(records.RecordWriter):
+    label, comment = "PCD", "#"
+
+    def columns(self, chunk: Cloud) -> Fields:
+        spelled = {ours: theirs for theirs, ours in _NORMALS.items() if theirs not in chunk.fields}
+        columns = {spelled.get(name, name): values for name, values in chunk.fields.items()}
+        if self.coloured and "rgb" not in columns:
+            red, green, blue = (part.astype(np.uint32) for part in self.colour_bytes(chunk))
+            columns = {name: values for name, values in columns.items() if name not in COLOURS}
+            columns["rgb"] = (red << 16 | green << 8 | blue).view(np.float32)
+        return columns
+
+    def header(self, count: int) -> list[str]:
+        return _header_lines(self.dtype, count, "binary")

@@ -1,0 +1,177 @@
+"""What PLY and PCD share: a header in text, then one record for each point."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.cloud import Cloud, Fields
+from pointsure.errors import InputError
+from pointsure.formats.crs import Georeference
+from pointsure.formats.fields import COLOURS, distinct
+from pointsure.formats.reader import block_points, damaged
+from pointsure.formats.rows import Line, RowFormat, numbered_lines
+from pointsure.formats.target import Target, Writer
+
+MAX_HEADER_BYTES = 2**20
+# Some PLY readers stop at a line of 1,024 characters, and WKT is longer.
+_PIECE = 200
+_NOTE = re.compile(r"(?:comment|#) pointsure <(.*)>\s*")
+
+
+def header_lines(file: BinaryIO, path: Path, last: str) -> list[str]:
+    """Read up to and including the line whose first word is ``last``."""
+    lines: list[str] = []
+    while file.tell() < MAX_HEADER_BYTES and (line := file.readline(MAX_HEADER_BYTES)):
+        lines.append(line.decode("utf-8-sig", errors="replace").strip())
+        if lines[-1].lower().split()[:1] == [last]:
+            return lines
+    raise damaged(path, "its header has no end")
+
+
+def noted_place(lines: list[str]) -> Georeference:
+    """The CRS and units, which neither format has a place for, from our own comments."""
+    text = "".join(note[1] for note in map(_NOTE.fullmatch, lines) if note)
+    stated = json.loads(text) if text else {}
+    return Georeference(**{key: value and str(value) for key, value in stated.items()})
+
+
+def require_axes(path: Path, names: list[str]) -> None:
+    if not {"x", "y", "z"} <= set(names):
+        raise InputError(
+            f"{path} has no x, y and z (found: {', '.join(names)[:200] or 'nothing'}). "
+            "Export it again with coordinates."
+        )
+
+
+def lines_after(file: BinaryIO, path: Path, header_length: int) -> Iterator[Line]:
+    text = io.TextIOWrapper(file, "ascii", errors="replace")
+    return numbered_lines(text, path, header_length + 1)
+
+
+@dataclass(frozen=True)
+class Records:
+    path: Path
+    dtype: np.dtype[Any]
+    count: int
+
+    def binary(self, file: BinaryIO) -> Iterator[Fields]:
+        room = (self.path.stat().st_size - file.tell()) // self.dtype.itemsize
+        if room < self.count:
+            cause = f"its header claims {self.count:,} points, but it holds {max(room, 0):,}"
+            raise damaged(self.path, cause)
+        size = block_points(self.dtype.itemsize)
+        for start in range(0, max(self.count, 1), size):
+            wanted = min(size, self.count - start)
+            stored = np.frombuffer(file.read(wanted * self.dtype.itemsize), self.dtype, wanted)
+            yield {
+                name: stored[name].astype(stored[name].dtype.newbyteorder("="))
+                for name in self.dtype.names or ()
+            }
+
+    def text(self, lines: Iterator[Line], wide: tuple[str, ...]) -> Iterator[Fields]:
+        """The fields in ``wide`` stay float64, since text may hold more than its type does."""
+        kinds = {name: self.dtype[name] for name in self.dtype.names or ()}
+        widths = [int(np.prod(kind.shape)) for kind in kinds.values()]
+        for rows in RowFormat(self.path, sum(widths)).blocks(lines, self.count):
+            fields, parts = {}, np.split(rows, np.cumsum(widths)[:-1], axis=1)
+            for (name, kind), part in zip(kinds.items(), parts, strict=True):
+                values = part.reshape(len(rows), *kind.shape)
+                fields[name] = (
+                    values.copy() if name in wide else self._typed(name, values, kind.base)
+                )
+            yield fields
+
+    def _typed(self, name: str, values: NDArray[Any], kind: np.dtype[Any]) -> NDArray[Any]:
+        with np.errstate(all="ignore"):
+            if kind.kind == "f":
+                return values.astype(kind)
+            # Writers mix up char and uchar, so the bits are what counts.
+            typed = (
+                values.astype(np.int64).astype(kind) if kind.itemsize < 8 else values.astype(kind)
+            )
+            if not ((typed == values) | (abs(typed - values) == 256) & (kind == np.int8)).all():
+                raise damaged(self.path, f"{name} has values that its type, {kind}, cannot hold")
+        return typed
+
+
+def as_cloud(path: Path, fields: Fields, place: Georeference) -> Cloud:
+    with np.errstate(invalid="ignore"):
+        xyz = np.stack([fields.pop(axis) for axis in "xyz"], axis=1, dtype=np.float64)
+    for name in COLOURS:
+        if name in fields and fields[name].dtype == np.int8:
+            fields[name] = fields[name].view(np.uint8)
+    return Cloud(xyz, fields, **vars(place), name=str(path))
+
+
+class RecordWriter(Writer):
+    """Coordinates are float64. The header is written again at the end, with the count."""
+
+    label: str
+    comment: str
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        fields = target.template.fields
+        self.coloured = all(
+            name in fields and fields[name].dtype == np.uint16 and fields[name].ndim == 1
+            for name in COLOURS
+        )
+        self._count = 0
+        self.note_lost(self.label, target.header_records)
+        if self.coloured and target.source.colour_depth == 16:
+            self.notes.append(
+                f"{self.label} colours have 8 bits, so those of {target.path} are rounded."
+            )
+        empties = self.columns(target.template)
+        words = (re.sub(r"\s", "_", name) or "unnamed" for name in empties)
+        names = ["x", "y", "z", *distinct(words, "xyz")]
+        kinds = [("<f8", ())] * 3 + [
+            (e.dtype.newbyteorder("<"), e.shape[1:]) for e in empties.values()
+        ]
+        self.dtype = np.dtype([(name, *kind) for name, kind in zip(names, kinds, strict=True)])
+
+    def columns(self, chunk: Cloud) -> Fields:
+        """The chunk's fields as they are stored."""
+        raise NotImplementedError
+
+    def header(self, count: int) -> list[str]:
+        raise NotImplementedError
+
+    def colour_bytes(self, chunk: Cloud) -> list[NDArray[np.uint8]]:
+        shift = 0 if self.target.source.colour_depth == 0 else 8
+        return [(chunk.fields[name] >> shift).astype(np.uint8) for name in COLOURS]
+
+    def start(self) -> None:
+        super().start()
+        self._write_header()
+
+    def write(self, chunk: Cloud) -> None:
+        stored = np.empty(len(chunk), self.dtype)
+        columns = [*chunk.xyz.T, *self.columns(chunk).values()]
+        for name, values in zip(self.dtype.names or (), columns, strict=True):
+            stored[name] = values
+        self.file.write(stored.view(np.uint8).data)
+        self._count += len(chunk)
+
+    def finish(self) -> None:
+        self.file.seek(0)
+        self._write_header()
+
+    def _write_header(self) -> None:
+        place = Georeference.of(self.target.template)
+        text = "" if place == Georeference() else json.dumps(vars(place))
+        notes = [f"pointsure <{text[at : at + _PIECE]}>" for at in range(0, len(text), _PIECE)]
+        lines = self.header(self._count)
+        # The header keeps its length, however many digits the count turns out to have.
+        spare = len("".join(self.header(10**15))) - len("".join(lines))
+        notes.insert(0, "Written by pointsure" + " " * spare)
+        place_of_notes = 2 if self.comment == "comment" else 1
+        lines[place_of_notes:place_of_notes] = [f"{self.comment} {note}" for note in notes]
+        self.file.write("".join(f"{line}\n" for line in lines).encode())

@@ -1,0 +1,142 @@
+"""Rows of numbers in text, as delimited files, PTS, PTX and the text forms of PLY and PCD have."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.errors import InputError
+from pointsure.formats.reader import block_points, damaged
+
+MAX_LINE = 2**16
+COMMENTS = ("#", "//")
+NUMBER = re.compile(
+    r"[+-]?(?:(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:e[+-]?\d+)?|nan|inf(?:inity)?)", re.I | re.ASCII
+)
+MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
+_TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
+_REMARK = re.compile(r"\s(#|//)\s.*")
+
+Line = tuple[int, str]
+"""A line's number in the file, and its text."""
+
+
+def numbered_lines(file: TextIO, path: Path, first: int = 1) -> Iterator[Line]:
+    """The lines that hold more than spaces and separators."""
+    rest = ""
+    while text := file.read(2**20):
+        *lines, rest = (rest + text).replace("\N{MINUS SIGN}", "-").split("\n")
+        if "\0" in text or max(map(len, [*lines, rest])) > MAX_LINE:
+            raise InputError(
+                f"{path} is not text, is damaged, or has a line of over {MAX_LINE:,} characters. "
+                "Save it again as UTF-8 text, with one point on each line."
+            )
+        yield from (line for line in enumerate(lines, first) if line[1].strip(' \t,;|"\x1a'))
+        first += len(lines)
+    if rest.strip(' \t,;|"\x1a'):
+        yield first, rest
+
+
+def without_comments(lines: Iterator[Line]) -> Iterator[Line]:
+    return (line for line in lines if not line[1].lstrip(' \t"').startswith(COMMENTS))
+
+
+def split(text: str, delimiter: str | None) -> list[str]:
+    """The cells of a line. A delimiter of None is any run of spaces."""
+    text = _REMARK.sub("", text)
+    if '"' not in text:
+        return [cell.strip() for cell in text.split(delimiter)]
+    text = text if delimiter else " ".join(text.split())
+    cells = next(csv.reader([text], delimiter=delimiter or " ", skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+@dataclass(frozen=True)
+class RowFormat:
+    path: Path
+    width: int
+    delimiter: str | None = None
+    decimal_comma: bool = False
+    skipped: frozenset[int] = frozenset()
+    coordinates: tuple[int, ...] = ()
+    """The columns in which a missing value is an error rather than NaN."""
+    advice: str = "Correct the line, or export the file again."
+
+    def blocks(self, lines: Iterator[Line], count: int | None) -> Iterator[NDArray[np.float64]]:
+        """Parse ``count`` rows, or all that are left. Yields at least one block."""
+        left, size = count, block_points(32 * self.width)
+        while True:
+            wanted = size if left is None else min(size, left)
+            batch = list(islice(lines, wanted))
+            if count is not None and left is not None:
+                left -= len(batch)
+                if len(batch) < wanted:
+                    cause = f"it claims {count:,} points, but holds {count - left:,}"
+                    raise damaged(self.path, cause)
+            yield self._parse(batch)
+            if left == 0 or len(batch) < wanted:
+                return
+
+    def _parse(self, batch: list[Line]) -> NDArray[np.float64]:
+        if not batch:
+            return np.empty((0, self.width))
+        if _TOTAL.match(batch[-1][1]):
+            raise self._bad(batch[-1][0], "is a total, not a point")
+        try:
+            return self._parse_at_once([text for _, text in batch])
+        except ValueError:
+            return np.array([self._parse_line(*line) for line in batch])
+
+    def _parse_at_once(self, texts: list[str]) -> NDArray[np.float64]:
+        if self.decimal_comma:
+            joined = "\n".join(texts)
+            if "." in joined or self.delimiter == ",":
+                raise ValueError
+            texts = joined.replace(",", ".").split("\n")
+        # Skipped columns are read too, or NumPy would pass a row that has a cell too many.
+        kinds = [(str(n), "U2" if n in self.skipped else "f8") for n in range(self.width)]
+        rows = np.loadtxt(
+            texts, kinds, comments=None, delimiter=self.delimiter, quotechar='"', ndmin=1
+        )
+        if len(rows) != len(texts):  # A stray quote swallowed some lines.
+            raise ValueError
+        return rows.view(np.float64).reshape(len(rows), self.width)
+
+    def _parse_line(self, number: int, text: str) -> list[float]:
+        cells = split(text, self.delimiter)
+        while len(cells) > self.width and not cells[-1]:
+            cells.pop()
+        # A description at the end of a row may be absent, or have spaces in it.
+        if self.width - 1 in self.skipped and (
+            len(cells) == self.width - 1
+            or (
+                self.delimiter is None
+                and not any(map(NUMBER.fullmatch, cells[self.width - 1 :][:1]))
+            )
+        ):
+            cells = [*cells[: self.width - 1], ""]
+        if len(cells) != self.width:
+            raise self._bad(number, f"has {len(cells)} values where {self.width} are expected")
+        return [self._value(number, column, cell) for column, cell in enumerate(cells)]
+
+    def _value(self, number: int, column: int, cell: str) -> float:
+        if column in self.skipped or (cell.lower() in MISSING and column not in self.coordinates):
+            return np.nan
+        if not NUMBER.fullmatch(cell):
+            raise self._bad(number, f"has {cell[:40]!r} in column {column + 1}, not a plain number")
+        if ("." if self.decimal_comma else ",") in cell:
+            raise self._bad(
+                number,
+                f"has {cell[:40]!r}, but the file's decimal mark is a "
+                f"{'comma' if self.decimal_comma else 'point'}, so it may mark thousands",
+            )
+        return float(cell.replace(",", "."))
+
+    def _bad(self, number: int, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {number:,}, {cause}. {self.advice}")

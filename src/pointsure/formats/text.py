@@ -1,0 +1,64 @@
+"""Delimited text and PTS, as people save them."""
+
+import codecs
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import dropwhile, islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.cloud import Cloud
+from pointsure.formats.fields import STATION
+from pointsure.formats.reader import Reader, SurveyedReader, damaged, reading
+from pointsure.formats.rows import Line, numbered_lines, without_comments
+from pointsure.formats.text_columns import SKIP
+from pointsure.formats.text_layout import COUNT, SAMPLE_LINES, TextLayout, find_layout
+
+
+def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
+    with reading(path), closing(text_lines(path)) as lines:
+        layout = find_layout(path, list(islice(lines, SAMPLE_LINES)), columns)
+    label = "PTS" if path.suffix.lower() == ".pts" else "Text"
+    reader = SurveyedReader(path, label, partial(_blocks, path, layout), keep)
+    if layout.counted and STATION not in layout.columns.names:
+        reader.stations = reader.largest(STATION)
+        if reader.stations <= 1:
+            reader.template.fields.pop(STATION, None)
+    return reader
+
+
+def text_lines(path: Path) -> Generator[Line, None, None]:
+    with path.open("rb") as file:
+        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    # Numbers are ASCII in every code page, so a title in another one does no harm.
+    with path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as text:
+        yield from numbered_lines(text, path)
+
+
+def _blocks(path: Path, layout: TextLayout, dropped: Counter[str]) -> Iterator[Cloud]:
+    with reading(path), closing(text_lines(path)) as every:
+        lines = without_comments(dropwhile(lambda line: line[0] < layout.first_line, every))
+        if not layout.counted:
+            yield from (_cloud(path, layout, rows) for rows in layout.rows.blocks(lines, None))
+        for station, (number, text) in enumerate(lines, 1):
+            if not (count := COUNT.fullmatch(text)):
+                raise damaged(path, f"line {number:,} is past the number of points that it claims")
+            for rows in layout.rows.blocks(lines, int(count[1])):
+                block = _cloud(path, layout, rows)
+                block.fields.setdefault(STATION, np.full(len(block), station))
+                yield block
+
+
+def _cloud(path: Path, layout: TextLayout, rows: NDArray[np.float64]) -> Cloud:
+    columns = layout.columns
+    fields = {
+        name: rows[:, number].copy()
+        for number, name in enumerate(columns.names)
+        if name not in ("x", "y", "z", SKIP)
+    }
+    xyz = rows[:, layout.rows.coordinates]
+    return Cloud(xyz, fields, None, columns.horizontal_unit, columns.vertical_unit, str(path))

@@ -1,0 +1,156 @@
+"""Text as people save it gives the clean file's points, or a message that names the cause."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import pointsure
+from pointsure import Cloud, PointsureError
+from pointsure.formats.table import write_table
+
+XYZ = [[500001.25, 5400002.5, -3.125], [500004.5, 5400005.75, 6.5], [500007.5, 5400008.25, 9.75]]
+
+
+def rows(pattern, mark="."):
+    return "".join(
+        pattern.format(n=n, **{a: str(v).replace(".", mark) for a, v in zip("xyz", p, strict=True)})
+        + "\n"
+        for n, p in enumerate(XYZ, 1)
+    )
+
+
+SPACED, COMMAS = rows("{x} {y} {z}"), rows("{x},{y},{z}")
+SAME = {
+    "spaces": SPACED,
+    "commas": COMMAS,
+    "padded commas": rows("  {x} , {y} , {z} "),
+    "tabs": rows("{x}\t{y}\t{z}"),
+    "tabs that line up": SPACED.replace(" ", "\t\t", 1).replace(" ", "\t"),
+    "semicolons and decimal commas": "X;Y;Z\n" + rows("{x};{y};{z}", ","),
+    "spaces and decimal commas": rows("{x} {y} {z}", ","),
+    "quoted decimal commas": rows('"{x}","{y}","{z}"', ","),
+    "trailing separator": "x;y;z;\n" + rows("{x};{y};{z};"),
+    "title": "Survey of hall 3, 12 March 2026\n\nx,y,z\n" + COMMAS,
+    "title and no header": "My scan file\n" + SPACED,
+    "title with numbers": "Origin,100,200,300\nx,y,z\n" + COMMAS,
+    "Excel's hint": "sep=;\nx;y;z\n" + rows("{x};{y};{z}"),
+    "comments": "# from 1 2 3\n" + rows("{x} {y} {z} # a remark\n// 4 5 6"),
+    "empty rows": ",,\n" + rows("{x},{y},{z}\n,,\n \n"),
+    "byte-order mark": "\ufeffX,Y,Z\r\n" + COMMAS.replace("\n", "\r\n"),
+    "old Mac line ends": SPACED.replace("\n", "\r"),
+    "UTF-16": ("x\ty\tz\n" + rows("{x}\t{y}\t{z}")).encode("utf-16"),
+    "Latin-1 title": ("Café\n" + SPACED).encode("latin-1"),
+    "true minus sign": SPACED.replace("-", "\N{MINUS SIGN}"),
+    "CloudCompare": "//X Y Z\n3\n" + SPACED,
+    "commented header": "# z x y\n" + rows("{z} {x} {y}"),
+    "any order": "HEIGHT,Northing,easting\n" + rows("{z},{y},{x}"),
+    "units in headings": "N (m) E (m) H (m)\n" + rows("{y} {x} {z}"),
+    "point number": rows("{n},{x},{y},{z}"),
+    "point name": rows("P{n} {x} {y} {z}"),
+    "number and code": "Point,N,E,Elev,Code\n" + rows('{n},{y},{x},{z},"kerb, top"'),
+    "descriptions": rows("{n} {x} {y} {z} kerb").replace("kerb", "top of kerb", 1),
+    "count line": "3\n" + SPACED,
+}
+REFUSED = {
+    "unknown header": ("a,b,c\n" + COMMAS, "--columns"),
+    "no height": ("x,y,code\n" + COMMAS, "--columns"),
+    "two eastings": ("E,Easting,N,H\n" + rows("{x},{x},{y},{z}"), "more than one column for x"),
+    "commas for both, with header": ("x,y,z\n" + rows("{x},{y},{z}", ","), "semicolons"),
+    "commas for both": (rows("{x},{y},{z}", ","), "decimal commas"),
+    "number or x": ("7 1.5 2.5 3.5\n3 4.5 5.5 6.5\n", "--columns"),
+    "thousands": ("1,234.5 2,345.5 3.5\n", "thousands"),
+    "thousands by space": ("1 234.5\t2 345.5\t3.5\n", "thousands"),
+    "thousands or decimals": ('"1,234","2,345","3,456"\n', "decimals or thousands"),
+    "two decimal marks": ("1,5;2,5;3,5\n1.234;2,5;3,5\n", "line 2"),
+    "spoilt first row": ("1.5 2.x 3.5\n" + SPACED, "line 1"),
+    "short first row": ("x,y,z\n1.5,2.5\n" + COMMAS, "line 2"),
+    "short row": (SPACED + "1.5 2.5\n", "line 4"),
+    "long row, late": (SPACED * 400 + "1 2 3 4\n", "line 1,201"),
+    "empty coordinate": ("x,y,z\n" + COMMAS + "1.5,,2.5\n", "line 5"),
+    "NaN": (SPACED + "nan 1 2\n", "NaN"),
+    "total": ("name,x,y,z\n" + rows("P{n},{x},{y},{z}") + "Total,1,2,3\n", "total"),
+    "too few for the count": ("4\n" + SPACED, "claims 4 points, but holds 3"),
+    "too many for the count": ("2\n" + SPACED, "line 4"),
+    "prose": ("Dear Sir,\nplease find attached\n", "no points"),
+    "binary": (b"\0\1\2" * 9, "not text"),
+    "endless line": ("1 " * 40_000, "65,536"),
+    "too wide": ("1.5 " * 1001, "limit of 1,000"),
+    "empty": ("", "empty"),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_same_points_as_the_clean_file(name, saved):
+    assert pointsure.read(saved("cloud.txt", SAME[name])).xyz.tolist() == XYZ
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused_with_the_cause(name, saved):
+    content, cause = REFUSED[name]
+    with pytest.raises(PointsureError, match=f"cloud.txt.*{cause}"):
+        pointsure.read(saved("cloud.txt", content))
+
+
+def test_columns_settles_it(saved):
+    path = saved("cloud.csv", "a,b,c,d,e\n" + rows("{n},{y},{x},{z},7"))
+    cloud = pointsure.read(path, columns="-,Y,X,Z,Intensity")
+    assert cloud.xyz.tolist() == XYZ
+    assert {name: values.tolist() for name, values in cloud.fields.items()} == {
+        "intensity": [7] * 3
+    }
+    with pytest.raises(PointsureError, match="has 5 columns"):
+        pointsure.read(path, columns="x,y")
+
+
+def test_fields_get_standard_names_and_types(saved):
+    text = "//X,Y,Z,R,G,B,Classification,Roughness\n1,2,3,255,0,1,6.000000,\n4,5,6,0,0,0,2,0.5\n"
+    fields = pointsure.read(saved("cloud.asc", text)).fields
+    assert [fields[name][0] for name in ("red", "green", "blue")] == [65535, 0, 257]
+    assert fields["classification"].dtype == np.uint8
+    np.testing.assert_array_equal(fields["Roughness"], [np.nan, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("header", "units"),
+    [
+        ("x [ft],y [ft],z_m", ("foot", "metre")),
+        ("x,y,z\nmm,mm,mm", ("millimetre", "millimetre")),
+        ("Longitude,Latitude,Height", ("degree", None)),
+    ],
+)
+def test_units_in_the_header(header, units, saved):
+    cloud = pointsure.read(saved("cloud.csv", f"{header}\n1,2,3\n"))
+    assert (cloud.horizontal_unit, cloud.vertical_unit) == units
+
+
+def test_pts_scans_are_stations(saved):
+    text = "2\n1.5 2 3 -100 1 2 3\n4.5 5 6 50 4 5 6\n1\n7.5 8 9 2000 7 8 9\n"
+    fields = pointsure.read(saved("cloud.pts", text)).fields
+    assert fields["point_source_id"].tolist() == [1, 1, 2]
+    assert fields["intensity"].tolist() == [-100, 50, 2000]
+    assert fields["red"].tolist() == [257, 4 * 257, 7 * 257]
+
+
+def test_ptx_drops_misses_before_the_pose(saved):
+    axes = "0 0 0\n1 0 0\n0 1 0\n0 0 1\n"
+    turned = f"1\n2\n{axes}0 1 0 0\n-1 0 0 0\n0 0 1 0\n10 20 30 1\n0 0 0 0.5\n1 2 3 0.25\n"
+    path = saved("cloud.ptx", turned * 2)
+    cloud = pointsure.read(path)
+    assert cloud.xyz.tolist() == [[8, 21, 33]] * 2
+    assert cloud.fields["point_source_id"].tolist() == [1, 2]
+    with pytest.raises(PointsureError, match="claims 2 points, but holds 1"):
+        pointsure.read(saved("cut.ptx", turned.removesuffix("1 2 3 0.25\n")))
+
+
+def test_names_stay_text_in_a_spreadsheet(tmp_path):
+    names = ["=1+1", "@sum", "a,b"]
+    pointsure.write(Cloud(XYZ, dict.fromkeys(names, np.ones(3))), tmp_path / "out.csv")
+    header = next(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
+    assert header == ["x", "y", "z", "'=1+1", "'@sum", "a,b"]
+    assert list(pointsure.read(tmp_path / "out.csv").fields) == names
+
+
+def test_table_guards_text_but_not_numbers(tmp_path):
+    write_table(tmp_path / "t.csv", ["+a", "b"], [["-cmd", -1.5], [" =x", np.nan], ["-2", None]])
+    assert (tmp_path / "t.csv").read_text() == "'+a,b\n'-cmd,-1.5\n' =x,\n-2,\n"
