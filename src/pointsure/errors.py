@@ -23,3 +23,8 @@ class SetupError(PointsureError):
 
 class PointsureWarning(UserWarning):
     """The job goes on, but its result needs a second look."""
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}.")

@@ -29,8 +29,8 @@ kernel = _compiler()
 part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 """A piece that only kernels call. It has no Python wrapper, so it compiles faster."""
 
-inline_part = _compiler(_nrt=False, 
-    cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
+inline_part = _compiler(
+    _nrt=False, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
 )
 """A piece that must be inlined, for its caller's loop to run in SIMD lanes."""
 

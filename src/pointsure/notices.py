@@ -16,6 +16,9 @@ class Listener:
     def warn(self, message: str) -> None:
         warnings.warn(message, PointsureWarning, stacklevel=2)
 
+    def say(self, message: str) -> None:
+        pass
+
     @contextmanager
     def stage(self, title: str, total: float | None) -> Iterator[Advance]:
         yield lambda amount: None
@@ -54,6 +57,11 @@ def warn(message: str) -> None:
             return
         record.append(message)
     (_listener.get() or Listener()).warn(message)
+
+
+def tell(message: str) -> None:
+    """Say something about the run that does not bear on its result."""
+    (_listener.get() or Listener()).say(message)
 
 
 @contextmanager

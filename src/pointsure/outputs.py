@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ class Outputs:
         try:
             self._check(path)
             # The draft keeps the suffix, by which writers choose a format.
-            draft = path.with_name(f".pointsure-{secrets.token_hex(4)}{path.suffix}")
+            draft = path.with_name(f"{_draft_prefix(path)}{secrets.token_hex(4)}{path.suffix}")
             draft.touch(exist_ok=False)
         except OSError as error:
             raise _unwritable(path, error) from error
@@ -67,6 +68,8 @@ class Outputs:
                 for path, draft in self._drafts.items():
                     try:
                         draft.replace(path)
+                        for stale in path.parent.glob(f"{_draft_prefix(path)}*"):
+                            stale.unlink(missing_ok=True)  # Left by a run that was killed.
                     except OSError as failure:
                         raise _unwritable(path, failure) from failure
             elif isinstance(error, OSError) and self._drafts:
@@ -80,6 +83,10 @@ class Outputs:
             for folder in self._new_folders if error else []:
                 with suppress(OSError):
                     folder.rmdir()
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".pointsure-{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 def _unwritable(path: Path, error: OSError) -> OutputError:

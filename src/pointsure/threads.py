@@ -44,7 +44,8 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
     if workers <= 1:
         return [function(item) for item in items]
     # A pool for each call survives a fork, and calls from several threads at once.
-    pool = ThreadPoolExecutor(workers)
+    # Work that is already on the pool starts no pool of its own.
+    pool = ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,))
     try:
         return list(pool.map(function, items))
     finally:

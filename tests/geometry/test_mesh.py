@@ -6,7 +6,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from pointsure.errors import InputError
-from pointsure.geometry.mesh import build_mesh_tree, mesh_distance
+from pointsure.geometry.mesh import build_mesh_tree, mesh_feet
 from pointsure.threads import use_threads
 
 MAP_M = np.array([691_234.5, 5_335_678.25, 512.0])
@@ -20,7 +20,7 @@ def measure(soup, points, reach_m=np.inf):
     """Measure to (m, 3, 3) triangles that share no vertex numbers, as in STL."""
     vertices = np.reshape(soup, (-1, 3))
     tree = build_mesh_tree(vertices, np.arange(len(vertices)).reshape(-1, 3))
-    return mesh_distance(tree, points, reach_m)
+    return mesh_feet(tree, points, reach_m)[:2]
 
 
 def twin_distance(soup, points):
@@ -62,7 +62,7 @@ def spiky_ball(random):
 def test_a_cube_by_hand():
     tree = build_mesh_tree(CUBE_CORNERS, hull(CUBE_CORNERS))
     points = [[0, 0, 0], [0.2, 0.1, 1.5], [0.9, 0.8, 0], [4, 5, 0], [2, 3, -3], [1, 1, 1]]
-    signed_m, past_edge = mesh_distance(tree, points, 10)
+    signed_m, past_edge, _ = mesh_feet(tree, points, 10)
     assert signed_m == pytest.approx([-1, 0.5, -0.1, 5, 3, 0])
     assert not past_edge.any()
 
@@ -155,9 +155,9 @@ def test_a_fine_sphere_on_any_number_of_threads():
     points *= (radii / np.linalg.norm(points, axis=1))[:, None]
     tree = build_mesh_tree(vertices, hull(vertices))
     with use_threads(1):
-        alone = mesh_distance(tree, points, 1)[0]
+        alone = mesh_feet(tree, points, 1)[0]
     with use_threads(3):
-        np.testing.assert_array_equal(mesh_distance(tree, points, 1)[0], alone)
+        np.testing.assert_array_equal(mesh_feet(tree, points, 1)[0], alone)
     np.testing.assert_allclose(alone, radii - 1, atol=0.002)
 
 

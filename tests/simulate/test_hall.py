@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 from pointsure.errors import InputError
-from pointsure.geometry.mesh import build_mesh_tree, mesh_distance
+from pointsure.geometry.mesh import build_mesh_tree, mesh_feet
 from pointsure.simulate import mobile, tripod
 from pointsure.simulate.hall import CLASS_NAMES, Hall
 from pointsure.simulate.scene import AXIS, BOX, CLASS, FLOOR, build_bay
@@ -21,7 +21,7 @@ def scan(hall):
 
 
 def to_mesh_mm(hall, cloud):
-    return 1000 * np.abs(mesh_distance(build_mesh_tree(*hall.mesh()), cloud.xyz, 1.0)[0])
+    return 1000 * np.abs(mesh_feet(build_mesh_tree(*hall.mesh()), cloud.xyz, 1.0)[0])
 
 
 def positions(hall, cloud):

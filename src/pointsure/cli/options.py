@@ -21,3 +21,12 @@ Columns = Annotated[
     str | None, Option(help="The columns of a text file, in order, as in id,y,x,z,intensity.")
 ]
 Report = Annotated[Path | None, Option(help="Also write a self-contained HTML report.")]
+TilePoints = Annotated[
+    int, Option(help="The most points to hold in memory. A larger cloud is cut into tiles on disk.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the tiles on this Dask scheduler.")
+]
+WorkFolder = Annotated[
+    Path | None, Option(help="Where to keep tiles during the run.  [default: beside the output]")
+]

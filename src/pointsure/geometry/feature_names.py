@@ -1,5 +1,10 @@
 """The names of the features, in the order of their columns."""
 
+from typing import Literal
+
+FeatureSet = Literal["paper", "full"]
+Verticality = Literal["normal", "major-axis"]
+
 PAPER = (
     "linearity", "planarity", "scattering", "omnivariance", "anisotropy", "eigenentropy",
     "sum_EVs", "change_of_curvature", "Z_vals", "radius_kNN", "density", "verticality",
@@ -12,12 +17,34 @@ PAPER = (
 SITE = ("Z_vals", "frequency_acc_map", "delta_z", "std_z")
 """The only features that depend on the origin. They tie a model to its site."""
 
-_AT_SCALE = ("plane_distance_m", "roughness_m", "curvature", "roundness", "off_centre", "radius_m", "level")
+_AT_SCALE = (
+    "plane_distance_m", "roughness_m", "curvature", "roundness", "off_centre", "radius_m",
+    "level", "rise",
+)  # fmt: skip
 SCALED = (
     *(f"k{k}_{name}" for k in (10, 30, 100) for name in _AT_SCALE),
     "k1_radius_m",
     "k4_radius_m",
 )
 
-FULL = PAPER + SCALED
+LAYERING = ("above_plane_m", "patch_offset_m", "patch_spread_m", "beyond_m", "behind_m", "skew")
+"""Where the point lies in the thickness of its surface, seen across the plane of k = 100."""
+
+FULL = PAPER + SCALED + LAYERING
 SETS = {"paper": PAPER, "full": FULL}
+
+INPUT_FIELDS = {
+    "intensity": ("intensity",),
+    "colour": ("red", "green", "blue"),
+    "time": ("gps_time",),
+    "pass": ("point_source_id",),
+}
+"""The optional inputs of an error model, and the fields that each needs."""
+
+_OF_A_TONE = ("", "_mean", "_contrast", "_k10_spread", "_k100_spread")
+FROM_INPUT = {
+    "intensity": tuple(f"intensity{name}" for name in _OF_A_TONE),
+    "colour": tuple(f"brightness{name}" for name in _OF_A_TONE),
+    "time": ("time_spread_s", "visit_k10_share", "visit_k100_share", "visit_step_m"),
+    "pass": ("pass_k10_share", "pass_k100_share", "pass_step_m"),
+}

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.geometry.index import PointIndex
 from pointsure.geometry.tree import STEPS_PER_M, Floats, Rows
 from pointsure.jit import lean_kernel
 
@@ -13,28 +14,29 @@ _COUNT, _PIVOT, _SUM, _SQUARES, _LOW, _HIGH = range(6)
 
 
 class Columns:
-    """The columns that some lattice points stand in. ``add`` counts any points into them."""
+    """The columns that some lattice points stand in, with all of a cloud counted into them."""
 
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, whole: PointIndex) -> None:
         size = 2**16
         while True:
-            self._keys, self._slots = np.zeros(size, np.int64), np.empty(len(points), np.int32)
-            if _find_slots(points, self._keys, True, self._slots):
+            keys, self._slots = np.zeros(size, np.int64), np.empty(len(points), np.int32)
+            if _find_slots(points, keys, True, self._slots):
                 break
             size *= 4
-        self._sums = np.zeros((size, 6))
-
-    def add(self, points: Floats) -> None:
-        slots = np.empty(len(points), np.int32)
-        _find_slots(points, self._keys, False, slots)
-        _accumulate(points, slots, self._sums)
-
-    def fill(self, targets: Rows, values: NDArray[np.float32], first_column: int) -> None:
-        """Write each point's count, height range and sample deviation of height."""
-        count, _, total, squares, low, high = self._sums.T
+        sums = np.zeros((size, 6))
+        for tree in whole.trees_over(points, _CELL_STEPS):
+            slots = self._slots
+            if tree.points is not points:
+                _find_slots(tree.points, keys, False, slots := np.empty(len(tree.points), np.int32))
+            _accumulate(tree.points, slots, sums)
+        count, _, total, squares, low, high = sums.T
         variance = (squares - total**2 / np.maximum(count, 1)) / np.maximum(count - 1, 1)
         table = np.c_[count, (high - low) / STEPS_PER_M, np.sqrt(variance.clip(0)) / STEPS_PER_M]
-        _copy_out(table.astype(np.float32), self._slots, targets, values, first_column)
+        self._table = table.astype(np.float32)
+
+    def of(self, rows: Rows) -> NDArray[np.float32]:
+        """Return (n, 3): each point's count, height range and sample deviation of height."""
+        return self._table.take(self._slots.take(rows), axis=0)
 
 
 @lean_kernel
@@ -72,12 +74,3 @@ def _accumulate(points: Floats, slots: Rows, sums: Floats) -> None:
             cell[_SUM] += z
             cell[_SQUARES] += z * z
             cell[_LOW], cell[_HIGH] = min(cell[_LOW], z), max(cell[_HIGH], z)
-
-
-@lean_kernel
-def _copy_out(
-    table: NDArray[np.float32], slots: Rows, targets: Rows, values: NDArray[np.float32], first: int
-) -> None:
-    for row in range(len(slots)):
-        for column in range(3):
-            values[targets[row], first + column] = table[slots[row], column]

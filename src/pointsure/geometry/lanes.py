@@ -77,7 +77,11 @@ def _arithmetic(instruction: str) -> Callable[[Any, Any, Any], Any]:
 
 
 def _comparison(sign: str) -> Callable[[Any, Any, Any], Any]:
-    return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        whole = isinstance(a.type.element, ir.IntType)
+        return (builder.icmp_unsigned if whole else builder.fcmp_ordered)(sign, a, b)
+
+    return emit
 
 
 def _choice(sign: str) -> Callable[[Any, Any, Any], Any]:
@@ -123,6 +127,7 @@ def _loader(count: int) -> Any:
 
 
 load4, load, load16 = _loader(4), _loader(WIDTH), _loader(16)
+load64, load256 = _loader(64), _loader(256)
 
 
 @intrinsic

@@ -1,5 +1,7 @@
 """The exact signed distance from points to a triangle mesh."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,13 +10,13 @@ from pointsure.geometry.mesh_boxes import Floats, build_hierarchy
 from pointsure.geometry.mesh_search import NORMAL, WELD_M, MeshTree, search
 from pointsure.threads import run_in_chunks
 
-__all__ = ["MeshTree", "build_mesh_tree", "mesh_distance"]
+__all__ = ["MeshTree", "build_mesh_tree", "mesh_feet"]
 
 _TASK_POINTS = 8192
 
 
 def build_mesh_tree(vertices_m: ArrayLike, triangles: ArrayLike) -> MeshTree:
-    """Arrange (n, 3) vertices and (m, 3) vertex numbers for ``mesh_distance``.
+    """Arrange (n, 3) vertices and (m, 3) vertex numbers for ``mesh_feet``.
 
     A triangle faces the side from which its corners run anticlockwise. One that has collapsed
     to a line or a point faces nowhere, and is left out.
@@ -42,31 +44,31 @@ def build_mesh_tree(vertices_m: ArrayLike, triangles: ArrayLike) -> MeshTree:
     return MeshTree(faces, node_boxes, links, depth, origin_m, heading)
 
 
-def mesh_distance(
-    tree: MeshTree, xyz_m: ArrayLike, reach_m: float
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """Return ``(signed_m, past_edge)``, each of shape (n,).
+class Feet(NamedTuple):
+    signed_m: Floats
+    """The distance to the nearest triangle, positive on the side that the mesh faces."""
+    past_edge: NDArray[np.bool_]
+    """The closest spot is on an open border, and the point lies further beyond that border than
+    above or below the surface. The model ends there, so the point is unseen rather than wrong."""
+    offset_m: Floats
+    """(n, 3): from the point to its closest spot."""
 
-    ``signed_m`` is the distance to the nearest triangle, positive on the side that the mesh
-    faces. It is NaN beyond ``reach_m``, and for a point that is not finite.
 
-    ``past_edge`` marks a point whose closest spot is on an open border, and which lies further
-    beyond that border than above or below the surface. The model ends there, so the point is
-    unseen rather than wrong.
-    """
+def mesh_feet(tree: MeshTree, xyz_m: ArrayLike, reach_m: float) -> Feet:
+    """Find each point's closest spot. NaN beyond ``reach_m``, and for a point not finite."""
     points = np.ascontiguousarray(xyz_m, dtype=np.float64)
     if points.ndim != 2 or points.shape[1] != 3:
         raise InputError(f"xyz_m has shape {points.shape}; pass (n, 3), one row per point.")
     if not reach_m > 0:
         raise InputError(f"The reach is {reach_m} m; give a distance above 0.")
-    signed_m, past_edge = np.empty(len(points)), np.empty(len(points), np.bool_)
+    feet = Feet(np.empty(len(points)), np.empty(len(points), np.bool_), np.empty_like(points))
 
     def task(start: int, stop: int) -> None:
         rows, stack = slice(start, stop), np.empty(tree.depth + 1, np.int64)
-        search(tree, points[rows], float(reach_m), stack, signed_m[rows], past_edge[rows])
+        search(tree, points[rows], float(reach_m), stack, *(part[rows] for part in feet))
 
     run_in_chunks(task, len(points), _TASK_POINTS)
-    return signed_m, past_edge
+    return feet
 
 
 def _corners(vertices_m: ArrayLike, triangles: ArrayLike) -> Floats:

@@ -182,12 +182,13 @@ def search(
     stack: Integers,
     signed_m: Floats,
     past_edge: NDArray[np.bool_],
+    offset_m: Floats,
 ) -> None:
     cosine, sine, origin_m = tree.heading[0], tree.heading[1], tree.origin_m
     for i in range(len(xyz_m)):
         x, y, z = xyz_m[i, 0] - origin_m[0], xyz_m[i, 1] - origin_m[1], xyz_m[i, 2] - origin_m[2]
         point = (cosine * x + sine * y, cosine * y - sine * x, z)
-        signed_m[i], past_edge[i] = math.nan, False
+        signed_m[i], past_edge[i], offset_m[i] = math.nan, False, math.nan
         if not math.isfinite(_dot(point, point)):
             continue
         face = _nearest_face(tree, point, reach_m * reach_m, stack)
@@ -199,3 +200,5 @@ def search(
             side, past_edge[i] = _judge_rim(tree, _minus(point, gap), gap, stack)
         distance_m = math.sqrt(_dot(gap, gap))
         signed_m[i] = -distance_m if side < 0 else distance_m
+        offset_m[i, 0] = sine * gap[1] - cosine * gap[0]
+        offset_m[i, 1], offset_m[i, 2] = -sine * gap[0] - cosine * gap[1], -gap[2]

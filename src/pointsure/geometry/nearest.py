@@ -3,18 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointsure.geometry.descent import descend
+from pointsure.geometry.index import query_rows, squared_steps
 from pointsure.geometry.lanes import load4
 from pointsure.geometry.neighbourhoods import visit_neighbourhoods
-from pointsure.geometry.tree import (
-    STACK_SIZE,
-    STEPS_PER_M,
-    Floats,
-    Rows,
-    Tree,
-    build_tree,
-    length2,
-)
+from pointsure.geometry.tree import STEPS_PER_M, Floats, Rows, Tree, build_tree, length2
 from pointsure.jit import lean_kernel
 from pointsure.threads import run_in_chunks
 
@@ -45,36 +37,24 @@ def nearest_points(
     Where fewer than k lie within reach, the distance is infinite and the row is -1.
     """
     # In tree order, one query leaves the cache warm for the next.
-    queries = build_tree(query_m)
-    sorted_m, found = query_tree(tree, queries.points, k, reach_m)
-    distance_m, rows, order = np.empty_like(sorted_m), np.empty_like(found), queries.order
-    distance_m[order], rows[order] = sorted_m, np.append(tree.order, -1)[found]
-    return distance_m, rows
-
-
-def query_tree(tree: Tree, points: Floats, k: int, reach_m: float) -> tuple[Floats, Rows]:
-    """As ``nearest_points``, for (n, 4) lattice points, and with rows in tree order."""
-    distance_m, rows = np.empty((len(points), k)), np.empty((len(points), k), np.int32)
-    reach2 = min(reach_m * STEPS_PER_M + 1, 1e100) ** 2
-
-    def query(start: int, stop: int) -> None:
-        chunk, stack = slice(start, stop), np.empty(STACK_SIZE, np.int32)
-        _query(tree, points[chunk], reach2, distance_m[chunk], rows[chunk], stack)
-
-    run_in_chunks(query, len(points), 8192)
+    spots = build_tree(query_m).points
+    found = query_rows(tree, spots, k, squared_steps(reach_m, len(spots)))[1]
+    distance_m, rows = np.empty(found.shape), np.empty_like(found)
+    run_in_chunks(
+        lambda a, b: _report(tree.points, spots[a:b], found[a:b], distance_m, rows),
+        len(spots),
+        2**16,
+    )
     return distance_m, rows
 
 
 @lean_kernel
-def _query(
-    tree: Tree, points: Floats, reach2: float, distance_m: Floats, rows: Rows, stack: Rows
-) -> None:
-    count = rows.shape[1]
-    for i in range(len(points)):
-        spot = load4(points, 4 * i)
-        descend(tree, spot, count, reach2, distance_m[i], rows[i], stack)
-        for rank in range(count):
-            distance_m[i, rank] = np.inf
-            if rows[i, rank] >= 0:
-                offset = load4(tree.points, 4 * np.int64(rows[i, rank])) - spot
-                distance_m[i, rank] = np.sqrt(length2(offset)) / STEPS_PER_M
+def _report(points: Floats, spots: Floats, found: Rows, distance_m: Floats, rows: Rows) -> None:
+    for i in range(len(spots)):
+        row = np.int64(spots[i, 3])
+        for rank in range(found.shape[1]):
+            distance_m[row, rank], rows[row, rank] = np.inf, -1
+            if found[i, rank] >= 0:
+                offset = load4(points, 4 * np.int64(found[i, rank])) - load4(spots, 4 * i)
+                distance_m[row, rank] = np.sqrt(length2(offset)) / STEPS_PER_M
+                rows[row, rank] = points[found[i, rank], 3]

@@ -123,7 +123,7 @@ def _sorting_network(size: int, count: int) -> NDArray[np.uint16]:
 
 
 @lean_part
-def _radius2_at_most(tree: Tree, row: int, count: int) -> float:
+def radius2_at_most(tree: Tree, row: int, count: int) -> float:
     """The squared diagonal of the smallest node that holds this row and ``count`` points."""
     _, nodes, boxes = tree
     node = 0
@@ -245,7 +245,7 @@ def _search(
     done, size, guess, previous = np.int64(0), np.int64(0), _FAR, nudge
     for leaf in leaves:
         low, high = load4(boxes, 8 * leaf), load4(boxes, 8 * leaf + 4)
-        ceiling = (np.sqrt(_radius2_at_most(tree, np.int64(nodes[leaf, START]), count)) + 1) ** 2
+        ceiling = (np.sqrt(radius2_at_most(tree, np.int64(nodes[leaf, START]), count)) + 1) ** 2
         guess = min(guess, ceiling)
         reach2, found, alone = min(1.4 * guess, ceiling), 0, False
         for row in range(nodes[leaf, START], nodes[leaf, STOP]):

@@ -35,7 +35,7 @@ SCALES = (10, 30, 100)
 _PLANE = 104 * WIDTH
 """The scratch arrays hold planes of (rank, lane) values; this is one plane's size."""
 _M = 1 / STEPS_PER_M
-_PAPER_COLUMNS, _SCALE_COLUMNS = 27, 7
+_PAPER_COLUMNS, _SCALE_COLUMNS = 27, 8
 
 
 class Scratch(NamedTuple):
@@ -102,7 +102,14 @@ def _running_moments(k_max: int, s: Scratch) -> None:
         xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
         weight = 1 / (k + 1)
         mx, my, mz = sx * weight, sy * weight, sz * weight
-        scatter = (xx - sx * mx, yy - sy * my, zz - sz * mz, xy - sx * my, xz - sx * mz, yz - sy * mz)
+        scatter = (
+            xx - sx * mx,
+            yy - sy * my,
+            zz - sz * mz,
+            xy - sx * my,
+            xz - sx * mz,
+            yz - sy * mz,
+        )
         _put(s.moments, 9 * k, scatter)
         _put(s.moments, 9 * k + 6, (mx, my, mz))
 
@@ -150,7 +157,9 @@ def _paper_columns(k: Lanes, k_max: int, major_axis: bool, s: Scratch) -> None:
     l1, l2, l3 = l1 * defined, l2 * defined, l3 * defined
     m1 = lesser(1.0, 0.5 + root((xx - yy) * (xx - yy) * 0.25 + xy * xy) / (xx + yy))
     radius_m, flat_m, to_m2 = root(radius2) * _M, root(flat2) * _M, _M * _M / k
-    density = where(radius2 > 0, (k + 1) / (radius_m * radius_m * radius_m * (4 / 3 * np.pi)), np.nan)
+    density = where(
+        radius2 > 0, (k + 1) / (radius_m * radius_m * radius_m * (4 / 3 * np.pi)), np.nan
+    )
     density_2d = where(flat2 > 0, (k + 1) / (flat_m * flat_m * np.pi), np.nan)
     # Columns 3 and 5 are finished, and 8 and 18-20 are filled, by the callers.
     _put(s.columns, 0, ((l1 - l2) / l1, (l2 - l3) / l1, l3 / l1, l1 * l2 * l3, (l1 - l3) / l1))
@@ -180,7 +189,33 @@ def _scale_columns(k: int, first: int, s: Scratch) -> None:
     off_centre = root(mx * mx + my * my + mz * mz) * _M / radius_m
     curvature = where(l1 > 0, l3, np.nan)
     _put(s.columns, first, (plane_m, roughness_m, curvature, l2 / l1, off_centre))
-    _put(s.columns, first + 5, (radius_m, magnitude(nz)))
+    _put(s.columns, first + 5, (radius_m, magnitude(nz), mz * _M / radius_m))
+    _put(s.chosen, 0, (nx, ny, nz, mx, my, mz))
+
+
+@lean_part
+def _layering_columns(k: int, first: int, s: Scratch) -> None:
+    """Heights over the plane that ``_scale_columns`` fitted last, counted towards the point."""
+    nx, ny, nz, mx, my, mz = _scatter(s.chosen, 0)
+    own = 0 - (nx * mx + ny * my + nz * mz)
+    side = where(own < 0, -1.0, 1.0)
+    nx, ny, nz, own = nx * side, ny * side, nz * side, own * side
+    total = low = high = near_mean = near_spread = own
+    squares, cubes = own * own, own * own * own
+    for rank in range(1, k + 1):
+        x, y, z = _offset(s.offsets, rank)
+        height = own + nx * x + ny * y + nz * z
+        total, squares = total + height, squares + height * height
+        cubes = cubes + height * height * height
+        low, high = lesser(low, height), greater(high, height)
+        if rank == K_MIN:
+            near_mean = total * (1 / (K_MIN + 1))
+            near_spread = root(greater(0.0, squares * (1 / (K_MIN + 1)) - near_mean * near_mean))
+    # One lattice step in the divisor keeps the skew of an exact plane at 0.
+    deviation = root(squares * (1 / (k + 1))) + 1
+    skew = cubes * (1 / (k + 1)) / (deviation * deviation * deviation)
+    _put(s.columns, first, (own * nz * _M, near_mean * _M, near_spread * _M))
+    _put(s.columns, first + 3, ((high - own) * _M, (own - low) * _M, skew, nx, ny, nz))
 
 
 @lean_kernel
@@ -189,10 +224,9 @@ def describe(
     neighbours: Rows,
     major_axis: bool,
     s: Scratch,
-    targets: Rows,
     values: NDArray[np.float32],
 ) -> None:
-    """Write the features of each row of ``neighbours`` to row ``targets[i]`` of ``values``."""
+    """Write the features of each row of ``neighbours`` to that row of ``values``."""
     k_max, size = neighbours.shape[1] - 1, len(neighbours)
     for start in range(0, size, WIDTH):
         filled = min(WIDTH, size - start)
@@ -206,12 +240,15 @@ def describe(
                 _scale_columns(min(k, k_max), column, s)
                 column += _SCALE_COLUMNS
             _put(s.columns, column, (_distance_m(s.offsets, 1), _distance_m(s.offsets, 4)))
+            _layering_columns(k_max, column + 2, s)
         for place in range(filled):
-            row = values[targets[start + place]]
+            row = values[start + place]
             for column in range(len(row)):
                 row[column] = s.columns[np.uint64(column * WIDTH + place)]
             row[3] = np.cbrt(row[3])
-            row[5] = 0.0 - _plain_x_log_x(row[21]) - _plain_x_log_x(row[22]) - _plain_x_log_x(row[23])
+            row[5] = (
+                0.0 - _plain_x_log_x(row[21]) - _plain_x_log_x(row[22]) - _plain_x_log_x(row[23])
+            )
             row[8] = points[neighbours[start + place, 0], 2] * _M
 
 

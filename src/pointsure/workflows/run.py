@@ -71,6 +71,10 @@ class Run:
         self._summary_draft = self.outputs.add(summary_path(path))
         return draft
 
+    def identity(self, **settings: Any) -> object:
+        """All that the results depend on, by which a stopped run is recognised."""
+        return [self._job, [(each.role, each.sha256) for each in self.inputs], plain(settings)]
+
     def record(self, **settings: Any) -> RunRecord:
         """Describe the run so far. Call it last, when every warning is in."""
         return RunRecord(

@@ -1,0 +1,88 @@
+"""The distribution of many distances, gathered chunk by chunk in fixed memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_DROPPED_BITS = 13
+"""Bins are float32 numbers cut to ten bits of mantissa, so they are under 0.1% wide."""
+_BINS = 2 ** (31 - _DROPPED_BITS)
+_HISTOGRAM_BINS = 50
+
+
+@dataclass(frozen=True)
+class Histogram:
+    edges_mm: list[float]
+    counts: list[int]
+    below: int
+    above: int
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Of the size of the distances. Only the last three entries heed their sign."""
+
+    points: int
+    mean_mm: float
+    rmse_mm: float
+    median_mm: float
+    p95_mm: float
+    p99_mm: float
+    max_mm: float
+    signed_mean_mm: float
+    signed_std_mm: float
+    histogram: Histogram
+
+
+class Distribution:
+    """Counts and moments are exact, and percentiles are right to 0.1%. NaN is left out."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros((2, _BINS), np.int64)  # Positive values, then negative ones.
+        self._sums, self._largest = np.zeros(3), 0.0
+        self.points = 0
+
+    def add(self, values_mm: ArrayLike) -> None:
+        values = np.asarray(values_mm, np.float32)
+        values = values[np.isfinite(values)]
+        bins = values.view(np.uint32) >> _DROPPED_BITS
+        self._counts += np.bincount(bins, minlength=2 * _BINS).reshape(2, -1)
+        sizes = abs(values)
+        self._sums += [
+            part.sum(dtype=float) for part in (values, sizes, np.square(sizes, dtype=float))
+        ]
+        self._largest = max(self._largest, float(sizes.max(initial=0)))
+        self.points += len(values)
+
+    def statistics(self) -> Statistics | None:
+        """Return None if nothing was added."""
+        if not self.points:
+            return None
+        signed_mean, mean, square = map(float, self._sums / self.points)
+        median, p95, p99 = self._percentiles(np.array([0.5, 0.95, 0.99]))
+        deviation = max(square - signed_mean**2, 0) ** 0.5
+        moments = (mean, square**0.5, median, p95, p99, self._largest, signed_mean, deviation)
+        return Statistics(self.points, *moments, self._histogram(p99))
+
+    def _percentiles(self, shares: NDArray[np.float64]) -> list[float]:
+        """Each is the least size that the share of the points does not exceed."""
+        bins = np.searchsorted(self._counts.sum(0).cumsum(), shares * self.points - 1e-6)
+        return [float(size) for size in np.minimum(_middle(bins), self._largest)]
+
+    def _histogram(self, top_mm: float) -> Histogram:
+        sign, bins = np.nonzero(self._counts)
+        values, counts = _middle(bins) * (1 - 2 * sign), self._counts[sign, bins]
+        least = max(top_mm, 1e-3) * (1 + sign.max()) / _HISTOGRAM_BINS
+        steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 2.5, 5, 10])
+        step = steps[np.searchsorted(steps, least)]
+        count = int(top_mm / step) + 1
+        edges = np.round(np.arange(-count * sign.max(), count + 1) * step, 9)
+        inside = np.histogram(values, edges, weights=counts)[0]
+        below, above = counts[values < edges[0]].sum(), counts[values > edges[-1]].sum()
+        return Histogram(edges.tolist(), inside.tolist(), int(below), int(above))
+
+
+def _middle(bins: NDArray[np.intp]) -> NDArray[np.float64]:
+    bits = (bins << _DROPPED_BITS) + (bins > 0) * 2 ** (_DROPPED_BITS - 1)
+    return bits.astype(np.uint32).view(np.float32).astype(np.float64)

@@ -1,0 +1,151 @@
+"""Grouping flagged points into regions, chunk by chunk in bounded memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Cells = NDArray[np.int64]
+
+MAX_REGIONS = 50
+
+_POINTS_PER_CELL = 100
+_MIN_CELLS, _MAX_CELLS = 64, 300_000
+_FINEST_M = 2.0**-10
+_MIN_FLAGGED = 5
+_SPAN = 2**20
+_POINTS, _FLAGGED, _VALUE = 0, 1, 2
+_SUMS, _TOTALS = slice(3, 6), slice(0, 6)
+_HIGHS = slice(6, 13)
+"""The largest value, the largest x, y and z, and the largest -x, -y and -z."""
+
+
+@dataclass(frozen=True)
+class Region:
+    """Places are in the cloud's own units. The value is what ``RegionFinder.add`` was given."""
+
+    points: int
+    share: float
+    """Of the points there, the share that is flagged."""
+    centre: list[float]
+    min: list[float]
+    max: list[float]
+    size_m: list[float]
+    mean_value: float
+    max_value: float
+
+
+class RegionFinder:
+    """Counts points into cubes, which double in size until they hold about 100 points each."""
+
+    def __init__(self, point_count: int, metres_per_unit: Floats) -> None:
+        self._limit = min(max(point_count // _POINTS_PER_CELL, _MIN_CELLS), _MAX_CELLS)
+        self._metres_per_unit, self._cell_m = metres_per_unit, _FINEST_M
+        self._cells, self._table = np.empty((0, 3), np.int64), np.empty((0, _HIGHS.stop))
+
+    def add(self, xyz_m: Floats, flagged: NDArray[np.bool_], values: NDArray[np.floating]) -> None:
+        """Count a chunk. ``values`` says how bad each flagged point is."""
+        if not len(xyz_m):
+            return
+        probe = xyz_m[:: len(xyz_m) // (4 * self._limit) + 1]
+        while not len(self._cells) and len(_group(self._cells_of(probe))[0]) > self._limit:
+            self._cell_m *= 2
+        cells, slots = _group(self._cells_of(xyz_m))
+        table = _blank(len(cells))
+        table[:, _POINTS] = np.bincount(slots)
+        slots, columns = slots[flagged], [values[flagged].astype(float), *xyz_m[flagged].T]
+        _reduce(table, _FLAGGED, slots, [np.ones(len(slots)), *columns], np.add)
+        _reduce(table, _HIGHS.start, slots, [*columns, *(-c for c in columns[1:])], np.maximum)
+        self._keep(np.r_[self._cells, cells], np.r_[self._table, table])
+        while len(self._cells) > self._limit:
+            self._cell_m *= 2
+            self._keep(self._cells >> 1, self._table)
+
+    def regions(self) -> list[Region]:
+        """Return the worst regions, by the sum of their values, worst first."""
+        points, flagged = self._table[:, _POINTS], self._table[:, _FLAGGED]
+        if not flagged.any():
+            return []
+        # Flagged points are sprinkled everywhere; were each cell to count, all would join up.
+        least = min(max(2 * flagged.sum() / points.sum(), 0.1), 0.5)
+        dense = flagged >= least * points
+        if not dense.any():
+            dense = flagged / points == (flagged / points).max()
+        table = _merged(self._table[dense], _components(self._cells[dense]))
+        table = table[table[:, _FLAGGED] >= min(_MIN_FLAGGED, table[:, _FLAGGED].max())]
+        worst = np.argsort(-table[:, _VALUE], kind="stable")[:MAX_REGIONS]
+        return [self._region(row) for row in table[worst]]
+
+    def _cells_of(self, xyz_m: Floats) -> Cells:
+        return np.floor(xyz_m * (1 / self._cell_m)).astype(np.int64)
+
+    def _keep(self, cells: Cells, table: Floats) -> None:
+        self._cells, slots = _group(cells)
+        self._table = _merged(table, slots)
+
+    def _region(self, row: Floats) -> Region:
+        count, highs = row[_FLAGGED], row[_HIGHS]
+        low_m, high_m = -highs[4:], highs[1:4]
+        places = np.array([row[_SUMS] / count, low_m, high_m]) / self._metres_per_unit
+        centre, low, high, size_m = np.r_[places, [high_m - low_m]].round(4).tolist()
+        share, mean = float(count / row[_POINTS]), float(row[_VALUE] / count)
+        return Region(int(count), share, centre, low, high, size_m, mean, float(highs[0]))
+
+
+def _keys(cells: Cells, anchor: Cells) -> Cells:
+    """Pack each cell into one number. Strays a million cells away share the outermost ones."""
+    keys = np.zeros(len(cells), np.int64)
+    for axis in range(3):
+        keys = keys * 2 * _SPAN + (cells[:, axis] - (anchor[axis] - _SPAN)).clip(1, 2 * _SPAN - 2)
+    return keys
+
+
+def _anchor(cells: Cells) -> Cells:
+    return np.median(cells[:: len(cells) // 100 + 1], axis=0).astype(np.int64)
+
+
+def _group(cells: Cells) -> tuple[Cells, NDArray[np.intp]]:
+    """Return the distinct cells, and each given cell's row among them."""
+    keys, slots = np.unique(_keys(cells, _anchor(cells)), return_inverse=True)
+    example = np.empty(len(keys), np.intp)
+    example[slots] = np.arange(len(cells))
+    return cells[example], slots
+
+
+def _blank(size: int) -> Floats:
+    table = np.zeros((size, _HIGHS.stop))
+    table[:, _HIGHS] = -np.inf
+    return table
+
+
+def _reduce(
+    table: Floats, first: int, slots: NDArray[np.intp], columns: list[Floats], how: np.ufunc
+) -> None:
+    for number, column in enumerate(columns, first):
+        how.at(table[:, number], slots, column)
+
+
+def _merged(table: Floats, slots: NDArray[np.intp]) -> Floats:
+    merged = _blank(int(slots.max()) + 1)
+    _reduce(merged, 0, slots, list(table[:, _TOTALS].T), np.add)
+    _reduce(merged, _HIGHS.start, slots, list(table[:, _HIGHS].T), np.maximum)
+    return merged
+
+
+def _components(cells: Cells) -> NDArray[np.intp]:
+    """Number the groups of cells that share a face."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    anchor = _anchor(cells)
+    keys = _keys(cells, anchor)
+    order, links = np.argsort(keys), []
+    for step in np.eye(3, dtype=np.int64):
+        beside = _keys(cells + step, anchor)
+        found = order[np.searchsorted(keys, beside, sorter=order) % len(keys)]
+        rows = np.flatnonzero(keys[found] == beside)
+        links.append([rows, found[rows]])
+    first, second = np.concatenate(links, axis=1)
+    graph = coo_array((np.ones(len(first)), (first, second)), shape=(len(cells), len(cells)))
+    return connected_components(graph, directed=False)[1]
