@@ -62,7 +62,7 @@ def from_wkt(wkt: str) -> Georeference:
     if vertical is not None and vertical.axis_info:
         vertical_unit = _axis_unit(vertical.axis_info[0])
     # Some writers nest the vertical system where PROJ misses it, or give feet the factor 1.
-    if stated := _VERTICAL_UNIT.search(wkt):
+    if stated := _VERTICAL_UNIT.search(wkt, 0, 2**14):
         if re.search("f(oo|ee)?t", stated[1], re.IGNORECASE) and vertical_unit in (None, "metre"):
             survey = re.search("us|survey", stated[1], re.IGNORECASE)
             vertical_unit = "US survey foot" if survey else "foot"

@@ -23,7 +23,7 @@ from pointsure.outputs import Outputs
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-KEEP_BYTES = 2**29
+KEEP_BYTES = 2**27
 """Files up to this size in all are parsed once and kept; larger ones are parsed at each pass."""
 
 _TEXT = (".csv", ".tsv", ".txt", ".xyz", ".asc", ".pts", ".neu", ".xyzn", ".xyzrgb")
@@ -54,7 +54,7 @@ def read(paths: Paths, *, units: str | None = None, columns: str | None = None) 
     and a vertical unit, as in ``m,ft``. ``columns`` names a text file's columns, as in
     ``id,y,x,z``.
     """
-    return open_cloud(paths, units=units, columns=columns).read()
+    return _source(list_clouds(paths), units, columns, keep=True).read()
 
 
 def write(cloud: Cloud, path: str | PathLike[str]) -> None:
@@ -86,11 +86,8 @@ def list_clouds(paths: Paths) -> list[Path]:
 
 def open_cloud(paths: Paths, *, units: str | None = None, columns: str | None = None) -> Source:
     """Check the files, and return them as one cloud to be read in chunks."""
-    if units is not None:
-        parse_units(units)
     files = list_clouds(paths)
-    keep = sum(file.stat().st_size for file in files) <= KEEP_BYTES
-    return Source(files, [_open(file, columns, keep) for file in files], units)
+    return _source(files, units, columns, sum(file.stat().st_size for file in files) <= KEEP_BYTES)
 
 
 def source_of(cloud: Cloud) -> Source:
@@ -175,6 +172,12 @@ def _clouds_in(folder: Path) -> list[Path]:
     if not files:
         raise InputError(f"{folder} holds no clouds. Give a folder of LAS, LAZ, E57 or the like.")
     return files
+
+
+def _source(files: list[Path], units: str | None, columns: str | None, keep: bool) -> Source:
+    if units is not None:
+        parse_units(units)  # A slip is better told before a long read than after it.
+    return Source(files, [_open(file, columns, keep) for file in files], units)
 
 
 def _open(path: Path, columns: str | None, keep: bool) -> Reader:

@@ -110,6 +110,8 @@ def read_layout(path: Path) -> Layout:
         header_size, points_at, count = struct.unpack_from("<HII", start, 94)
         if not 227 <= header_size <= points_at <= size:
             raise damaged(path, "it ends before its points begin")
+        if start[104] & 63 > 10:
+            raise damaged(path, f"it claims point format {start[104] & 63}")
         # laspy gets the header alone, so that it parses no records.
         struct.pack_into("<II", start, 96, header_size, 0)
         header = LasHeader.read_from(io.BytesIO(start + file.read(header_size - 227)))
@@ -160,6 +162,8 @@ def _extras(path: Path, header: LasHeader, records: list[Record]) -> list[Extra]
     extras = []
     for descriptor in dict.fromkeys(descriptors):
         parsed = ExtraBytesStruct.from_buffer_copy(descriptor)
+        if parsed.data_type > 30:
+            raise damaged(path, "one of its extra fields is of no known type")
         room -= parsed.dtype().itemsize
         if room < 0 or not parsed.dtype().itemsize:
             raise damaged(path, "its extra fields do not fit in its points")

@@ -13,6 +13,7 @@ from pointsure.errors import OutputError
 from pointsure.formats.las import CACHE_POINTS, bit_fields
 from pointsure.formats.las_layout import LASZIP, Record
 from pointsure.formats.las_plan import encoded, plan_layout, stored_fields
+from pointsure.formats.laz import in_parallel
 from pointsure.formats.target import Target, Writer
 
 _DEGREES_PER_SCAN_ANGLE_STEP = 0.006
@@ -38,7 +39,8 @@ class LasWriter(Writer):
             self._records.append(Record(LASZIP, settings.record_data(), b"lazrs"))
         self.file.write(self._head())
         if header.are_points_compressed:
-            self._encoder = lazrs.ParLasZipCompressor(self.file, settings)
+            kind = lazrs.ParLasZipCompressor if in_parallel() else lazrs.LasZipCompressor
+            self._encoder = kind(self.file, settings)
 
     def write(self, chunk: Cloud) -> None:
         extras = self._layout.extras

@@ -1,5 +1,6 @@
 """The LAZ decoder, behind checks: lazrs allocates whatever sizes a damaged file claims."""
 
+import os
 import struct
 from collections.abc import Collection
 from pathlib import Path
@@ -10,6 +11,7 @@ from laspy import DecompressionSelection
 
 from pointsure.formats.las_layout import LASZIP, Layout
 from pointsure.formats.reader import damaged
+from pointsure.threads import thread_count
 
 _UNCHUNKED, _LAYERED = 1, 3
 _CHUNK_SIZE_AT, _ITEMS_AT = 12, 34
@@ -28,6 +30,23 @@ _SELECTIONS = {
     "green": DecompressionSelection.RGB,
     "blue": DecompressionSelection.RGB,
 }
+
+
+_forked = False
+
+
+def _note_fork() -> None:
+    global _forked
+    _forked = True
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
+
+def in_parallel() -> bool:
+    """The codec's threads do not survive a fork: a child that used them would wait for ever."""
+    return thread_count() > 1 and not _forked
 
 
 class Codec:
@@ -76,7 +95,8 @@ class Codec:
             else:
                 layers |= _SELECTIONS.get(name, DecompressionSelection.all())
         file.seek(self._start)
-        kind = lazrs.ParLasZipDecompressor if self._parallel else lazrs.LasZipDecompressor
+        parallel = self._parallel and in_parallel()
+        kind = lazrs.ParLasZipDecompressor if parallel else lazrs.LasZipDecompressor
         return kind(file, self._settings, layers.to_lazrs())
 
     def _chunk_table(

@@ -87,16 +87,23 @@ def _vertex(path: Path, number: int, words: list[str]) -> tuple[float, float, fl
     return x, y, z
 
 
+def _whole_numbers(path: Path, number: int, words: list[str]) -> list[int]:
+    try:
+        return list(map(int, words))
+    except ValueError:
+        raise damaged(path, f"the face on line {number:,} is not whole numbers") from None
+
+
 def _obj(path: Path) -> Mesh:
     vertices, faces = [], []
     for number, words in _statements(path):
         if words[0] == "v":
             vertices.append(_vertex(path, number, words))
         elif words[0] == "f":
-            # Vertices count from 1, or back from the latest.
-            named = [int(word.partition("/")[0]) for word in words[1:]]
+            named = _whole_numbers(path, number, [word.partition("/")[0] for word in words[1:]])
             if len(named) < 3:
                 raise damaged(path, f"the face on line {number:,} has under three corners")
+            # Vertices count from 1, or back from the latest.
             faces.append([row - 1 if row >= 0 else len(vertices) + row for row in named])
         elif words[0] == "surf":
             raise InputError(f"{path} has curved surfaces. Export it as a polygon mesh.")
@@ -162,8 +169,9 @@ def _text_list(path: Path, number: int, text: str, before: list[ply.Property]) -
     words, start = text.split(), 0
     for each in before:
         start += 1 + (int(words[start]) if each.count_kind else 0)
-    corners = [int(word) for word in words[start + 1 : start + 1 + int(words[start])]]
-    if len(corners) != int(words[start]):
+    (count,) = _whole_numbers(path, number, words[start : start + 1] or [""])
+    corners = _whole_numbers(path, number, words[start + 1 : start + 1 + count])
+    if len(corners) != count:
         raise damaged(path, f"the face on line {number:,} lacks corners")
     return corners
 

@@ -58,6 +58,9 @@ def _read_header(file: BinaryIO, path: Path) -> _Header:
     for key in ("FIELDS", "SIZE", "TYPE", "DATA", "POINTS" if "POINTS" in entries else "WIDTH"):
         if not entries.get(key):
             raise damaged(path, f"its header has no {key}")
+    for key in ("COUNT", "WIDTH", "HEIGHT", "POINTS"):
+        if not all(map(str.isdecimal, entries.get(key, "0") or [""])):
+            raise damaged(path, f"its {key} is not a whole number")
     stored = entries["FIELDS"]
     counts = [int(count) for count in entries.get("COUNT", ["1"] * len(stored))]
     require_few_fields(path, sum(counts))
@@ -72,7 +75,7 @@ def _read_header(file: BinaryIO, path: Path) -> _Header:
     kinds = [(f"<{code}", (n,) if n > 1 else ()) for code, n in zip(codes, counts, strict=True)]
     cells = int(entries.get("WIDTH", ["0"])[0]) * int(entries.get("HEIGHT", ["1"])[0])
     count = int(entries["POINTS"][0]) if "POINTS" in entries else cells
-    if count < 0 or ("WIDTH" in entries and count != cells):
+    if "WIDTH" in entries and count != cells:
         raise damaged(path, f"its header claims both {count:,} and {cells:,} points")
     encoding = entries["DATA"][0].lower()
     if encoding not in ("ascii", "binary", "binary_compressed"):
@@ -80,7 +83,7 @@ def _read_header(file: BinaryIO, path: Path) -> _Header:
     dtype = np.dtype([(name, *kind) for name, kind in zip(names, kinds, strict=True)])
     padding = [name for name, original in zip(names, stored, strict=True) if original == "_"]
     points = records.Records(path, dtype, count)
-    return _Header(points, padding, encoding, records.noted_place(lines), len(lines))
+    return _Header(points, padding, encoding, records.noted_place(path, lines), len(lines))
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:

@@ -93,7 +93,7 @@ def read_header(file: BinaryIO, path: Path) -> Header:
                 elements[-1].properties.append(Property(" ".join(words), stored))
             case _:
                 raise damaged(path, f"line {number} of its header is {line[:60]!r}")
-    return Header(bool(order), elements, records.noted_place(lines), len(lines))
+    return Header(bool(order), elements, records.noted_place(path, lines), len(lines))
 
 
 def open_file(path: Path, keep: bool) -> Reader:

@@ -38,7 +38,7 @@ def block_points(point_bytes: int) -> int:
 def require_few_fields(path: Path, count: int) -> None:
     if count > MAX_FIELDS:
         raise InputError(
-            f"{path} has {count:,} values for each point, past the limit of {MAX_FIELDS:,}. "
+            f"{path} is past the limit of {MAX_FIELDS:,} values for each point. "
             "Export it with fewer fields."
         )
 

@@ -35,11 +35,14 @@ def header_lines(file: BinaryIO, path: Path, last: str) -> list[str]:
     raise damaged(path, "its header has no end")
 
 
-def noted_place(lines: list[str]) -> Georeference:
+def noted_place(path: Path, lines: list[str]) -> Georeference:
     """The CRS and units, which neither format has a place for, from our own comments."""
     text = "".join(note[1] for note in map(_NOTE.fullmatch, lines) if note)
-    stated = json.loads(text) if text else {}
-    return Georeference(**{key: value and str(value) for key, value in stated.items()})
+    try:
+        stated = json.loads(text) if text else {}
+        return Georeference(**{key: str(value) for key, value in stated.items() if value})
+    except (AttributeError, TypeError, ValueError):
+        raise damaged(path, "the comment that holds its CRS and units is garbled") from None
 
 
 def require_axes(path: Path, names: list[str]) -> None:

@@ -15,7 +15,8 @@ from pointsure.errors import InputError
 from pointsure.formats.reader import block_points, damaged
 
 MAX_LINE = 2**16
-COMMENTS = ("#", "//")
+# A spreadsheet's #DIV/0! or #N/A is a spoilt value, not a comment.
+COMMENT = re.compile(r'[ \t"]*(#(?![A-Z/0]+[!?]|N/?A\b|NV\b|#+[,;\t])#*|//)')
 NUMBER = re.compile(
     r"[+-]?(?:(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:e[+-]?\d+)?|nan|inf(?:inity)?)", re.I | re.ASCII
 )
@@ -44,7 +45,7 @@ def numbered_lines(file: TextIO, path: Path, first: int = 1) -> Iterator[Line]:
 
 
 def without_comments(lines: Iterator[Line]) -> Iterator[Line]:
-    return (line for line in lines if not line[1].lstrip(' \t"').startswith(COMMENTS))
+    return (line for line in lines if not COMMENT.match(line[1]))
 
 
 def split(text: str, delimiter: str | None) -> list[str]:
@@ -122,7 +123,7 @@ class RowFormat:
         ):
             cells = [*cells[: self.width - 1], ""]
         if len(cells) != self.width:
-            raise self._bad(number, f"has {len(cells)} values where {self.width} are expected")
+            raise self._bad(number, f"should have {self.width} values, but has {len(cells)}")
         return [self._value(number, column, cell) for column, cell in enumerate(cells)]
 
     def _value(self, number: int, column: int, cell: str) -> float:

@@ -49,7 +49,9 @@ class CsvWriter(Writer):
         super().start()
         names = distinct(["x", "y", "z", *flattened(self.target.template.fields)])
         line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(map(_cell, names))
+        csv.writer(line, lineterminator="\n").writerow(
+            _cell(re.sub(r"[\0\r\n]", " ", name)) for name in names
+        )
         self.file.write(line.getvalue().encode())
 
     def write(self, chunk: Cloud) -> None:

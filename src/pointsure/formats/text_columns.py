@@ -89,8 +89,7 @@ def from_values(path: Path, cells: list[list[str]], delimiter: str | None) -> Co
     """Name the columns of a file with no header. ``cells`` holds the first values of each."""
     numeric = [n for n, column in enumerate(cells) if not is_text(column) and any(column)]
     values = [_numbers(cells[n]) for n in numeric]
-    filled = [n for n, column in enumerate(cells) if any(column)]
-    if len(numeric) < 3 or numeric[:3] not in (filled[:3], filled[1:4]):
+    if not _starts_with_coordinates(cells, numeric[:3], delimiter):
         raise ambiguous(path, "has no header, and does not start with three columns of numbers")
     plain = [all(re.fullmatch(r"[+-]?\d*", cell) for cell in cells[n]) for n in numeric]
     if delimiter == "," and len(plain) >= 6 and all(plain):
@@ -138,6 +137,20 @@ def finished(columns: Columns, cells: list[list[str]]) -> tuple[list[str], list[
 
 def _numbers(column: list[str]) -> list[float]:
     return [float(cell.replace(",", ".")) for cell in column if NUMBER.fullmatch(cell)]
+
+
+def _starts_with_coordinates(
+    cells: list[list[str]], first: list[int], delimiter: str | None
+) -> bool:
+    """A point's name may come before them; but not a gap between them, or a spoilt coordinate."""
+    if len(first) < 3:
+        return False
+    before = [column for column in cells[: first[0]] if any(column)]
+    steps = {other - one for one, other in pairwise(first)}
+    between = [cells[n] for n in range(first[0], first[2]) if n not in first]
+    lined_up = delimiter == "\t" and len(steps) == 1 and not any(map(any, between))
+    measured = any(re.match(r"\W*\d[\d\s,.']*[.,]\d", cell) for names in before for cell in names)
+    return len(before) <= 1 and not measured and (steps == {1} or lined_up)
 
 
 def _numbers_points(path: Path, first: list[float], plain: list[bool]) -> bool:

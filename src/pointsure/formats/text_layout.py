@@ -8,7 +8,7 @@ from pathlib import Path
 from pointsure.errors import InputError
 from pointsure.formats import text_columns
 from pointsure.formats.reader import require_few_fields
-from pointsure.formats.rows import COMMENTS, NUMBER, Line, RowFormat, split, without_comments
+from pointsure.formats.rows import COMMENT, NUMBER, Line, RowFormat, split, without_comments
 from pointsure.formats.text_columns import SKIP, Columns, ambiguous, axis_of, names_axes
 from pointsure.notices import warn
 
@@ -30,6 +30,8 @@ class TextLayout:
 
 def find_layout(path: Path, sample: list[Line], option: str | None) -> TextLayout:
     lines = list(without_comments(iter(sample)))
+    for _, text in lines:  # Before any time is spent on them.
+        require_few_fields(path, len(_DIGITS.findall(text)) // 3)
     likely = [text for _, text in lines if len(_DIGITS.findall(text)) >= 3]
     # Lines without words are the surest not to be a title.
     surest = [text for text in likely if not _WORD.search(text)] or likely[len(likely) // 2 :]
@@ -48,9 +50,13 @@ def find_layout(path: Path, sample: list[Line], option: str | None) -> TextLayou
     width = widths.most_common(1)[0][0]
     require_few_fields(path, width)
 
-    # A row of numbers alone is a point, so no header comes after it.
-    bare = (n for n, cells in table.items() if 3 <= counts[n] == sum(map(bool, cells)))
-    latest = next(bare, lines[-1][0])
+    # No header comes after a point, though a title may have numbers too.
+    points = (
+        number
+        for number, cells in table.items()
+        if counts[number] >= 3 and (len(cells) == width or counts[number] == sum(map(bool, cells)))
+    )
+    latest = next(points)
     header_line, headings = _header([line for line in sample if line[0] < latest], delimiter, width)
     below = (number for number in table if number > header_line)
     start = next((n for n in below if _may_be_a_point(table[n], width)), latest)
@@ -137,7 +143,7 @@ def _without_remark(rows: list[list[str]], width: int) -> int:
 def _header(above: list[Line], delimiter: str | None, width: int) -> tuple[int, list[str]]:
     """The last line that names the axes, though a comment or under another separator."""
     for number, text in reversed(above):
-        comment = text.lstrip().startswith(COMMENTS)
+        comment = COMMENT.match(text)
         text = re.sub(r"^\s*(#+|//)\s*(columns?\s*:|fields\s*:?)?", "", text, flags=re.I)
         for mark in (delimiter, ",", ";", "\t", None):
             # Keep a unit with its heading: X (m)
