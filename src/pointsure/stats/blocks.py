@@ -1,6 +1,7 @@
 """Splits that keep nearby points together, so that a score is not earned by memory."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,9 @@ _SHRINK = 0.9
 class BlockKFold:
     """A scikit-learn ``cv`` whose folds are made of square blocks of the ground plan.
 
-    Neighbouring points are so alike that a random split flatters any model. Blocks
-    are ``block_m`` wide, shrunk on a small site until there are about 50. Give the
-    coordinates here, or as ``groups``, or as the first two columns of ``X``.
+    Neighbouring points are so alike that a random split flatters any model. Blocks are ``block_m``
+    wide, shrunk on a small site until there are about 50. Give the coordinates here, or as
+    ``groups``, or as the first two columns of ``X``.
 
     >>> xyz_m = np.random.default_rng(0).uniform(0, 30, (1000, 3))
     >>> sum(len(test) for _, test in BlockKFold(xyz_m=xyz_m).split(np.zeros((1000, 27))))
@@ -51,22 +52,36 @@ class BlockKFold:
                 f"The coordinates have shape {xyz_m.shape}; pass xyz_m as ({len(X)}, 3) finite "
                 "numbers, one row for each row of X."
             )
-        folds = deal_blocks(find_blocks(xyz_m, self.block_m)[0], self.n_splits, self.seed)
+        folds = deal_blocks(Blocks.over(xyz_m, self.block_m).of(xyz_m), self.n_splits, self.seed)
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
-def find_blocks(xyz_m: NDArray[np.float64], block_m: float = BLOCK_M) -> tuple[Numbers, float]:
-    """Return each point's block, numbered from 0, and the block size that was used."""
-    plan_m = xyz_m[:, :2] - xyz_m[:, :2].min(0)
-    probe = plan_m[:: len(plan_m) // 20_000 + 1]
-    while block_m > 1e-5:
-        # Strays make many blocks that hold next to nothing, and those do not count.
-        sizes = np.sort(np.bincount(_number_cells(probe, block_m)))[::-1]
-        if np.searchsorted(sizes.cumsum(), 0.99 * len(probe)) + 1 >= _ENOUGH_BLOCKS:
-            break
-        block_m *= _SHRINK
-    return _number_cells(plan_m, block_m), block_m
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """The squares of the ground plan that some points stand in."""
+
+    corner_m: NDArray[np.float64]
+    size_m: float
+    cells: NDArray[np.complex128]
+
+    @classmethod
+    def over(cls, xyz_m: NDArray[np.float64], size_m: float = BLOCK_M) -> "Blocks":
+        corner_m = xyz_m[:, :2].min(0)
+        probe_m = xyz_m[:: len(xyz_m) // 20_000 + 1, :2] - corner_m
+        while size_m > 1e-5:
+            # Strays make many blocks that hold next to nothing, and those do not count.
+            sizes = np.sort(np.unique(_cells(probe_m, size_m), return_counts=True)[1])[::-1]
+            if np.searchsorted(sizes.cumsum(), 0.99 * len(probe_m)) + 1 >= _ENOUGH_BLOCKS:
+                break
+            size_m *= _SHRINK
+        return cls(corner_m, size_m, np.unique(_cells(xyz_m[:, :2] - corner_m, size_m)))
+
+    def of(self, xyz_m: NDArray[np.float64]) -> Numbers:
+        """Return each point's block, or -1 where it stands in none."""
+        cells = _cells(xyz_m[:, :2] - self.corner_m, self.size_m)
+        numbers = np.searchsorted(self.cells, cells) % len(self.cells)
+        return np.where(self.cells[numbers] == cells, numbers, -1)
 
 
 def deal_blocks(blocks: Numbers, count: int, seed: int) -> Numbers:
@@ -97,6 +112,5 @@ def split_regions(xyz_m: NDArray[np.float64]) -> Numbers:
     return regions
 
 
-def _number_cells(plan_m: NDArray[np.float64], size_m: float) -> Numbers:
-    cells = np.floor(plan_m / size_m)
-    return np.unique(cells[:, 0] + 1j * cells[:, 1], return_inverse=True)[1]
+def _cells(plan_m: NDArray[np.float64], size_m: float) -> NDArray[np.complex128]:
+    return np.floor(plan_m / size_m) @ np.array([1, 1j])

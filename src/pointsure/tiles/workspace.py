@@ -3,14 +3,14 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from pointsure._version import __version__
 from pointsure.cloud import Cloud, Fields
@@ -29,8 +29,8 @@ from pointsure.tiles.shelf import DiskShelf, MemoryShelf
 Step = Callable[[Patch], Fields]
 """For a cluster it must pickle: a module's function, or a partial or a method of one."""
 
-_TREE_BYTES = 10
-"""For each point, beside its record: the nodes of its tree, and its note of which tile it is in."""
+_TILE_BYTES = 56
+"""For each point: its coordinates, its share of a tree, its match and a few input fields."""
 _KEY = "key.txt"
 
 
@@ -66,21 +66,21 @@ class Workspace:
         self._cluster: Cluster | None = None
 
     def require_room(
-        self, sources: Collection[Source], result_bytes: int, output_bytes: int
+        self, sources: Sequence[Source], output: Path | None, new_fields: Mapping[str, DTypeLike]
     ) -> None:
         """Refuse before the work starts, if the tiles or the output will not fit on their disks.
 
-        The sizes are for each point of the first source.
+        The output is the first source with the new fields.
         """
-        points = next(iter(sources)).point_count
-        tiles = sum((32 + _TREE_BYTES) * s.point_count for s in sources if self._on_disk(s))
-        needs = {self._output.resolve().parent: output_bytes * points}
-        if tiles:
+        points, home = sources[0].point_count, self._output.resolve().parent
+        new_bytes = points * sum(np.dtype(kind).itemsize for kind in new_fields.values())
+        needs = {home: new_bytes + _copy_bytes(sources[0], output) if output else 0}
+        if tiles := sum(_TILE_BYTES * each.point_count for each in sources if self._on_disk(each)):
             self._open()
-            held = sum(file.stat().st_size for file in self._disk.folder.rglob("*"))
-            work = max(tiles + result_bytes * points - held, 0)
-            shared = self._disk.folder.stat().st_dev == self._output.resolve().parent.stat().st_dev
-            needs[self._disk.folder.parent] = work + shared * output_bytes * points
+            folder = self._disk.folder
+            held = sum(file.stat().st_size for file in folder.rglob("*"))
+            shared = folder.stat().st_dev == home.stat().st_dev
+            needs[folder.parent] = max(tiles + new_bytes - held, 0) + shared * needs[home]
         for folder, need in needs.items():
             if need > (free := shutil.disk_usage(folder).free):
                 raise OutputError(
@@ -209,3 +209,11 @@ def _apply(
     cloud = results.cloud
     known = {name: values for each in after for name, values in each.of_tile(number).items()}
     cloud.shelf.put(cloud.label(results.step, number), step(cloud.patch(number, reach, known)))
+
+
+def _copy_bytes(source: Source, output: Path) -> int:
+    """Roughly what the source's own points take in the output's format."""
+    if all(path.suffix.lower() == output.suffix.lower() for path in source.paths):
+        return sum(path.stat().st_size for path in source.paths)
+    record = 24 + sum(empty.dtype.itemsize for empty in source.template.fields.values())
+    return int(source.point_count * record * {".laz": 0.2, ".csv": 3}.get(output.suffix.lower(), 1))

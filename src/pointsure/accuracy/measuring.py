@@ -1,0 +1,119 @@
+"""The step that measures a patch against its reference, and the checks on what it found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.accuracy.settings import MatchSettings, Method
+from pointsure.cloud import Fields
+from pointsure.errors import InputError
+from pointsure.geometry.matching import MATCHED, match
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.references import Reference, dot, length
+from pointsure.geometry.tree import STEPS_PER_M, Floats
+from pointsure.notices import warn
+from pointsure.threads import run_in_chunks
+
+_BATCH_POINTS = 2**14
+_SPARSE_RATIO = 2.0
+_MISALIGNED_RATIO = 0.7
+_FEW_SPOTS = 100
+
+
+def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fields:
+    """Return ``status``, ``nearest_mm`` and ``distance_mm``, which is signed unless it is c2c.
+
+    Both distances are given for unseen points too, and are NaN out of reach.
+    """
+    points, own = patch.tree.points, patch.own
+    nearest_m, status = np.empty(len(points)), np.full(len(points), MATCHED, np.uint8)
+
+    def measure_all(start: int, stop: int) -> None:
+        nearest_m[start:stop] = length(reference.feet(points[start:stop], np.inf)[0])
+
+    def sign(start: int, stop: int) -> None:
+        rows = start + np.flatnonzero(own[start:stop] & np.isfinite(nearest_m[start:stop]))
+        signed_mm[rows] = 1000 * reference.surface(points[rows]).signed_m
+
+    if settings.keep_unmatched:
+        run_in_chunks(measure_all, len(points), _BATCH_POINTS)
+    else:
+        nearest_m, status = match(patch.tree, own, patch.whole, reference, settings.reach_m)
+    nearest_mm = distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
+    if settings.method != "c2c":
+        signed_mm = np.full(len(points), np.nan, np.float32)
+        run_in_chunks(sign, len(points), _BATCH_POINTS)
+        distance_mm = patch.by_row(signed_mm)
+    return {"status": patch.by_row(status), "nearest_mm": nearest_mm, "distance_mm": distance_mm}
+
+
+def matched_only(found: Fields, name: str) -> NDArray[np.float32]:
+    """One of the distances from ``measure``, with NaN where the reference did not see the spot."""
+    return np.where(found["status"] == MATCHED, found[name], np.float32(np.nan))
+
+
+def require_overlap(matched: int, scan: str, reference: str, reach_m: float) -> None:
+    if not matched:
+        raise InputError(
+            f"{scan} and {reference} do not overlap: the reference saw no point of the scan, "
+            f"within {reach_m:g} m. Register them in one frame, and check their units (--units)."
+        )
+
+
+@dataclass(frozen=True)
+class ReferenceCheck:
+    """Medians over a sample of the matched points."""
+
+    nearest_mm: float
+    along_normal_mm: float
+    after_realignment_mm: float
+    realignment_mm: float
+    """How far the rigid move that fits best would take the points."""
+    sparse: bool
+    misaligned: bool
+
+
+def check_reference(
+    reference: Reference, spots: Floats, method: Method, name: str
+) -> ReferenceCheck:
+    """Warn if the distances say more of the reference, or the registration, than of the scan."""
+    surface = reference.surface(spots)
+    nearest_m = float(np.median(length(reference.feet(spots, np.inf)[0])))
+    along_m = float(np.median(abs(surface.signed_m)))
+    moved, signed_m, normal = spots.copy(), surface.signed_m, surface.normal
+    for _ in range(3):
+        moved[:, :3] += np.rint(STEPS_PER_M * _rigid_step(moved, signed_m, normal))
+        normal, signed_m, _ = reference.surface(moved)
+    after_m = float(np.median(abs(signed_m)))
+    # Across the surface only: along it, a plain wall does not hold the fit.
+    move_m = float(np.median(abs(dot(moved[:, :3] - spots[:, :3], normal)))) / STEPS_PER_M
+    enough = len(spots) >= _FEW_SPOTS
+    sparse = enough and nearest_m > _SPARSE_RATIO * along_m + 1e-5
+    misaligned = enough and after_m < _MISALIGNED_RATIO * along_m - 1e-5
+    if sparse and method == "c2c":
+        warn(
+            f"{name} is too sparse for nearest-point distances: their median is "
+            f"{1000 * nearest_m:.3g} mm, but {1000 * along_m:.3g} mm along the normal. "
+            "Use --method plane, or a denser reference."
+        )
+    if misaligned:
+        warn(
+            f"The scan and {name} look misaligned: a rigid move of about {1000 * move_m:.3g} mm "
+            f"would cut the median distance from {1000 * along_m:.3g} to {1000 * after_m:.3g} mm. "
+            "That offset counts as error here. Register them again if it should not."
+        )
+    millimetres = (1000 * value for value in (nearest_m, along_m, after_m, move_m))
+    return ReferenceCheck(*millimetres, sparse=sparse, misaligned=misaligned)
+
+
+def _rigid_step(spots: Floats, signed_m: Floats, normal: Floats) -> Floats:
+    """The small rigid move that best lays the spots on their planes, robust to outliers."""
+    arms = spots[:, :3] - spots[:, :3].mean(0)
+    arms /= length(arms).mean() + 1
+    design, motion = np.c_[np.cross(arms, normal), normal], np.zeros(6)
+    for _ in range(5):
+        misses = abs(signed_m + design @ motion)
+        weights = 1 / np.sqrt(1 + (misses / (2 * np.median(misses) + 1e-9)) ** 2)
+        motion = np.linalg.lstsq(design * weights[:, None], -signed_m * weights, rcond=0.05)[0]
+    return np.cross(motion[:3], arms) + motion[3:]
