@@ -1,5 +1,7 @@
 """LAS and LAZ, made and checked with laspy."""
 
+import multiprocessing
+import signal
 import struct
 
 import laspy
@@ -206,3 +208,31 @@ def test_no_points(suffix, tmp_path):
     assert len(source.read()) == 0
     with pytest.raises(PointsureError, match="has no points"):
         require_points(source)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_child_can_use_the_codec(tmp_path):
+    path = written(survey(count=110_000), tmp_path / "in.laz")
+    job = multiprocessing.get_context("fork").Process(
+        target=lambda: pointsure.write(pointsure.read(path), tmp_path / "out.laz")
+    )
+    pointsure.read(path)
+    job.start()
+    job.join(30)
+    job.kill()
+    assert job.exitcode == 0
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_ctrl_c_inside_the_codec_is_no_write_error(tmp_path):
+    cloud = Cloud(np.random.default_rng(0).random((200_000, 3)))
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for delay_s in (0.03, 0.05, 0.07):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay_s)
+                for _ in range(1000):
+                    pointsure.write(cloud, tmp_path / "out.laz")
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)

@@ -111,7 +111,9 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
         stated = (
             root.isDefined("coordinateMetadata") and get_node(root, "coordinateMetadata").value()
         )
-        crs = from_wkt(stated).crs if stated else None
+        place = from_wkt(stated or "")
+        # E57 is in metres, so a system in degrees can only say where the site is.
+        crs = None if place.horizontal_unit == "degree" else place.crs
         cloud = partial(
             Cloud, crs=crs, horizontal_unit="metre", vertical_unit="metre", name=str(path)
         )

@@ -1,10 +1,11 @@
 """Writing E57: one scan, in float64 metres about a nearby origin that is its pose."""
 
 import uuid
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from pye57 import E57, libe57
+from pye57 import libe57
 
 from pointsure.cloud import Cloud
 from pointsure.errors import OutputError
@@ -41,8 +42,8 @@ class E57Writer(Writer):
         self.note_lost("E57", lost)
 
     def start(self) -> None:
-        self._e57 = _File(str(self.target.path), self._crs or "")
-        image = self._e57.image_file
+        self._image = image = libe57.ImageFile(str(self.target.path), "w")
+        image.extensionsAdd("", libe57.E57_V1_0_URI)
         image.extensionsAdd("pointsure", "urn:pointsure:e57:1")
         bounds_m = self.target.source.bounds * self._metres
         self._origin_m = np.rint(bounds_m.mean(0))
@@ -57,7 +58,7 @@ class E57Writer(Writer):
             image, self._node(kinds), libe57.VectorNode(image, True)
         )
         scan: dict[str, Any] = {
-            "guid": libe57.StringNode(image, f"{{{uuid.uuid4()}}}"),
+            "guid": _guid(),
             "pose": {
                 "rotation": {"w": 1.0, "x": 0.0, "y": 0.0, "z": 0.0},
                 "translation": dict(zip("xyz", self._origin_m, strict=True)),
@@ -70,7 +71,20 @@ class E57Writer(Writer):
             scan["colorLimits"] = _limits({_STORED[name]: (0, top) for name in COLOURS})
         if "intensity" in self._fields:
             scan["intensityLimits"] = _limits({"intensity": self.target.source.intensity_range})
-        self._e57.data3d.append(self._node(scan))
+        scans = libe57.VectorNode(image, True)
+        # Not pye57's own header, whose CRS is empty and cannot be set again.
+        root = {
+            "formatName": "ASTM E57 3D Imaging Data File",
+            "guid": _guid(),
+            "versionMajor": 1,
+            "versionMinor": 0,
+            "coordinateMetadata": self._crs or "",
+            "data3D": scans,
+            "images2D": libe57.VectorNode(image, True),
+        }
+        for name, value in root.items():
+            image.root().set(name, self._node(value))
+        scans.append(self._node(scan))
         self._arrays, buffers = (
             [np.empty(_BUFFER_POINTS) for _ in kinds],
             libe57.VectorSourceDestBuffer(),
@@ -88,38 +102,32 @@ class E57Writer(Writer):
                 array[:count] = values[start : start + count]
             _as_os_error(self._writer.write, count)
 
-    def close(self) -> None:
+    def finish(self) -> None:
         _as_os_error(self._writer.close)
-        _as_os_error(self._e57.close)
+        _as_os_error(self._image.close)
+
+    def close(self) -> None:
+        if self._image.isOpen():
+            with suppress(libe57.E57Exception):
+                self._writer.close()
+            self._image.cancel()
 
     def _node(self, value: Any) -> Any:
-        image = self._e57.image_file
+        image = self._image
         if isinstance(value, dict):
             node = libe57.StructureNode(image)
             for name, child in value.items():
                 node.set(name, self._node(child))
             return node
+        if isinstance(value, str):
+            return libe57.StringNode(image, value)
         if isinstance(value, int):
             return libe57.IntegerNode(image, value)
         return libe57.FloatNode(image, value) if isinstance(value, float) else value
 
 
-class _File(E57):
-    """pye57's header has an empty CRS, and a node cannot be set twice."""
-
-    def __init__(self, path: str, crs: str) -> None:
-        self.image_file = image = libe57.ImageFile(path, "w")
-        image.extensionsAdd("", libe57.E57_V1_0_URI)
-        for name, node in {
-            "formatName": libe57.StringNode(image, "ASTM E57 3D Imaging Data File"),
-            "guid": libe57.StringNode(image, f"{{{uuid.uuid4()}}}"),
-            "versionMajor": libe57.IntegerNode(image, 1),
-            "versionMinor": libe57.IntegerNode(image, 0),
-            "coordinateMetadata": libe57.StringNode(image, crs),
-            "data3D": libe57.VectorNode(image, True),
-            "images2D": libe57.VectorNode(image, True),
-        }.items():
-            self.root.set(name, node)
+def _guid() -> str:
+    return f"{{{uuid.uuid4()}}}"
 
 
 def _limits(ranges: dict[str, Any]) -> dict[str, Any]:

@@ -219,6 +219,9 @@ def _records(
         # --units says how to read a file that has a CRS; the CRS itself is handed back as it was.
         unchanged = place == origin.place or (place.crs and place.crs == origin.place.crs)
         if unchanged and (origin.standard.id >= 6 or not modern):
+            # Once it is LAS 1.4, a file's WKT counts only if its header says so.
+            if header.version.minor >= 4 and place.crs and not origin.content(GEO_KEYS):
+                header.global_encoding.wkt = True
             return records
         if place.crs is None and not modern and origin.place.crs is None:
             return _with_unit_keys(records, origin, place)
@@ -228,6 +231,8 @@ def _records(
         record for record in records if record.key[0] != PROJECTION and record.key[1] != WKT[1]
     ]
     header.global_encoding.wkt = modern
+    if place.crs and not crs.crs_name(place.crs):
+        notes.append(f"The CRS is neither WKT nor EPSG:<code>, so it is left out of {target.path}.")
     if wkt := crs.to_wkt(place):
         header.global_encoding.wkt = True
         header.version = max(header.version, type(header.version)(1, 4))

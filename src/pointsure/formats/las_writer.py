@@ -40,7 +40,9 @@ class LasWriter(Writer):
         self.file.write(self._head())
         if header.are_points_compressed:
             kind = lazrs.ParLasZipCompressor if in_parallel() else lazrs.LasZipCompressor
-            self._encoder = kind(self.file, settings)
+            # A buffered file would raise Ctrl-C inside the codec, which takes it for a fault.
+            self.file.flush()
+            self._encoder = kind(self.file.raw, settings)
 
     def write(self, chunk: Cloud) -> None:
         extras = self._layout.extras

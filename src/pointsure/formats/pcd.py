@@ -129,7 +129,8 @@ def _decompress(file: BinaryIO, points: records.Records) -> Fields:
     # pypcd4 refuses old versions and misorders array fields, so it is asked only for the bytes.
     plain = np.dtype([("bytes", np.uint8)])
     header = "".join(f"{line}\n" for line in _header_lines(plain, unpacked, "binary_compressed"))
-    content = PointCloud.from_fileobj(io.BytesIO(header.encode() + sizes + file.read(packed)))
+    stream: Any = io.BytesIO(header.encode() + sizes + file.read(packed))
+    content = PointCloud.from_fileobj(stream)
     fields, start = {}, 0
     for name in points.dtype.names or ():
         fields[name] = np.frombuffer(content.pc_data.data, points.dtype[name], points.count, start)

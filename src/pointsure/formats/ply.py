@@ -167,7 +167,7 @@ class PlyWriter(records.RecordWriter):
                 )
 
     def columns(self, chunk: Cloud) -> Fields:
-        fields, columns = flattened(chunk.fields), {}
+        fields, columns = flattened(chunk.fields), Fields()
         if self.coloured:
             columns |= zip(COLOURS, self.colour_bytes(chunk), strict=True)
         if set(_NORMALS) <= set(fields):
@@ -183,6 +183,7 @@ class PlyWriter(records.RecordWriter):
         return columns
 
     def header(self, count: int) -> list[str]:
-        properties = [f"property {_TYPE_NAMES[code[1:]]} {name}" for name, code in self.dtype.descr]
+        kinds = {name: self.dtype[name].str[1:] for name in self.dtype.names or ()}
+        properties = [f"property {_TYPE_NAMES[kind]} {name}" for name, kind in kinds.items()]
         start = ["ply", "format binary_little_endian 1.0", f"element vertex {count}"]
         return [*start, *properties, "end_header"]

@@ -48,6 +48,8 @@ def _clip_ears(corners: NDArray[np.float64], normal: NDArray[np.float64]) -> Cor
         if misses >= len(left) or _is_ear(flat[ear], flat[left]):
             triangles.append(ear)
             del left[place]
+            # Only its neighbours can have become ears.
+            place -= 1
             misses = misses if misses >= len(left) else 0
         else:
             place, misses = place + 1, misses + 1

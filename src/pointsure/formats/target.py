@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from pointsure.cloud import Cloud
 from pointsure.formats.source import Source
@@ -39,7 +38,7 @@ class Writer:
             self.notes.append(f"{label} cannot hold {listed}: left out of {self.target.path}.")
 
     def start(self) -> None:
-        self.file: BinaryIO = self.target.path.open("wb")
+        self.file = self.target.path.open("wb")
 
     def write(self, chunk: Cloud) -> None:
         raise NotImplementedError
