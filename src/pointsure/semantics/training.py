@@ -1,0 +1,118 @@
+"""The training loop, which can stop and resume without changing its result."""
+
+import time
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from pointsure.errors import InputError, ModelError
+from pointsure.modelfile import ModelArchive, open_archive, save_archive
+from pointsure.notices import stage, tell, warn
+from pointsure.semantics.backbone import Batch, Scene
+from pointsure.semantics.layers import Masks
+from pointsure.semantics.loss import guided_loss
+from pointsure.semantics.predictor import Predictor
+from pointsure.semantics.runtime import torch_threads
+from pointsure.semantics.schedule import Schedule
+from pointsure.threads import prefetch, thread_count
+
+CHECKPOINT_S = 10.0
+
+
+class Training:
+    def __init__(self, predictor: Predictor, scenes: list[Scene]) -> None:
+        self.predictor, self.backbone = predictor, predictor.backbone
+        self.settings = settings = predictor.settings
+        self.optimisers = self.backbone.optimisers()
+        self.batch = self.backbone.batches(scenes)
+        steps = settings.steps
+        if settings.epochs is not None:
+            steps = int(np.ceil(settings.epochs * self.backbone.steps_in_epoch(scenes)))
+        self.schedule = Schedule(steps, settings.minutes and 60 * settings.minutes)
+
+    def run(self, checkpoint: Path | None, fingerprint: str) -> Schedule:
+        """Train to the end of the budget, keeping a checkpoint if there is a path for one."""
+        if checkpoint is not None and checkpoint.exists():
+            self._resume(checkpoint, fingerprint)
+        schedule, shown = self.schedule, 0.0
+        batches: Any = (self.batch(step) for step in count(schedule.step))
+        batches = prefetch(batches) if thread_count() > 1 else batches
+        threads = torch_threads(self.backbone.torch_threads())
+        self.backbone.net.train()
+        with stage("Training", 1.0) as advance, threads, closing(batches):
+            clock = time.perf_counter()
+            save_at = clock + CHECKPOINT_S
+            while not schedule.finished:
+                self._step(next(batches))
+                schedule.advance(time.perf_counter() - clock)
+                clock = time.perf_counter()
+                advance(schedule.share_done - shown)
+                shown = schedule.share_done
+                if checkpoint is not None and clock >= save_at:
+                    self._save(checkpoint, fingerprint)
+                    save_at = clock + max(CHECKPOINT_S, 50 * (time.perf_counter() - clock))
+        self.backbone.net.eval()
+        if schedule.step < (schedule.planned or 0):
+            warn(
+                f"The machine slowed, so training stopped at step {schedule.step:,} of the "
+                f"{schedule.planned:,} planned. Use --steps for a run that can be repeated."
+            )
+        return schedule
+
+    def _step(self, batch: Batch) -> None:
+        net, settings, step = self.backbone.net, self.settings, self.schedule.step
+        keys = np.arange(len(batch.target)) + (settings.seed << 32)
+        code = net.encode(batch.inputs)
+        logits = net.decode(code, Masks(keys, step, settings.dropout_rate or 0.0))
+        target = net.put(batch.target)
+        if settings.loss == "guided":
+            loss = guided_loss(
+                logits,
+                target,
+                batch.xyz,
+                alpha=settings.alpha,
+                samples=settings.samples,
+                measure=settings.guide_measure,
+            )
+        else:
+            loss = torch.nn.functional.cross_entropy(logits, target, ignore_index=-1)
+        if not loss.isfinite():
+            raise InputError(f"Training diverged at step {step:,}. Lower --learning-rate.")
+        (loss + net.penalty(code)).backward()
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = (settings.learning_rate or 0) * self.schedule.rate()
+            optimiser.step()
+            optimiser.zero_grad()
+
+    def _save(self, path: Path, fingerprint: str) -> None:
+        arrays = {f"net/{name}": values for name, values in self.predictor.weights().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for weight, state in optimiser.state_dict()["state"].items():
+                arrays |= {f"{number}/{weight}/{k}": v.cpu().numpy() for k, v in state.items()}
+        manifest = {"unfinished": vars(self.schedule), "fingerprint": fingerprint}
+        save_archive(ModelArchive("segmenter", manifest, arrays), path)
+
+    def _resume(self, path: Path, fingerprint: str) -> None:
+        with open_archive(path, "segmenter") as archive:
+            if archive.manifest.get("fingerprint") != fingerprint:
+                raise ModelError(
+                    f"{path} is left from a run with other clouds or settings. Repeat that "
+                    "command to finish it, or delete the file to start afresh."
+                )
+            weights, states = {}, [optimiser.state_dict() for optimiser in self.optimisers]
+            for name, values in archive.arrays.items():
+                owner, *weight, key = name.split("/")
+                if owner == "net":
+                    weights[key] = values
+                else:
+                    state = states[int(owner)]["state"].setdefault(int(weight[0]), {})
+                    state[key] = torch.from_numpy(values)
+            self.predictor.set_weights(weights)
+            for optimiser, whole in zip(self.optimisers, states, strict=True):
+                optimiser.load_state_dict(whole)
+            self.schedule = Schedule(**archive.manifest["unfinished"])
+        tell(f"Resuming from step {self.schedule.step:,}, kept in {path}.")

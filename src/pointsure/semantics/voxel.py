@@ -1,0 +1,188 @@
+"""The ``voxel`` backbone: its scale, its training crops and its pieces for prediction."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+import numpy as np
+import torch
+
+from pointsure.semantics.backbone import Batch, Network, Piece, Scene
+from pointsure.semantics.grid import Floats, Rows, Singles, cell_means, cells, turned
+from pointsure.semantics.optimiser import Muon
+from pointsure.semantics.pyramid import HALO_VOXELS, Pyramid, build_pyramid, offsets
+from pointsure.semantics.settings import SegmenterSettings
+from pointsure.semantics.voxel_net import VoxelInputs, VoxelNet
+
+CROP_VOXELS = 64
+POINTS_IN_VOXEL = 6
+"""Training keeps this many at most, since the network sees only their mean."""
+LABELS_IN_CROP = 2048
+RARITY = 0.4
+"""A class is drawn in proportion to its size to the power of one minus this."""
+REUSE, POOL = 4, 16
+"""Describing a crop costs more than a step on it, so each is used several times, well apart."""
+WEIGHT_DECAY = 0.2
+GAIN, SHIFT = 0.35, 0.4
+STRETCH = 0.2
+PIECE_VOXELS = 400_000
+
+
+class VoxelBackbone:
+    def __init__(self, settings: SegmenterSettings, channels: int, lit: int, classes: int) -> None:
+        assert settings.voxel_m is not None
+        self.lit = lit
+        self.settings, self.voxel_m, self.classes = settings, settings.voxel_m, classes
+        self.net: Network = VoxelNet(channels, classes, settings.dropout)
+        self.halo_m = HALO_VOXELS * self.voxel_m
+
+    def torch_threads(self) -> int:
+        """The matrices are too small to share out, and one thread always sums in one order."""
+        return 1
+
+    def steps_in_epoch(self, scenes: list[Scene]) -> float:
+        labelled = sum(int((scene.target >= 0).sum()) for scene in scenes)
+        return labelled / LABELS_IN_CROP / (self.settings.batch_size or 1)
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        matrices: list[torch.Tensor] = []
+        others: list[torch.Tensor] = []
+        for name, weight in self.net.named_parameters():
+            hidden = weight.ndim == 2 and not name.startswith("out") and "position" not in name
+            (matrices if hidden else others).append(weight)
+        return [Muon(matrices, WEIGHT_DECAY), torch.optim.Adam(others, fused=True)]
+
+    def batches(self, scenes: list[Scene]) -> Callable[[int], Batch]:
+        seed = self.settings.seed
+        crops = _Crops([self._thinned(scene) for scene in scenes], self.classes, self.voxel_m)
+
+        @lru_cache(maxsize=POOL)
+        def described(number: int) -> tuple[Scene, Pyramid, Rows]:
+            rng = np.random.default_rng([seed, 1, number])
+            scene = crops.draw(rng, self.settings.batch_size or 1)
+            voxel, count = cells(scene.xyz_m, self.voxel_m)
+            voxels = cell_means(scene.xyz_m, voxel, count) / self.voxel_m
+            channels = cell_means(scene.channels, voxel, count)
+            return scene, build_pyramid(voxels, channels, self.voxel_m), voxel
+
+        def batch(step: int) -> Batch:
+            scene, pyramid, voxel = described(step // (POOL * REUSE) * POOL + step % POOL)
+            rng = np.random.default_rng([seed, 2, step])
+            count = LABELS_IN_CROP * (self.settings.batch_size or 1)
+            rows = np.sort(_draw(rng, np.cumsum(crops.weights[scene.target]), count))
+            xyz = scene.xyz_m[rows] / self.voxel_m
+            inputs = _inputs(pyramid, voxel[rows], xyz, scene.channels[rows])
+            _relight(rng, inputs, scene.channels.shape[1], self.lit)
+            return Batch(inputs, scene.target[rows], xyz)
+
+        return batch
+
+    def _thinned(self, scene: Scene) -> Scene:
+        """Keep a few points of each voxel, the labelled first, and sort them by x."""
+        voxel, _ = cells(scene.xyz_m, self.voxel_m)
+        luck = np.random.default_rng(self.settings.seed).random(len(voxel))
+        order = np.argsort(voxel + 0.49 * luck + 0.5 * (scene.target < 0))
+        keep = np.ones(len(order), bool)
+        keep[POINTS_IN_VOXEL:] = voxel[order[POINTS_IN_VOXEL:]] != voxel[order[:-POINTS_IN_VOXEL]]
+        rows = order[keep]
+        rows = rows[np.argsort(scene.xyz_m[rows, 0], kind="stable")]
+        return Scene(np.asfortranarray(scene.xyz_m[rows]), scene.channels[rows], scene.target[rows])
+
+    def pieces(self, xyz_m: Floats, channels: Singles, wanted: Rows) -> Iterator[Piece]:
+        voxel, count = cells(xyz_m, self.voxel_m)
+        voxels = cell_means(xyz_m, voxel, count) / self.voxel_m
+        means = cell_means(channels, voxel, count)
+        needed = np.flatnonzero(np.bincount(voxel[wanted], minlength=count))
+        for own, given in _windows(voxels, needed, np.arange(count)):
+            pyramid = build_pyramid(voxels[given], means[given], self.voxel_m)
+            local = np.full(count, -1)
+            local[own] = np.searchsorted(given, own)
+            rows = wanted[local[voxel[wanted]] >= 0]
+            points = xyz_m[rows]
+            inputs = _inputs(pyramid, local[voxel[rows]], points / self.voxel_m, channels[rows])
+            del pyramid
+            yield Piece(inputs, rows)
+
+
+def _windows(voxels: Floats, own: Rows, given: Rows) -> Iterator[tuple[Rows, Rows]]:
+    """Halve the voxels until each part fits in memory with its halo, or is no wider than that."""
+    low, high = voxels[own].min(0), voxels[own].max(0)
+    near = voxels[given]
+    given = given[((near >= low - HALO_VOXELS) & (near <= high + HALO_VOXELS)).all(1)]
+    if len(given) > PIECE_VOXELS:
+        # Quartiles, so that strays do not decide the cut.
+        first, middle, third = np.percentile(voxels[own], [25, 50, 75], axis=0)
+        axis = np.argmax(third - first)
+        if third[axis] - first[axis] > HALO_VOXELS / 2:
+            left = voxels[own, axis] <= (first[axis] + 2 * middle[axis] + third[axis]) / 4
+            yield from _windows(voxels, own[left], given)
+            yield from _windows(voxels, own[~left], given)
+            return
+    yield own, given
+
+
+def _inputs(pyramid: Pyramid, voxel: Rows, xyz: Floats, channels: Singles) -> VoxelInputs:
+    points = np.empty((len(xyz), 6 + channels.shape[1]), np.float32)
+    for start in range(0, len(xyz), 1 << 15):
+        rows = slice(start, start + (1 << 15))
+        own = voxel[rows]
+        points[rows, :4] = offsets(xyz[rows] - pyramid.voxels[own], pyramid.normals[own], 1)
+        points[rows, 4:6] = np.arcsinh(4 * (xyz[rows, 2:] - pyramid.ground[own]), dtype=np.float32)
+    points[:, 6:] = channels
+    features = np.concatenate([pyramid.geometry, pyramid.channels], axis=1)
+    return VoxelInputs(features, pyramid.levels, voxel, points)
+
+
+def _relight(rng: np.random.Generator, inputs: VoxelInputs, channels: int, lit: int) -> None:
+    """Change the first ``lit`` channels' contrast and brightness, as another day would."""
+    if lit:
+        gain, shift = np.ones(channels, np.float32), np.zeros(channels, np.float32)
+        gain[:lit] = np.exp(GAIN * (rng.normal() + 0.3 * rng.normal(size=lit)))
+        shift[:lit] = SHIFT * (rng.normal() + 0.3 * rng.normal(size=lit))
+        inputs.features[:, -3 * channels :] *= np.tile(gain, 3)
+        inputs.features[:, -3 * channels : -2 * channels] += shift
+        inputs.points[:, -channels:] = inputs.points[:, -channels:] * gain + shift
+
+
+def _draw(rng: np.random.Generator, cumulative: Floats, count: int) -> Rows:
+    return np.searchsorted(cumulative, np.sort(rng.random(count)) * cumulative[-1], side="right")
+
+
+class _Crops:
+    """Draws turned, stretched and thinned crops around labelled points, favouring rare classes."""
+
+    def __init__(self, scenes: list[Scene], classes: int, voxel_m: float) -> None:
+        self.scenes, self.voxel_m = scenes, voxel_m
+        counts = sum(np.bincount(scene.target + 1, minlength=classes + 1)[1:] for scene in scenes)
+        # The last weight, 0, is that of target -1.
+        self.weights = np.r_[(counts + 0.002 * np.sum(counts)) ** -RARITY, 0]
+        self.within = [np.cumsum(self.weights[scene.target]) for scene in scenes]
+        self.among = np.cumsum([cumulative[-1] for cumulative in self.within])
+
+    def draw(self, rng: np.random.Generator, count: int) -> Scene:
+        """Return several crops as one scene, too far apart to see each other."""
+        crops = [self._one(rng) for _ in range(count)]
+        for i, crop in enumerate(crops):
+            crop.xyz_m[:, 0] += i * 8 * CROP_VOXELS * self.voxel_m
+        return Scene(
+            np.concatenate([crop.xyz_m for crop in crops]),
+            np.concatenate([crop.channels for crop in crops]),
+            np.concatenate([crop.target for crop in crops]),
+        )
+
+    def _one(self, rng: np.random.Generator) -> Scene:
+        number = _draw(rng, self.among, 1)[0]
+        scene, anchor = self.scenes[number], _draw(rng, self.within[number], 1)[0]
+        half_m = CROP_VOXELS * self.voxel_m / 2
+        centre = scene.xyz_m[anchor] + rng.uniform(-0.5, 0.5, 3) * half_m
+        start, stop = np.searchsorted(scene.xyz_m[:, 0], [centre[0] - half_m, centre[0] + half_m])
+        strip = scene.xyz_m[start:stop]
+        inside = (abs(strip[:, 1] - centre[1]) < half_m) & (
+            abs(strip[:, 2] - centre[2]) < 4 * half_m
+        )
+        rows = start + np.flatnonzero(inside)
+        rows = rows[(rng.random(len(rows)) < rng.uniform(0.6, 1.2)) | (rows == anchor)]
+
+        stretch = 1 + STRETCH * rng.uniform(-1, 1, 3) * [1, 1, 0.5]
+        xyz_m = turned((scene.xyz_m[rows] - centre) * stretch, rng.uniform(0, 2 * np.pi))
+        xyz_m += rng.uniform(0, 16, 3) * self.voxel_m
+        return Scene(xyz_m, scene.channels[rows], scene.target[rows])

@@ -1,0 +1,45 @@
+"""Training a segmenter on labelled files."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pointsure.semantics.record import TrainingRecord
+from pointsure.semantics.segmenter import Segmenter, require_torch
+from pointsure.semantics.settings import Device, SegmenterSettings, Split
+from pointsure.workflows.run import Summary, start_run
+from pointsure.workflows.segment_data import Labelled
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSummary(Summary):
+    model: Path
+    class_names: dict[int, str]
+    training: TrainingRecord
+
+
+def train(
+    paths: list[Path],
+    output: Path,
+    settings: SegmenterSettings,
+    *,
+    split: Split | None = None,
+    device: Device = "auto",
+    units: str | None = None,
+    columns: str | None = None,
+) -> TrainSummary:
+    require_torch(device)
+    data = Labelled.find(paths, units, columns).part(split, "train", settings.preset)
+    with start_run("segment train", labelled=data.files) as run:
+        draft = run.main_output(output)
+        model = Segmenter(device=device, **asdict(settings))
+        checkpoint = output.with_name(output.name + ".checkpoint")
+        model.fit(data.clouds(settings.label_field), checkpoint=checkpoint)
+        model.class_names = {c: n for c, n in data.class_names.items() if c in model.classes_}
+        model.save(draft)
+        summary = TrainSummary(
+            run=run.record(**asdict(model.settings_), units=units),
+            model=output,
+            class_names=dict(model.class_names),
+            training=model.training_,
+        )
+        return run.finish(summary)
