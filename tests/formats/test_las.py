@@ -139,13 +139,15 @@ def test_integers_never_overflow(tmp_path):
         pointsure.write(Cloud(np.array([[0, 0, 0], CORNER])), tmp_path / "wide.las")
 
 
-def test_tiles_with_their_own_offsets_keep_their_points(tmp_path):
+@pytest.mark.parametrize(("apart", "step"), [(1000, 0.001), (1000.0003, 0.0001)])
+def test_tiles_with_their_own_offsets_keep_their_points(apart, step, tmp_path):
     (tmp_path / "tiles").mkdir()
-    tiles = [survey(offsets=CORNER + shift) for shift in (0, 1000.0003)]
+    tiles = [survey(offsets=CORNER + shift) for shift in (0, apart)]
     for number, tile in enumerate(tiles):
         tile.write(tmp_path / "tiles" / f"{number}.LAZ")
     out = add_error(tmp_path / "tiles", tmp_path / "out.laz")
     np.testing.assert_allclose(out.xyz, np.vstack([t.xyz for t in tiles]), rtol=0, atol=1e-6)
+    assert out.header.scales[0] == step
 
 
 def test_a_fractional_intensity_is_kept_beside_one_for_viewers(tmp_path):
@@ -200,6 +202,17 @@ def test_corrupt_compressed_points_are_never_passed_on(point_format, tmp_path):
         path.write_bytes(content[:start] + bytes(16) + content[start + 16 :])
         with pytest.raises(PointsureError, match="damaged"):
             pointsure.read(path)
+
+
+@pytest.mark.parametrize("change", [-1, 1])
+def test_a_false_layer_length_is_refused_before_decoding(change, tmp_path):
+    path = written(survey(6), tmp_path / "in.laz")
+    content = bytearray(path.read_bytes())
+    place = struct.unpack_from("<I", content, 96)[0] + 8 + 30 + 4
+    struct.pack_into("<I", content, place, struct.unpack_from("<I", content, place)[0] + change)
+    path.write_bytes(content)
+    with pytest.raises(PointsureError, match="not as long as it claims"):
+        open_cloud(path)
 
 
 @pytest.mark.parametrize("suffix", ["las", "laz"])

@@ -75,6 +75,7 @@ def test_any_star_keeps_its_area(radii, axes, clockwise):
         ("v 0 0 0\n", "no faces"),
         ("v 0 0 0\nf 1 1 2\n", "names a vertex"),
         ("v 0 0 0\nf 0 1 1\n", "names a vertex"),
+        ("v 0 0 0\nf 1 1 99999999999999999999\n", "line 2"),
         ("v 0 nan 0\nf 1 1 1\n", "NaN"),
         ("v 0 0\nf 1 1 1\n", "line 1"),
     ],

@@ -98,6 +98,7 @@ REFUSED = [
     ("a.ply", "1 2 3\n", "not a PLY"),
     ("a.pcd", pcd("binary", 10**15) + "x" * 24, "but it holds 2"),
     ("a.pcd", pcd("ascii", 1, counts="1 1 999999999"), "limit"),
+    ("a.pcd", pcd("binary_compressed", 1).encode() + b"\2\0\0\0\x0c\0\0\0\0a", "do not unpack"),
     ("a.pcd", pcd("ascii", 1, sizes="4 4"), "do not agree"),
     (
         "a.pcd",

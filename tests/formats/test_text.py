@@ -4,6 +4,9 @@ import csv
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import pointsure
 from pointsure import Cloud, PointsureError
@@ -50,6 +53,9 @@ SAME = {
     "point name": rows("P{n} {x} {y} {z}"),
     "number and code": "Point,N,E,Elev,Code\n" + rows('{n},{y},{x},{z},"kerb, top"'),
     "descriptions": rows("{n} {x} {y} {z} kerb").replace("kerb", "top of kerb", 1),
+    "Leica's headings": "Grid Northing [m],Easting [m],Ortho. Height [m]\n" + rows("{y},{x},{z}"),
+    "degrees beside the grid": "Latitude,Longitude,Easting,Northing,Elevation\n"
+    + rows("48.7,9.1,{x},{y},{z}"),
     "count line": "3\n" + SPACED,
 }
 REFUSED = {
@@ -59,6 +65,9 @@ REFUSED = {
     "commas for both, with header": ("x,y,z\n" + rows("{x},{y},{z}", ","), "semicolons"),
     "commas for both": (rows("{x},{y},{z}", ","), "decimal commas"),
     "number or x": ("7 1.5 2.5 3.5\n3 4.5 5.5 6.5\n", "--columns"),
+    "numbers with decimals": ("7.0 1.5 2.5 3.5\n3.0 4.5 5.5 6.5\n", "--columns"),
+    "a scanner's row and column": (rows("0 {n} {x} {y} {z}"), "--columns"),
+    "northing first, in a comment": ("# Northing, Easting in m\n" + SPACED, "line 1.*--columns"),
     "thousands": ("1,234.5 2,345.5 3.5\n", "thousands"),
     "thousands by space": ("1 234.5\t2 345.5\t3.5\n", "thousands"),
     "thousands or decimals": ('"1,234","2,345","3,456"\n', "decimals or thousands"),
@@ -77,7 +86,7 @@ REFUSED = {
     "too few for the count": ("4\n" + SPACED, "claims 4 points, but holds 3"),
     "too many for the count": ("2\n" + SPACED, "line 4"),
     "prose": ("Dear Sir,\nplease find attached\n", "no points"),
-    "binary": (b"\0\1\2" * 9, "not text"),
+    "binary": (b"LASF\0\1\2" * 9, "not text"),
     "endless line": ("1 " * 40_000, "65,536"),
     "too wide": ("1.5 " * 1001, "limit of 1,000"),
     "empty": ("", "empty"),
@@ -94,6 +103,44 @@ def test_refused_with_the_cause(name, saved):
     content, cause = REFUSED[name]
     with pytest.raises(PointsureError, match=f"cloud.txt.*{cause}"):
         pointsure.read(saved("cloud.txt", content))
+
+
+def test_a_title_that_may_be_a_header(saved, notices):
+    pointsure.read(saved("cloud.txt", "Nordwert Ostwert Kote\n" + SPACED))
+    assert notices.said("taken for a title")
+
+
+@pytest.mark.parametrize(("lost", "warned"), [(0, False), (2, False), (3, True), (7, True)])
+def test_a_cut_inside_the_last_number(lost, warned, saved, notices):
+    text = "1.000 2.000 103.125\r\n" * 20
+    pointsure.read(saved("cloud.xyz", text[: len(text) - lost]))
+    assert notices.said("cut short") == warned
+
+
+def test_normals_are_no_colour(saved):
+    assert "red" not in pointsure.read(saved("a.xyz", rows("{x} {y} {z} 0 0 1"))).fields
+    named = pointsure.read(saved("a.asc", "//X Y Z Nx Ny Nz\n" + rows("{x} {y} {z} 0 0 1")))
+    assert list(named.fields) == ["nx", "ny", "nz"]
+
+
+@given(
+    xyz=arrays(
+        int, st.tuples(st.integers(2, 9), st.just(3)), elements=st.integers(-(10**10), 10**10)
+    ),
+    marks=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " .", " ,"]),
+    order=st.permutations(range(3)),
+    names=st.sampled_from(["xyz", "ENH", ["Easting", "NORTHING", "height"]]),
+    numbered=st.booleans(),
+    above=st.sampled_from(["", "\ufeff", "//", "Hall 3, 2026-03-12\n\n", "# 1 2 3\n"]),
+    end=st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_any_mix_of_habits(xyz, marks, order, names, numbered, above, end, tmp_path_factory):
+    lines = [["Point"] * numbered + [names[axis] for axis in order]]
+    for number, point in enumerate(xyz[:, order] / 1000):
+        lines.append([str(number)] * numbered + [f"{v:.3f}".replace(".", marks[1]) for v in point])
+    path = tmp_path_factory.getbasetemp() / "habits.txt"
+    path.write_bytes((above + end.join(map(marks[0].join, lines))).encode())
+    np.testing.assert_array_equal(pointsure.read(path).xyz, xyz / 1000)
 
 
 def test_columns_settles_it(saved):
@@ -145,6 +192,8 @@ def test_ptx_drops_misses_before_the_pose(saved):
     assert cloud.fields["point_source_id"].tolist() == [1, 2]
     with pytest.raises(PointsureError, match="claims 2 points, but holds 1"):
         pointsure.read(saved("cut.ptx", turned.removesuffix("1 2 3 0.25\n")))
+    with pytest.raises(PointsureError, match="line 10, has '3O'"):
+        pointsure.read(saved("spoilt.ptx", turned.replace("30", "3O")))
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):

@@ -89,6 +89,17 @@ def test_degrees_and_unknown_units_are_refused(crs):
         require_metric(stating(crs))
 
 
+@pytest.mark.parametrize("suffix", ["csv", "las"])
+@pytest.mark.parametrize(("width", "warned"), [(0.001, True), (0.3, False)])
+def test_degrees_that_no_crs_states(width, warned, suffix, tmp_path, notices):
+    corner = np.array([9.1, 48.7, 300])
+    pointsure.write(
+        Cloud([corner, corner + np.array([width, width, 15])]), tmp_path / f"a.{suffix}"
+    )
+    pointsure.read(tmp_path / f"a.{suffix}")
+    assert notices.said("If x and y are degrees") == warned
+
+
 def test_degrees_by_keys_with_no_code():
     assert from_keys({1024: 2, 2048: 32767}).horizontal_unit == "degree"
 

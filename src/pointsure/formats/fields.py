@@ -12,6 +12,7 @@ from pointsure.cloud import Fields
 from pointsure.notices import warn
 
 COLOURS = ("red", "green", "blue")
+NORMALS = ("nx", "ny", "nz")
 STATION = "point_source_id"
 
 # The largest value of each whole-numbered field, as in LAS 1.4.
@@ -36,7 +37,7 @@ _SPELLINGS = (
     {name.replace("_", ""): name for name in (*LARGEST, *COLOURS, "gps_time")}
     | {spelling: name for name in COLOURS for spelling in (name[0], f"diffuse{name}")}
     | {"class": "classification", "rf": "red", "gf": "green", "bf": "blue"}
-    | {axis: axis for axis in "xyz"}
+    | {name: name for name in (*"xyz", *NORMALS)}
 )
 
 

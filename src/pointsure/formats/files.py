@@ -17,7 +17,7 @@ from pointsure.formats.las import LasReader
 from pointsure.formats.reader import Reader, SurveyedReader, reading
 from pointsure.formats.source import Source
 from pointsure.formats.target import Target, Writer
-from pointsure.formats.units import parse_units
+from pointsure.formats.units import parse_units, warn_if_degrees
 from pointsure.notices import warn
 from pointsure.outputs import Outputs
 
@@ -26,7 +26,7 @@ Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 KEEP_BYTES = 2**27
 """Files up to this size in all are parsed once and kept; larger ones are parsed at each pass."""
 
-_TEXT = (".csv", ".tsv", ".txt", ".xyz", ".asc", ".pts", ".neu", ".xyzn", ".xyzrgb")
+_TEXT = (".csv", ".tsv", ".txt", ".xyz", ".asc", ".pts", ".xyzn", ".xyzrgb")
 _READERS = {
     ".las": "las",
     ".laz": "las",
@@ -177,7 +177,12 @@ def _clouds_in(folder: Path) -> list[Path]:
 def _source(files: list[Path], units: str | None, columns: str | None, keep: bool) -> Source:
     if units is not None:
         parse_units(units)  # A slip is better told before a long read than after it.
-    return Source(files, [_open(file, columns, keep) for file in files], units)
+    readers = [_open(file, columns, keep) for file in files]
+    for reader in readers:
+        stated = units or reader.template.horizontal_unit
+        if not stated and (bounds := reader.rough_bounds()) is not None:
+            warn_if_degrees(reader.template.name, bounds)
+    return Source(files, readers, units)
 
 
 def _open(path: Path, columns: str | None, keep: bool) -> Reader:

@@ -13,7 +13,7 @@ from pointsure.cloud import Cloud
 from pointsure.errors import InputError
 from pointsure.formats.las_layout import Layout, read_layout
 from pointsure.formats.laz import Codec
-from pointsure.formats.reader import Reader, damaged, reading, widened
+from pointsure.formats.reader import MAX_COORDINATE, Bounds, Reader, damaged, reading, widened
 from pointsure.notices import warn
 
 CACHE_POINTS = 8192
@@ -78,6 +78,10 @@ class LasReader(Reader):
                 if decoder is not None and start + len(chunk) > self._checked:
                     self._check_decoded(chunk.xyz, start)
                 yield chunk
+
+    def rough_bounds(self) -> Bounds:
+        bounds = np.array([self.layout.header.mins, self.layout.header.maxs])
+        return np.nan_to_num(bounds).clip(-MAX_COORDINATE, MAX_COORDINATE)
 
     def _check_decoded(self, xyz: NDArray[np.float64], start: int) -> None:
         """LAZ has no checksum, but points decoded from a corrupt chunk stray from the bounds."""

@@ -27,6 +27,7 @@ from pointsure.formats.las_layout import (
     Layout,
     Record,
 )
+from pointsure.formats.source import Source
 from pointsure.formats.target import Target
 
 MAX_EXTRAS = 65535 // ExtraBytesStruct.size()
@@ -173,20 +174,8 @@ def _fits(name: str, empty: NDArray[Any], standard: PointFormat, target: Target)
 def _grid(target: Target, origin: Layout | None) -> tuple[NDArray[Any], NDArray[Any]]:
     """The input's scale and offset if they hold every point exactly; or else finer ones."""
     source = target.source
-    if origin:
-        scales, offsets = origin.header.scales, origin.header.offsets
-        layouts = [reader.template._origin for reader in source.readers]
-        if source.paths and all(
-            each and (each.header.scales == scales).all() and (each.header.offsets == offsets).all()
-            for each in layouts
-        ):
-            return scales, offsets
-        steps = ((chunk.xyz - offsets) / scales for chunk in source.chunks(2**18, ()))
-        if all(
-            abs(part).max() < _LARGEST_INTEGER and abs(part - np.rint(part)).max() < 0.01
-            for part in steps
-        ):
-            return scales, offsets
+    if origin and _lies_on(source, origin.header.scales, origin.header.offsets):
+        return origin.header.scales, origin.header.offsets
     low, high = source.bounds
     horizontal = target.template.horizontal_unit or "metre"
     units = [horizontal, horizontal, target.template.vertical_unit or horizontal]
@@ -202,6 +191,20 @@ def _grid(target: Target, origin: Layout | None) -> tuple[NDArray[Any], NDArray[
             "holds at 0.1 mm. Remove the stray points, or write .ply."
         )
     return scales, offsets
+
+
+def _lies_on(source: Source, scales: NDArray[Any], offsets: NDArray[Any]) -> bool:
+    def holds(xyz: NDArray[Any]) -> bool:
+        steps = (xyz - offsets) / scales
+        return bool(abs(steps).max() < _LARGEST_INTEGER and abs(steps - steps.round()).max() < 0.01)
+
+    if not source.paths:  # A caller may have moved the points.
+        return all(holds(chunk.xyz) for chunk in source.chunks(2**18, ()))
+    layouts = [reader.template._origin for reader in source.readers if reader.point_count]
+    if not all(each and (each.header.scales == scales).all() for each in layouts):
+        return False
+    others = [each.header.offsets for each in layouts if (each.header.offsets != offsets).any()]
+    return not others or (holds(np.array(others)) and holds(source.bounds))
 
 
 def _records(

@@ -129,8 +129,9 @@ class Codec:
             if length:
                 file.seek(start + point_size)
                 points, *lengths = struct.unpack(f"<{layers + 1}I", file.read(4 * layers + 4))
-                if sum(lengths) > length or points > most:
-                    raise damaged(path, "a compressed chunk claims more than it holds")
+                # A byte either way, and the decoder would take noise for the next chunk's lengths.
+                if file.tell() + sum(lengths) != start + length or points > most:
+                    raise damaged(path, "a compressed chunk is not as long as it claims")
                 counted.append((points, length))
             start += length
         return counted

@@ -1,7 +1,7 @@
 """Design models and other meshes: PLY, OBJ and STL. Materials and textures are never opened."""
 
+from array import array
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -69,7 +69,7 @@ def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
 
 
 def _statements(path: Path) -> Iterator[tuple[int, list[str]]]:
-    with closing(text_lines(path)) as lines:
+    with text_lines(path) as lines:
         words: list[str] = []
         for number, text in lines:
             text = text.partition("#")[0].rstrip()
@@ -89,8 +89,8 @@ def _vertex(path: Path, number: int, words: list[str]) -> tuple[float, float, fl
 
 def _whole_numbers(path: Path, number: int, words: list[str]) -> list[int]:
     try:
-        return list(map(int, words))
-    except ValueError:
+        return array("q", map(int, words)).tolist()
+    except (OverflowError, ValueError):
         raise damaged(path, f"the face on line {number:,} is not whole numbers") from None
 
 

@@ -1,7 +1,5 @@
 """PCD, the Point Cloud Library's format: text, binary and compressed."""
 
-import io
-import struct
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import lzf
 import numpy as np
 from numpy.typing import NDArray
 
@@ -111,10 +110,7 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
 
 
 def _decompress(file: BinaryIO, points: records.Records) -> Fields:
-    from pypcd4 import PointCloud
-
-    sizes = file.read(8)
-    packed, unpacked = struct.unpack("<II", sizes)
+    packed, unpacked = (int.from_bytes(file.read(4), "little") for _ in range(2))
     room = points.path.stat().st_size - file.tell()
     if (
         unpacked != points.count * points.dtype.itemsize
@@ -126,14 +122,12 @@ def _decompress(file: BinaryIO, points: records.Records) -> Fields:
             f"{points.path} unpacks to over 1 GiB, the limit for a compressed PCD. "
             "Save it as binary PCD, which has no limit."
         )
-    # pypcd4 refuses old versions and misorders array fields, so it is asked only for the bytes.
-    plain = np.dtype([("bytes", np.uint8)])
-    header = "".join(f"{line}\n" for line in _header_lines(plain, unpacked, "binary_compressed"))
-    stream: Any = io.BytesIO(header.encode() + sizes + file.read(packed))
-    content = PointCloud.from_fileobj(stream)
+    content = lzf.decompress(file.read(packed), unpacked)
+    if len(content or b"") != unpacked:
+        raise damaged(points.path, "its points do not unpack to the size that it claims")
     fields, start = {}, 0
     for name in points.dtype.names or ():
-        fields[name] = np.frombuffer(content.pc_data.data, points.dtype[name], points.count, start)
+        fields[name] = np.frombuffer(content, points.dtype[name], points.count, start)
         start += fields[name].nbytes
     return fields
 
@@ -152,24 +146,6 @@ def _colours(packed: NDArray[Any]) -> Fields:
     }
 
 
-def _header_lines(dtype: np.dtype[Any], count: int, encoding: str) -> list[str]:
-    kinds = [dtype[name] for name in dtype.names or ()]
-    entries: dict[str, Any] = {
-        "VERSION": ["0.7"],
-        "FIELDS": dtype.names,
-        "SIZE": [kind.base.itemsize for kind in kinds],
-        "TYPE": [kind.base.kind.upper() for kind in kinds],
-        "COUNT": [kind.itemsize // kind.base.itemsize for kind in kinds],
-        "WIDTH": [count],
-        "HEIGHT": [1],
-        "VIEWPOINT": [0, 0, 0, 1, 0, 0, 0],
-        "POINTS": [count],
-        "DATA": [encoding],
-    }
-    lines = [" ".join([key, *map(str, words)]) for key, words in entries.items()]
-    return ["# .PCD v0.7 - Point Cloud Data file format", *lines]
-
-
 class PcdWriter(records.RecordWriter):
     label, comment = "PCD", "#"
 
@@ -182,5 +158,19 @@ class PcdWriter(records.RecordWriter):
             columns["rgb"] = (red << 16 | green << 8 | blue).view(np.float32)
         return columns
 
-    def header(self, count: int) -> list[str]:
-        return _header_lines(self.dtype, count, "binary")
+    def header(self, count: int, notes: list[str]) -> list[str]:
+        kinds = [self.dtype[name] for name in self.dtype.names or ()]
+        entries: dict[str, Any] = {
+            "VERSION": ["0.7"],
+            "FIELDS": self.dtype.names,
+            "SIZE": [kind.base.itemsize for kind in kinds],
+            "TYPE": [kind.base.kind.upper() for kind in kinds],
+            "COUNT": [kind.itemsize // kind.base.itemsize for kind in kinds],
+            "WIDTH": [count],
+            "HEIGHT": [1],
+            "VIEWPOINT": [0, 0, 0, 1, 0, 0, 0],
+            "POINTS": [count],
+            "DATA": ["binary"],
+        }
+        lines = [" ".join([key, *map(str, words)]) for key, words in entries.items()]
+        return ["# .PCD v0.7 - Point Cloud Data file format", *notes, *lines]

@@ -15,7 +15,7 @@ from pointsure.cloud import Cloud, Fields
 from pointsure.errors import InputError, OutputError
 from pointsure.formats import records
 from pointsure.formats.crs import Georeference
-from pointsure.formats.fields import COLOURS, flattened, standard_names
+from pointsure.formats.fields import COLOURS, NORMALS, flattened, standard_names
 from pointsure.formats.reader import (
     Reader,
     SurveyedReader,
@@ -27,7 +27,6 @@ from pointsure.formats.reader import (
 from pointsure.formats.target import Target
 
 _PREFIX = "scalar_"
-_NORMALS = ("nx", "ny", "nz")
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPE_NAMES = {
     "i1": "char",
@@ -158,7 +157,7 @@ class PlyWriter(records.RecordWriter):
         super().__init__(target)
         names = self.dtype.names or ()
         # CloudCompare takes the first name that merely contains one of these for that channel.
-        lures = [word for word in (*COLOURS, *_NORMALS) if word not in names]
+        lures = [word for word in (*COLOURS, *NORMALS) if word not in names]
         for name in names if lures else ():
             if lure := re.search("|".join(lures), name, re.IGNORECASE):
                 self.notes.append(
@@ -170,8 +169,8 @@ class PlyWriter(records.RecordWriter):
         fields, columns = flattened(chunk.fields), Fields()
         if self.coloured:
             columns |= zip(COLOURS, self.colour_bytes(chunk), strict=True)
-        if set(_NORMALS) <= set(fields):
-            columns |= {name: fields[name] for name in _NORMALS}
+        if set(NORMALS) <= set(fields):
+            columns |= {name: fields[name] for name in NORMALS}
         columns |= {
             _PREFIX + name: values for name, values in fields.items() if name not in columns
         }
@@ -182,8 +181,8 @@ class PlyWriter(records.RecordWriter):
                 columns[name] = values.astype(np.float64)
         return columns
 
-    def header(self, count: int) -> list[str]:
+    def header(self, count: int, notes: list[str]) -> list[str]:
         kinds = {name: self.dtype[name].str[1:] for name in self.dtype.names or ()}
         properties = [f"property {_TYPE_NAMES[kind]} {name}" for name, kind in kinds.items()]
-        start = ["ply", "format binary_little_endian 1.0", f"element vertex {count}"]
+        start = ["ply", "format binary_little_endian 1.0", *notes, f"element vertex {count}"]
         return [*start, *properties, "end_header"]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -27,7 +26,7 @@ def open_file(path: Path, keep: bool) -> Reader:
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
-    with reading(path), closing(text_lines(path)) as lines:
+    with reading(path), text_lines(path) as lines:
         for station, top in enumerate(lines, 1):
             count, pose = _header(path, [top, *islice(lines, 9)])
             first = list(islice(lines, min(count, 1)))
@@ -50,7 +49,7 @@ def _header(path: Path, lines: list[Line]) -> tuple[int, NDArray[np.float64]]:
     cells = [text.split() for _, text in lines]
     if list(map(len, cells)) != _HEADER_WIDTHS or not (cells[0][0] + cells[1][0]).isdecimal():
         raise damaged(path, f"line {lines[0][0]:,} does not start the ten-line header of a scan")
-    pose = np.array(cells[6:], np.float64)
+    pose = next(RowFormat(path, 4, coordinates=(0, 1, 2, 3)).blocks(iter(lines[6:]), None))
     with np.errstate(all="ignore"):
         flat = not abs(np.linalg.det(pose[:3, :3])) > 1e-12
     if flat or not np.allclose(pose[:, 3], [0, 0, 0, 1]):

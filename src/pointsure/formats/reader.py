@@ -101,6 +101,10 @@ class Reader:
             bounds = widened(bounds, chunk.xyz)
         return bounds
 
+    def rough_bounds(self) -> Bounds | None:
+        """Bounds that cost no pass over the points, and may be wrong."""
+        return self.bounds()
+
 
 class SurveyedReader(Reader):
     """For formats whose header does not tell the count, the bounds or the fields' ranges.

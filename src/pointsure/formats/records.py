@@ -144,7 +144,7 @@ class RecordWriter(Writer):
         """The chunk's fields as they are stored."""
         raise NotImplementedError
 
-    def header(self, count: int) -> list[str]:
+    def header(self, count: int, notes: list[str]) -> list[str]:
         raise NotImplementedError
 
     def colour_bytes(self, chunk: Cloud) -> list[NDArray[np.uint8]]:
@@ -171,10 +171,8 @@ class RecordWriter(Writer):
         place = Georeference.of(self.target.template)
         text = "" if place == Georeference() else json.dumps(vars(place))
         notes = [f"pointsure <{text[at : at + _PIECE]}>" for at in range(0, len(text), _PIECE)]
-        lines = self.header(self._count)
         # The header keeps its length, however many digits the count turns out to have.
-        spare = len("".join(self.header(10**15))) - len("".join(lines))
+        spare = len("".join(self.header(10**15, []))) - len("".join(self.header(self._count, [])))
         notes.insert(0, "Written by pointsure" + " " * spare)
-        place_of_notes = 2 if self.comment == "comment" else 1
-        lines[place_of_notes:place_of_notes] = [f"{self.comment} {note}" for note in notes]
+        lines = self.header(self._count, [f"{self.comment} {note}" for note in notes])
         self.file.write("".join(f"{line}\n" for line in lines).encode())

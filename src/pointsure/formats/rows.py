@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, compress, islice, repeat
 from pathlib import Path
 from typing import TextIO
 
@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 
 from pointsure.errors import InputError
 from pointsure.formats.reader import block_points, damaged
+from pointsure.notices import warn
 
 MAX_LINE = 2**16
+# Few lines at a time stay in the cache, and an odd line slows only its own batch.
+_BATCH_ROWS = 10_000
 # A spreadsheet's #DIV/0! or #N/A is a spoilt value, not a comment.
 COMMENT = re.compile(r'[ \t"]*(#(?![A-Z/0]+[!?]|N/?A\b|NV\b|#+[,;\t])#*|//)')
 NUMBER = re.compile(
@@ -22,6 +25,8 @@ NUMBER = re.compile(
 )
 MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
 _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
+_EMPTY = ' \t,;|"\x1a'
+_LAST_DECIMALS = re.compile(r"\d+(\.\d*)?$")
 _REMARK = re.compile(r"\s(#|//)\s.*")
 
 Line = tuple[int, str]
@@ -30,7 +35,12 @@ Line = tuple[int, str]
 
 def numbered_lines(file: TextIO, path: Path, first: int = 1) -> Iterator[Line]:
     """The lines that hold more than spaces and separators."""
-    rest = ""
+    return chain.from_iterable(_batches(file, path, first))
+
+
+def _batches(file: TextIO, path: Path, first: int) -> Iterator[Iterable[Line]]:
+    """Built from itertools, so that no Python code runs for each line."""
+    rest, latest = "", list[str]()
     while text := file.read(2**20):
         *lines, rest = (rest + text).replace("\N{MINUS SIGN}", "-").split("\n")
         if "\0" in text or max(map(len, [*lines, rest])) > MAX_LINE:
@@ -38,14 +48,29 @@ def numbered_lines(file: TextIO, path: Path, first: int = 1) -> Iterator[Line]:
                 f"{path} is not text, is damaged, or has a line of over {MAX_LINE:,} characters. "
                 "Save it again as UTF-8 text, with one point on each line."
             )
-        yield from (line for line in enumerate(lines, first) if line[1].strip(' \t,;|"\x1a'))
-        first += len(lines)
-    if rest.strip(' \t,;|"\x1a'):
-        yield first, rest
+        yield compress(enumerate(lines, first), map(str.strip, lines, repeat(_EMPTY)))
+        first, latest = first + len(lines), (latest + lines[-200:])[-200:]
+    if rest.strip(_EMPTY):
+        _warn_if_cut(path, latest[1:], rest)
+        yield [(first, rest)]
+
+
+def _warn_if_cut(path: Path, before: list[str], last: str) -> None:
+    """A file cut inside its last number still has every value, but lacks that one's decimals."""
+    *usual, found = (
+        len(match[1] or "") if (match := _LAST_DECIMALS.search(text.rstrip()[-40:])) else -1
+        for text in (*before, last)
+    )
+    if len(usual) >= 10 and len(set(usual)) == 1 and 0 <= found < usual[0]:
+        warn(f"{path} may be cut short: its last number has fewer decimals than those above it.")
 
 
 def without_comments(lines: Iterator[Line]) -> Iterator[Line]:
-    return (line for line in lines if not COMMENT.match(line[1]))
+    return (
+        line
+        for line in lines
+        if not (("#" in line[1] or "/" in line[1]) and COMMENT.match(line[1]))
+    )
 
 
 def split(text: str, delimiter: str | None) -> list[str]:
@@ -71,7 +96,15 @@ class RowFormat:
 
     def blocks(self, lines: Iterator[Line], count: int | None) -> Iterator[NDArray[np.float64]]:
         """Parse ``count`` rows, or all that are left. Yields at least one block."""
-        left, size = count, block_points(32 * self.width)
+        most = block_points(32 * self.width)
+        batches = self._parsed(lines, count, min(most, _BATCH_ROWS))
+        while parts := list(islice(batches, max(1, most // _BATCH_ROWS))):
+            yield np.concatenate(parts)
+
+    def _parsed(
+        self, lines: Iterator[Line], count: int | None, size: int
+    ) -> Iterator[NDArray[np.float64]]:
+        left = count
         while True:
             wanted = size if left is None else min(size, left)
             batch = list(islice(lines, wanted))

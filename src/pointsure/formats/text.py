@@ -1,9 +1,9 @@
 """Delimited text and PTS, as people save them."""
 
-import codecs
+import json
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -20,7 +20,7 @@ from pointsure.formats.text_layout import COUNT, SAMPLE_LINES, TextLayout, find_
 
 
 def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
-    with reading(path), closing(text_lines(path)) as lines:
+    with reading(path), text_lines(path) as lines:
         layout = find_layout(path, list(islice(lines, SAMPLE_LINES)), columns)
     label = "PTS" if path.suffix.lower() == ".pts" else "Text"
     reader = SurveyedReader(path, label, partial(_blocks, path, layout), keep)
@@ -31,16 +31,17 @@ def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
     return reader
 
 
-def text_lines(path: Path) -> Generator[Line, None, None]:
+@contextmanager
+def text_lines(path: Path) -> Iterator[Iterator[Line]]:
     with path.open("rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        encoding = json.detect_encoding(file.read(4))  # It reads any byte-order mark.
     # Numbers are ASCII in every code page, so a title in another one does no harm.
-    with path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as text:
-        yield from numbered_lines(text, path)
+    with path.open(encoding=encoding, errors="replace") as text:
+        yield numbered_lines(text, path)
 
 
 def _blocks(path: Path, layout: TextLayout, dropped: Counter[str]) -> Iterator[Cloud]:
-    with reading(path), closing(text_lines(path)) as every:
+    with reading(path), text_lines(path) as every:
         lines = without_comments(dropwhile(lambda line: line[0] < layout.first_line, every))
         if not layout.counted:
             yield from (_cloud(path, layout, rows) for rows in layout.rows.blocks(lines, None))

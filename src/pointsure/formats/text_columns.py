@@ -19,6 +19,7 @@ _AXES = {
 }
 _DEGREES = {"lon", "long", "longitude", "lat", "latitude"}
 _FILLER = {"coordinate", "coordinates", "coord", "coords", "pos", "position", "point"}
+_FILLER |= {"grid", "local", "ortho", "orthometric"}
 _UNKNOWN_UNITS = {"cm", "km", "in", "inch", "inches", "yd", "dm"}
 SKIP = "-"
 
@@ -59,8 +60,12 @@ def from_headings(path: Path, headings: list[str]) -> Columns:
     parsed = [axis_of(heading) for heading in headings]
     for axis in "xyz":
         places = [n for n, (named, _, _) in enumerate(parsed) if named == axis]
-        # Our own CSV may have a field such as height beside z.
-        places = [n for n in places if parsed[n][1] == axis] or places
+        # Our own CSV may have a height beside z, and a GNSS export a longitude beside the easting.
+        ranks = [
+            (squeezed(headings[n]) != axis, parsed[n][1] != axis, parsed[n][1] in _DEGREES)
+            for n in places
+        ]
+        places = [n for n, rank in zip(places, ranks, strict=True) if rank == min(ranks)]
         if len(places) != 1:
             count = "more than one" if places else "no"
             raise ambiguous(
@@ -92,14 +97,14 @@ def from_values(path: Path, cells: list[list[str]], delimiter: str | None) -> Co
     if not _starts_with_coordinates(cells, numeric[:3], delimiter):
         raise ambiguous(path, "has no header, and does not start with three columns of numbers")
     plain = [all(re.fullmatch(r"[+-]?\d*", cell) for cell in cells[n]) for n in numeric]
-    if delimiter == "," and len(plain) >= 6 and all(plain):
+    if delimiter == "," and len(plain) >= 5 and all(plain):
         raise ambiguous(
             path,
             "has only whole numbers between commas, which may be decimal commas. "
             "If they are, save it with semicolons between the columns",
         )
     names = ["x", "y", "z"]
-    if len(numeric) > 3 and _numbers_points(path, values[0], plain):
+    if len(numeric) > 3 and _numbers_points(path, values, plain):
         names.insert(0, "id")
         warn(
             f"{path} has no header, so its first columns are taken for id, x, y and z. "
@@ -153,15 +158,19 @@ def _starts_with_coordinates(
     return len(before) <= 1 and not measured and (steps == {1} or lined_up)
 
 
-def _numbers_points(path: Path, first: list[float], plain: list[bool]) -> bool:
+def _numbers_points(path: Path, values: list[list[float]], plain: list[bool]) -> bool:
     """Whether the first column is a point number rather than x."""
-    if not all(value.is_integer() for value in first):
+    first, whole = values[0], [all(map(float.is_integer, column)) for column in values[:4]]
+    if not whole[0]:
         return False
     rising = all(one < other for one, other in pairwise(first))
     if plain[0] and rising and len(first) > 1 and not any(plain[1:4]):
         return True
     unique = len(set(first)) == len(first)
-    if (rising and len(first) > 1) or (plain[0] and not plain[1] and (unique or not plain[3])):
+    # As after a scanner's row and column numbers.
+    measured_later = not (whole[2] or whole[3]) and (plain[0] or len(set(first)) > 1)
+    unlike_y = plain[0] and not plain[1] and (unique or not plain[3])
+    if (rising and len(first) > 1) or measured_later or unlike_y:
         raise ambiguous(path, "has no header, and its first column may be x or a point number")
     return False
 
@@ -173,6 +182,8 @@ def _other_names(values: list[list[float]], pts: bool) -> list[str]:
         return ["intensity"]
     if len(values) >= 4 and all(byte[1:4]) and (pts or not byte[0]):
         return ["intensity", *COLOURS]
+    if max((value for column in values[:3] for value in column), default=0) == 1:
+        return []  # Normals along the axes.
     if len(values) >= 3 and all(byte[:3]) and not (byte[3:4] == [True] and set(values[3]) != {255}):
         return list(COLOURS)
     return []

@@ -72,7 +72,8 @@ def find_layout(path: Path, sample: list[Line], option: str | None) -> TextLayou
     elif header_line:
         columns = _from_header(path, headings, cells, above[: len(above) - counted], delimiter)
     else:
-        _refuse_unknown_header(path, above, delimiter, width)
+        before = [line for line in sample if line[0] < start]
+        _check_unknown_header(path, before[-2 - counted :], delimiter, width)
         columns = text_columns.from_values(path, cells, delimiter)
     names, texts = text_columns.finished(columns, cells)
     if texts:
@@ -182,17 +183,18 @@ def _from_header(
     return text_columns.from_headings(path, headings)
 
 
-def _refuse_unknown_header(
-    path: Path, above: list[Line], delimiter: str | None, width: int
-) -> None:
+def _check_unknown_header(path: Path, above: list[Line], delimiter: str | None, width: int) -> None:
     """Columns under names that are not understood may be in any order."""
-    for number, text in above[-2:]:
-        cells = split(text, delimiter)
+    for number, text in above:
+        quoted = f"line {number:,}, {text.strip()[:80]!r},"
+        cells = [] if COMMENT.match(text) else split(text, delimiter)
         full = delimiter is not None and sum(map(bool, cells)) >= max(3, width - 1)
-        if full or names_axes(cells) >= 2:
-            raise ambiguous(
-                path, f"has a header on line {number:,}, {text.strip()[:80]!r}, without x, y and z"
-            )
+        places = {axis_of(word)[0]: n for n, word in enumerate(re.split(r"[\W_]+", text))}
+        north_first = places.get("y", len(text)) < places.get("x", 0)
+        if full or north_first or names_axes(cells) >= 2:
+            raise ambiguous(path, f"has a header on {quoted} whose x, y and z are not clear")
+        if len(cells) == width:
+            warn(f"In {path}, {quoted} is taken for a title. If it is a header, give --columns.")
 
 
 def _decimal_comma(path: Path, coordinates: list[list[str]], delimiter: str | None) -> bool:

@@ -6,6 +6,7 @@ from pointsure.cloud import Cloud
 from pointsure.errors import InputError
 from pointsure.formats.crs import crs_name, is_known, parts, same_system
 from pointsure.formats.fields import squeezed
+from pointsure.formats.reader import Bounds
 from pointsure.notices import warn
 
 _SPELLINGS = {
@@ -83,6 +84,16 @@ def require_same_frame(scan: Cloud, reference: Cloud) -> None:
                 f"{stated.name} uses the unit {min(map(str, units))!r}, but {silent.name} states "
                 "none and is taken for metres. If both use the same units, give --units."
             )
+
+
+def warn_if_degrees(name: str, bounds: Bounds) -> None:
+    """Longitude and latitude taken for metres make any site a needle."""
+    *across, up = bounds[1] - bounds[0]
+    if abs(bounds[:, :2]).max() <= 360 and 0 < 200 * max(across) < up:
+        warn(
+            f"{name} is {up:,.1f} units high but only {max(across):.2g} wide. If x and y are "
+            "degrees, no distance in it is right: reproject it to a map grid, such as UTM."
+        )
 
 
 def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:
