@@ -14,19 +14,26 @@ if TYPE_CHECKING:
     from pointsure.cloud import Cloud
     from pointsure.formats.files import read, write
     from pointsure.geometry.features import compute_features
+    from pointsure.semantics.loss import guided_loss
     from pointsure.semantics.segmenter import Segmenter
+    from pointsure.semantics.uncertainty import nsa_aggregate
+    from pointsure.stats.blocks import BlockKFold
 
 # Loaded on first use, so that importing pointsure loads no Numba, XGBoost or torch.
 _HOMES = {
+    "BlockKFold": "stats.blocks",
     "Cloud": "cloud",
     "ErrorModel": "accuracy.model",
     "Segmenter": "semantics.segmenter",
     "compute_features": "geometry.features",
+    "guided_loss": "semantics.loss",
+    "nsa_aggregate": "semantics.uncertainty",
     "read": "formats.files",
     "write": "formats.files",
 }
 
 __all__ = [
+    "BlockKFold",
     "Cloud",
     "ErrorModel",
     "PointsureError",
@@ -34,6 +41,8 @@ __all__ = [
     "Segmenter",
     "__version__",
     "compute_features",
+    "guided_loss",
+    "nsa_aggregate",
     "read",
     "write",
 ]

@@ -31,6 +31,10 @@ class Outputs:
         self._drafts[path] = draft
         return draft
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._drafts)
+
     def add_folder(self, path: Path) -> Path:
         """Make a folder for outputs. If it is new, it goes again when the job fails."""
         try:

@@ -5,7 +5,6 @@ in a feature space weighted by importance, under a threshold from held-out regio
 prototypes stand in for the training points, so it costs little and stores none of them.
 """
 
-import warnings
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from pointsure.geometry.lanes import lesser, load64, store
 from pointsure.jit import lean_kernel
 
 _DIMENSIONS = 12
-_PROTOTYPES = 128
+_PROTOTYPES, _STEPS = 128, 6
 _FIT_POINTS = 12_000
 _INSIDE_SHARE = 0.985
 _MISSING = 10.0
@@ -89,13 +88,18 @@ class Area:
         return np.where(np.isfinite(scores), scores, np.float32(_MISSING)) * weight
 
     def _around(self, features: Singles, seed: int) -> "Area":
-        from scipy.cluster.vq import kmeans2
+        """Place the prototypes by a few steps of k-means."""
+        from scipy.spatial.distance import cdist
 
         spots = self._place(features[:_FIT_POINTS])
         count = min(_PROTOTYPES, len(spots) // 8 + 1)
-        starts = spots[np.random.default_rng(seed).choice(len(spots), count, replace=False)]
-        with warnings.catch_warnings(action="ignore"):  # An empty cluster just keeps its start.
-            return replace(self, prototypes=kmeans2(spots, starts, iter=8, minit="matrix")[0])
+        centres = spots[np.random.default_rng(seed).choice(len(spots), count, replace=False)]
+        for _ in range(_STEPS):
+            owners = cdist(spots, centres, "sqeuclidean").argmin(1)
+            sizes = np.bincount(owners, minlength=count)
+            sums = np.transpose([np.bincount(owners, column, count) for column in spots.T])
+            centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
+        return replace(self, prototypes=centres)
 
 
 @lean_kernel

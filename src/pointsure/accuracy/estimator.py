@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.accuracy.applicability import Area
-from pointsure.accuracy.bound import Bound, Quantile
+from pointsure.accuracy.bound import Bound, Calibration, Quantile
+from pointsure.accuracy.noise import ROUGHNESS, Noise, roughness_mm
 from pointsure.accuracy.sample import feature_names, model_columns, recipe_for
 from pointsure.accuracy.settings import ModelSettings
 from pointsure.accuracy.tree_kernel import Predictor
@@ -15,7 +16,11 @@ from pointsure.geometry.features import visit_features
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.tree import Rows
 
-ESTIMATES = {"error_mm": np.float32, "error_p95_mm": np.float32, "applicable": np.uint8}
+ESTIMATES: dict[str, type] = {
+    "error_mm": np.float32,
+    "error_p95_mm": np.float32,
+    "applicable": np.uint8,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,7 @@ class Estimator:
     error: Predictor
     bound: Bound
     area: Area
+    noise: Noise
 
     def estimate(self, features: Singles) -> Fields:
         """Return the ``ESTIMATES`` for rows of the model's features."""
@@ -33,31 +39,41 @@ class Estimator:
         return dict(zip(ESTIMATES, (error_mm, bound_mm, applicable), strict=True))
 
     def estimate_patch(self, patch: Patch) -> Fields:
-        """The step that gives each of a patch's own points its estimates."""
-        found = {name: np.empty(patch.size, kind) for name, kind in ESTIMATES.items()}
+        """The step that gives each of a patch's own points its estimates, and its roughness."""
+        kinds = ESTIMATES | {ROUGHNESS: np.float32}
+        found = {name: np.empty(patch.size, kind) for name, kind in kinds.items()}
 
         def keep(rows: Rows, values: Singles) -> None:
-            for name, column in self.estimate(model_columns(self.settings, values)).items():
+            features = model_columns(self.settings, values)
+            found[ROUGHNESS][rows] = roughness_mm(features, self.settings)
+            for name, column in self.estimate(features).items():
                 found[name][rows] = column
 
         visit_features(patch, recipe_for(self.settings), keep)
         return found
 
     def arrays(self) -> Fields:
-        quantile = self.bound.quantile
+        bound, calibration = self.bound, self.bound.calibration
         return (
             self.error.trees.arrays("error")
-            | quantile.predictor.trees.arrays("bound")
-            | {"bound_floor_mm": np.array([quantile.floor_mm]), "residuals": self.bound.residuals}
+            | bound.quantile.predictor.trees.arrays("bound")
+            | {
+                "bound_scale": np.array([calibration.floor_mm, bound.shift]),
+                "calibration_strata": calibration.strata,
+                "calibration_residuals": calibration.residuals,
+                "noise_mm": np.array([self.noise.level_mm, self.noise.floor_mm]),
+            }
             | self.area.arrays()
         )
 
     @classmethod
     def from_arrays(cls, settings: ModelSettings, arrays: Fields) -> "Estimator":
         columns = len(feature_names(settings))
-        error, bound = (
+        error, quantile = (
             Predictor(Trees.from_arrays(arrays, n, columns)) for n in ("error", "bound")
         )
-        quantile = Quantile(bound, float(arrays["bound_floor_mm"].item()))
-        residuals = arrays["residuals"].astype(np.float64)
-        return cls(settings, error, Bound(quantile, residuals), Area.from_arrays(arrays, columns))
+        floor_mm, shift = map(float, np.asarray_chkfinite(arrays["bound_scale"]))
+        tables = (arrays[f"calibration_{n}"].astype(np.float64) for n in ("strata", "residuals"))
+        bound = Bound(Quantile(quantile, floor_mm), shift, Calibration(floor_mm, *tables))
+        noise = Noise(*map(float, np.asarray_chkfinite(arrays["noise_mm"])))
+        return cls(settings, error, bound, Area.from_arrays(arrays, columns), noise)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pointsure.accuracy.settings import MatchSettings, Method
 from pointsure.cloud import Fields
@@ -16,15 +15,15 @@ from pointsure.notices import warn
 from pointsure.threads import run_in_chunks
 
 _BATCH_POINTS = 2**14
-_SPARSE_RATIO = 2.0
+_SPARSE_RATIO = 2.5
 _MISALIGNED_RATIO = 0.7
 _FEW_SPOTS = 100
 
 
 def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fields:
-    """Return ``status``, ``nearest_mm`` and ``distance_mm``, which is signed unless it is c2c.
+    """Return ``status``, and ``distance_mm``, which is signed unless it is c2c.
 
-    Both distances are given for unseen points too, and are NaN out of reach.
+    The distance is given for unseen points too, and is NaN out of reach.
     """
     points, own = patch.tree.points, patch.own
     nearest_m, status = np.empty(len(points)), np.full(len(points), MATCHED, np.uint8)
@@ -40,17 +39,12 @@ def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fiel
         run_in_chunks(measure_all, len(points), _BATCH_POINTS)
     else:
         nearest_m, status = match(patch.tree, own, patch.whole, reference, settings.reach_m)
-    nearest_mm = distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
+    distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
     if settings.method != "c2c":
         signed_mm = np.full(len(points), np.nan, np.float32)
         run_in_chunks(sign, len(points), _BATCH_POINTS)
         distance_mm = patch.by_row(signed_mm)
-    return {"status": patch.by_row(status), "nearest_mm": nearest_mm, "distance_mm": distance_mm}
-
-
-def matched_only(found: Fields, name: str) -> NDArray[np.float32]:
-    """One of the distances from ``measure``, with NaN where the reference did not see the spot."""
-    return np.where(found["status"] == MATCHED, found[name], np.float32(np.nan))
+    return {"status": patch.by_row(status), "distance_mm": distance_mm}
 
 
 def require_overlap(matched: int, scan: str, reference: str, reach_m: float) -> None:
@@ -75,7 +69,7 @@ class ReferenceCheck:
 
 
 def check_reference(
-    reference: Reference, spots: Floats, method: Method, name: str
+    reference: Reference, spots: Floats, method: Method | None, name: str
 ) -> ReferenceCheck:
     """Warn if the distances say more of the reference, or the registration, than of the scan."""
     surface = reference.surface(spots)

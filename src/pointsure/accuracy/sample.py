@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +60,7 @@ def recipe_for(settings: ModelSettings) -> Recipe:
     return Recipe(settings.features, settings.verticality, settings.inputs, settings.uses_site)
 
 
+@cache
 def feature_names(settings: ModelSettings) -> tuple[str, ...]:
     """The columns that a model with these settings learns from."""
     return tuple(n for n in recipe_for(settings).names if settings.uses_site or n not in SITE)
@@ -90,13 +92,15 @@ def require_enough(matched: int, name: str) -> None:
 
 
 def draw(settings: ModelSettings | None, share: float, patch: Patch) -> Fields:
-    """Draw a share of a measured patch's matched points, with features if there are settings.
+    """Draw a share of a patch's points, with features if there are settings.
 
+    If the patch has been measured, only matched points are drawn.
     Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
     """
     points, order, seed = patch.tree.points, patch.order, settings.seed if settings else 0
     wanted = patch.own
-    wanted[wanted] = patch.known["status"][order[wanted]] == MATCHED
+    if patch.known:
+        wanted[wanted] = patch.known["status"][order[wanted]] == MATCHED
 
     def thin(start: int, stop: int) -> None:
         wanted[start:stop] &= _lots(points[start:stop], seed) < share
@@ -105,7 +109,9 @@ def draw(settings: ModelSettings | None, share: float, patch: Patch) -> Fields:
     lots, firsts = np.unique(_lots(points[wanted], seed), return_index=True)
     picked = np.flatnonzero(wanted)[firsts]
     drawn = {"lot": lots, "spots": points[picked]}
-    drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
+    drawn["distance_mm"] = np.full(len(picked), np.nan, np.float32)
+    if patch.known:
+        drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
     if settings:
         wanted[:], slots = False, np.empty(patch.size, np.int32)
         wanted[picked], slots[order[picked]] = True, np.arange(len(picked))
@@ -116,6 +122,11 @@ def draw(settings: ModelSettings | None, share: float, patch: Patch) -> Fields:
 
         visit_features(patch, recipe_for(settings), keep, wanted)
     return drawn
+
+
+def share_for(size: int, points: int) -> float:
+    """The share to draw, for a sample that is all but sure to reach ``size``."""
+    return (size + 5 * size**0.5) / points
 
 
 def spots_to_check(drawn: Fields) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 from pointsure.accuracy.estimator import Estimator
 from pointsure.accuracy.sample import Sample
 from pointsure.accuracy.trees import Singles
-from pointsure.stats.metrics import LEVEL, bound_scores, error_scores
+from pointsure.stats.metrics import ERROR_SCORES, LEVEL, bound_scores, error_scores
 
 Scores = dict[str, float]
 
+_SCORES = (*ERROR_SCORES, "coverage_95", "pinball_ratio", "median_bound_mm")
+_MODEL_SCORES = (*_SCORES, "applicable_share", "estimated_within_median", "estimated_within_p95")
 _REAL_GAIN = 0.98
 """A model beats the constant guess only if its loss is under this share of the guess's."""
 
@@ -39,7 +42,7 @@ class Trial:
             np.quantile(known_mm, LEVEL),
         )
         chances = [
-            estimator.bound.probability(found["error_p95_mm"], float(tolerance_mm))
+            estimator.bound.calibration.probability(found["error_p95_mm"], float(tolerance_mm))
             for tolerance_mm in np.quantile(held.distance_mm, [0.5, LEVEL])
         ]
         constants = [np.full(len(held), guess, np.float32) for guess in guesses]
@@ -86,6 +89,19 @@ class HeldOut:
     error_beats_constant: bool
     bound_beats_constant: bool
     parts: list[Part]
+
+    @classmethod
+    def from_plain(cls, stored: dict[str, Any]) -> "HeldOut":
+        def scores(part: dict[str, Any]) -> tuple[Scores, Scores]:
+            return _numbers(part["model"], _MODEL_SCORES), _numbers(part["constant"], _SCORES)
+
+        parts = [Part(str(p["name"]), int(p["points"]), *scores(p)) for p in stored["parts"]]
+        wins = bool(stored["error_beats_constant"]), bool(stored["bound_beats_constant"])
+        return cls(str(stored["left_out"]), *scores(stored), *wins, parts)
+
+
+def _numbers(stored: dict[str, float | None], names: Sequence[str]) -> Scores:
+    return {name: float(np.float64(stored[name])) for name in names}  # None becomes NaN.
 
 
 def summarise(

@@ -18,6 +18,9 @@ MIN_POINTS = 500
 """The fewest matched points that a model is trained on."""
 MAX_SAMPLE_POINTS = 20_000_000
 
+SHAP_POINTS = {"xgboost": 2000, "forest": 300}
+"""How many points are explained. Exact SHAP values are slow, and slowest for deep trees."""
+
 _SAMPLE_POINTS = {"xgboost": 150_000, "forest": 20_000}
 
 

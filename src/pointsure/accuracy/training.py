@@ -4,26 +4,34 @@ Users predict far from where they trained, so the bound is calibrated across fou
 regions: each is predicted by a model of the other three.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, zip_longest
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.accuracy import learners
 from pointsure.accuracy.applicability import Area
-from pointsure.accuracy.bound import Bound, Quantile, floor_for, log_scale, residual_table
+from pointsure.accuracy.bound import Bound, Quantile, floor_for, log_scale
 from pointsure.accuracy.estimator import Estimator
+from pointsure.accuracy.noise import Noise
 from pointsure.accuracy.sample import Sample, feature_names
 from pointsure.accuracy.scoring import HeldOut, Trial, summarise
 from pointsure.accuracy.settings import ModelSettings
 from pointsure.accuracy.tree_kernel import Predictor
-from pointsure.notices import Advance, stage, warn
+from pointsure.notices import stage, warn
 from pointsure.stats.blocks import split_regions
+from pointsure.threads import map_in_threads, thread_count, use_threads
 
 Importance = NDArray[np.float64]
+Without = frozenset[int]
+Fit = Callable[[], None]
 
-_REGIONS = 4
+_REGIONS = range(4)
 _TRIAL_POINTS = 30_000
 """The models that only calibrate or score learn from this many points at most."""
 _LISTED_FEATURES = 12
@@ -40,76 +48,106 @@ class Training:
     importance: dict[str, float]
     """The leading features, each with its share of the gain."""
 
+    @classmethod
+    def from_plain(cls, stored: dict[str, Any]) -> "Training":
+        importance = {str(name): float(share) for name, share in stored["importance"].items()}
+        counts = int(stored["points"]), int(stored["pairs"]), float(stored["over_cut_share"])
+        return cls(*counts, HeldOut.from_plain(stored["held_out"]), importance)
+
 
 class CrossFit:
-    """Estimators from a sample, or from the sample less one region. They share their trials."""
+    """Estimators from a sample, or from the sample less one region. They share their fits."""
 
-    def __init__(self, sample: Sample, settings: ModelSettings, advance: Advance) -> None:
-        self.sample, self.settings, self._advance = sample, settings, advance
+    def __init__(self, sample: Sample, settings: ModelSettings) -> None:
+        self.sample, self.settings = sample, settings
         self.regions = np.empty(len(sample), np.intp)
         for pair in np.unique(sample.pair):
             self.regions[sample.pair == pair] = split_regions(sample.xyz_m[sample.pair == pair])
-        self._quantiles: dict[frozenset[int], tuple[Quantile, Importance]] = {}
+        self.error_seconds = 0.0
+        """How long the error's learner took on the whole sample."""
+        self._errors: dict[Without, learners.Fitted] = {}
+        self._quantiles: dict[Without, tuple[Quantile, Importance]] = {}
 
-    def estimator(self, *left_out: int) -> tuple[Estimator, Importance]:
-        without, sample = frozenset(left_out), self.sample
-        rows = self._rows(without)
-        error, importance = learners.fit_error(sample[rows], self.settings)
-        self._advance(1)
-        residuals = []
-        for region in sorted(set(range(_REGIONS)) - without):
-            held = sample[self.regions == region]
-            trial = self._quantile(without | {region})[0]
-            residuals.append(trial.residuals(held.features, held.distance_mm))
-        quantile, bound_importance = self._quantile(without)
-        importance = (importance + bound_importance) / 2
-        area = Area.learn(sample.features[rows], importance, self.regions[rows], self.settings.seed)
-        bound = Bound(quantile, residual_table(np.concatenate(residuals)))
-        return Estimator(self.settings, Predictor(error), bound, area), importance
-
-    def region_trials(self) -> list[Trial]:
+    def fits(self, most_left_out: int) -> list[Fit]:
+        """What must run before ``estimator`` can leave out so many regions. The longest lead."""
+        counts = range(most_left_out + 2)
+        subsets = [frozenset(each) for count in counts for each in combinations(_REGIONS, count)]
         return [
-            Trial.run(self.estimator(region)[0], self.sample[~held], self.sample[held])
-            for region in range(_REGIONS)
-            for held in [self.regions == region]
+            partial(fit, without)
+            for without in subsets
+            for fit in (self._fit_error, self._fit_quantile)[len(without) > most_left_out :]
         ]
 
-    def _rows(self, without: frozenset[int]) -> NDArray[np.intp]:
+    def estimator(self, *left_out: int) -> tuple[Estimator, Importance]:
+        without, sample, trials = frozenset(left_out), self.sample, []
+        for region in sorted(set(_REGIONS) - without):
+            held, other = sample[self.regions == region], self._quantiles[without | {region}][0]
+            trials.append(other.trial(held.features, held.distance_mm))
+        quantile, bound_importance = self._quantiles[without]
+        bound = Bound.learn(quantile, *np.concatenate(trials, axis=1))
+        error, importance = self._errors[without]
+        rows, importance = self._rows(without), (importance + bound_importance) / 2
+        area = Area.learn(sample.features[rows], importance, self.regions[rows], self.settings.seed)
+        noise = Noise.learn(sample.features[rows], self.settings, quantile.floor_mm)
+        return Estimator(self.settings, Predictor(error), bound, area, noise), importance
+
+    def region_trial(self, region: int) -> Trial:
+        held = self.regions == region
+        return Trial.run(self.estimator(region)[0], self.sample[~held], self.sample[held])
+
+    def _rows(self, without: Without) -> NDArray[np.intp]:
         rows = np.flatnonzero(~np.isin(self.regions, list(without)))
         return rows[: min(_TRIAL_POINTS, self.settings.sample_size // 3)] if without else rows
 
-    def _quantile(self, without: frozenset[int]) -> tuple[Quantile, Importance]:
-        if without not in self._quantiles:
-            sample = self.sample[self._rows(without)]
-            floor_mm = floor_for(sample.distance_mm)
-            target = log_scale(sample.distance_mm, floor_mm)
-            trees, importance = learners.fit_quantile(sample, target, self.settings)
-            self._quantiles[without] = Quantile(Predictor(trees), floor_mm), importance
-            self._advance(1)
-        return self._quantiles[without]
+    def _fit_error(self, without: Without) -> None:
+        start = time.perf_counter()
+        self._errors[without] = learners.fit_error(self.sample[self._rows(without)], self.settings)
+        if not without:
+            self.error_seconds = time.perf_counter() - start
+
+    def _fit_quantile(self, without: Without) -> None:
+        sample = self.sample[self._rows(without)]
+        floor_mm = floor_for(sample.distance_mm)
+        target = log_scale(sample.distance_mm, floor_mm)
+        trees, importance = learners.fit_quantile(sample, target, self.settings)
+        self._quantiles[without] = Quantile(Predictor(trees), floor_mm), importance
 
 
-FITS = 2 + _REGIONS
-"""How often one estimator advances the progress bar."""
+def run_fits(title: str, plans: Sequence[Sequence[Fit]], settings: ModelSettings) -> None:
+    """Run the fits side by side, each on its share of the threads.
+
+    XGBoost's own threads wait for each other at every node, which is slow on a busy machine.
+    """
+    fits = [fit for turn in zip_longest(*plans) for fit in turn if fit]
+    threads = thread_count()
+    workers = 1 if settings.device == "cuda" else min(threads, 2 * len(plans), len(fits))
+    with stage(title, len(fits)) as advance, use_threads(workers):
+
+        def run(fit: Fit) -> None:
+            with use_threads(threads // workers):
+                fit()
+            advance(1)
+
+        map_in_threads(run, fits)
 
 
 def train(
     sample: Sample, settings: ModelSettings, names: Sequence[str]
 ) -> tuple[Estimator, Training]:
     """Learn from the sample of the pairs ``names``. Score by leaving out each pair, or region."""
-    several = len(names) > 1
-    with stage("Learning", FITS + (FITS * len(names) if several else 10)) as advance:
-        whole = CrossFit(sample, settings, advance)
-        estimator, importance = whole.estimator()
-        if several:
-            trials = []
-            for pair in range(len(names)):
-                others, held = sample[sample.pair != pair], sample[sample.pair == pair]
-                trials.append(
-                    Trial.run(CrossFit(others, settings, advance).estimator()[0], others, held)
-                )
-        else:
-            trials, names = whole.region_trials(), [f"region {n + 1}" for n in range(_REGIONS)]
+    whole, several = CrossFit(sample, settings), len(names) > 1
+    if several:
+        rests = [CrossFit(sample[sample.pair != pair], settings) for pair in range(len(names))]
+        run_fits("Learning", [each.fits(0) for each in (whole, *rests)], settings)
+        trials = [
+            Trial.run(rest.estimator()[0], rest.sample, sample[sample.pair == pair])
+            for pair, rest in enumerate(rests)
+        ]
+    else:
+        run_fits("Learning", [whole.fits(1)], settings)
+        trials = map_in_threads(whole.region_trial, _REGIONS)
+        names = [f"region {region + 1}" for region in _REGIONS]
+    estimator, importance = whole.estimator()
     over_cut = float(np.mean(sample.distance_mm >= settings.cut_mm))
     if over_cut > 0.2:
         warn(

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pointsure._version import __version__
+from pointsure.cli import assess, clouds, segment, study
 from pointsure.cli.info import info
 
 app = typer.Typer(
@@ -32,7 +33,15 @@ def _options(
     pass
 
 
+app.command()(assess.assess)
+app.command(cls=assess.TakesPairs)(assess.train)
+app.command()(study.validate)
+app.command()(study.explain)
+app.command()(clouds.distance)
+app.command()(clouds.features)
 app.command()(info)
+app.command("filter")(clouds.filter_points)
+app.add_typer(segment.app)
 
 
 def main() -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pointsure.errors import InputError
+from pointsure.stats.settings import BLOCK_M, FOLDS
 
 Numbers = NDArray[np.intp]
 
-BLOCK_M = 3.0
 _ENOUGH_BLOCKS = 50
 _SHRINK = 0.9
 
@@ -30,7 +30,7 @@ class BlockKFold:
 
     def __init__(
         self,
-        n_splits: int = 5,
+        n_splits: int = FOLDS,
         *,
         xyz_m: ArrayLike | None = None,
         block_m: float = BLOCK_M,

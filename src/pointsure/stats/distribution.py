@@ -46,8 +46,7 @@ class Distribution:
     def add(self, values_mm: ArrayLike) -> None:
         values = np.asarray(values_mm, np.float32)
         values = values[np.isfinite(values)]
-        bins = values.view(np.uint32) >> _DROPPED_BITS
-        self._counts += np.bincount(bins, minlength=2 * _BINS).reshape(2, -1)
+        np.add.at(self._counts.reshape(-1), values.view(np.uint32) >> _DROPPED_BITS, 1)
         sizes = abs(values)
         self._sums += [
             part.sum(dtype=float) for part in (values, sizes, np.square(sizes, dtype=float))
@@ -60,14 +59,15 @@ class Distribution:
         if not self.points:
             return None
         signed_mean, mean, square = map(float, self._sums / self.points)
-        median, p95, p99 = self._percentiles(np.array([0.5, 0.95, 0.99]))
+        median, p95, p99 = self.percentiles([0.5, 0.95, 0.99])
         deviation = max(square - signed_mean**2, 0) ** 0.5
         moments = (mean, square**0.5, median, p95, p99, self._largest, signed_mean, deviation)
         return Statistics(self.points, *moments, self._histogram(p99))
 
-    def _percentiles(self, shares: NDArray[np.float64]) -> list[float]:
+    def percentiles(self, shares: ArrayLike) -> list[float]:
         """Each is the least size that the share of the points does not exceed."""
-        bins = np.searchsorted(self._counts.sum(0).cumsum(), shares * self.points - 1e-6)
+        wanted = np.multiply(shares, self.points) - 1e-6
+        bins = np.searchsorted(self._counts.sum(0).cumsum(), wanted)
         return [float(size) for size in np.minimum(_middle(bins), self._largest)]
 
     def _histogram(self, top_mm: float) -> Histogram:

@@ -10,6 +10,7 @@ Values = NDArray[np.floating]
 
 LEVEL = 0.95
 THRESHOLDS_MM = (10, 20, 30, 40, 50)
+ERROR_SCORES = ("rmse_mm", "mae_mm", "medae_mm", "r2", *(f"p_at_{m}" for m in THRESHOLDS_MM))
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,15 @@ def interval(values: Sequence[float]) -> Interval:
 
 def error_scores(truth_mm: Values, predicted_mm: Values) -> dict[str, float]:
     """RMSE, MAE, MedAE, R², and P@m: the share of residuals within m mm."""
-    names = ["rmse_mm", "mae_mm", "medae_mm", "r2", *(f"p_at_{m}" for m in THRESHOLDS_MM)]
     if not len(truth_mm):
-        return dict.fromkeys(names, np.nan)
+        return dict.fromkeys(ERROR_SCORES, np.nan)
     truth = np.asarray(truth_mm, np.float64)
     misses = abs(truth - predicted_mm)
     square, variance = np.mean(misses**2), truth.var()
     r2 = 1 - square / variance if variance > 0 else np.nan
     shares = [np.mean(misses <= m) for m in THRESHOLDS_MM]
     values = [square**0.5, misses.mean(), np.median(misses), r2, *shares]
-    return dict(zip(names, map(float, values), strict=True))
+    return dict(zip(ERROR_SCORES, map(float, values), strict=True))
 
 
 def bound_scores(truth_mm: Values, bound_mm: Values, constant_mm: Values) -> dict[str, float]:

@@ -14,6 +14,7 @@ _POINTS_PER_CELL = 100
 _MIN_CELLS, _MAX_CELLS = 64, 300_000
 _FINEST_M = 2.0**-10
 _MIN_FLAGGED = 5
+_WIDEST_CELLS = 16
 _SPAN = 2**20
 _POINTS, _FLAGGED, _VALUE = 0, 1, 2
 _SUMS, _TOTALS = slice(3, 6), slice(0, 6)
@@ -72,7 +73,7 @@ class RegionFinder:
         dense = flagged >= least * points
         if not dense.any():
             dense = flagged / points == (flagged / points).max()
-        table = _merged(self._table[dense], _components(self._cells[dense]))
+        table = _merged(self._table[dense], _pieces(self._cells[dense]))
         table = table[table[:, _FLAGGED] >= min(_MIN_FLAGGED, table[:, _FLAGGED].max())]
         worst = np.argsort(-table[:, _VALUE], kind="stable")[:MAX_REGIONS]
         return [self._region(row) for row in table[worst]]
@@ -133,8 +134,18 @@ def _merged(table: Floats, slots: NDArray[np.intp]) -> Floats:
     return merged
 
 
-def _components(cells: Cells) -> NDArray[np.intp]:
-    """Number the groups of cells that share a face."""
+def _pieces(cells: Cells) -> NDArray[np.intp]:
+    """Number the regions. A sprawling one is cut evenly, or it would name no place to go to."""
+    groups = _components(cells, np.zeros_like(cells))
+    low, high = (np.full((groups.max() + 1, 3), end) for end in (cells.max(), cells.min()))
+    np.minimum.at(low, groups, cells)
+    np.maximum.at(high, groups, cells)
+    spans = (high - low + 1)[groups]
+    return _components(cells, (cells - low[groups]) * -(-spans // _WIDEST_CELLS) // spans)
+
+
+def _components(cells: Cells, parts: Cells) -> NDArray[np.intp]:
+    """Number the groups of cells that share a face, and lie in the same part."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -144,7 +155,7 @@ def _components(cells: Cells) -> NDArray[np.intp]:
     for step in np.eye(3, dtype=np.int64):
         beside = _keys(cells + step, anchor)
         found = order[np.searchsorted(keys, beside, sorter=order) % len(keys)]
-        rows = np.flatnonzero(keys[found] == beside)
+        rows = np.flatnonzero((keys[found] == beside) & (parts[found] == parts).all(1))
         links.append([rows, found[rows]])
     first, second = np.concatenate(links, axis=1)
     graph = coo_array((np.ones(len(first)), (first, second)), shape=(len(cells), len(cells)))

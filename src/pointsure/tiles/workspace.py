@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -85,7 +86,8 @@ class Workspace:
             if need > (free := shutil.disk_usage(folder).free):
                 raise OutputError(
                     f"This job needs about {need / 1e9:,.2f} GB in {folder}, which has "
-                    f"{free / 1e9:,.2f} GB free. Make room, or choose another output or --work-folder."
+                    f"{free / 1e9:,.2f} GB free. Make room, or choose another output "
+                    "or --work-folder."
                 )
 
     def load(self, source: Source, fields: Collection[str] = ()) -> TiledCloud:
@@ -187,12 +189,14 @@ class Workspace:
 
 
 @contextmanager
-def open_workspace(tiling: Tiling, output: Path, identity: object) -> Iterator[Workspace]:
+def open_workspace(tiling: Tiling, output: Path | None, identity: object) -> Iterator[Workspace]:
     """Give a job room to work. ``identity``, in JSON's types, is all that its results depend on.
 
     A run that is stopped leaves its tiles, and the next with the same identity takes them up.
     """
-    workspace, keep = Workspace(tiling, output, identity), True
+    # A job that writes nothing has no place to be beside.
+    name = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+    workspace, keep = Workspace(tiling, output or Path(tempfile.gettempdir(), name), identity), True
     try:
         yield workspace
         keep = False

@@ -2,22 +2,20 @@
 
 import hashlib
 import json
-import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
-
-import numpy as np
 
 from pointsure._version import __version__
 from pointsure.errors import InputError
 from pointsure.notices import recording_warnings
 from pointsure.outputs import Outputs
+from pointsure.plain import plain
 
 SUMMARY_VERSION = 1
 
@@ -25,7 +23,7 @@ command_line: ContextVar[str | None] = ContextVar("command_line", default=None)
 
 
 @dataclass(frozen=True)
-class InputFile:
+class FileRecord:
     role: str
     path: str
     bytes: int
@@ -38,7 +36,9 @@ class RunRecord:
     command: str | None
     started: str
     seconds: float
-    inputs: list[InputFile]
+    inputs: list[FileRecord]
+    output: FileRecord | None
+    """The main output, by whose checksum a summary is known to belong to it."""
     settings: dict[str, Any]
     warnings: list[str]
     version: str = __version__
@@ -62,13 +62,16 @@ class Run:
         self._job, self._warnings = job, warnings
         self._started, self._clock = datetime.now(UTC), time.perf_counter()
         self._summary_draft: Path | None = None
-        self.inputs = [_describe(role, path) for role, paths in inputs.items() for path in paths]
+        self._main: tuple[Path, Path] | None = None
+        self.inputs = [
+            describe_file(role, path) for role, paths in inputs.items() for path in paths
+        ]
         self.outputs = Outputs(path for paths in inputs.values() for path in paths)
 
     def main_output(self, path: Path) -> Path:
         """Reserve the output and the summary beside it. Return the draft to write."""
         draft = self.outputs.add(path)
-        self._summary_draft = self.outputs.add(summary_path(path))
+        self._main, self._summary_draft = (path, draft), self.outputs.add(summary_path(path))
         return draft
 
     def identity(self, **settings: Any) -> object:
@@ -77,12 +80,16 @@ class Run:
 
     def record(self, **settings: Any) -> RunRecord:
         """Describe the run so far. Call it last, when every warning is in."""
+        output = None
+        if self._main is not None:
+            output = replace(describe_file("output", self._main[1]), path=str(self._main[0]))
         return RunRecord(
             job=self._job,
             command=command_line.get(),
             started=self._started.isoformat(timespec="seconds"),
             seconds=round(time.perf_counter() - self._clock, 2),
             inputs=self.inputs,
+            output=output,
             settings=plain(settings),
             warnings=list(self._warnings),
         )
@@ -111,25 +118,10 @@ def to_json(summary: object) -> str:
     return json.dumps(plain(summary), indent=1, allow_nan=False)
 
 
-def plain(value: Any) -> Any:
-    """Return the value in JSON's own types. NaN and infinity become None."""
-    if is_dataclass(value):
-        return {entry.name: plain(getattr(value, entry.name)) for entry in fields(value)}
-    if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return str(value) if isinstance(value, Path) else value
-
-
-def _describe(role: str, path: Path) -> InputFile:
+def describe_file(role: str, path: Path) -> FileRecord:
     try:
         with path.open("rb") as file:
             checksum = hashlib.file_digest(file, "sha256").hexdigest()
-        return InputFile(role, str(path), path.stat().st_size, checksum)
+        return FileRecord(role, str(path), path.stat().st_size, checksum)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error

@@ -1,0 +1,55 @@
+"""Where to rescan: the regions in which points fail a tolerance."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pointsure.accuracy.judgement import deciding_mm
+from pointsure.cloud import Cloud, Fields
+from pointsure.stats.regions import MAX_REGIONS, Region, RegionFinder
+
+Basis = Literal["measured", "estimated"]
+
+COLUMNS = (
+    "region", "basis", "x", "y", "z", "length_x_m", "length_y_m", "height_m", "points",
+    "share_failing", "mean_mm", "max_mm", "min_x", "min_y", "min_z", "max_x", "max_y", "max_z",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Rescan(Region):
+    """Its values are measured distances or estimated bounds, in mm, and never a mixture."""
+
+    basis: Basis
+
+    def row(self, number: int) -> list[object]:
+        """As ``COLUMNS`` names it."""
+        sizes = np.round([self.share, self.mean_value, self.max_value], 3).tolist()
+        place = [*self.centre, *self.size_m]
+        return [number, self.basis, *place, self.points, *sizes, *self.min, *self.max]
+
+
+class RescanFinder:
+    def __init__(self, template: Cloud, point_count: int, tolerance_mm: float) -> None:
+        self._tolerance_mm = tolerance_mm
+        bases: list[Basis] = ["measured", "estimated"]
+        self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
+
+    def add(self, chunk: Cloud, fields: Fields) -> None:
+        sizes_mm, xyz_m = deciding_mm(fields), chunk.xyz_m
+        measured = ~np.isnan(fields["c2c_mm"]) if "c2c_mm" in fields else np.zeros(len(chunk), bool)
+        for basis, finder in self._finders.items():
+            rows = np.flatnonzero(measured == (basis == "measured"))
+            finder.add(
+                xyz_m.take(rows, axis=0), sizes_mm[rows] > self._tolerance_mm, sizes_mm[rows]
+            )
+
+    def regions(self) -> list[Rescan]:
+        """Worst first: by the number of failing points times their mean size."""
+        found = [
+            Rescan(**vars(region), basis=basis)
+            for basis, finder in self._finders.items()
+            for region in finder.regions()
+        ]
+        return sorted(found, key=lambda each: -each.points * each.mean_value)[:MAX_REGIONS]

@@ -1,0 +1,158 @@
+"""``pointsure features``, ``distance`` and ``filter``: a cloud in, a cloud out, no learning."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+from pointsure.accuracy.settings import REACH_M, MatchSettings
+from pointsure.cli import accuracy_options as o
+from pointsure.cli import assess_text
+from pointsure.cli.options import (
+    Columns,
+    Json,
+    Output,
+    Scheduler,
+    Threads,
+    TilePoints,
+    Units,
+    WorkFolder,
+)
+from pointsure.cli.terminal import run_job, table
+from pointsure.cli.words import entry, scan_entry, wrote
+from pointsure.errors import InputError
+from pointsure.tiles.settings import TILE_POINTS, Tiling
+from pointsure.workflows.reading import Reading
+
+if TYPE_CHECKING:
+    from pointsure.workflows.distance import DistanceSummary
+    from pointsure.workflows.features import FeaturesSummary
+    from pointsure.workflows.filter import FilterSummary
+
+Clouds = Annotated[list[Path], Argument(help="The cloud: a file, several, or a folder of them.")]
+
+_FAULTS = {
+    "over_tolerance": "Over the tolerance",
+    "accuracy_unknown": "Neither measured nor applicable",
+    "doubtful_label": "Under the confidence",
+    "other_class": "Of another class",
+}
+
+
+def features(
+    context: Context,
+    cloud: Clouds,
+    output: Output,
+    features: o.Features = o.USUAL.features,
+    verticality: o.Verticality = o.USUAL.verticality,
+    units: Units = None,
+    columns: Columns = None,
+    threads: Threads = None,
+    tile_points: TilePoints = TILE_POINTS,
+    scheduler: Scheduler = None,
+    work_folder: WorkFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Write the geometric features of every point."""
+
+    def job() -> "FeaturesSummary":
+        from pointsure.geometry.features import Recipe
+        from pointsure.workflows import features as workflow
+
+        reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
+        return workflow.features(cloud, output, Recipe(features, verticality), reading, tiling)
+
+    run_job(job, _described, as_json, threads)
+
+
+def distance(
+    context: Context,
+    scan: o.Scan,
+    reference: o.Reference,
+    output: Output,
+    method: o.Method = None,
+    reach_m: o.ReachM = REACH_M,
+    keep_unmatched: o.KeepUnmatched = False,
+    units: Units = None,
+    reference_units: o.ReferenceUnits = None,
+    columns: Columns = None,
+    threads: Threads = None,
+    tile_points: TilePoints = TILE_POINTS,
+    scheduler: Scheduler = None,
+    work_folder: WorkFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Measure every point's distance to a reference cloud or a mesh."""
+
+    def job() -> "DistanceSummary":
+        from pointsure.workflows.distance import distance
+
+        reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
+        matching = o.settings_from(context, MatchSettings)
+        return distance(scan, reference, output, matching, reading, tiling)
+
+    run_job(job, assess_text.measured, as_json, threads)
+
+
+def filter_points(
+    context: Context,
+    cloud: Clouds,
+    output: Output,
+    tolerance_mm: Annotated[
+        float | None,
+        Option(help="Keep points within this: by the measured distance, or else by the bound."),
+    ] = None,
+    min_confidence: Annotated[
+        float | None, Option(help="Keep points whose label is at least this likely, from 0 to 1.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        Option(metavar="CODES", help="Keep these codes of label, or else of classification: 2,6."),
+    ] = None,
+    invert: Annotated[bool, Option("--invert", help="Keep the other points instead.")] = False,
+    units: Units = None,
+    columns: Columns = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Keep the points that are within a tolerance, confidently labelled, or of given classes."""
+
+    def job() -> "FilterSummary":
+        from pointsure.workflows.filter import Rules, filter_points
+
+        rules = Rules(
+            tolerance_mm=tolerance_mm,
+            min_confidence=min_confidence,
+            classes=_codes(",".join(classes or ())),
+            invert=invert,
+        )
+        return filter_points(cloud, output, rules, o.settings_from(context, Reading))
+
+    run_job(job, _filtered, as_json, threads)
+
+
+def _codes(text: str) -> tuple[int, ...]:
+    try:
+        return tuple(map(int, text.replace(",", " ").split()))
+    except ValueError:
+        raise InputError(f"--classes is {text!r}; give whole numbers, as in 2,6.") from None
+
+
+def _described(summary: "FeaturesSummary") -> Iterator[str]:
+    yield scan_entry(summary.cloud, summary.frame)
+    yield entry("Features", f"{len(summary.names)}: {', '.join(summary.names)}")
+    yield from wrote(summary.written)
+
+
+def _filtered(summary: "FilterSummary") -> Iterator[str]:
+    total = summary.cloud.points
+    yield f"Kept {summary.kept:,} of {total:,} points ({summary.kept / max(total, 1):.1%})."
+    rows = [[_FAULTS[cause], f"{count:,}"] for cause, count in summary.failing.items()]
+    yield from table(rows)
+    if summary.kept_by_estimate:
+        from pointsure.accuracy.verdict import BLIND_SPOT
+
+        yield f"{summary.kept_by_estimate:,} of those kept have no measurement, only an estimate."
+        yield BLIND_SPOT
+    yield from wrote(summary.written)
