@@ -187,6 +187,13 @@ def test_a_false_count_is_refused(suffix, point_format, claim, tmp_path):
         pointsure.read(path)
 
 
+def test_a_junk_date_is_no_damage(tmp_path):
+    content = bytearray(written(survey(), tmp_path / "in.las").read_bytes())
+    struct.pack_into("<HH", content, 90, 0, 1)
+    (tmp_path / "in.las").write_bytes(content)
+    assert len(add_error(tmp_path / "in.las", tmp_path / "out.las")) == 200
+
+
 def test_a_file_cut_between_points_is_refused(tmp_path):
     path = written(survey(3), tmp_path / "in.las")
     path.write_bytes(path.read_bytes()[: -34 * 50])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import laspy
 import numpy as np
 import pyproj
@@ -64,6 +66,20 @@ def test_units_given_by_hand_travel_with_the_output(source, suffix, tmp_path, sa
         "US survey foot",
     )
     np.testing.assert_allclose(back.xyz[1], [11, 10, 10.1])
+
+
+def test_planes_a_tenth_of_a_us_foot_apart_from_file_to_file(tmp_path):
+    floor = np.mgrid[:30, :30, :1].reshape(3, -1).T * 0.5 + [1e6, 2e5, 10]
+    paths = {name: tmp_path / f"{name}.laz" for name in ("scan", "reference", "utm", "out")}
+    for name, crs, height in (("scan", 2263, 0.1), ("reference", 2263, 0), ("utm", 26918, 0)):
+        cloud = replace(stating(crs), xyz=floor + np.array([0, 0, height]))
+        pointsure.write(cloud, paths[name])
+    command = ["distance", paths["scan"], "-o", paths["out"], "--method", "c2c", "--reference"]
+    assert "another CRS" in run(*command, paths["utm"], code=2).stderr
+    run(*command, paths["reference"])
+    out = laspy.read(paths["out"])
+    np.testing.assert_allclose(out["distance_mm"], 30.48, atol=1e-3)
+    np.testing.assert_array_equal(out.xyz, laspy.read(paths["scan"]).xyz)
 
 
 def test_e57_gets_metres(tmp_path, notices):

@@ -112,6 +112,8 @@ def read_layout(path: Path) -> Layout:
             raise damaged(path, "it ends before its points begin")
         if start[104] & 63 > 10:
             raise damaged(path, f"it claims point format {start[104] & 63}")
+        if not 1900 < struct.unpack_from("<H", start, 92)[0] < 3000:
+            struct.pack_into("<I", start, 90, 0)  # A junk date harms no point, but stops laspy.
         # laspy gets the header alone, so that it parses no records.
         struct.pack_into("<II", start, 96, header_size, 0)
         header = LasHeader.read_from(io.BytesIO(start + file.read(header_size - 227)))

@@ -223,7 +223,8 @@ def _records(
         unchanged = place == origin.place or (place.crs and place.crs == origin.place.crs)
         if unchanged and (origin.standard.id >= 6 or not modern):
             # Once it is LAS 1.4, a file's WKT counts only if its header says so.
-            if header.version.minor >= 4 and place.crs and not origin.content(GEO_KEYS):
+            needed = modern or (header.version.minor >= 4 and place.crs)
+            if needed and not origin.content(GEO_KEYS):
                 header.global_encoding.wkt = True
             return records
         if place.crs is None and not modern and origin.place.crs is None:

@@ -45,7 +45,6 @@ def open_file(path: Path, keep: bool) -> Reader:
     with reading(path), path.open("rb") as file:
         header = _read_header(file, path)
     reader = SurveyedReader(path, f"PCD, {header.encoding}", partial(_blocks, path), keep)
-    reader.streams = header.encoding != "binary_compressed"
     if header.encoding != "ascii" and header.points.dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())
     return reader

@@ -87,7 +87,6 @@ class Reader:
     point_count: int
     template: Cloud
     dropped: dict[str, int]
-    streams = True
     stations = 0
     """How many stations the reader numbered itself, from 1."""
 

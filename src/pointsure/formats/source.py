@@ -25,7 +25,6 @@ class Source:
             self.name += f" (and {len(readers) - 1} more)"
         self.point_count = sum(reader.point_count for reader in readers)
         self.dropped = dict(sum((Counter(reader.dropped) for reader in readers), Counter[str]()))
-        self.streams = all(reader.streams for reader in readers)
         templates = [reader.template for reader in readers]
         if units is not None:
             horizontal, vertical = parse_units(units)
