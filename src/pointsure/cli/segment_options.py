@@ -29,6 +29,14 @@ Paths = Annotated[
 ]
 Model = Annotated[Path, Option(help="A model from `segment train`.")]
 Device = Annotated[s.Device, Option(help="Where the network runs.")]
+Views = Annotated[
+    int,
+    Option(
+        min=1,
+        max=s.MAX_VIEWS,
+        help="Average over this many placings of the grid: slower, and better.",
+    ),
+]
 Split = Annotated[
     s.Split | None,
     Option(help="The side of the paper's split to use.  [default: all, except with a preset]"),
@@ -53,6 +61,7 @@ Steps = Annotated[int | None, _help("Train for this many steps.", "steps")]
 Epochs = Annotated[float | None, Option(help="Train for this many passes, in place of --steps.")]
 Holdout = Annotated[float | None, _help("The share of the labels kept for calibration.", "holdout")]
 VoxelM = Annotated[float | None, Option(help="The side of a voxel.  [default: from the spacing]")]
+Width = Annotated[int | None, _help("The size of the voxel network, in channels.", "width")]
 BlockM = Annotated[
     float | None, Option(help="The side of a PointNet's block.  [default: from the spacing]")
 ]

@@ -19,7 +19,7 @@ from pointsure.semantics.labels import (
 )
 from pointsure.semantics.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
 from pointsure.semantics.segmenter import Segmenter
-from pointsure.semantics.settings import DEFAULT_METHOD, Device, SegmenterSettings
+from pointsure.semantics.settings import AUDIT_VIEWS, DEFAULT_METHOD, Device, SegmenterSettings
 from pointsure.semantics.splits import deal, find_units
 
 
@@ -84,7 +84,8 @@ def audit(folds: Folds, count: int, device: Device) -> list[Fields]:
                 # Points with no label are in no fold, so any model may suggest one.
                 wanted = np.flatnonzero(np.maximum(own, 0) == fold)
                 if len(wanted):
-                    p = model._means(cloud, DEFAULT_METHOD, wanted=wanted)[:, : len(model.classes_)]
+                    means = model._means(cloud, DEFAULT_METHOD, wanted=wanted, views=AUDIT_VIEWS)
+                    p = means[:, : len(model.classes_)]
                     given = class_numbers(codes[wanted], model.classes_)
                     doubt = np.where(given >= 0, 1 - p[np.arange(len(p)), given], 1).clip(0, 1)
                     fields["label_doubt"][wanted] = np.where(own[wanted] >= 0, doubt, np.nan)

@@ -29,6 +29,9 @@ class Batch:
     target: Rows
     xyz: Floats
     """Where those points are, with the batch's crops set far apart."""
+    favour: Singles | None = None
+    """The logarithm of how much more often each class is drawn than it occurs. The loss adds
+    it to the logits, so that the network learns rare classes but keeps their true odds."""
 
 
 @dataclass

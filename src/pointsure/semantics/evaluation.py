@@ -36,6 +36,7 @@ def evaluate(
     *,
     methods: Sequence[Method] = METHODS,
     samples: int | None = None,
+    views: int = 1,
     seed: int = 0,
     parts: Mapping[int, Sequence[int]] | None = None,
     same_clouds: bool = False,
@@ -62,7 +63,9 @@ def evaluate(
             if number == 0 and len(methods) > 1:  # Start-up is not the first method's cost.
                 segmenter._means(cloud, method, wanted=wanted[:1], samples=2)
             start = time.perf_counter()
-            means = segmenter._means(cloud, method, wanted=wanted, samples=samples, seed=seed)
+            means = segmenter._means(
+                cloud, method, wanted=wanted, samples=samples, views=views, seed=seed
+            )
             tally.seconds += time.perf_counter() - start
             tally.widen(codes)
             label = tally.add(means, truth, segmenter._fitted.calibrations[method], region)

@@ -16,7 +16,12 @@ from pointsure.semantics.calibration import calibrate
 from pointsure.semantics.channels import CATEGORIES, Channels
 from pointsure.semantics.estimates import Calibration, Draw
 from pointsure.semantics.grid import Rows
-from pointsure.semantics.labels import class_numbers, find_classes, read_codes
+from pointsure.semantics.labels import (
+    class_numbers,
+    find_classes,
+    read_codes,
+    warn_if_mostly_unclassified,
+)
 from pointsure.semantics.predictor import Predictor
 from pointsure.semantics.record import HeldOut, TrainingRecord, cloud_digest
 from pointsure.semantics.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
@@ -46,6 +51,7 @@ def fit(
         spacing_m = typical_spacing_m(clouds_m)
         settings = with_scale(settings.completed(), clouds_m, spacing_m)
         units = find_units(clouds_m, [scene.target for scene in scenes], unit_side_m(settings))
+        warn_if_mostly_unclassified(classes, units.counts.sum(0), settings.label_field)
         held = hold_out(units, settings.holdout, settings.seed)
         predictor = Predictor(settings, channels, len(classes), _parts(scenes, channels, classes))
         predictor.move_to(device)

@@ -6,10 +6,12 @@ import numpy as np
 
 from pointsure.cloud import Cloud
 from pointsure.errors import InputError
+from pointsure.notices import warn
 from pointsure.semantics.grid import Rows
 from pointsure.semantics.settings import MAX_CLASSES, SegmenterSettings
 
 NO_LABEL = np.iinfo(np.int64).min
+_MOSTLY = 0.6
 
 
 def read_codes(cloud: Cloud, settings: SegmenterSettings) -> Rows:
@@ -71,6 +73,16 @@ def find_classes(codes: Sequence[Rows], field: str) -> Rows:
             "classes. Name the field that holds the classes with --label-field."
         )
     return classes
+
+
+def warn_if_mostly_unclassified(classes: Rows, counts: Rows, field: str) -> None:
+    """Catch a partly labelled file whose other points still have LAS's codes for no class."""
+    code, share = classes[counts.argmax()], counts.max() / counts.sum()
+    if field == "classification" and code in (0, 1) and share > _MOSTLY:
+        warn(
+            f"{share:.0%} of the points have the code {code}, which is learned as a class. "
+            f"If it means that they have no label, give --ignore {code}."
+        )
 
 
 def class_numbers(codes: Rows, classes: Rows) -> Rows:

@@ -13,11 +13,15 @@ from pointsure.semantics.channels import CATEGORIES, Channels
 from pointsure.semantics.estimates import Draw
 from pointsure.semantics.grid import Floats, Rows, Singles
 from pointsure.semantics.layers import Masks, point_keys
+from pointsure.semantics.scale import voxel_side_m
 from pointsure.semantics.settings import MAX_SAMPLES, Device, Method, SegmenterSettings
 from pointsure.semantics.uncertainty import sample_rows
 from pointsure.semantics.voxel import VoxelBackbone
 
 torch = runtime.torch
+
+_VIEW_STEP = np.array([10.6, 5.3, 10.7])
+"""Voxels. Far from a whole number of cells, on every level."""
 
 
 @dataclass
@@ -63,15 +67,18 @@ class Predictor:
         *,
         samples: int,
         seed: int,
+        views: int = 1,
         share_encoder: bool = False,
     ) -> Iterator[Draw]:
         """Yield the passes for the points wanted (sorted rows), among the points given.
 
         MC dropout repeats the whole network, as the paper's baseline does. The encoder has no
-        dropout, so ``share_encoder`` gives the same logits sooner.
+        dropout, so ``share_encoder`` gives the same logits sooner. Each further view moves the
+        cloud against the grid of voxels or blocks.
         """
         place = np.empty(len(xyz_m), np.int64)
         first = seed * MAX_SAMPLES
+        moved = (xyz_m + self._shift_m(view) if view else xyz_m for view in range(views))
         if method == "nsa":
             neighbours = sample_rows(xyz_m, samples)
             if len(wanted) < len(xyz_m):
@@ -80,15 +87,20 @@ class Predictor:
                 place[wanted] = np.arange(len(wanted))
                 neighbours = place[neighbours]
             place[wanted] = np.arange(len(wanted))
-            logits = np.empty((len(wanted), self.classes), np.float32)
-            for rows, part in self._passes(xyz_m, channels, wanted, [first], True):
-                logits[place[rows]] = part
-            yield Draw(slice(None), logits, neighbours)
+            for view_m in moved:
+                logits = np.empty((len(wanted), self.classes), np.float32)
+                for rows, part in self._passes(view_m, channels, wanted, [first], True):
+                    logits[place[rows]] = part
+                yield Draw(slice(None), logits, neighbours, 1 / views)
             return
         place[wanted] = np.arange(len(wanted))
         draws = [None] if method == "softmax" else [*range(first, first + samples)]
-        for rows, part in self._passes(xyz_m, channels, wanted, draws, share_encoder):
-            yield Draw(place[rows], part, weight=1 / len(draws))
+        for view_m in moved:
+            for rows, part in self._passes(view_m, channels, wanted, draws, share_encoder):
+                yield Draw(place[rows], part, weight=1 / len(draws) / views)
+
+    def _shift_m(self, view: int) -> Floats:
+        return view * _VIEW_STEP * (voxel_side_m(self.settings) or 0.0)
 
     def _passes(
         self,

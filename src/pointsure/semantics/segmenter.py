@@ -23,6 +23,7 @@ from pointsure.semantics.settings import (
     DEFAULT_MEASURE,
     DEFAULT_METHOD,
     MAX_CLASSES,
+    MAX_VIEWS,
     METHODS,
     Device,
     Measure,
@@ -117,13 +118,16 @@ class Segmenter:
         method: Method = DEFAULT_METHOD,
         measure: Measure = DEFAULT_MEASURE,
         probabilities: bool = False,
+        views: int = 1,
         seed: int = 0,
     ) -> Cloud:
         """Return the cloud with ``label``, ``confidence``, ``u_total``, ``u_aleatoric``,
         ``u_epistemic`` and ``set_size``, and with ``p_<code>`` if ``probabilities`` is set.
+
+        More ``views`` average over that many placings of the voxel grid: slower, and better.
         """
         check_choice("measure", measure, MEASURES)
-        means = self._means(cloud, method, seed=seed)
+        means = self._means(cloud, method, views=views, seed=seed)
         self._check_likeness(cloud)
         return cloud.with_fields(self._fields(means, method, measure, probabilities))
 
@@ -180,17 +184,22 @@ class Segmenter:
         wanted: Rows | None = None,
         peaks: Peaks | None = None,
         samples: int | None = None,
+        views: int = 1,
         seed: int = 0,
     ) -> Singles:
         """Return ``combine``'s rows for the points wanted (sorted rows), among the points given."""
         check_choice("method", method, METHODS)
+        if views not in range(1, MAX_VIEWS + 1):
+            raise InputError(f"views is {views}; give a whole number from 1 to {MAX_VIEWS}.")
         if not 0 <= seed < 2**31:
             raise InputError(f"seed is {seed}; give a value from 0 to {2**31 - 1}.")
         fitted, predictor = self._fitted, self._fitted.predictor
         xyz_m, channels = checked_xyz_m(cloud), predictor.channels.encode(cloud, peaks)
         wanted = np.arange(len(cloud)) if wanted is None else wanted
         samples = samples or predictor.settings.samples
-        draws = predictor.draws(xyz_m, channels, wanted, method, samples=samples, seed=seed)
+        draws = predictor.draws(
+            xyz_m, channels, wanted, method, samples=samples, seed=seed, views=views
+        )
         temperature = fitted.calibrations[method].temperature
         return combine(draws, len(wanted), len(fitted.classes), temperature)
 

@@ -19,6 +19,7 @@ DEFAULT_MEASURE: Measure = "pe"
 GUIDE_MEASURE: Measure = "std"
 SAMPLES = 10
 MAX_SAMPLES = 100
+MAX_VIEWS = 16
 ALPHA = 0.5
 SET_COVERAGE = 0.95
 MAX_CLASSES = 255
@@ -28,6 +29,7 @@ SUSPECT_ABOVE = 0.8
 """A given label with more doubt than this is suspect."""
 FOLDS = 3
 AUDIT_STEPS = 600
+AUDIT_VIEWS = 3
 Study = Literal["loss", "alpha", "samples", "dropout"]
 Split = Literal["train", "test", "all"]
 
@@ -65,6 +67,8 @@ class SegmenterSettings:
     learning_rate: float | None = None
     batch_size: int | None = None
     voxel_m: float | None = None
+    width: int = 64
+    """The channels in the voxel network's decoder. Its other layers grow with them."""
     block_m: float | None = None
     block_points: int = 4096
     whole_shapes: bool = False
@@ -72,7 +76,7 @@ class SegmenterSettings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "ignore", tuple(int(code) for code in self.ignore))
-        for name in ("steps", "seed", "samples", "batch_size", "block_points"):
+        for name in ("steps", "seed", "samples", "batch_size", "width", "block_points"):
             if not isinstance(getattr(self, name) or 0, int):
                 raise InputError(f"{name} is {getattr(self, name)!r}; give a whole number.")
         for name, kind in [
@@ -116,6 +120,7 @@ _RANGES = {
     "learning_rate": (1e-8, 1),
     "batch_size": (1, 1024),
     "voxel_m": (1e-5, 1000),
+    "width": (8, 256),
     "block_m": (1e-3, 10**4),
     "block_points": (64, 2**16),
 }

@@ -11,7 +11,7 @@ import torch
 
 from pointsure.errors import InputError, ModelError
 from pointsure.modelfile import ModelArchive, open_archive, save_archive
-from pointsure.notices import stage, tell, warn
+from pointsure.notices import stage, tell
 from pointsure.semantics.backbone import Batch, Scene
 from pointsure.semantics.layers import Masks
 from pointsure.semantics.loss import guided_loss
@@ -46,7 +46,7 @@ class Training:
         with stage("Training", 1.0) as advance, threads, closing(batches):
             clock = time.perf_counter()
             save_at = clock + CHECKPOINT_S
-            while not schedule.finished:
+            while schedule.share_done < 1:
                 self._step(next(batches))
                 schedule.advance(time.perf_counter() - clock)
                 clock = time.perf_counter()
@@ -56,10 +56,10 @@ class Training:
                     self._save(checkpoint, fingerprint)
                     save_at = clock + max(CHECKPOINT_S, 50 * (time.perf_counter() - clock))
         self.backbone.net.eval()
-        if schedule.step < (schedule.planned or 0):
-            warn(
-                f"The machine slowed, so training stopped at step {schedule.step:,} of the "
-                f"{schedule.planned:,} planned. Use --steps for a run that can be repeated."
+        if schedule.hurried:
+            tell(
+                "The machine slowed, so training followed the clock, and the same number of "
+                "steps will give a slightly different model. Use --steps for a run that repeats."
             )
         return schedule
 
@@ -68,6 +68,8 @@ class Training:
         keys = np.arange(len(batch.target)) + (settings.seed << 32)
         code = net.encode(batch.inputs)
         logits = net.decode(code, Masks(keys, step, settings.dropout_rate or 0.0))
+        if batch.favour is not None:
+            logits = logits + net.put(batch.favour)
         target = net.put(batch.target)
         if settings.loss == "guided":
             loss = guided_loss(

@@ -32,7 +32,7 @@ class VoxelBackbone:
         assert settings.voxel_m is not None
         self.lit = lit
         self.settings, self.voxel_m, self.classes = settings, settings.voxel_m, classes
-        self.net: Network = VoxelNet(channels, classes, settings.dropout)
+        self.net: Network = VoxelNet(channels, classes, settings.dropout, settings.width)
         self.halo_m = HALO_VOXELS * self.voxel_m
 
     def torch_threads(self) -> int:
@@ -54,6 +54,7 @@ class VoxelBackbone:
     def batches(self, scenes: list[Scene]) -> Callable[[int], Batch]:
         seed = self.settings.seed
         crops = _Crops([self._thinned(scene) for scene in scenes], self.classes, self.voxel_m)
+        favour = np.log(crops.weights[:-1] / crops.weights.max()).astype(np.float32)
 
         @lru_cache(maxsize=POOL)
         def described(number: int) -> tuple[Scene, Pyramid, Rows]:
@@ -72,7 +73,7 @@ class VoxelBackbone:
             xyz = scene.xyz_m[rows] / self.voxel_m
             inputs = _inputs(pyramid, voxel[rows], xyz, scene.channels[rows])
             _relight(rng, inputs, scene.channels.shape[1], self.lit)
-            return Batch(inputs, scene.target[rows], xyz)
+            return Batch(inputs, scene.target[rows], xyz, favour)
 
         return batch
 

@@ -15,8 +15,8 @@ from pointsure.semantics.pyramid import EDGE_INPUTS, GEOMETRY_INPUTS, LINK_INPUT
 from pointsure.semantics.runtime import torch_threads
 from pointsure.threads import map_in_threads
 
-STEM, HEAD = 32, 64
-WIDTHS = (48, 64, 96, 128)
+WIDTHS = (3, 4, 6, 8)
+"""Each level's channels, in quarters of the decoder's."""
 DEPTHS = (1, 2, 2, 2)
 POINT_INPUTS = LINK_INPUTS + 2
 _CHUNK = 4096  # Rows at a time when predicting: that stays in the cache, and bounds memory.
@@ -61,21 +61,22 @@ def _by_rows(step: Callable[[slice], Tensor], size: int) -> Tensor:
 
 
 class VoxelNet(Network):
-    def __init__(self, channels: int, classes: int, dropout: str) -> None:
+    def __init__(self, channels: int, classes: int, dropout: str, head: int) -> None:
         super().__init__()
         self.dropout = dropout
-        self.stem = dense_stack(GEOMETRY_INPUTS + 3 * channels, STEM)
+        stem, widths = head // 2, [quarters * head // 4 for quarters in WIDTHS]
+        self.stem = dense_stack(GEOMETRY_INPUTS + 3 * channels, stem)
         self.down = nn.ModuleList(
-            Dense(fine + LINK_INPUTS, coarse) for fine, coarse in pairwise((STEM, *WIDTHS))
+            Dense(fine + LINK_INPUTS, coarse) for fine, coarse in pairwise((stem, *widths))
         )
         self.blocks = nn.ModuleList(
             nn.ModuleList(_GraphBlock(width) for _ in range(depth))
-            for width, depth in zip(WIDTHS, DEPTHS, strict=True)
+            for width, depth in zip(widths, DEPTHS, strict=True)
         )
-        self.up = nn.ModuleList(Dense(fine + coarse, fine) for fine, coarse in pairwise(WIDTHS))
-        self.smooth = nn.ModuleList(_GraphBlock(width) for width in WIDTHS[1:-1])
-        self.decoder = dense_stack(STEM + WIDTHS[0] + POINT_INPUTS + channels, HEAD, HEAD)
-        self.out = nn.Linear(HEAD, classes)
+        self.up = nn.ModuleList(Dense(fine + coarse, fine) for fine, coarse in pairwise(widths))
+        self.smooth = nn.ModuleList(_GraphBlock(width) for width in widths[1:-1])
+        self.decoder = dense_stack(stem + widths[0] + POINT_INPUTS + channels, head, head)
+        self.out = nn.Linear(head, classes)
 
     def encode(self, inputs: VoxelInputs) -> tuple[Tensor, ...]:
         put = self.put

@@ -41,6 +41,7 @@ def evaluate(
     label_field: str | None = None,
     ignore: tuple[int, ...] = (),
     split: Split | None = None,
+    views: int = 1,
     seed: int = 0,
     device: Device = "auto",
     units: str | None = None,
@@ -64,6 +65,7 @@ def evaluate(
             data.clouds(labels.label_field, "Scoring"),
             labels,
             methods=[method for method in METHODS if method in (methods or METHODS)],
+            views=views,
             seed=seed,
             parts=SHAPENET_PARTS if data.is_benchmark("shapenet") else None,
         )
@@ -72,6 +74,7 @@ def evaluate(
             run=run.record(
                 label_field=labels.label_field,
                 ignore=labels.ignore,
+                views=views,
                 seed=seed,
                 units=units,
                 model=trained,

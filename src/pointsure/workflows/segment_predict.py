@@ -20,7 +20,14 @@ from pointsure.semantics.channels import Peaks, field_names, find_peaks
 from pointsure.semantics.record import HeldOut
 from pointsure.semantics.scale import tree_spacing_m
 from pointsure.semantics.segmenter import Segmenter, require_torch
-from pointsure.semantics.settings import DOUBTFUL_BELOW, Device, Measure, Method
+from pointsure.semantics.settings import (
+    DEFAULT_MEASURE,
+    DEFAULT_METHOD,
+    DOUBTFUL_BELOW,
+    Device,
+    Measure,
+    Method,
+)
 from pointsure.stats.regions import Region, RegionFinder
 from pointsure.tiles.cloud import Reach
 from pointsure.tiles.settings import Tiling
@@ -34,11 +41,12 @@ _AVERAGED = ("confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size")
 
 @dataclass(frozen=True)
 class Asked:
-    method: Method
-    measure: Measure
-    probabilities: bool
-    classify: bool
-    seed: int
+    method: Method = DEFAULT_METHOD
+    measure: Measure = DEFAULT_MEASURE
+    probabilities: bool = False
+    classify: bool = False
+    seed: int = 0
+    views: int = 1
 
 
 @dataclass(frozen=True)
@@ -144,7 +152,9 @@ def predict(
 
 def _label(model: Segmenter, asked: Asked, peaks: Peaks, name: str, patch: Patch) -> Fields:
     cloud, own = Cloud(patch.xyz_m, patch.fields, name=name), np.arange(patch.size)
-    means = model._means(cloud, asked.method, wanted=own, peaks=peaks, seed=asked.seed)
+    means = model._means(
+        cloud, asked.method, wanted=own, peaks=peaks, views=asked.views, seed=asked.seed
+    )
     return model._fields(means, asked.method, asked.measure, asked.probabilities)
 
 

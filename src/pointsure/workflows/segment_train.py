@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pointsure.notices import tell
 from pointsure.semantics.record import TrainingRecord
 from pointsure.semantics.segmenter import Segmenter, require_torch
 from pointsure.semantics.settings import Device, SegmenterSettings, Split
@@ -33,7 +34,12 @@ def train(
         draft = run.main_output(output)
         model = Segmenter(device=device, **asdict(settings))
         checkpoint = output.with_name(output.name + ".checkpoint")
-        model.fit(data.clouds(settings.label_field), checkpoint=checkpoint)
+        try:
+            model.fit(data.clouds(settings.label_field), checkpoint=checkpoint)
+        except KeyboardInterrupt:
+            if checkpoint.exists():
+                tell(f"Training so far is kept in {checkpoint}. Repeat the command to resume.")
+            raise
         model.class_names = {c: n for c, n in data.class_names.items() if c in model.classes_}
         model.save(draft)
         summary = TrainSummary(
