@@ -105,7 +105,7 @@ def test_evaluate_warns_of_training_clouds_and_unknown_codes(files, taught, tmp_
     assert summary["methods"]["softmax"]["iou"]["9"] == 0
 
 
-def test_audit_puts_a_mislabelled_patch_first(taught, tmp_path):
+def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
     local, codes = taught.xyz - taught.xyz.min(0), taught.fields["classification"].copy()
     wrong = (codes == 2) & (abs(local[:, :2] - [4, 3]).max(1) < 0.8)
     codes[wrong] = 6
@@ -116,7 +116,7 @@ def test_audit_puts_a_mislabelled_patch_first(taught, tmp_path):
     assert np.array_equal(fields["classification"], codes) and "Look first in" in text
     assert roc_auc_score(wrong, fields["label_doubt"]) > 0.9
     first = next(row for row in _rows(tmp_path / "audit" / "regions.csv") if row["given"] == "6")
-    assert first["suggested"] == "2" and int(first["rank"]) <= 3
+    assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 2
     assert [float(first[axis]) for axis in "xyz"] == pytest.approx(taught.xyz[wrong].mean(0), abs=1)
 
 

@@ -1,4 +1,4 @@
-"""The ``voxel`` backbone: its scale, its training crops and its pieces for prediction."""
+"""The ``voxel`` backbone: its training batches, and its pieces for prediction."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -7,23 +7,18 @@ import numpy as np
 import torch
 
 from pointsure.semantics.backbone import Batch, Network, Piece, Scene
-from pointsure.semantics.grid import Floats, Rows, Singles, cell_means, cells, turned
+from pointsure.semantics.crops import Crops
+from pointsure.semantics.grid import Floats, Rows, Singles, cell_means, cells
 from pointsure.semantics.optimiser import Muon
 from pointsure.semantics.pyramid import HALO_VOXELS, Pyramid, build_pyramid, offsets
 from pointsure.semantics.settings import SegmenterSettings
 from pointsure.semantics.voxel_net import VoxelInputs, VoxelNet
 
-CROP_VOXELS = 64
-POINTS_IN_VOXEL = 6
-"""Training keeps this many at most, since the network sees only their mean."""
 LABELS_IN_CROP = 2048
-RARITY = 0.4
-"""A class is drawn in proportion to its size to the power of one minus this."""
-REUSE, POOL = 4, 16
-"""Describing a crop costs more than a step on it, so each is used several times, well apart."""
+REUSE, POOL = 2, 16
+"""Describing a crop costs nearly as much as a step on it, so each is used twice, well apart."""
 WEIGHT_DECAY = 0.2
 GAIN, SHIFT = 0.35, 0.4
-STRETCH = 0.2
 PIECE_VOXELS = 400_000
 
 
@@ -53,7 +48,7 @@ class VoxelBackbone:
 
     def batches(self, scenes: list[Scene]) -> Callable[[int], Batch]:
         seed = self.settings.seed
-        crops = _Crops([self._thinned(scene) for scene in scenes], self.classes, self.voxel_m)
+        crops = Crops(scenes, self.classes, self.lit, self.voxel_m, seed)
         favour = np.log(crops.weights[:-1] / crops.weights.max()).astype(np.float32)
 
         @lru_cache(maxsize=POOL)
@@ -69,24 +64,13 @@ class VoxelBackbone:
             scene, pyramid, voxel = described(step // (POOL * REUSE) * POOL + step % POOL)
             rng = np.random.default_rng([seed, 2, step])
             count = LABELS_IN_CROP * (self.settings.batch_size or 1)
-            rows = np.sort(_draw(rng, np.cumsum(crops.weights[scene.target]), count))
+            rows = crops.labelled_rows(rng, scene, count)
             xyz = scene.xyz_m[rows] / self.voxel_m
             inputs = _inputs(pyramid, voxel[rows], xyz, scene.channels[rows])
             _relight(rng, inputs, scene.channels.shape[1], self.lit)
             return Batch(inputs, scene.target[rows], xyz, favour)
 
         return batch
-
-    def _thinned(self, scene: Scene) -> Scene:
-        """Keep a few points of each voxel, the labelled first, and sort them by x."""
-        voxel, _ = cells(scene.xyz_m, self.voxel_m)
-        luck = np.random.default_rng(self.settings.seed).random(len(voxel))
-        order = np.argsort(voxel + 0.49 * luck + 0.5 * (scene.target < 0))
-        keep = np.ones(len(order), bool)
-        keep[POINTS_IN_VOXEL:] = voxel[order[POINTS_IN_VOXEL:]] != voxel[order[:-POINTS_IN_VOXEL]]
-        rows = order[keep]
-        rows = rows[np.argsort(scene.xyz_m[rows, 0], kind="stable")]
-        return Scene(np.asfortranarray(scene.xyz_m[rows]), scene.channels[rows], scene.target[rows])
 
     def pieces(self, xyz_m: Floats, channels: Singles, wanted: Rows) -> Iterator[Piece]:
         voxel, count = cells(xyz_m, self.voxel_m)
@@ -142,48 +126,3 @@ def _relight(rng: np.random.Generator, inputs: VoxelInputs, channels: int, lit: 
         inputs.features[:, -3 * channels :] *= np.tile(gain, 3)
         inputs.features[:, -3 * channels : -2 * channels] += shift
         inputs.points[:, -channels:] = inputs.points[:, -channels:] * gain + shift
-
-
-def _draw(rng: np.random.Generator, cumulative: Floats, count: int) -> Rows:
-    return np.searchsorted(cumulative, np.sort(rng.random(count)) * cumulative[-1], side="right")
-
-
-class _Crops:
-    """Draws turned, stretched and thinned crops around labelled points, favouring rare classes."""
-
-    def __init__(self, scenes: list[Scene], classes: int, voxel_m: float) -> None:
-        self.scenes, self.voxel_m = scenes, voxel_m
-        counts = sum(np.bincount(scene.target + 1, minlength=classes + 1)[1:] for scene in scenes)
-        # The last weight, 0, is that of target -1.
-        self.weights = np.r_[(counts + 0.002 * np.sum(counts)) ** -RARITY, 0]
-        self.within = [np.cumsum(self.weights[scene.target]) for scene in scenes]
-        self.among = np.cumsum([cumulative[-1] for cumulative in self.within])
-
-    def draw(self, rng: np.random.Generator, count: int) -> Scene:
-        """Return several crops as one scene, too far apart to see each other."""
-        crops = [self._one(rng) for _ in range(count)]
-        for i, crop in enumerate(crops):
-            crop.xyz_m[:, 0] += i * 8 * CROP_VOXELS * self.voxel_m
-        return Scene(
-            np.concatenate([crop.xyz_m for crop in crops]),
-            np.concatenate([crop.channels for crop in crops]),
-            np.concatenate([crop.target for crop in crops]),
-        )
-
-    def _one(self, rng: np.random.Generator) -> Scene:
-        number = _draw(rng, self.among, 1)[0]
-        scene, anchor = self.scenes[number], _draw(rng, self.within[number], 1)[0]
-        half_m = CROP_VOXELS * self.voxel_m / 2
-        centre = scene.xyz_m[anchor] + rng.uniform(-0.5, 0.5, 3) * half_m
-        start, stop = np.searchsorted(scene.xyz_m[:, 0], [centre[0] - half_m, centre[0] + half_m])
-        strip = scene.xyz_m[start:stop]
-        inside = (abs(strip[:, 1] - centre[1]) < half_m) & (
-            abs(strip[:, 2] - centre[2]) < 4 * half_m
-        )
-        rows = start + np.flatnonzero(inside)
-        rows = rows[(rng.random(len(rows)) < rng.uniform(0.6, 1.2)) | (rows == anchor)]
-
-        stretch = 1 + STRETCH * rng.uniform(-1, 1, 3) * [1, 1, 0.5]
-        xyz_m = turned((scene.xyz_m[rows] - centre) * stretch, rng.uniform(0, 2 * np.pi))
-        xyz_m += rng.uniform(0, 16, 3) * self.voxel_m
-        return Scene(xyz_m, scene.channels[rows], scene.target[rows])

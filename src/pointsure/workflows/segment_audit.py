@@ -1,5 +1,6 @@
 """Ranking the points and regions of a training set that a person should look at again."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from pointsure.formats.datasets import Item
 from pointsure.formats.fields import distinct
 from pointsure.formats.files import check_output, open_writer, source_of
 from pointsure.formats.table import write_table
+from pointsure.notices import warn
 from pointsure.semantics import audit as semantics
 from pointsure.semantics.grid import Rows
 from pointsure.semantics.labels import NO_LABEL, code_type
@@ -27,6 +29,7 @@ from pointsure.workflows.segment_data import Labelled
 
 _KEPT_SUFFIXES = (".las", ".laz", ".ply", ".pcd")
 _MOST_SWAPS = 20
+_TOO_MANY = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Swap:
 
 @dataclass(frozen=True)
 class SuspectRegion(Region):
-    """The value is ``label_doubt``. The codes are the commonest pair within the region's box."""
+    """The value is ``label_doubt``. The suggestion is the commonest within the region's box."""
 
     cloud: str
     given: int
@@ -89,7 +92,8 @@ def audit(
         )
         dealt = semantics.Folds.deal([*data.clouds(settings.label_field)], settings, folds)
         new = {"suggested_label": code_type(dealt.classes), "label_doubt": np.float32}
-        clouds, regions, pairs = [], [], []
+        regions: list[SuspectRegion] = []
+        clouds, pairs = [], []
         found = semantics.audit(dealt, folds, device)
         for item, output, draft, given, fields in zip(
             data.items, outputs, drafts, dealt.codes, found, strict=True
@@ -103,6 +107,13 @@ def audit(
             pairs.append(np.c_[given, fields["suggested_label"]][suspect])
             labelled = int((given != NO_LABEL).sum())
             clouds.append(AuditedCloud(item.path, output, labelled, int(suspect.sum())))
+        if sum(c.suspect_points for c in clouds) > _TOO_MANY * sum(
+            c.labelled_points for c in clouds
+        ):
+            warn(
+                f"Over {_TOO_MANY:.0%} of the labels are suspect, which more often means weak "
+                "models than wrong labels. Give more --steps or --minutes."
+            )
         regions.sort(key=lambda region: -region.points * region.mean_value)
         _write_regions(table, regions)
         summary = AuditSummary(
@@ -139,21 +150,22 @@ def _swaps(pairs: Rows) -> list[Swap]:
     return [Swap(*row) for row in rows.tolist()]
 
 
-def _regions(cloud: Cloud, given: Rows, fields: Fields) -> list[SuspectRegion]:
-    labelled, suspect = given != NO_LABEL, _suspects(given, fields)
-    finder = RegionFinder(int(labelled.sum()), cloud.metres_per_unit)
-    finder.add(cloud.xyz_m[labelled], suspect[labelled], fields["label_doubt"][labelled])
-    xyz, pairs = cloud.xyz[suspect], np.c_[given, fields["suggested_label"]][suspect]
-    regions = []
-    for region in finder.regions():
-        low, high = np.subtract(region.min, 1e-3), np.add(region.max, 1e-3)
-        swap = _swaps(pairs[((xyz >= low) & (xyz <= high)).all(1)])[0]
-        regions.append(
-            SuspectRegion(
-                **vars(region), cloud=cloud.name, given=swap.given, suggested=swap.suggested
+def _regions(cloud: Cloud, given: Rows, fields: Fields) -> Iterator[SuspectRegion]:
+    """Group the suspects of each class apart, so that a region holds one kind of mistake."""
+    suspects, all_m = _suspects(given, fields), cloud.xyz_m
+    for code in np.unique(given[suspects]).tolist():
+        rows = np.flatnonzero(given == code)
+        finder = RegionFinder(len(rows), cloud.metres_per_unit)
+        finder.add(all_m[rows], suspects[rows], fields["label_doubt"][rows])
+        rows = rows[suspects[rows]]
+        xyz, suggested = cloud.xyz[rows], fields["suggested_label"][rows]
+        for region in finder.regions():
+            low, high = np.subtract(region.min, 1e-3), np.add(region.max, 1e-3)
+            inside = ((xyz >= low) & (xyz <= high)).all(1)
+            codes, counts = np.unique(suggested[inside], return_counts=True)
+            yield SuspectRegion(
+                **vars(region), cloud=cloud.name, given=code, suggested=int(codes[counts.argmax()])
             )
-        )
-    return regions
 
 
 def _write_regions(draft: Path, regions: list[SuspectRegion]) -> None:
