@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -28,3 +29,19 @@ def run(*arguments, code=0):
 
 def run_json(*arguments, code=0):
     return json.loads(run(*arguments, "--json", code=code).stdout)
+
+
+def refusal(*arguments, folder):
+    """Run a command that must be refused without a trace in ``folder``. Return its message."""
+    before = sorted(folder.rglob("*"))
+    result = run(*arguments, code=2)
+    assert "Traceback" not in result.output
+    assert not result.stdout
+    assert sorted(folder.rglob("*")) == before
+    return " ".join(result.stderr.split())
+
+
+def plane(size=200, spacing_m=0.01, height_m=0.0):
+    """A level square grid of size x size points."""
+    x, y = np.mgrid[:size, :size].reshape(2, -1) * spacing_m
+    return np.c_[x, y, np.full(len(x), height_m)]

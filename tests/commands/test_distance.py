@@ -1,0 +1,88 @@
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+import pointsure
+from pointsure import Cloud
+from support import plane, real, run, run_json
+
+
+def measure(tmp_path, scan, reference, *options):
+    pointsure.write(scan, tmp_path / "scan.laz")
+    if isinstance(reference, Cloud):
+        pointsure.write(reference, reference := tmp_path / "reference.laz")
+    arguments = [tmp_path / "scan.laz", "--reference", reference, "-o", tmp_path / "o.laz"]
+    return run_json("distance", *arguments, *options), pointsure.read(tmp_path / "o.laz").fields
+
+
+@pytest.mark.parametrize(("method", "expected_mm"), [("c2c", 13), ("plane", -12)])
+def test_a_shifted_grid_worked_by_hand(tmp_path, method, expected_mm):
+    scan = Cloud(plane(60, 0.02) + np.array([0.003, 0.004, -0.012]))
+    summary, fields = measure(tmp_path, scan, Cloud(plane(61, 0.02)), "--method", method)
+    assert fields["distance_mm"] == pytest.approx(expected_mm, abs=1e-3)
+    assert fields["c2c_mm"] == pytest.approx(abs(expected_mm), abs=1e-3)
+    assert summary["figures"]["measured"]["signed_mean_mm"] == pytest.approx(expected_mm, abs=1e-3)
+    assert summary["reference"]["check"]["misaligned"]
+
+
+def test_planes_a_tenth_of_a_survey_foot_apart(tmp_path):
+    scan, reference = (Cloud(plane(40, 0.5, height) + 2e6) for height in (0.1, 0))
+    _, fields = measure(tmp_path, scan, reference, "--units", "us-ft")
+    assert fields["c2c_mm"] == pytest.approx(30.48, abs=0.002)
+
+
+def test_a_model_in_millimetres_is_a_reference_with_two_sides(tmp_path):
+    corners = "v -50 -50 0\nv 1000 -50 0\nv 1000 2000 0\nv -50 2000 0\n"
+    (tmp_path / "slab.obj").write_text(corners + "f 1 2 3 4\n")
+    xyz = plane(100, 0.02) + np.array([0.005, 0, 0])
+    xyz[:, 2] = np.where(xyz[:, 1] < 1, 0.007, -0.004)
+    summary, fields = measure(tmp_path, Cloud(xyz), tmp_path / "slab.obj", "--reference-units", "mm")
+    over = xyz[:, 0] < 0.9
+    assert fields["distance_mm"][over] == pytest.approx(1000 * xyz[over, 2], abs=1e-3)
+    assert np.isnan(fields["distance_mm"][xyz[:, 0] > 1.1]).all()
+    assert (summary["reference"]["method"], summary["reference"]["triangles"]) == ("mesh", 2)
+
+
+def test_unmatched_points_are_counted_and_can_be_kept(tmp_path, site):
+    scan, reference = pointsure.read(site.scan), pointsure.read(site.reference)
+    plain_mm = 1000 * KDTree(reference.xyz).query(scan.xyz)[0]
+    _, kept = measure(tmp_path, scan, site.reference, "--keep-unmatched")
+    assert kept["c2c_mm"] == pytest.approx(plain_mm, abs=2e-3)
+    summary, fields = measure(tmp_path, scan, site.reference)
+    overlap = summary["overlap"]
+    counts = [overlap["matched"], overlap["unseen"], overlap["out_of_reach"]]
+    assert counts == np.bincount(fields["unmatched"]).tolist()
+    with_unseen_mm = np.quantile(plain_mm[plain_mm <= 500], 0.95)
+    assert overlap["p95_with_unseen_mm"] == pytest.approx(with_unseen_mm, rel=0.01)
+    assert overlap["unseen_regions"][0]["points"] > 100
+
+
+def test_a_sparse_reference_is_warned_of_and_the_histogram_is_printed(tmp_path):
+    scan = plane(100) + np.random.default_rng(0).normal(0, 0.001, (100**2, 3))
+    summary, _ = measure(tmp_path, Cloud(scan), Cloud(plane(21, 0.05)))
+    assert ["too sparse" in warning for warning in summary["run"]["warnings"]] == [True]
+    files = [tmp_path / "scan.laz", "--reference", tmp_path / "reference.laz"]
+    result = run("distance", *files, "--method", "plane", "-o", tmp_path / "o.csv")
+    assert "Warning" not in result.stderr
+    assert "#" * 50 in result.stdout
+
+
+@pytest.mark.skipif(not shutil.which("CloudCompare"), reason="CloudCompare is not installed")
+def test_c2c_agrees_with_cloudcompare(tmp_path):
+    for name in ("scan", "reference"):
+        xyz = pointsure.read(real(f"pairs/motorcycle/{name}.laz")).xyz
+        pointsure.write(Cloud(xyz), tmp_path / f"{name}.ply")
+    command = "CloudCompare -SILENT -AUTO_SAVE OFF -C_EXPORT_FMT ASC -PREC 9 -O scan.ply"
+    command += " -O reference.ply -C2C_DIST -POP_CLOUDS -SAVE_CLOUDS FILE theirs.asc"
+    offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    subprocess.run(command.split(), cwd=tmp_path, env=offscreen, check=True, capture_output=True)
+    theirs_mm = 1000 * np.loadtxt(tmp_path / "theirs.asc", usecols=3)
+    scan, reference = pointsure.read(tmp_path / "scan.ply"), tmp_path / "reference.ply"
+    for options, share in (([], 0.98), (["--keep-unmatched"], 1)):
+        ours_mm = measure(tmp_path, scan, reference, "--method", "c2c", *options)[1]["c2c_mm"]
+        assert np.nanmax(abs(ours_mm - theirs_mm)) < 0.01
+        assert np.isfinite(ours_mm).mean() >= share
