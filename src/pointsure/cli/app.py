@@ -6,7 +6,9 @@ import typer
 
 from pointsure._version import __version__
 from pointsure.cli import assess, clouds, segment, study
+from pointsure.cli.demo import demo
 from pointsure.cli.info import info
+from pointsure.cli.report import report
 
 app = typer.Typer(
     help="How far to trust each point of a 3D laser scan.",
@@ -33,12 +35,14 @@ def _options(
     pass
 
 
+app.command()(demo)
 app.command()(assess.assess)
 app.command(cls=assess.TakesPairs)(assess.train)
 app.command()(study.validate)
 app.command()(study.explain)
 app.command()(clouds.distance)
 app.command()(clouds.features)
+app.command()(report)
 app.command()(info)
 app.command("filter")(clouds.filter_points)
 app.add_typer(segment.app)

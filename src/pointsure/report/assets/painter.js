@@ -1,0 +1,160 @@
+
+// Drawing: the points with WebGL, then their shading, then marks on a plain canvas above.
+
+const POINT_SHADERS = [
+  `layout(location = 0) in vec3 position;
+  layout(location = 1) in vec4 colour;
+  uniform mat3 turn;
+  uniform vec3 target, scale;
+  uniform float size;
+  out vec3 tint;
+  void main() {
+    vec3 place = (position - target) * turn * scale;
+    bool faint = colour.a < 0.75;
+    gl_Position = colour.a < 0.25 ? vec4(2, 2, 2, 1) : vec4(place.xy, faint ? 0.999 : clamp(place.z, -0.99, 0.99), 1);
+    gl_PointSize = faint ? min(size, 2.0) : size;
+    tint = faint ? vec3(0.9) : colour.rgb;
+  }`,
+  `in vec3 tint;
+  out vec4 pixel;
+  void main() {
+    if (length(gl_PointCoord - 0.5) > 0.56) discard;
+    pixel = vec4(tint, 1);
+  }`,
+];
+
+// Eye-dome lighting: a pixel darkens where its neighbours are nearer.
+const SHADE_SHADERS = [
+  `void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }`,
+  `uniform highp sampler2D colours, depths;
+  uniform float steepness, shading;
+  uniform int reach;
+  out vec4 pixel;
+  void main() {
+    ivec2 here = ivec2(gl_FragCoord.xy), last = textureSize(depths, 0) - 1;
+    float depth = texelFetch(depths, here, 0).r, shade = 0.0;
+    for (int n = 0; n < 4; n++) {
+      ivec2 beside = clamp(here + reach * ivec2(n / 2, 1 - n / 2) * (n % 2 * 2 - 1), ivec2(0), last);
+      shade += clamp((depth - texelFetch(depths, beside, 0).r) * steepness, 0.0, 1.0);
+    }
+    pixel = vec4(texelFetch(colours, here, 0).rgb * (depth > 0.999 ? 1.0 : exp(-shading * shade)), 1);
+  }`,
+];
+
+function link(gl, sources) {
+  const program = gl.createProgram();
+  [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].forEach((kind, n) => {
+    const shader = gl.createShader(kind);
+    gl.shaderSource(shader, `#version 300 es\nprecision highp float;\n${sources[n]}`);
+    gl.compileShader(shader);
+    gl.attachShader(program, shader);
+  });
+  gl.linkProgram(program);
+  if (!gl.getProgramParameter(program, gl.LINK_STATUS)) throw new Error(gl.getProgramInfoLog(program));
+  return () => {
+    gl.useProgram(program);
+    return (name) => gl.getUniformLocation(program, name);
+  };
+}
+
+class Painter {
+  constructor(gl, points) {
+    Object.assign(this, { gl, points, usePoints: link(gl, POINT_SHADERS), useShade: link(gl, SHADE_SHADERS) });
+    this.frame = gl.createFramebuffer();
+    this.textures = [gl.createTexture(), gl.createTexture()];
+    const [low, high] = points.box.map(points.local);
+    this.reachM = 4 * Math.hypot(...high.map((value, a) => value - low[a])) + 1;
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.bufferData(gl.ARRAY_BUFFER, points.positions, gl.STATIC_DRAW);
+    gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.vertexAttribPointer(1, 4, gl.UNSIGNED_BYTE, true, 0, 0);
+    [0, 1].forEach((attribute) => gl.enableVertexAttribArray(attribute));
+    gl.clearColor(1, 1, 1, 1);
+  }
+
+  recolour(colours) {
+    this.gl.bufferData(this.gl.ARRAY_BUFFER, colours, this.gl.DYNAMIC_DRAW);
+  }
+
+  pointPixels(camera) {
+    return clamp(this.points.spacing / camera.pixelM, 1.5, 8);
+  }
+
+  resize(width, height) {
+    const gl = this.gl;
+    if (this.sized && gl.canvas.width === width && gl.canvas.height === height) return;
+    Object.assign(gl.canvas, { width, height });
+    this.sized = true;
+    gl.viewport(0, 0, width, height);
+    [
+      [gl.COLOR_ATTACHMENT0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE],
+      [gl.DEPTH_ATTACHMENT, gl.DEPTH_COMPONENT24, gl.DEPTH_COMPONENT, gl.UNSIGNED_INT],
+    ].forEach(([attachment, stored, format, type], n) => {
+      gl.activeTexture(gl.TEXTURE0 + n);
+      gl.bindTexture(gl.TEXTURE_2D, this.textures[n]);
+      gl.texImage2D(gl.TEXTURE_2D, 0, stored, width, height, 0, format, type, null);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, this.textures[n], 0);
+    });
+  }
+
+  draw(camera) {
+    const gl = this.gl, ratio = Math.min(devicePixelRatio, 2), [width, height] = camera.size;
+    const size = this.pointPixels(camera);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, this.frame);
+    this.resize(Math.ceil(width * ratio), Math.ceil(height * ratio));
+    gl.enable(gl.DEPTH_TEST);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    let uniform = this.usePoints();
+    gl.uniformMatrix3fv(uniform("turn"), false, camera.axes.flat());
+    gl.uniform3fv(uniform("target"), camera.target);
+    gl.uniform3f(uniform("scale"), 2 / (width * camera.pixelM), 2 / camera.spanM, -1 / this.reachM);
+    gl.uniform1f(uniform("size"), size * ratio);
+    gl.drawArrays(gl.POINTS, 0, this.points.count);
+
+    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+    gl.disable(gl.DEPTH_TEST);
+    uniform = this.useShade();
+    gl.uniform1i(uniform("depths"), 1);
+    gl.uniform1i(uniform("reach"), Math.round(ratio));
+    gl.uniform1f(uniform("steepness"), (2 * this.reachM) / (6 * size * camera.pixelM));
+    gl.uniform1f(uniform("shading"), this.points.shading);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+  }
+}
+
+// The axes, the scale bar, a region's box and a ring round the picked point.
+function drawMarks(canvas, camera, box, picked) {
+  const [width, height] = camera.size, project = camera.projection(), pen = canvas.getContext("2d");
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  Object.assign(pen, { font: "12px sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: "#1b2430" });
+  const lines = new Path2D(), labels = [];
+  const line = (from, to) => (lines.moveTo(from[0], from[1]), lines.lineTo(to[0], to[1]));
+
+  const [right, up] = camera.axes, foot = [44, height - 76];
+  [..."xyz"].forEach((name, a) => {
+    const at = (length) => [foot[0] + length * right[a], foot[1] - length * up[a]];
+    line(foot, at(22));
+    if (Math.hypot(right[a], up[a]) > 0.3) labels.push([name, ...at(32)]);
+  });
+  const power = 10 ** Math.floor(Math.log10(100 * camera.pixelM));
+  const barM = power * [5, 2, 1].find((n) => n * power <= 100 * camera.pixelM || n === 1);
+  const end = 14 + barM / camera.pixelM, base = height - 14;
+  line([14, base], [end, base]);
+  [14, end].forEach((x) => line([x, base - 4], [x, base]));
+  labels.push([barM < 1 ? `${+(1000 * barM).toPrecision(1)} mm` : `${barM} m`, (14 + end) / 2, base - 11]);
+
+  const spots = box ? corners(box).map((corner) => project(...corner)) : [];
+  spots.forEach((spot, n) => [1, 2, 4].forEach((bit) => n & bit || line(spot, spots[n | bit])));
+  if (picked) {
+    const [x, y] = project(...picked);
+    lines.moveTo(x + 8, y);
+    lines.arc(x, y, 8, 0, 2 * Math.PI);
+  }
+  Object.assign(pen, { strokeStyle: "#ffffffcc", lineWidth: 3.5 }).stroke(lines);
+  labels.forEach((label) => (pen.strokeText(...label), pen.fillText(...label)));
+  Object.assign(pen, { strokeStyle: "#1b2430", lineWidth: 1.2 }).stroke(lines);
+}

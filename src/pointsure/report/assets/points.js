@@ -1,0 +1,79 @@
+// The points that view.py packed, and the colours that scales.py chose for them.
+
+const WORST = 1, IN_REGION = 2;
+const HIDDEN = 0, FAINT = 128, SHOWN = 255;
+
+async function unpack(text, Type) {
+  const letters = atob(text), packed = new Uint8Array(letters.length);
+  for (let i = 0; i < letters.length; i++) packed[i] = letters.charCodeAt(i);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const planes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const size = Type.BYTES_PER_ELEMENT, count = planes.length / size;
+  const bytes = new Uint8Array(planes.length);
+  for (let b = 0; b < size; b++) {
+    for (let i = 0; i < count; i++) bytes[i * size + b] = planes[b * count + i];
+  }
+  return new Type(bytes.buffer);
+}
+
+// Only offsets from the site's middle, in metres, reach the graphics card and its float32.
+async function loadPoints(data) {
+  const steps = await Promise.all(data.xyz.map((text) => unpack(text, Float64Array)));
+  const positions = new Float32Array(3 * data.count);
+  steps.forEach((column, axis) => {
+    const metres = data.metresPerUnit[axis] / data.stepsPerUnit;
+    for (let i = 0; i < data.count; i++) positions[3 * i + axis] = column[i] * metres;
+  });
+  for (const field of data.fields) {
+    field.values = await unpack(field.values, Float32Array);
+    field.coded = Object.keys(field.codes).length > 0;
+  }
+  return {
+    ...data,
+    positions,
+    reasons: await unpack(data.reasons, Uint8Array),
+    local: (xyz) => xyz.map((value, axis) => (value - data.origin[axis]) * data.metresPerUnit[axis]),
+    place: (i) => steps.map((column, axis) => data.origin[axis] + column[i] / data.stepsPerUnit),
+  };
+}
+
+function rgb(colour) {
+  return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+}
+
+function colouring(points, field) {
+  const none = rgb(points.noValue), alarm = rgb(points.alarm);
+  if (field.coded) {
+    const table = new Map(Object.entries(field.codes).map(([code, [, c]]) => [Math.fround(code), rgb(c)]));
+    return (value) => table.get(value) ?? none;
+  }
+  const stops = field.stops.map(rgb);
+  const ramp = Array.from({ length: 256 }, (_, n) => {
+    const at = (n / 255) * (stops.length - 1), first = Math.min(Math.floor(at), stops.length - 2);
+    return stops[first].map((c, k) => Math.round(c + (stops[first + 1][k] - c) * (at - first)));
+  });
+  return (value) => {
+    if (Number.isNaN(value)) return none;
+    if (field.alarm && (field.worse === "low" ? value < field.low : value > field.high)) return alarm;
+    return ramp[clamp(Math.round((255 * (value - field.low)) / (field.high - field.low)), 0, 255)];
+  };
+}
+
+// Each point's colour, with HIDDEN, FAINT or SHOWN in the place of its opacity.
+function paint(points, { field, passes, top, worst, near }) {
+  const colours = new Uint8Array(4 * points.count), colourOf = colouring(points, field);
+  const { positions, reasons } = points;
+  const isNear = (i) => near[0].every((low, a) => positions[3 * i + a] >= low && positions[3 * i + a] <= near[1][a]);
+  for (let i = 0; i < points.count; i++) {
+    const inside = !near || isNear(i), value = field.values[i];
+    if (positions[3 * i + 2] > top || (reasons[i] === WORST && !worst)) continue;
+    if (reasons[i] === IN_REGION && !(near && inside)) continue;
+    colours.set(colourOf(value), 4 * i);
+    colours[4 * i + 3] = inside && passes(value) ? SHOWN : FAINT;
+  }
+  return colours;
+}
+
+function clamp(value, low, high) {
+  return Math.min(Math.max(value, low), high);
+}

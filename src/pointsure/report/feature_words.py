@@ -1,0 +1,37 @@
+"""The error model's features, in a client's words."""
+
+import re
+
+_AT_SCALE = {
+    "plane_distance_m": "Distance from the plane",
+    "roughness_m": "Roughness",
+    "curvature": "Curvature",
+    "roundness": "Roundness",
+    "off_centre": "Distance from the centre",
+    "radius_m": "Spacing",
+    "level": "Levelness",
+    "rise": "Rise",
+}
+_FAMILIES = {
+    "density|radius_kNN|frequency_acc_map": "Density of the points",
+    "above_plane_m|patch_offset_m|beyond_m|behind_m|skew": "Place within the surface’s thickness",
+    "patch_spread_m": "Thickness of the surface",
+    "linearity|planarity|scattering|omnivariance|anisotropy|eigenentropy": "Local shape",
+    "change_of_curvature": "Curvature",
+    "sum_EVs|EV": "Spread of the neighbours",
+    "verticality": "Slope of the surface",
+    "Z_vals": "Height",
+    "delta_[Zz]|std_[Zz]": "Spread in height",
+    "OptN": "Size of the best neighbourhood",
+    "intensity": "Intensity of the return",
+    "brightness": "Brightness",
+    "time_|visit_": "Agreement between visits",
+    "pass_": "Agreement between passes",
+}
+
+
+def describe_feature(name: str) -> str:
+    if (match := re.fullmatch(r"k(\d+)_(\w+)", name)) and match[2] in _AT_SCALE:
+        neighbours = "the nearest point" if match[1] == "1" else f"{match[1]} neighbours"
+        return f"{_AT_SCALE[match[2]]}, by {neighbours}"
+    return next((words for start, words in _FAMILIES.items() if re.match(start, name)), name)

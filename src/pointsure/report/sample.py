@@ -1,0 +1,106 @@
+"""The points behind the pictures, drawn in one pass and in bounded memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.cloud import Cloud
+from pointsure.report.findings import JUDGED, Json
+
+Floats = NDArray[np.float64]
+
+EVEN, WORST, IN_REGION = range(3)
+"""Why a point is in the 3D view."""
+VIEW_POINTS = 300_000
+
+_VIEW_VALUES = 3_600_000
+"""Coordinates and field values in all. It holds a page to about 10 MB."""
+_WORST_SHARE = 0.03
+_REGION_POINTS = 1000
+_MAP_FACTOR = 2
+_ROW, _SCORE = " row", " score"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    total: int
+    even: Cloud
+    """Every point had the same chance to be here. The maps are drawn from it."""
+    view: Cloud
+    reasons: NDArray[np.uint8]
+    box: Floats
+    """(2, 3): the corners of the site, strays aside."""
+
+    def count(self, reason: int) -> int:
+        return int(np.count_nonzero(self.reasons == reason))
+
+
+class _Keeper:
+    """Keeps the points that score highest."""
+
+    def __init__(self, size: int, floor: float = -np.inf) -> None:
+        self._size, self.floor, self._parts = size, floor, list[Cloud]()
+
+    def add(self, chunk: Cloud, scores: NDArray[np.floating]) -> None:
+        rows = np.flatnonzero(scores > self.floor)
+        if len(rows) or not self._parts:
+            self._parts.append(chunk.with_fields({_SCORE: scores}).select(rows))
+        if sum(map(len, self._parts)) > 2 * self._size:
+            self.floor = self.best().fields[_SCORE][-1]
+
+    def best(self) -> Cloud:
+        """Best first."""
+        self._parts = [_joined(self._parts)]
+        order = np.argsort(-self._parts[0].fields[_SCORE], kind="stable")
+        self._parts = [self._parts[0].select(order[: self._size])]
+        return self._parts[0]
+
+
+def draw_sample(
+    chunks: Iterable[Cloud], total: int, field_count: int, regions: Sequence[Json]
+) -> Sample:
+    size = min(VIEW_POINTS, _VIEW_VALUES // (3 + field_count))
+    random, start = np.random.default_rng(0), 0
+    even = _Keeper(_MAP_FACTOR * size, 1 - 1.02 * _MAP_FACTOR * size / total)
+    worst: dict[str, _Keeper] = {}
+    inside = [_Keeper(_REGION_POINTS) for _ in regions] if total > size else []
+    for chunk in chunks:
+        chunk = chunk.with_fields({_ROW: np.arange(start, start := start + len(chunk))})
+        lots = random.random(len(chunk))
+        even.add(chunk, lots)
+        for name, sign in ((JUDGED, 1), ("confidence", -1)):
+            if name in chunk.fields:
+                keeper = worst.setdefault(name, _Keeper(int(_WORST_SHARE * size)))
+                keeper.add(chunk, sign * chunk.fields[name])
+        for keeper, region in zip(inside, regions, strict=False):
+            rows = np.flatnonzero(lots > keeper.floor)
+            for axis, (low, high) in enumerate(zip(region["min"], region["max"], strict=True)):
+                along = chunk.xyz[rows, axis]
+                rows = rows[(along >= low - 1e-4) & (along <= high + 1e-4)]
+            keeper.add(chunk.select(rows), lots[rows])
+
+    drawn = even.best()
+    groups = [(EVEN, drawn.select(slice(size)))]
+    groups += [(WORST, keeper.best()) for keeper in worst.values()]
+    groups += [(IN_REGION, keeper.best()) for keeper in inside]
+    view = _joined([points for _, points in groups])
+    reasons = np.concatenate([np.full(len(points), why, np.uint8) for why, points in groups])
+    firsts = np.unique(view.fields[_ROW], return_index=True)[1]
+    return Sample(total, drawn, view.select(firsts), reasons[firsts], _site_box(drawn))
+
+
+def _joined(parts: Sequence[Cloud]) -> Cloud:
+    fields = {name: np.concatenate([p.fields[name] for p in parts]) for name in parts[0].fields}
+    return replace(parts[0], xyz=np.concatenate([part.xyz for part in parts]), fields=fields)
+
+
+def _site_box(even: Cloud) -> Floats:
+    # Far clusters go first, such as points at 0, 0, 0 in a map grid; then the thin halo.
+    xyz = even.xyz[:100_000]
+    reach = abs((xyz - np.median(xyz, axis=0)) * even.metres_per_unit).max(1)
+    xyz = xyz[reach <= 20 * np.quantile(reach, 0.8)]
+    low, high = np.quantile(xyz, [0.005, 0.995], axis=0)
+    margin = 0.04 * (high - low) + 0.01 * (high - low).max()
+    return np.array([np.maximum(low - margin, xyz.min(0)), np.minimum(high + margin, xyz.max(0))])

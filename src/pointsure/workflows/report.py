@@ -1,0 +1,135 @@
+"""Writing the HTML report, for a job in progress or for an earlier output."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jinja2 import UndefinedError
+
+from pointsure.accuracy.tally import ClassTally
+from pointsure.cloud import Cloud
+from pointsure.errors import InputError, OutputError, PointsureError
+from pointsure.formats.files import open_cloud, source_of
+from pointsure.formats.reader import BLOCK_POINTS
+from pointsure.formats.source import Source
+from pointsure.notices import Listener, listening, stage
+from pointsure.plain import plain
+from pointsure.report.findings import Findings, Json
+from pointsure.report.page import Heading, render
+from pointsure.report.sample import Sample, draw_sample
+from pointsure.workflows.run import Summary, start_run, summary_path
+from pointsure.workflows.summaries import damaged_summary, load_summary, with_other_half
+
+_SIMULATORS_FIELD = "true_error_mm"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSummary(Summary):
+    jobs: list[str]
+    """Those that the page tells of, in the order of the work."""
+    classes: Json | None
+    """The error by class, as the page gives it."""
+    written: list[Path]
+
+
+def report(
+    output: Path,
+    page: Path,
+    *,
+    title: str | None = None,
+    note: str | None = None,
+    class_names: Mapping[int, str] | None = None,
+) -> ReportSummary:
+    """Report on the output of an earlier job, from the summary beside it."""
+    check_page(page)
+    saved = summary_path(output)
+    with start_run("report", cloud=[output], summary=[saved] * saved.is_file()) as run:
+        draft = run.outputs.add(page)
+        summary = load_summary(output, run.inputs[0].sha256)
+        with _blaming(saved):
+            findings = Findings(with_other_half(summary, output.parent), class_names or {})
+            classes = _write(findings, output, draft, Heading(title, note))
+        return ReportSummary(
+            run=run.record(title=title, note=note, class_names=dict(findings.class_names)),
+            jobs=[each["run"]["job"] for each in findings.summaries],
+            classes=classes,
+            written=run.outputs.paths,
+        )
+
+
+def write_report(
+    summary: Summary,
+    cloud: Path | Cloud | None,
+    draft: Path,
+    *,
+    title: str | None = None,
+    note: str | None = None,
+    class_names: Mapping[int, str] | None = None,
+) -> None:
+    """Report on a job in progress. ``cloud`` is the draft of its output, or a sample of it."""
+    folder = cloud.parent if isinstance(cloud, Path) else Path()
+    findings = Findings(with_other_half(plain(summary), folder), class_names or {})
+    _write(findings, cloud, draft, Heading(title, note))
+
+
+def check_page(path: Path) -> None:
+    """A slip of the name must not put a page in the place of a cloud."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"{path} is no name for a report. End it in .html.")
+
+
+def _write(
+    findings: Findings, cloud: Path | Cloud | None, draft: Path, heading: Heading
+) -> Json | None:
+    sample, classes = None, (findings.accuracy or {}).get("classes")
+    if cloud is not None:
+        with listening(_Deaf()):
+            source = source_of(cloud) if isinstance(cloud, Cloud) else open_cloud(cloud)
+        heading = replace(heading, simulated=_SIMULATORS_FIELD in source.template.fields)
+        # Labels given after the error was assessed are not in its summary.
+        labelled_last = findings.of("assess", "distance") and findings.labels
+        tally = None
+        if labelled_last and findings.summaries[-1] is findings.labels:
+            tally = ClassTally(source.template)
+        sample = _survey(findings, source, tally)
+        classes = plain(tally.classes()) if tally else classes
+    with stage("Drawing the report"):
+        page = render(findings, sample, classes, heading)
+    draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
+    return classes
+
+
+def _survey(findings: Findings, source: Source, tally: ClassTally | None) -> Sample:
+    names, frame = findings.field_names, findings.frame or {}
+    if missing := [name for name in names if name not in source.template.fields]:
+        raise InputError(f"{source.name} lacks {', '.join(missing)}. Run its job again.")
+    # PLY, PCD and CSV files do not keep their units.
+    units = {name: frame[name] for name in ("horizontal_unit", "vertical_unit")}
+
+    def chunks() -> Iterator[Cloud]:
+        for chunk in source.chunks(BLOCK_POINTS, names):
+            if tally:
+                tally.add(chunk, findings.counted(chunk.fields))
+            yield findings.with_judged(replace(chunk, **units))
+            advance(len(chunk))
+
+    with stage("Sampling for the report", source.point_count) as advance:
+        return draw_sample(chunks(), source.point_count, len(names), findings.regions)
+
+
+class _Deaf(Listener):
+    """The job itself has warned of its points, and under their file's real name."""
+
+    def warn(self, message: str) -> None:
+        pass
+
+
+@contextmanager
+def _blaming(summary: Path) -> Iterator[None]:
+    try:
+        yield
+    except PointsureError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
+        raise damaged_summary(summary, f"an entry is missing or wrong ({error})") from error
