@@ -39,19 +39,18 @@ _DAMAGE = (
 
 @dataclass(frozen=True)
 class ModelArchive:
-    """A model as it is stored. ``blobs`` are files in another library's own format."""
+    """A model as it is stored."""
 
     kind: str
     manifest: dict[str, Any]
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
-    blobs: dict[str, bytes] = field(default_factory=dict)
 
 
 def save_archive(archive: ModelArchive, path: Path) -> None:
     """Write the archive. The same model always gives the same bytes."""
     header = {"format_version": FORMAT_VERSION, "kind": archive.kind, "written_by": __version__}
     manifest = json.dumps(archive.manifest | header, indent=1, allow_nan=False)
-    members = {_MANIFEST: manifest.encode()} | archive.blobs
+    members = {_MANIFEST: manifest.encode()}
     for name, array in archive.arrays.items():
         buffer = io.BytesIO()
         np.save(buffer, array, allow_pickle=False)
@@ -103,8 +102,6 @@ def _read(file: zipfile.ZipFile, path: Path, kind: str | None) -> ModelArchive:
     for name in file.namelist():
         if name.endswith(".npy"):
             archive.arrays[name.removesuffix(".npy")] = _array(_unpack(file, name))
-        elif name != _MANIFEST:
-            archive.blobs[name] = _unpack(file, name)
     return archive
 
 

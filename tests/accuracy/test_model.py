@@ -74,6 +74,7 @@ def test_degenerate_clouds_get_finite_estimates_that_do_not_apply(model, xyz):
     assert not found["applicable"].any()
 
 
+@pytest.mark.filterwarnings("ignore:THE MODEL DOES NOT APPLY")
 def test_optional_inputs_are_recorded_and_checked(site, scan, tmp_path):
     model = ErrorModel(inputs=("pass", "intensity", "time"), sample_points=1000)
     model.fit(scan, pointsure.read(site.reference)).save(tmp_path / "model.zip")

@@ -13,7 +13,9 @@ from support import real
 @pytest.mark.parametrize("name", ["motorcycle", "bunny"])
 @pytest.mark.parametrize("side", [-1, 1])
 def test_the_bound_holds_on_the_half_without_a_reference(name, side):
-    scan, reference = (pointsure.read(real(f"pairs/{name}/{n}.laz")).xyz for n in ("scan", "reference"))
+    scan, reference = (
+        pointsure.read(real(f"pairs/{name}/{n}.laz")).xyz for n in ("scan", "reference")
+    )
     middle = np.median(scan[:, 0])
     model = pointsure.ErrorModel(sample_points=9000)
     model.fit(scan, reference[side * (reference[:, 0] - middle) > 0])

@@ -40,7 +40,9 @@ def test_a_model_in_millimetres_is_a_reference_with_two_sides(tmp_path):
     (tmp_path / "slab.obj").write_text(corners + "f 1 2 3 4\n")
     xyz = plane(100, 0.02) + np.array([0.005, 0, 0])
     xyz[:, 2] = np.where(xyz[:, 1] < 1, 0.007, -0.004)
-    summary, fields = measure(tmp_path, Cloud(xyz), tmp_path / "slab.obj", "--reference-units", "mm")
+    summary, fields = measure(
+        tmp_path, Cloud(xyz), tmp_path / "slab.obj", "--reference-units", "mm"
+    )
     over = xyz[:, 0] < 0.9
     assert fields["distance_mm"][over] == pytest.approx(1000 * xyz[over, 2], abs=1e-3)
     assert np.isnan(fields["distance_mm"][xyz[:, 0] > 1.1]).all()

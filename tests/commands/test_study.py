@@ -19,7 +19,7 @@ def is_picture(path):
 
 def test_validate_scores_beside_a_constant_and_writes_its_residuals(site, tmp_path):
     output = tmp_path / "folds.laz"
-    options = ["--sample-points", 3000, "--folds", 3, "--features", "paper", "-o", output]
+    options = ["--sample-points", 3000, "--folds", 3, "-o", output]
     summary = run_json("validate", site.scan, "--reference", site.reference, *options)
     for name in (*ERROR_SCORES, "coverage_95", "pinball_ratio", "fold_seconds"):
         score = summary["metrics"][name]
@@ -47,10 +47,14 @@ def test_validate_needs_no_output(site, tmp_path, monkeypatch):
 
 def test_explain_writes_pictures_and_tables(site, tmp_path):
     options = ["--reference", site.reference, "--points", 60, "--sample-points", 1000]
-    summary = run_json("explain", site.scan, "--model", site.model, *options, "-o", tmp_path / "why")
+    summary = run_json(
+        "explain", site.scan, "--model", site.model, *options, "-o", tmp_path / "why"
+    )
     assert all(is_picture(tmp_path / f"why/{n}.png") for n in ("shap_bar", "shap_beeswarm"))
     assert is_picture(tmp_path / "why/permutation.png")
-    assert [row["feature"] for row in rows_of(tmp_path / "why/shap.csv")] == list(summary["shap_mm"])
+    assert [row["feature"] for row in rows_of(tmp_path / "why/shap.csv")] == list(
+        summary["shap_mm"]
+    )
     written = pointsure.read(site.output)
     for row in rows_of(tmp_path / "why/shap_values.csv"):
         parts = [float(value) for name, value in row.items() if name.startswith(("shap_", "base"))]

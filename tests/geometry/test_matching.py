@@ -63,6 +63,12 @@ def test_the_far_side_of_a_wall_is_unseen(floor):
 
 
 @either
+def test_a_stack_of_unseen_shelves_is_not_noise(floor):
+    shelves = [plane(0.004) + np.r_[0, 0, height_m] for height_m in (0.2, -0.2, 0.1, 0)]
+    assert (measure(np.concatenate(shelves), floor())[1][: len(shelves[0])] == UNSEEN).all()
+
+
+@either
 def test_outliers_and_shifted_patches_are_errors(floor):
     scan = plane(0.004)
     shifted = (abs(scan[:, :2] - 0.2) < 0.1).all(1)

@@ -1,5 +1,6 @@
 """The ``pointsure`` command. Commands import their workflow late, so that help is instant."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -49,4 +50,9 @@ app.add_typer(segment.app)
 
 
 def main() -> None:
-    app(prog_name="pointsure")
+    # Importing Numba or torch makes millions of lasting objects. Collecting them only wastes time.
+    gc.set_threshold(200_000, 50, 50)
+    try:
+        app(prog_name="pointsure")
+    finally:
+        gc.freeze()

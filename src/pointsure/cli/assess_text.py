@@ -143,12 +143,15 @@ def _levels(figures: "Figures") -> Iterator[str]:
 
 def _classes(classes: "Classes | None") -> Iterator[str]:
     if classes:
-        estimated = any(figures.estimated_level for figures in classes.figures.values())
-        rows = [[f"By {classes.field}", "Measured", "95th pct", "Meets"]]
-        rows[0] += ["Estimated", "95th pct", "Meets"] * estimated
-        for code, figures in classes.figures.items():
-            rest = _reached(figures.estimated_level) * estimated
-            rows.append([str(code), *_reached(figures.measured_level), *rest])
+        columns = {
+            "Measured": [figures.measured_level for figures in classes.figures.values()],
+            "Estimated": [figures.estimated_level for figures in classes.figures.values()],
+        }
+        rows = [[f"By {classes.field}"], *([str(code)] for code in classes.figures)]
+        for title, levels in columns.items():
+            cells = [[title, "95th pct", "Meets"], *map(_reached, levels)]
+            for row, more in zip(rows, cells, strict=True):
+                row += more * any(levels)
         yield from ["", *table(rows, "")]
 
 

@@ -13,6 +13,7 @@ from pointsure.cli.options import (
     Columns,
     Json,
     Output,
+    Report,
     Scheduler,
     Threads,
     TilePoints,
@@ -71,6 +72,7 @@ def distance(
     scan: o.Scan,
     reference: o.Reference,
     output: Output,
+    report: Report = None,
     method: o.Method = None,
     reach_m: o.ReachM = REACH_M,
     keep_unmatched: o.KeepUnmatched = False,
@@ -90,7 +92,7 @@ def distance(
 
         reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
         matching = o.settings_from(context, MatchSettings)
-        return distance(scan, reference, output, matching, reading, tiling)
+        return distance(scan, reference, output, report, matching, reading, tiling)
 
     run_job(job, assess_text.measured, as_json, threads)
 

@@ -96,14 +96,18 @@ def _suspects(
 
 
 def _in_noise(points: Floats, to_foot_m: Floats, scan: PointIndex, reference: Reference) -> Mask:
-    """Noise fills the way to the foot with points, and reaches as far on the other side."""
+    """Noise fills the way to the foot with points, and reaches as far on the other side.
+
+    Clutter may do both by chance, but then the point lies in a sheet of its own, not in a haze.
+    """
     distance_m = length(to_foot_m)
     images = _moved(points, 2 * to_foot_m)
     to_twin_m = scan.nearest(images, 1, distance_m / 2)[:, 0]
     twins = _moved(images, np.nan_to_num(to_twin_m))
     back_m = reference.feet(twins, 2 * distance_m.max(initial=1e-3))[0]
     mirrored = np.isfinite(to_twin_m[:, 0]) & (dot(back_m, to_foot_m) < -0.5 * distance_m**2)
-    return mirrored & _occupied(scan, points, to_foot_m / 2, 1, distance_m / 3)
+    in_sheet = _occupied(scan, points, 0 * to_foot_m, _RIVALS, distance_m / 10)
+    return mirrored & ~in_sheet & _occupied(scan, points, to_foot_m / 2, 1, distance_m / 3)
 
 
 def _occupied(

@@ -39,13 +39,14 @@ def distance(
     paths: Sequence[Path],
     reference_paths: Sequence[Path],
     output: Path,
+    report: Path | None,
     matching: MatchSettings,
     reading: Reading,
     tiling: Tiling,
 ) -> DistanceSummary:
     files, new = list_pair(paths, reference_paths), measured_types(signed=True)
     with start_run("distance", **files) as run:
-        draft = run.main_output(output)
+        draft, report_draft = run.main_output(output), report and run.outputs.add(report)
         pair = open_pair(files["scan"], files["reference"], matching, reading)
         scan, used = pair.scan, {"matching": pair.matching, "reading": reading}
         check_output(output, scan, new)
@@ -74,4 +75,8 @@ def distance(
             classes=classes.classes(),
             written=run.outputs.paths,
         )
+        if report_draft:
+            from pointsure.workflows.report import write_report
+
+            write_report(summary, draft, report_draft)
         return run.finish(summary)

@@ -1,0 +1,1 @@
+"""Speed beside peers, and accuracy on real scans. Run ``python -m benchmarks``."""

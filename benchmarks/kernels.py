@@ -1,0 +1,89 @@
+"""The kernels beside their peers, once compiled"""
+
+import numpy as np
+import xgboost
+from scipy.spatial import cKDTree
+
+import pointsure
+from benchmarks import peer
+from benchmarks.common import best_of, pair, show
+from pointsure.accuracy.tree_kernel import Predictor
+from pointsure.accuracy.trees import from_xgboost
+from pointsure.geometry.index import query_rows, squared_steps
+from pointsure.geometry.tree import STEPS_PER_M, build_tree
+from pointsure.threads import thread_count, use_threads
+
+
+def row(work, rival, points, ours, theirs, target):
+    times = (f"{1e6 * seconds / points:.2f}" for seconds in (ours, theirs))
+    return work, rival, *times, f"{theirs / ours:.1f}x", target
+
+
+def features(name, xyz):
+    (ours,) = best_of(3, lambda: pointsure.compute_features(xyz, "paper"))
+    (theirs,) = best_of(1, lambda: peer.features(xyz))
+    return row(
+        f"27 features, {name}", "pgeof", len(xyz), ours, theirs, "30x" if name == "hall" else "20x"
+    )
+
+
+def nearest(name, scan, reference):
+    """Building and querying. pointsure asks in the order of a tree over the scan, and pays for it."""
+    found = {}
+
+    def ours():
+        tree, spots = build_tree(reference), build_tree(scan).points
+        keys = query_rows(tree, spots, 1, squared_steps(np.inf, len(spots)))[0]
+        found["ours"] = np.sqrt(keys[:, 0]) / STEPS_PER_M
+
+    def theirs():
+        found["theirs"] = cKDTree(reference).query(scan, workers=thread_count())[0]
+
+    times = best_of(2, ours, theirs)
+    np.testing.assert_allclose(np.sort(found["ours"]), np.sort(found["theirs"]), atol=3e-6)
+    return row(f"Nearest point, {name}", "SciPy `cKDTree`", len(scan), *times, "2x")
+
+
+def trees(scan, reference):
+    rows = pointsure.compute_features(scan, "paper").values
+    target = 1000 * cKDTree(reference).query(scan[::10])[0]
+    settings = {"max_depth": 8, "eta": 0.05, "subsample": 0.8, "colsample_bytree": 0.8}
+    booster = xgboost.train(settings, xgboost.DMatrix(rows[::10], target), 1000)
+    predict = Predictor(from_xgboost(booster))
+    np.testing.assert_array_equal(predict(rows[:50_000]), booster.inplace_predict(rows[:50_000]))
+    times = best_of(2, lambda: predict(rows), lambda: booster.inplace_predict(rows))
+    return row("1,000 trees of depth 8, same output", "XGBoost", len(rows), *times, "2x")
+
+
+def against_itself(xyz):
+    def job(points, feature_set="paper", threads=None):
+        def run():
+            with use_threads(threads):
+                pointsure.compute_features(points, feature_set)
+
+        return run
+
+    paper, full, one, two = best_of(
+        3, job(xyz), job(xyz, "full"), job(xyz, threads=1), job(xyz, threads=2)
+    )
+    pile, ordinary = best_of(3, job(np.ones((1_000_000, 3))), job(xyz[:1_000_000]))
+    yield "`full` over `paper`, in time", f"{full / paper:.2f}", "at most 1.5"
+    yield "Two threads over one, in speed", f"{one / two:.2f}", "at least 1.7"
+    yield (
+        "A million duplicates over a million points, in time",
+        f"{pile / ordinary:.2f}",
+        "at most 2",
+    )
+
+
+def main():
+    pairs = {n: [pointsure.read(path).xyz for path in pair(n)] for n in ("hall", "motorcycle")}
+
+    def rows():
+        for name, (scan, reference) in pairs.items():
+            yield features(name, scan)
+            yield nearest(name, scan, reference)
+        yield trees(*pairs["motorcycle"])
+
+    show(["Work", "Peer", "µs a point", "The peer's", "Ratio", "Target"], rows())
+    show(["Features on hall", "Ratio", "Target"], against_itself(pairs["hall"][0]))

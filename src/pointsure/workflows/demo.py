@@ -1,0 +1,76 @@
+"""A whole job on a simulated hall, where the true error is known."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from pointsure.accuracy.settings import MatchSettings, ModelSettings
+from pointsure.formats.files import open_cloud, write
+from pointsure.notices import stage
+from pointsure.outputs import Outputs
+from pointsure.simulate.hall import CLASS_NAMES, Hall
+from pointsure.tiles.settings import Tiling
+from pointsure.workflows.assess import Asked, AssessSummary, assess
+from pointsure.workflows.reading import Reading
+from pointsure.workflows.report import report
+
+_SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
+_TOLERANCE_MM = 25.0
+_STEPS = 120
+
+NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoSummary(AssessSummary):
+    simulated: bool = True
+    true_coverage: float
+    """Of the points that the reference missed, the share whose true error is under their bound."""
+    label_accuracy: float | None
+    """None without the extra ``segment``."""
+    report: Path
+
+
+def demo(folder: Path, seed: int, scale: float = 1.0) -> DemoSummary:
+    """``scale`` multiplies the numbers of points and of training steps."""
+    scan, reference, output, page = (
+        folder / name
+        for name in ("simulated-scan.laz", "simulated-reference.laz", "assessed.laz", "report.html")
+    )
+    with Outputs() as outputs, stage("Simulating a hall"):
+        outputs.add_folder(folder)
+        hall = Hall(seed)
+        write(hall.scan(int(scale * _SCAN_POINTS)), scan)
+        write(hall.reference(int(scale * _REFERENCE_POINTS)), reference)
+    if labelled := find_spec("torch") is not None:
+        scan = _label(scan, seed, scale)
+    asked = Asked(
+        reference=[reference], save_model=folder / "error-model.zip", tolerance_mm=_TOLERANCE_MM
+    )
+    settings = ModelSettings(sample_points=int(scale * _SAMPLE_POINTS), seed=seed, device="cpu")
+    summary = assess([scan], output, asked, settings, MatchSettings(), Reading(), Tiling())
+    report(output, page, title="Simulated industrial hall", note=NOTE, class_names=CLASS_NAMES)
+
+    fields = open_cloud(output).read().fields
+    covered = (fields["true_error_mm"] <= fields["error_p95_mm"])[np.isnan(fields["c2c_mm"])]
+    right = float(np.mean(fields["label"] == fields["classification"])) if labelled else None
+    return DemoSummary(
+        **vars(summary), true_coverage=float(covered.mean()), label_accuracy=right, report=page
+    )
+
+
+def _label(scan: Path, seed: int, scale: float) -> Path:
+    """Learn the classes in another hall, and label this one."""
+    from pointsure.semantics.segmenter import Segmenter
+    from pointsure.workflows import segment_predict
+
+    model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
+    other = Hall(seed + 1).scan(int(scale * _SCAN_POINTS))
+    model = Segmenter(steps=max(int(scale * _STEPS), 1), seed=seed, device="cpu").fit(other)
+    model.class_names = dict(CLASS_NAMES)
+    model.save(model_path)
+    asked = segment_predict.Asked(seed=seed)
+    segment_predict.predict(scan, model_path, output, asked, tiling=Tiling(), device="cpu")
+    return output
