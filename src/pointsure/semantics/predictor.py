@@ -112,7 +112,7 @@ class Predictor:
     ) -> Iterator[tuple[Rows, Singles]]:
         net, rate = self.backbone.net, self.settings.dropout_rate or 0.0
         for piece in self.backbone.pieces(xyz_m, channels, wanted):
-            keys, code = point_keys(xyz_m[piece.rows]), None
+            keys, code = point_keys(xyz_m.take(piece.rows, 0)), None
             for draw in draws:
                 # The network stays in eval mode: masks alone turn dropout on, never batch norm.
                 masks = None if draw is None else Masks(keys, draw, rate)

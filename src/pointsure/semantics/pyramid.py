@@ -113,7 +113,8 @@ def build_pyramid(voxels: Floats, channels: Floats, cell_m: float) -> Pyramid:
 def offsets(offset: Floats, normal: Floats, side: float) -> Singles:
     """Describe offsets by their rise, their run and their part along a normal."""
     along = np.einsum("ij,ij->i", offset, normal)
-    parts = [offset[:, 2], np.hypot(offset[:, 0], offset[:, 1]), 2 * along, 2 * np.abs(along)]
+    run = np.sqrt(offset[:, 0] ** 2 + offset[:, 1] ** 2)
+    parts = [offset[:, 2], run, 2 * along, 2 * np.abs(along)]
     return np.stack(parts, axis=1, dtype=np.float32) * np.float32(2 / side)
 
 

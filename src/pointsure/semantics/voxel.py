@@ -12,7 +12,8 @@ from pointsure.semantics.grid import Floats, Rows, Singles, cell_means, cells
 from pointsure.semantics.optimiser import Muon
 from pointsure.semantics.pyramid import HALO_VOXELS, Pyramid, build_pyramid, offsets
 from pointsure.semantics.settings import SegmenterSettings
-from pointsure.semantics.voxel_net import VoxelInputs, VoxelNet
+from pointsure.semantics.voxel_net import POINT_INPUTS, VoxelInputs, VoxelNet
+from pointsure.threads import run_in_chunks
 
 LABELS_IN_CROP = 2048
 REUSE, POOL = 2, 16
@@ -82,8 +83,8 @@ class VoxelBackbone:
             local = np.full(count, -1)
             local[own] = np.searchsorted(given, own)
             rows = wanted[local[voxel[wanted]] >= 0]
-            points = xyz_m[rows]
-            inputs = _inputs(pyramid, local[voxel[rows]], points / self.voxel_m, channels[rows])
+            points = xyz_m.take(rows, 0) / self.voxel_m
+            inputs = _inputs(pyramid, local[voxel[rows]], points, channels.take(rows, 0))
             del pyramid
             yield Piece(inputs, rows)
 
@@ -106,13 +107,19 @@ def _windows(voxels: Floats, own: Rows, given: Rows) -> Iterator[tuple[Rows, Row
 
 
 def _inputs(pyramid: Pyramid, voxel: Rows, xyz: Floats, channels: Singles) -> VoxelInputs:
-    points = np.empty((len(xyz), 6 + channels.shape[1]), np.float32)
-    for start in range(0, len(xyz), 1 << 15):
-        rows = slice(start, start + (1 << 15))
-        own = voxel[rows]
-        points[rows, :4] = offsets(xyz[rows] - pyramid.voxels[own], pyramid.normals[own], 1)
-        points[rows, 4:6] = np.arcsinh(4 * (xyz[rows, 2:] - pyramid.ground[own]), dtype=np.float32)
-    points[:, 6:] = channels
+    points = np.empty((len(xyz), POINT_INPUTS + channels.shape[1]), np.float32)
+
+    def fill(start: int, stop: int) -> None:
+        own, part = voxel[start:stop], xyz[start:stop]
+        # ``take`` copies rows several times faster than indexing does.
+        centres, normals, ground = (
+            each.take(own, 0) for each in (pyramid.voxels, pyramid.normals, pyramid.ground)
+        )
+        heights = np.arcsinh(4 * (part[:, 2:] - ground), dtype=np.float32)
+        columns = [offsets(part - centres, normals, 1), heights, channels[start:stop]]
+        np.concatenate(columns, axis=1, out=points[start:stop])
+
+    run_in_chunks(fill, len(xyz), 8192)
     features = np.concatenate([pyramid.geometry, pyramid.channels], axis=1)
     return VoxelInputs(features, pyramid.levels, voxel, points)
 

@@ -37,6 +37,7 @@ def evaluate(
     model_path: Path,
     folder: Path | None = None,
     *,
+    report: Path | None = None,
     methods: list[Method] | None = None,
     label_field: str | None = None,
     ignore: tuple[int, ...] = (),
@@ -55,11 +56,12 @@ def evaluate(
     )
     data = Labelled.find(paths, units, columns).part(split, "test", trained.preset)
     with start_run("segment evaluate", labelled=data.files, model=[model_path]) as run:
-        drafts = {}
+        drafts: dict[str, Path] = {}
         if folder is not None:
             run.outputs.add_folder(folder)
             names = ["scores.json", *(f"{n}.csv" for n in _TABLES), *(f"{n}.png" for n in _PLOTS)]
             drafts = {name: run.outputs.add(folder / name) for name in names}
+        report_draft = report and run.outputs.add(report)
         result = evaluation.evaluate(
             model,
             data.clouds(labels.label_field, "Scoring"),
@@ -86,6 +88,10 @@ def evaluate(
         )
         if drafts:
             _write(summary, drafts)
+        if report_draft:
+            from pointsure.workflows.report import write_report
+
+            write_report(summary, None, report_draft)
         return summary
 
 

@@ -87,6 +87,7 @@ def predict(
     asked: Asked,
     *,
     tiling: Tiling,
+    report: Path | None = None,
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
@@ -95,7 +96,7 @@ def predict(
     items = find_items([path])
     files = [file for item in items for file in item.files]
     with start_run("segment predict", cloud=files, model=[model_path]) as run:
-        draft = run.main_output(output)
+        draft, report_draft = run.main_output(output), report and run.outputs.add(report)
         model = Segmenter.load(model_path, device=device)
         native = items[0].layout in ("s3dis", "shapenet")
         if native and len(items) > 1:
@@ -147,6 +148,10 @@ def predict(
             regions=tally.finder.regions(),
             held_out=model.training_.held_out,
         )
+        if report_draft:
+            from pointsure.workflows.report import write_report
+
+            write_report(summary, draft, report_draft)
         return run.finish(summary)
 
 
