@@ -91,8 +91,8 @@ def assess(
     with start_run("assess", **files, model=[asked.model] if asked.model else []) as run:
         draft = run.main_output(output)
         table = None if tolerance_mm is None else output.with_name(f"{output.name}.regions.csv")
-        extras = [table, asked.save_model, asked.report]
-        table_draft, model_draft, report_draft = (p and run.outputs.add(p) for p in extras)
+        table_draft, model_draft = (p and run.outputs.add(p) for p in (table, asked.save_model))
+        report_draft = run.report_output(asked.report)
 
         pair, reference, new = None, None, judged_types(tolerance_mm)
         if asked.model:

@@ -46,7 +46,7 @@ def distance(
 ) -> DistanceSummary:
     files, new = list_pair(paths, reference_paths), measured_types(signed=True)
     with start_run("distance", **files) as run:
-        draft, report_draft = run.main_output(output), report and run.outputs.add(report)
+        draft, report_draft = run.main_output(output), run.report_output(report)
         pair = open_pair(files["scan"], files["reference"], matching, reading)
         scan, used = pair.scan, {"matching": pair.matching, "reading": reading}
         check_output(output, scan, new)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pointsure._version import __version__
-from pointsure.errors import InputError
+from pointsure.errors import InputError, OutputError
 from pointsure.notices import recording_warnings
 from pointsure.outputs import Outputs
 from pointsure.plain import plain
@@ -73,6 +73,13 @@ class Run:
         draft = self.outputs.add(path)
         self._main, self._summary_draft = (path, draft), self.outputs.add(summary_path(path))
         return draft
+
+    def report_output(self, path: Path | None) -> Path | None:
+        """Reserve the report, if one is asked for. Return the draft to write."""
+        # A slip of the name must not put a page in the place of a cloud.
+        if path and path.suffix.lower() not in (".html", ".htm"):
+            raise OutputError(f"{path} is no name for a report. End it in .html.")
+        return path and self.outputs.add(path)
 
     def identity(self, **settings: Any) -> object:
         """All that the results depend on, by which a stopped run is recognised."""

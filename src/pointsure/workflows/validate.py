@@ -79,7 +79,7 @@ def validate(
             from pointsure.report.figures import check_picture
 
             check_picture(maps)
-        maps_draft, report_draft = (path and run.outputs.add(path) for path in (maps, asked.report))
+        maps_draft, report_draft = maps and run.outputs.add(maps), run.report_output(asked.report)
         settings = settings.on(choose_device(settings.device))
         pair = open_pair(files["scan"], files["reference"], matching, reading)
         scan, used = pair.scan, {"model": settings, "matching": pair.matching, "reading": reading}

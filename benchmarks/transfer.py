@@ -1,0 +1,74 @@
+"""The default model's bound, probabilities and applicability, away from where it learned"""
+
+import numpy as np
+
+from benchmarks.common import PAIRS, show
+from benchmarks.samples import measured, read_pair, sample_of
+from pointsure import ErrorModel
+from pointsure.accuracy.settings import ModelSettings
+from pointsure.accuracy.training import train
+from pointsure.accuracy.validation import Folds, validate
+from pointsure.simulate.hall import Hall
+from pointsure.stats.metrics import bound_scores
+from pointsure.stats.settings import BLOCK_M, FOLDS
+
+SETTINGS = ModelSettings().on("cpu")
+SCORES = {
+    "r2": "R²",
+    "coverage_95": "Coverage",
+    "pinball_ratio": "Pinball ratio",
+    "estimated_within_median": "Estimated at the median",
+    "estimated_within_p95": "At the 95th percentile",
+    "applicable_share": "Applicable",
+}
+
+
+def own_site(samples, estimators):
+    for name, sample in samples.items():
+        metrics = validate(sample, SETTINGS, Folds.deal(sample, FOLDS, BLOCK_M, 0)).metrics
+        yield name, "5 block folds", *(f"{metrics[score].mean:.3f}" for score in SCORES)
+        estimators[name], training = train(sample, SETTINGS, [name])
+        yield name, "4 regions", *(f"{training.held_out.model[score]:.3f}" for score in SCORES)
+
+
+def halves(name):
+    scan, reference_m = read_pair(name)
+    (whole, seen), middle = measured(scan, reference_m), np.median(scan.xyz[:, 0])
+    truth_mm = whole.known["distance_mm"]
+    for side, title in ((-1, "west"), (1, "east")):
+        half_m = reference_m[side * (reference_m[:, 0] - middle) > 0]
+        half, kept = measured(scan, half_m)
+        sizes_mm = half.known["distance_mm"][kept], truth_mm[kept & seen]
+        measured_mm, whole_mm = (np.quantile(each, 0.95) for each in sizes_mm)
+        other, model = seen & (side * (scan.xyz[:, 0] - middle) < 0), ErrorModel().fit(scan, half_m)
+        tolerances_mm = np.quantile(truth_mm[other], [0.5, 0.95])
+        found = [model.predict(scan, tolerance_mm=each).fields for each in tolerances_mm]
+        scores = bound_scores(truth_mm[other], found[0]["error_p95_mm"][other], measured_mm)
+        shares = [fields["within_tolerance"][other].mean() for fields in found]
+        figures = scores["coverage_95"], scores["pinball_ratio"], *shares
+        yield name, title, f"{measured_mm:.3g}", f"{whole_mm:.3g}", *(f"{f:.3f}" for f in figures)
+
+
+def noisier():
+    model = ErrorModel().fit(Hall(0).scan(400_000), Hall(0).reference(3_000_000))
+    reference_m = Hall(1).reference(3_000_000).xyz
+    for scale in (1, 1.5, 2, 3):
+        scan = Hall(1).scan(400_000, scale)
+        (patch, seen), found = measured(scan, reference_m), model.predict(scan).fields
+        covered = patch.known["distance_mm"][seen] <= found["error_p95_mm"][seen]
+        yield f"{scale}x", f"{found['applicable'].mean():.3f}", f"{covered.mean():.3f}"
+
+
+def main():
+    samples = {name: sample_of(measured(*read_pair(name))[0], SETTINGS) for name in PAIRS}
+    estimators = {}
+    show(["Pair", "Held out", *SCORES.values()], own_site(samples, estimators))
+    header = ["Pair", "Half kept", "95th percentile (mm)", "With the whole reference"]
+    rows = (row for name in ("motorcycle", "bunny") for row in halves(name))
+    show([*header, *list(SCORES.values())[1:-1]], rows)
+    rows = (
+        [name, *(f"{each.area.holds(sample.features).mean():.3f}" for sample in samples.values())]
+        for name, each in estimators.items()
+    )
+    show(["Applicable, point by point, by a model of", *PAIRS], rows)
+    show(["Noise in another simulated hall", "Applicable", "Coverage"], noisier())

@@ -1,0 +1,60 @@
+"""The manual's examples run, page by page, on small simulated files; and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import pointsure
+from pointsure.cli.app import app
+from pointsure.simulate.hall import Hall
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder, hall = tmp_path_factory.mktemp("examples"), Hall(0)
+    clouds = {"scan": hall.scan(8000), "reference": hall.reference(60_000)}
+    for seed, name in enumerate(["next-scan", "train/a", "train/b", "train/c", "test/d"], 1):
+        clouds[name] = Hall(seed).scan(8000)
+    for name, cloud in clouds.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        pointsure.write(cloud, folder / f"{name}.laz")
+    with (folder / "model.obj").open("w") as file:
+        np.savetxt(file, hall.mesh()[0], "v %.5f %.5f %.5f")
+        np.savetxt(file, hall.mesh()[1] + 1, "f %d %d %d")
+    return folder
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if FENCE.search(p.read_text())], ids=lambda p: p.name
+)
+def test_the_examples_run(page, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
+    names = {}
+    for kind, text in FENCE.findall(page.read_text()):
+        if kind == "python":
+            exec(text, names)
+            continue
+        for line in re.findall(r"^\$ pointsure (.*)", text.replace("\\\n", ""), re.MULTILINE):
+            result = CliRunner().invoke(app, shlex.split(line, comments=True))
+            verdicts = (1, 3) if line.startswith("assess") and "--tolerance-mm" in line else ()
+            assert result.exit_code in (0, *verdicts), f"{line}\n{result.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
