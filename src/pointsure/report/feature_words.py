@@ -14,7 +14,11 @@ _AT_SCALE = {
 }
 _FAMILIES = {
     "density|radius_kNN|frequency_acc_map": "Density of the points",
-    "above_plane_m|patch_offset_m|beyond_m|behind_m|skew": "Place within the surface’s thickness",
+    "above_plane_m": "Height above the surface",
+    "patch_offset_m": "Offset of its patch from the surface",
+    "beyond_m": "Thickness beyond the point",
+    "behind_m": "Thickness behind the point",
+    "skew": "Lopsidedness of the surface",
     "patch_spread_m": "Thickness of the surface",
     "linearity|planarity|scattering|omnivariance|anisotropy|eigenentropy": "Local shape",
     "change_of_curvature": "Curvature",

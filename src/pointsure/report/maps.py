@@ -12,8 +12,8 @@ from pointsure.report.charts import Axis
 from pointsure.report.sample import Floats, Sample
 from pointsure.report.scales import Scale
 
-_MOST_CELLS, _FEWEST_CELLS = 480, 24
-_POINTS_PER_CELL = 4
+_MOST_CELLS, _FEWEST_CELLS = 360, 24
+_POINTS_PER_CELL = 8
 _FLATTEST, _TALLEST = 0.2, 1.25
 
 

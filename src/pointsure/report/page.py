@@ -16,10 +16,10 @@ from pointsure.report import charts, maps, scales, segment_plots, words
 from pointsure.report.feature_words import describe_feature
 from pointsure.report.findings import EVALUATION_JOB, JUDGED, Findings, Json
 from pointsure.report.sample import EVEN, WORST, Sample
+from pointsure.report.still import draw_still
 from pointsure.report.view import View
 
 _SCRIPTS = ("points.js", "camera.js", "painter.js", "viewer.js")
-_MAPPED = ("c2c_mm", "error_p95_mm", "label", "confidence")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,6 @@ def _environment() -> Environment:
         loader=PackageLoader("pointsure.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     shown = (words.number, words.mm, words.percent, words.place, words.file_name, words.settings)
@@ -72,8 +71,8 @@ def _environment() -> Environment:
     environment.globals |= {
         "version": __version__,
         "histogram": charts.histogram,
+        "Axis": charts.Axis,
         "BLIND_SPOT": BLIND_SPOT,
-        "ALARM": scales.ALARM,
         "NO_VALUE": scales.NO_VALUE,
         "LOA_BANDS": scales.LOA_BANDS,
         "LOA_COLOURS": scales.LOA_COLOURS,
@@ -88,8 +87,8 @@ def _pictures(findings: Findings, sample: Sample) -> dict[str, Any]:
     if "applicable" in fields:
         applies = findings.counted(fields)["applicable"] != 0
         fields["error_p95_mm"] = np.where(applies, fields["error_p95_mm"], np.nan)
-    mapped = ("c2c_mm", "error_mm") if findings.of("validate") else _MAPPED[:2]
-    mapped += _MAPPED[2:] * bool(findings.labels)
+    mapped = ["c2c_mm", "error_mm" if findings.of("validate") else "error_p95_mm"]
+    mapped += ["label", "confidence"] * bool(findings.labels)
     view, grids = View.of(sample), maps.lay_grids(sample)
     return {
         "scales": chosen,
@@ -101,7 +100,7 @@ def _pictures(findings: Findings, sample: Sample) -> dict[str, Any]:
         "off_map": maps.off_map_share(sample, grids),
         "far": abs(sample.box).max() >= 1000,
         "cut_z": view.cut_z,
-        "still": view.still(next(iter(chosen.values()))),
+        "still": draw_still(view, next(iter(chosen.values()))),
         "packed": view.packed(chosen.values(), findings.regions),
         "maps": {
             name: [(grid, grid.picture(chosen[name], fields[name])) for grid in grids]

@@ -15,13 +15,14 @@ from pointsure.cloud import Fields
 from pointsure.report.charts import round_up
 from pointsure.report.findings import JUDGED, Findings, Json
 
-ALARM, NO_VALUE = "#f26b0f", "#cbc7c0"
-BLUES = ("#b4e2f5", "#6db6e2", "#3480c4", "#1b4a8c")
+ALARM, NO_VALUE = "#f5891f", "#cbc7c0"
+BLUES = ("#c3e8f7", "#7cc0e8", "#3f8fcf", "#1f5aa6")
+_ORANGES = ("#ffa938", "#c43c00")
 _SIGNED = ("#1b4a8c", "#6db6e2", "#f4f1ea", "#f5a85f", "#a53f05")
-# Okabe and Ito's palette, then Paul Tol's muted one.
+# Paul Tol's muted palette, then some of Okabe and Ito's.
 _CLASSES = (
-    "#56b4e9", "#f0e442", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00",
-    "#332288", "#999933", "#882255", "#44aa99", "#555555", "#ddcc77", "#aa4499",
+    "#88ccee", "#ddcc77", "#332288", "#cc6677", "#117733", "#aa4499", "#44aa99",
+    "#882255", "#999933", "#e69f00", "#0072b2", "#555555", "#d55e00", "#f0e442",
 )  # fmt: skip
 
 LOA_BANDS = {
@@ -58,12 +59,21 @@ class Scale:
     stops: tuple[str, ...] = BLUES
     worse: str = "high"
     """Which values are bad: high, low, or far from zero."""
-    alarm: bool = False
-    """Whether values past the bad end are orange."""
+    past: float | None = None
+    """Past the bad end come oranges, which deepen up to this value."""
     missing: str = ""
     """What it means that a point has no value."""
     codes: dict[int, tuple[str, str]] = field(default_factory=dict)
     """The name and the colour of each."""
+
+    @property
+    def ramp(self) -> list[tuple[float, str]]:
+        """Values and their colours, in rising order. A limit itself is still blue."""
+        ramp = list(zip(np.linspace(self.low, self.high, len(self.stops)), self.stops, strict=True))
+        if self.past is not None:
+            limit = self.low if self.worse == "low" else self.high
+            ramp += zip((np.nextafter(limit, self.past), self.past), _ORANGES, strict=True)
+        return sorted((float(value), colour) for value, colour in ramp)
 
     def colours(self, values: NDArray[np.number]) -> NDArray[np.uint8]:
         """Return (n, 3)."""
@@ -71,13 +81,9 @@ class Scale:
         for code, (_, colour) in self.codes.items():
             found[values == code] = _rgb(colour)
         if not self.codes:
-            known, knots = np.isfinite(values), np.linspace(self.low, self.high, len(self.stops))
-            for channel, ramp in enumerate(np.transpose([_rgb(stop) for stop in self.stops])):
-                found[known, channel] = np.interp(values[known], knots, ramp).round()
-            if self.alarm:
-                found[values < self.low if self.worse == "low" else values > self.high] = _rgb(
-                    ALARM
-                )
+            known, (knots, colours) = np.isfinite(values), zip(*self.ramp, strict=True)
+            for channel, levels in enumerate(np.transpose([_rgb(each) for each in colours])):
+                found[known, channel] = np.interp(values[known], knots, levels).round()
         return found
 
 
@@ -97,7 +103,9 @@ def _accuracy_scales(findings: Findings, fields: Fields) -> list[Scale]:
     top_mm = findings.tolerance_mm or _top(fields[JUDGED], 0.97)
     missing = {JUDGED: "neither measured nor estimated", "error_p95_mm": "", "error_mm": ""}
     scales = [
-        Scale(name, title, "mm", 0, top_mm, alarm=True, missing=missing.get(name, "not measured"))
+        Scale(
+            name, title, "mm", 0, top_mm, past=2 * top_mm, missing=missing.get(name, "not measured")
+        )
         for name, title in _SIZES.items()
     ]
     if not (findings.of("assess") and {"c2c_mm", "error_p95_mm"} <= fields.keys()):
@@ -108,7 +116,7 @@ def _accuracy_scales(findings: Findings, fields: Fields) -> list[Scale]:
     ]
     if findings.tolerance_mm:
         title = f"Chance of being within {findings.tolerance_mm:g} mm"
-        scales.append(Scale("within_tolerance", title, "", 0.5, 1, BLUES[::-1], "low", True))
+        scales.append(Scale("within_tolerance", title, "", 0.5, 1, BLUES[::-1], "low", 0))
     levels = {level: (", ".join(band), LOA_COLOURS[level]) for level, band in LOA_BANDS.items()}
     applies = {1: ("applies", BLUES[1]), 0: ("does not apply", ALARM)}
     seen = {0: ("measured", BLUES[2]), 1: ("unseen", ALARM), 2: ("out of reach", NO_VALUE)}
@@ -124,7 +132,7 @@ def _accuracy_scales(findings: Findings, fields: Fields) -> list[Scale]:
 
 def _label_scales(findings: Findings, labels: Json, fields: Fields) -> list[Scale]:
     doubtful, unit = labels["doubtful_below"], "nats" if labels["measure"] == "pe" else ""
-    scales = [Scale("confidence", "Confidence", "", doubtful, 1, BLUES[::-1], "low", True)]
+    scales = [Scale("confidence", "Confidence", "", doubtful, 1, BLUES[::-1], "low", 0)]
     for name, title in _DOUBTS.items():
         if name == "set_size":
             scales.append(Scale(name, title, "", 1, max(int(fields[name].max()), 2)))

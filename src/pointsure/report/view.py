@@ -1,40 +1,51 @@
-"""The 3D view: its first camera, its points packed for the browser, and a still for paper."""
+"""The 3D view: its first camera, and its points packed for the browser."""
 
 import base64
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pointsure.report.findings import Json
-from pointsure.report.maps import data_address
-from pointsure.report.sample import EVEN, IN_REGION, Floats, Sample
-from pointsure.report.scales import ALARM, NO_VALUE, Scale
+from pointsure.report.sample import EVEN, Sample
+from pointsure.report.scales import NO_VALUE, Scale
 
-_YAW, _PITCH = 0.5, 0.72
+YAW, PITCH = 0.42, 0.8
 _STEPS_PER_UNIT = 10_000
-_STILL_WIDTH, _STILL_HEIGHT = 1760, 1100
-_SHADING = 0.22
+SHADING = 0.085
+SHADE_STEPS = (
+    (3, 0), (0, 3), (5, 5), (5, -5), (12, 4), (-4, 12),
+    (14, 17), (17, -14), (34, 9), (-9, 34), (36, 40), (40, -36),
+)  # fmt: skip
+"""The pixels, each way, against which a pixel's depth is compared."""
+_USUAL_WIDTH = 4
 _ROOF_CELLS = 32
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     sample: Sample
-    spacing_m: float
+    unit_m: float
+    widths: NDArray[np.uint8]
+    """How wide to draw each point, in that unit, so that sparse surfaces close up too."""
     cut_z: float | None
     """Where the first view is cut open, if a roof would hide the site."""
 
     @classmethod
     def of(cls, sample: Sample) -> "View":
-        xyz_m = sample.view.xyz_m[sample.reasons == EVEN]
-        tree = KDTree(xyz_m, balanced_tree=False, compact_nodes=False)
-        gaps_m = tree.query(xyz_m[:: len(xyz_m) // 500 + 1], [min(5, len(xyz_m))])[0]
-        return cls(sample, max(float(np.median(gaps_m)), 1e-4), _roof_cut(sample))
+        xyz_m, even = sample.view.xyz_m, sample.reasons == EVEN
+        # Doubled points would give no gap, and slow the tree.
+        spots_m = np.unique(xyz_m[even].view("V24")).view(float).reshape(-1, 3)
+        tree = KDTree(spots_m, balanced_tree=False)
+        gaps_m = tree.query(xyz_m, [min(7, len(spots_m))])[0][:, 0]
+        unit_m = max(float(np.median(gaps_m[even])), 1e-4) / _USUAL_WIDTH
+        widths = np.rint(1.1 * gaps_m / unit_m).clip(1, 2.5 * _USUAL_WIDTH)
+        # A point far from all others is no surface.
+        widths[~even | (gaps_m > 5 * _USUAL_WIDTH * unit_m)] = _USUAL_WIDTH
+        return cls(sample, unit_m, widths.astype(np.uint8), _roof_cut(sample))
 
     def packed(self, scales: Iterable[Scale], regions: list[Json]) -> Json:
         """All that the viewer's script reads."""
@@ -48,66 +59,22 @@ class View:
             "stepsPerUnit": _STEPS_PER_UNIT,
             "metresPerUnit": cloud.metres_per_unit.tolist(),
             "box": box.tolist(),
-            "spacing": self.spacing_m,
+            "widthUnit": self.unit_m,
+            "widths": _deflated(self.widths),
+            "shadeSteps": SHADE_STEPS,
             "cut": self.cut_z,
-            "yaw": _YAW,
-            "pitch": _PITCH,
-            "shading": _SHADING,
-            "alarm": ALARM,
+            "yaw": YAW,
+            "pitch": PITCH,
+            "shading": SHADING,
             "noValue": NO_VALUE,
             "regions": {region["tag"]: [region["min"], region["max"]] for region in regions},
             "xyz": [_deflated(column.astype("<f8")) for column in steps.T],
             "reasons": _deflated(self.sample.reasons),
             "fields": [
-                vars(s) | {"values": _deflated(_short(cloud.fields[s.name]))} for s in scales
+                vars(s) | {"ramp": s.ramp, "values": _deflated(_short(cloud.fields[s.name]))}
+                for s in scales
             ],
         }
-
-    def still(self, scale: Scale) -> str:
-        """The first view, drawn here so that it needs neither a script nor WebGL."""
-        cloud, box = self.sample.view, self.sample.box.copy()
-        shown = self.sample.reasons != IN_REGION
-        if self.cut_z is not None:
-            shown &= cloud.xyz[:, 2] <= self.cut_z
-            box[1, 2] = self.cut_z
-        cloud, size = cloud.select(shown), np.array([_STILL_WIDTH, _STILL_HEIGHT])
-        turn = _camera() * cloud.metres_per_unit
-        corners = (np.array(list(product(*box.T))) - box.mean(0)) @ turn.T
-        pixel_m = max(1.04 * (np.ptp(corners, axis=0)[:2] / size).max(), 1e-6)
-        places = (cloud.xyz - box.mean(0)) @ turn.T / pixel_m
-        side = int(np.clip(round(self.spacing_m / pixel_m), 2, 12))
-        order = np.argsort(places[:, 2])
-        nearest = _splat(places[order, :2] + (size - side) / 2, side)
-        colours = np.r_[scale.colours(cloud.fields[scale.name][order]), [[255, 255, 255]]]
-        depths = np.r_[places[order, 2], -1e9].astype(np.float32)[nearest]
-        light = np.where(nearest < 0, 1, _light(depths, side))
-        return data_address((colours[nearest] * light[..., None]).astype(np.uint8)[::-1], "jpeg")
-
-
-def _camera() -> Floats:
-    """Rows: to the right, upwards, and towards the eye."""
-    (sy, sp), (cy, cp) = np.sin([_YAW, _PITCH]), np.cos([_YAW, _PITCH])
-    return np.array([[cy, sy, 0], [-sy * sp, cy * sp, cp], [sy * cp, -cy * cp, sp]])
-
-
-def _splat(places: Floats, side: int) -> NDArray[np.int32]:
-    """The last point that covers each pixel, or -1."""
-    nearest = np.full((_STILL_HEIGHT, _STILL_WIDTH), -1, np.int32)
-    on = ((places >= 0) & (places < nearest.shape[::-1])).all(1)
-    columns, rows = places[on].astype(np.intp).T
-    np.maximum.at(nearest, (rows, columns), np.flatnonzero(on).astype(np.int32))
-    for _ in range(side - 1):
-        nearest[1:] = np.maximum(nearest[1:], nearest[:-1])
-        nearest[:, 1:] = np.maximum(nearest[:, 1:], nearest[:, :-1])
-    return nearest
-
-
-def _light(depths: NDArray[np.float32], side: int) -> NDArray[np.float32]:
-    """Eye-dome lighting, as in the viewer: a pixel darkens where its neighbours are nearer."""
-    shade = np.zeros_like(depths)
-    for shift, axis in product((-2, 2), (0, 1)):
-        shade += ((np.roll(depths, shift, axis) - depths) / (6 * side)).clip(0, 1)
-    return np.exp(-_SHADING * shade)
 
 
 def _roof_cut(sample: Sample) -> float | None:

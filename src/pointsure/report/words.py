@@ -31,8 +31,8 @@ def number(value: float | None, decimals: int = 2, limits: Collection[float] = (
 
 def mm(size_mm: float | None, tolerance_mm: float | None = None) -> str:
     size = abs(size_mm or 0)
-    limits = [*LIMITS_MM.values(), *([tolerance_mm] if tolerance_mm else [])]
-    return number(size_mm, 1 if size >= 2 or not size else 2 if size >= 0.2 else 3, limits)
+    passed = [limit for limit in (*LIMITS_MM.values(), tolerance_mm) if limit and limit < size]
+    return number(size_mm, 1 if size >= 1 or not size else 2 if size >= 0.2 else 3, passed)
 
 
 def percent(share: float | None) -> str:
@@ -40,7 +40,7 @@ def percent(share: float | None) -> str:
         return _NONE
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{number(100 * share, 1, [95])}%"
+    return f"{number(100 * share, 1, [95] if share < 0.95 else [])}%"
 
 
 def count(points: int) -> str:
@@ -116,7 +116,11 @@ def _assessed(summary: Json, trusted: bool) -> Headline:
             "fail": f"The scan {fails} {tolerance}.",
             "undecided": f"It cannot be decided whether the scan meets {tolerance}.",
         }[verdict["result"]]
-        return Headline(sentence, verdict["reason"], verdict["result"])
+        alone = verdict["basis"] == "measured" and summary["overlap"]["share"] < 1
+        detail = (
+            verdict["reason"] + " That holds however good or bad the unmeasured ones are." * alone
+        )
+        return Headline(sentence, detail, verdict["result"])
     unasked = "No tolerance was set, so there is no pass or fail."
     measured, estimated = (summary["figures"][f"{b}_level"] for b in ("measured", "estimated"))
     if measured:
@@ -126,7 +130,11 @@ def _assessed(summary: Json, trusted: bool) -> Headline:
         )
     if estimated and trusted:
         within = f"{mm(estimated['p95_mm'])} mm: LOA{estimated['loa']}"
-        return Headline(f"An estimated 95% of the points are right to {within}.", unasked)
+        share = percent(summary["applicability"]["share"])
+        return Headline(
+            f"Where the model applies, an estimated 95% of the points are right to {within}.",
+            f"It applies to {share} of the scan. {unasked}",
+        )
     return Headline(
         "The accuracy of this scan cannot be stated.",
         "Nothing was measured, and the model does not apply to the scan.",
@@ -142,30 +150,36 @@ def level_reached(level: Json) -> int:
 
 
 def by_class(findings: Findings, classes: Json) -> list[str]:
-    """Which classes meet what: one sentence for the measured points, one for the estimated."""
-    sentences = []
+    """Which classes meet what: for the measured points, and for the estimated."""
+    bases: dict[str, list[str]] = {}
     for basis in ("measured", "estimated"):
-        levels = {c: f[f"{basis}_level"] for c, f in classes["figures"].items()}
-        groups: dict[int, list[str]] = {}
-        for code, level in levels.items():
-            if level:
-                rank = (
-                    level["within_share"] >= 0.95 if findings.tolerance_mm else level_reached(level)
-                )
-                groups.setdefault(rank, []).append(findings.class_name(code))
-        clauses = []
-        for rank, names in sorted(groups.items(), reverse=True):
-            meet, do = ("meets", "does") if len(names) == 1 else ("meet", "do")
-            if not findings.tolerance_mm:
-                claim = f"{meet} LOA{rank}" if rank in LIMITS_MM else f"{do} not meet LOA20"
-            elif rank:
-                claim = f"{meet} {findings.tolerance_mm:g} mm"
-            else:
-                claim = f"{do} not" + f" meet {findings.tolerance_mm:g} mm" * (not clauses)
-            clauses.append(f"{_listed(names)} {claim}")
-        if clauses:
-            sentences.append(f"As {basis}, {'; '.join(clauses)}.")
-    return sentences
+        every = classes["figures"].items()
+        levels = [(findings.class_name(code), each[f"{basis}_level"]) for code, each in every]
+        if known := [(name, level) for name, level in levels if level]:
+            claims = _claims(known, findings.tolerance_mm, len(known) == len(levels))
+            cautious = not (findings.tolerance_mm or known[0][1]["loa"])
+            bases.setdefault(claims, []).append(basis + " cautiously" * cautious)
+    return [f"As {' and as '.join(each)}, {claims}." for claims, each in bases.items()]
+
+
+def _claims(levels: list[tuple[str, Json]], tolerance_mm: float | None, whole: bool) -> str:
+    groups: dict[int, list[str]] = {}
+    for name, level in levels:
+        rank = level["within_share"] >= 0.95 if tolerance_mm else level_reached(level)
+        groups.setdefault(rank, []).append(name)
+    clauses: list[str] = []
+    for rank, names in sorted(groups.items(), reverse=True):
+        met = bool(rank) if tolerance_mm else rank in LIMITS_MM
+        aim = f"{tolerance_mm:g} mm" if tolerance_mm else f"LOA{max(rank, min(LIMITS_MM))}"
+        meet, do = ("meets", "does") if len(names) == 1 else ("meet", "do")
+        if whole and len(groups) == 1:
+            clauses.append(f"{'every' if met else 'no'} class meets {aim}")
+        elif met:
+            clauses.append(f"{_listed(names)} {meet} {aim}")
+        else:
+            said = tolerance_mm and clauses
+            clauses.append(f"{_listed(names)} {do} not" + ("" if said else f" meet {aim}"))
+    return "; ".join(clauses)
 
 
 def _listed(names: list[str]) -> str:

@@ -19,7 +19,7 @@ from pointsure.report.findings import Findings, Json
 from pointsure.report.page import Heading, render
 from pointsure.report.sample import Sample, draw_sample
 from pointsure.workflows.run import Summary, start_run, summary_path
-from pointsure.workflows.summaries import damaged_summary, load_summary, with_other_half
+from pointsure.workflows.summaries import load_summary, with_other_half
 
 _SIMULATORS_FIELD = "true_error_mm"
 
@@ -132,4 +132,7 @@ def _blaming(summary: Path) -> Iterator[None]:
     except PointsureError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
-        raise damaged_summary(summary, f"an entry is missing or wrong ({error})") from error
+        raise InputError(
+            f"{summary} is damaged: an entry is missing or wrong ({error}). Run the job again. "
+            "If nobody has edited the file, please report this."
+        ) from error

@@ -64,10 +64,6 @@ def with_other_half(summary: Json, folder: Path) -> list[Json]:
     return [summary]
 
 
-def damaged_summary(path: Path, cause: str) -> InputError:
-    return InputError(f"{path} is damaged: {cause}. Copy it again, or run the job again.")
-
-
 def _read(path: Path) -> Json:
     try:
         if path.stat().st_size > _MOST_BYTES:
@@ -79,7 +75,9 @@ def _read(path: Path) -> Json:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise damaged_summary(path, "it is not a whole summary from pointsure") from error
+        raise InputError(
+            f"{path} is damaged, or is not from pointsure. Copy it again, or run the job again."
+        ) from error
     if newer:
         raise InputError(f"{path} was written by a newer pointsure. Upgrade pointsure to read it.")
     return summary

@@ -4,16 +4,17 @@
 const POINT_SHADERS = [
   `layout(location = 0) in vec3 position;
   layout(location = 1) in vec4 colour;
+  layout(location = 2) in float width;
   uniform mat3 turn;
   uniform vec3 target, scale;
-  uniform float size;
+  uniform float size, ratio;
   out vec3 tint;
   void main() {
     vec3 place = (position - target) * turn * scale;
     bool faint = colour.a < 0.75;
     gl_Position = colour.a < 0.25 ? vec4(2, 2, 2, 1) : vec4(place.xy, faint ? 0.999 : clamp(place.z, -0.99, 0.99), 1);
-    gl_PointSize = faint ? min(size, 2.0) : size;
-    tint = faint ? vec3(0.9) : colour.rgb;
+    gl_PointSize = ratio * (faint ? 1.0 : clamp(size * width, 1.5, 7.0));
+    tint = faint ? vec3(0.8) : colour.rgb;
   }`,
   `in vec3 tint;
   out vec4 pixel;
@@ -23,21 +24,24 @@ const POINT_SHADERS = [
   }`,
 ];
 
-// Eye-dome lighting: a pixel darkens where its neighbours are nearer.
+// A pixel darkens where it lies behind its surroundings, at several scales. A plane stays even.
 const SHADE_SHADERS = [
   `void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }`,
   `uniform highp sampler2D colours, depths;
-  uniform float steepness, shading;
-  uniform int reach;
+  uniform float pixels, shading;
+  uniform ivec2 steps[12];
   out vec4 pixel;
+  float depth(ivec2 at) {
+    return texelFetch(depths, clamp(at, ivec2(0), textureSize(depths, 0) - 1), 0).r;
+  }
   void main() {
-    ivec2 here = ivec2(gl_FragCoord.xy), last = textureSize(depths, 0) - 1;
-    float depth = texelFetch(depths, here, 0).r, shade = 0.0;
-    for (int n = 0; n < 4; n++) {
-      ivec2 beside = clamp(here + reach * ivec2(n / 2, 1 - n / 2) * (n % 2 * 2 - 1), ivec2(0), last);
-      shade += clamp((depth - texelFetch(depths, beside, 0).r) * steepness, 0.0, 1.0);
+    ivec2 here = ivec2(gl_FragCoord.xy);
+    float own = depth(here), shade = 0.0;
+    for (int n = 0; n < 12 && own < 0.999; n++) {
+      float hollow = own - 0.5 * (depth(here + steps[n]) + depth(here - steps[n]));
+      shade += clamp(hollow * pixels / (20.0 + length(vec2(steps[n]))), 0.0, 1.0);
     }
-    pixel = vec4(texelFetch(colours, here, 0).rgb * (depth > 0.999 ? 1.0 : exp(-shading * shade)), 1);
+    pixel = vec4(texelFetch(colours, here, 0).rgb * exp(-shading * shade), 1);
   }`,
 ];
 
@@ -68,8 +72,11 @@ class Painter {
     gl.bufferData(gl.ARRAY_BUFFER, points.positions, gl.STATIC_DRAW);
     gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.bufferData(gl.ARRAY_BUFFER, points.widths, gl.STATIC_DRAW);
+    gl.vertexAttribPointer(2, 1, gl.UNSIGNED_BYTE, false, 0, 0);
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.vertexAttribPointer(1, 4, gl.UNSIGNED_BYTE, true, 0, 0);
-    [0, 1].forEach((attribute) => gl.enableVertexAttribArray(attribute));
+    [0, 1, 2].forEach((attribute) => gl.enableVertexAttribArray(attribute));
     gl.clearColor(1, 1, 1, 1);
   }
 
@@ -77,8 +84,9 @@ class Painter {
     this.gl.bufferData(this.gl.ARRAY_BUFFER, colours, this.gl.DYNAMIC_DRAW);
   }
 
-  pointPixels(camera) {
-    return clamp(this.points.spacing / camera.pixelM, 1.5, 8);
+  // As the shader has it.
+  pointPixels(camera, i) {
+    return clamp((this.points.widths[i] * this.points.widthUnit) / camera.pixelM, 1.5, 7);
   }
 
   resize(width, height) {
@@ -101,8 +109,8 @@ class Painter {
   }
 
   draw(camera) {
-    const gl = this.gl, ratio = Math.min(devicePixelRatio, 2), [width, height] = camera.size;
-    const size = this.pointPixels(camera);
+    const gl = this.gl, [width, height] = camera.size;
+    const ratio = 2; // On a plain screen too, where it smooths the edges.
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.frame);
     this.resize(Math.ceil(width * ratio), Math.ceil(height * ratio));
     gl.enable(gl.DEPTH_TEST);
@@ -111,15 +119,16 @@ class Painter {
     gl.uniformMatrix3fv(uniform("turn"), false, camera.axes.flat());
     gl.uniform3fv(uniform("target"), camera.target);
     gl.uniform3f(uniform("scale"), 2 / (width * camera.pixelM), 2 / camera.spanM, -1 / this.reachM);
-    gl.uniform1f(uniform("size"), size * ratio);
+    gl.uniform1f(uniform("size"), this.points.widthUnit / camera.pixelM);
+    gl.uniform1f(uniform("ratio"), ratio);
     gl.drawArrays(gl.POINTS, 0, this.points.count);
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.disable(gl.DEPTH_TEST);
     uniform = this.useShade();
     gl.uniform1i(uniform("depths"), 1);
-    gl.uniform1i(uniform("reach"), Math.round(ratio));
-    gl.uniform1f(uniform("steepness"), (2 * this.reachM) / (6 * size * camera.pixelM));
+    gl.uniform2iv(uniform("steps"), this.points.shadeSteps.flat());
+    gl.uniform1f(uniform("pixels"), (2 * this.reachM * ratio) / camera.pixelM);
     gl.uniform1f(uniform("shading"), this.points.shading);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }

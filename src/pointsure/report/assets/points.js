@@ -31,6 +31,7 @@ async function loadPoints(data) {
   return {
     ...data,
     positions,
+    widths: await unpack(data.widths, Uint8Array),
     reasons: await unpack(data.reasons, Uint8Array),
     local: (xyz) => xyz.map((value, axis) => (value - data.origin[axis]) * data.metresPerUnit[axis]),
     place: (i) => steps.map((column, axis) => data.origin[axis] + column[i] / data.stepsPerUnit),
@@ -42,20 +43,18 @@ function rgb(colour) {
 }
 
 function colouring(points, field) {
-  const none = rgb(points.noValue), alarm = rgb(points.alarm);
+  const none = rgb(points.noValue);
   if (field.coded) {
     const table = new Map(Object.entries(field.codes).map(([code, [, c]]) => [Math.fround(code), rgb(c)]));
     return (value) => table.get(value) ?? none;
   }
-  const stops = field.stops.map(rgb);
-  const ramp = Array.from({ length: 256 }, (_, n) => {
-    const at = (n / 255) * (stops.length - 1), first = Math.min(Math.floor(at), stops.length - 2);
-    return stops[first].map((c, k) => Math.round(c + (stops[first + 1][k] - c) * (at - first)));
-  });
+  const knots = field.ramp.map(([value]) => value), stops = field.ramp.map(([, colour]) => rgb(colour));
   return (value) => {
     if (Number.isNaN(value)) return none;
-    if (field.alarm && (field.worse === "low" ? value < field.low : value > field.high)) return alarm;
-    return ramp[clamp(Math.round((255 * (value - field.low)) / (field.high - field.low)), 0, 255)];
+    let n = 1;
+    while (n < knots.length - 1 && value > knots[n]) n++;
+    const share = clamp((value - knots[n - 1]) / (knots[n] - knots[n - 1]), 0, 1);
+    return stops[n - 1].map((level, k) => Math.round(level + (stops[n][k] - level) * share));
   };
 }
 

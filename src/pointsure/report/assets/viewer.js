@@ -25,13 +25,14 @@ function threshold(field, share, switchedOff) {
 }
 
 // The point that is seen at a pixel, or else the closest beside it.
-function pick(points, colours, camera, x, y, radius) {
+function pick(points, colours, camera, x, y, widthOf) {
   const project = camera.projection(), { positions } = points;
   let found = null, best = -Infinity, covered = false;
   for (let i = 0; i < points.count; i++) {
     if (colours[4 * i + 3] !== SHOWN) continue;
     const [px, py, nearness] = project(positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]);
-    const gap = Math.hypot(px - x, py - y), covers = gap <= radius, score = covers ? nearness : -gap;
+    const gap = Math.hypot(px - x, py - y), covers = gap <= 10 && gap <= widthOf(i) / 2;
+    const score = covers ? nearness : -gap;
     if (gap > 10 || (covered && !covers)) continue;
     if (score > best || covers !== covered) [found, best, covered] = [i, score, covers];
   }
@@ -60,7 +61,7 @@ async function start() {
   const placeOf = (i) => [...points.positions.subarray(3 * i, 3 * i + 3)];
   const cutZ = () => (cut.value === cut.max ? Infinity : lowZ + (highZ - lowZ) * (cut.value / cut.max));
   const widened = ([low, high]) => {
-    const margin = 0.15 * Math.max(...high.map((value, a) => value - low[a])) + 8 * points.spacing;
+    const margin = 0.15 * Math.max(...high.map((value, a) => value - low[a])) + 30 * points.widthUnit;
     return [low.map((value) => value - margin), high.map((value) => value + margin)];
   };
 
@@ -118,7 +119,7 @@ async function start() {
   steer(camera, {
     moved: redraw,
     clicked(x, y, twice) {
-      picked = pick(points, colours, camera, x, y, painter.pointPixels(camera) / 2 + 0.5);
+      picked = pick(points, colours, camera, x, y, (i) => painter.pointPixels(camera, i));
       describe(points, picked);
       if (twice && picked !== null) camera.target = placeOf(picked);
       redraw();
