@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import PointsureError, guided_loss, nsa_aggregate
+from pointsure.semantics.loss import soft_iou_loss
 
 PAIRS = np.array([[0, 0, 0], [0.1, 0, 0], [9, 0, 0], [9.1, 0, 0]])
 # The first pair is sure and disagrees. The second agrees that it is unsure.
@@ -94,3 +95,9 @@ def test_clouds_of_a_batch_are_not_each_others_neighbours():
     target, xyz = torch.tensor(rng.integers(0, 3, (2, 30))), rng.random((2, 30, 3))
     apart = [guided_loss(logits[i], target[i], xyz[i]).item() for i in range(2)]
     assert guided_loss(logits, target, xyz).item() == pytest.approx(np.mean(apart))
+
+
+def test_soft_iou_worked_by_hand():
+    p = torch.tensor([[0.8, 0.1, 0.1], [0.4, 0.5, 0.1], [0.1, 0.1, 0.8]])
+    loss = soft_iou_loss(p.log(), torch.tensor([0, 1, -1]))
+    assert loss.item() == pytest.approx(1 - (0.8 / 1.4 + 0.5 / 1.1) / 2)

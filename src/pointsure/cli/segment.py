@@ -70,6 +70,7 @@ def train(
     dropout_rate: o.DropoutRate = None,
     loss: o.Loss = None,
     alpha: o.Alpha = None,
+    iou_weight: o.IouWeight = None,
     guide_measure: o.GuideMeasure = None,
     samples: o.Samples = None,
     seed: Seed = 0,

@@ -72,6 +72,7 @@ Dropout = Annotated[s.Dropout | None, _help("Which decoder layers drop units.", 
 DropoutRate = Annotated[float | None, _help("The share of units dropped.", "dropout_rate")]
 Loss = Annotated[s.Loss | None, _help("Plain or uncertainty-guided cross-entropy.", "loss")]
 Alpha = Annotated[float | None, _help("The weight of uncertainty in the guided loss.", "alpha")]
+IouWeight = Annotated[float | None, _help("The weight of soft IoU in the loss.", "iou_weight")]
 GuideMeasure = Annotated[s.Measure | None, _help("What guides the loss.", "guide_measure")]
 Samples = Annotated[int | None, _help("T: neighbours for NSA, and passes for MC.", "samples")]
 

@@ -1,4 +1,4 @@
-"""The uncertainty-guided cross-entropy: equation 4 of the NSA-MC dropout paper."""
+"""Losses: the uncertainty-guided cross-entropy (the paper's equation 4), and a soft IoU."""
 
 from typing import TYPE_CHECKING
 
@@ -50,3 +50,16 @@ def guided_loss(
     losses = -logits.log_softmax(1).gather(1, target.clamp(min=0)[:, None])[:, 0]
     guided = losses / (1 + alpha * logits.new_tensor(aleatoric))
     return guided[labelled].sum() / labelled.sum().clamp(min=1)
+
+
+def soft_iou_loss(logits: "Tensor", target: "Tensor") -> "Tensor":
+    """Return 1 minus the mean IoU of the classes present, with probabilities in place of labels.
+
+    Cross-entropy weighs points. This weighs classes, so small ones get their share of the effort.
+    """
+    labelled = target >= 0
+    p, target = logits[labelled].float().softmax(1), target[labelled]
+    sizes = target.bincount(minlength=p.shape[1])
+    shared = p.new_zeros(p.shape[1]).index_add(0, target, p.gather(1, target[:, None])[:, 0])
+    present = sizes > 0
+    return 1 - (shared[present] / (p.sum(0) + sizes - shared)[present]).mean()

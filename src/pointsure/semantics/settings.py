@@ -62,6 +62,7 @@ class SegmenterSettings:
     dropout_rate: float | None = None
     loss: Loss | None = None
     alpha: float = ALPHA
+    iou_weight: float | None = None
     guide_measure: Measure = GUIDE_MEASURE
     samples: int = SAMPLES
     learning_rate: float | None = None
@@ -116,6 +117,7 @@ _RANGES = {
     "holdout": (0.01, 0.5),
     "dropout_rate": (0, 0.9),
     "alpha": (0, 100),
+    "iou_weight": (0, 100),
     "samples": (1, MAX_SAMPLES),
     "learning_rate": (1e-8, 1),
     "batch_size": (1, 1024),
@@ -125,7 +127,8 @@ _RANGES = {
     "block_points": (64, 2**16),
 }
 _VOXEL: dict[str, Any] = {
-    "steps": 2000,
+    "steps": 3000,
+    "iou_weight": 1.0,
     "dropout_rate": 0.1,
     "loss": "ce",
     "learning_rate": 0.012,
@@ -133,6 +136,7 @@ _VOXEL: dict[str, Any] = {
 }
 _PAPER: dict[str, Any] = {
     "steps": 2000,
+    "iou_weight": 0.0,
     "dropout_rate": 0.5,
     "loss": "guided",
     "learning_rate": 0.001,

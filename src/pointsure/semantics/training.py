@@ -14,7 +14,7 @@ from pointsure.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.notices import stage, tell
 from pointsure.semantics.backbone import Batch, Scene
 from pointsure.semantics.layers import Masks
-from pointsure.semantics.loss import guided_loss
+from pointsure.semantics.loss import guided_loss, soft_iou_loss
 from pointsure.semantics.predictor import Predictor
 from pointsure.semantics.runtime import torch_threads
 from pointsure.semantics.schedule import Schedule
@@ -82,6 +82,8 @@ class Training:
             )
         else:
             loss = torch.nn.functional.cross_entropy(logits, target, ignore_index=-1)
+        if settings.iou_weight:
+            loss = loss + settings.iou_weight * soft_iou_loss(logits, target)
         if not loss.isfinite():
             raise InputError(f"Training diverged at step {step:,}. Lower --learning-rate.")
         (loss + net.penalty(code)).backward()
