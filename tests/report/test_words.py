@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pointsure.accuracy.loa import LEVELS
+from pointsure.geometry.feature_names import FROM_INPUT, FULL
+from pointsure.report import words
+from pointsure.report.charts import Axis
+from pointsure.report.feature_words import describe_feature
+from pointsure.report.findings import Findings
+
+
+def test_rounding_never_crosses_a_limit():
+    shares = [0.9496, 0.9504, 0.99996, 1e-6, 0, 1]
+    assert list(map(words.percent, shares)) == [
+        "94.96%",
+        "95.0%",
+        ">99.9%",
+        "<0.1%",
+        "0.0%",
+        "100.0%",
+    ]
+    assert [words.mm(15.04), words.mm(14.96), words.mm(22.003, 22)] == ["15.04", "15.0", "22.003"]
+    assert words.number(-0.001) == "0.00"
+
+
+@pytest.mark.parametrize(
+    ("tolerance_mm", "levels", "sentence"),
+    [
+        (None, [30, 30, 20], "wall and floor meet LOA30; pipe meets LOA20"),
+        (None, [30, 10, 10], "wall meets LOA30; floor and pipe do not meet LOA20"),
+        (15, [30, 30, 20], "wall and floor meet 15 mm; pipe does not"),
+        (15, [20, 20, 20], "no class meets 15 mm"),
+        (15, [30, 40, 30], "every class meets 15 mm"),
+        (15, [30, 30, None], "wall and floor meet 15 mm"),
+        (15, [20, None, None], "wall does not meet 15 mm"),
+    ],
+)
+def test_the_sentence_on_classes(tolerance_mm, levels, sentence):
+    summary = {"run": {"job": "assess", "settings": {"tolerance_mm": tolerance_mm}}}
+    findings = Findings([summary], {0: "wall", 1: "floor", 2: "pipe"})
+    shares = dict.fromkeys(map(str, LEVELS), 0.2)
+    figures = {
+        str(code): {
+            "measured_level": loa
+            and {"loa": loa, "shares": shares, "within_share": 0.65 + loa / 99},
+            "estimated_level": None,
+        }
+        for code, loa in enumerate(levels)
+    }
+    assert words.by_class(findings, {"figures": figures}) == [f"As measured, {sentence}."]
+
+
+def test_every_feature_has_words():
+    for name in (*FULL, *(name for names in FROM_INPUT.values() for name in names)):
+        assert describe_feature(name) != name
+
+
+@given(st.floats(-1e7, 1e7), st.floats(0.01, 1e5))
+def test_ticks_say_where_they_are(low, span):
+    axis = Axis(low, low + span)
+    ticks = axis.ticks(6)
+    assert 2 <= len(ticks) <= 7
+    for at, label in ticks:
+        assert axis.at(float(label.replace("−", "-"))) == pytest.approx(at, abs=0.01)
