@@ -5,8 +5,8 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.image import imsave
 from numpy.typing import NDArray
+from PIL import Image
 
 from pointsure.report.charts import Axis
 from pointsure.report.sample import Floats, Sample
@@ -61,7 +61,7 @@ def off_map_share(sample: Sample, grids: list[Grid]) -> float:
 
 def data_address(pixels: NDArray[np.uint8], kind: str) -> str:
     file, options = io.BytesIO(), {"quality": 88, "subsampling": 0} if kind == "jpeg" else {}
-    imsave(file, pixels, format=kind, pil_kwargs=options)
+    Image.fromarray(pixels).save(file, kind, **options)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -12,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pointsure._version import __version__
 from pointsure.accuracy.verdict import BLIND_SPOT
-from pointsure.report import charts, maps, scales, segment_plots, words
+from pointsure.report import charts, maps, scales, words
 from pointsure.report.feature_words import describe_feature
 from pointsure.report.findings import EVALUATION_JOB, JUDGED, Findings, Json
 from pointsure.report.sample import EVEN, WORST, Sample
@@ -31,13 +32,13 @@ class Heading:
 
 def render(
     findings: Findings, sample: Sample | None, classes: Json | None, heading: Heading
-) -> str:
-    """``classes`` breaks the error down by class. Without a sample there are no pictures."""
+) -> Iterator[str]:
+    """Yield the page in pieces. ``classes`` breaks the error down by class."""
     assets = files("pointsure.report") / "assets"
     script = "".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
     evaluation = findings.of(EVALUATION_JOB)
     page = _environment().get_template("page.html")
-    return page.render(
+    return page.generate(
         findings=findings,
         heading=heading,
         headline=words.headline(findings),
@@ -76,7 +77,7 @@ def _environment() -> Environment:
         "NO_VALUE": scales.NO_VALUE,
         "LOA_BANDS": scales.LOA_BANDS,
         "LOA_COLOURS": scales.LOA_COLOURS,
-        "METHOD_NAMES": segment_plots.METHOD_NAMES,
+        "METHOD_NAMES": words.METHOD_NAMES,
     }
     return environment
 
@@ -96,7 +97,6 @@ def _pictures(findings: Findings, sample: Sample) -> dict[str, Any]:
         "total": sample.total,
         "even": sample.count(EVEN),
         "worst": sample.count(WORST),
-        "mapped": len(sample.even),
         "off_map": maps.off_map_share(sample, grids),
         "far": abs(sample.box).max() >= 1000,
         "cut_z": view.cut_z,
@@ -111,6 +111,8 @@ def _pictures(findings: Findings, sample: Sample) -> dict[str, Any]:
 
 
 def _plots(evaluation: Json) -> dict[str, str]:
+    from pointsure.report import segment_plots  # Only this page needs Matplotlib.
+
     plots = {}
     for name in ("reliability", "precision-recall"):
         segment_plots.PLOTS[name](evaluation).savefig(file := io.BytesIO(), format="png", dpi=140)

@@ -19,7 +19,6 @@ _VIEW_VALUES = 3_600_000
 """Coordinates and field values in all. It holds a page to about 10 MB."""
 _WORST_SHARE = 0.03
 _REGION_POINTS = 1000
-_MAP_FACTOR = 2
 _ROW, _SCORE = " row", " score"
 
 
@@ -52,9 +51,10 @@ class _Keeper:
 
     def best(self) -> Cloud:
         """Best first."""
-        self._parts = [_joined(self._parts)]
-        order = np.argsort(-self._parts[0].fields[_SCORE], kind="stable")
-        self._parts = [self._parts[0].select(order[: self._size])]
+        parts = self._parts
+        scores = np.concatenate([part.fields[_SCORE] for part in parts])
+        order = np.argsort(-scores, kind="stable")[: self._size]
+        self._parts = [_joined(parts, order)]
         return self._parts[0]
 
 
@@ -63,7 +63,7 @@ def draw_sample(
 ) -> Sample:
     size = min(VIEW_POINTS, _VIEW_VALUES // (3 + field_count))
     random, start = np.random.default_rng(0), 0
-    even = _Keeper(_MAP_FACTOR * size, 1 - 1.02 * _MAP_FACTOR * size / total)
+    even = _Keeper(size, 1 - (size + 5 * size**0.5) / total)
     worst: dict[str, _Keeper] = {}
     inside = [_Keeper(_REGION_POINTS) for _ in regions] if total > size else []
     for chunk in chunks:
@@ -82,18 +82,21 @@ def draw_sample(
             keeper.add(chunk.select(rows), lots[rows])
 
     drawn = even.best()
-    groups = [(EVEN, drawn.select(slice(size)))]
+    groups = [(EVEN, drawn)]
     groups += [(WORST, keeper.best()) for keeper in worst.values()]
     groups += [(IN_REGION, keeper.best()) for keeper in inside]
-    view = _joined([points for _, points in groups])
+    rows = np.concatenate([points.fields[_ROW] for _, points in groups])
     reasons = np.concatenate([np.full(len(points), why, np.uint8) for why, points in groups])
-    firsts = np.unique(view.fields[_ROW], return_index=True)[1]
-    return Sample(total, drawn, view.select(firsts), reasons[firsts], _site_box(drawn))
+    firsts = np.sort(np.unique(rows, return_index=True)[1])
+    view = _joined([points for _, points in groups], firsts)
+    drawn = view.select(slice(len(drawn)))  # The same points, in no more memory.
+    return Sample(total, drawn, view, reasons[firsts], _site_box(drawn))
 
 
-def _joined(parts: Sequence[Cloud]) -> Cloud:
-    fields = {name: np.concatenate([p.fields[name] for p in parts]) for name in parts[0].fields}
-    return replace(parts[0], xyz=np.concatenate([part.xyz for part in parts]), fields=fields)
+def _joined(parts: Sequence[Cloud], rows: NDArray[np.intp]) -> Cloud:
+    """These rows of all the parts together."""
+    fields = {n: np.concatenate([p.fields[n] for p in parts])[rows] for n in parts[0].fields}
+    return replace(parts[0], xyz=np.concatenate([p.xyz for p in parts])[rows], fields=fields)
 
 
 def _site_box(even: Cloud) -> Floats:

@@ -11,7 +11,7 @@ from pointsure.report.sample import IN_REGION, Floats
 from pointsure.report.scales import Scale
 from pointsure.report.view import PITCH, SHADE_STEPS, SHADING, YAW, View
 
-_WIDTH, _HEIGHT = 1760, 1100
+_WIDTH, _HEIGHT = 1600, 1000
 
 
 def draw_still(view: View, scale: Scale) -> str:
@@ -21,18 +21,20 @@ def draw_still(view: View, scale: Scale) -> str:
     if view.cut_z is not None:
         shown &= cloud.xyz[:, 2] <= view.cut_z
         box[1, 2] = view.cut_z
-    cloud, size = cloud.select(shown), np.array([_WIDTH, _HEIGHT])
+    values, size = cloud.fields[scale.name][shown], np.array([_WIDTH, _HEIGHT])
     turn = _camera() * cloud.metres_per_unit
     corners = (np.array(list(product(*box.T))) - box.mean(0)) @ turn.T
     pixel_m = max(1.04 * (np.ptp(corners, axis=0)[:2] / size).max(), 1e-6)
-    places = (cloud.xyz - box.mean(0)) @ turn.T / pixel_m
+    places = (cloud.xyz[shown] - box.mean(0)) @ turn.T / pixel_m
     order = np.argsort(places[:, 2])
     sides = np.rint(0.9 * view.unit_m / pixel_m * view.widths[shown][order]).clip(2, 14)
     nearest = _splat(places[order, :2] + size / 2, sides)
-    colours = np.r_[scale.colours(cloud.fields[scale.name][order]), [[255, 255, 255]]]
-    depths = np.r_[places[order, 2], -1e9].astype(np.float32)[nearest]
-    light = np.where(nearest < 0, 1, _light(depths))
-    return data_address((colours[nearest] * light[..., None]).astype(np.uint8)[::-1], "jpeg")
+    colours = np.insert(scale.colours(values[order]), len(order), 255, axis=0)
+    light = _light(np.append(places[order, 2], -1e9).astype(np.float32)[nearest])
+    light[nearest < 0] = 1
+    pixels = colours[nearest]
+    np.multiply(pixels, light[..., None], out=pixels, casting="unsafe")
+    return data_address(pixels[::-1], "jpeg")
 
 
 def _camera() -> Floats:
@@ -58,6 +60,8 @@ def _light(depths: NDArray[np.float32]) -> NDArray[np.float32]:
     """As in the viewer, a pixel darkens where it lies behind its surroundings."""
     shade = np.zeros_like(depths)
     for x, y in SHADE_STEPS:
-        around = (np.roll(depths, (y, x), (0, 1)) + np.roll(depths, (-y, -x), (0, 1))) / 2
-        shade += ((around - depths) / (20 + math.hypot(x, y))).clip(0, 1)
+        hollow = np.roll(depths, (y, x), (0, 1)) - depths
+        hollow += np.roll(depths, (-y, -x), (0, 1)) - depths
+        hollow /= 2 * (20 + math.hypot(x, y))
+        shade += hollow.clip(0, 1, out=hollow)
     return np.exp(-SHADING * shade)

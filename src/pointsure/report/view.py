@@ -86,7 +86,7 @@ def _roof_cut(sample: Sample) -> float | None:
     upper, lower = np.unique(cells[places[:, 2] > 0.6]), np.unique(cells[places[:, 2] < 0.4])
     if len(np.intersect1d(upper, lower)) <= 0.6 * len(np.unique(cells)):
         return None
-    return round(float(low[2] + 0.6 * (high[2] - low[2])), 2)
+    return round(float(low[2] + 0.5 * (high[2] - low[2])), 2)
 
 
 def _short(values: NDArray[np.number]) -> NDArray[np.float32]:

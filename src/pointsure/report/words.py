@@ -8,6 +8,8 @@ from typing import Any
 from pointsure.accuracy.loa import LEVELS, LIMITS_MM
 from pointsure.report.findings import EVALUATION_JOB, Findings, Json
 
+METHOD_NAMES = {"nsa": "NSA-MC dropout", "mc": "MC dropout", "softmax": "Softmax"}
+
 _NONE = "–"
 _MOST_NAMED = 6
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from jinja2 import UndefinedError
 
 from pointsure.accuracy.tally import ClassTally
 from pointsure.cloud import Cloud
-from pointsure.errors import InputError, OutputError, PointsureError
+from pointsure.errors import InputError, PointsureError
 from pointsure.formats.files import open_cloud, source_of
-from pointsure.formats.reader import BLOCK_POINTS
 from pointsure.formats.source import Source
 from pointsure.notices import Listener, listening, stage
 from pointsure.plain import plain
@@ -21,6 +21,7 @@ from pointsure.report.sample import Sample, draw_sample
 from pointsure.workflows.run import Summary, start_run, summary_path
 from pointsure.workflows.summaries import load_summary, with_other_half
 
+_CHUNK_POINTS = 100_000
 _SIMULATORS_FIELD = "true_error_mm"
 
 
@@ -42,10 +43,9 @@ def report(
     class_names: Mapping[int, str] | None = None,
 ) -> ReportSummary:
     """Report on the output of an earlier job, from the summary beside it."""
-    check_page(page)
     saved = summary_path(output)
     with start_run("report", cloud=[output], summary=[saved] * saved.is_file()) as run:
-        draft = run.outputs.add(page)
+        draft = cast(Path, run.report_output(page))
         summary = load_summary(output, run.inputs[0].sha256)
         with _blaming(saved):
             findings = Findings(with_other_half(summary, output.parent), class_names or {})
@@ -73,12 +73,6 @@ def write_report(
     _write(findings, cloud, draft, Heading(title, note))
 
 
-def check_page(path: Path) -> None:
-    """A slip of the name must not put a page in the place of a cloud."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise OutputError(f"{path} is no name for a report. End it in .html.")
-
-
 def _write(
     findings: Findings, cloud: Path | Cloud | None, draft: Path, heading: Heading
 ) -> Json | None:
@@ -94,9 +88,11 @@ def _write(
             tally = ClassTally(source.template)
         sample = _survey(findings, source, tally)
         classes = plain(tally.classes()) if tally else classes
-    with stage("Drawing the report"):
-        page = render(findings, sample, classes, heading)
-    draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
+    with (
+        stage("Drawing the report"),
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
+    ):
+        file.writelines(render(findings, sample, classes, heading))
     return classes
 
 
@@ -108,7 +104,7 @@ def _survey(findings: Findings, source: Source, tally: ClassTally | None) -> Sam
     units = {name: frame[name] for name in ("horizontal_unit", "vertical_unit")}
 
     def chunks() -> Iterator[Cloud]:
-        for chunk in source.chunks(BLOCK_POINTS, names):
+        for chunk in source.chunks(_CHUNK_POINTS, names):
             if tally:
                 tally.add(chunk, findings.counted(chunk.fields))
             yield findings.with_judged(replace(chunk, **units))
