@@ -28,7 +28,7 @@ def features(name, xyz):
 
 
 def nearest(name, scan, reference):
-    """Building and querying. pointsure asks in the order of a tree over the scan, and pays for it."""
+    """Build and query. pointsure asks in the order of a tree over the scan, and pays for it."""
     found = {}
 
     def ours():

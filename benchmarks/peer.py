@@ -1,7 +1,7 @@
 """The job of ``assess --model`` with laspy, pgeof and XGBoost: SCAN ERROR_TREES BOUND_TREES OUT.
 
-pgeof has 12 features, which are repeated to fill the trees' columns. So the peer does less work than
-pointsure, and its numbers mean nothing: only its time does.
+pgeof has 12 features, which are repeated to fill the trees' columns. So the peer does less work
+than pointsure, and its numbers mean nothing: only its time does.
 """
 
 import sys

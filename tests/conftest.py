@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from support import run_json
 
 import pointsure
 from pointsure.simulate.hall import Hall
-from support import run_json
 
 # Seeded, and with no deadline: the first example may have to compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -1,4 +1,4 @@
-"""The manual's examples run, page by page, on small simulated files; and its links lead somewhere."""
+"""The manual's examples run, page by page, on small simulated files; and its links hold."""
 
 import re
 import shlex

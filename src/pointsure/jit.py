@@ -5,9 +5,15 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Casts for kernels, where they are plain integers. An unsigned index saves the test for a
+# negative one, and a cast literal saves compiling a part once for each value.
+int64: Callable[[Any], int] = cast(Any, np.int64)
+uint64: Callable[[Any], int] = cast(Any, np.uint64)
 
 
 def _compiler(cache: bool = True, **options: Any) -> Callable[[Function], Function]:

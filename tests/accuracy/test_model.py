@@ -154,7 +154,8 @@ def test_any_cut_or_flipped_bit_is_refused_or_harmless(site, model, tmp_path):
 
 def test_predicting_loads_no_learner(site):
     code = (
-        "import sys, numpy, pointsure; pointsure.ErrorModel.load(sys.argv[1]).predict(numpy.eye(3));"
+        "import sys, numpy, pointsure;"
+        "pointsure.ErrorModel.load(sys.argv[1]).predict(numpy.eye(3));"
         "print({'xgboost', 'sklearn', 'torch', 'matplotlib'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code, site.model], capture_output=True, text=True)

@@ -1,12 +1,12 @@
-"""Half a real reference is taken away. Small samples keep this quick; benchmarks/ uses full ones."""
+"""Half a real reference is taken away. Samples are small here, and full in benchmarks/."""
 
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from support import real
 
 import pointsure
 from pointsure.stats.metrics import bound_scores
-from support import real
 
 
 @pytest.mark.filterwarnings("ignore:.*too sparse")

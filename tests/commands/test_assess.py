@@ -3,10 +3,10 @@ import json
 
 import numpy as np
 import pytest
+from support import plane, run, run_json
 
 import pointsure
 from pointsure.simulate.hall import Hall
-from support import plane, run, run_json
 
 ESTIMATES = ["error_mm", "error_p95_mm", "applicable", "loa"]
 

@@ -2,9 +2,9 @@ import shutil
 
 import numpy as np
 import pytest
+from support import plane, refusal, run
 
 import pointsure
-from support import plane, refusal, run
 
 
 @pytest.fixture

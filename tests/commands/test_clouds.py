@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import run, run_json
 
 import pointsure
-from support import run, run_json
 
 NAN = np.nan
 

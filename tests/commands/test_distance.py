@@ -5,10 +5,10 @@ import subprocess
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from support import plane, real, run, run_json
 
 import pointsure
 from pointsure import Cloud
-from support import plane, real, run, run_json
 
 
 def measure(tmp_path, scan, reference, *options):

@@ -2,11 +2,11 @@ import csv
 
 import numpy as np
 import pytest
+from support import run, run_json
 
 import pointsure
 from pointsure.simulate.hall import Hall
 from pointsure.stats.metrics import ERROR_SCORES
-from support import run, run_json
 
 
 def rows_of(path):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import plane
 
 from pointsure.stats.distribution import Distribution
 from pointsure.stats.regions import RegionFinder
-from support import plane
 
 
 @given(st.integers(0, 99), st.integers(1, 3000), st.integers(1, 5), st.sampled_from([1e-2, 1, 1e3]))

@@ -9,9 +9,9 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from support import refusal, run
 
 import pointsure
-from support import refusal, run
 
 TILES = 23
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import plane, real, refusal, run, run_json
 
 import pointsure
-from support import plane, real, refusal, run, run_json
 
 
 def agreement(one, other, name):

@@ -69,4 +69,4 @@ def permutation_importance(
 
     fits = [[partial(shuffle, fold)] for fold in range(folds.count)]
     run_fits(f"Shuffling features for the learner {settings.learner}", fits, settings)
-    return dict(zip(feature_names(settings), map(interval, rises.T), strict=True))
+    return dict(zip(feature_names(settings), map(interval, rises.T.tolist()), strict=True))

@@ -34,11 +34,11 @@ def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str
     counts = np.zeros(2)
 
     def roughness(tile: Fields) -> NDArray[np.float32]:
-        counts[:] += np.count_nonzero(tile["applicable"]), len(tile["applicable"])
+        counts[:] += np.bincount(tile["applicable"], minlength=2)
         return tile[ROUGHNESS]
 
     ratio = estimator.noise.ratio(map(roughness, tiles))
-    found = Applicability(float(counts[0] / counts[1]) if ratio <= MAX_RATIO else 0.0, ratio)
+    found = Applicability(float(counts[1] / counts.sum()) if ratio <= MAX_RATIO else 0.0, ratio)
     if not found.trusted:
         cause = f"{1 - found.share:.0%} of its points are unlike any that the model learned from"
         if ratio > MAX_RATIO:
@@ -80,9 +80,9 @@ def deciding_mm(fields: Fields) -> NDArray[np.float32]:
 
     It is NaN where there is no measurement, and the model does not apply.
     """
-    sizes_mm = np.float32(np.nan)
+    sizes_mm = np.array(np.nan, np.float32)
     if "error_p95_mm" in fields:
         sizes_mm = np.where(fields.get("applicable", 1), fields["error_p95_mm"], sizes_mm)
     if "c2c_mm" in fields:
         sizes_mm = np.where(np.isnan(fields["c2c_mm"]), sizes_mm, fields["c2c_mm"])
-    return np.asarray(sizes_mm)
+    return sizes_mm

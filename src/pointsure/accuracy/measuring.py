@@ -97,8 +97,8 @@ def check_reference(
             f"would cut the median distance from {1000 * along_m:.3g} to {1000 * after_m:.3g} mm. "
             "That offset counts as error here. Register them again if it should not."
         )
-    millimetres = (1000 * value for value in (nearest_m, along_m, after_m, move_m))
-    return ReferenceCheck(*millimetres, sparse=sparse, misaligned=misaligned)
+    millimetres = 1000 * nearest_m, 1000 * along_m, 1000 * after_m, 1000 * move_m
+    return ReferenceCheck(*millimetres, sparse, misaligned)
 
 
 def _rigid_step(spots: Floats, signed_m: Floats, normal: Floats) -> Floats:

@@ -139,4 +139,4 @@ def _lots(points: Floats, seed: int) -> Floats:
         state = (state + points[:, axis].astype(np.int64).view(np.uint64)) * _MIXERS[0]
         for mixer in _MIXERS[1:]:
             state = (state ^ (state >> np.uint64(29))) * mixer
-    return state * 2.0**-64
+    return state.astype(np.float64) * 2.0**-64

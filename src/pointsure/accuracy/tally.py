@@ -9,6 +9,7 @@ from pointsure.accuracy.bound import Calibration
 from pointsure.accuracy.loa import LEVELS, level_of
 from pointsure.cloud import Cloud, Fields
 from pointsure.stats.distribution import Distribution, Statistics
+from pointsure.stats.metrics import LEVEL
 
 TALLIED = ("c2c_mm", "distance_mm", "error_mm", "error_p95_mm", "applicable", "within_tolerance")
 
@@ -91,19 +92,26 @@ class Tally:
             self._error.add(fields.get("error_mm", ()))
 
     def figures(self, calibration: Calibration | None = None) -> Figures:
-        measured, levels = self._measured.sizes.statistics(), list[Level | None]([None, None])
-        if measured:
-            # The counts in the bands are exact, and the percentile is only close.
-            reached = np.cumsum(list(self._measured.shares().values())) >= 0.95 - 1e-12
-            levels[0] = self._measured.level(measured.p95_mm, LEVELS[reached.argmax()])
-        if self._estimated.sizes.points and calibration:
-            bounds_mm = np.array(self._estimated.sizes.percentiles(_STAND_INS), np.float32)
-            p95_mm = calibration.percentile_mm(bounds_mm)
-            levels[1] = self._estimated.level(p95_mm, int(level_of(p95_mm)))
-        elif self._estimated.sizes.points:
-            levels[1] = self._estimated.level(np.nan, None)
-        estimates = self._error.statistics(), self._bound.sizes.statistics()
-        return Figures(self._points, measured, *estimates, *levels[:2], self._bound.shares())
+        measured, error = self._measured.sizes.statistics(), self._error.statistics()
+        levels = self._measured_level(measured), self._estimated_level(calibration)
+        bound = self._bound.sizes.statistics()
+        return Figures(self._points, measured, error, bound, *levels, self._bound.shares())
+
+    def _measured_level(self, measured: Statistics | None) -> Level | None:
+        if measured is None:
+            return None
+        # The counts in the bands are exact, and the percentile is only close.
+        reached = np.cumsum(list(self._measured.shares().values())) >= LEVEL - 1e-12
+        return self._measured.level(measured.p95_mm, LEVELS[reached.argmax()])
+
+    def _estimated_level(self, calibration: Calibration | None) -> Level | None:
+        if not self._estimated.sizes.points:
+            return None
+        if calibration is None:
+            return self._estimated.level(np.nan, None)
+        bounds_mm = np.array(self._estimated.sizes.percentiles(_STAND_INS), np.float32)
+        p95_mm = calibration.percentile_mm(bounds_mm)
+        return self._estimated.level(p95_mm, int(level_of(p95_mm)))
 
 
 class ClassTally:

@@ -75,7 +75,7 @@ def _compile(trees: Trees) -> _Program:
     splits[:, 2] = leaves_before[trees.right[split]] - first_leaf[tree_of_split]
 
     kinds, values = 2 * trees.column[split] + trees.missing_right[split], trees.value[split]
-    split_bands, cuts, bands = np.empty(len(splits), np.int32), [], []
+    split_bands, cuts, bands = np.empty(len(splits), np.int32), list[float](), list[tuple]()
     for kind in np.unique(kinds):
         users = np.flatnonzero(kinds == kind)
         distinct, ranks = np.unique(values[users], return_inverse=True)

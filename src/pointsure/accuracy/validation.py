@@ -59,7 +59,7 @@ class Validation:
     def predict(self, xyz_m: Floats, features: Singles) -> Fields:
         """Give each row the estimates of the model that did not see its block."""
         folds = self.folds.of(xyz_m)
-        found = {name: np.empty(len(folds), kind) for name, kind in OUT_OF_FOLD.items()}
+        found: Fields = {name: np.empty(len(folds), kind) for name, kind in OUT_OF_FOLD.items()}
         found["fold"][:] = folds + 1
         for fold in np.unique(folds):
             for name, values in self.estimators[fold].estimate(features[folds == fold]).items():
@@ -68,7 +68,7 @@ class Validation:
 
     def predict_patch(self, patch: Patch) -> Fields:
         settings, xyz_m = self.estimators[0].settings, patch.xyz_m
-        found = {name: np.empty(patch.size, kind) for name, kind in OUT_OF_FOLD.items()}
+        found: Fields = {name: np.empty(patch.size, kind) for name, kind in OUT_OF_FOLD.items()}
 
         def keep(rows: Rows, values: Singles) -> None:
             for name, column in self.predict(xyz_m[rows], model_columns(settings, values)).items():

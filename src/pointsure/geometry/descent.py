@@ -6,7 +6,7 @@ import numpy as np
 
 from pointsure.geometry.lanes import greater, load4
 from pointsure.geometry.tree import CHILD, START, STOP, Floats, Rows, Tree, length2
-from pointsure.jit import lean_part
+from pointsure.jit import lean_part, uint64
 
 NUDGE = np.array([333_773, 148_291, 285_037, 0]) / 2**20
 """Neighbours are ranked by their distance from a spot this many lattice steps off the query.
@@ -35,15 +35,15 @@ def descend(
     stack[0], top, filled = 0, 1, 0
     while top:
         top -= 1
-        node = np.uint64(stack[top])
+        node = uint64(stack[top])
         key = _box_key(boxes, node, spot, nudge)
         # An equal key is passed over, or a pile of duplicates would be read to its end.
         while key < keys[last] and nodes[node, CHILD]:
-            child = np.uint64(nodes[node, CHILD])
+            child = uint64(nodes[node, CHILD])
             left = _box_key(boxes, child, spot, nudge)
-            right = _box_key(boxes, child + np.uint64(1), spot, nudge)
-            node, key = child + np.uint64(right < left), min(left, right)
-            stack[top] = child + np.uint64(right >= left)
+            right = _box_key(boxes, child + uint64(1), spot, nudge)
+            node, key = child + uint64(right < left), min(left, right)
+            stack[top] = child + uint64(right >= left)
             top += max(left, right) < keys[last]
         if key >= keys[last]:
             continue

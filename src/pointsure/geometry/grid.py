@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.tree import STEPS_PER_M, Floats, Rows
-from pointsure.jit import lean_kernel
+from pointsure.jit import int64, lean_kernel
 
 CELL_M = 0.25
 
@@ -44,8 +44,8 @@ def _find_slots(points: Floats, keys: NDArray[np.int64], insert: bool, slots: Ro
     """Look each point's cell up in an open hash table. False if the table gets half full."""
     mask, used, last_key, slot = len(keys) - 1, 0, 0, 0
     for row in range(len(points)):
-        east = np.int64(np.floor(points[row, 0] / _CELL_STEPS))
-        north = np.int64(np.floor(points[row, 1] / _CELL_STEPS))
+        east = int64(np.floor(points[row, 0] / _CELL_STEPS))
+        north = int64(np.floor(points[row, 1] / _CELL_STEPS))
         key = (east << 32) + north + 2**31  # Never 0, which marks a free slot.
         if key != last_key:
             last_key, slot = key, ((east * 0x9E3779B1 + north * 0x85EBCA77) >> 11) & mask

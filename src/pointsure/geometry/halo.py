@@ -20,7 +20,7 @@ from pointsure.geometry.tree import (
     gap2,
     length2,
 )
-from pointsure.jit import lean_kernel
+from pointsure.jit import int64, lean_kernel
 
 Halo = dict[int, NDArray[np.intp]]
 """For each other tile, rows of its tree."""
@@ -33,10 +33,10 @@ def halo_within(index: PointIndex, number: int, reach_m: float) -> Halo:
     """All the points within a distance of the tile's box, along each axis."""
     box, reach = index.boxes[number], reach_m * STEPS_PER_M
     low, high, halo = box[:3] - reach, box[4:7] + reach, {}
-    for other in np.flatnonzero(index.gaps(low, high) == 0):
+    for other in np.flatnonzero(index.gaps(low, high) == 0).tolist():
         if other != number:
             xyz = index.open_tree(other).points[:, :3]
-            halo[int(other)] = np.flatnonzero(((xyz >= low) & (xyz <= high)).all(1))
+            halo[other] = np.flatnonzero(((xyz >= low) & (xyz <= high)).all(1))
     return halo
 
 
@@ -77,7 +77,7 @@ def halo_of_neighbours(index: PointIndex, number: int, count: int) -> Halo:
 @lean_kernel
 def _reaches(tree: Tree, leaves: Rows, count: int, reach2: Floats) -> None:
     for i in range(len(leaves)):
-        radius2 = radius2_at_most(tree, np.int64(tree.nodes[leaves[i], START]), count)
+        radius2 = radius2_at_most(tree, int64(tree.nodes[leaves[i], START]), count)
         # Inside a pile of duplicates, nothing elsewhere can be nearer.
         reach2[i] = (np.sqrt(radius2) + 1) ** 2 if radius2 else -1.0
 
@@ -96,7 +96,7 @@ def _mark_near(
     points, nodes, boxes = other
     for i in range(len(leaves)):
         low, high = load4(own.boxes, 8 * leaves[i]), load4(own.boxes, 8 * leaves[i] + 4)
-        stack[0], top, size = 0, np.int64(not loose[i]), 0
+        stack[0], top, size = 0, int64(not loose[i]), 0
         while top and size <= _MAX_LEAVES:
             top -= 1
             node = stack[top]

@@ -37,7 +37,7 @@ class PointIndex:
         for axis in range(2 if len(self.boxes) > 1 else 0):
             near &= self.boxes[:, axis] <= points[:, axis].max() + margin
             near &= self.boxes[:, 4 + axis] >= points[:, axis].min() - margin
-        return map(self.open_tree, np.flatnonzero(near))
+        return map(self.open_tree, np.flatnonzero(near).tolist())
 
     def nearest(self, spots: Floats, k: int, reach_m: float | Floats) -> Floats:
         """Return (n, k, 3) offsets in metres from (n, 4) lattice spots to their nearest points.

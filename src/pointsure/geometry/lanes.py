@@ -6,18 +6,20 @@ stands for itself in every lane. ``load`` and ``store`` take a flat offset into 
 C-contiguous array, and check nothing.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 Lanes = Any
+intrinsic: Any = extending.intrinsic  # Its stubs count the typing context as an argument.
 
 WIDTH = 8
 """How many points the neighbourhood kernels work on at once."""
@@ -38,7 +40,7 @@ class _Model(models.PrimitiveModel):
 
 def aligned_zeros(*shape: int, dtype: Any = np.float64) -> NDArray[Any]:
     """Return zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
@@ -119,7 +121,9 @@ def _loader(count: int) -> Any:
         kind = _Vector(array.dtype, count)
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_address(context, builder, array, *values, kind), align=1)
+            return builder.load(
+                _address(context, builder, array, values[0], values[1], kind), align=1
+            )
 
         return (kind(array, types.intp), emit) if array.layout == "C" else None
 
@@ -139,7 +143,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         value = values[2]
         if kind != lanes:
             value = builder.fptrunc(value, context.get_value_type(kind))
-        builder.store(value, _address(context, builder, array, *values[:2], kind), align=1)
+        builder.store(value, _address(context, builder, array, values[0], values[1], kind), align=1)
 
     return (types.void(array, types.intp, lanes), emit) if array.layout == "C" else None
 

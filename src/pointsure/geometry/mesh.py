@@ -65,7 +65,8 @@ def mesh_feet(tree: MeshTree, xyz_m: ArrayLike, reach_m: float) -> Feet:
 
     def task(start: int, stop: int) -> None:
         rows, stack = slice(start, stop), np.empty(tree.depth + 1, np.int64)
-        search(tree, points[rows], float(reach_m), stack, *(part[rows] for part in feet))
+        found = feet.signed_m[rows], feet.past_edge[rows], feet.offset_m[rows]
+        search(tree, points[rows], float(reach_m), stack, *found)
 
     run_in_chunks(task, len(points), _TASK_POINTS)
     return feet

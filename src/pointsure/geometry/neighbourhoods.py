@@ -27,7 +27,7 @@ from pointsure.geometry.tree import (
     gap2,
     length2,
 )
-from pointsure.jit import lean_kernel, lean_part
+from pointsure.jit import int64, lean_kernel, lean_part, uint64
 from pointsure.threads import map_in_threads
 
 MAX_COUNT = 112
@@ -141,10 +141,10 @@ def _gather(tree: Tree, low: Any, high: Any, reach2: float, scratch: _Scratch) -
     points, nodes, boxes = tree
     near, stack = scratch.near, scratch.stack
     reach2 = (np.sqrt(reach2) + 1) ** 2  # One step more covers the nudge.
-    stack[0], top, size, extent = 0, 1, np.uint64(0), high - low
+    stack[0], top, size, extent = 0, 1, uint64(0), high - low
     while top:
         top -= 1
-        node = np.uint64(stack[top])
+        node = uint64(stack[top])
         child = nodes[node, CHILD]
         if child:
             for other in (child + 1, child + 0):
@@ -158,9 +158,9 @@ def _gather(tree: Tree, low: Any, high: Any, reach2: float, scratch: _Scratch) -
             near[0, size], near[1, size] = lane(offset, 0), lane(offset, 1)
             near[2, size], scratch.near_rows[size] = lane(offset, 2), row
             outside = offset - lesser(greater(offset, 0.0), extent)
-            size += np.uint64(length2(outside) <= reach2)
+            size += uint64(length2(outside) <= reach2)
     store(near, size, lanes.spread(1e100))
-    return np.int64(size)
+    return int64(size)
 
 
 @lean_part
@@ -208,11 +208,11 @@ def _keep_nearest(
 @lean_part
 def _fill_lane(place: int, size: int, capacity: int, s: _Scratch) -> None:
     for slot in range(size):
-        candidate, at = s.kept[slot], np.uint64(slot * WIDTH + place)
+        candidate, at = s.kept[slot], uint64(slot * WIDTH + place)
         s.sort_bits[at] = s.key_bits[candidate] & -_SLOTS | slot
         s.slot_rows[at] = s.near_rows[candidate]
     for slot in range(size, capacity):
-        s.sort_keys[np.uint64(slot * WIDTH + place)] = _FAR
+        s.sort_keys[uint64(slot * WIDTH + place)] = _FAR
 
 
 @lean_part
@@ -225,8 +225,8 @@ def _sort_lanes(network: Any, s: _Scratch, neighbours: Rows, first: int, stop: i
     for place in range(stop - first):
         rows = neighbours[first + place]
         for rank in range(len(rows)):
-            slot = s.sort_bits[np.uint64(rank * WIDTH + place)] & (_SLOTS - 1)
-            rows[rank] = s.slot_rows[np.uint64(slot * WIDTH + place)]
+            slot = s.sort_bits[uint64(rank * WIDTH + place)] & (_SLOTS - 1)
+            rows[rank] = s.slot_rows[uint64(slot * WIDTH + place)]
 
 
 @lean_kernel
@@ -242,10 +242,10 @@ def _search(
 ) -> int:
     points, nodes, boxes = tree
     count, nudge = neighbours.shape[1], load4(NUDGE, 0)
-    done, size, guess, previous = np.int64(0), np.int64(0), _FAR, nudge
+    done, size, guess, previous = int64(0), int64(0), _FAR, nudge
     for leaf in leaves:
         low, high = load4(boxes, 8 * leaf), load4(boxes, 8 * leaf + 4)
-        ceiling = (np.sqrt(radius2_at_most(tree, np.int64(nodes[leaf, START]), count)) + 1) ** 2
+        ceiling = (np.sqrt(radius2_at_most(tree, int64(nodes[leaf, START]), count)) + 1) ** 2
         guess = min(guess, ceiling)
         reach2, found, alone = min(1.4 * guess, ceiling), 0, False
         for row in range(nodes[leaf, START], nodes[leaf, STOP]):

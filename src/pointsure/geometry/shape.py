@@ -27,7 +27,7 @@ from pointsure.geometry.lanes import (
     where,
 )
 from pointsure.geometry.tree import STEPS_PER_M, Floats, Rows
-from pointsure.jit import inline_part, lean_kernel, lean_part
+from pointsure.jit import inline_part, int64, lean_kernel, lean_part, uint64
 
 K_MIN, K_MAX = 10, 100
 SCALES = (10, 30, 100)
@@ -83,12 +83,12 @@ def _put(columns: Floats, first: int, values: Any) -> None:
 
 @lean_part
 def _take_offsets(points: Floats, rows: Rows, place: int, offsets: Floats) -> None:
-    centre = load4(points, 4 * np.int64(rows[0]))
+    centre = load4(points, 4 * int64(rows[0]))
     for rank in range(len(rows)):
-        offset, at = load4(points, 4 * np.int64(rows[rank])) - centre, rank * WIDTH + place
-        offsets[np.uint64(at)] = lane(offset, 0)
-        offsets[np.uint64(at + _PLANE)] = lane(offset, 1)
-        offsets[np.uint64(at + 2 * _PLANE)] = lane(offset, 2)
+        offset, at = load4(points, 4 * int64(rows[rank])) - centre, rank * WIDTH + place
+        offsets[uint64(at)] = lane(offset, 0)
+        offsets[uint64(at + _PLANE)] = lane(offset, 1)
+        offsets[uint64(at + 2 * _PLANE)] = lane(offset, 2)
 
 
 @lean_part
@@ -138,9 +138,9 @@ def _optimal_k(k_max: int, s: Scratch) -> Lanes:
 @lean_part
 def _paper_columns(k: Lanes, k_max: int, major_axis: bool, s: Scratch) -> None:
     for place in range(WIDTH):
-        at = 9 * np.int64(lane(k, place)) * WIDTH + place
+        at = 9 * int64(lane(k, place)) * WIDTH + place
         for row in range(6):
-            s.chosen[row * WIDTH + place] = s.moments[np.uint64(at + row * WIDTH)]
+            s.chosen[row * WIDTH + place] = s.moments[uint64(at + row * WIDTH)]
     radius2 = flat2 = low = high = spread(0)
     for rank in range(1, k_max + 1):
         x, y, z = _offset(s.offsets, rank)
@@ -235,7 +235,7 @@ def describe(
         _running_moments(k_max, s)
         _paper_columns(_optimal_k(k_max, s), k_max, major_axis, s)
         if values.shape[1] > _PAPER_COLUMNS:
-            column = np.int64(_PAPER_COLUMNS)
+            column = int64(_PAPER_COLUMNS)
             for k in SCALES:
                 _scale_columns(min(k, k_max), column, s)
                 column += _SCALE_COLUMNS
@@ -244,7 +244,7 @@ def describe(
         for place in range(filled):
             row = values[start + place]
             for column in range(len(row)):
-                row[column] = s.columns[np.uint64(column * WIDTH + place)]
+                row[column] = s.columns[uint64(column * WIDTH + place)]
             row[3] = np.cbrt(row[3])
             row[5] = (
                 0.0 - _plain_x_log_x(row[21]) - _plain_x_log_x(row[22]) - _plain_x_log_x(row[23])
@@ -253,5 +253,5 @@ def describe(
 
 
 @inline_part
-def _plain_x_log_x(x: float) -> float:
+def _plain_x_log_x(x: np.float32) -> np.float32:
     return x * np.log(max(x, np.float32(1e-30)))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.errors import InputError
 from pointsure.geometry.lanes import greater, lane, lesser, load4, store
-from pointsure.jit import lean_kernel, lean_part
+from pointsure.jit import int64, lean_kernel, lean_part
 from pointsure.threads import map_in_threads, run_in_chunks
 
 Floats = NDArray[np.float64]
@@ -82,7 +82,8 @@ def grow_tree(points: Floats) -> Tree:
     """Index (n, 4) lattice points, which are reordered in place."""
     nodes, boxes = _grow(points, 0, len(points), _BRANCH_POINTS)
     tips = np.flatnonzero(nodes[:, CHILD] == 0)
-    branches = map_in_threads(lambda tip: _grow(points, *nodes[tip, :2], LEAF_POINTS), tips)
+    spans = nodes[tips, :2].tolist()
+    branches = map_in_threads(lambda span: _grow(points, span[0], span[1], LEAF_POINTS), spans)
     size = len(nodes)
     for tip, (branch, _) in zip(tips, branches, strict=True):
         branch[branch[:, CHILD] > 0, CHILD] += size - 1
@@ -127,7 +128,7 @@ def _split_nodes(points: Floats, leaf_points: int, nodes: Rows, boxes: Floats, s
     while top:
         top -= 1
         node = stack[top]
-        start, stop = np.int64(nodes[node, START]), np.int64(nodes[node, STOP])
+        start, stop = int64(nodes[node, START]), int64(nodes[node, STOP])
         if start == stop:
             continue
         low = high = load4(points, 4 * start)

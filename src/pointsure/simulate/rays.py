@@ -31,7 +31,7 @@ def index_scene(bays: list[Floats]) -> Scene:
         low, high = solids.T[:3, None], solids.T[3:6, None]
         touches = ((low <= corners + 1) & (high >= corners)).all(axis=0)
         counts.append(touches.sum(axis=1))
-        members.append(first + touches.nonzero()[1])
+        members.append(first + np.nonzero(touches)[1])
         first += len(solids)
     starts = np.concatenate(counts).cumsum()
     return Scene(np.concatenate(bays), starts, np.concatenate(members).astype(np.int32))

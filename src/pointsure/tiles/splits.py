@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.geometry.tree import Floats
-from pointsure.jit import lean_kernel
+from pointsure.jit import int64, lean_kernel
 
 _AXIS, _CUT, _TIE, _LEFT, _RIGHT = range(5)
 
@@ -45,7 +45,7 @@ def _route(splits: Floats, points: Floats, tiles: NDArray[np.uint16]) -> None:
     for row in range(len(points)):
         node = 0
         while node >= 0:
-            value, cut = points[row, np.int64(splits[node, _AXIS])], splits[node, _CUT]
+            value, cut = points[row, int64(splits[node, _AXIS])], splits[node, _CUT]
             right = (value > cut) | ((value == cut) & (points[row, 3] >= splits[node, _TIE]))
-            node = np.int64(splits[node, _LEFT + right])
+            node = int64(splits[node, _LEFT + right])
         tiles[row] = ~node

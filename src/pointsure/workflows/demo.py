@@ -33,8 +33,7 @@ class DemoSummary(AssessSummary):
     report: Path
 
 
-def demo(folder: Path, seed: int, scale: float = 1.0) -> DemoSummary:
-    """``scale`` multiplies the numbers of points and of training steps."""
+def demo(folder: Path, seed: int) -> DemoSummary:
     scan, reference, output, page = (
         folder / name
         for name in ("simulated-scan.laz", "simulated-reference.laz", "assessed.laz", "report.html")
@@ -42,14 +41,14 @@ def demo(folder: Path, seed: int, scale: float = 1.0) -> DemoSummary:
     with Outputs() as outputs, stage("Simulating a hall"):
         outputs.add_folder(folder)
         hall = Hall(seed)
-        write(hall.scan(int(scale * _SCAN_POINTS)), scan)
-        write(hall.reference(int(scale * _REFERENCE_POINTS)), reference)
+        write(hall.scan(_SCAN_POINTS), scan)
+        write(hall.reference(_REFERENCE_POINTS), reference)
     if labelled := find_spec("torch") is not None:
-        scan = _label(scan, seed, scale)
+        scan = _label(scan, seed)
     asked = Asked(
         reference=[reference], save_model=folder / "error-model.zip", tolerance_mm=_TOLERANCE_MM
     )
-    settings = ModelSettings(sample_points=int(scale * _SAMPLE_POINTS), seed=seed, device="cpu")
+    settings = ModelSettings(sample_points=_SAMPLE_POINTS, seed=seed, device="cpu")
     summary = assess([scan], output, asked, settings, MatchSettings(), Reading(), Tiling())
     report(output, page, title="Simulated industrial hall", note=NOTE, class_names=CLASS_NAMES)
 
@@ -61,14 +60,14 @@ def demo(folder: Path, seed: int, scale: float = 1.0) -> DemoSummary:
     )
 
 
-def _label(scan: Path, seed: int, scale: float) -> Path:
+def _label(scan: Path, seed: int) -> Path:
     """Learn the classes in another hall, and label this one."""
     from pointsure.semantics.segmenter import Segmenter
     from pointsure.workflows import segment_predict
 
     model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
-    other = Hall(seed + 1).scan(int(scale * _SCAN_POINTS))
-    model = Segmenter(steps=max(int(scale * _STEPS), 1), seed=seed, device="cpu").fit(other)
+    other = Hall(seed + 1).scan(_SCAN_POINTS)
+    model = Segmenter(steps=_STEPS, seed=seed, device="cpu").fit(other)
     model.class_names = dict(CLASS_NAMES)
     model.save(model_path)
     asked = segment_predict.Asked(seed=seed)
