@@ -12,7 +12,7 @@ from support import run
 
 import pointsure
 from pointsure.simulate.hall import CLASS_NAMES, Hall
-from report.pages import ORIGIN, PIPE_NAME, SCAN_NAME, SCAN_POINTS, VIEW_POINTS
+from report.pages import ORIGIN, SCAN_NAME, SCAN_POINTS, VIEW_POINTS, WALL_NAME
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -31,7 +31,7 @@ def site(tmp_path_factory, small_view):
     folder, hall = tmp_path_factory.mktemp("site"), Hall(seed=3)
     scan, reference = hall.scan(SCAN_POINTS), hall.reference(120_000)
     model = pointsure.Segmenter(steps=20, device="cpu").fit(scan)
-    model.class_names = CLASS_NAMES | {5: PIPE_NAME}
+    model.class_names = CLASS_NAMES | {2: WALL_NAME}
     model.save(folder / "labels.zip")
     for cloud, name in ((scan, SCAN_NAME), (reference, "reference.laz")):
         pointsure.write(replace(cloud, xyz=cloud.xyz + ORIGIN), folder / name)
@@ -62,4 +62,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        # With no graphics card, Chromium draws WebGL in software only if told to.
+        flags = ["--enable-unsafe-swiftshader"]
+        with playwright.chromium.launch(executable_path=path, args=flags) as browser:
+            yield browser

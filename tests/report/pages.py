@@ -11,7 +11,7 @@ import numpy as np
 ORIGIN = np.array([691_234.0, 5_334_567.0, 512.0])
 SCAN_POINTS, VIEW_POINTS = 30_000, 12_000
 SCAN_NAME = "<img src=x onerror=alert(1)> & {{ 7 * 7 }}.laz"
-PIPE_NAME = "</script><b id=injected>pipe</b>"
+WALL_NAME = "</script><b id=injected>wall</b>"
 
 
 def text(page):

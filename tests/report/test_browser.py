@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import pointsure
-from report.pages import PIPE_NAME, SCAN_NAME
+from report.pages import SCAN_NAME, WALL_NAME
 
 _PICTURE = """async () => {
   await new Promise(requestAnimationFrame);
@@ -160,7 +160,7 @@ def test_each_listed_region_is_a_jump_away(page):
 
 def test_markup_in_names_stays_text(page):
     assert page.inner_text("h1") == SCAN_NAME
-    assert PIPE_NAME in page.text_content(".legend[data-field=label]")
+    assert WALL_NAME in page.text_content(".legend[data-field=label]")
     assert page.locator("#injected, img[src=x]").count() == 0
 
 

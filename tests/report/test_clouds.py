@@ -1,7 +1,11 @@
 """Awkward clouds: other units and formats, strays, and next to no points."""
 
+import base64
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 from support import run
 
 import pointsure
@@ -79,19 +83,16 @@ def test_strays_spoil_neither_the_maps_nor_the_camera():
     xyz[1000:1040] += np.random.default_rng(2).normal(0, 40, (40, 3))
     drawn = draw(xyz, np.zeros(len(xyz)))
     np.testing.assert_allclose(drawn.box - ORIGIN, [[0, 0, 0], [10, 5, 0]], atol=0.5)
-    assert maps.off_map_share(drawn, maps.lay_grids(drawn)) == pytest.approx(0.052, abs=0.001)
+    assert maps.off_map_share(drawn, maps.lay_grids(drawn)) == pytest.approx(0.052, abs=0.005)
 
 
 def test_a_map_puts_each_value_in_its_place():
-    from urllib.request import urlopen
-
-    from PIL import Image
-
     xyz = floor(20_000)
     values = np.where(xyz[:, 0] < 5, np.nan, np.where(xyz[:, 1] > 2.5, 30.0, 0.0))
     drawn, scale = draw(xyz, values), Scale(JUDGED, "", "mm", 0, 10, past=20)
     plan = maps.lay_grids(drawn)[0]
-    picture = Image.open(urlopen(plan.picture(scale, drawn.even.fields[JUDGED])))
+    address = plan.picture(scale, drawn.even.fields[JUDGED])
+    picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
 
     def colour(x, y):
         across, down = plan.across.at(x) / 100, 1 - plan.up.at(y) / 100

@@ -10,9 +10,9 @@ from support import run, run_json
 
 import pointsure
 from pointsure.simulate.hall import CLASS_NAMES
-from report.pages import PIPE_NAME, SCAN_NAME, SCAN_POINTS, shows, table, text, viewed
+from report.pages import SCAN_NAME, SCAN_POINTS, WALL_NAME, shows, table, text, viewed
 
-NAMES = {str(code): name for code, name in (CLASS_NAMES | {5: PIPE_NAME}).items()}
+NAMES = {str(code): name for code, name in (CLASS_NAMES | {2: WALL_NAME}).items()}
 SIZES = ("points", "mean_mm", "median_mm", "rmse_mm", "p95_mm", "max_mm")
 
 
@@ -153,7 +153,7 @@ def test_evaluate_reports_without_a_cloud(site, tmp_path):
     )
     cells = table(page, "label-scores")["Points labelled rightly (oAcc)"]
     assert_shown(cells, [scores["oacc"] for scores in summary["methods"].values()])
-    assert shows(table(page, "classes")[PIPE_NAME][1], summary["class_points"]["5"])
+    assert shows(table(page, "classes")[WALL_NAME][1], summary["class_points"]["2"])
 
 
 def edit(path, change):
