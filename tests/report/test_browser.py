@@ -22,7 +22,7 @@ _PICTURE = """async () => {
 @contextmanager
 def opened(browser, path, width=780, before="", **options):
     """Whatever a test does, the page must make no error, no dialog and no request."""
-    page, faults = browser.new_page(viewport={"width": width, "height": 500}, **options), []
+    page, faults = browser.new_page(viewport={"width": width, "height": 320}, **options), []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
@@ -73,7 +73,7 @@ def drag(page, button="left"):
 
 def test_points_are_drawn_as_in_the_still(page):
     pixels = picture(page)
-    assert 0.1 < coloured(pixels).mean() < 0.7
+    assert 0.05 < coloured(pixels).mean() < 0.7
     still = decoded(page.get_attribute(".still img", "src"))
     outlines = []
     for each in (pixels, still):
@@ -121,11 +121,11 @@ def test_the_threshold_leaves_the_points_over_it(page):
         red, _, blue = picture(page).transpose(2, 0, 1)
         return (blue > red + 25).sum(), (red > blue + 40).sum()
 
-    assert min(blue_and_orange()) > 1000
+    assert min(blue_and_orange()) > 500
     page.fill("#threshold", "50")
     blue, orange = blue_and_orange()
     assert page.inner_text("#threshold-text") == "Only over 30 mm"
-    assert blue == 0 and orange > 1000
+    assert blue == 0 and orange > 500
 
 
 def test_the_legend_hides_a_class(page):

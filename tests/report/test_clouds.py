@@ -94,6 +94,10 @@ def test_a_map_puts_each_value_in_its_place():
     address = plan.picture(scale, drawn.even.fields[JUDGED])
     picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
 
+    centres = {"R1": [8, 4], "R2": [1, 1], "R3": [8.1, 4], "R4": [50, 1]}
+    pins = plan.pins([{"tag": tag, "centre": centre} for tag, centre in centres.items()])
+    assert pins[plan.across.at(8), plan.up.at(4)] == ["R1", "R3"] and pins[None] == ["R4"]
+
     def colour(x, y):
         across, down = plan.across.at(x) / 100, 1 - plan.up.at(y) / 100
         return (
