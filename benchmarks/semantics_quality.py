@@ -19,7 +19,7 @@ from pointsure.semantics.grid import window_limits
 from pointsure.semantics.settings import SegmenterSettings
 from pointsure.workflows.segment_audit import audit
 
-FOLD_STEPS = 1200
+FOLD_STEPS, AIRBORNE_STEPS = 900, 1000
 
 
 def clouds_in(folder: Path) -> list[pointsure.Cloud]:
@@ -96,7 +96,7 @@ def folds(data: Path) -> None:
 
 def airborne(data: Path) -> None:
     train, test = (clouds_in(data / "airborne" / side) for side in ("train", "test"))
-    score(train, test)
+    score(train, test, steps=AIRBORNE_STEPS)
     codes, p = trees(train, test)
     baseline("boosted trees", joined(test), codes[p.argmax(1)], p.max(1))
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure.semantics import pyramid
-from pointsure.semantics.grid import cell_means, cells, slab_limits, window_limits
+from pointsure.semantics.grid import cell_means, cells, slab_limits, turned, window_limits
+from pointsure.semantics.surroundings import Outline, squared_up
 
 ORIGINS = st.sampled_from([0.0, -13.0, 2.0**21 - 5, 7.7e7])
 
@@ -61,3 +62,22 @@ def test_the_graph_its_normals_and_its_edges_equal_their_twins(seed):
     rise, run = offset[..., 2], np.linalg.norm(offset[..., :2], axis=2)
     parts = [rise, abs(rise), run, 2 * along, 2 * abs(along), 2 * abs(theirs), 2 * bend]
     assert edges == pytest.approx(np.stack(parts, 2), abs=1e-5)
+
+
+def test_rooms_get_neighbours_outside_them_and_open_ground_gets_no_storey():
+    rng, size = np.random.default_rng(0), np.array([50, 30, 40])
+    room = rng.random((6000, 3)) * size
+    face = rng.integers(0, 3, 6000)
+    room[np.arange(6000), face] = size[face] * rng.integers(0, 2, 6000)
+    spans = np.ptp(squared_up(turned(room, 0.5)), axis=0)
+    assert sorted(spans) == pytest.approx(sorted(size), abs=0.5)
+
+    outline, added = Outline.of(room), []
+    for _ in range(20):
+        xyz, rows = outline.surround(rng, room, size / 2, 32)
+        assert np.array_equal(xyz[:6000], room) and len(rows) == len(xyz)
+        added.append(xyz[6000:])
+    added = np.concatenate(added)
+    assert ((added > 0) & (added < size)).all(1).mean() < 0.01
+    assert min((added < 0).mean(0).min(), (added > size).mean(0).min()) > 0.01
+    assert outline.roofed and not Outline.of(room[(room[:, 2] == 0) | (room[:, 0] == 0)]).roofed

@@ -84,6 +84,14 @@ def test_a_few_points_or_a_pile_still_get_labels(model, unseen, rows):
     )
 
 
+def test_strays_above_and_below_do_not_upset_the_other_labels(model, unseen):
+    rng, size = np.random.default_rng(0), len(unseen)
+    dirty = unseen.select(np.r_[:size, rng.integers(0, size, 40)])
+    dirty.xyz[size:, 2] += rng.uniform(-20, 20, 40)
+    clean, found = (model.predict(cloud).fields["label"][:size] for cloud in (unseen, dirty))
+    assert (found == clean).mean() > 0.98
+
+
 def test_feet_give_the_labels_of_metres(model, unseen):
     feet = replace(unseen, xyz=unseen.xyz / 0.3048, horizontal_unit="foot", vertical_unit="foot")
     labels = [model.predict(cloud).fields["label"] for cloud in (unseen, feet)]

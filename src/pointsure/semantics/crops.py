@@ -4,6 +4,7 @@ import numpy as np
 
 from pointsure.semantics.backbone import Scene
 from pointsure.semantics.grid import Floats, Rows, Singles, cells, turned
+from pointsure.semantics.surroundings import Outline, squared_up
 
 CROP_VOXELS = 64
 POINTS_IN_VOXEL = 6
@@ -16,6 +17,8 @@ CLASS_DROP = 0.05
 TINT = 0.15
 """How far each class's colour strays, and the light across a crop, in standard deviations."""
 WAVE_VOXELS = 12
+NOISY, NOISE_VOXELS = 0.2, 0.2
+"""The share of crops that get noise, and its largest standard deviation."""
 
 
 class Crops:
@@ -28,6 +31,7 @@ class Crops:
         self, scenes: list[Scene], classes: int, lit: int, voxel_m: float, seed: int
     ) -> None:
         self.scenes = scenes = [_thinned(scene, voxel_m, seed) for scene in scenes]
+        self.outlines = [Outline.of(scene.xyz_m / voxel_m) for scene in scenes]
         self.lit, self.voxel_m = lit, voxel_m
         counts = sum(np.bincount(scene.target + 1, minlength=classes + 1)[1:] for scene in scenes)
         # The last weight, 0, is that of target -1.
@@ -63,12 +67,16 @@ class Crops:
         kept = there[scene.target[rows]] & (rng.random(len(rows)) < rng.uniform(0.6, 1.2))
         rows = rows[kept | (rows == anchor)]
 
-        stretch = 1 + STRETCH * rng.uniform(-1, 1, 3) * [1, 1, 0.5]
-        xyz = (scene.xyz_m[rows] - centre) * stretch / self.voxel_m
+        xyz, centre = scene.xyz_m[rows] / self.voxel_m, centre / self.voxel_m
+        xyz, copied = self.outlines[number].surround(rng, xyz, centre, CROP_VOXELS / 2)
+        channels, target = scene.channels[rows[copied]], scene.target[rows[copied]]
+        if rng.random() < NOISY:
+            xyz += rng.normal(0, NOISE_VOXELS * rng.random(), xyz.shape)
+        xyz = (xyz - centre) * (1 + STRETCH * rng.uniform(-1, 1, 3) * [1, 1, 0.5])
         xyz = turned(xyz, rng.uniform(0, 2 * np.pi)) + rng.uniform(0, 16, 3)
         xyz[:, :2] += _waves(rng, xyz[:, :2]) @ rng.normal(size=(3, 2))
-        channels, target = scene.channels[rows], scene.target[rows]
         channels[:, : self.lit] += self._tints(rng, xyz, target)
+        target[len(rows) :] = -1
         return Scene(xyz * self.voxel_m, channels, target)
 
     def _tints(self, rng: np.random.Generator, xyz: Floats, target: Rows) -> Floats:
@@ -96,5 +104,7 @@ def _thinned(scene: Scene, voxel_m: float, seed: int) -> Scene:
     keep = np.ones(len(order), bool)
     keep[POINTS_IN_VOXEL:] = voxel[order[POINTS_IN_VOXEL:]] != voxel[order[:-POINTS_IN_VOXEL]]
     rows = order[keep]
-    rows = rows[np.argsort(scene.xyz_m[rows, 0], kind="stable")]
-    return Scene(np.asfortranarray(scene.xyz_m[rows]), scene.channels[rows], scene.target[rows])
+    xyz_m = squared_up(scene.xyz_m[rows])
+    by_x = np.argsort(xyz_m[:, 0], kind="stable")
+    rows = rows[by_x]
+    return Scene(np.asfortranarray(xyz_m[by_x]), scene.channels[rows], scene.target[rows])

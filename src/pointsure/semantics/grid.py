@@ -85,21 +85,23 @@ def _over_window(keys: Rows, values: Floats, combine: np.ufunc, empty: float) ->
     return result
 
 
-def window_limits(voxels: Floats, width: int) -> tuple[Floats, Floats]:
+def window_limits(
+    voxels: Floats, width: int, counted: NDArray[np.bool_] | slice = slice(None)
+) -> tuple[Floats, Floats]:
     """Return the lowest and highest z in the 3 x 3 columns around each voxel.
 
     ``voxels`` are centroids, in units of the voxel's side. A column is ``width`` voxels wide.
+    Where no voxel is ``counted``, the limits are the voxel's own z.
     """
     x, y, _ = _indices(voxels, width)
     keys, column = np.unique(_pack(x, y, 0), return_inverse=True)
     z = np.ascontiguousarray(voxels[:, 2])
     low, high = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
-    np.minimum.at(low, column, z)
-    np.maximum.at(high, column, z)
-    return (
-        _over_window(keys, low, np.minimum, np.inf)[column],
-        _over_window(keys, high, np.maximum, -np.inf)[column],
-    )
+    np.minimum.at(low, column[counted], z[counted])
+    np.maximum.at(high, column[counted], z[counted])
+    low = _over_window(keys, low, np.minimum, np.inf)[column]
+    high = _over_window(keys, high, np.maximum, -np.inf)[column]
+    return np.where(low <= high, low, z), np.where(low <= high, high, z)
 
 
 def slab_limits(voxels: Floats, width: int) -> tuple[Floats, Floats]:

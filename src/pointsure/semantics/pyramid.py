@@ -6,6 +6,7 @@ Lengths are in cells, and no input changes when the cloud is turned about the ve
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pointsure.geometry.features import compute_features
 from pointsure.geometry.nearest import nearest_neighbours
@@ -28,6 +29,8 @@ GRAPH_REACH = 3.0
 """Cells. A neighbour that is farther off is left out, which bounds the halo."""
 WINDOW_WIDTHS = (1, 4, 16)
 HALO_VOXELS = 64
+STRAY_GAP = 2.5
+"""Voxels. One whose fourth neighbour is farther off is a stray, and sets no ground or ceiling."""
 
 EDGE_INPUTS = 7
 LINK_INPUTS = 4
@@ -89,8 +92,9 @@ def build_pyramid(voxels: Floats, channels: Floats, cell_m: float) -> Pyramid:
         normals.insert(0, normal)
         inside = inside[parent]
 
-    heights, ground = _heights(voxels)
-    columns: list[Floats | Singles] = [_shape(voxels * cell_m, cell_m), heights, levels[0].link]
+    shape, stray = _shape(voxels * cell_m, cell_m)
+    heights, ground = _heights(voxels, stray)
+    columns: list[Floats | Singles] = [shape, heights, levels[0].link]
     ancestor, contrasts = np.arange(len(voxels)), []
     for depth, parent in enumerate(parents):
         ancestor = parent[ancestor]
@@ -118,25 +122,26 @@ def offsets(offset: Floats, normal: Floats, side: float) -> Singles:
     return np.stack(parts, axis=1, dtype=np.float32) * np.float32(2 / side)
 
 
-def _heights(voxels: Floats) -> tuple[Floats, Floats]:
+def _heights(voxels: Floats, stray: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     z = voxels[:, 2]
     floor, ceiling = slab_limits(voxels, WINDOW_WIDTHS[-1])
     columns, lows = [], []
     for width in WINDOW_WIDTHS:
-        low, high = window_limits(voxels, width)
+        low, high = window_limits(voxels, width, ~stray)
         low, high = np.maximum(low, floor), np.minimum(high, ceiling)
         columns += [np.arcsinh(z - low), np.arcsinh(high - z)]
         lows.append(low)
-    wide = np.minimum([z - low, high - z], HALO_VOXELS) / 16
+    wide = np.clip([z - low, high - z], -16, HALO_VOXELS) / 16
     return np.stack([*columns, *wide], axis=1), np.stack(lows[:2], axis=1)
 
 
-def _shape(xyz_m: Floats, cell_m: float) -> Singles:
+def _shape(xyz_m: Floats, cell_m: float) -> tuple[Singles, NDArray[np.bool_]]:
+    """Return the features of shape, and which voxels are strays."""
     features = compute_features(xyz_m, "full")
     values = np.nan_to_num(features.values[:, [features.names.index(n) for n in SHAPE_NAMES]])
     lengths = [name.endswith("_m") for name in SHAPE_NAMES]
     values[:, lengths] = np.arcsinh(values[:, lengths] * np.float32(8 / cell_m)) / 2
-    return values
+    return values, features.values[:, features.names.index("k4_radius_m")] > STRAY_GAP * cell_m
 
 
 def _graph(xyz: Floats, side: float) -> Rows:
