@@ -128,7 +128,9 @@ def test_a_model_that_does_not_apply_gives_no_figure_to_rely_on(site, tmp_path):
     assert "THE MODEL DOES NOT APPLY" in words
     assert "Simulated" not in words
     assert "card-estimated" not in page.read_text("utf-8")
-    assert "c2c_mm" not in viewed(page)["fields"]
+    fields = viewed(page)["fields"]
+    assert "c2c_mm" not in fields
+    assert np.isnan(next(iter(fields.values()))).all()  # The first view is grey.
 
 
 def test_validate_reports_from_its_sample(site, tmp_path):

@@ -4,7 +4,7 @@ A size runs through blues, which differ in lightness alone, and what is past its
 Both stay apart for colour-blind readers.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 
 import numpy as np
@@ -108,8 +108,12 @@ def _accuracy_scales(findings: Findings, fields: Fields) -> list[Scale]:
         )
         for name, title in _SIZES.items()
     ]
-    if not (findings.of("assess") and {"c2c_mm", "error_p95_mm"} <= fields.keys()):
-        del scales[0]
+    assessed = findings.of("assess")
+    if assessed and not assessed["reference"]:
+        title = "Estimated 95% bound, where it applies"
+        scales[0] = replace(scales[0], title=title, missing="model does not apply")
+    elif not (assessed and assessed["figures"]["estimated_level"]):
+        del scales[0]  # It is the measured distance again.
     scales += [
         Scale(name, title, "mm", -top_mm, top_mm, _SIGNED, "far", missing="not measured")
         for name, title in _SIGNED_SIZES.items()
