@@ -1,11 +1,10 @@
 """How good the default segmenter is on real scans, beside plain baselines.
 
-    python -m benchmarks.semantics_quality FOLDER [rooms] [airborne] [noisy] [folds]
-
-FOLDER holds ``rooms`` and ``airborne``, as docs/semantics-method.md describes them.
+Name any of the parts rooms, airborne, noisy and folds. All four take about 25 minutes.
 """
 
-import argparse
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +13,7 @@ from sklearn.metrics import jaccard_score, roc_auc_score
 from xgboost import XGBClassifier
 
 import pointsure
+from benchmarks.common import DATA
 from pointsure.semantics.evaluation import evaluate
 from pointsure.semantics.grid import window_limits
 from pointsure.semantics.settings import SegmenterSettings
@@ -122,16 +122,16 @@ def noisy(data: Path) -> None:
         )
 
 
-def main() -> None:
+def main(names: Sequence[str] = ()) -> None:
     parts = {part.__name__: part for part in (rooms, airborne, noisy, folds)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
+    if not (DATA / "labelled").is_dir():
+        sys.exit("The labelled scans are absent. Set POINTSURE_DATA to the folder with labelled/.")
+    if not set(names) <= set(parts):
+        sys.exit(f"Choose from {', '.join(parts)}.")
+    for name in names or parts:
         print(name, flush=True)
-        parts[name](arguments.folder)
+        parts[name](DATA / "labelled")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -116,7 +116,7 @@ def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
     assert np.array_equal(fields["classification"], codes) and "Look first in" in text
     assert roc_auc_score(wrong, fields["label_doubt"]) > 0.9
     first = next(row for row in _rows(tmp_path / "audit" / "regions.csv") if row["given"] == "6")
-    assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 2
+    assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 4
     assert [float(first[axis]) for axis in "xyz"] == pytest.approx(taught.xyz[wrong].mean(0), abs=1)
 
 

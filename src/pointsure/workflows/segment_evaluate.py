@@ -61,7 +61,7 @@ def evaluate(
             run.outputs.add_folder(folder)
             names = ["scores.json", *(f"{n}.csv" for n in _TABLES), *(f"{n}.png" for n in _PLOTS)]
             drafts = {name: run.outputs.add(folder / name) for name in names}
-        report_draft = report and run.outputs.add(report)
+        report_draft = run.report_output(report)
         result = evaluation.evaluate(
             model,
             data.clouds(labels.label_field, "Scoring"),

@@ -96,7 +96,7 @@ def predict(
     items = find_items([path])
     files = [file for item in items for file in item.files]
     with start_run("segment predict", cloud=files, model=[model_path]) as run:
-        draft, report_draft = run.main_output(output), report and run.outputs.add(report)
+        draft, report_draft = run.main_output(output), run.report_output(report)
         model = Segmenter.load(model_path, device=device)
         native = items[0].layout in ("s3dis", "shapenet")
         if native and len(items) > 1:
