@@ -5,7 +5,8 @@ from importlib import import_module
 
 from benchmarks.common import machine
 
-NAMES = ("kernels", "end_to_end", "scale", "tables", "ablation", "transfer")
+SPEED = ("kernels", "end_to_end", "scale", "semantics")
+NAMES = (*SPEED, "tables", "ablation", "transfer", "semantics_quality")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")

@@ -10,20 +10,6 @@ from pointsure.report.feature_words import describe_feature
 from pointsure.report.findings import Findings
 
 
-def test_rounding_never_crosses_a_limit():
-    shares = [0.9496, 0.9504, 0.99996, 1e-6, 0, 1]
-    assert list(map(words.percent, shares)) == [
-        "94.96%",
-        "95.0%",
-        ">99.9%",
-        "<0.1%",
-        "0.0%",
-        "100.0%",
-    ]
-    assert [words.mm(15.04), words.mm(14.96), words.mm(22.003, 22)] == ["15.04", "15.0", "22.003"]
-    assert words.number(-0.001) == "0.00"
-
-
 @pytest.mark.parametrize(
     ("tolerance_mm", "levels", "sentence"),
     [

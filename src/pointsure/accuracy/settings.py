@@ -14,6 +14,7 @@ Device = Literal["auto", "cpu", "cuda"]
 
 REACH_M = 0.5
 CUT_MM = 80.0
+LOA_LIMITS_MM = {50: 1.0, 40: 5.0, 30: 15.0, 20: 50.0}
 MIN_POINTS = 500
 """The fewest matched points that a model is trained on."""
 MAX_SAMPLE_POINTS = 20_000_000

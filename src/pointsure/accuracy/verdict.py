@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.accuracy.rounding import percent
 from pointsure.cloud import Fields
 from pointsure.stats.metrics import LEVEL
 
@@ -104,8 +105,14 @@ def _reason(
         basis, "Measured and estimated"
     )
     reason = f"{how}, {share} of the points are within {tolerance_mm:g} mm; {LEVEL:.0%} must be."
+    measured, _, unseen, strange = groups
+    if basis == "measured" and any(group.points for group in groups[1:]):
+        return (
+            f"{percent(measured.within_share)} of the measured points are within "
+            f"{tolerance_mm:g} mm. However {'bad' if result == 'pass' else 'good'} the rest may "
+            f"be, {share} of all points are; {LEVEL:.0%} must be."
+        )
     if result == "undecided":
-        _, _, unseen, strange = groups
         causes = [f"{strange.points:,} points to which the model does not apply"] * bool(
             strange.points
         )

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from pointsure.accuracy.rounding import mm, percent
 from pointsure.cli.terminal import table
-from pointsure.cli.words import entry, mm, percent, reference_entry, scan_entry, wrote
+from pointsure.cli.words import entry, reference_entry, scan_entry, wrote
 
 if TYPE_CHECKING:
     from pointsure.accuracy.overlap import Overlap

@@ -1,6 +1,5 @@
 """Pieces of text that several commands' summaries share."""
 
-import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,17 +18,6 @@ def entry(label: str, text: str) -> str:
     """A labelled paragraph. Paths are never broken."""
     lines = textwrap.wrap(text, _WIDTH - _INDENT, break_long_words=False, break_on_hyphens=False)
     return label.ljust(_INDENT) + ("\n" + " " * _INDENT).join(lines)
-
-
-def mm(size_mm: float) -> str:
-    """To a tenth of a millimetre, or finer for small sizes."""
-    if math.isnan(size_mm):
-        return "-"
-    return f"{size_mm:,.{1 if abs(size_mm) >= 2 else 2 if abs(size_mm) >= 0.2 else 3}f}"
-
-
-def percent(share: float) -> str:
-    return "-" if math.isnan(share) else f"{share:.1%}"
 
 
 def scan_entry(scan: "CloudRecord", frame: "Frame") -> str:

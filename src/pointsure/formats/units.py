@@ -51,7 +51,7 @@ def describe_frame(cloud: Cloud) -> Frame:
     vertical = cloud.vertical_unit or ("metre" if horizontal == "degree" else horizontal)
     across, up = (_PLURALS.get(unit, f"{unit}s") for unit in (horizontal, vertical))
     if cloud.horizontal_unit is None:
-        units = f"{across} (assumed: no unit is stated; --units overrides)"
+        units = f"{across} (assumed: the file states no unit)"
         units += f", heights in {up}" if cloud.vertical_unit else ""
     elif cloud.vertical_unit is None:
         units = f"{across}, heights assumed to be in {up}"

@@ -10,7 +10,8 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.accuracy.loa import LEVELS, LIMITS_MM
+from pointsure.accuracy.loa import LEVELS
+from pointsure.accuracy.settings import LOA_LIMITS_MM
 from pointsure.cloud import Fields
 from pointsure.report.charts import round_up
 from pointsure.report.findings import JUDGED, Findings, Json
@@ -26,7 +27,10 @@ _CLASSES = (
 )  # fmt: skip
 
 LOA_BANDS = {
-    level: (f"LOA{level}", f"up to {LIMITS_MM[level]:g} mm" if level in LIMITS_MM else "over 50 mm")
+    level: (
+        f"LOA{level}",
+        f"up to {LOA_LIMITS_MM[level]:g} mm" if level in LOA_LIMITS_MM else "over 50 mm",
+    )
     for level in LEVELS
 }
 LOA_COLOURS = dict(zip(LEVELS, (*BLUES, ALARM), strict=True))

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-Json = dict[str, Any]
+from pointsure.report.findings import Json
+from pointsure.report.words import METHOD_NAMES
 
-METHOD_NAMES = {"nsa": "NSA-MC dropout", "mc": "MC dropout", "softmax": "Softmax"}
 _MEASURE_NAMES = {"pe": "entropy (PE)", "std": "variance (STD)"}
 _STYLES: dict[str, Json] = {
     "nsa": {"color": "#0072b2", "linestyle": "-"},

@@ -1,16 +1,17 @@
-"""Numbers and sentences, as the page words them."""
+"""The page's sentences."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pointsure.accuracy.loa import LEVELS, LIMITS_MM
+from pointsure.accuracy.loa import LEVELS
+from pointsure.accuracy.rounding import mm, percent
+from pointsure.accuracy.settings import LOA_LIMITS_MM
 from pointsure.report.findings import EVALUATION_JOB, Findings, Json
 
 METHOD_NAMES = {"nsa": "NSA-MC dropout", "mc": "MC dropout", "softmax": "Softmax"}
 
-_NONE = "–"
 _MOST_NAMED = 6
 
 
@@ -20,29 +21,6 @@ class Headline:
     detail: str
     tone: str = "plain"
     """Or the verdict: pass, fail or undecided."""
-
-
-def number(value: float | None, decimals: int = 2, limits: Collection[float] = ()) -> str:
-    """A value just beside a limit gets more decimals, so that it is never shown as the limit."""
-    if value is None:
-        return _NONE
-    for _ in range(3):
-        decimals += round(value, decimals) in limits and round(value, 9) not in limits
-    return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
-
-
-def mm(size_mm: float | None, tolerance_mm: float | None = None) -> str:
-    size = abs(size_mm or 0)
-    passed = [limit for limit in (*LIMITS_MM.values(), tolerance_mm) if limit and limit < size]
-    return number(size_mm, 1 if size >= 1 or not size else 2 if size >= 0.2 else 3, passed)
-
-
-def percent(share: float | None) -> str:
-    if share is None:
-        return _NONE
-    if 0 < share < 0.0005 or 0.9995 <= share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{number(100 * share, 1, [95] if share < 0.95 else [])}%"
 
 
 def count(points: int) -> str:
@@ -118,11 +96,7 @@ def _assessed(summary: Json, trusted: bool) -> Headline:
             "fail": f"The scan {fails} {tolerance}.",
             "undecided": f"It cannot be decided whether the scan meets {tolerance}.",
         }[verdict["result"]]
-        alone = verdict["basis"] == "measured" and summary["overlap"]["share"] < 1
-        detail = (
-            verdict["reason"] + " That holds however good or bad the unmeasured ones are." * alone
-        )
-        return Headline(sentence, detail, verdict["result"])
+        return Headline(sentence, verdict["reason"], verdict["result"])
     unasked = "No tolerance was set, so there is no pass or fail."
     measured, estimated = (summary["figures"][f"{b}_level"] for b in ("measured", "estimated"))
     if measured:
@@ -171,8 +145,8 @@ def _claims(levels: list[tuple[str, Json]], tolerance_mm: float | None, whole: b
         groups.setdefault(rank, []).append(name)
     clauses: list[str] = []
     for rank, names in sorted(groups.items(), reverse=True):
-        met = bool(rank) if tolerance_mm else rank in LIMITS_MM
-        aim = f"{tolerance_mm:g} mm" if tolerance_mm else f"LOA{max(rank, min(LIMITS_MM))}"
+        met = bool(rank) if tolerance_mm else rank in LOA_LIMITS_MM
+        aim = f"{tolerance_mm:g} mm" if tolerance_mm else f"LOA{max(rank, min(LOA_LIMITS_MM))}"
         meet, do = ("meets", "does") if len(names) == 1 else ("meet", "do")
         if whole and len(groups) == 1:
             clauses.append(f"{'every' if met else 'no'} class meets {aim}")

@@ -17,7 +17,7 @@ from pointsure.workflows.reading import Reading
 from pointsure.workflows.report import report
 
 _SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
-_TOLERANCE_MM = 25.0
+_TOLERANCE_MM = 30.0
 _STEPS = 120
 
 NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
