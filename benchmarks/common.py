@@ -25,6 +25,13 @@ def pair(name):
     return paths
 
 
+def labelled():
+    """The folder of the real labelled scans."""
+    if not (DATA / "labelled").is_dir():
+        sys.exit("The labelled scans are absent. Set POINTSURE_DATA to the folder with labelled/.")
+    return DATA / "labelled"
+
+
 def machine():
     from llvmlite.binding import get_host_cpu_name
 

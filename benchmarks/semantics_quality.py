@@ -13,7 +13,7 @@ from sklearn.metrics import jaccard_score, roc_auc_score
 from xgboost import XGBClassifier
 
 import pointsure
-from benchmarks.common import DATA
+from benchmarks.common import labelled
 from pointsure.semantics.evaluation import evaluate
 from pointsure.semantics.grid import window_limits
 from pointsure.semantics.settings import SegmenterSettings
@@ -124,13 +124,11 @@ def noisy(data: Path) -> None:
 
 def main(names: Sequence[str] = ()) -> None:
     parts = {part.__name__: part for part in (rooms, airborne, noisy, folds)}
-    if not (DATA / "labelled").is_dir():
-        sys.exit("The labelled scans are absent. Set POINTSURE_DATA to the folder with labelled/.")
     if not set(names) <= set(parts):
         sys.exit(f"Choose from {', '.join(parts)}.")
     for name in names or parts:
         print(name, flush=True)
-        parts[name](DATA / "labelled")
+        parts[name](labelled())
 
 
 if __name__ == "__main__":
