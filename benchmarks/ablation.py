@@ -18,7 +18,7 @@ from pointsure.accuracy.validation import Folds
 from pointsure.geometry.feature_names import FROM_INPUT, FULL, INPUT_FIELDS, PAPER, SCALED, SITE
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import error_scores
-from pointsure.stats.settings import BLOCK_M, FOLDS
+from pointsure.stats.settings import FOLDS
 from pointsure.threads import map_in_threads
 
 SET_ASIDE_SEED = 2025
@@ -58,7 +58,7 @@ class Study:
         if not set(names) <= set(feature_names(self.settings)):
             return "-"
         sample = self.searched[:ABLATION_POINTS]
-        splits = list(Folds.deal(sample, FOLDS, BLOCK_M, 0).split(sample))
+        splits = list(Folds.deal(sample, FOLDS, None, 0).split(sample))
         guesses = map_in_threads(lambda split: self.predict(names, *split), splits)
         truth_mm = np.concatenate([held.distance_mm for _, held in splits])
         return f"{error_scores(truth_mm, np.concatenate(guesses))['r2']:.3f}"

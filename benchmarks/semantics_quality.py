@@ -37,7 +37,7 @@ def score(train: list[pointsure.Cloud], test: list[pointsure.Cloud], **settings:
         f"  {record.steps:,} steps in {record.seconds:.0f} s, voxels of {model.settings_.voxel_m} m"
     )
     for views, methods in ((1, ["nsa", "mc", "softmax"]), (4, ["nsa"])):
-        found = evaluate(model, test, model.settings_, methods=methods, views=views)
+        found = evaluate(model._fitted, test, model.settings_, methods=methods, views=views)
         for method, s in found.methods.items():
             ranking = " ".join(f"{100 * v:.1f}" for v in s.uncertainty["pe"].ranking_iou.values())
             print(

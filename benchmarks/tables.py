@@ -5,7 +5,7 @@ from benchmarks.samples import measured, read_pair, sample_of
 from pointsure.accuracy.settings import ModelSettings
 from pointsure.accuracy.validation import Folds, validate
 from pointsure.stats.metrics import THRESHOLDS_MM
-from pointsure.stats.settings import BLOCK_M, FOLDS
+from pointsure.stats.settings import FOLDS
 
 SAMPLE_POINTS = 20_000
 """The same for both learners, and as many as a forest takes by default."""
@@ -22,7 +22,7 @@ def results():
             paper = {"features": "paper", "preset": "paper", "sample_points": SAMPLE_POINTS}
             settings = ModelSettings(learner=learner, **paper).on("cpu")
             sample = sample_of(patch, settings)
-            result = validate(sample, settings, Folds.deal(sample, FOLDS, BLOCK_M, 0))
+            result = validate(sample, settings, Folds.deal(sample, FOLDS, None, 0))
             yield name, title, result.metrics
         yield name, "Constant guess", result.constant
 

@@ -10,7 +10,7 @@ from pointsure.accuracy.training import train
 from pointsure.accuracy.validation import Folds, validate
 from pointsure.simulate.hall import Hall
 from pointsure.stats.metrics import bound_scores
-from pointsure.stats.settings import BLOCK_M, FOLDS
+from pointsure.stats.settings import FOLDS
 
 SETTINGS = ModelSettings().on("cpu")
 SCORES = {
@@ -25,7 +25,7 @@ SCORES = {
 
 def own_site(samples, estimators):
     for name, sample in samples.items():
-        metrics = validate(sample, SETTINGS, Folds.deal(sample, FOLDS, BLOCK_M, 0)).metrics
+        metrics = validate(sample, SETTINGS, Folds.deal(sample, FOLDS, None, 0)).metrics
         yield name, "5 block folds", *(f"{metrics[score].mean:.3f}" for score in SCORES)
         estimators[name], training = train(sample, SETTINGS, [name])
         yield name, "4 regions", *(f"{training.held_out.model[score]:.3f}" for score in SCORES)

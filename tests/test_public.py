@@ -1,5 +1,6 @@
 """The public interface is frozen. Lines may be added to frozen/interface.txt, and never changed."""
 
+import dataclasses
 import inspect
 import subprocess
 import sys
@@ -9,6 +10,9 @@ from typer.main import get_command
 
 import pointsure
 from pointsure.cli.app import app
+from pointsure.geometry.features import Features
+from pointsure.semantics.settings import SegmenterSettings
+from pointsure.semantics.uncertainty import Uncertainty
 
 PINNED = Path(__file__).with_name("frozen") / "interface.txt"
 
@@ -35,6 +39,14 @@ def python_names():
                 yield from arguments(full, part) if callable(part) else [full]
 
 
+def python_attributes():
+    """What is reached only through a result, an instance or ``**settings``."""
+    kinds = {"Segmenter: keyword": SegmenterSettings, "nsa_aggregate: gives": Uncertainty}
+    for name, kind in (kinds | {"compute_features: gives": Features}).items():
+        yield from (f"{name}: {each.name}" for each in dataclasses.fields(kind))
+    yield from (f"Segmenter.{name}" for name in vars(pointsure.Segmenter()) if name[0] != "_")
+
+
 def options(command, name="pointsure"):
     for each in command.params:
         yield f"{name} {' '.join(sorted(each.opts))}{' (required)' * each.required}"
@@ -43,7 +55,7 @@ def options(command, name="pointsure"):
 
 
 def interface():
-    return sorted([*python_names(), *options(get_command(app))])
+    return sorted([*python_names(), *python_attributes(), *options(get_command(app))])
 
 
 def test_the_interface_is_the_pinned_one():

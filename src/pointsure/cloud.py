@@ -1,5 +1,6 @@
 """The cloud: coordinates in the file's own units, fields, CRS and units."""
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.errors import InputError
-
-METRES_PER_UNIT = {"metre": 1.0, "foot": 0.3048, "US survey foot": 1200 / 3937, "millimetre": 0.001}
+from pointsure.lengths import METRES_PER_UNIT, unit_named
+from pointsure.notices import warn
 
 Fields = dict[str, NDArray[Any]]
 
@@ -18,7 +19,8 @@ class Cloud:
     """Points and their fields.
 
     ``xyz`` is (n, 3) float64, in the cloud's own units. Each field has one row for each point.
-    ``crs`` is WKT. A unit of None is taken for metres.
+    ``crs`` is WKT, or a code such as ``EPSG:2263``. A unit is ``m``, ``mm``, ``ft`` or ``us-ft``,
+    and is held by its full name. With none given they are the CRS's, or else taken for metres.
     """
 
     xyz: NDArray[np.float64]
@@ -34,6 +36,13 @@ class Cloud:
         self.xyz = np.asarray(self.xyz, dtype=np.float64, order="C")
         if self.xyz.ndim != 2 or self.xyz.shape[1] != 3:
             raise InputError(f"xyz has shape {self.xyz.shape}; pass (n, 3), one row per point.")
+        units = self.horizontal_unit, self.vertical_unit
+        if self.crs and not any(units):
+            from pointsure.crs import from_wkt
+
+            stated = from_wkt(self.crs)
+            units = stated.horizontal_unit, stated.vertical_unit
+        self.horizontal_unit, self.vertical_unit = (u and (unit_named(u) or u) for u in units)
 
     def __len__(self) -> int:
         return len(self.xyz)
@@ -66,3 +75,12 @@ class Cloud:
         """Return the points picked by a mask, a slice or an array of row numbers."""
         fields = {name: values[rows] for name, values in self.fields.items()}
         return replace(self, xyz=self.xyz[rows], fields=fields)
+
+
+def warn_of_stale(cloud: Cloud, related: Iterable[str], new: Container[str]) -> None:
+    """Warn of an earlier run's fields that this one does not replace."""
+    if stale := [name for name in related if name in cloud.fields and name not in new]:
+        warn(
+            f"{cloud.name} has {', '.join(stale)} from an earlier run: kept as is, though they "
+            "may disagree with the new results. `filter` cannot tell them from new ones."
+        )

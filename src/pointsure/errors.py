@@ -9,6 +9,10 @@ class InputError(PointsureError, ValueError):
     """A cloud, array or setting cannot be used as it is."""
 
 
+class SettingError(InputError):
+    """Its message starts with the setting's name, which the command spells as an option."""
+
+
 class ModelError(PointsureError):
     """A model is damaged, too new, of the wrong kind or not yet trained."""
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure._version import __version__
-from pointsure.errors import ModelError
+from pointsure.errors import ModelError, OutputError
 from pointsure.outputs import Outputs
 
 FORMAT_VERSION = 1
@@ -46,6 +46,15 @@ class ModelArchive:
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
 
 
+def replaceable(path: Path) -> Path:
+    """Return the path, unless a slip of the name would put a model in the place of a scan."""
+    if path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path):
+        raise OutputError(
+            f"{path} exists, and is no model. Choose another name, such as model.zip."
+        )
+    return path
+
+
 def save_archive(archive: ModelArchive, path: Path) -> None:
     """Write the archive. The same model always gives the same bytes."""
     header = {"format_version": FORMAT_VERSION, "kind": archive.kind, "written_by": __version__}
@@ -57,7 +66,7 @@ def save_archive(archive: ModelArchive, path: Path) -> None:
         members[f"{name}.npy"] = buffer.getvalue()
     if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:
         raise ModelError("The model is over 1 GiB, too large to load again. Train a smaller one.")
-    with Outputs() as outputs, zipfile.ZipFile(outputs.add(path), "w") as file:
+    with Outputs() as outputs, zipfile.ZipFile(outputs.add(replaceable(path)), "w") as file:
         for name, content in members.items():
             file.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 

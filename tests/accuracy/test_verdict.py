@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import Cloud
-from pointsure.accuracy.judgement import deciding_mm
+from pointsure.accuracy.bound import Calibration
+from pointsure.accuracy.judgement import Applicability, Judge, deciding_mm
 from pointsure.accuracy.loa import level_of
 from pointsure.accuracy.tally import ClassTally
 from pointsure.accuracy.verdict import Ballot
@@ -40,7 +41,7 @@ def verdict_of(counts, chunks=1):
         ({likely(0.93): 100}, "fail", "estimated", "As estimated"),
         ({GOOD: 50, likely(0.92): 50}, "pass", "both", "96.0%"),
         ({GOOD: 50, likely(0.875): 50}, "fail", "both", "93.8%"),
-        ({GOOD: 90, STRANGE: 10}, "undecided", "both", "10 points to which the model does not"),
+        ({GOOD: 90, STRANGE: 10}, "undecided", "both", "10 points with no measurement"),
         ({GOOD: 90, UNSEEN: 10}, "undecided", "both", "10 unmatched points"),
         ({STRANGE: 100}, "undecided", "estimated", "0.0 to 100.0%"),
     ],
@@ -87,3 +88,12 @@ def test_walls_meet_a_level_and_pipes_do_not():
     classes = tally.classes()
     assert classes.field == "label"
     assert {code: f.measured_level.loa for code, f in classes.figures.items()} == {2: 30, 5: 20}
+
+
+def test_a_model_that_suits_under_half_of_a_scan_applies_to_none_of_it():
+    calibration = Calibration.learn(1.0, np.zeros(100), np.linspace(-3, 0, 100))
+    ones = np.ones(3, np.float32)
+    found = {"error_mm": ones, "error_p95_mm": 9 * ones, "applicable": np.uint8([1, 0, 0])}
+    fields = Judge(calibration, Applicability(1 / 3, 1.0), 1e-3).fields(found)
+    assert not fields["applicable"].any()
+    assert fields["within_tolerance"].max() < 1e-3

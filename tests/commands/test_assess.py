@@ -71,7 +71,7 @@ def test_running_on_an_output_replaces_its_fields_and_names_the_stale_ones(site,
     summary = run_json("assess", site.output, "--model", site.model, "-o", tmp_path / "o.laz")
     replaced, stale = summary["run"]["warnings"]
     assert "error_mm" in replaced
-    assert "c2c_mm, within_tolerance from an earlier run" in stale
+    assert "c2c_mm, within_tolerance, unmatched from an earlier run" in stale
     assert summary["figures"]["measured"] is None
 
 

@@ -14,6 +14,7 @@ def folder(site, tmp_path, monkeypatch):
     clouds = {"scan": plane(40), "ref": plane(40, height_m=0.002), "far": plane(40, height_m=9)}
     for name, xyz in (clouds | {"few": plane(15, height_m=0.002)}).items():
         pointsure.write(pointsure.Cloud(xyz), f"{name}.laz")
+    shutil.copy("scan.laz", "copy.laz")
     (tmp_path / "empty.laz").touch()
     (tmp_path / "cut.laz").write_bytes(site.scan.read_bytes()[:300_000])
     (tmp_path / "nan.csv").write_text("x,y,z\n" + "nan,1,2\n" * 200)
@@ -46,6 +47,12 @@ def folder(site, tmp_path, monkeypatch):
         ("assess scan.laz --reference ref.laz -o o.laz --inputs colour", "no red field"),
         ("assess scan.laz --reference ref.laz -o o.laz --inputs smell", "choose from"),
         ("assess scan.laz --reference ref.laz -o o.laz --cut-mm 1", "raise --cut-mm"),
+        ("assess scan.laz --reference copy.laz -o o.laz", "both scan and reference"),
+        ("assess scan.laz --reference ref.laz -o o.laz --save-model far.laz", "is no model"),
+        ("assess scan.laz --reference ref.laz -o o.laz --reach-m 0", "--reach-m is 0"),
+        ("distance scan.laz --reference ref.laz -o o.laz --tolerance-mm 400", "Give 0.8 or more"),
+        ("validate scan.laz --reference ref.laz --block-m 100", "smaller blocks"),
+        ("train --pair scan.laz ref.laz -o far.laz", "is no model"),
         ("train --pair scan.laz -o m.zip", "two paths"),
         ("train --pair scan.laz ref.laz --pair scan.laz few.laz -o m.zip", "two pairs"),
         ("train --pair scan.laz ref.laz --pair few.laz floor.obj -o m.zip", "one kind"),

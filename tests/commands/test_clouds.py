@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import run, run_json
+from support import refusal, run, run_json
 
 import pointsure
 
@@ -44,3 +44,9 @@ def test_filter_keeps_the_right_points(tmp_path, rules, kept):
     assert (found.xyz[:, 0].tolist(), summary["kept"]) == (kept, len(kept))
     assert np.array_equal(found.fields["error_p95_mm"], fields["error_p95_mm"][kept])
     assert bool(summary["run"]["warnings"]) == (not kept)
+
+
+def test_filter_refuses_another_programs_confidence(tmp_path):
+    pointsure.write(pointsure.Cloud(np.eye(3), {"confidence": np.full(3, 7)}), tmp_path / "i.ply")
+    arguments = [tmp_path / "i.ply", "--min-confidence", 0.9, "-o", tmp_path / "o.ply"]
+    assert "runs past 1" in refusal("filter", *arguments, folder=tmp_path)

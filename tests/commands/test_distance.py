@@ -11,12 +11,14 @@ import pointsure
 from pointsure import Cloud
 
 
-def measure(tmp_path, scan, reference, *options):
+def measure(tmp_path, scan, reference, *options, code=0):
     pointsure.write(scan, tmp_path / "scan.laz")
     if isinstance(reference, Cloud):
         pointsure.write(reference, reference := tmp_path / "reference.laz")
     arguments = [tmp_path / "scan.laz", "--reference", reference, "-o", tmp_path / "o.laz"]
-    return run_json("distance", *arguments, *options), pointsure.read(tmp_path / "o.laz").fields
+    return run_json("distance", *arguments, *options, code=code), pointsure.read(
+        tmp_path / "o.laz"
+    ).fields
 
 
 @pytest.mark.parametrize(("method", "expected_mm"), [("c2c", 13), ("plane", -12)])
@@ -61,6 +63,52 @@ def test_unmatched_points_are_counted_and_can_be_kept(tmp_path, site):
     with_unseen_mm = np.quantile(plain_mm[plain_mm <= 500], 0.95)
     assert overlap["p95_with_unseen_mm"] == pytest.approx(with_unseen_mm, rel=0.01)
     assert overlap["unseen_regions"][0]["points"] > 100
+
+
+@pytest.mark.parametrize(
+    ("seen_m", "tolerance_mm", "code", "result"),
+    [(1, 150, 0, "pass"), (1, 50, 1, "fail"), (0.2, 50, 1, "fail"), (0.2, 150, 3, "undecided")],
+)
+def test_a_verdict_by_measurement_alone(tmp_path, seen_m, tolerance_mm, code, result):
+    scan, floor = Cloud(plane(50, 0.02, 0.1)), plane(50, 0.02)
+    options = ["--tolerance-mm", tolerance_mm, "--report", tmp_path / "r.html"]
+    reference = Cloud(floor[floor[:, 0] < seen_m])
+    summary, fields = measure(tmp_path, scan, reference, *options, code=code)
+    assert (summary["verdict"]["result"], summary["verdict"]["basis"]) == (result, "measured")
+    assert np.array_equal(np.isnan(fields["within_tolerance"]), np.isnan(fields["c2c_mm"]))
+    assert summary["verdict"]["reason"] in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(("ceiling", "code"), [(False, 3), (True, 0)])
+def test_a_floor_past_the_reach_cannot_pass_but_a_ceiling_can(tmp_path, ceiling, code):
+    floor = plane(120, 0.05) + np.random.default_rng(0).normal(0, 0.001, (120**2, 3))
+    part = floor[:, 0] > 4
+    scan = np.r_[floor if ceiling else floor[~part], floor[part] + [0, 0, 0.7]]
+    pointsure.write(Cloud(scan), tmp_path / "scan.laz")
+    pointsure.write(Cloud(plane(400, 0.015)), tmp_path / "floor.laz")
+    files = [tmp_path / "scan.laz", "--reference", tmp_path / "floor.laz", "-o", tmp_path / "o.laz"]
+    summary = run_json("assess", *files, "--tolerance-mm", 20, "--sample-points", 2000, code=code)
+    assert summary["overlap"]["far_off"] == pytest.approx(
+        0.85 * part.sum() * (not ceiling), rel=0.15
+    )
+    assert any("gross errors" in each for each in summary["run"]["warnings"]) != ceiling
+
+
+def test_all_the_files_after_the_option_are_references(tmp_path):
+    paths = [tmp_path / f"{name}.laz" for name in ("scan", "west", "east")]
+    for path, xyz in zip(paths, [plane(40, height_m=0.002), *np.split(plane(40), 2)], strict=True):
+        pointsure.write(Cloud(xyz), path)
+    summary = run_json("distance", paths[0], "--reference", *paths[1:], "-o", tmp_path / "o.laz")
+    assert (summary["scan"]["points"], summary["reference"]["points"]) == (1600, 1600)
+
+
+def test_an_earlier_runs_results_are_named(tmp_path, site):
+    (tmp_path / "o.laz.regions.csv").write_text("earlier")
+    warnings = " ".join(
+        measure(tmp_path, pointsure.read(site.output), site.reference)[0]["run"]["warnings"]
+    )
+    assert "within_tolerance, loa from an earlier run" in warnings
+    assert "regions.csv is from an earlier run" in warnings
 
 
 def test_a_sparse_reference_is_warned_of_and_the_histogram_is_printed(tmp_path):

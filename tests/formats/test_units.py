@@ -8,7 +8,7 @@ from support import run, run_json
 
 import pointsure
 from pointsure import Cloud, PointsureError
-from pointsure.formats.crs import from_keys, from_wkt
+from pointsure.crs import from_keys, from_wkt
 from pointsure.formats.units import (
     describe_frame,
     require_metric,
@@ -168,3 +168,10 @@ def test_files_in_different_units_are_not_joined(tmp_path):
 def test_millimetres_taken_for_metres(spacing_m, extent_m, warned, notices):
     warn_if_millimetres("scan", spacing_m, extent_m)
     assert notices.said("--units mm") == warned
+
+
+def test_a_cloud_made_in_python_takes_its_crs_or_a_short_name_for_its_unit():
+    xyz = np.full((1, 3), 3937.0)
+    assert pointsure.Cloud(xyz, crs="EPSG:2263").xyz_m == pytest.approx(1200)
+    assert pointsure.Cloud(xyz, horizontal_unit="us-ft").xyz_m == pytest.approx(1200)
+    assert pointsure.Cloud(xyz, crs="EPSG:2263", horizontal_unit="m").xyz_m == pytest.approx(3937)

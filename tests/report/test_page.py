@@ -190,3 +190,12 @@ def test_slips_of_the_hand_are_refused(site, tmp_path):
     assert "End it in .html" in run("report", site.output, "-o", reference, code=2).stderr
     assert "Give the cloud" in run("report", f"{site.output}.json", "-o", page, code=2).stderr
     assert "1=floor" in run("report", site.output, "-o", page, "--class-names", "a", code=2).stderr
+
+
+def test_labelling_twice_keeps_the_verdict(site, tmp_path):
+    cloud = site.output
+    for name in ("once.laz", "twice.laz"):
+        model = site.folder / "labels.zip"
+        run("segment", "predict", cloud, "--model", model, "-o", cloud := tmp_path / name)
+    told = run_json("report", cloud, "-o", tmp_path / "r.html")
+    assert told["jobs"] == ["assess", "segment predict"]

@@ -1,6 +1,7 @@
 """``Segmenter``, as a Python user meets it."""
 
 import pickle
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from pointsure import Cloud, PointsureError, PointsureWarning, Segmenter
 from pointsure.semantics import training, voxel
+from pointsure.semantics.settings import with_preset
 from pointsure.threads import use_threads
 
 TINY = {"steps": 4, "width": 8, "batch_size": 1, "samples": 3}
@@ -182,3 +184,36 @@ def test_bad_settings_are_named(settings, words):
 def test_an_untrained_segmenter_says_so(small):
     with pytest.raises(PointsureError, match="not trained"):
         Segmenter().predict(small)
+
+
+def test_settings_and_names_as_people_type_them(tiny, tmp_path):
+    settings = with_preset(None, ignore=0, inputs="colour", seed=np.int64(1))
+    assert (settings.ignore, settings.inputs, settings.seed) == ((0,), ("colour",), 1)
+    with pytest.raises(PointsureError, match="whole number"):
+        Segmenter(ignore="12")
+    named = copy(tiny)
+    named.class_names = dict.fromkeys(tiny.classes_, "thing")
+    named.save(tmp_path / "m.zip")
+    assert Segmenter.load(tmp_path / "m.zip").class_names == named.class_names
+    named.class_names = {"floor": 1}
+    with pytest.raises(PointsureError, match="codes to names"):
+        named.save(tmp_path / "m.zip")
+
+
+def test_one_unclassified_file_among_several_is_named(small):
+    blank = replace(small, name="new.laz").with_fields({"classification": np.ones(len(small))})
+    with pytest.warns(PointsureWarning, match="new.laz have the code 1"):
+        Segmenter(**TINY).fit([small, small, blank])
+
+
+def test_twelve_bit_colour_and_another_models_probabilities_are_noticed(small):
+    levels = np.random.default_rng(0).integers(2**16, size=(3, len(small)))
+    bright, dim = (
+        small.with_fields(dict(zip(["red", "green", "blue"], levels // n, strict=True)))
+        for n in (1, 16)
+    )
+    model = Segmenter(**TINY).fit(bright)
+    with pytest.warns(PointsureWarning, match="The colour of"):
+        model.predict(dim)
+    with pytest.warns(PointsureWarning, match="p_99 from an earlier run"):
+        model.predict(bright.with_fields({"p_99": np.ones(len(small))}))

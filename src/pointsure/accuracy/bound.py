@@ -78,7 +78,10 @@ class Calibration:
             for blend, table in zip(blends, self.residuals, strict=True)
         )
         room = level - log_scale(bound_mm, self.floor_mm)
-        return np.interp(room, _ROOM, np.maximum.accumulate(chances)).astype(np.float32)
+        chance = np.interp(room, _ROOM, np.maximum.accumulate(chances))
+        # Pooled residuals leave some chance below a distance of 0. It fades out under the floor.
+        fade = tolerance_mm / np.clip(bound_mm, tolerance_mm, max(self.floor_mm, tolerance_mm))
+        return (chance * fade).astype(np.float32)
 
     def percentile_mm(self, bounds_mm: Singles, share: float = LEVEL) -> float:
         """The tolerance that this share of some points is expected to be within."""

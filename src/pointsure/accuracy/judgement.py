@@ -14,7 +14,7 @@ from pointsure.cloud import Fields
 from pointsure.notices import warn
 
 MOST = 0.5
-"""If more of a scan than this is not applicable, no estimate counts towards a verdict."""
+"""If more of a scan than this is not applicable, then none of it is."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Judge:
     def fields(self, found: Fields, measured_mm: NDArray[np.float32] | None = None) -> Fields:
         """Complete what ``estimate_patch`` found. A measured distance overrules an estimate."""
         fields = {name: found[name] for name in ESTIMATES}
-        if not self.applicability.share:
+        if not self.applicability.trusted:
             fields["applicable"] = np.zeros_like(found["applicable"])
         fields["loa"] = level_of(found["error_p95_mm"])
         if self.tolerance_mm is not None:

@@ -80,7 +80,8 @@ def fit_error(sample: Sample, settings: ModelSettings) -> Fitted:
     if len(kept) < max(0.02 * len(sample), 20):
         raise InputError(
             f"Only {len(kept):,} of {len(sample):,} sampled points are within the cut of "
-            f"{settings.cut_mm:g} mm. Register the clouds again, or raise --cut-mm."
+            f"{settings.cut_mm:g} mm. Register the clouds again, or raise --cut-mm. "
+            "`pointsure distance --tolerance-mm` gives a verdict without learning."
         )
     if settings.learner == "forest":
         return _fit_forest(kept, settings)

@@ -18,6 +18,7 @@ _BATCH_POINTS = 2**14
 _SPARSE_RATIO = 2.5
 _MISALIGNED_RATIO = 0.7
 _FEW_SPOTS = 100
+_NOTABLE_SHARE = 0.02
 
 
 def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fields:
@@ -52,6 +53,15 @@ def require_overlap(matched: int, scan: str, reference: str, reach_m: float) -> 
         raise InputError(
             f"{scan} and {reference} do not overlap: the reference saw no point of the scan, "
             f"within {reach_m:g} m. Register them in one frame, and check their units (--units)."
+        )
+
+
+def warn_if_far_off(share: float, scan: str, reach_m: float) -> None:
+    if share > _NOTABLE_SHARE:
+        warn(
+            f"About {share:.0%} of {scan} lies square over the reference, but over {reach_m:g} m "
+            "from it. Those points are not measured, and may be gross errors. To count them, "
+            "raise --reach-m or give --keep-unmatched."
         )
 
 

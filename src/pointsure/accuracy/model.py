@@ -21,7 +21,7 @@ from pointsure.accuracy.settings import (
 )
 from pointsure.accuracy.trained import Trained
 from pointsure.accuracy.training import train
-from pointsure.cloud import Cloud
+from pointsure.cloud import Cloud, warn_of_stale
 from pointsure.errors import InputError, ModelError, check_choice
 from pointsure.formats.units import require_same_frame
 from pointsure.geometry.feature_names import FeatureSet, Verticality
@@ -54,11 +54,14 @@ class ErrorModel:
         sample_points: int | None = ModelSettings.sample_points,
         method: Literal["c2c", "plane"] = "c2c",
         reach_m: float = MatchSettings.reach_m,
+        keep_unmatched: bool = False,
         seed: int = ModelSettings.seed,
         device: Device = ModelSettings.device,
     ) -> None:
         check_choice("method", method, ("c2c", "plane"))
-        self._matching = MatchSettings(method=method, reach_m=reach_m)
+        self._matching = MatchSettings(
+            method=method, reach_m=reach_m, keep_unmatched=keep_unmatched
+        )
         self._settings = ModelSettings(
             learner=learner,
             preset=preset,
@@ -104,7 +107,9 @@ class ErrorModel:
         found = estimator.estimate_patch(_patch(scan, estimator.settings))
         applicability = check_applicability(estimator, [found], scan.name)
         judge = Judge(estimator.bound.calibration, applicability, tolerance_mm)
-        return scan.with_fields(judge.fields(found))
+        fields = judge.fields(found)
+        warn_of_stale(scan, ["within_tolerance"], fields)
+        return scan.with_fields(fields)
 
     @property
     def held_out_(self) -> dict[str, Any]:

@@ -18,6 +18,8 @@ class Overlap:
     unseen: int
     """Within reach of the reference, but on surfaces that it did not see."""
     out_of_reach: int
+    far_off: int
+    """About how many of those look like gross errors, from a sample."""
     p95_with_unseen_mm: float
     """What the measured 95th percentile would be, were the unseen points errors after all."""
     unseen_regions: list[Region]
@@ -51,7 +53,8 @@ class OverlapTally:
         self._in_reach.add(sizes_mm[near])
         self._finder.add(chunk.xyz_m[near], status[near] == UNSEEN, sizes_mm[near])
 
-    def overlap(self) -> Overlap:
+    def overlap(self, far_off: int) -> Overlap:
         matched, unseen, out_of_reach = self._counts.tolist()
         share, p95_mm = matched / int(self._counts.sum()), self._in_reach.percentiles([0.95])[0]
-        return Overlap(share, matched, unseen, out_of_reach, p95_mm, self._finder.regions())
+        regions = self._finder.regions()
+        return Overlap(share, matched, unseen, out_of_reach, far_off, p95_mm, regions)

@@ -7,14 +7,11 @@ import numpy as np
 
 from pointsure.accuracy.judgement import deciding_mm
 from pointsure.cloud import Cloud, Fields
-from pointsure.stats.regions import MAX_REGIONS, Region, RegionFinder
+from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 
 Basis = Literal["measured", "estimated"]
 
-COLUMNS = (
-    "region", "basis", "x", "y", "z", "length_x_m", "length_y_m", "height_m", "points",
-    "share_failing", "mean_mm", "max_mm", "min_x", "min_y", "min_z", "max_x", "max_y", "max_z",
-)  # fmt: skip
+COLUMNS = ("region", "basis", *PLACE_COLUMNS, "points", "share_failing", "mean_mm", "max_mm")
 
 
 @dataclass(frozen=True)
@@ -26,8 +23,7 @@ class Rescan(Region):
     def row(self, number: int) -> list[object]:
         """As ``COLUMNS`` names it."""
         sizes = np.round([self.share, self.mean_value, self.max_value], 3).tolist()
-        place = [*self.centre, *self.size_m]
-        return [number, self.basis, *place, self.points, *sizes, *self.min, *self.max]
+        return [number, self.basis, *self.place(), self.points, *sizes]
 
 
 class RescanFinder:

@@ -87,20 +87,22 @@ def require_enough(matched: int, name: str) -> None:
     if matched < MIN_POINTS:
         raise InputError(
             f"Only {matched:,} distinct points of {name} match the reference, and learning needs "
-            f"{MIN_POINTS}. Use a reference that covers more of the scan."
+            f"{MIN_POINTS}. Give more of both, or only measure them, with `pointsure distance`."
         )
 
 
-def draw(settings: ModelSettings | None, share: float, patch: Patch) -> Fields:
+def draw(
+    settings: ModelSettings | None, share: float, patch: Patch, status: int = MATCHED
+) -> Fields:
     """Draw a share of a patch's points, with features if there are settings.
 
-    If the patch has been measured, only matched points are drawn.
+    If the patch has been measured, only points of that ``status`` are drawn.
     Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
     """
     points, order, seed = patch.tree.points, patch.order, settings.seed if settings else 0
     wanted = patch.own
     if patch.known:
-        wanted[wanted] = patch.known["status"][order[wanted]] == MATCHED
+        wanted[wanted] = patch.known["status"][order[wanted]] == status
 
     def thin(start: int, stop: int) -> None:
         wanted[start:stop] &= _lots(points[start:stop], seed) < share

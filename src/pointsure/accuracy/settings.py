@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from pointsure.errors import InputError, check_choice
+from pointsure.errors import InputError, SettingError, check_choice
 from pointsure.geometry.feature_names import INPUT_FIELDS, FeatureSet, Verticality
 
 Method = Literal["c2c", "plane", "mesh"]
@@ -38,6 +38,18 @@ class MatchSettings:
             check_choice("method", self.method, get_args(Method))
         check_positive("reach_m", self.reach_m)
 
+    def require_reach(self, tolerance_mm: float | None) -> None:
+        """Only points within reach are measured, so a short reach would pass any scan."""
+        if (
+            tolerance_mm is not None
+            and not self.keep_unmatched
+            and 1000 * self.reach_m < 2 * tolerance_mm
+        ):
+            raise InputError(
+                f"--reach-m is {self.reach_m:g}, which would hide the errors that are over "
+                f"{tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
+            )
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
@@ -64,7 +76,7 @@ class ModelSettings:
         object.__setattr__(self, "inputs", tuple(n for n in INPUT_FIELDS if n in inputs))
         check_positive("cut_mm", self.cut_mm)
         if not 2 * MIN_POINTS <= self.sample_size <= MAX_SAMPLE_POINTS:
-            raise InputError(
+            raise SettingError(
                 f"sample_points is {self.sample_points}; give {2 * MIN_POINTS:,} to "
                 f"{MAX_SAMPLE_POINTS:,}."
             )
@@ -91,4 +103,4 @@ class ModelSettings:
 
 def check_positive(name: str, value: float) -> None:
     if not 0 < value < math.inf:
-        raise InputError(f"{name} is {value}; give a number above 0.")
+        raise SettingError(f"{name} is {value}; give a number above 0.")

@@ -29,7 +29,7 @@ class Folds:
     count: int
 
     @classmethod
-    def deal(cls, sample: Sample, count: int, block_m: float, seed: int) -> "Folds":
+    def deal(cls, sample: Sample, count: int, block_m: float | None, seed: int) -> "Folds":
         blocks = Blocks.over(sample.xyz_m, block_m)
         numbers = blocks.of(sample.xyz_m)
         # The extra entry is for ground that no model trains on, which any fold may take.

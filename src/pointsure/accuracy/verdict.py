@@ -48,17 +48,18 @@ class Ballot:
     """Counts the points towards a verdict, chunk by chunk."""
 
     def __init__(self, tolerance_mm: float) -> None:
-        self._tolerance_mm = tolerance_mm
+        self._tolerance_mm, self._estimating = tolerance_mm, False
         self._points, self._within = np.zeros(4, np.int64), np.zeros(4)
         self._least = self._most = 0.0
 
     def add(self, fields: Fields, unseen_mm: NDArray[np.float32] | None = None) -> None:
         """``unseen_mm`` is the distance of each unmatched point within reach, and else NaN."""
         chance = fields["within_tolerance"]
+        self._estimating |= "applicable" in fields
         nothing = np.full_like(chance, np.nan)
         unseen_mm = nothing if unseen_mm is None else unseen_mm
         measured, unseen = ~np.isnan(fields.get("c2c_mm", nothing)), ~np.isnan(unseen_mm)
-        known = measured | (fields["applicable"] != 0)
+        known = measured | (fields.get("applicable", 0) != 0)
         least, most = np.where(known, chance, 0), np.where(known, chance, 1)
         # If the reference did see such a point after all, its distance is its error.
         near = unseen_mm[unseen] <= self._tolerance_mm
@@ -72,21 +73,25 @@ class Ballot:
         self._points += np.bincount(group, minlength=4)
         self._within += np.bincount(group, chance, minlength=4)
 
-    def verdict(self) -> Verdict:
+    def verdict(self, far_off: int = 0) -> Verdict:
+        """``far_off`` of the estimated points may be gross errors, and so count both ways."""
         total = self._points.sum()
         with np.errstate(invalid="ignore"):
             shares = [*(self._within / self._points)[:3].tolist(), np.nan]
         groups = measured, *_ = list(map(Group, self._points.tolist(), shares))
-        least, most = float(self._least / total), float(self._most / total)
+        least = float(max(self._least - far_off, self._within[0]) / total)
+        most = float(self._most / total)
         alone = np.array([0, total - measured.points]) + self._within[0]
         basis: Literal["measured", "estimated", "both"] = "both"
         if not measured.points:
             basis = "estimated"
-        elif _result(*alone / total) != "undecided":
+        elif _result(*alone / total) != "undecided" or not self._estimating:
             basis = "measured"
         result = _result(least, most)
         shown = alone / total if basis == "measured" else (least, most)
         reason = _reason(result, basis, shown[0], shown[1], self._tolerance_mm, groups)
+        if result == "undecided":
+            reason += _open_points(groups[3].points, groups[2].points, far_off)
         return Verdict(result, basis, reason, self._tolerance_mm, LEVEL, least, most, *groups)
 
 
@@ -99,23 +104,27 @@ def _reason(
 ) -> str:
     # Rounded outwards, so that 94.96% is never shown as 95.0%.
     low, high = np.floor(1000 * least + 1e-9) / 10, np.ceil(1000 * most - 1e-9) / 10
-    top = f"at most {high:.1f}%" if high < 95 else "just under 95%"
-    share = {"pass": f"at least {low:.1f}%", "fail": top}.get(result, f"{low:.1f} to {high:.1f}%")
-    how = {"measured": "As measured", "estimated": "As estimated"}.get(
-        basis, "Measured and estimated"
-    )
-    reason = f"{how}, {share} of the points are within {tolerance_mm:g} mm; {LEVEL:.0%} must be."
-    measured, _, unseen, strange = groups
-    if basis == "measured" and any(group.points for group in groups[1:]):
+    above, below = ("at least", "at most") if basis == "measured" else ("about", "about")
+    top = f"{below} {high:.1f}%" if high < 95 else "just under 95%"
+    share = f"{above} {low:.1f}%" if result == "pass" else top
+    if result == "undecided" or (basis != "measured" and high - low > 0.15):
+        share = f"{low:.1f} to {high:.1f}%"
+    within, needed = f"are within {tolerance_mm:g} mm", f"{LEVEL:.0%} must be."
+    if basis == "measured" and result != "undecided" and any(group.points for group in groups[1:]):
         return (
-            f"{percent(measured.within_share)} of the measured points are within "
-            f"{tolerance_mm:g} mm. However {'bad' if result == 'pass' else 'good'} the rest may "
-            f"be, {share} of all points are; {LEVEL:.0%} must be."
+            f"{percent(groups[0].within_share)} of the measured points {within}. However "
+            f"{'bad' if result == 'pass' else 'good'} the rest may be, {share} of all points are; "
+            f"{needed}"
         )
-    if result == "undecided":
-        causes = [f"{strange.points:,} points to which the model does not apply"] * bool(
-            strange.points
-        )
-        causes += [f"{unseen.points:,} unmatched points near the reference"] * bool(unseen.points)
-        reason += f" The outcome turns on {' and '.join(causes)}: measure them with a reference."
-    return reason
+    how = f"As {basis}" if basis != "both" else "Measured and estimated"
+    return f"{how}, {share} of the points {within}; {needed}"
+
+
+def _open_points(strange: int, unseen: int, far_off: int) -> str:
+    causes = {
+        f"{strange:,} points with no measurement and no estimate that applies": strange,
+        f"{unseen:,} unmatched points near the reference": unseen,
+        f"about {far_off:,} that lie far off it": far_off,
+    }
+    named = " and ".join(cause for cause, points in causes.items() if points)
+    return f" The outcome turns on {named}: measure them with a reference."

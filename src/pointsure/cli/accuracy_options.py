@@ -31,6 +31,9 @@ ReachM = Annotated[float, Option(help="A point farther than this from the refere
 KeepUnmatched = Annotated[
     bool, Option("--keep-unmatched", help="Measure every point, seen by the reference or not.")
 ]
+ToleranceMm = Annotated[
+    float | None, Option(help="Pass the scan if 95% of its points are within this.")
+]
 Learner = Annotated[s.Learner, Option(help="What learns error_mm.")]
 Preset = Annotated[
     s.Preset, Option(help="XGBoost's settings: 150 quick rounds, or the paper's 1,000 at most.")

@@ -9,6 +9,7 @@ from pointsure._version import __version__
 from pointsure.cli import assess, clouds, segment, study
 from pointsure.cli.demo import demo
 from pointsure.cli.info import info
+from pointsure.cli.parsing import TakesPairs, TakesSeveral
 from pointsure.cli.report import report
 
 app = typer.Typer(
@@ -37,11 +38,11 @@ def _options(
 
 
 app.command()(demo)
-app.command()(assess.assess)
-app.command(cls=assess.TakesPairs)(assess.train)
-app.command()(study.validate)
-app.command()(study.explain)
-app.command()(clouds.distance)
+app.command(cls=TakesSeveral)(assess.assess)
+app.command(cls=TakesPairs)(assess.train)
+app.command(cls=TakesSeveral)(study.validate)
+app.command(cls=TakesSeveral)(study.explain)
+app.command(cls=TakesSeveral)(clouds.distance)
 app.command()(clouds.features)
 app.command()(report)
 app.command()(info)

@@ -1,10 +1,9 @@
 """``pointsure assess`` and ``pointsure train``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Exit, Option
-from typer.core import TyperCommand
+from typer import Context, Option
 
 from pointsure.accuracy.settings import REACH_M
 from pointsure.cli import accuracy_options as o
@@ -23,7 +22,7 @@ from pointsure.cli.options import (
     Units,
     WorkFolder,
 )
-from pointsure.cli.terminal import EXIT_FAILED, EXIT_UNDECIDED, run_job
+from pointsure.cli.terminal import exit_by, run_job
 from pointsure.errors import InputError
 from pointsure.tiles.settings import TILE_POINTS
 
@@ -39,9 +38,7 @@ def assess(
     reference: o.MaybeReference = None,
     model: Annotated[Path | None, Option(help="A saved model, in place of a reference.")] = None,
     save_model: Annotated[Path | None, Option(help="Save what is learned, as a .zip.")] = None,
-    tolerance_mm: Annotated[
-        float | None, Option(help="Pass the scan if 95% of its points are within this.")
-    ] = None,
+    tolerance_mm: o.ToleranceMm = None,
     report: Report = None,
     method: o.Method = None,
     reach_m: o.ReachM = REACH_M,
@@ -89,20 +86,7 @@ def assess(
             )
         return assess(scan, output, asked, *o.job_settings(context))
 
-    if verdict := run_job(job, assess_text.assessed, as_json, threads).verdict:
-        raise Exit({"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}[verdict.result])
-
-
-class TakesPairs(TyperCommand):
-    """Typer cannot repeat an option of two values, so each value gets a ``--pair`` of its own."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        for at in reversed([at for at, word in enumerate(args) if word.split("=")[0] == "--pair"]):
-            second = at + 1 + (args[at] == "--pair")
-            if second >= len(args) or args[second].startswith("-"):
-                ctx.fail("--pair takes two paths: the scan, and then its reference.")
-            args = [*args[:second], "--pair", *args[second:]]
-        return super().parse_args(ctx, args)
+    exit_by(run_job(job, assess_text.assessed, as_json, threads).verdict)
 
 
 def train(

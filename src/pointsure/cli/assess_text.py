@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pointsure.accuracy.rounding import mm, percent
+from pointsure.accuracy.rounding import mm, number, percent
 from pointsure.cli.terminal import table
 from pointsure.cli.words import entry, reference_entry, scan_entry, wrote
 
@@ -37,16 +37,7 @@ def assessed(summary: "AssessSummary") -> Iterator[str]:
     yield from _levels(summary.figures)
     yield from _classes(summary.classes)
     yield from _training(summary.training, summary.run.settings["model"]["cut_mm"])
-    if summary.regions:
-        yield from ["", f"Where to rescan, worst first ({len(summary.regions)} regions)"]
-        rows = [["", "Centre", "Size (m)", "Points", "Mean (mm)"]]
-        for region in summary.regions[:_REGIONS]:
-            basis = "estimated bound" if region.basis == "estimated" else "measured"
-            size = " × ".join(f"{side:.2f}" for side in region.size_m)
-            rows.append([basis, _place(region), size, f"{region.points:,}", mm(region.mean_value)])
-        yield from table(rows)
-    if summary.verdict:
-        yield from _verdict(summary.verdict)
+    yield from _outcome(summary)
     yield from ["", summary.caveat]
     yield from wrote(summary.written)
 
@@ -78,7 +69,21 @@ def measured(summary: "DistanceSummary") -> Iterator[str]:
         yield from _histogram(statistics.histogram)
     yield from _levels(summary.figures)
     yield from _classes(summary.classes)
+    yield from _outcome(summary)
     yield from wrote(summary.written)
+
+
+def _outcome(summary: "AssessSummary | DistanceSummary") -> Iterator[str]:
+    if summary.regions:
+        yield from ["", f"Where to rescan, worst first ({len(summary.regions)} regions)"]
+        rows = [["", "Centre", "Size (m)", "Points", "Mean (mm)"]]
+        for region in summary.regions[:_REGIONS]:
+            basis = "estimated bound" if region.basis == "estimated" else "measured"
+            size = " × ".join(f"{side:.2f}" for side in region.size_m)
+            rows.append([basis, _place(region), size, f"{region.points:,}", mm(region.mean_value)])
+        yield from table(rows)
+    if summary.verdict:
+        yield from _verdict(summary.verdict)
 
 
 def _place(region: "Region") -> str:
@@ -153,7 +158,8 @@ def _classes(classes: "Classes | None") -> Iterator[str]:
             cells = [[title, "95th pct", "Meets"], *map(_reached, levels)]
             for row, more in zip(rows, cells, strict=True):
                 row += more * any(levels)
-        yield from ["", *table(rows, "")]
+        if len(rows[0]) > 1:
+            yield from ["", *table(rows, "")]
 
 
 def _training(training: "Training", cut_mm: float) -> Iterator[str]:
@@ -161,10 +167,10 @@ def _training(training: "Training", cut_mm: float) -> Iterator[str]:
     rows = [[f"On {held.left_out} that it never saw", "Model", "Constant guess"]]
     for title, name, show in (
         (f"Error: RMSE (mm), under the cut of {cut_mm:g} mm", "rmse_mm", mm),
-        ("Error: R²", "r2", "{:.2f}".format),
+        ("Error: R²", "r2", number),
         ("Bound: share covered, of 95% wanted", "coverage_95", percent),
         ("Bound: median (mm)", "median_bound_mm", mm),
-        ("Bound: pinball loss, as a ratio", "pinball_ratio", "{:.2f}".format),
+        ("Bound: pinball loss, as a ratio", "pinball_ratio", number),
     ):
         rows.append([title, show(held.model[name]), show(held.constant[name])])
     yield from ["", *table(rows, ""), *_doubts(held)]
@@ -183,7 +189,7 @@ def _verdict(verdict: "Verdict") -> Iterator[str]:
         ("Measured", verdict.measured),
         ("Estimated", verdict.estimated),
         ("Unseen, estimated", verdict.unseen),
-        ("Left out: not applicable", verdict.not_applicable),
+        ("Left out: no estimate applies", verdict.not_applicable),
     ):
         if group.points:
             rows.append([title, f"{group.points:,}", percent(group.within_share)])

@@ -20,9 +20,9 @@ from pointsure.cli.options import (
     Units,
     WorkFolder,
 )
-from pointsure.cli.terminal import run_job, table
+from pointsure.cli.parsing import codes_from
+from pointsure.cli.terminal import exit_by, run_job, table
 from pointsure.cli.words import entry, scan_entry, wrote
-from pointsure.errors import InputError
 from pointsure.tiles.settings import TILE_POINTS, Tiling
 from pointsure.workflows.reading import Reading
 
@@ -72,6 +72,7 @@ def distance(
     scan: o.Scan,
     reference: o.Reference,
     output: Output,
+    tolerance_mm: o.ToleranceMm = None,
     report: Report = None,
     method: o.Method = None,
     reach_m: o.ReachM = REACH_M,
@@ -85,16 +86,19 @@ def distance(
     work_folder: WorkFolder = None,
     as_json: Json = False,
 ) -> None:
-    """Measure every point's distance to a reference cloud or a mesh."""
+    """Measure every point's distance to a reference cloud or a mesh.
+
+    With --tolerance-mm the exit code is 0 for a pass, 1 for a fail and 3 if undecided.
+    """
 
     def job() -> "DistanceSummary":
         from pointsure.workflows.distance import distance
 
         reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
         matching = o.settings_from(context, MatchSettings)
-        return distance(scan, reference, output, report, matching, reading, tiling)
+        return distance(scan, reference, output, report, tolerance_mm, matching, reading, tiling)
 
-    run_job(job, assess_text.measured, as_json, threads)
+    exit_by(run_job(job, assess_text.measured, as_json, threads).verdict)
 
 
 def filter_points(
@@ -126,19 +130,12 @@ def filter_points(
         rules = Rules(
             tolerance_mm=tolerance_mm,
             min_confidence=min_confidence,
-            classes=_codes(",".join(classes or ())),
+            classes=codes_from("--classes", classes),
             invert=invert,
         )
         return filter_points(cloud, output, rules, o.settings_from(context, Reading))
 
     run_job(job, _filtered, as_json, threads)
-
-
-def _codes(text: str) -> tuple[int, ...]:
-    try:
-        return tuple(map(int, text.replace(",", " ").split()))
-    except ValueError:
-        raise InputError(f"--classes is {text!r}; give whole numbers, as in 2,6.") from None
 
 
 def _described(summary: "FeaturesSummary") -> Iterator[str]:
@@ -152,6 +149,8 @@ def _filtered(summary: "FilterSummary") -> Iterator[str]:
     yield f"Kept {summary.kept:,} of {total:,} points ({summary.kept / max(total, 1):.1%})."
     rows = [[_FAULTS[cause], f"{count:,}"] for cause, count in summary.failing.items()]
     yield from table(rows)
+    if summary.class_field:
+        yield f"Classes are from the field {summary.class_field}."
     if summary.kept_by_estimate:
         from pointsure.accuracy.verdict import BLIND_SPOT
 

@@ -1,7 +1,6 @@
 """``pointsure info``."""
 
 import json
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +9,7 @@ from typer import Argument
 
 from pointsure.cli.options import Columns, Json, Threads, Units
 from pointsure.cli.terminal import run_job, table
+from pointsure.cli.words import entry
 
 if TYPE_CHECKING:
     from pointsure.workflows.info import CloudInfo, ModelInfo
@@ -72,14 +72,13 @@ def _describe(summary: "CloudInfo | ModelInfo") -> Iterator[str]:
 
 
 def _entry(label: str, text: str) -> str:
-    lines = textwrap.wrap(text.replace("\n", "\\n"), _WIDTH - 11)
-    return label.ljust(11) + ("\n" + " " * 11).join(lines)
+    return entry(label, text.replace("\n", "\\n"))
 
 
 def _outline(entries: dict[str, Any], depth: int) -> Iterator[str]:
     """The manifest, with its long lists and deep parts left to ``--json``."""
     for key, value in entries.items():
-        label = "  " * depth + key.replace("_", " ").replace("\n", "\\n")
+        label = "  " * depth + key.replace("\n", "\\n")
         if isinstance(value, dict) and value and depth <= _MOST_DEPTH:
             yield label
             yield from _outline(value, depth + 1)

@@ -30,3 +30,4 @@ Scheduler = Annotated[
 WorkFolder = Annotated[
     Path | None, Option(help="Where to keep tiles during the run.  [default: beside the output]")
 ]
+ClassNames = Annotated[str | None, Option(help="Names for the class codes, as in 1=floor,2=wall.")]

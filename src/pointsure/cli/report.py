@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pointsure.cli.options import Json, Threads
+from pointsure.cli.options import ClassNames, Json, Threads
+from pointsure.cli.parsing import class_names_from
 from pointsure.cli.terminal import run_job
 from pointsure.cli.words import entry, wrote
-from pointsure.errors import InputError
 
 if TYPE_CHECKING:
     from pointsure.workflows.report import ReportSummary
@@ -22,9 +22,7 @@ def report(
     output: Annotated[Path, Option("--output", "-o", help="The page to write: .html.")],
     title: Annotated[str | None, Option(help="The heading.  [default: the scan's name]")] = None,
     note: Annotated[str | None, Option(help="A line below it, such as the client's name.")] = None,
-    class_names: Annotated[
-        str | None, Option(help="Names for the class codes, as in 1=floor,2=wall.")
-    ] = None,
+    class_names: ClassNames = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
@@ -36,20 +34,10 @@ def report(
     def job() -> "ReportSummary":
         from pointsure.workflows.report import report
 
-        names = _class_names(class_names) if class_names else None
+        names = class_names_from(class_names)
         return report(cloud, output, title=title, note=note, class_names=names)
 
     def describe(summary: "ReportSummary") -> list[str]:
         return [entry("Tells of", ", then ".join(summary.jobs)), *wrote(summary.written)]
 
     run_job(job, describe, as_json, threads)
-
-
-def _class_names(text: str) -> dict[int, str]:
-    try:
-        pairs = (pair.split("=", 1) for pair in text.split(",") if pair.strip())
-        return {int(code): name.strip() for code, name in pairs}
-    except ValueError:
-        raise InputError(
-            f"--class-names is {text!r}. Give codes and names, as in 1=floor,2=wall."
-        ) from None

@@ -8,6 +8,7 @@ from typer import Argument, Context, Option, Typer
 from pointsure.cli import segment_options as o
 from pointsure.cli import segment_text as text
 from pointsure.cli.options import (
+    ClassNames,
     Columns,
     Json,
     Output,
@@ -19,6 +20,7 @@ from pointsure.cli.options import (
     Units,
     WorkFolder,
 )
+from pointsure.cli.parsing import TakesSeveral, class_names_from, codes_from
 from pointsure.cli.terminal import run_job
 from pointsure.semantics.settings import (
     AUDIT_STEPS,
@@ -54,6 +56,7 @@ def train(
     steps: o.Steps = None,
     ignore: o.Ignore = None,
     label_field: o.LabelField = None,
+    class_names: ClassNames = None,
     inputs: o.Inputs = None,
     backbone: o.Backbone = None,
     voxel_m: o.VoxelM = None,
@@ -90,7 +93,14 @@ def train(
 
         settings = o.settings_from(context.params)
         return train(
-            paths, output, settings, split=split, device=device, units=units, columns=columns
+            paths,
+            output,
+            settings,
+            class_names=class_names_from(class_names),
+            split=split,
+            device=device,
+            units=units,
+            columns=columns,
         )
 
     run_job(job, text.trained, as_json, threads)
@@ -180,7 +190,7 @@ def evaluate(
             output,
             methods=[each.value for each in method or ()],  # type: ignore[misc]
             label_field=label_field,
-            ignore=o.codes_from(ignore),
+            ignore=codes_from("--ignore", ignore),
             split=split,
             views=views,
             report=report,
@@ -230,7 +240,7 @@ def audit(
     run_job(job, text.audited, as_json, threads)
 
 
-@app.command()
+@app.command(cls=TakesSeveral)
 def ablate(
     context: Context,
     paths: o.Paths,

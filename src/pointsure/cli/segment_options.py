@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from pointsure.errors import InputError
+from pointsure.cli.parsing import codes_from, words_of
 from pointsure.semantics import settings as s
 
 _USUAL = s.SegmenterSettings()
@@ -80,20 +80,8 @@ Samples = Annotated[int | None, _help("T: neighbours for NSA, and passes for MC.
 def settings_from(options: dict[str, Any]) -> s.SegmenterSettings:
     """Return the settings among a command's options."""
     given = {entry.name: options.get(entry.name) for entry in fields(s.SegmenterSettings)}
-    given["ignore"] = codes_from(given["ignore"]) or None
+    given["ignore"] = codes_from("--ignore", given["ignore"]) or None
     if given["inputs"] is not None:
-        names = _words(given["inputs"].lower().replace("color", "colour"))
+        names = words_of(given["inputs"].lower().replace("color", "colour"))
         given["inputs"] = () if names == ["none"] else tuple(names)
     return s.with_preset(**given)
-
-
-def codes_from(texts: list[str] | None) -> tuple[int, ...]:
-    text = ",".join(texts or ())
-    try:
-        return tuple(int(word) for word in _words(text))
-    except ValueError:
-        raise InputError(f"--ignore is {text!r}. Give whole numbers, as in 0,1,7.") from None
-
-
-def _words(text: str) -> list[str]:
-    return text.replace(",", " ").replace(";", " ").split()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pointsure.cli.terminal import table
+from pointsure.cli.words import entry, wrote
 
 if TYPE_CHECKING:
     from pointsure.semantics.ablation import Spread
@@ -43,7 +44,7 @@ def trained(summary: "TrainSummary") -> Iterator[str]:
     yield f"Inputs: {', '.join(['position', *record.inputs])}{scale}."
     yield f"Classes: {', '.join(_name(summary, code) for code in record.class_points)}."
     yield from ["", *_headline(record.held_out.methods, f"On {_held(record.held_out)}")]
-    yield from ["", f"Wrote {summary.model}"]
+    yield from wrote([summary.model])
 
 
 def predicted(summary: "PredictSummary") -> Iterator[str]:
@@ -51,7 +52,7 @@ def predicted(summary: "PredictSummary") -> Iterator[str]:
         f"Labelled {summary.points:,} points; {summary.overall.doubtful_share:.1%} are doubtful "
         f"(confidence under {summary.doubtful_below:g})."
     )
-    yield f"Frame: {summary.frame.statement}"
+    yield entry("Frame", summary.frame.statement)
     named = [(_name(summary, code), figures) for code, figures in summary.classes.items()]
     rows = [
         [
@@ -76,7 +77,7 @@ def predicted(summary: "PredictSummary") -> Iterator[str]:
         f"On {_held(summary.held_out)} of its training data, this model had {scores.oacc:.1%} of "
         f"points right (mIoU {scores.miou:.1%})."
     )
-    yield f"Wrote {summary.output}"
+    yield from wrote(summary.written)
 
 
 def evaluated(summary: "EvaluateSummary") -> Iterator[str]:
@@ -189,4 +190,4 @@ def _place(xyz: Sequence[float]) -> list[str]:
 
 
 def _size(size_m: Sequence[float]) -> str:
-    return " x ".join(f"{value:.1f}" for value in size_m)
+    return " × ".join(f"{value:.1f}" for value in size_m)

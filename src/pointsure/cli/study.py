@@ -63,8 +63,11 @@ def validate(
     features: o.Features = USUAL.features,
     folds: Annotated[int, Option(min=2, max=20, help="The number of folds.")] = FOLDS,
     block_m: Annotated[
-        float, Option(help="The side of a block. It shrinks until there are about 50.")
-    ] = BLOCK_M,
+        float | None,
+        Option(
+            help=f"The side of a block.  [default: {BLOCK_M:g}, shrunk until there are about 50]"
+        ),
+    ] = None,
     method: o.Method = None,
     reach_m: o.ReachM = REACH_M,
     keep_unmatched: o.KeepUnmatched = False,
@@ -89,7 +92,8 @@ def validate(
     def job() -> "ValidateSummary":
         from pointsure.workflows.validate import Asked, validate
 
-        check_positive("--block-m", block_m)
+        if block_m is not None:
+            check_positive("block_m", block_m)
         asked = Asked(output=output, maps=maps, report=report, folds=folds, block_m=block_m)
         return validate(scan, reference, asked, *o.job_settings(context))
 

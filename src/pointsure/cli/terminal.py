@@ -7,13 +7,16 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-from pointsure.errors import PointsureError
+from pointsure.errors import PointsureError, SettingError
 from pointsure.notices import Advance, Listener, listening
 from pointsure.threads import use_threads
+
+if TYPE_CHECKING:
+    from pointsure.accuracy.verdict import Verdict
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
 
@@ -108,6 +111,10 @@ def running(threads: int | None = None) -> Iterator[None]:
             on_compile(terminal.compiling),
         ):
             yield
+    except SettingError as error:
+        name, rest = str(error).split(" ", 1)
+        terminal.say(f"Error: --{name.replace('_', '-')} {rest}")
+        raise typer.Exit(EXIT_BAD_INPUT) from None
     except PointsureError as error:
         terminal.say(f"Error: {error}")
         raise typer.Exit(EXIT_BAD_INPUT) from None
@@ -142,3 +149,10 @@ def run_job(
         text = to_json(summary) if as_json else printable("\n".join(describe(summary)))
     print(text)
     return summary
+
+
+def exit_by(verdict: "Verdict | None") -> None:
+    if verdict:
+        raise typer.Exit(
+            {"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}[verdict.result]
+        )

@@ -14,7 +14,7 @@ from pye57 import libe57
 from pye57.utils import get_fields, get_node
 
 from pointsure.cloud import Cloud, Fields
-from pointsure.formats.crs import from_wkt
+from pointsure.crs import from_wkt
 from pointsure.formats.fields import COLOURS, STATION, standard_names
 from pointsure.formats.reader import (
     Reader,

@@ -1,6 +1,6 @@
 """Opening and writing clouds, in whichever format a file's suffix names."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
@@ -47,18 +47,23 @@ _WRITERS = {
 _WRITE_POINTS = 1_000_000
 
 
-def read(paths: Paths, *, units: str | None = None, columns: str | None = None) -> Cloud:
+def read(
+    paths: Paths, *, units: str | None = None, columns: str | Sequence[str] | None = None
+) -> Cloud:
     """Read a file, several files or a folder as one cloud, in the files' own units.
 
     ``units`` overrides what the files state: ``m``, ``mm``, ``ft`` or ``us-ft``, or a horizontal
     and a vertical unit, as in ``m,ft``. ``columns`` names a text file's columns, as in
     ``id,y,x,z``.
     """
-    return _source(list_clouds(paths), units, columns, keep=True).read()
+    named = columns if columns is None or isinstance(columns, str) else ",".join(columns)
+    return _source(list_clouds(paths), units, named, keep=True).read()
 
 
 def write(cloud: Cloud, path: str | PathLike[str]) -> None:
     """Write .laz, .las, .ply, .pcd, .e57 or .csv, with a warning for what it cannot hold."""
+    if not isinstance(cloud, Cloud):
+        raise InputError(f"A {type(cloud).__name__} is no cloud. Call write(cloud, path).")
     source = source_of(cloud)
     classes = np.asarray(cloud.fields.get("classification", ()))
     largest_class = int(np.nan_to_num(classes).max(initial=0))

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.cloud import Cloud, Fields
+from pointsure.crs import Georeference
 from pointsure.errors import InputError
 from pointsure.formats import records
-from pointsure.formats.crs import Georeference
 from pointsure.formats.fields import COLOURS, standard_names
 from pointsure.formats.reader import (
     Reader,

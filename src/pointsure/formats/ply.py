@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from pointsure.cloud import Cloud, Fields
+from pointsure.crs import Georeference
 from pointsure.errors import InputError, OutputError
 from pointsure.formats import records
-from pointsure.formats.crs import Georeference
 from pointsure.formats.fields import COLOURS, NORMALS, flattened, standard_names
 from pointsure.formats.reader import (
     Reader,

@@ -66,7 +66,8 @@ def warn_if_rounded(path: Path, coordinates: NDArray[np.float64] | None) -> None
     if 2**14 <= reach < MAX_COORDINATE:
         warn(
             f"{path} stores coordinates of up to {reach:,.0f} as 32-bit floats, in steps of "
-            f"{np.spacing(np.float32(reach)):.2g} units. Export it as LAS, or with doubles."
+            f"{np.spacing(np.float32(reach)):.2g} units. "
+            "Export it as LAS, as OBJ for a mesh, or with doubles."
         )
 
 

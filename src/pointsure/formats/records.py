@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.cloud import Cloud, Fields
+from pointsure.crs import Georeference
 from pointsure.errors import InputError
-from pointsure.formats.crs import Georeference
 from pointsure.formats.fields import COLOURS, distinct
 from pointsure.formats.reader import block_points, damaged
 from pointsure.formats.rows import Line, RowFormat, numbered_lines

@@ -9,7 +9,7 @@ from pointsure.errors import InputError
 from pointsure.formats.fields import COLOURS, squeezed, standard_names
 from pointsure.formats.rows import MISSING, NUMBER
 from pointsure.formats.table import unguarded
-from pointsure.formats.units import unit_named
+from pointsure.lengths import unit_named
 from pointsure.notices import warn
 
 _AXES = {

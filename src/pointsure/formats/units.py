@@ -3,18 +3,12 @@
 from dataclasses import dataclass
 
 from pointsure.cloud import Cloud
+from pointsure.crs import crs_name, is_known, parts, same_system
 from pointsure.errors import InputError
-from pointsure.formats.crs import crs_name, is_known, parts, same_system
-from pointsure.formats.fields import squeezed
 from pointsure.formats.reader import Bounds
+from pointsure.lengths import unit_named
 from pointsure.notices import warn
 
-_SPELLINGS = {
-    "metre": "m metre metres meter meters",
-    "millimetre": "mm millimetre millimetres millimeter millimeters",
-    "foot": "ft foot feet ift intlft internationalfoot internationalfeet",
-    "US survey foot": "usft ftus sft usfoot usfeet ussurveyfoot ussurveyfeet",
-}
 _PLURALS = {"foot": "feet", "US survey foot": "US survey feet"}
 
 
@@ -29,19 +23,14 @@ class Frame:
     statement: str
 
 
-def unit_named(text: str) -> str | None:
-    word = squeezed(text)
-    return next((unit for unit, words in _SPELLINGS.items() if word in words.split()), None)
-
-
 def parse_units(text: str) -> tuple[str, str]:
     """The horizontal and vertical unit, from text such as ``ft`` or ``m,us-ft``."""
     units = [unit_named(word) for word in text.split(",")]
     known = [unit for unit in units if unit]
     if len(units) > 2 or known != units:
         raise InputError(
-            f"--units is {text!r}. Give m, mm, ft or us-ft; or the horizontal and the vertical "
-            "unit, as in m,ft."
+            f"The unit {text!r} is unknown. Give m, mm, ft or us-ft; or the horizontal and the "
+            "vertical unit, as in m,ft."
         )
     return known[0], known[-1]
 

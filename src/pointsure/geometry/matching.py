@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.neighbourhoods import visit_neighbourhoods
-from pointsure.geometry.references import Reference, dot, length
+from pointsure.geometry.references import Reference, Surface, dot, length
 from pointsure.geometry.tree import STEPS_PER_M, Floats, Rows, Tree
 from pointsure.threads import run_in_chunks
 
@@ -23,7 +23,7 @@ MATCHED, UNSEEN, OUT_OF_REACH = 0, 1, 2
 
 VOTERS = 100
 _RIVALS = 8
-_UNSEEN_SHARE = 0.4
+_UNSEEN_SHARE, _LONE_SHARE = 0.4, 0.7
 _DOUBLED_MAX_M = 0.08
 """A sheet this near the reference is taken for a doubled surface, not for a wall's far side."""
 _BATCH_POINTS = 2**14
@@ -76,6 +76,20 @@ def match(
     return Matches(distance_m, status)
 
 
+def far_off(spots: Floats, scan: PointIndex, reference: Reference, reach_m: float) -> Mask:
+    """Of points that are out of reach, mark those that would be errors were the reach longer.
+
+    They stand square over the reference, and are lone outliers or all that the scan has there.
+    """
+    to_foot_m, ends = reference.feet(spots, np.inf)
+    rivalled = _occupied(scan, spots, to_foot_m, _RIVALS, length(to_foot_m) / 2)
+    around_m = np.nan_to_num(scan.nearest(spots, 2 * _RIVALS, np.inf))
+    around = _moved(spots.repeat(2 * _RIVALS, 0), around_m.reshape(-1, 3))
+    reached = np.isfinite(reference.feet(around, reach_m)[0][:, 0]).reshape(around_m.shape[:2])
+    lone = reached.mean(1) >= _LONE_SHARE
+    return ~ends & _square_on(to_foot_m, reference.surface(spots)) & (lone | ~rivalled)
+
+
 def _suspects(
     points: Floats, to_foot_m: Floats, scan: PointIndex, reference: Reference
 ) -> tuple[Mask, Mask]:
@@ -85,14 +99,18 @@ def _suspects(
     rivalled[rows] = _occupied(scan, points[rows], to_foot_m[rows], _RIVALS, distance_m[rows] / 2)
     rows = np.flatnonzero(rivalled | (distance_m > _DOUBLED_MAX_M))
     surface = reference.surface(points[rows])
-    sideways_m = length(np.cross(to_foot_m[rows], surface.normal))
     suspect, square_on = np.zeros(len(points), bool), np.ones(len(points), bool)
-    square_on[rows] = sideways_m <= surface.spacing_m + 0.25 * distance_m[rows]
+    square_on[rows] = _square_on(to_foot_m[rows], surface)
     # A point between those of a sparse reference lies on what the reference saw.
     suspect[rows] = (distance_m[rows] > surface.spacing_m) & (rivalled | ~square_on)[rows]
     rows = np.flatnonzero(suspect & square_on)
     suspect[rows] = ~_in_noise(points[rows], to_foot_m[rows], scan, reference)
     return suspect, square_on
+
+
+def _square_on(to_foot_m: Floats, surface: Surface) -> Mask:
+    sideways_m = length(np.cross(to_foot_m, surface.normal))
+    return sideways_m <= surface.spacing_m + 0.25 * length(to_foot_m)
 
 
 def _in_noise(points: Floats, to_foot_m: Floats, scan: PointIndex, reference: Reference) -> Mask:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pointsure.accuracy.judgement import MOST, deciding_mm
-from pointsure.cloud import Cloud, Fields
+from pointsure.cloud import Cloud
 
 Json = dict[str, Any]
 
@@ -100,12 +100,8 @@ class Findings:
             names.append(self.class_field)
         return names
 
-    def counted(self, fields: Fields) -> Fields:
-        """The fields as the verdict counted them: no estimate of an unsuited model applies."""
-        return fields if self.trusted else fields | {"applicable": 0 * fields["applicable"]}
-
     def with_judged(self, chunk: Cloud) -> Cloud:
         if not self.accuracy:
             return chunk
-        judged_mm = deciding_mm(self.counted(chunk.fields))
+        judged_mm = deciding_mm(chunk.fields)
         return chunk.with_fields({JUDGED: judged_mm.astype(np.float32)})

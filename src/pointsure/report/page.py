@@ -87,7 +87,7 @@ def _pictures(findings: Findings, sample: Sample) -> dict[str, Any]:
     fields = dict(sample.even.fields)
     chosen = scales.choose_scales(findings, fields)
     if "applicable" in fields:
-        applies = findings.counted(fields)["applicable"] != 0
+        applies = fields["applicable"] != 0
         fields["error_p95_mm"] = np.where(applies, fields["error_p95_mm"], np.nan)
     mapped = ["c2c_mm", "error_mm" if findings.of("validate") else "error_p95_mm"]
     mapped += ["label", "confidence"] * bool(findings.labels)

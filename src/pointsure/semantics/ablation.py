@@ -1,7 +1,7 @@
 """The paper's ablations: the loss, its weight α, the number of samples T, and dropout."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from pointsure.semantics.evaluation import evaluate
 from pointsure.semantics.grid import cells
 from pointsure.semantics.labels import NO_LABEL, find_classes, read_codes, relabelled
 from pointsure.semantics.scores import Headline, Scores
-from pointsure.semantics.segmenter import Segmenter
 from pointsure.semantics.settings import DEFAULT_MEASURE, Device, SegmenterSettings, Study
+from pointsure.semantics.trained import Trained
 
 STUDIES: dict[Study, dict[str, dict[str, Any]]] = {
     "loss": {
@@ -55,8 +55,10 @@ def ablate(
     same_clouds: bool,
 ) -> Iterator[Arm]:
     """Train and score each arm with each seed. Arms that come to the same model share it."""
+    from pointsure.semantics.fitting import fit
+
     settings = settings.completed()
-    models: dict[SegmenterSettings, Segmenter] = {}
+    models: dict[SegmenterSettings, Trained] = {}
     scored: dict[SegmenterSettings, Scores] = {}
     for study in studies:
         for name, changes in STUDIES[study].items():
@@ -70,7 +72,7 @@ def ablate(
                 with stage(f"{name}, seed {seed}"):
                     if trained not in models:
                         clouds = corrupted(train, trained, corrupt) if corrupt else train
-                        models[trained] = Segmenter(device=device, **asdict(trained)).fit(clouds)
+                        models[trained] = fit(clouds, trained, device)
                     if arm not in scored:
                         (scored[arm],) = evaluate(
                             models[trained],
@@ -81,7 +83,7 @@ def ablate(
                             same_clouds=same_clouds,
                         ).methods.values()
                 runs.append(_figures(scored[arm]))
-                steps.append(models[trained].training_.steps)
+                steps.append(models[trained].training.steps)
             yield Arm(study, name, steps, {k: _spread([run[k] for run in runs]) for k in runs[0]})
 
 

@@ -1,7 +1,7 @@
 """Finding wrong labels: each point is judged by a model that never saw its label."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from pointsure.semantics.labels import (
     relabelled,
 )
 from pointsure.semantics.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
-from pointsure.semantics.segmenter import Segmenter
 from pointsure.semantics.settings import AUDIT_VIEWS, DEFAULT_METHOD, Device, SegmenterSettings
 from pointsure.semantics.splits import deal, find_units
 
@@ -66,6 +65,8 @@ def audit(folds: Folds, count: int, device: Device) -> list[Fields]:
 
     The doubt is 1 minus the probability of the label given, and NaN where none is given.
     """
+    from pointsure.semantics.fitting import fit
+
     found = [
         {
             "suggested_label": np.zeros(len(cloud), code_type(folds.classes)),
@@ -76,18 +77,17 @@ def audit(folds: Folds, count: int, device: Device) -> list[Fields]:
     for fold in range(count):
         with stage(f"Fold {fold + 1} of {count}"):
             settings = replace(folds.settings, seed=(folds.settings.seed + fold) % 2**31)
-            model = Segmenter(device=device, **asdict(settings))
-            model.fit(folds.labelled_in(fold, inside=False))
+            model = fit([*folds.labelled_in(fold, inside=False)], settings, device)
             for cloud, codes, own, fields in zip(
                 folds.clouds, folds.codes, folds.fold_of_point, found, strict=True
             ):
                 # Points with no label are in no fold, so any model may suggest one.
                 wanted = np.flatnonzero(np.maximum(own, 0) == fold)
                 if len(wanted):
-                    means = model._means(cloud, DEFAULT_METHOD, wanted=wanted, views=AUDIT_VIEWS)
-                    p = means[:, : len(model.classes_)]
-                    given = class_numbers(codes[wanted], model.classes_)
+                    means = model.means(cloud, DEFAULT_METHOD, wanted=wanted, views=AUDIT_VIEWS)
+                    p = means[:, : len(model.classes)]
+                    given = class_numbers(codes[wanted], model.classes)
                     doubt = np.where(given >= 0, 1 - p[np.arange(len(p)), given], 1).clip(0, 1)
                     fields["label_doubt"][wanted] = np.where(own[wanted] >= 0, doubt, np.nan)
-                    fields["suggested_label"][wanted] = model.classes_[p.argmax(1)]
+                    fields["suggested_label"][wanted] = model.classes[p.argmax(1)]
     return found

@@ -24,7 +24,12 @@ def calibrate(
     def means(temperature: float) -> Singles:
         return combine(draws, len(truth), len(classes), temperature)
 
-    losses = -np.log([means(math.exp(t))[rows, truth] + 1e-9 for t in _LOG_TEMPERATURES])
+    def brier(temperature: float) -> Singles:
+        # The log loss is ruled by a few confident errors, and leaves all the rest too unsure.
+        p = means(temperature)[:, : len(classes)]
+        return (p**2).sum(1) - 2 * p[rows, truth]
+
+    losses = np.array([brier(math.exp(t)) for t in _LOG_TEMPERATURES])
 
     def fit(used: Rows) -> tuple[Calibration, Singles]:
         temperature = _best_temperature(losses[:, used].sum(1, dtype=float))

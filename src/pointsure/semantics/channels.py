@@ -154,17 +154,19 @@ class Channels:
         stop = sum(_WIDTHS[name] for name in self.names)
         return channels[:, stop - CATEGORIES : stop].argmax(1)
 
-    def check_intensity(self, cloud: Cloud) -> None:
-        """Warn if intensity is on another scale than in training: it has no standard one."""
+    def check_light(self, cloud: Cloud, peaks: Peaks | None = None) -> None:
+        """Warn if colour or intensity is on another scale than in training, as 12-bit colour is."""
+        peaks = find_peaks(cloud, self.names) if peaks is None else peaks
         for each in self.inputs:
-            if each.name == "intensity" and _held_as(cloud, "intensity") and len(cloud):
-                here = float(np.sqrt(np.nanmean(_column(cloud, "intensity").astype(float) ** 2)))
-                learned = float(np.hypot(each.mean[0], each.deviation[0]))
+            if each.name in LIT and _has(peaks, each.name):
+                values = _raw(cloud, each.name, peaks[each.name]).astype(float)
+                here = float(np.sqrt(np.nanmean(values**2)))
+                learned = float(np.hypot(each.mean, each.deviation).mean())
                 if here and not 0.2 < here / learned < 5:
                     warn(
-                        f"The intensity of {cloud.name} is about {here:.3g}, but the model learned "
-                        f"from about {learned:.3g}, so labels and confidence may be wrong. "
-                        "Export it on the same scale, or train without intensity (--inputs)."
+                        f"The {each.name} of {cloud.name} is about {here:.3g}, but the model "
+                        f"learned from about {learned:.3g}, so labels and confidence may be wrong. "
+                        f"Export it on the same scale, or train without {each.name} (--inputs)."
                     )
 
 

@@ -16,8 +16,8 @@ from pointsure.semantics.ranking import ranking_voxels
 from pointsure.semantics.record import cloud_digest
 from pointsure.semantics.scale import checked_xyz_m
 from pointsure.semantics.scores import Scores, Tally
-from pointsure.semantics.segmenter import Segmenter
 from pointsure.semantics.settings import MAX_CLASSES, METHODS, Method, SegmenterSettings
+from pointsure.semantics.trained import Trained
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Evaluation:
 
 
 def evaluate(
-    segmenter: Segmenter,
+    model: Trained,
     clouds: Iterable[Cloud],
     labels: SegmenterSettings,
     *,
@@ -46,12 +46,12 @@ def evaluate(
     ``parts`` gives each category's codes, for the mIoU of whole objects. ``same_clouds`` says
     that the training clouds come again, with other points labelled.
     """
-    codes = segmenter.classes_
+    codes = model.classes
     tallies = {method: Tally(codes) for method in methods}
     shapes: dict[Method, dict[int, list[float]]] = {m: defaultdict(list) for m in methods}
     for number, cloud in enumerate(clouds):
         xyz_m, truth_codes = checked_xyz_m(cloud), read_codes(cloud, labels)
-        if not same_clouds and cloud_digest(xyz_m) in segmenter.training_.cloud_digests:
+        if not same_clouds and cloud_digest(xyz_m) in model.training.cloud_digests:
             warn(f"The model was trained on {cloud.name}, so these scores flatter it.")
         wanted = np.flatnonzero(truth_codes != NO_LABEL)
         truth_codes = truth_codes[wanted]
@@ -61,20 +61,20 @@ def evaluate(
         region = 0 * wanted if labels.whole_shapes else ranking_voxels(xyz_m[wanted])
         for method, tally in tallies.items():
             if number == 0 and len(methods) > 1:  # Start-up is not the first method's cost.
-                segmenter._means(cloud, method, wanted=wanted[:1], samples=2)
+                model.means(cloud, method, wanted=wanted[:1], samples=2)
             start = time.perf_counter()
-            means = segmenter._means(
+            means = model.means(
                 cloud, method, wanted=wanted, samples=samples, views=views, seed=seed
             )
             tally.seconds += time.perf_counter() - start
             tally.widen(codes)
-            label = tally.add(means, truth, segmenter._fitted.calibrations[method], region)
+            label = tally.add(means, truth, model.calibrations[method], region)
             if parts and "category" in cloud.fields:
                 category = int(cloud.fields["category"][0])
                 shapes[method][category].append(
                     shape_iou(codes[label], truth_codes, parts[category])
                 )
-        segmenter._check_likeness(cloud)
+        model.check_likeness(cloud)
     counts = tallies[methods[0]].confusion.sum(1)
     return Evaluation(
         int(counts.sum()),

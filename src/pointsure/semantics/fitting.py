@@ -27,6 +27,7 @@ from pointsure.semantics.record import HeldOut, TrainingRecord, cloud_digest
 from pointsure.semantics.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
 from pointsure.semantics.settings import METHODS, Device, Method, SegmenterSettings
 from pointsure.semantics.splits import Units, find_units, hold_out
+from pointsure.semantics.trained import Trained
 from pointsure.semantics.training import Training
 
 LEAST_LABELS = 50
@@ -35,12 +36,16 @@ FEW_HELD_POINTS = 200
 
 
 def fit(
-    clouds: Sequence[Cloud], settings: SegmenterSettings, device: Device, checkpoint: Path | None
-) -> tuple[Predictor, Rows, dict[Method, Calibration], TrainingRecord]:
+    clouds: Sequence[Cloud],
+    settings: SegmenterSettings,
+    device: Device,
+    checkpoint: Path | None = None,
+) -> Trained:
     with stage("Preparing"):
         clouds_m = [checked_xyz_m(cloud) for cloud in clouds]
         codes = [read_codes(cloud, settings) for cloud in clouds]
         classes = find_classes(codes, settings.label_field)
+        warn_if_mostly_unclassified(clouds, codes, settings.label_field)
         channels = Channels.learn(clouds, settings.inputs)
         scenes = [
             Scene(xyz_m, channels.encode(cloud), class_numbers(codes.pop(0), classes))
@@ -51,7 +56,6 @@ def fit(
         spacing_m = typical_spacing_m(clouds_m)
         settings = with_scale(settings.completed(), clouds_m, spacing_m)
         units = find_units(clouds_m, [scene.target for scene in scenes], unit_side_m(settings))
-        warn_if_mostly_unclassified(classes, units.counts.sum(0), settings.label_field)
         held = hold_out(units, settings.holdout, settings.seed)
         predictor = Predictor(settings, channels, len(classes), _parts(scenes, channels, classes))
         predictor.move_to(device)
@@ -77,7 +81,7 @@ def fit(
         held_out=held_out,
         cloud_digests=[cloud_digest(xyz_m) for xyz_m in clouds_m],
     )
-    return predictor, classes, calibrations, record
+    return Trained(predictor, classes, calibrations, record)
 
 
 def _parts(scenes: list[Scene], channels: Channels, classes: Rows) -> NDArray[np.bool_] | None:

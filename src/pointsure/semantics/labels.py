@@ -75,14 +75,17 @@ def find_classes(codes: Sequence[Rows], field: str) -> Rows:
     return classes
 
 
-def warn_if_mostly_unclassified(classes: Rows, counts: Rows, field: str) -> None:
+def warn_if_mostly_unclassified(clouds: Sequence[Cloud], codes: Sequence[Rows], field: str) -> None:
     """Catch a partly labelled file whose other points still have LAS's codes for no class."""
-    code, share = classes[counts.argmax()], counts.max() / counts.sum()
-    if field == "classification" and code in (0, 1) and share > _MOSTLY:
-        warn(
-            f"{share:.0%} of the points have the code {code}, which is learned as a class. "
-            f"If it means that they have no label, give --ignore {code}."
-        )
+    for cloud, own in zip(clouds, codes, strict=True) if field == "classification" else ():
+        for code in (0, 1):
+            if (share := np.sum(own == code) / np.sum(own != NO_LABEL)) > _MOSTLY:
+                warn(
+                    f"{share:.0%} of the points of {cloud.name} have the code {code}, which is "
+                    f"learned as a class. If it means that they have no label, give --ignore "
+                    f"{code}; if the classes are in another field, give --label-field."
+                )
+                return
 
 
 def class_numbers(codes: Rows, classes: Rows) -> Rows:

@@ -29,6 +29,8 @@ def guided_loss(
     label. No gradient flows through the uncertainty, or the network would learn to be unsure.
     """
     check_choice("measure", measure, MEASURES)
+    if not (hasattr(logits, "detach") and hasattr(target, "detach")):
+        raise InputError("logits and target must be tensors. Pass torch.as_tensor(target).")
     if logits.ndim not in (2, 3) or logits.shape[:-1] != target.shape:
         raise InputError(
             f"logits has shape {tuple(logits.shape)} and target {tuple(target.shape)}; "

@@ -1,9 +1,11 @@
 """The settings of a segmenter, and the paper's recipes. This module loads no NumPy or torch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any, Literal, get_args
 
-from pointsure.errors import InputError, check_choice
+from pointsure.errors import InputError, SettingError, check_choice
 
 BackboneName = Literal["voxel", "pointnet", "pointnet2"]
 Dropout = Literal["none", "con1", "con2", "con3"]
@@ -76,10 +78,11 @@ class SegmenterSettings:
     """Take each cloud as one object, and scale it to the unit sphere."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ignore", tuple(int(code) for code in self.ignore))
+        codes = self.ignore if isinstance(self.ignore, Iterable) else [self.ignore]
+        object.__setattr__(self, "ignore", tuple(_whole("ignore", code) for code in codes))
         for name in ("steps", "seed", "samples", "batch_size", "width", "block_points"):
-            if not isinstance(getattr(self, name) or 0, int):
-                raise InputError(f"{name} is {getattr(self, name)!r}; give a whole number.")
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, _whole(name, getattr(self, name)))
         for name, kind in [
             ("backbone", BackboneName),
             ("dropout", Dropout),
@@ -89,13 +92,14 @@ class SegmenterSettings:
         if self.loss is not None:
             check_choice("loss", self.loss, get_args(Loss))
         if self.inputs is not None:
-            object.__setattr__(self, "inputs", tuple(dict.fromkeys(self.inputs)))
+            inputs = [self.inputs] if isinstance(self.inputs, str) else self.inputs
+            object.__setattr__(self, "inputs", tuple(dict.fromkeys(inputs)))
             for name in self.inputs or ():
                 check_choice("An input", name, tuple(INPUT_FIELDS))
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not low <= value <= high:
-                raise InputError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
+                raise SettingError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
         if sum(budget is not None for budget in (self.steps, self.minutes, self.epochs)) > 1:
             raise InputError("Give only one of steps, minutes and epochs as the budget.")
         if self.whole_shapes and self.backbone == "voxel":
@@ -107,6 +111,12 @@ class SegmenterSettings:
         if self.minutes is not None or self.epochs is not None:
             del defaults["steps"]
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
+
+
+def _whole(name: str, value: object) -> int:
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} holds {value!r}; give a whole number.")
+    return int(value)
 
 
 _RANGES = {

@@ -20,8 +20,8 @@ class BlockKFold:
     """A scikit-learn ``cv`` whose folds are made of square blocks of the ground plan.
 
     Neighbouring points are so alike that a random split flatters any model. Blocks are ``block_m``
-    wide, shrunk on a small site until there are about 50. Give the coordinates here, or as
-    ``groups``, or as the first two columns of ``X``.
+    wide; by default 3 m, shrunk on a small site until there are about 50. Give the coordinates
+    here or as ``groups``, unless they are all that ``X`` holds.
 
     >>> xyz_m = np.random.default_rng(0).uniform(0, 30, (1000, 3))
     >>> sum(len(test) for _, test in BlockKFold(xyz_m=xyz_m).split(np.zeros((1000, 27))))
@@ -33,10 +33,10 @@ class BlockKFold:
         n_splits: int = FOLDS,
         *,
         xyz_m: ArrayLike | None = None,
-        block_m: float = BLOCK_M,
+        block_m: float | None = None,
         seed: int = 0,
     ) -> None:
-        if n_splits < 2 or not 0 < block_m < np.inf:
+        if n_splits < 2 or not (block_m is None or 0 < block_m < np.inf):
             raise InputError("Ask for 2 folds or more, and a block size above 0.")
         self.n_splits, self.xyz_m, self.block_m, self.seed = n_splits, xyz_m, block_m, seed
 
@@ -66,10 +66,10 @@ class Blocks:
     cells: NDArray[np.complex128]
 
     @classmethod
-    def over(cls, xyz_m: NDArray[np.float64], size_m: float = BLOCK_M) -> "Blocks":
-        corner_m = xyz_m[:, :2].min(0)
+    def over(cls, xyz_m: NDArray[np.float64], block_m: float | None = None) -> "Blocks":
+        corner_m, size_m = xyz_m[:, :2].min(0), block_m or BLOCK_M
         probe_m = xyz_m[:: len(xyz_m) // 20_000 + 1, :2] - corner_m
-        while size_m > 1e-5:
+        while not block_m and size_m > 1e-5:
             # Strays make many blocks that hold next to nothing, and those do not count.
             sizes = np.sort(np.unique(_cells(probe_m, size_m), return_counts=True)[1])[::-1]
             if np.searchsorted(sizes.cumsum(), 0.99 * len(probe_m)) + 1 >= _ENOUGH_BLOCKS:
@@ -90,7 +90,7 @@ def deal_blocks(blocks: Numbers, count: int, seed: int) -> Numbers:
     if len(names) < count:
         raise InputError(
             f"The points stand in only {len(names)} places on the ground plan, too few for "
-            f"{count} folds. Use a larger area."
+            f"{count} folds. Use a larger area, or smaller blocks."
         )
     fold_of_block, loads = np.empty(len(names), np.intp), np.zeros(count)
     # Large blocks go first, so that small ones can even out the folds.

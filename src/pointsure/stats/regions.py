@@ -12,6 +12,11 @@ MAX_REGIONS = 50
 
 _POINTS_PER_CELL = 100
 _MIN_CELLS, _MAX_CELLS = 64, 300_000
+PLACE_COLUMNS = (
+    "x", "y", "z", "length_x_m", "length_y_m", "height_m",
+    "min_x", "min_y", "min_z", "max_x", "max_y", "max_z",
+)  # fmt: skip
+
 _FINEST_M = 2.0**-10
 _MIN_FLAGGED = 5
 _WIDEST_CELLS = 16
@@ -35,6 +40,10 @@ class Region:
     size_m: list[float]
     mean_value: float
     max_value: float
+
+    def place(self) -> list[float]:
+        """As ``PLACE_COLUMNS`` names it."""
+        return [*self.centre, *self.size_m, *self.min, *self.max]
 
 
 class RegionFinder:

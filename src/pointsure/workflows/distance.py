@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.accuracy.overlap import Overlap, OverlapTally, measured_fields, measured_types
-from pointsure.accuracy.settings import MatchSettings
-from pointsure.accuracy.tally import Classes, ClassTally, Figures, Tally
-from pointsure.cloud import Cloud, Fields
+import numpy as np
+
+from pointsure.accuracy.overlap import Overlap, measured_types
+from pointsure.accuracy.rescan import Rescan
+from pointsure.accuracy.settings import MatchSettings, check_positive
+from pointsure.accuracy.tally import RESULT_FIELDS, Classes, Figures
+from pointsure.accuracy.verdict import Verdict
+from pointsure.cloud import warn_of_stale
 from pointsure.formats.files import check_output
 from pointsure.formats.units import Frame, describe_frame
 from pointsure.tiles.settings import Tiling
 from pointsure.tiles.workspace import open_workspace
+from pointsure.workflows.account import Account
 from pointsure.workflows.pairs import (
     ReferenceRecord,
     describe_reference,
@@ -32,6 +37,8 @@ class DistanceSummary(Summary):
     overlap: Overlap
     figures: Figures
     classes: Classes | None
+    verdict: Verdict | None
+    regions: list[Rescan]
     written: list[Path]
 
 
@@ -40,39 +47,40 @@ def distance(
     reference_paths: Sequence[Path],
     output: Path,
     report: Path | None,
+    tolerance_mm: float | None,
     matching: MatchSettings,
     reading: Reading,
     tiling: Tiling,
 ) -> DistanceSummary:
     files, new = list_pair(paths, reference_paths), measured_types(signed=True)
+    if tolerance_mm is not None:
+        check_positive("tolerance_mm", tolerance_mm)
+        new["within_tolerance"] = np.float32
+    matching.require_reach(tolerance_mm)
     with start_run("distance", **files) as run:
         draft, report_draft = run.main_output(output), run.report_output(report)
+        table_draft = run.regions_output(output, tolerance_mm is not None)
         pair = open_pair(files["scan"], files["reference"], matching, reading)
         scan, used = pair.scan, {"matching": pair.matching, "reading": reading}
         check_output(output, scan, new)
-        overlap = OverlapTally(scan.template, scan.point_count)
-        tally, classes = Tally(), ClassTally(scan.template)
-
-        def finish(chunk: Cloud, found: Fields) -> Fields:
-            fields = measured_fields(found, signed=True)
-            overlap.add(chunk, found)
-            tally.add(fields)
-            classes.add(chunk, fields)
-            return fields
-
+        warn_of_stale(scan.template, RESULT_FIELDS, new)
+        account = Account(scan, new, tolerance_mm, None)
         with open_workspace(tiling, output, run.identity(**used)) as workspace:
             workspace.require_room(pair.sources, output, new)
             measured = measure_pair(workspace, pair)
             reference = describe_reference(workspace, measured)
-            write_results(workspace, scan, [measured.results], finish, new, draft)
+            write_results(workspace, scan, [measured.results], account.finish, new, draft)
+        assert account.overlap
         summary = DistanceSummary(
-            run=run.record(**used),
+            run=run.record(**used, tolerance_mm=tolerance_mm),
             scan=CloudRecord.of(scan),
             frame=describe_frame(scan.template),
             reference=reference,
-            overlap=overlap.overlap(),
-            figures=tally.figures(),
-            classes=classes.classes(),
+            overlap=account.overlap.overlap(measured.far_off),
+            figures=account.tally.figures(),
+            classes=account.classes.classes(),
+            verdict=account.ballot.verdict() if account.ballot else None,
+            regions=account.regions(table_draft),
             written=run.outputs.paths,
         )
         if report_draft:

@@ -20,7 +20,7 @@ from pointsure.geometry.features import NEIGHBOURS, warn_if_few
 from pointsure.report import accuracy_plots
 from pointsure.report.figures import save_picture
 from pointsure.stats.metrics import Interval
-from pointsure.stats.settings import BLOCK_M, FOLDS
+from pointsure.stats.settings import FOLDS
 from pointsure.tiles.cloud import Reach
 from pointsure.tiles.settings import Tiling
 from pointsure.tiles.workspace import open_workspace
@@ -113,7 +113,7 @@ def explain(
 
         rises: dict[str, dict[str, Interval]] = {}
         if pair:
-            folds = Folds.deal(sample, FOLDS, BLOCK_M, settings.seed)
+            folds = Folds.deal(sample, FOLDS, None, settings.seed)
             rises = {each.learner: permutation_importance(sample, each, folds) for each in learners}
             _write_permutation(rises, drafts)
         summary = ExplainSummary(

@@ -35,7 +35,7 @@ class Rules:
         if self.tolerance_mm is None and self.min_confidence is None and not self.classes:
             raise InputError("Say what to keep: --tolerance-mm, --min-confidence or --classes.")
         if self.tolerance_mm is not None:
-            check_positive("--tolerance-mm", self.tolerance_mm)
+            check_positive("tolerance_mm", self.tolerance_mm)
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
             raise InputError(f"--min-confidence is {self.min_confidence}; give 0 to 1, as in 0.9.")
 
@@ -78,7 +78,7 @@ def filter_points(
                 writer.write(chosen)
                 advance(len(chunk))
         if not kept:
-            warn(f"No point of {source.name} is kept, so {output} is empty. Loosen the rules.")
+            warn(f"No point of {source.name} is kept, so {output} is empty.")
         summary = FilterSummary(
             run=run.record(**vars(rules), reading=reading),
             cloud=CloudRecord.of(source),
@@ -119,6 +119,11 @@ def _faults(chunk: Cloud, rules: Rules, class_field: str | None) -> dict[str, ND
         faults["over_tolerance"] = sizes_mm > np.float32(rules.tolerance_mm)
         faults["accuracy_unknown"] = np.isnan(sizes_mm)
     if rules.min_confidence is not None:
+        if (chunk.fields["confidence"] > 1).any():
+            raise InputError(
+                f"The confidence field of {chunk.name} runs past 1, so it is not pointsure's. "
+                "Run `pointsure segment predict` on it first."
+            )
         faults["doubtful_label"] = ~(chunk.fields["confidence"] >= rules.min_confidence)
     if class_field:
         faults["other_class"] = ~np.isin(chunk.fields[class_field], rules.classes)

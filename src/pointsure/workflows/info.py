@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from pointsure.cloud import METRES_PER_UNIT
 from pointsure.formats.fields import STATION
 from pointsure.formats.files import list_clouds, open_cloud, source_of
 from pointsure.formats.mesh import is_mesh, read_surface
 from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.formats.units import Frame, describe_frame, warn_if_millimetres
+from pointsure.lengths import METRES_PER_UNIT
 from pointsure.modelfile import open_archive
 from pointsure.notices import stage
 from pointsure.workflows.run import Run, Summary, start_run

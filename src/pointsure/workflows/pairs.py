@@ -1,14 +1,22 @@
 """A scan and its reference: opening them, measuring one by the other, and drawing a sample."""
 
+import filecmp
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from pointsure.accuracy import sample as sampling
-from pointsure.accuracy.measuring import ReferenceCheck, check_reference, measure, require_overlap
+from pointsure.accuracy.measuring import (
+    ReferenceCheck,
+    check_reference,
+    measure,
+    require_overlap,
+    warn_if_far_off,
+)
 from pointsure.accuracy.sample import Sample
 from pointsure.accuracy.settings import MatchSettings, Method, ModelSettings
 from pointsure.errors import InputError
@@ -17,7 +25,7 @@ from pointsure.formats.mesh import is_mesh, read_surface
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
 from pointsure.geometry.features import NEIGHBOURS
-from pointsure.geometry.matching import MATCHED, VOTERS
+from pointsure.geometry.matching import OUT_OF_REACH, VOTERS, far_off
 from pointsure.geometry.mesh import MeshTree, build_mesh_tree
 from pointsure.geometry.references import CloudReference, MeshReference, Reference
 from pointsure.notices import stage
@@ -61,6 +69,7 @@ class Measured:
     surface: Reference
     results: Results
     matched: int
+    far_off: int
 
 
 def open_pair(
@@ -69,11 +78,12 @@ def open_pair(
     matching: MatchSettings,
     reading: Reading,
 ) -> Pair:
-    if shared := {f.resolve() for f in scan_files} & {f.resolve() for f in reference_files}:
-        raise InputError(
-            f"{min(shared).name} is both scan and reference, so every distance would be 0. "
-            "Give another scan of the same place as the reference."
-        )
+    for one, other in product(scan_files, reference_files):
+        if filecmp.cmp(one, other, shallow=False):
+            raise InputError(
+                f"{one.name} is both scan and reference, or a copy of it is, so every distance "
+                "would be 0. Give another scan of the same place as the reference."
+            )
     scan, first = open_scan(scan_files, reading), reference_files[0]
     meshes = [file for file in reference_files if is_mesh(file)]
     method = matching.method or ("mesh" if meshes else "c2c")
@@ -115,9 +125,22 @@ def measure_pair(workspace: Workspace, pair: Pair, fields: Collection[str] = ())
     reach = Reach(neighbours=0 if matching.keep_unmatched else VOTERS)
     step = partial(measure, surface, matching)
     results = workspace.apply("Measuring", "measured", step, tiles, reach)
-    matched = sum(int(np.count_nonzero(tile["status"] == MATCHED)) for tile in results)
+    counts = sum(np.bincount(tile["status"], minlength=OUT_OF_REACH + 1) for tile in results)
+    matched, _, beyond = map(int, np.asarray(counts))
     require_overlap(matched, pair.scan.name, pair.reference.name, matching.reach_m)
-    return Measured(pair, tiles, surface, results, matched)
+    far = 0
+    if beyond:
+        share = sampling.share_for(sampling.CHECK_POINTS, beyond)
+        probe = partial(sampling.draw, None, share, status=OUT_OF_REACH)
+        drawn = workspace.apply("Probing the rest", "beyond", probe, tiles, Reach(), results)
+        spots = sampling.spots_to_check(drawn.joined())
+        far = round(
+            beyond
+            * far_off(spots, tiles.index, surface, matching.reach_m).sum()
+            / max(len(spots), 1)
+        )
+        warn_if_far_off(far / pair.scan.point_count, pair.scan.name, matching.reach_m)
+    return Measured(pair, tiles, surface, results, matched, far)
 
 
 def draw_sample(

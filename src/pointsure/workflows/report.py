@@ -106,7 +106,7 @@ def _survey(findings: Findings, source: Source, tally: ClassTally | None) -> Sam
     def chunks() -> Iterator[Cloud]:
         for chunk in source.chunks(_CHUNK_POINTS, names):
             if tally:
-                tally.add(chunk, findings.counted(chunk.fields))
+                tally.add(chunk, chunk.fields)
             yield findings.with_judged(replace(chunk, **units))
             advance(len(chunk))
 

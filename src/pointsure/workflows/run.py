@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from pointsure._version import __version__
 from pointsure.errors import InputError, OutputError
-from pointsure.notices import recording_warnings
+from pointsure.notices import recording_warnings, warn
 from pointsure.outputs import Outputs
 from pointsure.plain import plain
 
@@ -80,6 +80,13 @@ class Run:
         if path and path.suffix.lower() not in (".html", ".htm"):
             raise OutputError(f"{path} is no name for a report. End it in .html.")
         return path and self.outputs.add(path)
+
+    def regions_output(self, output: Path, wanted: bool = True) -> Path | None:
+        """Reserve the table of regions beside the output. Return the draft to write."""
+        path = output.with_name(f"{output.name}.regions.csv")
+        if not wanted and path.exists():
+            warn(f"{path} is from an earlier run, and does not describe the new {output.name}.")
+        return self.outputs.add(path) if wanted else None
 
     def identity(self, **settings: Any) -> object:
         """All that the results depend on, by which a stopped run is recognised."""

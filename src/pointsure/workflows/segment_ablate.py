@@ -9,8 +9,8 @@ from pointsure.formats.table import write_table
 from pointsure.semantics import ablation
 from pointsure.semantics.audit import Folds
 from pointsure.semantics.labels import read_codes
-from pointsure.semantics.segmenter import require_torch
 from pointsure.semantics.settings import Device, SegmenterSettings, Split, Study
+from pointsure.semantics.trained import require_torch
 from pointsure.workflows.run import Summary, start_run
 from pointsure.workflows.segment_data import Labelled
 
@@ -52,7 +52,10 @@ def ablate(
         draft = output and run.main_output(output)
         train = [*data.clouds(settings.label_field)]
         if tests.items:
-            test, scored_on = [*tests.clouds(settings.label_field)], "the test clouds"
+            test, scored_on = (
+                [*tests.clouds(settings.label_field)],
+                f"{len(tests.items):,} test cloud(s)",
+            )
             for cloud in test:  # A fault here must not wait until the first model is trained.
                 read_codes(cloud, settings)
         else:

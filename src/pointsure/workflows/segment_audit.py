@@ -15,7 +15,6 @@ from pointsure.notices import warn
 from pointsure.semantics import audit as semantics
 from pointsure.semantics.grid import Rows
 from pointsure.semantics.labels import NO_LABEL, code_type
-from pointsure.semantics.segmenter import require_torch
 from pointsure.semantics.settings import (
     AUDIT_STEPS,
     FOLDS,
@@ -23,7 +22,8 @@ from pointsure.semantics.settings import (
     Device,
     SegmenterSettings,
 )
-from pointsure.stats.regions import MAX_REGIONS, Region, RegionFinder
+from pointsure.semantics.trained import require_torch
+from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 from pointsure.workflows.run import Summary, start_run, to_json
 from pointsure.workflows.segment_data import Labelled
 
@@ -169,20 +169,9 @@ def _regions(cloud: Cloud, given: Rows, fields: Fields) -> Iterator[SuspectRegio
 
 
 def _write_regions(draft: Path, regions: list[SuspectRegion]) -> None:
-    places = [f"{what}{axis}" for what in ("", "min_", "max_") for axis in "xyz"]
-    header = ["rank", "cloud", "points", "mean_doubt", "given", "suggested", *places]
-    rows = [
-        [
-            rank,
-            r.cloud,
-            r.points,
-            round(r.mean_value, 3),
-            r.given,
-            r.suggested,
-            *r.centre,
-            *r.min,
-            *r.max,
-        ]
-        for rank, r in enumerate(regions, 1)
-    ]
+    header = ["region", "cloud", *PLACE_COLUMNS, "points", "mean_doubt", "given", "suggested"]
+    rows = (
+        [number, r.cloud, *r.place(), r.points, round(r.mean_value, 3), r.given, r.suggested]
+        for number, r in enumerate(regions, 1)
+    )
     write_table(draft, header, rows)

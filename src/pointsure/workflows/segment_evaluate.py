@@ -9,8 +9,8 @@ from pointsure.formats.table import write_table
 from pointsure.semantics import evaluation
 from pointsure.semantics.ranking import RANKING_PERCENT
 from pointsure.semantics.scores import Headline, Scores
-from pointsure.semantics.segmenter import Segmenter, require_torch
 from pointsure.semantics.settings import METHODS, Device, Method, Split
+from pointsure.semantics.trained import Trained
 from pointsure.workflows.run import Summary, plain, start_run, to_json
 from pointsure.workflows.segment_data import Labelled
 
@@ -48,9 +48,8 @@ def evaluate(
     units: str | None = None,
     columns: str | None = None,
 ) -> EvaluateSummary:
-    require_torch(device)
-    model = Segmenter.load(model_path, device=device)
-    trained = model.settings_
+    model, class_names = Trained.load(model_path, device)
+    trained = model.settings
     labels = replace(
         trained, label_field=label_field or trained.label_field, ignore=trained.ignore + ignore
     )
@@ -71,7 +70,7 @@ def evaluate(
             seed=seed,
             parts=SHAPENET_PARTS if data.is_benchmark("shapenet") else None,
         )
-        known = data.class_names | dict(model.class_names)
+        known = data.class_names | class_names
         summary = EvaluateSummary(
             run=run.record(
                 label_field=labels.label_field,

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.cloud import Cloud, Fields
+from pointsure.cloud import Cloud, Fields, warn_of_stale
 from pointsure.errors import InputError
 from pointsure.formats.datasets import find_items
 from pointsure.formats.fields import LARGEST
 from pointsure.formats.files import check_output, open_cloud, open_writer, require_points, source_of
 from pointsure.formats.source import Source
+from pointsure.formats.table import write_table
 from pointsure.formats.units import Frame, describe_frame, require_metric
 from pointsure.geometry.patch import Patch
 from pointsure.notices import stage
 from pointsure.semantics.channels import Peaks, field_names, find_peaks
 from pointsure.semantics.record import HeldOut
 from pointsure.semantics.scale import tree_spacing_m
-from pointsure.semantics.segmenter import Segmenter, require_torch
 from pointsure.semantics.settings import (
     DEFAULT_MEASURE,
     DEFAULT_METHOD,
@@ -28,7 +28,8 @@ from pointsure.semantics.settings import (
     Measure,
     Method,
 )
-from pointsure.stats.regions import Region, RegionFinder
+from pointsure.semantics.trained import Trained, probability_fields, require_torch
+from pointsure.stats.regions import PLACE_COLUMNS, Region, RegionFinder
 from pointsure.tiles.cloud import Reach
 from pointsure.tiles.settings import Tiling
 from pointsure.tiles.workspace import open_workspace
@@ -78,6 +79,7 @@ class PredictSummary(Summary):
     regions: list[Region]
     """Where doubtful points gather. Their value is 1 minus the confidence."""
     held_out: HeldOut
+    written: list[Path]
 
 
 def predict(
@@ -97,7 +99,8 @@ def predict(
     files = [file for item in items for file in item.files]
     with start_run("segment predict", cloud=files, model=[model_path]) as run:
         draft, report_draft = run.main_output(output), run.report_output(report)
-        model = Segmenter.load(model_path, device=device)
+        table_draft = run.regions_output(output)
+        model, class_names = Trained.load(model_path, device)
         native = items[0].layout in ("s3dis", "shapenet")
         if native and len(items) > 1:
             raise InputError(f"{path} holds {len(items):,} rooms or shapes. Give one at a time.")
@@ -110,17 +113,18 @@ def predict(
         require_metric(source.template)
         peaks = _check_inputs(model, source)
         new = _new_fields(model, asked)
-        largest = int(model.classes_[-1]) if asked.classify else None
+        largest = int(model.classes[-1]) if asked.classify else None
         check_output(output, source, new, largest_class=largest)
+        warn_of_stale(source.template, probability_fields(source.template), new)
 
-        if math.isinf(halo_m := model._fitted.predictor.backbone.halo_m):
+        if math.isinf(halo_m := model.predictor.backbone.halo_m):
             tiling, halo_m = Tiling(max(source.point_count, tiling.tile_points)), 0.0
         identity = run.identity(asked=asked, units=units, columns=columns)
         tally = _Tally(model, asked.measure, source)
         with open_workspace(tiling, output, identity) as workspace:
             workspace.require_room([source], output, new)
-            tiles = workspace.load(source, field_names(model.training_.inputs))
-            model._check_spacing(source.name, tree_spacing_m(tiles.tree(int(tiles.sizes.argmax()))))
+            tiles = workspace.load(source, field_names(model.training.inputs))
+            model.check_spacing(source.name, tree_spacing_m(tiles.tree(int(tiles.sizes.argmax()))))
             step = partial(_label, model, asked, peaks, source.name)
             found = workspace.apply("Labelling", "labels", step, tiles, Reach(distance_m=halo_m))
             with (
@@ -133,20 +137,28 @@ def predict(
                     writer.write(chunk.with_fields(fields))
                     tally.add(chunk.xyz_m, fields)
                     advance(len(chunk))
+        regions = tally.finder.regions()
+        if table_draft:
+            rows = (
+                [n, *r.place(), r.points, round(1 - r.mean_value, 3)]
+                for n, r in enumerate(regions, 1)
+            )
+            write_table(table_draft, ["region", *PLACE_COLUMNS, "points", "mean_confidence"], rows)
         summary = PredictSummary(
-            run=run.record(**vars(asked), units=units, model=model.settings_),
+            run=run.record(**vars(asked), units=units, model=model.settings),
             output=output,
             points=source.point_count,
             frame=describe_frame(source.template),
             method=asked.method,
             measure=asked.measure,
             doubtful_below=DOUBTFUL_BELOW,
-            class_names=dict(model.class_names),
+            class_names=class_names,
             overall=_figures(tally.sums.sum(1)),
             classes=tally.classes(),
             histograms=tally.histograms(),
-            regions=tally.finder.regions(),
-            held_out=model.training_.held_out,
+            regions=regions,
+            held_out=model.training.held_out,
+            written=run.outputs.paths,
         )
         if report_draft:
             from pointsure.workflows.report import write_report
@@ -155,17 +167,17 @@ def predict(
         return run.finish(summary)
 
 
-def _label(model: Segmenter, asked: Asked, peaks: Peaks, name: str, patch: Patch) -> Fields:
+def _label(model: Trained, asked: Asked, peaks: Peaks, name: str, patch: Patch) -> Fields:
     cloud, own = Cloud(patch.xyz_m, patch.fields, name=name), np.arange(patch.size)
-    means = model._means(
+    means = model.means(
         cloud, asked.method, wanted=own, peaks=peaks, views=asked.views, seed=asked.seed
     )
-    return model._fields(means, asked.method, asked.measure, asked.probabilities)
+    return model.fields(means, asked.method, asked.measure, asked.probabilities)
 
 
-def _check_inputs(model: Segmenter, source: Source) -> Peaks:
+def _check_inputs(model: Trained, source: Source) -> Peaks:
     """Refuse a missing input before the work starts. Return the peaks that all tiles must share."""
-    channels = model._fitted.predictor.channels
+    channels = model.predictor.channels
     peaks = find_peaks(source.template, channels.names)
     for chunk in source.chunks(_PEEK_POINTS, field_names(peaks)) if peaks else ():
         peaks = {name: max(peaks[name], peak) for name, peak in find_peaks(chunk, [*peaks]).items()}
@@ -173,16 +185,16 @@ def _check_inputs(model: Segmenter, source: Source) -> Peaks:
         if all(peak > 255 * (name == "colour") for name, peak in peaks.items()):
             break
     channels.encode(source.template, peaks)
-    if peaks.get("intensity"):
-        channels.check_intensity(chunk)
+    if any(peaks.values()):
+        channels.check_light(chunk, peaks)
     return peaks
 
 
-def _new_fields(model: Segmenter, asked: Asked) -> dict[str, np.dtype]:
-    nothing = np.empty((0, len(model.classes_) + 2), np.float32)
-    made = model._fields(nothing, asked.method, asked.measure, asked.probabilities)
+def _new_fields(model: Trained, asked: Asked) -> dict[str, np.dtype]:
+    nothing = np.empty((0, len(model.classes) + 2), np.float32)
+    made = model.fields(nothing, asked.method, asked.measure, asked.probabilities)
     if asked.classify:
-        low, high = model.classes_[[0, -1]]
+        low, high = model.classes[[0, -1]]
         if low < 0 or high > LARGEST["classification"]:
             raise InputError(
                 f"The model's codes run from {low} to {high}, but classification holds 0 to 255. "
@@ -193,8 +205,8 @@ def _new_fields(model: Segmenter, asked: Asked) -> dict[str, np.dtype]:
 
 
 class _Tally:
-    def __init__(self, model: Segmenter, measure: Measure, source: Source) -> None:
-        self.codes = codes = model.classes_
+    def __init__(self, model: Trained, measure: Measure, source: Source) -> None:
+        self.codes = codes = model.classes
         self.sums = np.zeros((2 + len(_AVERAGED), len(codes)))
         most = math.log(len(codes)) if measure == "pe" else 1.0
         self.edges = {name: np.linspace(0, most, _BINS + 1) for name in _AVERAGED}

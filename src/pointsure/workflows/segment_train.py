@@ -3,10 +3,12 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pointsure.modelfile import replaceable
 from pointsure.notices import tell
 from pointsure.semantics.record import TrainingRecord
-from pointsure.semantics.segmenter import Segmenter, require_torch
+from pointsure.semantics.segmenter import Segmenter
 from pointsure.semantics.settings import Device, SegmenterSettings, Split
+from pointsure.semantics.trained import require_torch
 from pointsure.workflows.run import Summary, start_run
 from pointsure.workflows.segment_data import Labelled
 
@@ -23,6 +25,7 @@ def train(
     output: Path,
     settings: SegmenterSettings,
     *,
+    class_names: dict[int, str] | None = None,
     split: Split | None = None,
     device: Device = "auto",
     units: str | None = None,
@@ -31,7 +34,7 @@ def train(
     require_torch(device)
     data = Labelled.find(paths, units, columns).part(split, "train", settings.preset)
     with start_run("segment train", labelled=data.files) as run:
-        draft = run.main_output(output)
+        draft = run.main_output(replaceable(output))
         model = Segmenter(device=device, **asdict(settings))
         checkpoint = output.with_name(output.name + ".checkpoint")
         try:
@@ -40,7 +43,8 @@ def train(
             if checkpoint.exists():
                 tell(f"Training so far is kept in {checkpoint}. Repeat the command to resume.")
             raise
-        model.class_names = {c: n for c, n in data.class_names.items() if c in model.classes_}
+        names = data.class_names | (class_names or {})
+        model.class_names = {c: n for c, n in names.items() if c in model.classes_}
         model.save(draft)
         summary = TrainSummary(
             run=run.record(**asdict(model.settings_), units=units),

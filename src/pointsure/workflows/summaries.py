@@ -9,7 +9,7 @@ from pointsure.notices import tell, warn
 from pointsure.report.findings import ACCURACY_JOBS, LABEL_JOB, Json
 from pointsure.workflows.run import SUMMARY_VERSION, summary_path
 
-_MOST_BYTES = 2**26
+_MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
 
 
 def load_summary(output: Path, sha256: str) -> Json:
@@ -37,15 +37,26 @@ def load_summary(output: Path, sha256: str) -> Json:
 
 
 def with_other_half(summary: Json, folder: Path) -> list[Json]:
-    """Put before a summary that of its input, if the other half of pointsure made that input.
+    """Put before a summary the latest of the other half, among the jobs that led to its input.
 
     ``folder`` is where the output lies now.
     """
+    labelling, link = summary["run"]["job"] == LABEL_JOB, summary
+    for _ in range(_LONGEST_CHAIN):
+        if not (found := _before(link, folder)):
+            break
+        link, folder = found
+        if (link["run"]["job"] == LABEL_JOB) != labelling:
+            return [link, summary]
+    return [summary]
+
+
+def _before(summary: Json, folder: Path) -> tuple[Json, Path] | None:
+    """The summary of the job that made this one's input, and its folder."""
     run = summary["run"]
-    wanted = ACCURACY_JOBS if run["job"] == LABEL_JOB else (LABEL_JOB,)
     clouds = [each for each in run["inputs"] if each["role"] in ("scan", "cloud")]
     if len(clouds) != 1 or not run["output"]:
-        return [summary]
+        return None
     given, then = Path(clouds[0]["path"]), Path(run["output"]["path"]).parent
     # The job may have run in another folder, and its files may have moved since.
     places = [given, folder / given.name]
@@ -57,11 +68,11 @@ def with_other_half(summary: Json, folder: Path) -> list[Json]:
         except InputError as error:
             warn(f"The report leaves out the earlier job. {error}")
             continue
-        if earlier and earlier["run"]["job"] in wanted:
+        if earlier and earlier["run"]["job"] in (*ACCURACY_JOBS, LABEL_JOB):
             if earlier["run"]["output"]["sha256"] == clouds[0]["sha256"]:
-                return [earlier, summary]
+                return earlier, path.parent
             tell(f"The report leaves out {path}: {given.name} has changed since.")
-    return [summary]
+    return None
 
 
 def _read(path: Path) -> Json:

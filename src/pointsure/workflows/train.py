@@ -11,6 +11,7 @@ from pointsure.accuracy.settings import MIN_POINTS, MatchSettings, ModelSettings
 from pointsure.accuracy.trained import Trained
 from pointsure.errors import InputError
 from pointsure.formats.units import Frame, describe_frame
+from pointsure.modelfile import replaceable
 from pointsure.tiles.settings import Tiling
 from pointsure.tiles.workspace import open_workspace
 from pointsure.workflows.pairs import (
@@ -60,7 +61,8 @@ def train(
                 f"{twice[0]} is the scan of two pairs, so leaving one out would test nothing. "
                 "Give it once, with its references in one folder."
             )
-        draft, settings = run.main_output(output), settings.on(choose_device(settings.device))
+        draft = run.main_output(replaceable(output))
+        settings = settings.on(choose_device(settings.device))
         pairs = [open_pair(each["scan"], each["reference"], matching, reading) for each in files]
         if len({pair.matching.method for pair in pairs}) > 1:
             raise InputError("Some references are meshes and some clouds. Give one kind only.")

@@ -11,13 +11,14 @@ from pointsure.accuracy.learners import choose_device
 from pointsure.accuracy.overlap import measured_fields
 from pointsure.accuracy.sample import Sample, require_inputs
 from pointsure.accuracy.settings import MatchSettings, ModelSettings
+from pointsure.accuracy.tally import RESULT_FIELDS
 from pointsure.accuracy.validation import OUT_OF_FOLD, Folds, Validation, residual_fields
-from pointsure.cloud import Cloud, Fields
+from pointsure.cloud import Cloud, Fields, warn_of_stale
 from pointsure.formats.files import check_output
 from pointsure.formats.units import Frame, describe_frame
 from pointsure.geometry.features import NEIGHBOURS
 from pointsure.stats.metrics import Interval
-from pointsure.stats.settings import BLOCK_M, FOLDS
+from pointsure.stats.settings import FOLDS
 from pointsure.tiles.cloud import Reach
 from pointsure.tiles.settings import Tiling
 from pointsure.tiles.workspace import open_workspace
@@ -42,7 +43,7 @@ class Asked:
     """None is beside the output, if there is one."""
     report: Path | None = None
     folds: int = FOLDS
-    block_m: float = BLOCK_M
+    block_m: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +87,7 @@ def validate(
         require_inputs(settings, scan.template)
         if output:
             check_output(output, scan, _FIELDS)
+            warn_of_stale(scan.template, RESULT_FIELDS, _FIELDS)
 
         identity = run.identity(**used, folds=asked.folds, block_m=asked.block_m)
         with open_workspace(tiling, output, identity) as workspace:

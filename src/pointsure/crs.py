@@ -9,7 +9,7 @@ from pyproj import CRS
 from pyproj.database import get_units_map
 from pyproj.exceptions import CRSError
 
-from pointsure.cloud import METRES_PER_UNIT, Cloud
+from pointsure.lengths import METRES_PER_UNIT
 
 UNIT_CODES = {"metre": 9001, "foot": 9002, "US survey foot": 9003, "millimetre": 1025}
 MODEL_KEY, GEOGRAPHIC_KEY, PROJECTED_KEY, UNIT_KEY = 1024, 2048, 3072, 3076
@@ -27,7 +27,7 @@ class Georeference:
     vertical_unit: str | None = None
 
     @classmethod
-    def of(cls, cloud: Cloud) -> "Georeference":
+    def of(cls, cloud: Any) -> "Georeference":
         return cls(cloud.crs, cloud.horizontal_unit, cloud.vertical_unit)
 
 
