@@ -15,6 +15,11 @@ from pointsure.threads import thread_count
 
 PAIRS = ("hall", "motorcycle", "bunny", "open-space")
 DATA = Path(os.environ.get("POINTSURE_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
+# A child starts with its parent's peak memory as its own, so a small process stands between.
+_LAUNCHER = """import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)"""
 
 
 def pair(name):
@@ -59,17 +64,15 @@ class Usage:
 
 def spawn(*arguments, module="pointsure", environment=None):
     """Run a module in a new process, from start-up to exit."""
-    command, start = [sys.executable, "-m", module, *map(str, arguments)], time.perf_counter()
-    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    child = subprocess.Popen(command, text=True, env=os.environ | (environment or {}), **pipes)
-    log = child.stderr.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(log)
+    command = [sys.executable, "-Sc", _LAUNCHER, sys.executable, "-m", module, *map(str, arguments)]
+    start, environment = time.perf_counter(), os.environ | (environment or {})
+    done = subprocess.run(command, text=True, env=environment, capture_output=True)
+    if done.returncode:
+        sys.exit(done.stderr)
     stages = Counter()
-    for title, seconds in re.findall(r"^(\w+).*: ([\d.]+) s$", log, re.MULTILINE):
+    for title, seconds in re.findall(r"^(\w+).*: ([\d.]+) s$", done.stderr, re.MULTILINE):
         stages[title] += float(seconds)
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak_bytes = int(done.stdout) * (1 if sys.platform == "darwin" else 1024)
     return Usage(time.perf_counter() - start, peak_bytes / 1e9, stages)
 
 
