@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/pointsure demo
 
+# Two test processes share the cores, so OpenMP's idle threads must sleep, not spin.
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ from pointsure.semantics.grid import window_limits
 from pointsure.semantics.settings import SegmenterSettings
 from pointsure.workflows.segment_audit import audit
 
-FOLD_STEPS, AIRBORNE_STEPS = 900, 1000
+ROOMS_MINUTES, FOLD_STEPS, AIRBORNE_STEPS = 10, 900, 1000
 
 
 def clouds_in(folder: Path) -> list[pointsure.Cloud]:
@@ -80,7 +80,7 @@ def trees(
 
 def rooms(data: Path) -> None:
     test = clouds_in(data / "rooms" / "test")
-    score(clouds_in(data / "rooms" / "train"), test)
+    score(clouds_in(data / "rooms" / "train"), test, minutes=ROOMS_MINUTES)
     published(test)
 
 

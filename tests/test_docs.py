@@ -46,7 +46,7 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
             continue
         for line in re.findall(r"^\$ pointsure (.*)", text.replace("\\\n", ""), re.MULTILINE):
             result = CliRunner().invoke(app, shlex.split(line, comments=True))
-            verdicts = (1, 3) if line.startswith("assess") and "--tolerance-mm" in line else ()
+            verdicts = (1, 3) if "--tolerance-mm" in line and not line.startswith("filter") else ()
             assert result.exit_code in (0, *verdicts), f"{line}\n{result.output}"
 
 

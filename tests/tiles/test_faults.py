@@ -26,7 +26,12 @@ def wait_for(condition):
 @contextmanager
 def process(module, *arguments):
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    child = subprocess.Popen(command, **quiet)
+    signal.signal(signal.SIGINT, before)
+    with child:
         try:
             yield child
         finally:
