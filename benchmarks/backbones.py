@@ -2,7 +2,9 @@
 
 from itertools import product
 
-from benchmarks.common import labelled, show
+from benchmarks.common import clouds_in, labelled, show
+from pointsure.semantics.evaluation import evaluate
+from pointsure.semantics.fitting import fit
 from pointsure.semantics.settings import with_preset
 from pointsure.workflows.segment_ablate import ablate
 
@@ -29,5 +31,17 @@ def rows():
             yield f"`{backbone}`", "corrupted" if corrupt else "clean", arm.name, *cells
 
 
+def methods():
+    """One PointNet, with dropout and the guided loss, under each method."""
+    train, test = (clouds_in(labelled() / "rooms" / side) for side in ("train", "test"))
+    model = fit(train, with_preset("s3dis", **BUDGET), "cpu")
+    found = evaluate(model, test, model.settings, methods=["nsa", "mc", "softmax"])
+    for method, scores in found.methods.items():
+        ranking = scores.uncertainty["pe"].ranking_iou.values()
+        figures = (*(getattr(scores, name) for name in SCORES), *ranking)
+        yield f"`{method}`", *(f"{100 * each:.1f}" for each in figures)
+
+
 def main():
     show(["Backbone", "Labels", "Arm", *SCORES.values()], rows())
+    show(["PointNet", *SCORES.values(), "Ranking IoU at 10%", "30%", "50%", "70%"], methods())

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import pointsure
 from pointsure.threads import thread_count
 
 PAIRS = ("hall", "motorcycle", "bunny", "open-space")
@@ -35,6 +36,10 @@ def labelled():
     if not (DATA / "labelled").is_dir():
         sys.exit("The labelled scans are absent. Set POINTSURE_DATA to the folder with labelled/.")
     return DATA / "labelled"
+
+
+def clouds_in(folder):
+    return [pointsure.read(path) for path in sorted(folder.glob("*.laz"))]
 
 
 def machine():

@@ -13,17 +13,13 @@ from sklearn.metrics import jaccard_score, roc_auc_score
 from xgboost import XGBClassifier
 
 import pointsure
-from benchmarks.common import labelled
+from benchmarks.common import clouds_in, labelled
 from pointsure.semantics.evaluation import evaluate
 from pointsure.semantics.grid import window_limits
 from pointsure.semantics.settings import SegmenterSettings
 from pointsure.workflows.segment_audit import audit
 
 ROOMS_MINUTES, FOLD_STEPS, AIRBORNE_STEPS = 10, 900, 1000
-
-
-def clouds_in(folder: Path) -> list[pointsure.Cloud]:
-    return [pointsure.read(path) for path in sorted(folder.glob("*.laz"))]
 
 
 def joined(clouds: list[pointsure.Cloud], field: str = "classification") -> np.ndarray:
