@@ -13,7 +13,7 @@ def test_the_demo_says_that_it_is_simulated_and_ends_with_a_report(
         pytest.importorskip("torch")
     else:
         monkeypatch.setattr(demo, "find_spec", lambda _: None)
-    for name in ("_SCAN_POINTS", "_REFERENCE_POINTS", "_SAMPLE_POINTS", "_STEPS"):
+    for name in ("_SCAN_POINTS", "_REFERENCE_POINTS", "_SAMPLE_POINTS", "_TAUGHT_POINTS", "_STEPS"):
         monkeypatch.setattr(demo, name, getattr(demo, name) // 20)
     text = run("demo", "-o", tmp_path / "new").stdout
     page = (tmp_path / "new/report.html").read_text()

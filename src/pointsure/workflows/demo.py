@@ -18,7 +18,7 @@ from pointsure.workflows.report import report
 
 _SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
 _TOLERANCE_MM = 30.0
-_STEPS = 120
+_TAUGHT_POINTS, _STEPS, _VOXEL_M = 100_000, 60, 0.15
 
 NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
 
@@ -66,8 +66,9 @@ def _label(scan: Path, seed: int) -> Path:
     from pointsure.workflows import segment_predict
 
     model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
-    other = Hall(seed + 1).scan(_SCAN_POINTS)
-    model = Segmenter(steps=_STEPS, seed=seed, device="cpu").fit(other)
+    other = Hall(seed + 1).scan(_TAUGHT_POINTS)
+    model = Segmenter(steps=_STEPS, batch_size=1, voxel_m=_VOXEL_M, seed=seed, device="cpu")
+    model.fit(other)
     model.class_names = dict(CLASS_NAMES)
     model.save(model_path)
     asked = segment_predict.Asked(seed=seed)
