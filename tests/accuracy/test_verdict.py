@@ -32,18 +32,18 @@ def verdict_of(counts, chunks=1):
 @pytest.mark.parametrize(
     ("counts", "result", "basis", "words"),
     [
-        ({GOOD: 95, BAD: 5}, "pass", "measured", "at least 95.0%"),
-        ({GOOD: 94, BAD: 6}, "fail", "measured", "at most 94.0%"),
-        ({GOOD: 9499, BAD: 501}, "fail", "measured", "just under 95%"),
+        ({GOOD: 95, BAD: 5}, "pass", "measured", "As measured, 95.0%"),
+        ({GOOD: 94, BAD: 6}, "fail", "measured", "As measured, 94.0%"),
+        ({GOOD: 9499, BAD: 501}, "fail", "measured", "94.99%"),
         ({GOOD: 96, STRANGE: 4}, "pass", "measured", "at least 96.0%"),
         ({BAD: 6, STRANGE: 94}, "fail", "measured", "at most 94.0%"),
         ({likely(0.97): 100}, "pass", "estimated", "As estimated"),
         ({likely(0.93): 100}, "fail", "estimated", "As estimated"),
         ({GOOD: 50, likely(0.92): 50}, "pass", "both", "96.0%"),
         ({GOOD: 50, likely(0.875): 50}, "fail", "both", "93.8%"),
-        ({GOOD: 90, STRANGE: 10}, "undecided", "both", "10 points with no measurement"),
+        ({GOOD: 90, STRANGE: 10}, "undecided", "both", "10 points to which no"),
         ({GOOD: 90, UNSEEN: 10}, "undecided", "both", "10 unmatched points"),
-        ({STRANGE: 100}, "undecided", "estimated", "0.0 to 100.0%"),
+        ({STRANGE: 100}, "undecided", "estimated", "0.0% to 100.0%"),
     ],
 )
 def test_the_rule(counts, result, basis, words):

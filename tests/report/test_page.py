@@ -37,6 +37,9 @@ def test_figures_equal_the_json(site):
     for basis, cells in table(site.page, "levels").items():
         assert_shown(cells[1:], figures[f"{basis.lower()}_level"]["shares"].values())
     assert_shown(table(site.page, "ballot")["Measured"], summary["verdict"]["measured"].values())
+    whole = table(site.page, "ballot")["The whole scan"][1].split(" to ")
+    assert shows(whole[0], summary["verdict"]["least_share"])
+    assert shows(whole[-1], summary["verdict"]["most_share"])
     held = summary["training"]["held_out"]
     scores = table(site.page, "held-out")
     for title, name in (("Error: RMSE, mm", "rmse_mm"), ("Bound: median, mm", "median_bound_mm")):

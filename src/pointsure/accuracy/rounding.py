@@ -27,3 +27,9 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{number(100 * share, 1, [95] if share < 0.95 else [])}%"
+
+
+def percent_range(least: float, most: float) -> str:
+    """One share if both ends read the same, and else both."""
+    low, high = percent(least), percent(most)
+    return low if low == high else f"{low} to {high}"

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.accuracy.rounding import percent
+from pointsure.accuracy.rounding import percent, percent_range
 from pointsure.cloud import Fields
 from pointsure.stats.metrics import LEVEL
 
@@ -102,19 +102,15 @@ def _result(least: float, most: float) -> Result:
 def _reason(
     result: Result, basis: str, least: float, most: float, tolerance_mm: float, groups: list[Group]
 ) -> str:
-    # Rounded outwards, so that 94.96% is never shown as 95.0%.
-    low, high = np.floor(1000 * least + 1e-9) / 10, np.ceil(1000 * most - 1e-9) / 10
-    above, below = ("at least", "at most") if basis == "measured" else ("about", "about")
-    top = f"{below} {high:.1f}%" if high < 95 else "just under 95%"
-    share = f"{above} {low:.1f}%" if result == "pass" else top
-    if result == "undecided" or (basis != "measured" and high - low > 0.15):
-        share = f"{low:.1f} to {high:.1f}%"
+    share = percent_range(least, most)
     within, needed = f"are within {tolerance_mm:g} mm", f"{LEVEL:.0%} must be."
     if basis == "measured" and result != "undecided" and any(group.points for group in groups[1:]):
+        rest, share = "good", f"at most {percent(most)}"
+        if result == "pass":
+            rest, share = "bad", f"at least {percent(least)}"
         return (
             f"{percent(groups[0].within_share)} of the measured points {within}. However "
-            f"{'bad' if result == 'pass' else 'good'} the rest may be, {share} of all points are; "
-            f"{needed}"
+            f"{rest} the rest may be, {share} of all points are; {needed}"
         )
     how = f"As {basis}" if basis != "both" else "Measured and estimated"
     return f"{how}, {share} of the points {within}; {needed}"
@@ -122,9 +118,9 @@ def _reason(
 
 def _open_points(strange: int, unseen: int, far_off: int) -> str:
     causes = {
-        f"{strange:,} points with no measurement and no estimate that applies": strange,
+        f"{strange:,} points to which no estimate applies": strange,
         f"{unseen:,} unmatched points near the reference": unseen,
-        f"about {far_off:,} that lie far off it": far_off,
+        f"about {far_off:,} points far off the reference": far_off,
     }
-    named = " and ".join(cause for cause, points in causes.items() if points)
-    return f" The outcome turns on {named}: measure them with a reference."
+    named = "; ".join(cause for cause, points in causes.items() if points)
+    return f" To settle it, measure these with a reference: {named}."

@@ -12,7 +12,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pointsure._version import __version__
-from pointsure.accuracy.rounding import mm, number, percent
+from pointsure.accuracy.rounding import mm, number, percent, percent_range
 from pointsure.accuracy.verdict import BLIND_SPOT
 from pointsure.report import charts, maps, scales, words
 from pointsure.report.feature_words import describe_feature
@@ -67,7 +67,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    shown = (number, mm, percent, words.place, words.file_name, words.settings)
+    shown = (number, mm, percent, percent_range, words.place, words.file_name, words.settings)
     environment.filters |= {each.__name__: each for each in (*shown, describe_feature)}
     environment.filters |= {"whole": words.count, "level_reached": words.level_reached}
     environment.globals |= {
