@@ -1,6 +1,6 @@
 """How good the default segmenter is on real scans, beside plain baselines.
 
-Name any of the parts rooms, airborne, noisy and folds. All four take about 25 minutes.
+Name any of the parts rooms, airborne, noisy and folds. All four take about 45 minutes.
 """
 
 import sys

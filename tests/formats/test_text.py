@@ -207,3 +207,14 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
 def test_table_guards_text_but_not_numbers(tmp_path):
     write_table(tmp_path / "t.csv", ["+a", "b"], [["-cmd", -1.5], [" =x", np.nan], ["-2", None]])
     assert (tmp_path / "t.csv").read_text() == "'+a,b\n'-cmd,-1.5\n' =x,\n-2,\n"
+
+
+def test_a_leading_time_is_not_taken_for_x_but_a_sorted_grid_is(tmp_path):
+    path, xyz = tmp_path / "a.txt", np.random.default_rng(0).random((400, 3)).round(3)
+    np.savetxt(path, np.c_[302400.5 + np.arange(400) // 2 / 1e5, xyz], "%.5f")
+    with pytest.raises(PointsureError, match=r"as a time does.*--columns"):
+        pointsure.read(path)
+    np.testing.assert_array_equal(pointsure.read(path, columns="time,x,y,z").xyz, xyz)
+    xyz[:, :2] = np.mgrid[:20, :20].reshape(2, -1).T / 4
+    np.savetxt(path, np.c_[xyz, xyz[:, 2]], "%.5f")
+    np.testing.assert_array_equal(pointsure.read(path).xyz, xyz)

@@ -21,6 +21,7 @@ _DEGREES = {"lon", "long", "longitude", "lat", "latitude"}
 _FILLER = {"coordinate", "coordinates", "coord", "coords", "pos", "position", "point"}
 _FILLER |= {"grid", "local", "ortho", "orthometric"}
 _UNKNOWN_UNITS = {"cm", "km", "in", "inch", "inches", "yd", "dm"}
+_FEWEST_TICKS = 10
 SKIP = "-"
 
 
@@ -103,6 +104,8 @@ def from_values(path: Path, cells: list[list[str]], delimiter: str | None) -> Co
             "has only whole numbers between commas, which may be decimal commas. "
             "If they are, save it with semicolons between the columns",
         )
+    if len(numeric) > 3 and _ticks(values[0]) and not all(map(float.is_integer, values[3])):
+        raise ambiguous(path, "has no header, and its first column only rises, as a time does")
     names = ["x", "y", "z"]
     if len(numeric) > 3 and _numbers_points(path, values, plain):
         names.insert(0, "id")
@@ -156,6 +159,12 @@ def _starts_with_coordinates(
     lined_up = delimiter == "\t" and len(steps) == 1 and not any(map(any, between))
     measured = any(re.match(r"\W*\d[\d\s,.']*[.,]\d", cell) for names in before for cell in names)
     return len(before) <= 1 and not measured and (steps == {1} or lined_up)
+
+
+def _ticks(column: list[float]) -> bool:
+    """Whether it could be a clock: the returns of one pulse share a time, but not whole rows."""
+    varied = len(set(column)) >= max(_FEWEST_TICKS, len(column) / 4)
+    return varied and column == sorted(column) and not all(map(float.is_integer, column))
 
 
 def _numbers_points(path: Path, values: list[list[float]], plain: list[bool]) -> bool:
