@@ -46,7 +46,8 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
             continue
         for line in re.findall(r"^\$ pointsure (.*)", text.replace("\\\n", ""), re.MULTILINE):
             result = CliRunner().invoke(app, shlex.split(line, comments=True))
-            verdicts = (1, 3) if "--tolerance-mm" in line and not line.startswith("filter") else ()
+            judged = line.startswith(("assess", "distance")) and "--tolerance-mm" in line
+            verdicts = (1, 3) if judged else ()
             assert result.exit_code in (0, *verdicts), f"{line}\n{result.output}"
 
 

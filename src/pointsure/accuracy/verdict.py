@@ -102,7 +102,6 @@ def _result(least: float, most: float) -> Result:
 def _reason(
     result: Result, basis: str, least: float, most: float, tolerance_mm: float, groups: list[Group]
 ) -> str:
-    share = percent_range(least, most)
     within, needed = f"are within {tolerance_mm:g} mm", f"{LEVEL:.0%} must be."
     if basis == "measured" and result != "undecided" and any(group.points for group in groups[1:]):
         rest, share = "good", f"at most {percent(most)}"
@@ -113,7 +112,7 @@ def _reason(
             f"{rest} the rest may be, {share} of all points are; {needed}"
         )
     how = f"As {basis}" if basis != "both" else "Measured and estimated"
-    return f"{how}, {share} of the points {within}; {needed}"
+    return f"{how}, {percent_range(least, most)} of the points {within}; {needed}"
 
 
 def _open_points(strange: int, unseen: int, far_off: int) -> str:
