@@ -10,16 +10,16 @@ import numpy as np
 
 from benchmarks.common import PAIRS, show
 from benchmarks.samples import measured, read_pair, sample_of
-from pointsure.accuracy.learners import fit_error
-from pointsure.accuracy.sample import feature_names
-from pointsure.accuracy.settings import ModelSettings
-from pointsure.accuracy.tree_kernel import Predictor
-from pointsure.accuracy.validation import Folds
-from pointsure.geometry.feature_names import FROM_INPUT, FULL, INPUT_FIELDS, PAPER, SCALED, SITE
+from pointsure.core.threads import map_in_threads
+from pointsure.errormodel.learners import fit_error
+from pointsure.errormodel.sample import feature_names
+from pointsure.errormodel.settings import ModelSettings
+from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.validation import Folds
+from pointsure.spatial.feature_names import FROM_INPUT, FULL, INPUT_FIELDS, PAPER, SCALED, SITE
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import error_scores
 from pointsure.stats.settings import FOLDS
-from pointsure.threads import map_in_threads
 
 SET_ASIDE_SEED = 2025
 ABLATION_POINTS = 40_000

@@ -3,10 +3,10 @@
 from itertools import product
 
 from benchmarks.common import clouds_in, labelled, show
-from pointsure.semantics.evaluation import evaluate
-from pointsure.semantics.fitting import fit
-from pointsure.semantics.settings import with_preset
-from pointsure.workflows.segment_ablate import ablate
+from pointsure.jobs.segment_ablate import ablate
+from pointsure.labels.evaluation import evaluate
+from pointsure.labels.fitting import fit
+from pointsure.labels.settings import with_preset
 
 BUDGET = {"steps": 300, "batch_size": 8, "block_points": 1024, "learning_rate": 0.003}
 SEEDS, CORRUPT = 3, 0.2

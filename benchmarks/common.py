@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pointsure
-from pointsure.threads import thread_count
+from pointsure.core.threads import thread_count
 
 PAIRS = ("hall", "motorcycle", "bunny", "open-space")
 DATA = Path(os.environ.get("POINTSURE_DATA", Path(__file__).resolve().parents[2] / "shared/data"))

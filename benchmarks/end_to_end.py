@@ -4,9 +4,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import pair, show, spawn
-from pointsure.accuracy.sample import feature_names
-from pointsure.accuracy.trained import Trained
-from pointsure.accuracy.trees import to_xgboost
+from pointsure.errormodel.sample import feature_names
+from pointsure.errormodel.trained import Trained
+from pointsure.errormodel.trees import to_xgboost
 
 
 def rows(folder):

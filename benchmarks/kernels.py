@@ -7,11 +7,11 @@ from scipy.spatial import cKDTree
 import pointsure
 from benchmarks import peer
 from benchmarks.common import best_of, pair, show
-from pointsure.accuracy.tree_kernel import Predictor
-from pointsure.accuracy.trees import from_xgboost
-from pointsure.geometry.index import query_rows, squared_steps
-from pointsure.geometry.tree import STEPS_PER_M, build_tree
-from pointsure.threads import thread_count, use_threads
+from pointsure.core.threads import thread_count, use_threads
+from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.trees import from_xgboost
+from pointsure.spatial.index import query_rows, squared_steps
+from pointsure.spatial.tree import STEPS_PER_M, build_tree
 
 
 def row(work, rival, points, ours, theirs, target):

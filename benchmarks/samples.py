@@ -6,14 +6,14 @@ import numpy as np
 
 import pointsure
 from benchmarks.common import pair
-from pointsure.accuracy import sample as sampling
-from pointsure.accuracy.measuring import measure
-from pointsure.accuracy.settings import MatchSettings
-from pointsure.geometry.index import PointIndex
-from pointsure.geometry.matching import MATCHED
-from pointsure.geometry.patch import Patch
-from pointsure.geometry.references import CloudReference
-from pointsure.geometry.tree import build_tree
+from pointsure.compare.matching import MATCHED
+from pointsure.compare.measuring import measure
+from pointsure.compare.references import CloudReference
+from pointsure.compare.settings import MatchSettings
+from pointsure.errormodel import sample as sampling
+from pointsure.spatial.index import PointIndex
+from pointsure.spatial.patch import Patch
+from pointsure.spatial.tree import build_tree
 
 warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
 

@@ -14,10 +14,10 @@ from xgboost import XGBClassifier
 
 import pointsure
 from benchmarks.common import clouds_in, labelled
-from pointsure.semantics.evaluation import evaluate
-from pointsure.semantics.grid import window_limits
-from pointsure.semantics.settings import SegmenterSettings
-from pointsure.workflows.segment_audit import audit
+from pointsure.jobs.segment_audit import audit
+from pointsure.labels.evaluation import evaluate
+from pointsure.labels.grid import window_limits
+from pointsure.labels.settings import SegmenterSettings
 
 ROOMS_MINUTES, FOLD_STEPS, AIRBORNE_STEPS = 10, 900, 1000
 

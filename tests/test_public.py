@@ -10,9 +10,9 @@ from typer.main import get_command
 
 import pointsure
 from pointsure.cli.app import app
-from pointsure.geometry.features import Features
-from pointsure.semantics.settings import SegmenterSettings
-from pointsure.semantics.uncertainty import Uncertainty
+from pointsure.labels.settings import SegmenterSettings
+from pointsure.labels.uncertainty import Uncertainty
+from pointsure.spatial.features import Features
 
 PINNED = Path(__file__).with_name("frozen") / "interface.txt"
 

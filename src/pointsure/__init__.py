@@ -7,27 +7,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pointsure._version import __version__
-from pointsure.errors import PointsureError, PointsureWarning
+from pointsure.core.errors import PointsureError, PointsureWarning
 
 if TYPE_CHECKING:
-    from pointsure.accuracy.model import ErrorModel
-    from pointsure.cloud import Cloud
+    from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
-    from pointsure.geometry.features import compute_features
-    from pointsure.semantics.loss import guided_loss
-    from pointsure.semantics.segmenter import Segmenter
-    from pointsure.semantics.uncertainty import nsa_aggregate
+    from pointsure.jobs.error_model import ErrorModel
+    from pointsure.labels.loss import guided_loss
+    from pointsure.labels.segmenter import Segmenter
+    from pointsure.labels.uncertainty import nsa_aggregate
+    from pointsure.spatial.features import compute_features
     from pointsure.stats.blocks import BlockKFold
 
 # Loaded on first use, so that importing pointsure loads no Numba, XGBoost or torch.
 _HOMES = {
     "BlockKFold": "stats.blocks",
-    "Cloud": "cloud",
-    "ErrorModel": "accuracy.model",
-    "Segmenter": "semantics.segmenter",
-    "compute_features": "geometry.features",
-    "guided_loss": "semantics.loss",
-    "nsa_aggregate": "semantics.uncertainty",
+    "Cloud": "core.cloud",
+    "ErrorModel": "jobs.error_model",
+    "Segmenter": "labels.segmenter",
+    "compute_features": "spatial.features",
+    "guided_loss": "labels.loss",
+    "nsa_aggregate": "labels.uncertainty",
     "read": "formats.files",
     "write": "formats.files",
 }

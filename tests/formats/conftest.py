@@ -1,6 +1,6 @@
 import pytest
 
-from pointsure.notices import Listener, listening
+from pointsure.core.notices import Listener, listening
 
 
 class Collector(Listener):

@@ -5,8 +5,9 @@ import pytest
 from support import run, run_json
 
 import pointsure
-from pointsure import Cloud, modelfile
-from pointsure.workflows import info
+from pointsure import Cloud
+from pointsure.core import modelfile
+from pointsure.jobs import info
 
 
 def grid(step, side=20):

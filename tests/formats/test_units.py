@@ -8,7 +8,7 @@ from support import run, run_json
 
 import pointsure
 from pointsure import Cloud, PointsureError
-from pointsure.crs import from_keys, from_wkt
+from pointsure.core.crs import from_keys, from_wkt
 from pointsure.formats.units import (
     describe_frame,
     require_metric,

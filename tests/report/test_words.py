@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointsure.accuracy.loa import LEVELS
-from pointsure.geometry.feature_names import FROM_INPUT, FULL
+from pointsure.acceptance.loa import LEVELS
 from pointsure.report import words
 from pointsure.report.charts import Axis
 from pointsure.report.feature_words import describe_feature
 from pointsure.report.findings import Findings
+from pointsure.spatial.feature_names import FROM_INPUT, FULL
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from pointsure.errors import InputError
-from pointsure.geometry.mesh import build_mesh_tree, mesh_feet
+from pointsure.core.errors import InputError
+from pointsure.core.threads import use_threads
 from pointsure.simulate import mobile, tripod
 from pointsure.simulate.hall import CLASS_NAMES, Hall
 from pointsure.simulate.scene import AXIS, BOX, CLASS, FLOOR, build_bay
-from pointsure.threads import use_threads
+from pointsure.spatial.mesh import build_mesh_tree, mesh_feet
 
 
 @pytest.fixture(scope="module")

@@ -6,14 +6,15 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Context, Option
 
-from pointsure.accuracy import settings as s
-from pointsure.geometry import feature_names as f
-from pointsure.tiles.settings import Tiling
-from pointsure.workflows.reading import Reading
+from pointsure.compare import settings as m
+from pointsure.engine.settings import Tiling
+from pointsure.errormodel import settings as s
+from pointsure.jobs.reading import Reading
+from pointsure.spatial import feature_names as f
 
 USUAL = s.ModelSettings()
 
-Settings = TypeVar("Settings", s.ModelSettings, s.MatchSettings, Reading, Tiling)
+Settings = TypeVar("Settings", s.ModelSettings, m.MatchSettings, Reading, Tiling)
 
 Scan = Annotated[list[Path], Argument(help="The scan: a file, several, or a folder of them.")]
 _REFERENCE = "A better scan of the same place, a folder of them, or a mesh. May be repeated."
@@ -21,7 +22,7 @@ Reference = Annotated[list[Path], Option(help=_REFERENCE)]
 MaybeReference = Annotated[list[Path] | None, Option(help=_REFERENCE)]
 ReferenceUnits = Annotated[str | None, Option(help="The reference's unit, if not that of --units.")]
 Method = Annotated[
-    s.Method | None,
+    m.Method | None,
     Option(
         help="Measure to the nearest reference point, to the reference's local plane, or to a mesh."
         "  [default: c2c; mesh for a mesh]"
@@ -74,10 +75,10 @@ def settings_from(context: Context, kind: type[Settings]) -> Settings:
     return kind(**given)
 
 
-def job_settings(context: Context) -> tuple[s.ModelSettings, s.MatchSettings, Reading, Tiling]:
+def job_settings(context: Context) -> tuple[s.ModelSettings, m.MatchSettings, Reading, Tiling]:
     return (
         settings_from(context, s.ModelSettings),
-        settings_from(context, s.MatchSettings),
+        settings_from(context, m.MatchSettings),
         settings_from(context, Reading),
         settings_from(context, Tiling),
     )
@@ -85,7 +86,7 @@ def job_settings(context: Context) -> tuple[s.ModelSettings, s.MatchSettings, Re
 
 def learning_options_given(context: Context) -> list[str]:
     """The options on the command line that only bear on learning from a reference."""
-    names = {each.name for kind in (s.ModelSettings, s.MatchSettings) for each in fields(kind)}
+    names = {each.name for kind in (s.ModelSettings, m.MatchSettings) for each in fields(kind)}
     sources = {name: context.get_parameter_source(name) for name in names - {"seed", "device"}}
     typed = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
     return sorted(f"--{name.replace('_', '-')}" for name in typed)

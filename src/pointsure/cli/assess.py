@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from pointsure.accuracy.settings import REACH_M
 from pointsure.cli import accuracy_options as o
 from pointsure.cli import assess_text
 from pointsure.cli.accuracy_options import USUAL
@@ -23,12 +22,13 @@ from pointsure.cli.options import (
     WorkFolder,
 )
 from pointsure.cli.terminal import exit_by, run_job
-from pointsure.errors import InputError
-from pointsure.tiles.settings import TILE_POINTS
+from pointsure.compare.settings import REACH_M
+from pointsure.core.errors import InputError
+from pointsure.engine.settings import TILE_POINTS
 
 if TYPE_CHECKING:
-    from pointsure.workflows.assess import AssessSummary
-    from pointsure.workflows.train import TrainSummary
+    from pointsure.jobs.assess import AssessSummary
+    from pointsure.jobs.train import TrainSummary
 
 
 def assess(
@@ -71,7 +71,7 @@ def assess(
     """
 
     def job() -> "AssessSummary":
-        from pointsure.workflows.assess import Asked, assess
+        from pointsure.jobs.assess import Asked, assess
 
         asked = Asked(
             reference=reference or (),
@@ -121,7 +121,7 @@ def train(
     """Learn one error model from several pairs, scored by leaving out each in turn."""
 
     def job() -> "TrainSummary":
-        from pointsure.workflows.train import train
+        from pointsure.jobs.train import train
 
         pairs = list(zip(pair[::2], pair[1::2], strict=True))
         return train(pairs, output, *o.job_settings(context))

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pointsure.accuracy.rounding import mm, number, percent
+from pointsure.acceptance.rounding import mm, number, percent
 from pointsure.cli.terminal import table
 from pointsure.cli.words import entry, reference_entry, scan_entry, wrote
 
 if TYPE_CHECKING:
-    from pointsure.accuracy.overlap import Overlap
-    from pointsure.accuracy.scoring import HeldOut
-    from pointsure.accuracy.tally import Classes, Figures, Level
-    from pointsure.accuracy.training import Training
-    from pointsure.accuracy.verdict import Verdict
+    from pointsure.acceptance.tally import Classes, Figures, Level
+    from pointsure.acceptance.verdict import Verdict
+    from pointsure.compare.overlap import Overlap
+    from pointsure.errormodel.scoring import HeldOut
+    from pointsure.errormodel.training import Training
+    from pointsure.jobs.assess import AssessSummary
+    from pointsure.jobs.distance import DistanceSummary
+    from pointsure.jobs.train import TrainSummary
     from pointsure.stats.distribution import Histogram
     from pointsure.stats.regions import Region
-    from pointsure.workflows.assess import AssessSummary
-    from pointsure.workflows.distance import DistanceSummary
-    from pointsure.workflows.train import TrainSummary
 
 _REGIONS = 5
 _BARS, _BAR_WIDTH = 16, 50
@@ -135,7 +135,7 @@ def _reached(level: "Level | None") -> list[str]:
 
 
 def _levels(figures: "Figures") -> Iterator[str]:
-    from pointsure.accuracy.loa import LEVELS
+    from pointsure.acceptance.loa import LEVELS
 
     bands = [f"LOA{level}" for level in LEVELS]
     rows = [["Level of Accuracy", "Points", "95th pct", "Meets", *bands]]

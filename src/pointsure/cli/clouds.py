@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from pointsure.accuracy.settings import REACH_M, MatchSettings
 from pointsure.cli import accuracy_options as o
 from pointsure.cli import assess_text
 from pointsure.cli.options import (
@@ -23,13 +22,14 @@ from pointsure.cli.options import (
 from pointsure.cli.parsing import codes_from
 from pointsure.cli.terminal import exit_by, run_job, table
 from pointsure.cli.words import entry, scan_entry, wrote
-from pointsure.tiles.settings import TILE_POINTS, Tiling
-from pointsure.workflows.reading import Reading
+from pointsure.compare.settings import REACH_M, MatchSettings
+from pointsure.engine.settings import TILE_POINTS, Tiling
+from pointsure.jobs.reading import Reading
 
 if TYPE_CHECKING:
-    from pointsure.workflows.distance import DistanceSummary
-    from pointsure.workflows.features import FeaturesSummary
-    from pointsure.workflows.filter import FilterSummary
+    from pointsure.jobs.distance import DistanceSummary
+    from pointsure.jobs.features import FeaturesSummary
+    from pointsure.jobs.filter import FilterSummary
 
 Clouds = Annotated[list[Path], Argument(help="The cloud: a file, several, or a folder of them.")]
 
@@ -58,8 +58,8 @@ def features(
     """Write the geometric features of every point."""
 
     def job() -> "FeaturesSummary":
-        from pointsure.geometry.features import Recipe
-        from pointsure.workflows import features as workflow
+        from pointsure.jobs import features as workflow
+        from pointsure.spatial.features import Recipe
 
         reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
         return workflow.features(cloud, output, Recipe(features, verticality), reading, tiling)
@@ -92,7 +92,7 @@ def distance(
     """
 
     def job() -> "DistanceSummary":
-        from pointsure.workflows.distance import distance
+        from pointsure.jobs.distance import distance
 
         reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
         matching = o.settings_from(context, MatchSettings)
@@ -125,7 +125,7 @@ def filter_points(
     """Keep the points that are within a tolerance, confidently labelled, or of given classes."""
 
     def job() -> "FilterSummary":
-        from pointsure.workflows.filter import Rules, filter_points
+        from pointsure.jobs.filter import Rules, filter_points
 
         rules = Rules(
             tolerance_mm=tolerance_mm,
@@ -152,7 +152,7 @@ def _filtered(summary: "FilterSummary") -> Iterator[str]:
     if summary.class_field:
         yield f"Classes are from the field {summary.class_field}."
     if summary.kept_by_estimate:
-        from pointsure.accuracy.verdict import BLIND_SPOT
+        from pointsure.acceptance.verdict import BLIND_SPOT
 
         yield f"{summary.kept_by_estimate:,} of those kept have no measurement, only an estimate."
         yield BLIND_SPOT

@@ -12,7 +12,7 @@ from pointsure.cli.terminal import run_job
 from pointsure.cli.words import entry
 
 if TYPE_CHECKING:
-    from pointsure.workflows.demo import DemoSummary
+    from pointsure.jobs.demo import DemoSummary
 
 
 def demo(
@@ -26,7 +26,7 @@ def demo(
     """Simulate a scanned hall, assess it and write its report."""
 
     def job() -> "DemoSummary":
-        from pointsure.workflows.demo import demo
+        from pointsure.jobs.demo import demo
 
         return demo(output, seed)
 
@@ -34,7 +34,7 @@ def demo(
 
 
 def _describe(summary: "DemoSummary") -> Iterator[str]:
-    from pointsure.workflows.demo import NOTE
+    from pointsure.jobs.demo import NOTE
 
     yield from [NOTE, "", *assessed(summary), ""]
     yield entry(

@@ -12,7 +12,7 @@ from pointsure.cli.terminal import run_job, table
 from pointsure.cli.words import entry
 
 if TYPE_CHECKING:
-    from pointsure.workflows.info import CloudInfo, ModelInfo
+    from pointsure.jobs.info import CloudInfo, ModelInfo
 
 _WIDTH, _MOST_ITEMS, _MOST_DEPTH = 100, 12, 2
 
@@ -27,7 +27,7 @@ def info(
     """Describe a cloud: points, bounds, spacing, units, CRS, fields and classes. Or a model."""
 
     def job() -> "CloudInfo | ModelInfo":
-        from pointsure.workflows.info import info
+        from pointsure.jobs.info import info
 
         return info(cloud, units=units, columns=columns)
 
@@ -35,7 +35,7 @@ def info(
 
 
 def _describe(summary: "CloudInfo | ModelInfo") -> Iterator[str]:
-    from pointsure.workflows.info import ModelInfo
+    from pointsure.jobs.info import ModelInfo
 
     if isinstance(summary, ModelInfo):
         yield f"A pointsure model of the kind {summary.kind!r}"

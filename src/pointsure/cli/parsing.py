@@ -4,7 +4,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-from pointsure.errors import InputError
+from pointsure.core.errors import InputError
 
 
 class TakesPairs(TyperCommand):

@@ -11,7 +11,7 @@ from pointsure.cli.terminal import run_job
 from pointsure.cli.words import entry, wrote
 
 if TYPE_CHECKING:
-    from pointsure.workflows.report import ReportSummary
+    from pointsure.jobs.report import ReportSummary
 
 
 def report(
@@ -32,7 +32,7 @@ def report(
     """
 
     def job() -> "ReportSummary":
-        from pointsure.workflows.report import report
+        from pointsure.jobs.report import report
 
         names = class_names_from(class_names)
         return report(cloud, output, title=title, note=note, class_names=names)

@@ -22,7 +22,8 @@ from pointsure.cli.options import (
 )
 from pointsure.cli.parsing import TakesSeveral, class_names_from, codes_from
 from pointsure.cli.terminal import run_job
-from pointsure.semantics.settings import (
+from pointsure.engine.settings import TILE_POINTS, Tiling
+from pointsure.labels.settings import (
     AUDIT_STEPS,
     DEFAULT_MEASURE,
     DEFAULT_METHOD,
@@ -30,14 +31,13 @@ from pointsure.semantics.settings import (
     Measure,
     Method,
 )
-from pointsure.tiles.settings import TILE_POINTS, Tiling
 
 if TYPE_CHECKING:
-    from pointsure.workflows.segment_ablate import AblateSummary
-    from pointsure.workflows.segment_audit import AuditSummary
-    from pointsure.workflows.segment_evaluate import EvaluateSummary
-    from pointsure.workflows.segment_predict import PredictSummary
-    from pointsure.workflows.segment_train import TrainSummary
+    from pointsure.jobs.segment_ablate import AblateSummary
+    from pointsure.jobs.segment_audit import AuditSummary
+    from pointsure.jobs.segment_evaluate import EvaluateSummary
+    from pointsure.jobs.segment_predict import PredictSummary
+    from pointsure.jobs.segment_train import TrainSummary
 
 app = Typer(
     name="segment",
@@ -89,7 +89,7 @@ def train(
     """
 
     def job() -> "TrainSummary":
-        from pointsure.workflows.segment_train import train
+        from pointsure.jobs.segment_train import train
 
         settings = o.settings_from(context.params)
         return train(
@@ -138,7 +138,7 @@ def predict(
     """Give every point a label, a confidence and its uncertainties."""
 
     def job() -> "PredictSummary":
-        from pointsure.workflows.segment_predict import Asked, predict
+        from pointsure.jobs.segment_predict import Asked, predict
 
         return predict(
             cloud,
@@ -182,7 +182,7 @@ def evaluate(
     """Score a model on classified clouds: NSA, MC dropout and softmax side by side."""
 
     def job() -> "EvaluateSummary":
-        from pointsure.workflows.segment_evaluate import evaluate
+        from pointsure.jobs.segment_evaluate import evaluate
 
         return evaluate(
             paths,
@@ -230,7 +230,7 @@ def audit(
     """Find wrong labels: rank the points and regions that a person should look at again."""
 
     def job() -> "AuditSummary":
-        from pointsure.workflows.segment_audit import audit
+        from pointsure.jobs.segment_audit import audit
 
         settings = o.settings_from(context.params)
         return audit(
@@ -284,7 +284,7 @@ def ablate(
     """Run the paper's ablations (loss, alpha, samples, dropout) on labelled data."""
 
     def job() -> "AblateSummary":
-        from pointsure.workflows.segment_ablate import ablate
+        from pointsure.jobs.segment_ablate import ablate
 
         return ablate(
             paths,

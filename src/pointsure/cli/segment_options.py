@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Option
 
 from pointsure.cli.parsing import codes_from, words_of
-from pointsure.semantics import settings as s
+from pointsure.labels import settings as s
 
 _USUAL = s.SegmenterSettings()
 _VOXEL, _PAPER = _USUAL.completed(), s.SegmenterSettings(backbone="pointnet").completed()

@@ -7,13 +7,13 @@ from pointsure.cli.terminal import table
 from pointsure.cli.words import entry, wrote
 
 if TYPE_CHECKING:
-    from pointsure.semantics.ablation import Spread
-    from pointsure.semantics.record import HeldOut
-    from pointsure.workflows.segment_ablate import AblateSummary
-    from pointsure.workflows.segment_audit import AuditSummary
-    from pointsure.workflows.segment_evaluate import EvaluateSummary
-    from pointsure.workflows.segment_predict import PredictSummary
-    from pointsure.workflows.segment_train import TrainSummary
+    from pointsure.jobs.segment_ablate import AblateSummary
+    from pointsure.jobs.segment_audit import AuditSummary
+    from pointsure.jobs.segment_evaluate import EvaluateSummary
+    from pointsure.jobs.segment_predict import PredictSummary
+    from pointsure.jobs.segment_train import TrainSummary
+    from pointsure.labels.ablation import Spread
+    from pointsure.labels.record import HeldOut
 
 _HEADLINE = {
     "oacc": ("oAcc", ".1%"),

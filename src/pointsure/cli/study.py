@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from pointsure.accuracy.settings import REACH_M, SHAP_POINTS, check_positive
 from pointsure.cli import accuracy_options as o
 from pointsure.cli.accuracy_options import USUAL
 from pointsure.cli.options import (
@@ -23,14 +22,17 @@ from pointsure.cli.options import (
 )
 from pointsure.cli.terminal import run_job, table
 from pointsure.cli.words import entry, reference_entry, scan_entry, wrote
+from pointsure.compare.settings import REACH_M
+from pointsure.core.errors import check_positive
+from pointsure.engine.settings import TILE_POINTS, Tiling
+from pointsure.errormodel.settings import SHAP_POINTS
+from pointsure.jobs.reading import Reading
 from pointsure.stats.settings import BLOCK_M, FOLDS
-from pointsure.tiles.settings import TILE_POINTS, Tiling
-from pointsure.workflows.reading import Reading
 
 if TYPE_CHECKING:
+    from pointsure.jobs.explain import ExplainSummary
+    from pointsure.jobs.validate import ValidateSummary
     from pointsure.stats.metrics import Interval
-    from pointsure.workflows.explain import ExplainSummary
-    from pointsure.workflows.validate import ValidateSummary
 
 _METRICS = {
     "rmse_mm": "RMSE (mm)",
@@ -90,7 +92,7 @@ def validate(
     """Score the error model on blocks that it never saw, beside a constant guess."""
 
     def job() -> "ValidateSummary":
-        from pointsure.workflows.validate import Asked, validate
+        from pointsure.jobs.validate import Asked, validate
 
         if block_m is not None:
             check_positive("block_m", block_m)
@@ -134,7 +136,7 @@ def explain(
     """
 
     def job() -> "ExplainSummary":
-        from pointsure.workflows.explain import Asked, explain
+        from pointsure.jobs.explain import Asked, explain
 
         asked = Asked(
             reference=reference or (),

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-from pointsure.errors import PointsureError, SettingError
-from pointsure.notices import Advance, Listener, listening
-from pointsure.threads import use_threads
+from pointsure.core.errors import PointsureError, SettingError
+from pointsure.core.notices import Advance, Listener, listening
+from pointsure.core.threads import use_threads
 
 if TYPE_CHECKING:
-    from pointsure.accuracy.verdict import Verdict
+    from pointsure.acceptance.verdict import Verdict
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
 
@@ -98,8 +98,8 @@ def running(threads: int | None = None) -> Iterator[None]:
     # A batch system's stop signal must tidy up just as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from pointsure.jit import on_compile
-        from pointsure.workflows.run import command_line
+        from pointsure.core.jit import on_compile
+        from pointsure.jobs.run import command_line
 
         command_line.set(shlex.join(["pointsure", *sys.argv[1:]]))
         if threads:
@@ -143,7 +143,7 @@ def run_job(
 ) -> AnySummary:
     """Run a workflow, and print its summary on standard output, as lines or as JSON."""
     with running(threads):
-        from pointsure.workflows.run import to_json
+        from pointsure.jobs.run import to_json
 
         summary = job()
         text = to_json(summary) if as_json else printable("\n".join(describe(summary)))

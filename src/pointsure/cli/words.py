@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pointsure.formats.units import Frame
-    from pointsure.workflows.pairs import ReferenceRecord
-    from pointsure.workflows.scans import CloudRecord
+    from pointsure.jobs.pairs import ReferenceRecord
+    from pointsure.jobs.scans import CloudRecord
 
 _WIDTH, _INDENT = 100, 11
 _METHODS = {"c2c": "its nearest point", "plane": "its local plane", "mesh": "its surface"}

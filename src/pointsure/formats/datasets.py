@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
 from pointsure.formats.fields import COLOURS
 from pointsure.formats.files import list_clouds, open_cloud
 from pointsure.formats.reader import reading

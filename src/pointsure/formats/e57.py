@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from pye57 import libe57
 from pye57.utils import get_fields, get_node
 
-from pointsure.cloud import Cloud, Fields
-from pointsure.crs import from_wkt
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.crs import from_wkt
+from pointsure.core.notices import warn
 from pointsure.formats.fields import COLOURS, STATION, standard_names
 from pointsure.formats.reader import (
     Reader,
@@ -25,7 +26,6 @@ from pointsure.formats.reader import (
     require_few_fields,
     warn_if_rounded,
 )
-from pointsure.notices import warn
 
 CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
 FIELD_NAMES = {

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from pye57 import libe57
 
-from pointsure.cloud import Cloud
-from pointsure.errors import OutputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import OutputError
 from pointsure.formats.e57 import CARTESIAN, FIELD_NAMES
 from pointsure.formats.fields import COLOURS, STATION
 from pointsure.formats.target import Target, Writer

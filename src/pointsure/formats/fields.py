@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Fields
-from pointsure.notices import warn
+from pointsure.core.cloud import Fields
+from pointsure.core.notices import warn
 
 COLOURS = ("red", "green", "blue")
 NORMALS = ("nx", "ny", "nz")

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError, OutputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError, OutputError
+from pointsure.core.notices import warn
+from pointsure.core.outputs import Outputs
 from pointsure.formats.las import LasReader
 from pointsure.formats.reader import Reader, SurveyedReader, reading
 from pointsure.formats.source import Source
 from pointsure.formats.target import Target, Writer
 from pointsure.formats.units import parse_units, warn_if_degrees
-from pointsure.notices import warn
-from pointsure.outputs import Outputs
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 

@@ -9,12 +9,12 @@ import numpy as np
 from laspy.point.dims import get_sub_fields_dict
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.core.notices import warn
 from pointsure.formats.las_layout import Layout, read_layout
 from pointsure.formats.laz import Codec
 from pointsure.formats.reader import MAX_COORDINATE, Bounds, Reader, damaged, reading, widened
-from pointsure.notices import warn
 
 CACHE_POINTS = 8192
 """Fields are moved in and out of this many stored points at a time, which stay in the cache."""

@@ -14,8 +14,8 @@ import numpy as np
 from laspy import LasHeader, PointFormat
 from laspy.vlrs.known import ExtraBytesStruct
 
-from pointsure.crs import Georeference, from_keys, from_wkt
-from pointsure.errors import InputError
+from pointsure.core.crs import Georeference, from_keys, from_wkt
+from pointsure.core.errors import InputError
 from pointsure.formats.fields import distinct
 from pointsure.formats.reader import MAX_COORDINATE, damaged
 

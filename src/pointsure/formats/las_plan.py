@@ -10,10 +10,11 @@ from laspy.extradims import get_id_for_extra_dim_type
 from laspy.vlrs.known import ExtraBytesStruct
 from numpy.typing import NDArray
 
-from pointsure import crs
 from pointsure._version import __version__
-from pointsure.cloud import Fields
-from pointsure.errors import OutputError
+from pointsure.core import crs
+from pointsure.core.cloud import Fields
+from pointsure.core.errors import OutputError
+from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.formats.fields import COLOURS, LARGEST, distinct, flattened
 from pointsure.formats.las_layout import (
     EXTRA_BYTES,
@@ -29,7 +30,6 @@ from pointsure.formats.las_layout import (
 )
 from pointsure.formats.source import Source
 from pointsure.formats.target import Target
-from pointsure.lengths import METRES_PER_UNIT
 
 MAX_EXTRAS = 65535 // ExtraBytesStruct.size()
 _LARGEST_INTEGER = 2**31 - 1

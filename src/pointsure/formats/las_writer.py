@@ -8,8 +8,8 @@ import lazrs
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud, Fields
-from pointsure.errors import OutputError
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.errors import OutputError
 from pointsure.formats.las import CACHE_POINTS, bit_fields
 from pointsure.formats.las_layout import LASZIP, Record
 from pointsure.formats.las_plan import encoded, plan_layout, stored_fields

@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 import lazrs
 from laspy import DecompressionSelection
 
+from pointsure.core.threads import thread_count
 from pointsure.formats.las_layout import LASZIP, Layout
 from pointsure.formats.reader import damaged
-from pointsure.threads import thread_count
 
 _UNCHUNKED, _LAYERED = 1, 3
 _CHUNK_SIZE_AT, _ITEMS_AT = 12, 34

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
 from pointsure.formats import ply, records
 from pointsure.formats.polygons import MAX_CORNERS, Corners, by_size, triangulate
 from pointsure.formats.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded

@@ -11,9 +11,9 @@ import lzf
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud, Fields
-from pointsure.crs import Georeference
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.crs import Georeference
+from pointsure.core.errors import InputError
 from pointsure.formats import records
 from pointsure.formats.fields import COLOURS, standard_names
 from pointsure.formats.reader import (

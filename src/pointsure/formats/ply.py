@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from pointsure.cloud import Cloud, Fields
-from pointsure.crs import Georeference
-from pointsure.errors import InputError, OutputError
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.crs import Georeference
+from pointsure.core.errors import InputError, OutputError
 from pointsure.formats import records
 from pointsure.formats.fields import COLOURS, NORMALS, flattened, standard_names
 from pointsure.formats.reader import (

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError, PointsureError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError, PointsureError
+from pointsure.core.notices import warn
 from pointsure.formats.fields import FieldSurvey, shared_fields
-from pointsure.notices import warn
 
 BLOCK_POINTS = 250_000
 MAX_FIELDS = 1000

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud, Fields
-from pointsure.crs import Georeference
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.crs import Georeference
+from pointsure.core.errors import InputError
 from pointsure.formats.fields import COLOURS, distinct
 from pointsure.formats.reader import block_points, damaged
 from pointsure.formats.rows import Line, RowFormat, numbered_lines

@@ -11,9 +11,9 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.errors import InputError
+from pointsure.core.errors import InputError
+from pointsure.core.notices import warn
 from pointsure.formats.reader import block_points, damaged
-from pointsure.notices import warn
 
 MAX_LINE = 2**16
 # Few lines at a time stay in the cache, and an odd line slows only its own batch.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
 from pointsure.formats.fields import COLOURS, STATION, shared_fields
 from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, widened
 from pointsure.formats.units import parse_units, require_same_frame

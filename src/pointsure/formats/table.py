@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.cloud import Cloud
+from pointsure.core.cloud import Cloud
 from pointsure.formats.fields import distinct, flattened
 from pointsure.formats.target import Target, Writer
 

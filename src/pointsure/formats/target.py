@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.cloud import Cloud
+from pointsure.core.cloud import Cloud
 from pointsure.formats.source import Source
 
 

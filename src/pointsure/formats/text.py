@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
+from pointsure.core.cloud import Cloud
 from pointsure.formats.fields import STATION
 from pointsure.formats.reader import Reader, SurveyedReader, damaged, reading
 from pointsure.formats.rows import Line, numbered_lines, without_comments

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from pointsure.errors import InputError
+from pointsure.core.errors import InputError
+from pointsure.core.lengths import unit_named
+from pointsure.core.notices import warn
 from pointsure.formats.fields import COLOURS, squeezed, standard_names
 from pointsure.formats.rows import MISSING, NUMBER
 from pointsure.formats.table import unguarded
-from pointsure.lengths import unit_named
-from pointsure.notices import warn
 
 _AXES = {
     "x": "e east easting eastings rechtswert ost lon long longitude",

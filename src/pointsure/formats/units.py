@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from pointsure.cloud import Cloud
-from pointsure.crs import crs_name, is_known, parts, same_system
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.crs import crs_name, is_known, parts, same_system
+from pointsure.core.errors import InputError
+from pointsure.core.lengths import unit_named
+from pointsure.core.notices import warn
 from pointsure.formats.reader import Bounds
-from pointsure.lengths import unit_named
-from pointsure.notices import warn
 
 _PLURALS = {"foot": "feet", "US survey foot": "US survey feet"}
 

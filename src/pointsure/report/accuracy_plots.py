@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
+from pointsure.core.cloud import Cloud
 from pointsure.stats.metrics import Interval
 
 _SHOWN = 20

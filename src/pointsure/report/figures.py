@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from pointsure.errors import OutputError
+from pointsure.core.errors import OutputError
 
 _SUFFIXES = (".png", ".pdf", ".svg")
 

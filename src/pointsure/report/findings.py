@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.accuracy.judgement import MOST, deciding_mm
-from pointsure.cloud import Cloud
+from pointsure.acceptance.judgement import MOST, deciding_mm
+from pointsure.core.cloud import Cloud
 
 Json = dict[str, Any]
 

@@ -12,8 +12,8 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pointsure._version import __version__
-from pointsure.accuracy.rounding import mm, number, percent, percent_range
-from pointsure.accuracy.verdict import BLIND_SPOT
+from pointsure.acceptance.rounding import mm, number, percent, percent_range
+from pointsure.acceptance.verdict import BLIND_SPOT
 from pointsure.report import charts, maps, scales, words
 from pointsure.report.feature_words import describe_feature
 from pointsure.report.findings import EVALUATION_JOB, JUDGED, Findings, Json

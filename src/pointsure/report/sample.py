@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.cloud import Cloud
+from pointsure.core.cloud import Cloud
 from pointsure.report.findings import JUDGED, Json
 
 Floats = NDArray[np.float64]

@@ -10,9 +10,9 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.accuracy.loa import LEVELS
-from pointsure.accuracy.settings import LOA_LIMITS_MM
-from pointsure.cloud import Fields
+from pointsure.acceptance.loa import LEVELS
+from pointsure.acceptance.settings import LOA_LIMITS_MM
+from pointsure.core.cloud import Fields
 from pointsure.report.charts import round_up
 from pointsure.report.findings import JUDGED, Findings, Json
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pointsure.accuracy.loa import LEVELS
-from pointsure.accuracy.rounding import mm, percent
-from pointsure.accuracy.settings import LOA_LIMITS_MM
+from pointsure.acceptance.loa import LEVELS
+from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.report.findings import EVALUATION_JOB, Findings, Json
 
 METHOD_NAMES = {"nsa": "NSA-MC dropout", "mc": "MC dropout", "softmax": "Softmax"}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pointsure.jit import inline_part
+from pointsure.core.jit import inline_part
 
 
 @inline_part

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from pointsure.cloud import Cloud
-from pointsure.errors import InputError
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.core.threads import run_in_chunks
 from pointsure.simulate import mobile, tripod
 from pointsure.simulate.rays import index_scene
 from pointsure.simulate.scene import CLASS_NAMES, LENGTH_M, WALL_M, WIDTH_M, build_bay
 from pointsure.simulate.triangles import Mesh, triangulate
-from pointsure.threads import run_in_chunks
 
 __all__ = ["CLASS_NAMES", "Hall"]
 

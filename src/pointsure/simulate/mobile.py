@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.jit import inline_part, kernel
+from pointsure.core.jit import inline_part, kernel
 from pointsure.simulate import rays
 from pointsure.simulate.draws import bell, bits, uniform
 from pointsure.simulate.rays import Floats, Scene, Vector, along

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.jit import inline_part, part
+from pointsure.core.jit import inline_part, part
 from pointsure.simulate.scene import AXIS, BOX, HEIGHT_M, LENGTH_M, WIDTH_M
 
 Floats = NDArray[np.float64]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointsure.errors import InputError
+from pointsure.core.errors import InputError
 from pointsure.stats.settings import BLOCK_M, FOLDS
 
 Numbers = NDArray[np.intp]

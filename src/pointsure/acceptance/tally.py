@@ -1,0 +1,147 @@
+"""What a cloud's result fields add up to, for all its points and for each class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.acceptance.loa import LEVELS, level_of
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.errormodel.bound import Calibration
+from pointsure.stats.distribution import Distribution, Statistics
+from pointsure.stats.metrics import LEVEL
+
+TALLIED = ("c2c_mm", "distance_mm", "error_mm", "error_p95_mm", "applicable", "within_tolerance")
+RESULT_FIELDS = (*TALLIED, "unmatched", "loa", "fold", "residual_mm", "abs_error_mm")
+
+_MAX_CLASSES = 256
+_STAND_INS = (np.arange(2000) + 0.5) / 2000
+
+
+@dataclass(frozen=True)
+class Level:
+    """The Level of Accuracy of some points."""
+
+    points: int
+    p95_mm: float
+    """Their 95th percentile. An estimate has none without its model."""
+    loa: int | None
+    shares: dict[int, float]
+    """The share in each band: by the distance if they were measured, else by the bound."""
+    within_share: float
+
+
+@dataclass(frozen=True)
+class Figures:
+    points: int
+    measured: Statistics | None
+    error: Statistics | None
+    bound: Statistics | None
+    """Of ``error_mm`` and ``error_p95_mm``, at all the points."""
+    measured_level: Level | None
+    estimated_level: Level | None
+    """Of the applicable points that have no measurement."""
+    loa_shares: dict[int, float]
+    """Of the field ``loa``, at all the points."""
+
+
+@dataclass(frozen=True)
+class Classes:
+    field: str
+    figures: dict[int, Figures]
+
+
+class _Group:
+    def __init__(self) -> None:
+        self.sizes, self._bands, self._within = Distribution(), np.zeros(LEVELS[0] + 1), 0.0
+
+    def add(self, values_mm: NDArray[np.float32], within: NDArray[np.float32] | None) -> None:
+        self.sizes.add(values_mm)
+        self._bands += np.bincount(level_of(abs(values_mm)), minlength=len(self._bands))
+        self._within += np.nan if within is None else within.sum(dtype=float)
+
+    def shares(self) -> dict[int, float]:
+        points = self.sizes.points
+        return {level: float(self._bands[level] / points) for level in LEVELS} if points else {}
+
+    def level(self, p95_mm: float, loa: int | None) -> Level:
+        points = self.sizes.points
+        return Level(points, p95_mm, loa, self.shares(), float(self._within / points))
+
+
+class Tally:
+    """Takes any of the fields ``TALLIED``, chunk by chunk."""
+
+    def __init__(self) -> None:
+        self._points, self._error = 0, Distribution()
+        self._measured, self._estimated, self._bound = _Group(), _Group(), _Group()
+
+    def add(self, fields: Fields) -> None:
+        def within(rows: NDArray[np.bool_]) -> NDArray[np.float32] | None:
+            return fields["within_tolerance"][rows] if "within_tolerance" in fields else None
+
+        size = len(next(iter(fields.values())))
+        self._points += size
+        measured = np.isfinite(fields["c2c_mm"]) if "c2c_mm" in fields else np.zeros(size, bool)
+        if measured.any():
+            distance_mm = fields.get("distance_mm", fields["c2c_mm"])
+            self._measured.add(distance_mm[measured], within(measured))
+        if "error_p95_mm" in fields:
+            rows = ~measured & (fields.get("applicable", 1) != 0)
+            self._estimated.add(fields["error_p95_mm"][rows], within(rows))
+            self._bound.add(fields["error_p95_mm"], None)
+            self._error.add(fields.get("error_mm", ()))
+
+    def figures(self, calibration: Calibration | None = None) -> Figures:
+        measured, error = self._measured.sizes.statistics(), self._error.statistics()
+        levels = self._measured_level(measured), self._estimated_level(calibration)
+        bound = self._bound.sizes.statistics()
+        return Figures(self._points, measured, error, bound, *levels, self._bound.shares())
+
+    def _measured_level(self, measured: Statistics | None) -> Level | None:
+        if measured is None:
+            return None
+        # The counts in the bands are exact, and the percentile is only close.
+        reached = np.cumsum(list(self._measured.shares().values())) >= LEVEL - 1e-12
+        return self._measured.level(measured.p95_mm, LEVELS[reached.argmax()])
+
+    def _estimated_level(self, calibration: Calibration | None) -> Level | None:
+        if not self._estimated.sizes.points:
+            return None
+        if calibration is None:
+            return self._estimated.level(np.nan, None)
+        bounds_mm = np.array(self._estimated.sizes.percentiles(_STAND_INS), np.float32)
+        p95_mm = calibration.percentile_mm(bounds_mm)
+        return self._estimated.level(p95_mm, int(level_of(p95_mm)))
+
+
+class ClassTally:
+    """A tally for each code in ``label``, or else in ``classification``."""
+
+    def __init__(self, template: Cloud) -> None:
+        names = (n for n in ("label", "classification") if n in template.fields)
+        self._field = next((name for name in names if template.fields[name].ndim == 1), None)
+        self._tallies: dict[int, Tally] = {}
+
+    def add(self, chunk: Cloud, fields: Fields) -> None:
+        if self._field is None:
+            return
+        codes = chunk.fields[self._field]
+        found = np.unique(codes[np.isfinite(codes)])
+        if (found % 1).any() or len(
+            set(found[: _MAX_CLASSES + 1]) | set(self._tallies)
+        ) > _MAX_CLASSES:
+            self._field = None  # These are numbers of objects, or scores.
+            return
+        for code in map(int, found):
+            rows = np.flatnonzero(codes == code)
+            if code not in self._tallies:
+                self._tallies[code] = Tally()
+            self._tallies[code].add({n: fields[n][rows] for n in TALLIED if n in fields})
+
+    def classes(self, calibration: Calibration | None = None) -> Classes | None:
+        """None unless there are several."""
+        if self._field is None or len(self._tallies) < 2:
+            return None
+        tallies = sorted(self._tallies.items())
+        return Classes(self._field, {code: tally.figures(calibration) for code, tally in tallies})

@@ -1,0 +1,1 @@
+"""Distances from a scan to a reference."""

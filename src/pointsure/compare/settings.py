@@ -1,0 +1,36 @@
+"""How distances are measured. This module loads no NumPy."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pointsure.core.errors import InputError, check_choice, check_positive
+
+Method = Literal["c2c", "plane", "mesh"]
+
+REACH_M = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchSettings:
+    method: Method | None = None
+    """None is ``mesh`` for a mesh, and ``c2c`` for a cloud."""
+    reach_m: float = REACH_M
+    keep_unmatched: bool = False
+    """Measure every point, as a plain cloud-to-cloud comparison does."""
+
+    def __post_init__(self) -> None:
+        if self.method is not None:
+            check_choice("method", self.method, get_args(Method))
+        check_positive("reach_m", self.reach_m)
+
+    def require_reach(self, tolerance_mm: float | None) -> None:
+        """Only points within reach are measured, so a short reach would pass any scan."""
+        if (
+            tolerance_mm is not None
+            and not self.keep_unmatched
+            and 1000 * self.reach_m < 2 * tolerance_mm
+        ):
+            raise InputError(
+                f"--reach-m is {self.reach_m:g}, which would hide the errors that are over "
+                f"{tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
+            )

@@ -1,0 +1,1 @@
+"""The cloud, units, errors, atomic files and threads: what every layer uses."""

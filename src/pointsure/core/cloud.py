@@ -1,0 +1,86 @@
+"""The cloud: coordinates in the file's own units, fields, CRS and units."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.core.errors import InputError
+from pointsure.core.lengths import METRES_PER_UNIT, unit_named
+from pointsure.core.notices import warn
+
+Fields = dict[str, NDArray[Any]]
+
+
+@dataclass(eq=False)
+class Cloud:
+    """Points and their fields.
+
+    ``xyz`` is (n, 3) float64, in the cloud's own units. Each field has one row for each point.
+    ``crs`` is WKT, or a code such as ``EPSG:2263``. A unit is ``m``, ``mm``, ``ft`` or ``us-ft``,
+    and is held by its full name. With none given they are the CRS's, or else taken for metres.
+    """
+
+    xyz: NDArray[np.float64]
+    fields: Fields = field(default_factory=dict)
+    crs: str | None = None
+    horizontal_unit: str | None = None
+    vertical_unit: str | None = None
+    name: str = "The cloud"
+    _origin: Any = field(default=None, repr=False)
+    """What its reader kept, so that a writer can hand the file back whole."""
+
+    def __post_init__(self) -> None:
+        self.xyz = np.asarray(self.xyz, dtype=np.float64, order="C")
+        if self.xyz.ndim != 2 or self.xyz.shape[1] != 3:
+            raise InputError(f"xyz has shape {self.xyz.shape}; pass (n, 3), one row per point.")
+        units = self.horizontal_unit, self.vertical_unit
+        if self.crs and not any(units):
+            from pointsure.core.crs import from_wkt
+
+            stated = from_wkt(self.crs)
+            units = stated.horizontal_unit, stated.vertical_unit
+        self.horizontal_unit, self.vertical_unit = (u and (unit_named(u) or u) for u in units)
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    @property
+    def metres_per_unit(self) -> NDArray[np.float64]:
+        """The factors, shape (3,), that turn x, y and z into metres."""
+        horizontal = self.horizontal_unit or "metre"
+        vertical = self.vertical_unit or horizontal
+        for unit in (horizontal, vertical):
+            if unit not in METRES_PER_UNIT:
+                raise InputError(
+                    f"{self.name} has coordinates in the unit {unit!r}, from which no distance "
+                    "can be measured here. Reproject it to a map grid in metres or feet, such as "
+                    "UTM; if the file is wrong about its unit, give --units."
+                )
+        return np.array([METRES_PER_UNIT[unit] for unit in (horizontal, horizontal, vertical)])
+
+    @property
+    def xyz_m(self) -> NDArray[np.float64]:
+        """The coordinates in metres."""
+        factors = self.metres_per_unit
+        return self.xyz if (factors == 1).all() else self.xyz * factors
+
+    def with_fields(self, fields: Fields) -> "Cloud":
+        """Return the same points with these fields added, or replaced."""
+        return replace(self, fields=self.fields | fields)
+
+    def select(self, rows: Any) -> "Cloud":
+        """Return the points picked by a mask, a slice or an array of row numbers."""
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return replace(self, xyz=self.xyz[rows], fields=fields)
+
+
+def warn_of_stale(cloud: Cloud, related: Iterable[str], new: Container[str]) -> None:
+    """Warn of an earlier run's fields that this one does not replace."""
+    if stale := [name for name in related if name in cloud.fields and name not in new]:
+        warn(
+            f"{cloud.name} has {', '.join(stale)} from an earlier run: kept as is, though they "
+            "may disagree with the new results. `filter` cannot tell them from new ones."
+        )

@@ -1,0 +1,41 @@
+"""The errors that pointsure raises on purpose. Each message gives the cause and the next step."""
+
+import math
+
+
+class PointsureError(Exception):
+    """The root of every error that a user can put right."""
+
+
+class InputError(PointsureError, ValueError):
+    """A cloud, array or setting cannot be used as it is."""
+
+
+class SettingError(InputError):
+    """Its message starts with the setting's name, which the command spells as an option."""
+
+
+class ModelError(PointsureError):
+    """A model is damaged, too new, of the wrong kind or not yet trained."""
+
+
+class OutputError(PointsureError):
+    """A result cannot be written where, or in the format, it was asked for."""
+
+
+class SetupError(PointsureError):
+    """The job needs an extra, a device or a cluster that is not there."""
+
+
+class PointsureWarning(UserWarning):
+    """The job goes on, but its result needs a second look."""
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}.")
+
+
+def check_positive(name: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise SettingError(f"{name} is {value}; give a number above 0.")

@@ -1,0 +1,73 @@
+"""The thread pool that runs serial, GIL-free kernels over chunks of work."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from itertools import islice
+from typing import TypeVar
+
+from pointsure.core.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+def thread_count() -> int:
+    """Return the limit in force, or else the number of cores this process may use."""
+    if limit := _limit.get():
+        return limit
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def use_threads(count: int | None) -> Iterator[None]:
+    """Limit the work inside the block to ``count`` threads. None changes nothing."""
+    if count is not None and count < 1:
+        raise InputError(f"The thread count is {count}; ask for 1 or more.")
+    token = _limit.set(count or _limit.get())
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply ``function`` to each item on the pool, and return the results in order."""
+    items = list(items)
+    workers = min(thread_count(), len(items))
+    if workers <= 1:
+        return [function(item) for item in items]
+    # A pool for each call survives a fork, and calls from several threads at once.
+    # Work that is already on the pool starts no pool of its own.
+    pool = ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,))
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_in_chunks(task: Callable[[int, int], object], size: int, chunk_size: int) -> None:
+    """Call ``task(start, stop)`` over ``range(size)``. The chunks ignore the thread count."""
+    map_in_threads(
+        lambda start: task(start, min(start + chunk_size, size)), range(0, size, chunk_size)
+    )
+
+
+def prefetch(items: Iterable[Item]) -> Iterator[Item]:
+    """Yield the items, while another thread makes the next one."""
+    iterator, context = iter(items), copy_context()
+
+    def advance() -> list[Item]:
+        return list(islice(iterator, 1))
+
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(context.run, advance)
+        while made := pending.result():
+            pending = pool.submit(context.run, advance)
+            yield made.pop()

@@ -1,0 +1,78 @@
+"""Running tile tasks on Dask distributed. The tiles travel through a shared folder."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from pointsure._version import __version__
+from pointsure.core.errors import SetupError
+from pointsure.core.notices import warn
+from pointsure.core.threads import use_threads
+
+Task = Callable[[int], None]
+
+_CONNECT_S = 10
+
+
+class Cluster:
+    def __init__(self, address: str, folder: Path) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise SetupError(
+                "--scheduler needs Dask. Install pointsure's extra `cluster`: "
+                'in its checkout, run pip install ".[cluster]".'
+            ) from None
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise SetupError(
+                f"No Dask scheduler answers at {address} ({error}). "
+                "Start one with `dask scheduler`, and give the address that it prints."
+            ) from error
+        self._folder = folder
+        if not self._client.nthreads():
+            warn(f"The scheduler has no workers yet. Start some with `dask worker {address}`.")
+
+    def run(self, task: Task, numbers: Iterable[int]) -> Iterator[int]:
+        """Yield each tile as it is done. Dask gives a dead worker's tiles to another."""
+        from distributed import KilledWorker, as_completed
+        from distributed.client import FutureCancelledError
+
+        # As the result of a task, a large model is sent once, and is made again if it is lost.
+        shared = self._client.submit(_same, task, pure=False)
+        futures = [
+            self._client.submit(_on_worker, shared, number, self._folder, __version__, pure=False)
+            for number in numbers
+        ]
+        try:
+            for future in as_completed(futures, loop=self._client.loop):
+                yield future.result()
+        except KilledWorker as error:
+            raise SetupError(
+                "Workers keep dying on one tile, most likely for lack of memory. "
+                "Give them more, or lower --tile-points."
+            ) from error
+        except FutureCancelledError as error:
+            raise SetupError(
+                "The scheduler was lost. Start it again, and repeat the command to resume."
+            ) from error
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _same(task: Task) -> Task:
+    return task
+
+
+def _on_worker(task: Task, number: int, folder: Path, version: str) -> int:
+    if version != __version__:
+        raise SetupError(f"A worker has pointsure {__version__}. Install {version} on all of them.")
+    if not folder.is_dir():
+        raise SetupError(
+            f"A worker cannot see {folder}. Give a --work-folder that has the same path on "
+            "every machine."
+        )
+    with use_threads(1):  # Dask runs one task for each of a worker's threads.
+        task(number)
+    return number

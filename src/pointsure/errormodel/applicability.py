@@ -1,0 +1,116 @@
+"""Whether a point resembles those that a model learned from.
+
+This is the area of applicability of Meyer and Pebesma (2021): the distance to the training points
+in a feature space weighted by importance, under a threshold from held-out regions. A few hundred
+prototypes stand in for the training points, so it costs little and stores none of them.
+"""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.core.cloud import Fields
+from pointsure.core.jit import lean_kernel
+from pointsure.errormodel.trees import Singles
+from pointsure.spatial.lanes import lesser, load64, store
+
+_DIMENSIONS = 12
+_PROTOTYPES, _STEPS = 128, 6
+_FIT_POINTS = 12_000
+_INSIDE_SHARE = 0.985
+_MISSING = 10.0
+"""Where an undefined feature is put, in standard deviations from the mean."""
+_LANES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    columns: NDArray[np.int32]
+    scaling: Singles
+    """(4, dimensions): each feature's typical size, then the mean, deviation and weight of its
+    inverse hyperbolic sine, which takes lengths by their ratios."""
+    prototypes: Singles
+    threshold: Singles
+
+    @classmethod
+    def learn(
+        cls,
+        features: Singles,
+        importance: NDArray[np.float64],
+        regions: NDArray[np.intp],
+        seed: int,
+    ) -> "Area":
+        features, regions = features[: 2 * _FIT_POINTS], regions[: 2 * _FIT_POINTS]
+        columns = np.argsort(-importance, kind="stable")[:_DIMENSIONS].astype(np.int32)
+        values = np.nan_to_num(features[:, columns].astype(np.float64))
+        size = np.maximum(np.percentile(abs(values), 75, axis=0) / 4, 1e-7)
+        values, weight = np.arcsinh(values / size), np.sqrt(importance[columns] + 1e-6)
+        scaling = np.array([size, values.mean(0), values.std(0) + 0.05, weight], np.float32)
+        area = cls(
+            columns, scaling, np.zeros((1, len(columns)), np.float32), np.zeros(1, np.float32)
+        )
+        held_out = [
+            area._around(features[regions != region], seed).distances(features[regions == region])
+            for region in np.unique(regions)
+        ]
+        threshold = np.quantile(np.concatenate(held_out), [_INSIDE_SHARE]) + 1e-3
+        return replace(area._around(features, seed), threshold=threshold.astype(np.float32))
+
+    def holds(self, features: Singles) -> NDArray[np.bool_]:
+        return self.distances(features) <= self.threshold[0]
+
+    def distances(self, features: Singles) -> Singles:
+        """From each row to its nearest prototype."""
+        size = len(features)
+        spots = np.zeros((len(self.columns), size + -size % _LANES), np.float32)
+        spots[:, :size] = self._place(features).T
+        least = np.full(spots.shape[1], np.inf, np.float32)
+        _nearest(spots, self.prototypes, least)
+        return np.sqrt(least[:size])
+
+    def arrays(self) -> Fields:
+        return {f"area_{each.name}": getattr(self, each.name) for each in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Fields, columns: int) -> "Area":
+        numbers = arrays["area_columns"].astype(np.int32, casting="equiv")
+        shapes = {"scaling": (4, len(numbers)), "prototypes": (-1, len(numbers)), "threshold": (1,)}
+        parts = [arrays[f"area_{n}"].reshape(s).astype(np.float32, "C") for n, s in shapes.items()]
+        known = numbers.ndim == 1 and 0 <= numbers.min() <= numbers.max() < columns
+        if not (known and all(np.isfinite(part).all() for part in parts)):
+            raise ValueError("the area of applicability does not hold together")
+        return cls(numbers, *parts)
+
+    def _place(self, features: Singles) -> Singles:
+        size, mean, deviation, weight = self.scaling
+        scores = (np.arcsinh(features[:, self.columns] / size) - mean) / deviation
+        return np.where(np.isfinite(scores), scores, np.float32(_MISSING)) * weight
+
+    def _around(self, features: Singles, seed: int) -> "Area":
+        """Place the prototypes by a few steps of k-means."""
+        from scipy.spatial.distance import cdist
+
+        spots = self._place(features[:_FIT_POINTS])
+        count = min(_PROTOTYPES, len(spots) // 8 + 1)
+        centres = spots[np.random.default_rng(seed).choice(len(spots), count, replace=False)]
+        for _ in range(_STEPS):
+            owners = cdist(spots, centres, "sqeuclidean").argmin(1)
+            sizes = np.bincount(owners, minlength=count)
+            sums = np.transpose([np.bincount(owners, column, count) for column in spots.T])
+            centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
+        return replace(self, prototypes=centres)
+
+
+@lean_kernel
+def _nearest(spots: Singles, prototypes: Singles, least: Singles) -> None:
+    for at in range(0, len(least), _LANES):
+        best = load64(least, at)
+        for number in range(len(prototypes)):
+            gap = load64(spots, at) - prototypes[number, 0]
+            total = gap * gap
+            for axis in range(1, len(spots)):
+                gap = load64(spots, axis * len(least) + at) - prototypes[number, axis]
+                total = total + gap * gap
+            best = lesser(total, best)
+        store(least, at, best)

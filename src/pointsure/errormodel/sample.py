@@ -1,0 +1,144 @@
+"""The even sample of matched points that a model learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.compare.matching import MATCHED
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.errors import InputError
+from pointsure.core.threads import run_in_chunks
+from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
+from pointsure.spatial.feature_names import INPUT_FIELDS, SITE
+from pointsure.spatial.features import Recipe, Singles, visit_features
+from pointsure.spatial.patch import Patch
+from pointsure.spatial.tree import STEPS_PER_M, Floats, Rows
+
+CHECK_POINTS = 3000
+"""How many of the sample serve to check the reference."""
+
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Points in a random order that does not depend on the input's order, or on its tiles."""
+
+    xyz_m: Floats
+    features: Singles
+    distance_mm: Singles
+    """The size of the measured distance."""
+    pair: NDArray[np.intp]
+    """Which scan and reference each point is from. Each pair has its own frame."""
+
+    @classmethod
+    def of(cls, drawn: Fields) -> "Sample":
+        """Take what ``draw`` returned, for one tile or many."""
+        order = np.argsort(drawn["lot"], kind="stable")
+        xyz_m, distance_mm = drawn["spots"][order, :3] / STEPS_PER_M, drawn["distance_mm"][order]
+        return cls(xyz_m, drawn["features"][order], distance_mm, np.zeros(len(order), np.intp))
+
+    @classmethod
+    def join(cls, samples: Sequence["Sample"]) -> "Sample":
+        """Interleave the pairs, so that the first rows are still an even sample."""
+        parts = [[s.xyz_m, s.features, s.distance_mm, s.pair + n] for n, s in enumerate(samples)]
+        whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        places = np.concatenate([np.arange(len(sample)) / len(sample) for sample in samples])
+        return whole[np.argsort(places, kind="stable")]
+
+    def __len__(self) -> int:
+        return len(self.xyz_m)
+
+    def __getitem__(self, rows: NDArray | slice) -> "Sample":
+        return Sample(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+
+def recipe_for(settings: ModelSettings) -> Recipe:
+    return Recipe(settings.features, settings.verticality, settings.inputs, settings.uses_site)
+
+
+@cache
+def feature_names(settings: ModelSettings) -> tuple[str, ...]:
+    """The columns that a model with these settings learns from."""
+    return tuple(n for n in recipe_for(settings).names if settings.uses_site or n not in SITE)
+
+
+def model_columns(settings: ModelSettings, values: Singles) -> Singles:
+    """Pick those columns out of the recipe's."""
+    if settings.uses_site:
+        return values
+    return values.compress([name not in SITE for name in recipe_for(settings).names], axis=1)
+
+
+def require_inputs(settings: ModelSettings, cloud: Cloud) -> None:
+    for name in settings.inputs:
+        if missing := [field for field in INPUT_FIELDS[name] if field not in cloud.fields]:
+            raise InputError(
+                f"{cloud.name} has no {missing[0]} field (found: "
+                f"{', '.join(['x', 'y', 'z', *cloud.fields])}), but the model's input `{name}` "
+                "needs one. Export the scan again with it, or train a model without that input."
+            )
+
+
+def require_enough(matched: int, name: str) -> None:
+    if matched < MIN_POINTS:
+        raise InputError(
+            f"Only {matched:,} distinct points of {name} match the reference, and learning needs "
+            f"{MIN_POINTS}. Give more of both, or only measure them, with `pointsure distance`."
+        )
+
+
+def draw(
+    settings: ModelSettings | None, share: float, patch: Patch, status: int = MATCHED
+) -> Fields:
+    """Draw a share of a patch's points, with features if there are settings.
+
+    If the patch has been measured, only points of that ``status`` are drawn.
+    Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
+    """
+    points, order, seed = patch.tree.points, patch.order, settings.seed if settings else 0
+    wanted = patch.own
+    if patch.known:
+        wanted[wanted] = patch.known["status"][order[wanted]] == status
+
+    def thin(start: int, stop: int) -> None:
+        wanted[start:stop] &= _lots(points[start:stop], seed) < share
+
+    run_in_chunks(thin, len(points), 2**16)
+    lots, firsts = np.unique(_lots(points[wanted], seed), return_index=True)
+    picked = np.flatnonzero(wanted)[firsts]
+    drawn = {"lot": lots, "spots": points[picked]}
+    drawn["distance_mm"] = np.full(len(picked), np.nan, np.float32)
+    if patch.known:
+        drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
+    if settings:
+        wanted[:], slots = False, np.empty(patch.size, np.int32)
+        wanted[picked], slots[order[picked]] = True, np.arange(len(picked))
+        drawn["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
+
+        def keep(rows: Rows, values: Singles) -> None:
+            drawn["features"][slots[rows]] = model_columns(settings, values)
+
+        visit_features(patch, recipe_for(settings), keep, wanted)
+    return drawn
+
+
+def share_for(size: int, points: int) -> float:
+    """The share to draw, for a sample that is all but sure to reach ``size``."""
+    return (size + 5 * size**0.5) / points
+
+
+def spots_to_check(drawn: Fields) -> Floats:
+    return drawn["spots"][np.argsort(drawn["lot"], kind="stable")[:CHECK_POINTS]]
+
+
+def _lots(points: Floats, seed: int) -> Floats:
+    state = np.full(len(points), seed + 1, np.uint64)
+    for axis in range(3):
+        state = (state + points[:, axis].astype(np.int64).view(np.uint64)) * _MIXERS[0]
+        for mixer in _MIXERS[1:]:
+            state = (state ^ (state >> np.uint64(29))) * mixer
+    return state.astype(np.float64) * 2.0**-64

@@ -1,0 +1,54 @@
+"""A trained error model, and its archive."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pointsure.compare.settings import MatchSettings
+from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
+from pointsure.core.plain import plain
+from pointsure.errormodel.estimator import Estimator
+from pointsure.errormodel.sample import feature_names
+from pointsure.errormodel.settings import ModelSettings
+from pointsure.errormodel.training import Training
+
+_KIND = "error"
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    estimator: Estimator
+    matching: MatchSettings
+    """How the distances that it learned were measured."""
+    training: Training
+
+    @property
+    def settings(self) -> ModelSettings:
+        return self.estimator.settings
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for array in self.estimator.arrays().values():
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:16]
+
+    def save(self, path: Path) -> None:
+        manifest: dict[str, Any] = {
+            "settings": self.settings,
+            "matching": self.matching,
+            "feature_names": feature_names(self.settings),
+            "training": self.training,
+        }
+        save_archive(ModelArchive(_KIND, plain(manifest), self.estimator.arrays()), path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Trained":
+        with open_archive(path, _KIND) as archive:
+            manifest = archive.manifest
+            settings = ModelSettings(**manifest["settings"])
+            if tuple(manifest["feature_names"]) != feature_names(settings):
+                raise ValueError("its features are not those that its settings name")
+            estimator = Estimator.from_arrays(settings, archive.arrays)
+            training = Training.from_plain(manifest["training"])
+            return cls(estimator, MatchSettings(**manifest["matching"]), training)

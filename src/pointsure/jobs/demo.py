@@ -1,0 +1,77 @@
+"""A whole job on a simulated hall, where the true error is known."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from pointsure.compare.settings import MatchSettings
+from pointsure.core.notices import stage
+from pointsure.core.outputs import Outputs
+from pointsure.engine.settings import Tiling
+from pointsure.errormodel.settings import ModelSettings
+from pointsure.formats.files import open_cloud, write
+from pointsure.jobs.assess import Asked, AssessSummary, assess
+from pointsure.jobs.reading import Reading
+from pointsure.jobs.report import report
+from pointsure.simulate.hall import CLASS_NAMES, Hall
+
+_SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
+_TOLERANCE_MM = 30.0
+_TAUGHT_POINTS, _STEPS, _VOXEL_M = 100_000, 60, 0.15
+
+NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoSummary(AssessSummary):
+    simulated: bool = True
+    true_coverage: float
+    """Of the points that the reference missed, the share whose true error is under their bound."""
+    label_accuracy: float | None
+    """None without the extra ``segment``."""
+    report: Path
+
+
+def demo(folder: Path, seed: int) -> DemoSummary:
+    scan, reference, output, page = (
+        folder / name
+        for name in ("simulated-scan.laz", "simulated-reference.laz", "assessed.laz", "report.html")
+    )
+    with Outputs() as outputs, stage("Simulating a hall"):
+        outputs.add_folder(folder)
+        hall = Hall(seed)
+        write(hall.scan(_SCAN_POINTS), scan)
+        write(hall.reference(_REFERENCE_POINTS), reference)
+    if labelled := find_spec("torch") is not None:
+        scan = _label(scan, seed)
+    asked = Asked(
+        reference=[reference], save_model=folder / "error-model.zip", tolerance_mm=_TOLERANCE_MM
+    )
+    settings = ModelSettings(sample_points=_SAMPLE_POINTS, seed=seed, device="cpu")
+    summary = assess([scan], output, asked, settings, MatchSettings(), Reading(), Tiling())
+    report(output, page, title="Simulated industrial hall", note=NOTE, class_names=CLASS_NAMES)
+
+    fields = open_cloud(output).read().fields
+    covered = (fields["true_error_mm"] <= fields["error_p95_mm"])[np.isnan(fields["c2c_mm"])]
+    right = float(np.mean(fields["label"] == fields["classification"])) if labelled else None
+    return DemoSummary(
+        **vars(summary), true_coverage=float(covered.mean()), label_accuracy=right, report=page
+    )
+
+
+def _label(scan: Path, seed: int) -> Path:
+    """Learn the classes in another hall, and label this one."""
+    from pointsure.jobs import segment_predict
+    from pointsure.labels.segmenter import Segmenter
+
+    model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
+    other = Hall(seed + 1).scan(_TAUGHT_POINTS)
+    model = Segmenter(steps=_STEPS, batch_size=1, voxel_m=_VOXEL_M, seed=seed, device="cpu")
+    model.fit(other)
+    model.class_names = dict(CLASS_NAMES)
+    model.save(model_path)
+    asked = segment_predict.Asked(seed=seed)
+    segment_predict.predict(scan, model_path, output, asked, tiling=Tiling(), device="cpu")
+    return output

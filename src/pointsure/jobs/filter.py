@@ -1,0 +1,129 @@
+"""Keeping the points that are good enough to model from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.acceptance.judgement import deciding_mm
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError, check_positive
+from pointsure.core.notices import stage, warn
+from pointsure.core.threads import prefetch
+from pointsure.formats.files import check_output, list_clouds, open_cloud, open_writer
+from pointsure.jobs.reading import Reading
+from pointsure.jobs.run import Summary, start_run
+from pointsure.jobs.scans import CloudRecord
+
+_CHUNK_POINTS = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """A point is kept if it meets all those that are given."""
+
+    tolerance_mm: float | None = None
+    min_confidence: float | None = None
+    classes: tuple[int, ...] = ()
+    invert: bool = False
+
+    def __post_init__(self) -> None:
+        if self.tolerance_mm is None and self.min_confidence is None and not self.classes:
+            raise InputError("Say what to keep: --tolerance-mm, --min-confidence or --classes.")
+        if self.tolerance_mm is not None:
+            check_positive("tolerance_mm", self.tolerance_mm)
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise InputError(f"--min-confidence is {self.min_confidence}; give 0 to 1, as in 0.9.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterSummary(Summary):
+    cloud: CloudRecord
+    kept: int
+    kept_by_estimate: int
+    """Of those kept, the points judged by their estimated bound, for want of a measurement."""
+    failing: dict[str, int]
+    """The points that fail each rule. One point may fail several."""
+    class_field: str | None
+    written: list[Path]
+
+
+def filter_points(
+    paths: Sequence[Path], output: Path, rules: Rules, reading: Reading
+) -> FilterSummary:
+    files = list_clouds(paths)
+    with start_run("filter", cloud=files) as run:
+        draft = run.main_output(output)
+        source = open_cloud(files, units=reading.units, columns=reading.columns)
+        class_field = _check_fields(source.template, rules)
+        check_output(output, source, {})
+        kept, estimated, failing = 0, 0, Counter[str]()
+        with (
+            stage("Filtering", source.point_count) as advance,
+            open_writer(draft, source, {}) as writer,
+        ):
+            for chunk in prefetch(source.chunks(_CHUNK_POINTS)):
+                faults = _faults(chunk, rules, class_field)
+                failing.update({cause: int(rows.sum()) for cause, rows in faults.items()})
+                chosen = chunk.select(np.any(list(faults.values()), axis=0) == rules.invert)
+                kept += len(chosen)
+                if rules.tolerance_mm is not None:
+                    estimated += len(chosen) - int(
+                        np.isfinite(chosen.fields.get("c2c_mm", ())).sum()
+                    )
+                writer.write(chosen)
+                advance(len(chunk))
+        if not kept:
+            warn(f"No point of {source.name} is kept, so {output} is empty.")
+        summary = FilterSummary(
+            run=run.record(**vars(rules), reading=reading),
+            cloud=CloudRecord.of(source),
+            kept=kept,
+            kept_by_estimate=estimated * ("error_p95_mm" in source.template.fields),
+            failing=dict(failing),
+            class_field=class_field,
+            written=run.outputs.paths,
+        )
+        return run.finish(summary)
+
+
+def _check_fields(cloud: Cloud, rules: Rules) -> str | None:
+    """Return the field that holds the classes, if they are asked for."""
+
+    def first(names: tuple[str, ...], option: str, remedy: str) -> str:
+        for name in names:
+            if name in cloud.fields:
+                return name
+        raise InputError(
+            f"{cloud.name} has no {' or '.join(names)} field, which {option} needs. "
+            f"Run `pointsure {remedy}` on it first."
+        )
+
+    if rules.tolerance_mm is not None:
+        first(("c2c_mm", "error_p95_mm"), "--tolerance-mm", "assess")
+    if rules.min_confidence is not None:
+        first(("confidence",), "--min-confidence", "segment predict")
+    if rules.classes:
+        return first(("label", "classification"), "--classes", "segment predict")
+    return None
+
+
+def _faults(chunk: Cloud, rules: Rules, class_field: str | None) -> dict[str, NDArray[np.bool_]]:
+    faults = {}
+    if rules.tolerance_mm is not None:
+        sizes_mm = deciding_mm(chunk.fields)
+        faults["over_tolerance"] = sizes_mm > np.float32(rules.tolerance_mm)
+        faults["accuracy_unknown"] = np.isnan(sizes_mm)
+    if rules.min_confidence is not None:
+        if (chunk.fields["confidence"] > 1).any():
+            raise InputError(
+                f"The confidence field of {chunk.name} runs past 1, so it is not pointsure's. "
+                "Run `pointsure segment predict` on it first."
+            )
+        faults["doubtful_label"] = ~(chunk.fields["confidence"] >= rules.min_confidence)
+    if class_field:
+        faults["other_class"] = ~np.isin(chunk.fields[class_field], rules.classes)
+    return faults

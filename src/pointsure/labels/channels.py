@@ -1,0 +1,178 @@
+"""The fields that a network is given beside positions, and how they are scaled."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.core.notices import warn
+from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.labels import field_list
+from pointsure.labels.settings import AUTOMATIC_INPUTS, INPUT_FIELDS
+
+CATEGORIES = 16
+LIT = ("colour", "intensity")
+"""Inputs that change with the light and the scanner. They come first."""
+_WIDTHS = {"colour": 3, "intensity": 1, "returns": 3, "normals": 3, "category": CATEGORIES}
+_STAND_INS = {"intensity": "reflectance"}
+_SAMPLE = 100_000
+
+Peaks = dict[str, float]
+
+
+def field_names(inputs: Iterable[str]) -> list[str]:
+    """Return every field from which these inputs may be read."""
+    names = [field for name in inputs for field in INPUT_FIELDS[name]]
+    return names + [_STAND_INS[name] for name in names if name in _STAND_INS]
+
+
+def _held_as(cloud: Cloud, field: str) -> str | None:
+    return next((name for name in (field, _STAND_INS.get(field)) if name in cloud.fields), None)
+
+
+def find_peaks(cloud: Cloud, names: Sequence[str]) -> Peaks:
+    """Return the largest size of value in each input that the cloud has.
+
+    It tells a blank field, and the depth of colour. Chunks' peaks merge by their maximum.
+    """
+    peaks = {}
+    for name in names:
+        if all(_held_as(cloud, field) for field in INPUT_FIELDS[name]):
+            peaks[name] = max(
+                float(np.fmax.reduce(abs(_column(cloud, field)), initial=0))
+                for field in INPUT_FIELDS[name]
+            )
+    return peaks
+
+
+def _column(cloud: Cloud, field: str) -> Singles:
+    values = np.asarray(cloud.fields[_held_as(cloud, field) or field])
+    if values.shape != (len(cloud),) or values.dtype.kind not in "biuf":
+        raise InputError(
+            f"The {field} field of {cloud.name} does not hold one number for each point. "
+            "Export it again, or leave it out with --inputs."
+        )
+    return values.astype(np.float32)
+
+
+def _has(peaks: Peaks, name: str) -> bool:
+    return name in peaks and (peaks[name] > 0 or name == "category")
+
+
+def _raw(cloud: Cloud, name: str, peak: float) -> Singles:
+    values = np.stack([_column(cloud, field) for field in INPUT_FIELDS[name]], axis=1)
+    values[~np.isfinite(values)] = np.nan
+    if name == "colour":
+        return values / np.float32(1 if peak <= 1 else 255 if peak < 256 else 65535)
+    if name == "returns":
+        number, count = values.T
+        return np.stack([number > 1, number < count, np.minimum(count, 4)], 1, dtype=np.float32)
+    if name == "category":
+        if not np.isin(values, np.arange(CATEGORIES)).all():
+            raise InputError(f"{cloud.name} has an unknown category. Use 0 to {CATEGORIES - 1}.")
+        return (values == np.arange(CATEGORIES)).astype(np.float32)
+    return values
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    mean: list[float]
+    deviation: list[float]
+    optional: bool
+    """Some training clouds lacked it, so the network is also told whether it is there."""
+
+
+@dataclass(frozen=True)
+class Channels:
+    inputs: tuple[Input, ...]
+
+    @classmethod
+    def learn(cls, clouds: Sequence[Cloud], asked: Sequence[str] | None) -> "Channels":
+        """Take the inputs asked for, or else those that the clouds have."""
+        names = [n for n in INPUT_FIELDS if n in (AUTOMATIC_INPUTS if asked is None else asked)]
+        peaks = [find_peaks(cloud, names) for cloud in clouds]
+        stride = slice(None, None, 1 + sum(map(len, clouds)) // _SAMPLE)
+        inputs = []
+        for name in names:
+            samples = []
+            for cloud, peak in zip(clouds, peaks, strict=True):
+                if _has(peak, name):
+                    samples.append(_raw(cloud.select(stride), name, peak[name]))
+                elif asked is not None:
+                    raise _missing(cloud, name, peak, "--inputs asks for it", "leave it out")
+            if not samples:
+                continue
+            values = np.ma.masked_invalid(np.concatenate(samples).astype(float))
+            mean, deviation = values.mean(0).filled(0), values.std(0).filled(0)
+            if name not in LIT:
+                mean, deviation = 0 * mean, np.ones_like(deviation)
+            # A field that never varies, such as one return for every pulse, teaches nothing.
+            if asked is not None or values.std(0).filled(0).any():
+                deviation[deviation == 0] = 1
+                partly = len(samples) < len(clouds)
+                inputs.append(Input(name, mean.tolist(), deviation.tolist(), partly))
+        return cls(tuple(inputs))
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.inputs]
+
+    @property
+    def width(self) -> int:
+        return sum(_WIDTHS[each.name] + each.optional for each in self.inputs)
+
+    @property
+    def lit_width(self) -> int:
+        return sum(_WIDTHS[name] for name in self.names if name in LIT)
+
+    def encode(self, cloud: Cloud, peaks: Peaks | None = None) -> Singles:
+        """Return (n, width). For a part of a cloud, give the ``peaks`` of the whole."""
+        peaks = find_peaks(cloud, self.names) if peaks is None else peaks
+        columns, flags = [np.empty((len(cloud), 0), np.float32)], []
+        for each in self.inputs:
+            there = _has(peaks, each.name)
+            if there:
+                values = _raw(cloud, each.name, peaks[each.name])
+                values -= np.array(each.mean, np.float32)
+                values /= np.array(each.deviation, np.float32)
+                columns.append(np.nan_to_num(values.clip(-6, 6), copy=False))
+            elif each.optional:
+                columns.append(np.zeros((len(cloud), _WIDTHS[each.name]), np.float32))
+            else:
+                raise _missing(
+                    cloud, each.name, peaks, "this model needs it", "train with other --inputs"
+                )
+            if each.optional:
+                flags.append(np.full((len(cloud), 1), there, np.float32))
+        return np.concatenate(columns + flags, axis=1)
+
+    def categories(self, channels: Singles) -> Rows:
+        """Read each point's category back from its channels. It is the last input."""
+        stop = sum(_WIDTHS[name] for name in self.names)
+        return channels[:, stop - CATEGORIES : stop].argmax(1)
+
+    def check_light(self, cloud: Cloud, peaks: Peaks | None = None) -> None:
+        """Warn if colour or intensity is on another scale than in training, as 12-bit colour is."""
+        peaks = find_peaks(cloud, self.names) if peaks is None else peaks
+        for each in self.inputs:
+            if each.name in LIT and _has(peaks, each.name):
+                values = _raw(cloud, each.name, peaks[each.name]).astype(float)
+                here = float(np.sqrt(np.nanmean(values**2)))
+                learned = float(np.hypot(each.mean, each.deviation).mean())
+                if here and not 0.2 < here / learned < 5:
+                    warn(
+                        f"The {each.name} of {cloud.name} is about {here:.3g}, but the model "
+                        f"learned from about {learned:.3g}, so labels and confidence may be wrong. "
+                        f"Export it on the same scale, or train without {each.name} (--inputs)."
+                    )
+
+
+def _missing(cloud: Cloud, name: str, peaks: Peaks, need: str, other_way: str) -> InputError:
+    lack = "is 0 for every point" if name in peaks else f"is missing (found: {field_list(cloud)})"
+    return InputError(
+        f"In {cloud.name}, {name} {lack}, but {need}. "
+        f"Export the cloud again with {', '.join(INPUT_FIELDS[name])}, or {other_way}."
+    )

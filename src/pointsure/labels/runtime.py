@@ -1,0 +1,47 @@
+"""Where and how torch runs: the import, the device, threads and precision."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, get_args
+
+from pointsure.core.errors import SetupError, check_choice
+from pointsure.labels.settings import Device
+
+try:
+    import torch
+except ImportError as error:
+    raise SetupError(
+        f"Labelling needs PyTorch, which cannot be loaded ({error}). "
+        'Install the extra pointsure[segment]: in its checkout, run pip install ".[segment]".'
+    ) from error
+
+
+def choose_device(device: Device) -> torch.device:
+    check_choice("device", device, get_args(Device))
+    if device != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda")
+    if device == "cuda":
+        raise SetupError("PyTorch finds no CUDA device here. Use --device cpu.")
+    return torch.device("cpu")
+
+
+@cache
+def has_bfloat16() -> bool:
+    """Say whether the CPU multiplies bfloat16 itself. Emulated, it is slower than float32."""
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
+def half_precision(like: torch.Tensor) -> Any:
+    """Return a context in which matrices are multiplied in bfloat16, on a CPU that has it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=like.is_cpu and has_bfloat16())
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,125 @@
+"""``Segmenter``: a label for every point, and how doubtful it is. Torch loads on first use."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from pointsure.core.cloud import Cloud, warn_of_stale
+from pointsure.core.errors import InputError, ModelError, check_choice
+from pointsure.labels.grid import Rows
+from pointsure.labels.record import TrainingRecord
+from pointsure.labels.settings import (
+    DEFAULT_MEASURE,
+    DEFAULT_METHOD,
+    Device,
+    Measure,
+    Method,
+    Preset,
+    SegmenterSettings,
+    with_preset,
+)
+from pointsure.labels.trained import Trained, probability_fields, require_torch
+from pointsure.labels.uncertainty import MEASURES
+
+
+class Segmenter:
+    """Learns your classes from labelled clouds, and labels others with a calibrated confidence.
+
+    The settings are those of ``pointsure segment train``, with underscores: ``backbone``,
+    ``minutes``, ``steps``, ``ignore``, ``label_field``, ``inputs``, ``seed`` and so on.
+    """
+
+    def __init__(
+        self, *, preset: Preset | None = None, device: Device = "auto", **settings: Any
+    ) -> None:
+        known = [entry.name for entry in fields(SegmenterSettings)]
+        for name in settings:
+            check_choice("A setting", name, tuple(known))
+        self._settings, self._device = with_preset(preset, **settings), device
+        self.class_names: Mapping[int, str] = {}
+        self._trained: Trained | None = None
+
+    @property
+    def _fitted(self) -> Trained:
+        if self._trained is None:
+            raise ModelError("This segmenter is not trained. Call fit, or use Segmenter.load.")
+        return self._trained
+
+    @property
+    def classes_(self) -> Rows:
+        """The class codes, in rising order."""
+        return self._fitted.classes
+
+    @property
+    def settings_(self) -> SegmenterSettings:
+        """The settings as trained, with those that were chosen from the clouds filled in."""
+        return self._fitted.settings
+
+    @property
+    def training_(self) -> TrainingRecord:
+        """The steps taken, the points seen and the scores on held-out files or blocks."""
+        return self._fitted.training
+
+    def fit(
+        self, clouds: Cloud | Iterable[Cloud], *, checkpoint: str | PathLike[str] | None = None
+    ) -> Self:
+        """Learn from clouds that hold class codes. NaN and ignored codes mark unlabelled points.
+
+        With a ``checkpoint`` path, the same call resumes after an interruption.
+        """
+        require_torch(self._device)
+        from pointsure.labels.fitting import fit
+
+        clouds = [clouds] if isinstance(clouds, Cloud) else list(clouds)
+        if not clouds:
+            raise InputError("There are no clouds to learn from. Pass one or more.")
+        path = None if checkpoint is None else Path(checkpoint)
+        self._trained = fit(clouds, self._settings, self._device, path)
+        if path is not None:
+            path.unlink(missing_ok=True)
+        return self
+
+    def predict(
+        self,
+        cloud: Cloud,
+        *,
+        method: Method = DEFAULT_METHOD,
+        measure: Measure = DEFAULT_MEASURE,
+        probabilities: bool = False,
+        views: int = 1,
+        seed: int = 0,
+    ) -> Cloud:
+        """Return the cloud with ``label``, ``confidence``, ``u_total``, ``u_aleatoric``,
+        ``u_epistemic`` and ``set_size``, and with ``p_<code>`` if ``probabilities`` is set.
+
+        More ``views`` average over that many placings of the voxel grid: slower, and better.
+        """
+        check_choice("measure", measure, MEASURES)
+        means = self._fitted.means(cloud, method, views=views, seed=seed)
+        self._fitted.check_likeness(cloud)
+        made = self._fitted.fields(means, method, measure, probabilities)
+        warn_of_stale(cloud, probability_fields(cloud), made)
+        return cloud.with_fields(made)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one zip file, which holds no code."""
+        self._fitted.save(Path(path), _checked_names(self.class_names))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:
+        """Read a model that ``save`` or ``pointsure segment train`` wrote."""
+        trained, class_names = Trained.load(Path(path), device)
+        self = cls(device=device, **asdict(trained.settings))
+        self._trained, self.class_names = trained, class_names
+        return self
+
+
+def _checked_names(names: Mapping[int, str]) -> dict[int, str]:
+    if not all(
+        isinstance(code, Integral) and isinstance(name, str) for code, name in names.items()
+    ):
+        raise InputError('class_names must map codes to names, as in {1: "floor", 2: "wall"}.')
+    return {int(code): name for code, name in names.items()}

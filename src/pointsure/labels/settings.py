@@ -1,0 +1,185 @@
+"""The settings of a segmenter, and the paper's recipes. This module loads no NumPy or torch."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+from pointsure.core.errors import InputError, SettingError, check_choice
+
+BackboneName = Literal["voxel", "pointnet", "pointnet2"]
+Dropout = Literal["none", "con1", "con2", "con3"]
+Loss = Literal["ce", "guided"]
+Measure = Literal["pe", "std"]
+Method = Literal["nsa", "mc", "softmax"]
+Preset = Literal["s3dis", "npm3d", "shapenet"]
+Device = Literal["auto", "cpu", "cuda"]
+
+METHODS: tuple[Method, ...] = get_args(Method)
+DEFAULT_METHOD: Method = "nsa"
+DEFAULT_MEASURE: Measure = "pe"
+GUIDE_MEASURE: Measure = "std"
+SAMPLES = 10
+MAX_SAMPLES = 100
+MAX_VIEWS = 16
+ALPHA = 0.5
+SET_COVERAGE = 0.95
+MAX_CLASSES = 255
+DOUBTFUL_BELOW = 0.7
+"""A label with less confidence than this counts as doubtful."""
+SUSPECT_ABOVE = 0.8
+"""A given label with more doubt than this is suspect."""
+FOLDS = 3
+AUDIT_STEPS = 600
+AUDIT_VIEWS = 3
+Study = Literal["loss", "alpha", "samples", "dropout"]
+Split = Literal["train", "test", "all"]
+
+INPUT_FIELDS = {
+    "colour": ("red", "green", "blue"),
+    "intensity": ("intensity",),
+    "returns": ("return_number", "number_of_returns"),
+    "normals": ("nx", "ny", "nz"),
+    "category": ("category",),
+}
+"""All that a network can be given beside positions. No other field is ever an input."""
+AUTOMATIC_INPUTS = ("colour", "intensity", "returns")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmenterSettings:
+    """How to train. None means: as suits the backbone and the clouds."""
+
+    preset: Preset | None = None
+    backbone: BackboneName = "voxel"
+    label_field: str = "classification"
+    ignore: tuple[int, ...] = ()
+    inputs: tuple[str, ...] | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    epochs: float | None = None
+    seed: int = 0
+    holdout: float = 0.15
+    dropout: Dropout = "con1"
+    dropout_rate: float | None = None
+    loss: Loss | None = None
+    alpha: float = ALPHA
+    iou_weight: float | None = None
+    guide_measure: Measure = GUIDE_MEASURE
+    samples: int = SAMPLES
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    voxel_m: float | None = None
+    width: int = 64
+    """The channels in the voxel network's decoder. Its other layers grow with them."""
+    block_m: float | None = None
+    block_points: int = 4096
+    whole_shapes: bool = False
+    """Take each cloud as one object, and scale it to the unit sphere."""
+
+    def __post_init__(self) -> None:
+        codes = self.ignore if isinstance(self.ignore, Iterable) else [self.ignore]
+        object.__setattr__(self, "ignore", tuple(_whole("ignore", code) for code in codes))
+        for name in ("steps", "seed", "samples", "batch_size", "width", "block_points"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, _whole(name, getattr(self, name)))
+        for name, kind in [
+            ("backbone", BackboneName),
+            ("dropout", Dropout),
+            ("guide_measure", Measure),
+        ]:
+            check_choice(name, getattr(self, name), get_args(kind))
+        if self.loss is not None:
+            check_choice("loss", self.loss, get_args(Loss))
+        if self.inputs is not None:
+            inputs = [self.inputs] if isinstance(self.inputs, str) else self.inputs
+            object.__setattr__(self, "inputs", tuple(dict.fromkeys(inputs)))
+            for name in self.inputs or ():
+                check_choice("An input", name, tuple(INPUT_FIELDS))
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                raise SettingError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
+        if sum(budget is not None for budget in (self.steps, self.minutes, self.epochs)) > 1:
+            raise InputError("Give only one of steps, minutes and epochs as the budget.")
+        if self.whole_shapes and self.backbone == "voxel":
+            raise InputError("Whole shapes need the backbone pointnet or pointnet2.")
+
+    def completed(self) -> "SegmenterSettings":
+        """Fill in what the backbone decides."""
+        defaults = dict(_VOXEL if self.backbone == "voxel" else _PAPER)
+        if self.minutes is not None or self.epochs is not None:
+            del defaults["steps"]
+        return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
+
+
+def _whole(name: str, value: object) -> int:
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} holds {value!r}; give a whole number.")
+    return int(value)
+
+
+_RANGES = {
+    "steps": (1, 10**9),
+    "minutes": (0.01, 10**6),
+    "epochs": (0.001, 10**6),
+    "seed": (0, 2**31 - 1),
+    "holdout": (0.01, 0.5),
+    "dropout_rate": (0, 0.9),
+    "alpha": (0, 100),
+    "iou_weight": (0, 100),
+    "samples": (1, MAX_SAMPLES),
+    "learning_rate": (1e-8, 1),
+    "batch_size": (1, 1024),
+    "voxel_m": (1e-5, 1000),
+    "width": (8, 256),
+    "block_m": (1e-3, 10**4),
+    "block_points": (64, 2**16),
+}
+_VOXEL: dict[str, Any] = {
+    "steps": 3000,
+    "iou_weight": 1.0,
+    "dropout_rate": 0.1,
+    "loss": "ce",
+    "learning_rate": 0.012,
+    "batch_size": 2,
+}
+_PAPER: dict[str, Any] = {
+    "steps": 2000,
+    "iou_weight": 0.0,
+    "dropout_rate": 0.5,
+    "loss": "guided",
+    "learning_rate": 0.001,
+    "batch_size": 16,
+}
+
+# The paper states no number of epochs: these are ours.
+PRESETS: dict[Preset, dict[str, Any]] = {
+    "s3dis": {"inputs": ("colour",), "block_m": 1.0, "block_points": 4096, "epochs": 32},
+    "npm3d": {
+        "inputs": ("intensity",),
+        "ignore": (0,),
+        "block_m": 8.0,
+        "block_points": 8192,
+        "dropout": "con3",
+        "epochs": 32,
+    },
+    "shapenet": {
+        "inputs": ("normals", "category"),
+        "whole_shapes": True,
+        "block_points": 2048,
+        "epochs": 200,
+    },
+}
+
+
+def with_preset(preset: Preset | None, **given: Any) -> SegmenterSettings:
+    """Return a recipe of the paper, or the defaults, changed by the settings that are not None."""
+    given = {name: value for name, value in given.items() if value is not None}
+    recipe: dict[str, Any] = {}
+    if preset is not None:
+        check_choice("preset", preset, get_args(Preset))
+        recipe = {"preset": preset, "backbone": "pointnet", **PRESETS[preset]}
+    if given.keys() & {"steps", "minutes"}:
+        recipe.pop("epochs", None)
+    return SegmenterSettings(**recipe | given)

@@ -1,0 +1,123 @@
+"""Geometric features for each point of a cloud."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pointsure.core.errors import check_choice
+from pointsure.core.notices import warn
+from pointsure.spatial import shape
+from pointsure.spatial.feature_names import FROM_INPUT, FULL, PAPER, SETS, FeatureSet, Verticality
+from pointsure.spatial.grid import Columns
+from pointsure.spatial.input_features import input_columns
+from pointsure.spatial.neighbourhoods import visit_neighbourhoods
+from pointsure.spatial.patch import Patch
+from pointsure.spatial.tree import STEPS_PER_M, Rows
+
+Singles = NDArray[np.float32]
+
+NEIGHBOURS = shape.K_MAX + 1
+"""A patch must hold this many points round each of its own, counting the point."""
+
+_GRID = slice(PAPER.index("frequency_acc_map"), PAPER.index("std_z") + 1)
+_HEIGHT = PAPER.index("Z_vals")
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """``values`` is (n, len(names)) float32. An undefined feature is NaN."""
+
+    values: Singles
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which columns to compute."""
+
+    feature_set: FeatureSet = "full"
+    verticality: Verticality = "normal"
+    inputs: tuple[str, ...] = ()
+    grid: bool = True
+    """If False, the three grid columns hold nothing of use, and the time for them is saved."""
+
+    def __post_init__(self) -> None:
+        check_choice("feature_set", self.feature_set, get_args(FeatureSet))
+        check_choice("verticality", self.verticality, get_args(Verticality))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return SETS[self.feature_set] + tuple(n for each in self.inputs for n in FROM_INPUT[each])
+
+
+def compute_features(
+    xyz_m: ArrayLike, feature_set: FeatureSet = "full", *, verticality: Verticality = "normal"
+) -> Features:
+    """Describe the shape around each of (n, 3) points, given in metres.
+
+    ``"paper"`` gives the 27 features of Xu, Wysocki and Holst (2025); ``"full"`` adds 32 more.
+    ``verticality`` is 1 - |nz| of the normal, or as in the paper 1 - vz of the major axis.
+    Where a point's neighbours all coincide or lie in a line, some features are NaN.
+    """
+    recipe, patch = Recipe(feature_set, verticality), Patch.of(xyz_m)
+    warn_if_few("The cloud", patch.size)
+    return Features(patch_features(patch, recipe), recipe.names)
+
+
+def warn_if_few(name: str, points: int) -> None:
+    if points <= shape.K_MIN:
+        warn(f"{name} has {points} points, and features need {shape.K_MIN + 1}, so they are NaN.")
+    elif points < NEIGHBOURS:
+        warn(f"{name} has only {points} points, so k stops at {points - 1} instead of 100.")
+
+
+def patch_features(patch: Patch, recipe: Recipe) -> Singles:
+    """Return the features of the patch's own rows."""
+    values = np.empty((patch.size, len(recipe.names)), np.float32)
+    visit_features(patch, recipe, values.__setitem__)
+    return values
+
+
+def visit_features(
+    patch: Patch,
+    recipe: Recipe,
+    visit: Callable[[Rows, Singles], object],
+    wanted: NDArray[np.bool_] | None = None,
+) -> None:
+    """Call ``visit(rows, values)`` on the pool, for chunks of the patch's own rows.
+
+    ``wanted``, in tree order, picks fewer. The features of a large cloud are never held at once.
+    """
+    points, order, local = patch.tree.points, patch.order, threading.local()
+    wanted = patch.own if wanted is None else wanted
+    if not wanted.any():
+        return
+    columns = Columns(points, patch.whole) if recipe.grid else None
+    kept = len(SETS[recipe.feature_set])
+    width = len(FULL) + 3 if recipe.inputs else kept  # The kernel's last columns are the normal.
+
+    def describe(centres: Rows, neighbours: Rows) -> None:
+        if not hasattr(local, "scratch"):
+            local.scratch = shape.new_scratch()
+        values = np.empty((len(centres), width), np.float32)
+        if len(points) > shape.K_MIN:
+            major_axis = recipe.verticality == "major-axis"
+            shape.describe(points, neighbours, major_axis, local.scratch, values)
+        else:
+            values[:], values[:, _HEIGHT] = np.nan, points[centres, 2] / STEPS_PER_M
+        if columns:
+            values[:, _GRID] = columns.of(centres)
+        if recipe.inputs:
+            offsets = points[neighbours, :3] - points[centres, None, :3]
+            heights_m = (offsets @ values[:, -3:, None])[..., 0] / STEPS_PER_M
+            rows = order[neighbours]
+            more = [input_columns(name, patch.fields, rows, heights_m) for name in recipe.inputs]
+            values = np.column_stack([values[:, :kept], *chain(*more)]).astype(np.float32)
+        visit(order[centres], values)
+
+    visit_neighbourhoods(patch.tree, min(NEIGHBOURS, len(points)), describe, wanted)

@@ -1,1 +1,0 @@
-"""Cutting a cloud into tiles, and running a step over them."""

@@ -1,1 +1,0 @@
-"""One function for each job: paths and settings in, files and a summary out."""

@@ -1,0 +1,162 @@
+import io
+import json
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+import pointsure
+from pointsure import ErrorModel, PointsureError, PointsureWarning
+from pointsure.core.threads import use_threads
+from pointsure.simulate.hall import Hall
+
+ESTIMATES = ("error_mm", "error_p95_mm", "applicable", "loa")
+
+
+@pytest.fixture(scope="module")
+def model(site):
+    return ErrorModel.load(site.model)
+
+
+@pytest.fixture(scope="module")
+def scan(site):
+    return pointsure.read(site.scan)
+
+
+def test_python_learns_the_commands_model_from_any_order_of_points(site, scan, tmp_path):
+    shuffled = scan.select(np.random.default_rng(0).permutation(len(scan)))
+    with use_threads(1):
+        model = ErrorModel(sample_points=9000).fit(shuffled.xyz, pointsure.read(site.reference))
+    model.save(tmp_path / "model.zip")
+    assert (tmp_path / "model.zip").read_bytes() == site.model.read_bytes()
+    found, written = model.predict(scan), pointsure.read(site.output)
+    assert all(np.array_equal(found.fields[name], written.fields[name]) for name in ESTIMATES)
+    assert model.held_out_ == site.summary["training"]["held_out"]
+
+
+def test_the_bound_holds_in_another_simulated_hall(model):
+    found = model.predict(Hall(seed=7).scan(100_000), tolerance_mm=20).fields
+    assert np.mean(found["true_error_mm"] <= found["error_p95_mm"]) > 0.93
+    assert found["applicable"].mean() > 0.9
+    assert np.array_equal(found["within_tolerance"] > 0.95, found["error_p95_mm"] < 20)
+
+
+@pytest.mark.parametrize("features", ["full", "paper"])
+def test_a_noisier_scan_is_flagged(site, scan, model, features):
+    if features == "paper":
+        model = ErrorModel(features="paper", sample_points=2000)
+        model.fit(scan, pointsure.read(site.reference))
+    with pytest.warns(PointsureWarning, match="DOES NOT APPLY.*times as rough"):
+        found = model.predict(Hall(seed=7).scan(100_000, noise_scale=3))
+    assert not found.fields["applicable"].any()
+
+
+def test_a_scan_of_another_scale_is_not_applicable(model, scan):
+    with pytest.warns(PointsureWarning, match="DOES NOT APPLY.*unlike"):
+        assert model.predict(scan.xyz / 100).fields["applicable"].mean() < 0.1
+
+
+def test_predictions_do_not_depend_on_the_origin_or_the_unit(model, scan):
+    feet = (scan.xyz + np.array([512_000, 5_400_000, 300])) / 0.3048
+    there = model.predict(pointsure.Cloud(feet, horizontal_unit="foot")).fields["error_mm"]
+    assert np.mean(there == model.predict(scan).fields["error_mm"]) > 0.999
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+@pytest.mark.parametrize(
+    "xyz", [np.zeros((1, 3)), np.ones((500, 3)), np.arange(300)[:, None] * [0.01, 0, 0]]
+)
+def test_degenerate_clouds_get_finite_estimates_that_do_not_apply(model, xyz):
+    found = model.predict(xyz).fields
+    assert np.isfinite(found["error_p95_mm"]).all()
+    assert not found["applicable"].any()
+
+
+@pytest.mark.filterwarnings("ignore:THE MODEL DOES NOT APPLY")
+def test_optional_inputs_are_recorded_and_checked(site, scan, tmp_path):
+    model = ErrorModel(inputs=("pass", "intensity", "time"), sample_points=1000)
+    model.fit(scan, pointsure.read(site.reference)).save(tmp_path / "model.zip")
+    model, part = ErrorModel.load(tmp_path / "model.zip"), scan.select(slice(20_000))
+    dark = part.with_fields({"intensity": 0 * part.fields["intensity"]})
+    assert not np.array_equal(*(model.predict(c).fields["error_mm"] for c in (part, dark)))
+    with pytest.raises(PointsureError, match="no intensity field"):
+        model.predict(scan.xyz)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: ErrorModel().predict(np.zeros((5, 3))), "not learned yet"),
+        (lambda: ErrorModel().fit("scan.laz", "reference.laz"), "pointsure.read"),
+        (lambda: ErrorModel().fit(np.zeros((5, 2)), np.zeros((5, 3))), "shape"),
+        (lambda: ErrorModel().fit(np.zeros((0, 3)), np.zeros((5, 3))), "no points"),
+        (lambda: ErrorModel().fit(np.full((200, 3), np.nan), np.zeros((5, 3))), "NaN"),
+        (lambda: ErrorModel(learner="svm"), "xgboost, forest"),
+        (lambda: ErrorModel(cut_mm=float("nan")), "above 0"),
+    ],
+)
+def test_misuse_is_named(call, words):
+    with pytest.raises(PointsureError, match=words):
+        call()
+
+
+def npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+def rewritten(source, target, **changes):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            content = changes.get(name.split(".")[0], old.read(name))
+            if name == "manifest.json" and "manifest" in changes:
+                content = json.dumps(json.loads(old.read(name)) | content)
+            if content is not None:
+                new.writestr(name, content)
+    return target
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"manifest": {"format_version": 99}}, "Upgrade pointsure"),
+        ({"manifest": {"kind": "segmenter"}}, "segment predict"),
+        ({"manifest": {"feature_names": ["linearity"]}}, "damaged"),
+        ({"manifest": {"settings": {"learner": "svm"}}}, "damaged"),
+        ({"manifest": {"training": {}}}, "damaged"),
+        ({"error_value": None}, "damaged"),
+        ({"error_right": npy(np.int32([7]))}, "damaged"),
+        ({"bound_scale": npy([1.0, np.nan])}, "damaged"),
+        ({"calibration_residuals": npy(np.zeros(3))}, "damaged"),
+        ({"area_columns": npy(np.full(12, 900, np.int32))}, "damaged"),
+        ({"noise_mm": npy(np.array([print], object))}, "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_archive_is_refused(site, tmp_path, changes, words):
+    with pytest.raises(PointsureError, match=f"bad.zip.*{words}"):
+        ErrorModel.load(rewritten(site.model, tmp_path / "bad.zip", **changes))
+
+
+def test_any_cut_or_flipped_bit_is_refused_or_harmless(site, model, tmp_path):
+    content, path, random = site.model.read_bytes(), tmp_path / "m.zip", np.random.default_rng(0)
+    whole, refused = model._trained.fingerprint(), 0
+    for at in random.integers(len(content), size=40):
+        for bad in (content[:at], content[:at] + bytes([content[at] ^ 4]) + content[at + 1 :]):
+            path.write_bytes(bad)
+            try:
+                assert ErrorModel.load(path)._trained.fingerprint() == whole
+            except PointsureError:
+                refused += 1
+    assert refused > 70
+
+
+def test_predicting_loads_no_learner(site):
+    code = (
+        "import sys, numpy, pointsure;"
+        "pointsure.ErrorModel.load(sys.argv[1]).predict(numpy.eye(3));"
+        "print({'xgboost', 'sklearn', 'torch', 'matplotlib'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", code, site.model], capture_output=True, text=True)
+    assert done.stdout.strip() == "set()", done.stderr

@@ -1,0 +1,191 @@
+"""``pointsure segment``, from file to file."""
+
+import csv
+import json
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import run, run_json
+
+import pointsure
+from pointsure.core.modelfile import ModelArchive, save_archive
+from pointsure.labels.ablation import corrupted
+from pointsure.labels.settings import SegmenterSettings
+from pointsure.simulate.hall import Hall
+
+TINY = ["--steps", 3, "--width", 8]
+
+
+def _predict(files, cloud, output, *more):
+    model = files / "hall.model"
+    summary = run_json("segment", "predict", cloud, "--model", model, "-o", output, *more)
+    return summary, pointsure.read(output)
+
+
+def _rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_train_records_a_timed_runs_steps(files, tmp_path):
+    output, options = tmp_path / "m.model", ["--ignore", "64,65", "--inputs", "none", "--width", 8]
+    result = run("segment", "train", files / "small.laz", "-o", output, "--minutes", 0.01, *options)
+    record = json.loads((tmp_path / "m.model.json").read_text())["training"]
+    assert f"for {record['steps']:,} steps" in result.stdout and "held-out blocks" in result.stdout
+    assert record["inputs"] == []
+    assert pointsure.Segmenter.load(output).classes_.tolist() == [2, 6, 17, 100, 200]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.model", "m.model.json"]
+
+
+def test_predict_keeps_the_cloud_and_agrees_with_python(files, model, tmp_path):
+    given = pointsure.read(files / "unseen.laz")
+    summary, cloud = _predict(files, files / "unseen.laz", tmp_path / "out.laz", "--probabilities")
+    assert np.array_equal(cloud.xyz, given.xyz)
+    for name, values in model.predict(given, probabilities=True).fields.items():
+        assert np.array_equal(cloud.fields[name], values), name
+    walls = cloud.fields["label"] == 6
+    assert summary["classes"]["6"]["points"] == walls.sum()
+    mean = cloud.fields["u_total"][walls].mean()
+    assert summary["classes"]["6"]["mean"]["u_total"] == pytest.approx(mean, rel=1e-4)
+    assert summary["overall"]["doubtful_share"] == (cloud.fields["confidence"] < 0.7).mean()
+    assert {sum(each["counts"]) for each in summary["histograms"].values()} == {len(cloud)}
+    assert summary["regions"][0]["centre"] == pytest.approx(given.xyz.mean(0), abs=10)
+
+
+def test_classify_fills_the_classification_of_a_cloud_that_had_none(files, unseen, tmp_path):
+    raw, output = tmp_path / "raw.las", tmp_path / "out.las"
+    pointsure.write(pointsure.Cloud(unseen.xyz, {"intensity": unseen.fields["intensity"]}), raw)
+    model = files / "hall.model"
+    text = run("segment", "predict", raw, "--model", model, "-o", output, "--classify").stdout
+    fields = pointsure.read(output).fields
+    assert np.array_equal(fields["classification"], fields["label"])
+    assert fields["classification"].max() == 200 and "Labelled 20,000 points" in text
+
+
+def test_tiles_show_no_seams(files, tmp_path):
+    # Long enough that no tile's halo holds the whole cloud.
+    bays = [Hall(seed).scan(12_000) for seed in range(5)]
+    xyz = np.concatenate([np.add(bay.xyz, [14.5 * n, 0, 0]) for n, bay in enumerate(bays)])
+    intensity = np.concatenate([bay.fields["intensity"] for bay in bays])
+    pointsure.write(pointsure.Cloud(xyz, {"intensity": intensity}), row := tmp_path / "row.laz")
+    whole, expected = _predict(files, row, tmp_path / "whole.laz")
+    tiled, found = _predict(files, row, tmp_path / "tiled.laz", "--tile-points", 20_000)
+    assert np.array_equal(found.xyz, expected.xyz)
+    assert (found.fields["label"] == expected.fields["label"]).mean() > 0.999
+    assert np.quantile(abs(found.fields["confidence"] - expected.fields["confidence"]), 0.99) < 0.01
+    assert tiled["overall"]["mean"] == pytest.approx(whole["overall"]["mean"], abs=1e-3)
+    assert not list(tmp_path.glob("pointsure-work*"))
+
+
+def test_evaluate_writes_tables_json_and_plots_for_three_methods(files, model, tmp_path):
+    cloud, folder = files / "unseen.laz", tmp_path / "scores"
+    text = run("segment", "evaluate", cloud, "--model", files / "hall.model", "-o", folder).stdout
+    assert all(word in text for word in ("nsa", "mc", "softmax", "mIoU", "Ranking IoU", "AUROC"))
+    fields = model.predict(pointsure.read(cloud)).fields
+    wrong = fields["label"] != fields["classification"]
+    nsa = json.loads((folder / "scores.json").read_text())["methods"]["nsa"]
+    assert nsa["oacc"] == pytest.approx(1 - wrong.mean())
+    assert nsa["error_auroc"] == pytest.approx(roc_auc_score(wrong, fields["u_total"]), abs=1e-3)
+    assert float(_rows(folder / "scores.csv")[0]["nsa"]) == nsa["oacc"]
+    assert len(_rows(folder / "classes.csv")) == 3 * 7
+    assert [plot.read_bytes()[1:4] for plot in folder.glob("*.png")] == [b"PNG"] * 5
+
+
+def test_evaluate_warns_of_training_clouds_and_unknown_codes(files, taught, tmp_path):
+    codes = np.where(taught.fields["classification"] == 6, 9, taught.fields["classification"])
+    pointsure.write(taught.with_fields({"classification": codes}), path := tmp_path / "seen.laz")
+    options = ["--model", files / "hall.model", "--method", "softmax"]
+    summary = run_json("segment", "evaluate", path, *options)
+    flatter, unknown = summary["run"]["warnings"]
+    assert "trained on" in flatter and "does not know (9)" in unknown
+    assert summary["methods"]["softmax"]["iou"]["9"] == 0
+
+
+def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
+    local, codes = taught.xyz - taught.xyz.min(0), taught.fields["classification"].copy()
+    wrong = (codes == 2) & (abs(local[:, :2] - [4, 3]).max(1) < 0.8)
+    codes[wrong] = 6
+    pointsure.write(taught.with_fields({"classification": codes}), path := tmp_path / "slip.laz")
+    options = ["--folds", 2, "--steps", 40, "--width", 16]
+    text = run("segment", "audit", path, "-o", tmp_path / "audit", *options).stdout
+    fields = pointsure.read(tmp_path / "audit" / "slip.laz").fields
+    assert np.array_equal(fields["classification"], codes) and "Look first in" in text
+    assert roc_auc_score(wrong, fields["label_doubt"]) > 0.9
+    first = next(row for row in _rows(tmp_path / "audit" / "regions.csv") if row["given"] == "6")
+    assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 4
+    assert [float(first[axis]) for axis in "xyz"] == pytest.approx(taught.xyz[wrong].mean(0), abs=1)
+
+
+def test_ablate_scores_each_arm_on_labels_that_it_never_saw(files, tmp_path):
+    options = ["--study", "loss", "--study", "samples", "--corrupt", 0.2, "--batch-size", 1, *TINY]
+    text = run("segment", "ablate", files / "small.laz", "-o", tmp_path / "a.csv", *options).stdout
+    arms = [row["arm"] for row in _rows(tmp_path / "a.csv") if row["score"] == "miou"]
+    assert arms == ["no dropout", "dropout", "guided loss", "T 5", "T 10", "T 15", "T 20"]
+    assert "held-out quarter" in text and "20% of training labels wrong" in text
+
+
+def test_corruption_changes_the_share_asked_for_in_a_copy(taught):
+    before = taught.fields["classification"].copy()
+    (changed,) = corrupted([taught], SegmenterSettings(), 0.3)
+    assert (changed.fields["classification"] != before).mean() == pytest.approx(0.3, abs=0.08)
+    assert np.array_equal(taught.fields["classification"], before)
+
+
+def _refused(folder, *arguments):
+    before = set(folder.iterdir())
+    result = run("segment", *arguments, code=2)
+    assert set(folder.iterdir()) == before and not result.stdout
+    return result.stderr
+
+
+@pytest.mark.parametrize(
+    ("codes", "options", "words"),
+    [
+        (None, [], "has no classification field"),
+        ([0], [], "is unlabelled"),
+        ([6], [], "single class"),
+        ([2, 6], ["--ignore", "2,6"], "is unlabelled"),
+        ([2, 6], ["--ignore", "wall"], "whole numbers"),
+        ([2, 6], ["--inputs", "colour"], "colour is missing"),
+        ([2, 6], ["--label-field", "height"], "whole number for each point"),
+        ([2, 6], ["--label-field", "serial"], "past the limit"),
+    ],
+)
+def test_train_refuses_labels_that_cannot_teach(small, tmp_path, codes, options, words):
+    fields = {"height": small.xyz[:, 2], "serial": np.arange(len(small), dtype=np.int32)}
+    if codes:
+        fields["classification"] = np.resize(np.uint8(codes), len(small))
+    pointsure.write(pointsure.Cloud(small.xyz, fields), path := tmp_path / "in.ply")
+    assert words in _refused(tmp_path, "train", path, "-o", tmp_path / "m", *TINY, *options)
+
+
+def test_predict_refuses_a_missing_input_and_a_wrong_or_damaged_model(files, small, tmp_path):
+    pointsure.write(pointsure.Cloud(small.xyz), bare := tmp_path / "bare.ply")
+    pointsure.write(pointsure.Cloud(small.xyz), blank := tmp_path / "blank.laz")
+    save_archive(ModelArchive("error", {}), other := tmp_path / "error.model")
+    good, short = files / "hall.model", tmp_path / "short.model"
+    with zipfile.ZipFile(good) as whole, zipfile.ZipFile(short, "w") as part:
+        for name in whole.namelist()[:-3]:
+            part.writestr(name, whole.read(name))
+    for cloud, model, words in [
+        (bare, good, "intensity is missing"),
+        (blank, good, "intensity is 0 for every point"),
+        (files / "small.laz", other, "pointsure assess"),
+        (files / "small.laz", short, "damaged"),
+        (files / "small.laz", bare, "not a pointsure model"),
+    ]:
+        output = tmp_path / "out.laz"
+        assert words in _refused(tmp_path, "predict", cloud, "--model", model, "-o", output)
+
+
+def test_without_torch_segment_says_what_to_install(files, tmp_path):
+    code = "import sys; sys.modules['torch'] = None; from pointsure.cli.app import main; main()"
+    arguments = ["segment", "train", files / "small.laz", "-o", tmp_path / "m"]
+    result = subprocess.run(
+        [sys.executable, "-c", code, *arguments], capture_output=True, text=True
+    )
+    assert result.returncode == 2 and "pointsure[segment]" in result.stderr

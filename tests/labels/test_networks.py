@@ -1,0 +1,154 @@
+"""Dropout, batch norm, and each fast form of a layer against its plain one."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pointsure import Cloud, Segmenter
+from pointsure.labels import grouping
+from pointsure.labels.channels import Channels
+from pointsure.labels.graph_max import graph_max, plain_graph_max
+from pointsure.labels.layers import Masks, drop, point_keys
+from pointsure.labels.pointnet import BlockInputs, PointNet, PooledDense
+from pointsure.labels.predictor import Predictor
+from pointsure.labels.settings import SegmenterSettings
+
+BACKBONES = ["voxel", "pointnet", "pointnet2"]
+
+
+def test_masks_differ_between_points_layers_and_draws():
+    line_m = np.arange(2000)[:, None] * [0.001, 0, 0]
+    ones, keys = torch.ones(2000, 128), point_keys(line_m)
+    masked = Masks(keys, 0, 0.3).apply(ones, 0).numpy()
+    assert np.unique(masked) == pytest.approx([0, 1 / 0.7])
+    kept = masked > 0
+    assert kept.mean(0) == pytest.approx(0.7, abs=0.05)
+    others = [Masks(keys, 0, 0.3).apply(ones, 1), Masks(keys, 1, 0.3).apply(ones, 0)]
+    for other in (np.roll(kept, 1, 0), np.roll(kept, 1, 1), *(o.numpy() > 0 for o in others)):
+        assert (kept == other).mean() == pytest.approx(0.7**2 + 0.3**2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("config", "layers"), [("none", []), ("con1", [0, 1, 2, 3]), ("con2", [0, 2]), ("con3", [1])]
+)
+def test_each_configuration_drops_after_the_papers_layers(config, layers):
+    masks, ones = Masks(np.arange(9), 0, 0.5), torch.ones(9, 16)
+    assert [n for n in range(4) if (drop(ones, masks, config, n) == 0).any()] == layers
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_dropout_is_on_in_prediction_while_batch_norm_stays_frozen(backbone):
+    settings = SegmenterSettings(backbone=backbone, voxel_m=0.2, block_m=2, block_points=256)
+    predictor = Predictor(settings.completed(), Channels(()), 3, None)
+    before = {name: values.copy() for name, values in predictor.weights().items()}
+    xyz_m = np.random.default_rng(0).random((200, 3))
+
+    def logits(method):
+        draws = predictor.draws(
+            xyz_m, np.empty((200, 0), np.float32), np.arange(200), method, samples=2, seed=0
+        )
+        return [draw.logits for draw in draws]
+
+    (plain,), (first, second) = logits("softmax"), logits("mc")
+    assert (first != second).any(1).mean() > 0.9
+    assert (first != plain).any(1).mean() > 0.9
+    logits("nsa")
+    assert np.array_equal(logits("softmax")[0], plain)
+    assert any("running_mean" in name for name in before)
+    for name, values in predictor.weights().items():
+        assert np.array_equal(values, before[name]), name
+
+
+def _yard(seed):
+    """Simulated ground, with posts and floating slabs."""
+    rng = np.random.default_rng(seed)
+    ground = rng.random((1500, 3)) * [4, 4, 0.01]
+    posts = rng.random((700, 3)) * [0.05, 0.05, 0.7] + (rng.random((14, 3)) * [4, 4, 0]).repeat(
+        50, 0
+    )
+    posts[:, 2] += 0.3
+    slabs = rng.random((800, 3)) * [0.6, 0.6, 0.01] + np.array([0, 0, 1.3])
+    slabs += (rng.random((8, 3)) * [3.4, 3.4, 0]).repeat(100, 0)
+    codes = np.repeat([2, 5, 9], [1500, 700, 800])
+    return Cloud(np.r_[ground, posts, slabs], {"classification": codes})
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_each_backbone_learns_a_simulated_scene(backbone):
+    blocks = {
+        "block_m": 1.0,
+        "block_points": 128,
+        "batch_size": 6,
+        "samples": 4,
+    }
+    settings = {"width": 16, "batch_size": 1} if backbone == "voxel" else blocks
+    model = Segmenter(backbone=backbone, steps=80, holdout=0.1, **settings).fit(_yard(0))
+    other = _yard(1)
+    label, truth = model.predict(other).fields["label"], other.fields["classification"]
+    assert min((label[truth == code] == code).mean() for code in (2, 5, 9)) > 0.7
+
+
+def test_pointnet_has_its_real_size_and_shares_the_global_feature_exactly():
+    torch.manual_seed(0)
+    net = PointNet(9, 13, "con1").eval()
+    assert 3.4e6 < sum(weight.numel() for weight in net.parameters()) < 3.7e6
+    with torch.no_grad():
+        code = net.encode(BlockInputs(np.random.default_rng(0).random((2, 32, 9), np.float32)))
+        code.local, code.whole = code.local.float(), code.whole.float()
+        plain = net.join(torch.cat([code.local, code.whole.repeat_interleave(32, 0)], 1))
+        assert torch.allclose(net._joined(code), plain, atol=1e-5)
+
+
+def test_the_pooled_layer_trains_as_the_plain_one():
+    torch.manual_seed(0)
+    layer, norm = PooledDense(6, 20).double(), torch.nn.BatchNorm1d(20).double()
+    layer.norm.weight.data = torch.randn(20).double()  # Negative scales swap the winners.
+    norm.load_state_dict(layer.norm.state_dict())
+    x = torch.randn(3, 40, 6).double().requires_grad_()
+    plain = norm(layer.linear(x.flatten(0, 1))).relu().view(3, 40, 20).amax(1)
+    fast = layer(x)
+    assert torch.allclose(fast, plain)
+    assert torch.allclose(layer.norm.running_var, norm.running_var)
+    for source in (x, layer.linear.weight):
+        gradients = [
+            torch.autograd.grad(y.square().sum(), source, retain_graph=True)[0]
+            for y in (fast, plain)
+        ]
+        assert torch.allclose(*gradients)
+
+
+@given(st.integers(0, 999), st.integers(1, 60), st.integers(1, 40))
+def test_graph_max_equals_its_twin_and_so_do_its_gradients(seed, cells, width):
+    rng = np.random.default_rng(seed)
+    values, edges = rng.normal(size=(cells, width)), rng.normal(size=(cells, 12, 7))
+    weight, neighbours = rng.normal(size=(7, width)), rng.integers(0, cells, (cells, 12))
+    v, e, w = (torch.tensor(each, dtype=torch.float32) for each in (values, edges, weight))
+    sources = [v.requires_grad_(), w.requires_grad_()]
+    fast, plain = (f(v, torch.tensor(neighbours), e, w) for f in (graph_max, plain_graph_max))
+    twin = (values[neighbours] + edges @ weight).max(1)
+    assert fast.detach().numpy() == pytest.approx(twin, abs=1e-4)
+    for pair in zip(
+        *(torch.autograd.grad(y.sin().sum(), sources) for y in (fast, plain)), strict=True
+    ):
+        assert torch.allclose(*pair, atol=1e-3)
+
+
+@given(st.integers(0, 999), st.integers(16, 90))
+def test_grouping_equals_its_twin_and_the_form_for_other_devices(seed, size):
+    xyz = np.random.default_rng(seed).random((size, 3), np.float32)
+    distance = np.linalg.norm(xyz[:, None].astype(float) - xyz, axis=2)
+    taken = [0]
+    while len(taken) < 8:
+        taken.append(int(distance[taken].min(0).argmax()))
+    groups = [np.flatnonzero(distance[centre] <= 0.3) for centre in taken]
+    groups = [[*rows, *[rows[0]] * 6][:6] for rows in groups]
+    points, centres = torch.tensor(xyz)[None], torch.tensor(xyz[taken])[None]
+    for form in ("", "plain_"):
+        assert getattr(grouping, f"{form}farthest_points")(points, 8)[0].tolist() == taken
+        assert getattr(grouping, f"{form}within_radius")(points, centres, 0.3, 6).tolist() == [
+            groups
+        ]
+        nearest = getattr(grouping, f"{form}nearest_three")(points, centres)[0]
+        assert np.array_equal(nearest, distance[:, taken].argsort(1)[:, :3])
