@@ -3,10 +3,10 @@
 from itertools import product
 
 from benchmarks.common import clouds_in, labelled, show
-from pointsure.jobs.segment_ablate import ablate
-from pointsure.labels.evaluation import evaluate
-from pointsure.labels.fitting import fit
+from pointsure.jobs.segment.ablate import ablate
+from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.settings import with_preset
+from pointsure.labels.training.fitting import fit
 
 BUDGET = {"steps": 300, "batch_size": 8, "block_points": 1024, "learning_rate": 0.003}
 SEEDS, CORRUPT = 3, 0.2
@@ -43,5 +43,5 @@ def methods():
 
 
 def main():
-    show(["Backbone", "Labels", "Arm", *SCORES.values()], rows())
+    show(["Backbone", "Labels", "AblationArm", *SCORES.values()], rows())
     show(["PointNet", *SCORES.values(), "Ranking IoU at 10%", "30%", "50%", "70%"], methods())

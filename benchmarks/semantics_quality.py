@@ -14,8 +14,8 @@ from xgboost import XGBClassifier
 
 import pointsure
 from benchmarks.common import clouds_in, labelled
-from pointsure.jobs.segment_audit import audit
-from pointsure.labels.evaluation import evaluate
+from pointsure.jobs.segment.audit import audit
+from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.grid import window_limits
 from pointsure.labels.settings import SegmenterSettings
 

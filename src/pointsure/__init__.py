@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
     from pointsure.jobs.error_model import ErrorModel
-    from pointsure.labels.loss import guided_loss
     from pointsure.labels.segmenter import Segmenter
-    from pointsure.labels.uncertainty import nsa_aggregate
+    from pointsure.labels.training.loss import guided_loss
+    from pointsure.labels.uncertainty.measures import nsa_aggregate
     from pointsure.spatial.features import compute_features
     from pointsure.stats.blocks import BlockKFold
 
@@ -26,8 +26,8 @@ _HOMES = {
     "ErrorModel": "jobs.error_model",
     "Segmenter": "labels.segmenter",
     "compute_features": "spatial.features",
-    "guided_loss": "labels.loss",
-    "nsa_aggregate": "labels.uncertainty",
+    "guided_loss": "labels.training.loss",
+    "nsa_aggregate": "labels.uncertainty.measures",
     "read": "formats.files",
     "write": "formats.files",
 }

@@ -13,7 +13,7 @@ from support import run, run_json
 
 import pointsure
 from pointsure.core.modelfile import ModelArchive, save_archive
-from pointsure.labels.ablation import corrupted
+from pointsure.labels.evaluation.ablation import corrupted
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.simulate.hall import Hall
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import Cloud, Segmenter
-from pointsure.labels import grouping
 from pointsure.labels.channels import Channels
-from pointsure.labels.graph_max import graph_max, plain_graph_max
-from pointsure.labels.layers import Masks, drop, point_keys
-from pointsure.labels.pointnet import BlockInputs, PointNet, PooledDense
-from pointsure.labels.predictor import Predictor
+from pointsure.labels.nets.layers import DropoutMasks, drop, point_keys
+from pointsure.labels.nets.pointnets import grouping
+from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet, PooledDense
+from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.labels.nets.voxel.graph_max import graph_max, plain_graph_max
 from pointsure.labels.settings import SegmenterSettings
 
 BACKBONES = ["voxel", "pointnet", "pointnet2"]
@@ -21,11 +21,11 @@ BACKBONES = ["voxel", "pointnet", "pointnet2"]
 def test_masks_differ_between_points_layers_and_draws():
     line_m = np.arange(2000)[:, None] * [0.001, 0, 0]
     ones, keys = torch.ones(2000, 128), point_keys(line_m)
-    masked = Masks(keys, 0, 0.3).apply(ones, 0).numpy()
+    masked = DropoutMasks(keys, 0, 0.3).apply(ones, 0).numpy()
     assert np.unique(masked) == pytest.approx([0, 1 / 0.7])
     kept = masked > 0
     assert kept.mean(0) == pytest.approx(0.7, abs=0.05)
-    others = [Masks(keys, 0, 0.3).apply(ones, 1), Masks(keys, 1, 0.3).apply(ones, 0)]
+    others = [DropoutMasks(keys, 0, 0.3).apply(ones, 1), DropoutMasks(keys, 1, 0.3).apply(ones, 0)]
     for other in (np.roll(kept, 1, 0), np.roll(kept, 1, 1), *(o.numpy() > 0 for o in others)):
         assert (kept == other).mean() == pytest.approx(0.7**2 + 0.3**2, abs=0.01)
 
@@ -34,19 +34,19 @@ def test_masks_differ_between_points_layers_and_draws():
     ("config", "layers"), [("none", []), ("con1", [0, 1, 2, 3]), ("con2", [0, 2]), ("con3", [1])]
 )
 def test_each_configuration_drops_after_the_papers_layers(config, layers):
-    masks, ones = Masks(np.arange(9), 0, 0.5), torch.ones(9, 16)
+    masks, ones = DropoutMasks(np.arange(9), 0, 0.5), torch.ones(9, 16)
     assert [n for n in range(4) if (drop(ones, masks, config, n) == 0).any()] == layers
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_dropout_is_on_in_prediction_while_batch_norm_stays_frozen(backbone):
     settings = SegmenterSettings(backbone=backbone, voxel_m=0.2, block_m=2, block_points=256)
-    predictor = Predictor(settings.completed(), Channels(()), 3, None)
-    before = {name: values.copy() for name, values in predictor.weights().items()}
+    sampler = LogitSampler(settings.completed(), Channels(()), 3, None)
+    before = {name: values.copy() for name, values in sampler.weights().items()}
     xyz_m = np.random.default_rng(0).random((200, 3))
 
     def logits(method):
-        draws = predictor.draws(
+        draws = sampler.draws(
             xyz_m, np.empty((200, 0), np.float32), np.arange(200), method, samples=2, seed=0
         )
         return [draw.logits for draw in draws]
@@ -57,7 +57,7 @@ def test_dropout_is_on_in_prediction_while_batch_norm_stays_frozen(backbone):
     logits("nsa")
     assert np.array_equal(logits("softmax")[0], plain)
     assert any("running_mean" in name for name in before)
-    for name, values in predictor.weights().items():
+    for name, values in sampler.weights().items():
         assert np.array_equal(values, before[name]), name
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointsure.labels import pyramid
 from pointsure.labels.grid import cell_means, cells, slab_limits, turned, window_limits
-from pointsure.labels.surroundings import Outline, squared_up
+from pointsure.labels.nets.voxel import pyramid
+from pointsure.labels.nets.voxel.surroundings import Outline, squared_up
 
 ORIGINS = st.sampled_from([0.0, -13.0, 2.0**21 - 5, 7.7e7])
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from pointsure.labels.calibration import calibrate
-from pointsure.labels.estimates import Calibration, Draw
-from pointsure.labels.evaluation import shape_iou
-from pointsure.labels.ranking import ranking_agreement, ranking_voxels
-from pointsure.labels.schedule import Schedule
-from pointsure.labels.scores import Tally
-from pointsure.labels.splits import deal, find_units, hold_out
-from pointsure.labels.uncertainty import with_spreads
+from pointsure.labels.evaluation.ranking import ranking_agreement, ranking_voxels
+from pointsure.labels.evaluation.scores import ScoreCounts
+from pointsure.labels.evaluation.scoring import shape_iou
+from pointsure.labels.training.schedule import Schedule
+from pointsure.labels.training.splits import deal, find_units, hold_out
+from pointsure.labels.uncertainty.calibration import calibrate
+from pointsure.labels.uncertainty.estimates import LabelCalibration, LogitSamples
+from pointsure.labels.uncertainty.measures import with_spreads
 
 
 def _honest(points):
@@ -24,9 +24,9 @@ def _honest(points):
 def test_scores_counted_in_parts_equal_those_of_the_whole():
     p, truth = _honest(6000)
     truth[truth == 3] = 0  # A class that is given as a label, but absent from the truth.
-    tally = Tally(np.array([2, 5, 6, 64]))
+    tally = ScoreCounts(np.array([2, 5, 6, 64]))
     for rows in np.array_split(np.arange(6000), 3):
-        tally.add(with_spreads(p[rows]), truth[rows], Calibration(1, 0.1), rows % 50)
+        tally.add(with_spreads(p[rows]), truth[rows], LabelCalibration(1, 0.1), rows % 50)
     scores, label, entropy = tally.scores(), p.argmax(1), -(p * np.log(p)).sum(1)
     right, present = label == truth, {"labels": [0, 1, 2], "average": None}
 
@@ -71,7 +71,7 @@ def test_a_part_absent_from_both_sides_scores_one():
 
 def test_calibration_undoes_overconfidence_and_sets_cover_95_percent():
     p, truth = _honest(20_000)
-    draws = [Draw(slice(None), 2.5 * np.log(p))]
+    draws = [LogitSamples(slice(None), 2.5 * np.log(p))]
     calibration, scores = calibrate(draws, truth, np.arange(20_000) % 2, np.arange(4))
     assert calibration.temperature == pytest.approx(2.5, rel=0.05)
     assert scores.set_coverage == pytest.approx(0.95, abs=0.01)

@@ -9,15 +9,16 @@ import pytest
 
 from pointsure import Cloud, PointsureError, PointsureWarning, Segmenter
 from pointsure.core.threads import use_threads
-from pointsure.labels import training, voxel
+from pointsure.labels.nets.voxel import backbone as voxel
 from pointsure.labels.settings import with_preset
+from pointsure.labels.training import loop as training
 
 TINY = {"steps": 4, "width": 8, "batch_size": 1, "samples": 3}
 FIELDS = ["label", "confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size"]
 
 
 def _same(first, second):
-    weights = [each._fitted.predictor.weights() for each in (first, second)]
+    weights = [each._fitted.sampler.weights() for each in (first, second)]
     return all(np.array_equal(values, weights[1][name]) for name, values in weights[0].items())
 
 
@@ -118,7 +119,7 @@ def test_seed_and_steps_decide_the_model_and_other_fields_are_never_inputs(small
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(small, tiny, tmp_path, monkeypatch):
-    path, step, taken = tmp_path / "checkpoint", training.Training._step, []
+    path, step, taken = tmp_path / "checkpoint", training.TrainingLoop._step, []
 
     def interrupted(self, batch):
         taken.append(self.schedule.step)
@@ -127,7 +128,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(small, tiny, tmp_path, mon
         step(self, batch)
 
     monkeypatch.setattr(training, "CHECKPOINT_S", 0)
-    monkeypatch.setattr(training.Training, "_step", interrupted)
+    monkeypatch.setattr(training.TrainingLoop, "_step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         Segmenter(**TINY).fit(small, checkpoint=path)
     with pytest.raises(PointsureError, match="unfinished"):

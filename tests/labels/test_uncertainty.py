@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import PointsureError, guided_loss, nsa_aggregate
-from pointsure.labels.loss import soft_iou_loss
+from pointsure.labels.training.loss import soft_iou_loss
 
 PAIRS = np.array([[0, 0, 0], [0.1, 0, 0], [9, 0, 0], [9.1, 0, 0]])
 # The first pair is sure and disagrees. The second agrees that it is unsure.

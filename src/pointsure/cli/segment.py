@@ -33,11 +33,11 @@ from pointsure.labels.settings import (
 )
 
 if TYPE_CHECKING:
-    from pointsure.jobs.segment_ablate import AblateSummary
-    from pointsure.jobs.segment_audit import AuditSummary
-    from pointsure.jobs.segment_evaluate import EvaluateSummary
-    from pointsure.jobs.segment_predict import PredictSummary
-    from pointsure.jobs.segment_train import TrainSummary
+    from pointsure.jobs.segment.ablate import AblateSummary
+    from pointsure.jobs.segment.audit import AuditSummary
+    from pointsure.jobs.segment.evaluate import EvaluateSummary
+    from pointsure.jobs.segment.predict import PredictSummary
+    from pointsure.jobs.segment.train import TrainSummary
 
 app = Typer(
     name="segment",
@@ -89,7 +89,7 @@ def train(
     """
 
     def job() -> "TrainSummary":
-        from pointsure.jobs.segment_train import train
+        from pointsure.jobs.segment.train import train
 
         settings = o.settings_from(context.params)
         return train(
@@ -138,13 +138,13 @@ def predict(
     """Give every point a label, a confidence and its uncertainties."""
 
     def job() -> "PredictSummary":
-        from pointsure.jobs.segment_predict import Asked, predict
+        from pointsure.jobs.segment.predict import PredictSettings, predict
 
         return predict(
             cloud,
             model,
             output,
-            Asked(method, measure, probabilities, classify, seed, views),
+            PredictSettings(method, measure, probabilities, classify, seed, views),
             tiling=Tiling(tile_points, scheduler, work_folder),
             report=report,
             device=device,
@@ -182,7 +182,7 @@ def evaluate(
     """Score a model on classified clouds: NSA, MC dropout and softmax side by side."""
 
     def job() -> "EvaluateSummary":
-        from pointsure.jobs.segment_evaluate import evaluate
+        from pointsure.jobs.segment.evaluate import evaluate
 
         return evaluate(
             paths,
@@ -230,7 +230,7 @@ def audit(
     """Find wrong labels: rank the points and regions that a person should look at again."""
 
     def job() -> "AuditSummary":
-        from pointsure.jobs.segment_audit import audit
+        from pointsure.jobs.segment.audit import audit
 
         settings = o.settings_from(context.params)
         return audit(
@@ -284,7 +284,7 @@ def ablate(
     """Run the paper's ablations (loss, alpha, samples, dropout) on labelled data."""
 
     def job() -> "AblateSummary":
-        from pointsure.jobs.segment_ablate import ablate
+        from pointsure.jobs.segment.ablate import ablate
 
         return ablate(
             paths,

@@ -7,13 +7,13 @@ from pointsure.cli.terminal import table
 from pointsure.cli.words import entry, wrote
 
 if TYPE_CHECKING:
-    from pointsure.jobs.segment_ablate import AblateSummary
-    from pointsure.jobs.segment_audit import AuditSummary
-    from pointsure.jobs.segment_evaluate import EvaluateSummary
-    from pointsure.jobs.segment_predict import PredictSummary
-    from pointsure.jobs.segment_train import TrainSummary
-    from pointsure.labels.ablation import Spread
-    from pointsure.labels.record import HeldOut
+    from pointsure.jobs.segment.ablate import AblateSummary
+    from pointsure.jobs.segment.audit import AuditSummary
+    from pointsure.jobs.segment.evaluate import EvaluateSummary
+    from pointsure.jobs.segment.predict import PredictSummary
+    from pointsure.jobs.segment.train import TrainSummary
+    from pointsure.labels.evaluation.ablation import SeedSpread
+    from pointsure.labels.training.record import HeldOutScores
 
 _HEADLINE = {
     "oacc": ("oAcc", ".1%"),
@@ -166,14 +166,14 @@ def _headline(methods: Mapping[Any, object], title: str) -> list[str]:
     return table(rows)
 
 
-def _spread(score: "Spread") -> str:
+def _spread(score: "SeedSpread") -> str:
     if score.mean is None:
         return "-"
     deviation = "" if score.deviation is None else f" ± {100 * score.deviation:.1f}"
     return f"{100 * score.mean:.1f}{deviation}"
 
 
-def _held(held: "HeldOut") -> str:
+def _held(held: "HeldOutScores") -> str:
     return f"{held.parts} held-out {'files' if held.block_m is None else 'blocks'}"
 
 

@@ -63,7 +63,7 @@ def demo(folder: Path, seed: int) -> DemoSummary:
 
 def _label(scan: Path, seed: int) -> Path:
     """Learn the classes in another hall, and label this one."""
-    from pointsure.jobs import segment_predict
+    from pointsure.jobs.segment import predict as segment_predict
     from pointsure.labels.segmenter import Segmenter
 
     model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")

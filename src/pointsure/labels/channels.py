@@ -8,8 +8,8 @@ import numpy as np
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
+from pointsure.labels.codes import field_list
 from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.labels import field_list
 from pointsure.labels.settings import AUTOMATIC_INPUTS, INPUT_FIELDS
 
 CATEGORIES = 16

@@ -10,7 +10,7 @@ from typing import Any, Self
 from pointsure.core.cloud import Cloud, warn_of_stale
 from pointsure.core.errors import InputError, ModelError, check_choice
 from pointsure.labels.grid import Rows
-from pointsure.labels.record import TrainingRecord
+from pointsure.labels.model import LabelModel, probability_fields, require_torch
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
     DEFAULT_METHOD,
@@ -21,8 +21,8 @@ from pointsure.labels.settings import (
     SegmenterSettings,
     with_preset,
 )
-from pointsure.labels.trained import Trained, probability_fields, require_torch
-from pointsure.labels.uncertainty import MEASURES
+from pointsure.labels.training.record import TrainingRecord
+from pointsure.labels.uncertainty.measures import MEASURES
 
 
 class Segmenter:
@@ -40,10 +40,10 @@ class Segmenter:
             check_choice("A setting", name, tuple(known))
         self._settings, self._device = with_preset(preset, **settings), device
         self.class_names: Mapping[int, str] = {}
-        self._trained: Trained | None = None
+        self._trained: LabelModel | None = None
 
     @property
-    def _fitted(self) -> Trained:
+    def _fitted(self) -> LabelModel:
         if self._trained is None:
             raise ModelError("This segmenter is not trained. Call fit, or use Segmenter.load.")
         return self._trained
@@ -71,7 +71,7 @@ class Segmenter:
         With a ``checkpoint`` path, the same call resumes after an interruption.
         """
         require_torch(self._device)
-        from pointsure.labels.fitting import fit
+        from pointsure.labels.training.fitting import fit
 
         clouds = [clouds] if isinstance(clouds, Cloud) else list(clouds)
         if not clouds:
@@ -111,7 +111,7 @@ class Segmenter:
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:
         """Read a model that ``save`` or ``pointsure segment train`` wrote."""
-        trained, class_names = Trained.load(Path(path), device)
+        trained, class_names = LabelModel.load(Path(path), device)
         self = cls(device=device, **asdict(trained.settings))
         self._trained, self.class_names = trained, class_names
         return self

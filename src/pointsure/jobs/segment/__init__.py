@@ -1,0 +1,1 @@
+"""The jobs of ``pointsure segment``: one module for each command."""

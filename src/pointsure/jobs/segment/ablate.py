@@ -1,0 +1,88 @@
+"""Running the paper's ablations on any labelled data."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import get_args
+
+from pointsure.core.errors import InputError
+from pointsure.formats.table import write_table
+from pointsure.jobs.run import Summary, start_run
+from pointsure.jobs.segment.data import LabelledFiles
+from pointsure.labels.codes import read_codes
+from pointsure.labels.evaluation import ablation
+from pointsure.labels.evaluation.audit import AuditFolds
+from pointsure.labels.model import require_torch
+from pointsure.labels.settings import Device, SegmenterSettings, Split, Study
+
+_PARTS = 4
+"""With no test clouds, one of this many parts of the data is scored."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AblateSummary(Summary):
+    seeds: int
+    corrupt: float
+    scored_on: str
+    arms: list[ablation.AblationArm]
+
+
+def ablate(
+    paths: list[Path],
+    settings: SegmenterSettings,
+    output: Path | None = None,
+    *,
+    test_paths: list[Path] | None = None,
+    studies: list[Study] | None = None,
+    seeds: int = 1,
+    corrupt: float = 0.0,
+    split: Split | None = None,
+    device: Device = "auto",
+    units: str | None = None,
+    columns: str | None = None,
+) -> AblateSummary:
+    require_torch(device)
+    data = LabelledFiles.find(paths, units, columns)
+    tests = LabelledFiles.find(test_paths or [], units, columns)
+    if not test_paths and split != "all" and data.is_benchmark(settings.preset):
+        tests = data.part("test", "test", settings.preset)
+    data = data.part(split, "train", settings.preset)
+    if both := {file.resolve() for file in data.files} & {file.resolve() for file in tests.files}:
+        raise InputError(f"{min(both)} is given for both training and testing. Give it once.")
+    with start_run("segment ablate", labelled=data.files, test=tests.files) as run:
+        draft = output and run.main_output(output)
+        train = [*data.clouds(settings.label_field)]
+        if tests.items:
+            test, scored_on = (
+                [*tests.clouds(settings.label_field)],
+                f"{len(tests.items):,} test cloud(s)",
+            )
+            for cloud in test:  # A fault here must not wait until the first model is trained.
+                read_codes(cloud, settings)
+        else:
+            folds = AuditFolds.deal(train, settings, _PARTS)
+            train, test = ([*folds.labelled_in(0, inside)] for inside in (False, True))
+            scored_on = f"a held-out quarter of the {'blocks' if folds.block_m else 'files'}"
+        chosen = [study for study in get_args(Study) if study in (studies or get_args(Study))]
+        arms = [
+            *ablation.ablate(
+                train,
+                test,
+                settings,
+                chosen,
+                seeds=seeds,
+                corrupt=corrupt,
+                device=device,
+                same_clouds=not tests.items,
+            )
+        ]
+        if draft:
+            rows = [
+                [arm.study, arm.name, name, score.mean, score.deviation]
+                for arm in arms
+                for name, score in arm.scores.items()
+            ]
+            write_table(draft, ["study", "arm", "score", "mean", "deviation"], rows)
+        record = run.record(**asdict(settings.completed()), studies=chosen, units=units)
+        return run.finish(
+            AblateSummary(run=record, seeds=seeds, corrupt=corrupt, scored_on=scored_on, arms=arms)
+        )

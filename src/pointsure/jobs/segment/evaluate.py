@@ -1,0 +1,144 @@
+"""Scoring a segmenter on labelled files, as JSON, tables and plots."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pointsure.formats.datasets import SHAPENET_PARTS
+from pointsure.formats.table import write_table
+from pointsure.jobs.run import Summary, plain, start_run, to_json
+from pointsure.jobs.segment.data import LabelledFiles
+from pointsure.labels.evaluation import scoring as evaluation
+from pointsure.labels.evaluation.ranking import RANKING_PERCENT
+from pointsure.labels.evaluation.scores import MainScores, Scores
+from pointsure.labels.model import LabelModel
+from pointsure.labels.settings import METHODS, Device, Method, Split
+
+_TABLES = ("scores", "classes", "confusion", "precision-recall")
+_PLOTS = ("confusion", "precision-recall", "classes", "ranking", "reliability")
+
+Row = list[object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateSummary(Summary):
+    output: Path | None
+    clouds: int
+    points: int
+    classes: list[int]
+    """The codes of the confusion matrix: the model's, then any that only the truth has."""
+    class_names: dict[int, str]
+    class_points: dict[int, int]
+    methods: dict[Method, Scores]
+
+
+def evaluate(
+    paths: list[Path],
+    model_path: Path,
+    folder: Path | None = None,
+    *,
+    report: Path | None = None,
+    methods: list[Method] | None = None,
+    label_field: str | None = None,
+    ignore: tuple[int, ...] = (),
+    split: Split | None = None,
+    views: int = 1,
+    seed: int = 0,
+    device: Device = "auto",
+    units: str | None = None,
+    columns: str | None = None,
+) -> EvaluateSummary:
+    model, class_names = LabelModel.load(model_path, device)
+    trained = model.settings
+    labels = replace(
+        trained, label_field=label_field or trained.label_field, ignore=trained.ignore + ignore
+    )
+    data = LabelledFiles.find(paths, units, columns).part(split, "test", trained.preset)
+    with start_run("segment evaluate", labelled=data.files, model=[model_path]) as run:
+        drafts: dict[str, Path] = {}
+        if folder is not None:
+            run.outputs.add_folder(folder)
+            names = ["scores.json", *(f"{n}.csv" for n in _TABLES), *(f"{n}.png" for n in _PLOTS)]
+            drafts = {name: run.outputs.add(folder / name) for name in names}
+        report_draft = run.report_output(report)
+        result = evaluation.evaluate(
+            model,
+            data.clouds(labels.label_field, "Scoring"),
+            labels,
+            methods=[method for method in METHODS if method in (methods or METHODS)],
+            views=views,
+            seed=seed,
+            parts=SHAPENET_PARTS if data.is_benchmark("shapenet") else None,
+        )
+        known = data.class_names | class_names
+        summary = EvaluateSummary(
+            run=run.record(
+                label_field=labels.label_field,
+                ignore=labels.ignore,
+                views=views,
+                seed=seed,
+                units=units,
+                model=trained,
+            ),
+            output=folder,
+            clouds=len(data.items),
+            class_names={code: known[code] for code in result.classes if code in known},
+            **vars(result),
+        )
+        if drafts:
+            _write(summary, drafts)
+        if report_draft:
+            from pointsure.jobs.report import write_report
+
+            write_report(summary, None, report_draft)
+        return summary
+
+
+def _write(summary: EvaluateSummary, drafts: dict[str, Path]) -> None:
+    from pointsure.report import segment_plots
+
+    drafts["scores.json"].write_text(to_json(summary) + "\n", encoding="utf-8")
+    for name, rows in zip(_TABLES, (_scores, _classes, _confusion, _curves), strict=True):
+        header, *body = rows(summary)
+        write_table(drafts[f"{name}.csv"], [str(cell) for cell in header], body)
+    for name in _PLOTS:
+        segment_plots.PLOTS[name](plain(summary)).savefig(drafts[f"{name}.png"], dpi=120)
+
+
+def _scores(summary: EvaluateSummary) -> Iterator[Row]:
+    methods = list(summary.methods.values())
+    yield ["score", *summary.methods]
+    for name in (*MainScores.__dataclass_fields__, "instance_miou", "class_miou", "seconds"):
+        if getattr(methods[0], name) is not None:
+            yield [name, *(getattr(scores, name) for scores in methods)]
+    for measure in methods[0].uncertainty:
+        each = [scores.uncertainty[measure] for scores in methods]
+        yield [f"error_auroc_{measure}", *(scores.error_auroc for scores in each)]
+        for name in ("ranking_iou", "ranking_overlap"):
+            for percent in RANKING_PERCENT:
+                yield [f"{name}_{percent}_{measure}", *(getattr(s, name)[percent] for s in each)]
+
+
+def _classes(summary: EvaluateSummary) -> Iterator[Row]:
+    yield ["method", "code", "name", "points", "iou", "accuracy", "mean_pe", "mean_std"]
+    for method, scores in summary.methods.items():
+        for code, iou in scores.iou.items():
+            about = [method, code, summary.class_names.get(code), summary.class_points[code]]
+            means = [each.class_uncertainty[code] for each in scores.uncertainty.values()]
+            yield [*about, iou, scores.accuracy[code], *means]
+
+
+def _confusion(summary: EvaluateSummary) -> Iterator[Row]:
+    yield ["method", "true_code", *(f"labelled_{code}" for code in summary.classes)]
+    for method, scores in summary.methods.items():
+        for code, shares in zip(summary.classes, scores.confusion.tolist(), strict=True):
+            if summary.class_points[code]:
+                yield [method, code, *shares]
+
+
+def _curves(summary: EvaluateSummary) -> Iterator[Row]:
+    yield ["method", "measure", "kept", "oacc", "macc", "miou"]
+    for method, scores in summary.methods.items():
+        for measure, each in scores.uncertainty.items():
+            for values in zip(*each.precision_recall.values(), strict=True):
+                yield [method, measure, *(round(float(value), 6) for value in values)]

@@ -1,0 +1,1 @@
+"""Scoring a segmenter, comparing its settings, and finding wrong labels with it."""

@@ -1,0 +1,115 @@
+"""Scoring a segmenter on labelled clouds, with its methods side by side."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.core.notices import warn
+from pointsure.labels.codes import NO_LABEL, class_numbers, read_codes
+from pointsure.labels.evaluation.ranking import ranking_voxels
+from pointsure.labels.evaluation.scores import ScoreCounts, Scores
+from pointsure.labels.grid import Rows
+from pointsure.labels.model import LabelModel
+from pointsure.labels.scale import checked_xyz_m
+from pointsure.labels.settings import MAX_CLASSES, METHODS, Method, SegmenterSettings
+from pointsure.labels.training.record import cloud_digest
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    points: int
+    classes: list[int]
+    """The codes of the confusion matrix: the model's, then any that only the truth has."""
+    class_points: dict[int, int]
+    methods: dict[Method, Scores]
+
+
+def evaluate(
+    model: LabelModel,
+    clouds: Iterable[Cloud],
+    labels: SegmenterSettings,
+    *,
+    methods: Sequence[Method] = METHODS,
+    samples: int | None = None,
+    views: int = 1,
+    seed: int = 0,
+    parts: Mapping[int, Sequence[int]] | None = None,
+    same_clouds: bool = False,
+) -> Evaluation:
+    """Score every labelled point. ``labels`` names the field and the codes to ignore.
+
+    ``parts`` gives each category's codes, for the mIoU of whole objects. ``same_clouds`` says
+    that the training clouds come again, with other points labelled.
+    """
+    codes = model.classes
+    tallies = {method: ScoreCounts(codes) for method in methods}
+    shapes: dict[Method, dict[int, list[float]]] = {m: defaultdict(list) for m in methods}
+    for number, cloud in enumerate(clouds):
+        xyz_m, truth_codes = checked_xyz_m(cloud), read_codes(cloud, labels)
+        if not same_clouds and cloud_digest(xyz_m) in model.training.cloud_digests:
+            warn(f"The model was trained on {cloud.name}, so these scores flatter it.")
+        wanted = np.flatnonzero(truth_codes != NO_LABEL)
+        truth_codes = truth_codes[wanted]
+        codes = _with_unknown(codes, truth_codes, cloud.name)
+        order = np.argsort(codes)
+        truth = order[class_numbers(truth_codes, codes[order])]
+        region = 0 * wanted if labels.whole_shapes else ranking_voxels(xyz_m[wanted])
+        for method, tally in tallies.items():
+            if number == 0 and len(methods) > 1:  # Start-up is not the first method's cost.
+                model.means(cloud, method, wanted=wanted[:1], samples=2)
+            start = time.perf_counter()
+            means = model.means(
+                cloud, method, wanted=wanted, samples=samples, views=views, seed=seed
+            )
+            tally.seconds += time.perf_counter() - start
+            tally.widen(codes)
+            label = tally.add(means, truth, model.calibrations[method], region)
+            if parts and "category" in cloud.fields:
+                category = int(cloud.fields["category"][0])
+                shapes[method][category].append(
+                    shape_iou(codes[label], truth_codes, parts[category])
+                )
+        model.check_likeness(cloud)
+    counts = tallies[methods[0]].confusion.sum(1)
+    return Evaluation(
+        int(counts.sum()),
+        codes.tolist(),
+        dict(zip(codes.tolist(), counts.tolist(), strict=True)),
+        {method: _with_shapes(tally.scores(), shapes[method]) for method, tally in tallies.items()},
+    )
+
+
+def _with_unknown(codes: Rows, truth_codes: Rows, name: str) -> Rows:
+    unknown = np.setdiff1d(truth_codes, codes)
+    if len(codes) + len(unknown) > 2 * MAX_CLASSES:
+        raise InputError(
+            f"{name} holds {len(unknown):,} codes that the model does not know. "
+            "Name the field that holds the classes with --label-field."
+        )
+    if len(unknown):
+        warn(
+            f"{name} holds codes that the model does not know ({', '.join(map(str, unknown))}). "
+            "Those points count as wrong; --ignore leaves them out."
+        )
+    return np.r_[codes, unknown]
+
+
+def shape_iou(label: Rows, truth: Rows, parts: Sequence[int]) -> float:
+    """Return the mean IoU over a category's parts. A part absent from both sides scores 1."""
+    pairs = [(label == part, truth == part) for part in parts]
+    return float(np.mean([(a & b).sum() / (a | b).sum() if (a | b).any() else 1 for a, b in pairs]))
+
+
+def _with_shapes(scores: Scores, shapes: dict[int, list[float]]) -> Scores:
+    if not shapes:
+        return scores
+    return replace(
+        scores,
+        instance_miou=float(np.mean(np.concatenate(list(shapes.values())))),
+        class_miou=float(np.mean([np.mean(each) for each in shapes.values()])),
+    )

@@ -1,0 +1,80 @@
+"""What training and prediction ask of a backbone."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.nets.layers import DropoutMasks
+
+
+@dataclass
+class TrainingCloud:
+    """A cloud as the networks take it."""
+
+    xyz_m: Floats
+    channels: Singles
+    target: Rows
+    """The class number of each point, or -1 where there is nothing to learn."""
+
+
+@dataclass
+class Batch:
+    """One training step. The network gives a row of logits for each row of ``target``."""
+
+    inputs: Any
+    target: Rows
+    xyz: Floats
+    """Where those points are, with the batch's crops set far apart."""
+    favour: Singles | None = None
+    """The logarithm of how much more often each class is drawn than it occurs. The loss adds
+    it to the logits, so that the network learns rare classes but keeps their true odds."""
+
+
+@dataclass
+class Piece:
+    """A part of a cloud to predict. The network gives a row of logits for each of ``rows``."""
+
+    inputs: Any
+    rows: Rows
+
+
+class Network(nn.Module):
+    """An encoder that points share, and a decoder that takes each point alone, with dropout."""
+
+    out: nn.Linear
+
+    def encode(self, inputs: Any) -> Any:
+        raise NotImplementedError
+
+    def decode(self, code: Any, masks: DropoutMasks | None) -> Tensor:
+        raise NotImplementedError
+
+    def penalty(self, code: Any) -> Tensor | float:
+        """Return what the network adds to the loss."""
+        return 0.0
+
+    def put(self, array: Rows | Singles) -> Tensor:
+        return torch.from_numpy(array).to(self.out.weight.device)
+
+
+class Backbone(Protocol):
+    net: Network
+    halo_m: float
+    """Points farther off than this have next to no bearing on a label."""
+
+    def torch_threads(self) -> int: ...
+
+    def batches(self, scenes: list[TrainingCloud]) -> Callable[[int], Batch]:
+        """Return the batch of each step. It depends on the seed and the step alone."""
+
+    def steps_in_epoch(self, scenes: list[TrainingCloud]) -> float:
+        """Return how many steps it takes to see about as much as the scenes hold."""
+
+    def optimisers(self) -> list[torch.optim.Optimizer]: ...
+
+    def pieces(self, xyz_m: Floats, channels: Singles, wanted: Rows) -> Iterator[Piece]:
+        """Cut a cloud into pieces that hold each wanted point exactly once."""

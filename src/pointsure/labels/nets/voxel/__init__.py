@@ -1,0 +1,1 @@
+"""The default backbone: graph convolutions on a pyramid of voxels."""

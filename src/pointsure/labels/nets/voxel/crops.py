@@ -1,0 +1,110 @@
+"""Training crops for the voxel network, each changed so that no room can be learned by heart."""
+
+import numpy as np
+
+from pointsure.labels.grid import Floats, Rows, Singles, cells, turned
+from pointsure.labels.nets.backbone import TrainingCloud
+from pointsure.labels.nets.voxel.surroundings import Outline, squared_up
+
+CROP_VOXELS = 64
+POINTS_IN_VOXEL = 6
+"""Training keeps this many at most, since the network sees only their mean."""
+RARITY = 0.4
+"""A class is drawn in proportion to its size to the power of one minus this."""
+STRETCH = 0.2
+CLASS_DROP = 0.05
+"""The chance that a class is missing from a crop."""
+TINT = 0.15
+"""How far each class's colour strays, and the light across a crop, in standard deviations."""
+WAVE_VOXELS = 12
+NOISY, NOISE_VOXELS = 0.2, 0.2
+"""The share of crops that get noise, and its largest standard deviation."""
+
+
+class Crops:
+    """Draws crops around labelled points, favouring rare classes.
+
+    The first ``lit`` channels are those that change with the light.
+    """
+
+    def __init__(
+        self, scenes: list[TrainingCloud], classes: int, lit: int, voxel_m: float, seed: int
+    ) -> None:
+        self.scenes = scenes = [_thinned(scene, voxel_m, seed) for scene in scenes]
+        self.outlines = [Outline.of(scene.xyz_m / voxel_m) for scene in scenes]
+        self.lit, self.voxel_m = lit, voxel_m
+        counts = sum(np.bincount(scene.target + 1, minlength=classes + 1)[1:] for scene in scenes)
+        # The last weight, 0, is that of target -1.
+        self.weights = np.r_[(counts + 0.002 * np.sum(counts)) ** -RARITY, 0]
+        self.within = [np.cumsum(self.weights[scene.target]) for scene in scenes]
+        self.among = np.cumsum([cumulative[-1] for cumulative in self.within])
+
+    def draw(self, rng: np.random.Generator, count: int) -> TrainingCloud:
+        """Return several crops as one scene, too far apart to see each other."""
+        crops = [self._one(rng) for _ in range(count)]
+        for i, crop in enumerate(crops):
+            crop.xyz_m[:, 0] += i * 8 * CROP_VOXELS * self.voxel_m
+        return TrainingCloud(
+            np.concatenate([crop.xyz_m for crop in crops]),
+            np.concatenate([crop.channels for crop in crops]),
+            np.concatenate([crop.target for crop in crops]),
+        )
+
+    def labelled_rows(self, rng: np.random.Generator, scene: TrainingCloud, count: int) -> Rows:
+        return _draw(rng, np.cumsum(self.weights[scene.target]), count)
+
+    def _one(self, rng: np.random.Generator) -> TrainingCloud:
+        number = _draw(rng, self.among, 1)[0]
+        scene, anchor = self.scenes[number], _draw(rng, self.within[number], 1)[0]
+        half_m = CROP_VOXELS * self.voxel_m / 2
+        centre = scene.xyz_m[anchor] + rng.uniform(-0.5, 0.5, 3) * half_m
+        start, stop = np.searchsorted(scene.xyz_m[:, 0], [centre[0] - half_m, centre[0] + half_m])
+        offset_m = abs(scene.xyz_m[start:stop, 1:] - centre[1:])
+        rows = start + np.flatnonzero((offset_m[:, 0] < half_m) & (offset_m[:, 1] < 4 * half_m))
+
+        there = rng.random(len(self.weights)) >= CLASS_DROP
+        there[[-1, scene.target[anchor]]] = True
+        kept = there[scene.target[rows]] & (rng.random(len(rows)) < rng.uniform(0.6, 1.2))
+        rows = rows[kept | (rows == anchor)]
+
+        xyz, centre = scene.xyz_m[rows] / self.voxel_m, centre / self.voxel_m
+        xyz, copied = self.outlines[number].surround(rng, xyz, centre, CROP_VOXELS / 2)
+        channels, target = scene.channels[rows[copied]], scene.target[rows[copied]]
+        if rng.random() < NOISY:
+            xyz += rng.normal(0, NOISE_VOXELS * rng.random(), xyz.shape)
+        xyz = (xyz - centre) * (1 + STRETCH * rng.uniform(-1, 1, 3) * [1, 1, 0.5])
+        xyz = turned(xyz, rng.uniform(0, 2 * np.pi)) + rng.uniform(0, 16, 3)
+        xyz[:, :2] += _waves(rng, xyz[:, :2]) @ rng.normal(size=(3, 2))
+        channels[:, : self.lit] += self._tints(rng, xyz, target)
+        target[len(rows) :] = -1
+        return TrainingCloud(xyz * self.voxel_m, channels, target)
+
+    def _tints(self, rng: np.random.Generator, xyz: Floats, target: Rows) -> Floats:
+        def colours(count: int) -> Floats:
+            return rng.normal(size=(count, 1)) + 0.4 * rng.normal(size=(count, self.lit))
+
+        return TINT * (colours(len(self.weights))[target] + 0.8 * _waves(rng, xyz) @ colours(3))
+
+
+def _waves(rng: np.random.Generator, places: Floats) -> Singles:
+    """Return three smooth random waves, sampled at places that are given in voxels."""
+    phases = places @ rng.normal(size=(places.shape[1], 3)) / WAVE_VOXELS
+    return np.sin(phases + rng.uniform(0, 2 * np.pi, 3), dtype=np.float32)
+
+
+def _draw(rng: np.random.Generator, cumulative: Floats, count: int) -> Rows:
+    return np.searchsorted(cumulative, np.sort(rng.random(count)) * cumulative[-1], side="right")
+
+
+def _thinned(scene: TrainingCloud, voxel_m: float, seed: int) -> TrainingCloud:
+    """Keep a few points of each voxel, the labelled first, and sort them by x."""
+    voxel, _ = cells(scene.xyz_m, voxel_m)
+    luck = np.random.default_rng(seed).random(len(voxel))
+    order = np.argsort(voxel + 0.49 * luck + 0.5 * (scene.target < 0))
+    keep = np.ones(len(order), bool)
+    keep[POINTS_IN_VOXEL:] = voxel[order[POINTS_IN_VOXEL:]] != voxel[order[:-POINTS_IN_VOXEL]]
+    rows = order[keep]
+    xyz_m = squared_up(scene.xyz_m[rows])
+    by_x = np.argsort(xyz_m[:, 0], kind="stable")
+    rows = rows[by_x]
+    return TrainingCloud(np.asfortranarray(xyz_m[by_x]), scene.channels[rows], scene.target[rows])

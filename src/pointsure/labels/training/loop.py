@@ -1,0 +1,122 @@
+"""The training loop, which can stop and resume without changing its result."""
+
+import time
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from pointsure.core.errors import InputError, ModelError
+from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
+from pointsure.core.notices import stage, tell
+from pointsure.core.threads import prefetch, thread_count
+from pointsure.labels.nets.backbone import Batch, TrainingCloud
+from pointsure.labels.nets.layers import DropoutMasks
+from pointsure.labels.nets.runtime import torch_threads
+from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.labels.training.loss import guided_loss, soft_iou_loss
+from pointsure.labels.training.schedule import Schedule
+
+CHECKPOINT_S = 10.0
+
+
+class TrainingLoop:
+    def __init__(self, sampler: LogitSampler, scenes: list[TrainingCloud]) -> None:
+        self.sampler, self.backbone = sampler, sampler.backbone
+        self.settings = settings = sampler.settings
+        self.optimisers = self.backbone.optimisers()
+        self.batch = self.backbone.batches(scenes)
+        steps = settings.steps
+        if settings.epochs is not None:
+            steps = int(np.ceil(settings.epochs * self.backbone.steps_in_epoch(scenes)))
+        self.schedule = Schedule(steps, settings.minutes and 60 * settings.minutes)
+
+    def run(self, checkpoint: Path | None, fingerprint: str) -> Schedule:
+        """Train to the end of the budget, keeping a checkpoint if there is a path for one."""
+        if checkpoint is not None and checkpoint.exists():
+            self._resume(checkpoint, fingerprint)
+        schedule, shown = self.schedule, 0.0
+        batches: Any = (self.batch(step) for step in count(schedule.step))
+        batches = prefetch(batches) if thread_count() > 1 else batches
+        threads = torch_threads(self.backbone.torch_threads())
+        self.backbone.net.train()
+        with stage("Training", 1.0) as advance, threads, closing(batches):
+            clock = time.perf_counter()
+            save_at = clock + CHECKPOINT_S
+            while schedule.share_done < 1:
+                self._step(next(batches))
+                schedule.advance(time.perf_counter() - clock)
+                clock = time.perf_counter()
+                advance(schedule.share_done - shown)
+                shown = schedule.share_done
+                if checkpoint is not None and clock >= save_at:
+                    self._save(checkpoint, fingerprint)
+                    save_at = clock + max(CHECKPOINT_S, 50 * (time.perf_counter() - clock))
+        self.backbone.net.eval()
+        if schedule.hurried:
+            tell(
+                "The machine slowed, so training followed the clock, and the same number of "
+                "steps will give a slightly different model. Use --steps for a run that repeats."
+            )
+        return schedule
+
+    def _step(self, batch: Batch) -> None:
+        net, settings, step = self.backbone.net, self.settings, self.schedule.step
+        keys = np.arange(len(batch.target)) + (settings.seed << 32)
+        code = net.encode(batch.inputs)
+        logits = net.decode(code, DropoutMasks(keys, step, settings.dropout_rate or 0.0))
+        if batch.favour is not None:
+            logits = logits + net.put(batch.favour)
+        target = net.put(batch.target)
+        if settings.loss == "guided":
+            loss = guided_loss(
+                logits,
+                target,
+                batch.xyz,
+                alpha=settings.alpha,
+                samples=settings.samples,
+                measure=settings.guide_measure,
+            )
+        else:
+            loss = torch.nn.functional.cross_entropy(logits, target, ignore_index=-1)
+        if settings.iou_weight:
+            loss = loss + settings.iou_weight * soft_iou_loss(logits, target)
+        if not loss.isfinite():
+            raise InputError(f"Training diverged at step {step:,}. Lower --learning-rate.")
+        (loss + net.penalty(code)).backward()
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = (settings.learning_rate or 0) * self.schedule.rate()
+            optimiser.step()
+            optimiser.zero_grad()
+
+    def _save(self, path: Path, fingerprint: str) -> None:
+        arrays = {f"net/{name}": values for name, values in self.sampler.weights().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for weight, state in optimiser.state_dict()["state"].items():
+                arrays |= {f"{number}/{weight}/{k}": v.cpu().numpy() for k, v in state.items()}
+        manifest = {"unfinished": vars(self.schedule), "fingerprint": fingerprint}
+        save_archive(ModelArchive("segmenter", manifest, arrays), path)
+
+    def _resume(self, path: Path, fingerprint: str) -> None:
+        with open_archive(path, "segmenter") as archive:
+            if archive.manifest.get("fingerprint") != fingerprint:
+                raise ModelError(
+                    f"{path} is left from a run with other clouds or settings. Repeat that "
+                    "command to finish it, or delete the file to start afresh."
+                )
+            weights, states = {}, [optimiser.state_dict() for optimiser in self.optimisers]
+            for name, values in archive.arrays.items():
+                owner, *weight, key = name.split("/")
+                if owner == "net":
+                    weights[key] = values
+                else:
+                    state = states[int(owner)]["state"].setdefault(int(weight[0]), {})
+                    state[key] = torch.from_numpy(values)
+            self.sampler.set_weights(weights)
+            for optimiser, whole in zip(self.optimisers, states, strict=True):
+                optimiser.load_state_dict(whole)
+            self.schedule = Schedule(**archive.manifest["unfinished"])
+        tell(f"Resuming from step {self.schedule.step:,}, kept in {path}.")

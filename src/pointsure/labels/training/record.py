@@ -1,0 +1,50 @@
+"""What a segmenter remembers of its training."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pointsure.labels.evaluation.scores import MainScores
+from pointsure.labels.grid import Floats
+from pointsure.labels.settings import Method
+
+
+@dataclass(frozen=True)
+class HeldOutScores:
+    """Scores on the files or blocks whose labels training never saw."""
+
+    points: int
+    parts: int
+    block_m: float | None
+    files: list[str]
+    methods: dict[Method, MainScores]
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    steps: int
+    seconds: float
+    clouds: int
+    points: int
+    class_points: dict[int, int]
+    inputs: list[str]
+    spacing_m: float
+    held_out: HeldOutScores
+    cloud_digests: list[str]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "TrainingRecord":
+        held = stored["held_out"]
+        methods = {name: MainScores(**scores) for name, scores in held["methods"].items()}
+        restored: dict[str, Any] = {
+            "class_points": {int(code): int(n) for code, n in stored["class_points"].items()},
+            "held_out": HeldOutScores(**held | {"methods": methods}),
+        }
+        return cls(**stored | restored)
+
+
+def cloud_digest(xyz_m: Floats) -> str:
+    """Return a short name for these points, by which a test can tell a training cloud."""
+    return hashlib.sha256(np.round(xyz_m * 1e4).astype("<i8").tobytes()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""From samples of class probabilities to calibrated confidence, uncertainty and class sets."""

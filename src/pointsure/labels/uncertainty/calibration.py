@@ -1,0 +1,60 @@
+"""A temperature and a conformal threshold from held-out points, and their honest scores."""
+
+import math
+
+import numpy as np
+
+from pointsure.labels.evaluation.scores import MainScores, ScoreCounts
+from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.settings import SET_COVERAGE
+from pointsure.labels.uncertainty.estimates import LabelCalibration, LogitSamples, combine
+from pointsure.stats.metrics import conformal_quantile
+
+_LOG_TEMPERATURES = np.linspace(-1.2, 2.0, 11)
+_PRIOR_POINTS = 5
+"""A pull towards a temperature of 1, which matters only when labels are very few."""
+
+
+def calibrate(
+    draws: list[LogitSamples], truth: Rows, half: Rows, classes: Rows
+) -> tuple[LabelCalibration, MainScores]:
+    """Calibrate on all the points. Score each ``half`` (0 or 1) as calibrated on the other."""
+    rows = np.arange(len(truth))
+
+    def means(temperature: float) -> Singles:
+        return combine(draws, len(truth), len(classes), temperature)
+
+    def brier(temperature: float) -> Singles:
+        # The log loss is ruled by a few confident errors, and leaves all the rest too unsure.
+        p = means(temperature)[:, : len(classes)]
+        return (p**2).sum(1) - 2 * p[rows, truth]
+
+    losses = np.array([brier(math.exp(t)) for t in _LOG_TEMPERATURES])
+
+    def fit(used: Rows) -> tuple[LabelCalibration, Singles]:
+        temperature = _best_temperature(losses[:, used].sum(1, dtype=float))
+        fitted = means(temperature)
+        return LabelCalibration(temperature, _least_probability(fitted[used, truth[used]])), fitted
+
+    tally = ScoreCounts(classes)
+    for side in (0, 1):
+        calibration, fitted = fit(rows[half != side])
+        tally.add(fitted[half == side], truth[half == side], calibration)
+    return fit(rows)[0], tally.headline()
+
+
+def _best_temperature(losses: Floats) -> float:
+    """Return the lowest point of the parabola through the best three of the grid."""
+    losses = losses + _PRIOR_POINTS * _LOG_TEMPERATURES**2
+    best = int(np.clip(losses.argmin(), 1, len(losses) - 2))
+    near = slice(best - 1, best + 2)
+    fine = np.linspace(_LOG_TEMPERATURES[best - 1], _LOG_TEMPERATURES[best + 1], 129)
+    curve = np.polyval(np.polyfit(_LOG_TEMPERATURES[near], losses[near], 2), fine)
+    return math.exp(fine[curve.argmin()])
+
+
+def _least_probability(true_probability: Singles) -> float:
+    """Return the probability that 95% of true classes reach, with the finite-sample margin."""
+    if (len(true_probability) + 1) * (1 - SET_COVERAGE) < 1:  # Too few to rule any class out.
+        return 0.0
+    return min(-conformal_quantile(-true_probability, SET_COVERAGE), 1.0)
