@@ -7,13 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import PointsureError
-from pointsure.formats.mesh import is_mesh, read_mesh
-from pointsure.formats.polygons import triangulate
+from pointsure.formats.mesh.polygons import triangulate
+from pointsure.formats.mesh.reader import is_mesh, read_surface
 
 # An L of area 3, starting at a corner from which a fan would spill over the notch.
 OUTLINE = np.array([[2, 1, 0], [1, 1, 0], [1, 2, 0], [0, 2, 0], [0, 0, 0], [2, 0, 0]])
 VERTICES = OUTLINE + np.array([500_000.0001, 5_400_000.0002, 10])
 ROWS = [" ".join(map(str, row)) for row in VERTICES.tolist()]
+
+
+def read_mesh(path, units=None):
+    vertices, triangles = read_surface(path, units)
+    return vertices.xyz_m, triangles
 
 
 def area(vertices, triangles):

@@ -15,10 +15,10 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.notices import warn
 from pointsure.core.outputs import Outputs
-from pointsure.formats.las import LasReader
-from pointsure.formats.reader import Reader, SurveyedReader, reading
+from pointsure.formats.base.reader import Reader, SurveyedReader, reading
+from pointsure.formats.base.target import Target, Writer
+from pointsure.formats.las.reader import LasReader
 from pointsure.formats.source import Source
-from pointsure.formats.target import Target, Writer
 from pointsure.formats.units import parse_units, warn_if_degrees
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -30,19 +30,19 @@ _TEXT = (".csv", ".tsv", ".txt", ".xyz", ".asc", ".pts", ".xyzn", ".xyzrgb")
 _READERS = {
     ".las": "las",
     ".laz": "las",
-    ".e57": "e57",
+    ".e57": "e57.reader",
     ".ply": "ply",
     ".pcd": "pcd",
     ".ptx": "ptx",
 }
-_READERS |= dict.fromkeys(_TEXT, "text")
+_READERS |= dict.fromkeys(_TEXT, "text.reader")
 _WRITERS = {
-    ".las": ("las_writer", "LasWriter"),
-    ".laz": ("las_writer", "LasWriter"),
+    ".las": ("las.writer", "LasWriter"),
+    ".laz": ("las.writer", "LasWriter"),
     ".ply": ("ply", "PlyWriter"),
     ".pcd": ("pcd", "PcdWriter"),
-    ".e57": ("e57_writer", "E57Writer"),
-    ".csv": ("table", "CsvWriter"),
+    ".e57": ("e57.writer", "E57Writer"),
+    ".csv": ("text.table", "CsvWriter"),
 }
 _WRITE_POINTS = 1_000_000
 
@@ -203,7 +203,7 @@ def _open(path: Path, columns: str | None, keep: bool) -> Reader:
         raise InputError(f"{path} is empty. Copy it again, or export it again.")
     if module == "las":
         return LasReader(path)
-    options = {"columns": columns} if module == "text" else {}
+    options = {"columns": columns} if module == "text.reader" else {}
     reader: Reader = import_module(f"pointsure.formats.{module}").open_file(path, keep, **options)
     return reader
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
-from pointsure.formats import records
-from pointsure.formats.fields import COLOURS, standard_names
-from pointsure.formats.reader import (
+from pointsure.formats.base import records
+from pointsure.formats.base.fields import COLOURS, standard_names
+from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
     damaged,

@@ -14,9 +14,9 @@ import numpy as np
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError, OutputError
-from pointsure.formats import records
-from pointsure.formats.fields import COLOURS, NORMALS, flattened, standard_names
-from pointsure.formats.reader import (
+from pointsure.formats.base import records
+from pointsure.formats.base.fields import COLOURS, NORMALS, flattened, standard_names
+from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
     damaged,
@@ -24,7 +24,7 @@ from pointsure.formats.reader import (
     require_few_fields,
     warn_if_rounded,
 )
-from pointsure.formats.target import Target
+from pointsure.formats.base.target import Target
 
 _PREFIX = "scalar_"
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}

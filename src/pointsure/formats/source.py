@@ -10,8 +10,8 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.formats.fields import COLOURS, STATION, shared_fields
-from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, widened
+from pointsure.formats.base.fields import COLOURS, STATION, shared_fields
+from pointsure.formats.base.reader import BLOCK_POINTS, Bounds, Reader, widened
 from pointsure.formats.units import parse_units, require_same_frame
 
 

@@ -11,7 +11,7 @@ from pointsure.acceptance.verdict import Ballot
 from pointsure.compare.overlap import OverlapTally, measured_fields, unseen_mm
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.formats.source import Source
-from pointsure.formats.table import write_table
+from pointsure.formats.text.table import write_table
 
 
 class Account:

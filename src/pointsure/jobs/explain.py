@@ -18,7 +18,7 @@ from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import SHAP_POINTS, Device, Learner, ModelSettings
 from pointsure.errormodel.trained import Trained
 from pointsure.errormodel.validation import Folds
-from pointsure.formats.table import write_table
+from pointsure.formats.text.table import write_table
 from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
 from pointsure.jobs.reading import Reading
 from pointsure.jobs.run import Summary, start_run

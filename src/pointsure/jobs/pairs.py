@@ -27,7 +27,7 @@ from pointsure.errormodel import sample as sampling
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.formats.files import list_clouds
-from pointsure.formats.mesh import is_mesh, read_surface
+from pointsure.formats.mesh.reader import is_mesh, read_surface
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
 from pointsure.jobs.reading import Reading

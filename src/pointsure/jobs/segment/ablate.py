@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from pointsure.core.errors import InputError
-from pointsure.formats.table import write_table
+from pointsure.formats.text.table import write_table
 from pointsure.jobs.run import Summary, start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import read_codes

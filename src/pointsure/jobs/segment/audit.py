@@ -8,10 +8,10 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import warn
+from pointsure.formats.base.fields import distinct
 from pointsure.formats.datasets import Item
-from pointsure.formats.fields import distinct
 from pointsure.formats.files import check_output, open_writer, source_of
-from pointsure.formats.table import write_table
+from pointsure.formats.text.table import write_table
 from pointsure.jobs.run import Summary, start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import NO_LABEL, code_type

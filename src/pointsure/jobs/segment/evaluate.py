@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pointsure.formats.datasets import SHAPENET_PARTS
-from pointsure.formats.table import write_table
+from pointsure.formats.text.table import write_table
 from pointsure.jobs.run import Summary, plain, start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.evaluation import scoring as evaluation

@@ -13,11 +13,11 @@ from pointsure.core.notices import stage
 from pointsure.engine.cloud import Reach
 from pointsure.engine.settings import Tiling
 from pointsure.engine.workspace import open_workspace
+from pointsure.formats.base.fields import LARGEST
 from pointsure.formats.datasets import find_items
-from pointsure.formats.fields import LARGEST
 from pointsure.formats.files import check_output, open_cloud, open_writer, require_points, source_of
 from pointsure.formats.source import Source
-from pointsure.formats.table import write_table
+from pointsure.formats.text.table import write_table
 from pointsure.formats.units import Frame, describe_frame, require_metric
 from pointsure.jobs.run import Summary, start_run
 from pointsure.labels.channels import Peaks, field_names, find_peaks

@@ -8,9 +8,9 @@ from pathlib import Path
 from pointsure.core.errors import InputError
 from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
-from pointsure.formats.fields import COLOURS, squeezed, standard_names
-from pointsure.formats.rows import MISSING, NUMBER
-from pointsure.formats.table import unguarded
+from pointsure.formats.base.fields import COLOURS, squeezed, standard_names
+from pointsure.formats.text.rows import MISSING, NUMBER
+from pointsure.formats.text.table import unguarded
 
 _AXES = {
     "x": "e east easting eastings rechtswert ost lon long longitude",

@@ -15,8 +15,9 @@ from pointsure.core import crs
 from pointsure.core.cloud import Fields
 from pointsure.core.errors import OutputError
 from pointsure.core.lengths import METRES_PER_UNIT
-from pointsure.formats.fields import COLOURS, LARGEST, distinct, flattened
-from pointsure.formats.las_layout import (
+from pointsure.formats.base.fields import COLOURS, LARGEST, distinct, flattened
+from pointsure.formats.base.target import Target
+from pointsure.formats.las.layout import (
     EXTRA_BYTES,
     GEO_KEYS,
     LASZIP,
@@ -29,7 +30,6 @@ from pointsure.formats.las_layout import (
     Record,
 )
 from pointsure.formats.source import Source
-from pointsure.formats.target import Target
 
 MAX_EXTRAS = 65535 // ExtraBytesStruct.size()
 _LARGEST_INTEGER = 2**31 - 1

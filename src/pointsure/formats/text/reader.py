@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
-from pointsure.formats.fields import STATION
-from pointsure.formats.reader import Reader, SurveyedReader, damaged, reading
-from pointsure.formats.rows import Line, numbered_lines, without_comments
-from pointsure.formats.text_columns import SKIP
-from pointsure.formats.text_layout import COUNT, SAMPLE_LINES, TextLayout, find_layout
+from pointsure.formats.base.fields import STATION
+from pointsure.formats.base.reader import Reader, SurveyedReader, damaged, reading
+from pointsure.formats.text.columns import SKIP
+from pointsure.formats.text.layout import COUNT, SAMPLE_LINES, TextLayout, find_layout
+from pointsure.formats.text.rows import Line, numbered_lines, without_comments
 
 
 def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:

@@ -9,9 +9,9 @@ from pye57 import libe57
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import OutputError
-from pointsure.formats.e57 import CARTESIAN, FIELD_NAMES
-from pointsure.formats.fields import COLOURS, STATION
-from pointsure.formats.target import Target, Writer
+from pointsure.formats.base.fields import COLOURS, STATION
+from pointsure.formats.base.target import Target, Writer
+from pointsure.formats.e57.reader import CARTESIAN, FIELD_NAMES
 
 _BUFFER_POINTS = 2**16
 _STORED = {name: stored for stored, name in FIELD_NAMES.items() if name in (*COLOURS, "gps_time")}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, PointsureError
 from pointsure.core.notices import warn
-from pointsure.formats.fields import FieldSurvey, shared_fields
+from pointsure.formats.base.fields import FieldSurvey, shared_fields
 
 BLOCK_POINTS = 250_000
 MAX_FIELDS = 1000

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.formats.reader import block_points, damaged
+from pointsure.formats.base.reader import block_points, damaged
 
 MAX_LINE = 2**16
 # Few lines at a time stay in the cache, and an odd line slows only its own batch.

@@ -10,8 +10,8 @@ import lazrs
 from laspy import DecompressionSelection
 
 from pointsure.core.threads import thread_count
-from pointsure.formats.las_layout import LASZIP, Layout
-from pointsure.formats.reader import damaged
+from pointsure.formats.base.reader import damaged
+from pointsure.formats.las.layout import LASZIP, Layout
 
 _UNCHUNKED, _LAYERED = 1, 3
 _CHUNK_SIZE_AT, _ITEMS_AT = 12, 34

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.formats.las_layout import Layout, read_layout
-from pointsure.formats.laz import Codec
-from pointsure.formats.reader import MAX_COORDINATE, Bounds, Reader, damaged, reading, widened
+from pointsure.formats.base.reader import MAX_COORDINATE, Bounds, Reader, damaged, reading, widened
+from pointsure.formats.las.layout import Layout, read_layout
+from pointsure.formats.las.laz import Codec
 
 CACHE_POINTS = 8192
 """Fields are moved in and out of this many stored points at a time, which stay in the cache."""

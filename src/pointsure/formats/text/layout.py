@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.formats import text_columns
-from pointsure.formats.reader import require_few_fields
-from pointsure.formats.rows import COMMENT, NUMBER, Line, RowFormat, split, without_comments
-from pointsure.formats.text_columns import SKIP, Columns, ambiguous, axis_of, names_axes
+from pointsure.formats.base.reader import require_few_fields
+from pointsure.formats.text import columns as text_columns
+from pointsure.formats.text.columns import SKIP, Columns, ambiguous, axis_of, names_axes
+from pointsure.formats.text.rows import COMMENT, NUMBER, Line, RowFormat, split, without_comments
 
 SAMPLE_LINES = 1000
 COUNT = re.compile(r"\s*(\d{1,15})[\s,;]*", re.ASCII)

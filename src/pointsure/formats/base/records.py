@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
-from pointsure.formats.fields import COLOURS, distinct
-from pointsure.formats.reader import block_points, damaged
-from pointsure.formats.rows import Line, RowFormat, numbered_lines
-from pointsure.formats.target import Target, Writer
+from pointsure.formats.base.fields import COLOURS, distinct
+from pointsure.formats.base.reader import block_points, damaged
+from pointsure.formats.base.target import Target, Writer
+from pointsure.formats.text.rows import Line, RowFormat, numbered_lines
 
 MAX_HEADER_BYTES = 2**20
 # Some PLY readers stop at a line of 1,024 characters, and WKT is longer.

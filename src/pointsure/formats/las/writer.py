@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import OutputError
-from pointsure.formats.las import CACHE_POINTS, bit_fields
-from pointsure.formats.las_layout import LASZIP, Record
-from pointsure.formats.las_plan import encoded, plan_layout, stored_fields
-from pointsure.formats.laz import in_parallel
-from pointsure.formats.target import Target, Writer
+from pointsure.formats.base.target import Target, Writer
+from pointsure.formats.las.layout import LASZIP, Record
+from pointsure.formats.las.laz import in_parallel
+from pointsure.formats.las.plan import encoded, plan_layout, stored_fields
+from pointsure.formats.las.reader import CACHE_POINTS, bit_fields
 
 _DEGREES_PER_SCAN_ANGLE_STEP = 0.006
 

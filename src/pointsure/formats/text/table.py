@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from pointsure.core.cloud import Cloud
-from pointsure.formats.fields import distinct, flattened
-from pointsure.formats.target import Target, Writer
+from pointsure.formats.base.fields import distinct, flattened
+from pointsure.formats.base.target import Target, Writer
 
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*(e[+-]?\d+)?")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

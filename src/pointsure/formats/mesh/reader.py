@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.formats import ply, records
-from pointsure.formats.polygons import MAX_CORNERS, Corners, by_size, triangulate
-from pointsure.formats.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded
+from pointsure.formats import ply
+from pointsure.formats.base import records
+from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded
+from pointsure.formats.mesh.polygons import MAX_CORNERS, Corners, by_size, triangulate
 from pointsure.formats.source import Source
-from pointsure.formats.text import text_lines
+from pointsure.formats.text.reader import text_lines
 from pointsure.formats.units import parse_units
 
 MAX_MESH_BYTES = 2**30
@@ -35,16 +36,8 @@ def is_mesh(path: str | PathLike[str]) -> bool:
     return path.suffix.lower() in (".obj", ".stl") and not path.is_dir()
 
 
-def read_mesh(
-    path: str | PathLike[str], units: str | None = None
-) -> tuple[NDArray[np.float64], Corners]:
-    """Return the vertices in metres, (n, 3), and the triangles as (m, 3) rows of them."""
-    vertices, triangles = read_surface(Path(path), units)
-    return vertices.xyz_m, triangles
-
-
 def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
-    """As ``read_mesh``, with the vertices as a cloud in its own units."""
+    """Return the vertices as a cloud, and the triangles as (m, 3) rows of them."""
     parse = {".ply": _ply, ".obj": _obj, ".stl": _stl}.get(path.suffix.lower())
     if parse is None:
         raise InputError(f"{path} is no mesh that pointsure reads. Export it as OBJ, PLY or STL.")

@@ -16,8 +16,8 @@ from pye57.utils import get_fields, get_node
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import from_wkt
 from pointsure.core.notices import warn
-from pointsure.formats.fields import COLOURS, STATION, standard_names
-from pointsure.formats.reader import (
+from pointsure.formats.base.fields import COLOURS, STATION, standard_names
+from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
     block_points,

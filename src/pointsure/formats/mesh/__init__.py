@@ -1,0 +1,1 @@
+"""Design models and other meshes."""
