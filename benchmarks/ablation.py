@@ -14,7 +14,7 @@ from pointsure.core.threads import map_in_threads
 from pointsure.errormodel.learners import fit_error
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.validation import Folds
 from pointsure.spatial.feature_names import FROM_INPUT, FULL, INPUT_FIELDS, PAPER, SCALED, SITE
 from pointsure.stats.blocks import Blocks, deal_blocks
@@ -52,7 +52,7 @@ class Study:
         columns = [feature_names(self.settings).index(name) for name in names]
         training = replace(training, features=training.features[:, columns])
         trees = fit_error(training, replace(self.settings, preset=preset)).trees
-        return Predictor(trees)(held.features[:, columns])
+        return TreePredictor(trees)(held.features[:, columns])
 
     def cross_validate(self, names):
         if not set(names) <= set(feature_names(self.settings)):

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import pair, show, spawn
 from pointsure.errormodel.sample import feature_names
-from pointsure.errormodel.trained import Trained
+from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.errormodel.trees import to_xgboost
 
 
@@ -23,7 +23,7 @@ def rows(folder):
     yield "`assess --model`", (ours := spawn(*predict, environment=cold))
     yield "`report`", spawn("report", output, "-o", folder / "report.html")
 
-    estimator = Trained.load(model).estimator
+    estimator = TrainedErrorModel.load(model).estimator
     saved = [folder / "error.ubj", folder / "bound.ubj"]
     for path, each in zip(
         saved, (estimator.error, estimator.bound.quantile.predictor), strict=True

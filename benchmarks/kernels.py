@@ -8,7 +8,7 @@ import pointsure
 from benchmarks import peer
 from benchmarks.common import best_of, pair, show
 from pointsure.core.threads import thread_count, use_threads
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import from_xgboost
 from pointsure.spatial.index import query_rows, squared_steps
 from pointsure.spatial.tree import STEPS_PER_M, build_tree
@@ -49,7 +49,7 @@ def trees(scan, reference):
     target = 1000 * cKDTree(reference).query(scan[::10])[0]
     settings = {"max_depth": 8, "eta": 0.05, "subsample": 0.8, "colsample_bytree": 0.8}
     booster = xgboost.train(settings, xgboost.DMatrix(rows[::10], target), 1000)
-    predict = Predictor(from_xgboost(booster))
+    predict = TreePredictor(from_xgboost(booster))
     np.testing.assert_array_equal(predict(rows[:50_000]), booster.inplace_predict(rows[:50_000]))
     times = best_of(2, lambda: predict(rows), lambda: booster.inplace_predict(rows))
     return row("1,000 trees of depth 8, same output", "XGBoost", len(rows), *times, "2x")

@@ -4,11 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import Cloud
-from pointsure.acceptance.judgement import Applicability, Judge, deciding_mm
+from pointsure.acceptance.conformity import Applicability, Conformity, deciding_mm
+from pointsure.acceptance.counts import VerdictCounts
 from pointsure.acceptance.loa import level_of
 from pointsure.acceptance.tally import ClassTally
-from pointsure.acceptance.verdict import Ballot
-from pointsure.errormodel.bound import Calibration
+from pointsure.acceptance.verdict import Evidence
+from pointsure.errormodel.bound import BoundCalibration
 
 NAN = np.nan
 GOOD, BAD = (5, 1, 1, NAN), (50, 0, 1, NAN)
@@ -20,13 +21,13 @@ def likely(chance):
     return NAN, chance, 1, NAN
 
 
-def verdict_of(counts, chunks=1):
-    points = np.repeat(np.array(list(counts), np.float32), list(counts.values()), axis=0)
-    ballot = Ballot(10)
+def verdict_of(kinds, chunks=1, **more):
+    points = np.repeat(np.array(list(kinds), np.float32), list(kinds.values()), axis=0)
+    counts = VerdictCounts(10)
     for part in np.array_split(points, chunks):
         fields = dict(zip(["c2c_mm", "within_tolerance", "applicable"], part.T, strict=False))
-        ballot.add(fields, part[:, 3])
-    return ballot.verdict()
+        counts.add(fields, part[:, 3])
+    return counts.verdict(**more)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,23 @@ def test_the_rule(counts, result, basis, words):
     verdict = verdict_of(counts)
     assert (verdict.result, verdict.basis) == (result, basis)
     assert words in verdict.reason
+    assert verdict.reason.startswith("Drift was not checked.") == (basis != "measured")
+
+
+@pytest.mark.parametrize("kind", [GOOD, BAD])
+def test_an_objection_leaves_any_scan_undecided(kind):
+    verdict = verdict_of({kind: 100}, objections=["The clouds are not registered."])
+    assert (verdict.result, verdict.reason) == ("undecided", "The clouds are not registered.")
+
+
+@pytest.mark.parametrize(
+    ("most_share", "result", "basis"), [(0.6, "fail", "internal"), (0.99, "pass", "estimated")]
+)
+def test_the_scans_own_overlap_checks_drift_and_can_fail_it(most_share, result, basis):
+    overlap = Evidence("internal", 0, most_share, "The passes were compared.")
+    verdict = verdict_of({likely(0.97): 100}, others=[overlap], unchecked=["scale", "position"])
+    assert (verdict.result, verdict.basis) == (result, basis)
+    assert verdict.reason.startswith("Scale and position were not checked.")
 
 
 @given(st.lists(st.integers(1, 50), min_size=5, max_size=5), st.integers(1, 4))
@@ -91,9 +109,9 @@ def test_walls_meet_a_level_and_pipes_do_not():
 
 
 def test_a_model_that_suits_under_half_of_a_scan_applies_to_none_of_it():
-    calibration = Calibration.learn(1.0, np.zeros(100), np.linspace(-3, 0, 100))
+    calibration = BoundCalibration.learn(1.0, np.zeros(100), np.linspace(-3, 0, 100))
     ones = np.ones(3, np.float32)
     found = {"error_mm": ones, "error_p95_mm": 9 * ones, "applicable": np.uint8([1, 0, 0])}
-    fields = Judge(calibration, Applicability(1 / 3, 1.0), 1e-3).fields(found)
+    fields = Conformity(calibration, Applicability(1 / 3, 1.0), 1e-3).fields(found)
     assert not fields["applicable"].any()
     assert fields["within_tolerance"].max() < 1e-3

@@ -8,7 +8,7 @@ from scipy import stats
 
 from pointsure.core.errors import SetupError
 from pointsure.errormodel import learners, training
-from pointsure.errormodel.bound import Calibration
+from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.explanation import permutation_importance, shap_values
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.scoring import Trial
@@ -61,7 +61,7 @@ def test_the_bound_covers_fresh_points_at_every_scale(estimator):
 def test_the_probability_follows_a_known_distribution():
     random = np.random.default_rng(0)
     bounds, residuals = random.uniform(1, 4, 60_000), random.normal(size=60_000) / 2
-    calibration = Calibration.learn(1e-6, bounds, residuals)
+    calibration = BoundCalibration.learn(1e-6, bounds, residuals)
     for tolerance_mm in (3, 10, 20):
         chance = stats.norm.cdf(2 * np.log(tolerance_mm / 10) + stats.norm.ppf(0.95))
         found = calibration.probability(np.float32([10]), tolerance_mm)

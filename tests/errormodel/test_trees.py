@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 from pointsure.core.threads import use_threads
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import Trees, from_forest, from_xgboost, to_xgboost
 
 
@@ -49,9 +49,9 @@ def boosted(seed=0, depth=4, bins=256):
 def test_the_kernel_equals_xgboost_and_the_twin(seed, depth, bins, size):
     booster, rows = boosted(seed, depth, bins), table(seed + 1, size)[0]
     trees = from_xgboost(booster)
-    assert np.array_equal(Predictor(trees)(rows), booster.inplace_predict(rows))
-    assert Predictor(trees)(rows) == pytest.approx(twin(trees, rows), abs=1e-5)
-    assert np.array_equal(to_xgboost(trees, 5).inplace_predict(rows), Predictor(trees)(rows))
+    assert np.array_equal(TreePredictor(trees)(rows), booster.inplace_predict(rows))
+    assert TreePredictor(trees)(rows) == pytest.approx(twin(trees, rows), abs=1e-5)
+    assert np.array_equal(to_xgboost(trees, 5).inplace_predict(rows), TreePredictor(trees)(rows))
 
 
 @pytest.mark.parametrize("depth", [5, 20])
@@ -59,10 +59,10 @@ def test_the_kernel_equals_a_forest(depth):
     rows, target = table(0, 3000)
     forest = RandomForestRegressor(8, max_depth=depth, random_state=0).fit(rows, target)
     rows = np.r_[rows, table(1, 6000)[0]]
-    found = Predictor(from_forest(forest))(rows)
+    found = TreePredictor(from_forest(forest))(rows)
     assert found == pytest.approx(forest.predict(rows), abs=1e-5)
     with use_threads(1):
-        assert np.array_equal(found, Predictor(from_forest(forest))(rows))
+        assert np.array_equal(found, TreePredictor(from_forest(forest))(rows))
 
 
 def test_stored_trees_that_would_lead_the_kernel_astray_are_refused():

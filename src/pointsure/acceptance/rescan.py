@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from pointsure.acceptance.judgement import deciding_mm
+from pointsure.acceptance.conformity import Conformity, deciding_mm
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 
@@ -27,9 +27,15 @@ class Rescan(Region):
 
 
 class RescanFinder:
-    def __init__(self, template: Cloud, point_count: int, tolerance_mm: float) -> None:
+    def __init__(
+        self,
+        template: Cloud,
+        point_count: int,
+        tolerance_mm: float,
+        conformity: Conformity | None = None,
+    ) -> None:
         self._tolerance_mm = tolerance_mm
-        bases: list[Basis] = ["measured", "estimated"]
+        bases: list[Basis] = ["measured", "estimated"] if conformity else ["measured"]
         self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
 
     def add(self, chunk: Cloud, fields: Fields) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pointsure.acceptance.loa import LEVELS, level_of
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.errormodel.bound import Calibration
+from pointsure.errormodel.bound import BoundCalibration
 from pointsure.stats.distribution import Distribution, Statistics
 from pointsure.stats.metrics import LEVEL
 
@@ -69,7 +69,7 @@ class _Group:
         return Level(points, p95_mm, loa, self.shares(), float(self._within / points))
 
 
-class Tally:
+class ErrorTally:
     """Takes any of the fields ``TALLIED``, chunk by chunk."""
 
     def __init__(self) -> None:
@@ -92,7 +92,7 @@ class Tally:
             self._bound.add(fields["error_p95_mm"], None)
             self._error.add(fields.get("error_mm", ()))
 
-    def figures(self, calibration: Calibration | None = None) -> Figures:
+    def figures(self, calibration: BoundCalibration | None = None) -> Figures:
         measured, error = self._measured.sizes.statistics(), self._error.statistics()
         levels = self._measured_level(measured), self._estimated_level(calibration)
         bound = self._bound.sizes.statistics()
@@ -105,7 +105,7 @@ class Tally:
         reached = np.cumsum(list(self._measured.shares().values())) >= LEVEL - 1e-12
         return self._measured.level(measured.p95_mm, LEVELS[reached.argmax()])
 
-    def _estimated_level(self, calibration: Calibration | None) -> Level | None:
+    def _estimated_level(self, calibration: BoundCalibration | None) -> Level | None:
         if not self._estimated.sizes.points:
             return None
         if calibration is None:
@@ -121,7 +121,7 @@ class ClassTally:
     def __init__(self, template: Cloud) -> None:
         names = (n for n in ("label", "classification") if n in template.fields)
         self._field = next((name for name in names if template.fields[name].ndim == 1), None)
-        self._tallies: dict[int, Tally] = {}
+        self._tallies: dict[int, ErrorTally] = {}
 
     def add(self, chunk: Cloud, fields: Fields) -> None:
         if self._field is None:
@@ -136,10 +136,10 @@ class ClassTally:
         for code in map(int, found):
             rows = np.flatnonzero(codes == code)
             if code not in self._tallies:
-                self._tallies[code] = Tally()
+                self._tallies[code] = ErrorTally()
             self._tallies[code].add({n: fields[n][rows] for n in TALLIED if n in fields})
 
-    def classes(self, calibration: Calibration | None = None) -> Classes | None:
+    def classes(self, calibration: BoundCalibration | None = None) -> Classes | None:
         """None unless there are several."""
         if self._field is None or len(self._tallies) < 2:
             return None

@@ -25,7 +25,7 @@ _LANES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Area:
+class AreaOfApplicability:
     columns: NDArray[np.int32]
     scaling: Singles
     """(4, dimensions): each feature's typical size, then the mean, deviation and weight of its
@@ -40,7 +40,7 @@ class Area:
         importance: NDArray[np.float64],
         regions: NDArray[np.intp],
         seed: int,
-    ) -> "Area":
+    ) -> "AreaOfApplicability":
         features, regions = features[: 2 * _FIT_POINTS], regions[: 2 * _FIT_POINTS]
         columns = np.argsort(-importance, kind="stable")[:_DIMENSIONS].astype(np.int32)
         values = np.nan_to_num(features[:, columns].astype(np.float64))
@@ -73,7 +73,7 @@ class Area:
         return {f"area_{each.name}": getattr(self, each.name) for each in fields(self)}
 
     @classmethod
-    def from_arrays(cls, arrays: Fields, columns: int) -> "Area":
+    def from_arrays(cls, arrays: Fields, columns: int) -> "AreaOfApplicability":
         numbers = arrays["area_columns"].astype(np.int32, casting="equiv")
         shapes = {"scaling": (4, len(numbers)), "prototypes": (-1, len(numbers)), "threshold": (1,)}
         parts = [arrays[f"area_{n}"].reshape(s).astype(np.float32, "C") for n, s in shapes.items()]
@@ -87,7 +87,7 @@ class Area:
         scores = (np.arcsinh(features[:, self.columns] / size) - mean) / deviation
         return np.where(np.isfinite(scores), scores, np.float32(_MISSING)) * weight
 
-    def _around(self, features: Singles, seed: int) -> "Area":
+    def _around(self, features: Singles, seed: int) -> "AreaOfApplicability":
         """Place the prototypes by a few steps of k-means."""
         from scipy.spatial.distance import cdist
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import Singles
 from pointsure.stats.metrics import LEVEL, conformal_quantile
 
@@ -22,7 +22,7 @@ _ROOM = np.linspace(-12, 12, 2401)
 class Quantile:
     """Predicts the 0.95 quantile of log(distance + floor), before calibration."""
 
-    predictor: Predictor
+    predictor: TreePredictor
     floor_mm: float
 
     def trial(self, features: Singles, distance_mm: Singles) -> Singles:
@@ -41,7 +41,7 @@ def log_scale(distance_mm: Singles, floor_mm: float) -> Singles:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class BoundCalibration:
     """How held-out distances lay around their bounds, on the log scale.
 
     A wide bound mostly marks a mixture of good points and gross errors, and a narrow one plain
@@ -62,7 +62,7 @@ class Calibration:
             raise ValueError("the bound's calibration is out of order")
 
     @classmethod
-    def learn(cls, floor_mm: float, bounds: Singles, residuals: Singles) -> "Calibration":
+    def learn(cls, floor_mm: float, bounds: Singles, residuals: Singles) -> "BoundCalibration":
         count = min(_STRATA, len(bounds) // _STRATUM_POINTS + 1)
         strata = np.array_split(np.argsort(bounds, kind="stable"), count)
         tables = np.array([np.quantile(residuals[rows], _LEVELS) for rows in strata], np.float64)
@@ -98,14 +98,14 @@ class Bound:
     quantile: Quantile
     shift: float
     """The conformal quantile of the held-out residuals."""
-    calibration: Calibration
+    calibration: BoundCalibration
 
     @classmethod
     def learn(cls, quantile: Quantile, held_out: Singles, residuals: Singles) -> "Bound":
         """Calibrate by what other quantile models predicted for points that they never saw."""
         shift = conformal_quantile(residuals)
         return cls(
-            quantile, shift, Calibration.learn(quantile.floor_mm, held_out + shift, residuals)
+            quantile, shift, BoundCalibration.learn(quantile.floor_mm, held_out + shift, residuals)
         )
 
     def millimetres(self, features: Singles) -> Singles:

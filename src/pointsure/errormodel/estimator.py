@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.core.cloud import Fields
-from pointsure.errormodel.applicability import Area
-from pointsure.errormodel.bound import Bound, Calibration, Quantile
+from pointsure.errormodel.applicability import AreaOfApplicability
+from pointsure.errormodel.bound import Bound, BoundCalibration, Quantile
 from pointsure.errormodel.noise import ROUGHNESS, Noise, roughness_mm
 from pointsure.errormodel.sample import feature_names, model_columns, recipe_for
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import Singles, Trees
 from pointsure.spatial.features import visit_features
 from pointsure.spatial.patch import Patch
@@ -26,9 +26,9 @@ ESTIMATES: dict[str, type] = {
 @dataclass(frozen=True, eq=False)
 class Estimator:
     settings: ModelSettings
-    error: Predictor
+    error: TreePredictor
     bound: Bound
-    area: Area
+    area: AreaOfApplicability
     noise: Noise
 
     def estimate(self, features: Singles) -> Fields:
@@ -70,10 +70,10 @@ class Estimator:
     def from_arrays(cls, settings: ModelSettings, arrays: Fields) -> "Estimator":
         columns = len(feature_names(settings))
         error, quantile = (
-            Predictor(Trees.from_arrays(arrays, n, columns)) for n in ("error", "bound")
+            TreePredictor(Trees.from_arrays(arrays, n, columns)) for n in ("error", "bound")
         )
         floor_mm, shift = map(float, np.asarray_chkfinite(arrays["bound_scale"]))
         tables = (arrays[f"calibration_{n}"].astype(np.float64) for n in ("strata", "residuals"))
-        bound = Bound(Quantile(quantile, floor_mm), shift, Calibration(floor_mm, *tables))
+        bound = Bound(Quantile(quantile, floor_mm), shift, BoundCalibration(floor_mm, *tables))
         noise = Noise(*map(float, np.asarray_chkfinite(arrays["noise_mm"])))
-        return cls(settings, error, bound, Area.from_arrays(arrays, columns), noise)
+        return cls(settings, error, bound, AreaOfApplicability.from_arrays(arrays, columns), noise)

@@ -12,7 +12,7 @@ from pointsure.errormodel.learners import fit_error
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.training import run_fits
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import Singles, to_xgboost
 from pointsure.errormodel.validation import Folds
 from pointsure.stats.metrics import Interval, error_scores, interval
@@ -55,7 +55,7 @@ def permutation_importance(
     numbers = folds.of(sample.xyz_m)
 
     def shuffle(fold: int) -> None:
-        predict = Predictor(fit_error(sample[numbers != fold], settings).trees)
+        predict = TreePredictor(fit_error(sample[numbers != fold], settings).trees)
         held = sample[(numbers == fold) & (sample.distance_mm < settings.cut_mm)][:_SHUFFLED_POINTS]
         random = np.random.default_rng([settings.seed, fold])
 

@@ -17,7 +17,7 @@ _KIND = "error"
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedErrorModel:
     estimator: Estimator
     matching: MatchSettings
     """How the distances that it learned were measured."""
@@ -43,7 +43,7 @@ class Trained:
         save_archive(ModelArchive(_KIND, plain(manifest), self.estimator.arrays()), path)
 
     @classmethod
-    def load(cls, path: Path) -> "Trained":
+    def load(cls, path: Path) -> "TrainedErrorModel":
         with open_archive(path, _KIND) as archive:
             manifest = archive.manifest
             settings = ModelSettings(**manifest["settings"])

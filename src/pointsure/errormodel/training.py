@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from pointsure.core.notices import stage, warn
 from pointsure.core.threads import map_in_threads, thread_count, use_threads
 from pointsure.errormodel import learners
-from pointsure.errormodel.applicability import Area
+from pointsure.errormodel.applicability import AreaOfApplicability
 from pointsure.errormodel.bound import Bound, Quantile, floor_for, log_scale
 from pointsure.errormodel.estimator import Estimator
 from pointsure.errormodel.noise import Noise
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.scoring import HeldOut, Trial, summarise
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.tree_kernel import Predictor
+from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.stats.blocks import split_regions
 
 Importance = NDArray[np.float64]
@@ -87,9 +87,11 @@ class CrossFit:
         bound = Bound.learn(quantile, *np.concatenate(trials, axis=1))
         error, importance = self._errors[without]
         rows, importance = self._rows(without), (importance + bound_importance) / 2
-        area = Area.learn(sample.features[rows], importance, self.regions[rows], self.settings.seed)
+        area = AreaOfApplicability.learn(
+            sample.features[rows], importance, self.regions[rows], self.settings.seed
+        )
         noise = Noise.learn(sample.features[rows], self.settings, quantile.floor_mm)
-        return Estimator(self.settings, Predictor(error), bound, area, noise), importance
+        return Estimator(self.settings, TreePredictor(error), bound, area, noise), importance
 
     def region_trial(self, region: int) -> Trial:
         held = self.regions == region
@@ -110,7 +112,7 @@ class CrossFit:
         floor_mm = floor_for(sample.distance_mm)
         target = log_scale(sample.distance_mm, floor_mm)
         trees, importance = learners.fit_quantile(sample, target, self.settings)
-        self._quantiles[without] = Quantile(Predictor(trees), floor_mm), importance
+        self._quantiles[without] = Quantile(TreePredictor(trees), floor_mm), importance
 
 
 def run_fits(title: str, plans: Sequence[Sequence[Fit]], settings: ModelSettings) -> None:

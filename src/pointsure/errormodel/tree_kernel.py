@@ -35,7 +35,7 @@ class _Program(NamedTuple):
     leaf_starts: Integers
 
 
-class Predictor:
+class TreePredictor:
     """Trees, made ready to run."""
 
     def __init__(self, trees: Trees) -> None:

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.acceptance import rescan
-from pointsure.acceptance.judgement import Applicability, Judge, check_applicability, judged_types
+from pointsure.acceptance.conformity import (
+    Applicability,
+    Conformity,
+    estimated_types,
+)
 from pointsure.acceptance.tally import RESULT_FIELDS, Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
 from pointsure.compare.overlap import (
@@ -22,7 +26,7 @@ from pointsure.engine.workspace import open_workspace
 from pointsure.errormodel.learners import choose_device
 from pointsure.errormodel.sample import require_inputs
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.trained import Trained
+from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.errormodel.training import Training, train
 from pointsure.formats.files import check_output
 from pointsure.formats.units import Frame, describe_frame
@@ -91,9 +95,9 @@ def assess(
         model_draft = asked.save_model and run.outputs.add(replaceable(asked.save_model))
         report_draft = run.report_output(asked.report)
 
-        pair, reference, far_off, new = None, None, 0, judged_types(tolerance_mm)
+        pair, reference, far_off, new = None, None, 0, estimated_types(tolerance_mm)
         if asked.model:
-            model, scan = Trained.load(asked.model), open_scan(files["scan"], reading)
+            model, scan = TrainedErrorModel.load(asked.model), open_scan(files["scan"], reading)
             settings, matching = model.settings, model.matching
         else:
             matching.require_reach(tolerance_mm)
@@ -113,15 +117,14 @@ def assess(
                 measured = measure_pair(workspace, pair, settings.input_fields)
                 sample, reference = draw_sample(workspace, measured, settings, settings.sample_size)
                 estimator, training = train(sample, settings, [scan.name])
-                model = Trained(estimator, matching, training)
+                model = TrainedErrorModel(estimator, matching, training)
                 tiles, results, far_off = measured.tiles, [measured.results], measured.far_off
             else:
                 tiles, results = load_scan(workspace, scan, settings.input_fields), []
             name, step = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
             results.append(workspace.apply("Predicting", name, step, tiles, Reach(NEIGHBOURS)))
-            applicability = check_applicability(model.estimator, results[-1], scan.name)
-            judge = Judge(model.estimator.bound.calibration, applicability, tolerance_mm)
-            account = Account(scan, new, tolerance_mm, judge)
+            conformity = Conformity.of(model, results[-1], scan.name, tolerance_mm)
+            account = Account(scan, new, tolerance_mm, conformity)
             write_results(workspace, scan, results, account.finish, new, draft)
 
         regions = account.regions(table_draft)
@@ -135,11 +138,11 @@ def assess(
             frame=describe_frame(scan.template),
             reference=reference,
             overlap=account.overlap.overlap(far_off) if account.overlap else None,
-            figures=account.tally.figures(judge.calibration),
-            classes=account.classes.classes(judge.calibration),
+            figures=account.tally.figures(conformity.calibration),
+            classes=account.classes.classes(conformity.calibration),
             training=model.training,
-            applicability=applicability,
-            verdict=account.ballot.verdict(far_off) if account.ballot else None,
+            applicability=conformity.applicability,
+            verdict=account.counts.verdict(far_off) if account.counts else None,
             regions=regions,
             written=run.outputs.paths,
         )

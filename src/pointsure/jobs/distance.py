@@ -80,7 +80,7 @@ def distance(
             overlap=account.overlap.overlap(measured.far_off),
             figures=account.tally.figures(),
             classes=account.classes.classes(),
-            verdict=account.ballot.verdict() if account.ballot else None,
+            verdict=account.counts.verdict() if account.counts else None,
             regions=account.regions(table_draft),
             written=run.outputs.paths,
         )

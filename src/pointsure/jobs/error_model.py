@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointsure.acceptance.judgement import Judge, check_applicability
+from pointsure.acceptance.conformity import Conformity
 from pointsure.compare.matching import MATCHED
 from pointsure.compare.measuring import check_reference, measure, require_overlap
 from pointsure.compare.references import CloudReference
@@ -18,7 +18,7 @@ from pointsure.core.plain import plain
 from pointsure.errormodel import sample as sampling
 from pointsure.errormodel.learners import choose_device
 from pointsure.errormodel.settings import Device, Learner, ModelSettings, Preset
-from pointsure.errormodel.trained import Trained
+from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.errormodel.training import train
 from pointsure.formats.units import require_same_frame
 from pointsure.spatial.feature_names import FeatureSet, Verticality
@@ -68,7 +68,7 @@ class ErrorModel:
             seed=seed,
             device=device,
         )
-        self._trained: Trained | None = None
+        self._trained: TrainedErrorModel | None = None
 
     def fit(self, scan: Cloud | ArrayLike, reference: Cloud | ArrayLike) -> Self:
         """Learn from two registered clouds, or from two (n, 3) arrays in metres."""
@@ -87,7 +87,7 @@ class ErrorModel:
         spots = sampling.spots_to_check(drawn)
         check_reference(CloudReference(surface), spots, matching.method, reference.name)
         estimator, training = train(sample, settings, [scan.name])
-        self._trained = Trained(estimator, matching, training)
+        self._trained = TrainedErrorModel(estimator, matching, training)
         return self
 
     def predict(self, scan: Cloud | ArrayLike, *, tolerance_mm: float | None = None) -> Cloud:
@@ -99,9 +99,8 @@ class ErrorModel:
         if tolerance_mm is not None:
             check_positive("tolerance_mm", tolerance_mm)
         found = estimator.estimate_patch(_patch(scan, estimator.settings))
-        applicability = check_applicability(estimator, [found], scan.name)
-        judge = Judge(estimator.bound.calibration, applicability, tolerance_mm)
-        fields = judge.fields(found)
+        conformity = Conformity.of(self._fitted(), [found], scan.name, tolerance_mm)
+        fields = conformity.fields(found)
         warn_of_stale(scan, ["within_tolerance"], fields)
         return scan.with_fields(fields)
 
@@ -117,7 +116,7 @@ class ErrorModel:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read an archive. No code in it is run."""
-        model, trained = cls(), Trained.load(Path(path))
+        model, trained = cls(), TrainedErrorModel.load(Path(path))
         model._trained, model._settings, model._matching = (
             trained,
             trained.settings,
@@ -125,7 +124,7 @@ class ErrorModel:
         )
         return model
 
-    def _fitted(self) -> Trained:
+    def _fitted(self) -> TrainedErrorModel:
         if self._trained is None:
             raise ModelError("This ErrorModel has not learned yet. Call fit, or ErrorModel.load.")
         return self._trained

@@ -16,7 +16,7 @@ from pointsure.errormodel.explanation import permutation_importance, shap_values
 from pointsure.errormodel.learners import choose_device
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import SHAP_POINTS, Device, Learner, ModelSettings
-from pointsure.errormodel.trained import Trained
+from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.errormodel.validation import Folds
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
@@ -64,7 +64,7 @@ def explain(
 ) -> ExplainSummary:
     files = list_pair(paths, asked.reference)
     with start_run("explain", **files, model=[model_path]) as run:
-        model = Trained.load(model_path)
+        model = TrainedErrorModel.load(model_path)
         device = choose_device(asked.device)
         settings = replace(model.settings, seed=asked.seed, device="cpu")
         count = asked.points or SHAP_POINTS[settings.learner]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.acceptance.judgement import deciding_mm
+from pointsure.acceptance.conformity import deciding_mm
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
 from pointsure.core.notices import stage, warn

@@ -13,7 +13,7 @@ from pointsure.errormodel import training
 from pointsure.errormodel.learners import choose_device
 from pointsure.errormodel.sample import Sample, require_inputs
 from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
-from pointsure.errormodel.trained import Trained
+from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.formats.units import Frame, describe_frame
 from pointsure.jobs.pairs import (
     ReferenceRecord,
@@ -84,7 +84,7 @@ def train(
                 del measured  # Frees this pair before the next is read.
         names = [record.scan.name for record in records]
         estimator, report = training.train(Sample.join(samples), settings, names)
-        Trained(estimator, matching, report).save(draft)
+        TrainedErrorModel(estimator, matching, report).save(draft)
         record = run.record(model=settings, matching=matching, reading=reading)
         return run.finish(
             TrainSummary(run=record, pairs=records, training=report, written=run.outputs.paths)

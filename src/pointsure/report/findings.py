@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance.judgement import MOST, deciding_mm
+from pointsure.acceptance.conformity import MOST, deciding_mm
 from pointsure.core.cloud import Cloud
 
 Json = dict[str, Any]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from pointsure.acceptance.loa import level_of
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
-from pointsure.errormodel.bound import Calibration
+from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.estimator import ESTIMATES, Estimator
 from pointsure.errormodel.noise import MAX_RATIO, ROUGHNESS
+from pointsure.errormodel.trained import TrainedErrorModel
 
 MOST = 0.5
 """If more of a scan than this is not applicable, then none of it is."""
@@ -30,7 +31,7 @@ class Applicability:
 
 
 def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str) -> Applicability:
-    """Judge a scan by all that ``estimate_patch`` found, and warn if the model does not suit it."""
+    """Check a scan by all that ``estimate_patch`` found, and warn if the model does not suit it."""
     counts = np.zeros(2)
 
     def roughness(tile: Fields) -> NDArray[np.float32]:
@@ -51,10 +52,22 @@ def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    calibration: Calibration
+class Conformity:
+    calibration: BoundCalibration
     applicability: Applicability
     tolerance_mm: float | None
+
+    @classmethod
+    def of(
+        cls,
+        model: TrainedErrorModel,
+        tiles: Iterable[Fields],
+        name: str,
+        tolerance_mm: float | None,
+    ) -> "Conformity":
+        """Check the model on the scan ``name``, by all that ``estimate_patch`` found in it."""
+        applicability = check_applicability(model.estimator, tiles, name)
+        return cls(model.estimator.bound.calibration, applicability, tolerance_mm)
 
     def fields(self, found: Fields, measured_mm: NDArray[np.float32] | None = None) -> Fields:
         """Complete what ``estimate_patch`` found. A measured distance overrules an estimate."""
@@ -70,7 +83,7 @@ class Judge:
         return fields
 
 
-def judged_types(tolerance_mm: float | None) -> dict[str, type]:
+def estimated_types(tolerance_mm: float | None) -> dict[str, type]:
     chance = {} if tolerance_mm is None else {"within_tolerance": np.float32}
     return ESTIMATES | {"loa": np.uint8} | chance
 

@@ -1,0 +1,112 @@
+"""Counting a scan's points towards the verdict.
+
+A matched point counts by its measured distance, and any other by its probability. A point that
+could go either way counts both ways, so the share within the tolerance is a range.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.acceptance.conformity import Conformity
+from pointsure.acceptance.rounding import percent, percent_range
+from pointsure.acceptance.verdict import (
+    Basis,
+    Evidence,
+    PointGroup,
+    PointGroups,
+    Verdict,
+    decide,
+    result_of,
+)
+from pointsure.core.cloud import Fields
+from pointsure.stats.metrics import LEVEL
+
+
+class VerdictCounts:
+    """Takes a scan chunk by chunk. Without a ``conformity``, nothing is estimated."""
+
+    def __init__(self, tolerance_mm: float, conformity: Conformity | None = None) -> None:
+        self._tolerance_mm, self._conformity = tolerance_mm, conformity
+        self._estimating = False
+        self._points, self._within = np.zeros(4, np.int64), np.zeros(4)
+        self._least = self._most = 0.0
+
+    def add(self, fields: Fields, unseen_mm: NDArray[np.float32] | None = None) -> None:
+        """``unseen_mm`` is the distance of each unmatched point within reach, and else NaN."""
+        chance = fields["within_tolerance"]
+        self._estimating |= "applicable" in fields
+        nothing = np.full_like(chance, np.nan)
+        unseen_mm = nothing if unseen_mm is None else unseen_mm
+        measured, unseen = ~np.isnan(fields.get("c2c_mm", nothing)), ~np.isnan(unseen_mm)
+        known = measured | (fields.get("applicable", 0) != 0)
+        least, most = np.where(known, chance, 0), np.where(known, chance, 1)
+        # If the reference did see such a point after all, its distance is its error.
+        near = unseen_mm[unseen] <= self._tolerance_mm
+        least[unseen] = np.minimum(least[unseen], near)
+        most[unseen] = np.maximum(most[unseen], near)
+        self._least += least.sum(dtype=float)
+        self._most += most.sum(dtype=float)
+        group = np.select([measured, ~known, unseen], [0, 3, 2], 1)
+        self._points += np.bincount(group, minlength=4)
+        self._within += np.bincount(group, chance, minlength=4)
+
+    def verdict(
+        self,
+        far_off: int = 0,
+        *,
+        objections: Sequence[str] = (),
+        others: Sequence[Evidence] = (),
+        unchecked: Sequence[str] = (),
+    ) -> Verdict:
+        """Decide on these points and on any ``others``. See ``decide`` for the other arguments.
+
+        ``far_off`` of the estimated points may be gross errors, so they count both ways.
+        """
+        with np.errstate(invalid="ignore"):
+            shares = [*(self._within / self._points)[:3].tolist(), np.nan]
+        groups = PointGroups(*map(PointGroup, self._points.tolist(), shares))
+        own = self._evidence(groups, far_off)
+        # An estimate cannot see drift, but the scan's own overlap can.
+        if own.basis != "measured" and not any(each.basis == "internal" for each in others):
+            unchecked = list(dict.fromkeys(["drift", *unchecked]))
+        return decide(
+            self._tolerance_mm, [own, *others], groups, objections=objections, unchecked=unchecked
+        )
+
+    def _evidence(self, groups: PointGroups, far_off: int) -> Evidence:
+        total, measured = int(self._points.sum()), groups.measured
+        least = float(max(self._least - far_off, self._within[0]) / total)
+        most = float(self._most / total)
+        # This is the range that the measured points leave, whatever the others may be.
+        sure = self._within[0] / total, (self._within[0] + total - measured.points) / total
+        within = f"are within {self._tolerance_mm:g} mm"
+        basis: Basis = "measured"
+        if 0 < measured.points < total and result_of(*sure) != "undecided":
+            rest = f"bad the rest may be, at least {percent(sure[0])}"
+            if result_of(*sure) == "fail":
+                rest = f"good the rest may be, at most {percent(sure[1])}"
+            finding = (
+                f"{percent(measured.within_share)} of the measured points {within}. "
+                f"However {rest} of all points are"
+            )
+        elif measured.points == total or not self._estimating:
+            finding = f"As measured, {percent_range(*sure)} of the points {within}"
+        else:
+            basis = "both" if measured.points else "estimated"
+            how = "Measured and estimated" if measured.points else "As estimated"
+            finding = f"{how}, {percent_range(least, most)} of the points {within}"
+        return Evidence(
+            basis, least, most, f"{finding}; {LEVEL:.0%} must be.", _remedy(groups, far_off)
+        )
+
+
+def _remedy(groups: PointGroups, far_off: int) -> str:
+    causes = {
+        "{:,} points to which no estimate applies": groups.not_applicable.points,
+        "{:,} unmatched points near the reference": groups.unseen.points,
+        "about {:,} points far off the reference": far_off,
+    }
+    named = "; ".join(cause.format(points) for cause, points in causes.items() if points)
+    return f"To settle it, measure these with a reference: {named}."
