@@ -49,7 +49,10 @@ def python_attributes():
 
 def options(command, name="pointsure"):
     for each in command.params:
-        yield f"{name} {' '.join(sorted(each.opts))}{' (required)' * each.required}"
+        # Each long spelling has its own line, so that a new one changes no released line.
+        short = [word for word in each.opts if word[0] == "-" and word[1] != "-"]
+        for word in set(each.opts) - set(short):
+            yield f"{name} {' '.join([word, *short])}{' (required)' * each.required}"
     for word, child in getattr(command, "commands", {}).items():
         yield from options(child, f"{name} {word}")
 
