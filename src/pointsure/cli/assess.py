@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from pointsure.cli import accuracy_options as o
-from pointsure.cli import assess_text
 from pointsure.cli.accuracy_options import USUAL
 from pointsure.cli.options import (
     Columns,
@@ -27,8 +26,7 @@ from pointsure.core.errors import InputError
 from pointsure.engine.settings import TILE_POINTS
 
 if TYPE_CHECKING:
-    from pointsure.jobs.assess import AssessSummary
-    from pointsure.jobs.train import TrainSummary
+    from pointsure.summaries.accuracy import AssessSummary, TrainSummary
 
 
 def assess(
@@ -86,7 +84,7 @@ def assess(
             )
         return assess(scan, output, asked, *o.job_settings(context))
 
-    exit_by(run_job(job, assess_text.assessed, as_json, threads).verdict)
+    exit_by(run_job(job, as_json, threads).verdict)
 
 
 def train(
@@ -126,4 +124,4 @@ def train(
         pairs = list(zip(pair[::2], pair[1::2], strict=True))
         return train(pairs, output, *o.job_settings(context))
 
-    run_job(job, assess_text.trained, as_json, threads)
+    run_job(job, as_json, threads)

@@ -1,13 +1,11 @@
 """``pointsure features``, ``distance`` and ``filter``: a cloud in, a cloud out, no learning."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
 from pointsure.cli import accuracy_options as o
-from pointsure.cli import assess_text
 from pointsure.cli.options import (
     Columns,
     Json,
@@ -20,25 +18,16 @@ from pointsure.cli.options import (
     WorkFolder,
 )
 from pointsure.cli.parsing import codes_from
-from pointsure.cli.terminal import exit_by, run_job, table
-from pointsure.cli.words import entry, scan_entry, wrote
+from pointsure.cli.terminal import exit_by, run_job
 from pointsure.compare.settings import REACH_M, MatchSettings
 from pointsure.engine.settings import TILE_POINTS, Tiling
 from pointsure.jobs.reading import Reading
 
 if TYPE_CHECKING:
-    from pointsure.jobs.distance import DistanceSummary
-    from pointsure.jobs.features import FeaturesSummary
-    from pointsure.jobs.filter import FilterSummary
+    from pointsure.summaries.accuracy import DistanceSummary
+    from pointsure.summaries.files import FeaturesSummary, FilterSummary
 
 Clouds = Annotated[list[Path], Argument(help="The cloud: a file, several, or a folder of them.")]
-
-_FAULTS = {
-    "over_tolerance": "Over the tolerance",
-    "accuracy_unknown": "Neither measured nor applicable",
-    "doubtful_label": "Under the confidence",
-    "other_class": "Of another class",
-}
 
 
 def features(
@@ -64,7 +53,7 @@ def features(
         reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
         return workflow.features(cloud, output, Recipe(features, verticality), reading, tiling)
 
-    run_job(job, _described, as_json, threads)
+    run_job(job, as_json, threads)
 
 
 def distance(
@@ -98,7 +87,7 @@ def distance(
         matching = o.settings_from(context, MatchSettings)
         return distance(scan, reference, output, report, tolerance_mm, matching, reading, tiling)
 
-    exit_by(run_job(job, assess_text.measured, as_json, threads).verdict)
+    exit_by(run_job(job, as_json, threads).verdict)
 
 
 def filter_points(
@@ -135,25 +124,4 @@ def filter_points(
         )
         return filter_points(cloud, output, rules, o.settings_from(context, Reading))
 
-    run_job(job, _filtered, as_json, threads)
-
-
-def _described(summary: "FeaturesSummary") -> Iterator[str]:
-    yield scan_entry(summary.cloud, summary.frame)
-    yield entry("Features", f"{len(summary.names)}: {', '.join(summary.names)}")
-    yield from wrote(summary.written)
-
-
-def _filtered(summary: "FilterSummary") -> Iterator[str]:
-    total = summary.cloud.points
-    yield f"Kept {summary.kept:,} of {total:,} points ({summary.kept / max(total, 1):.1%})."
-    rows = [[_FAULTS[cause], f"{count:,}"] for cause, count in summary.failing.items()]
-    yield from table(rows)
-    if summary.class_field:
-        yield f"Classes are from the field {summary.class_field}."
-    if summary.kept_by_estimate:
-        from pointsure.acceptance.verdict import BLIND_SPOT
-
-        yield f"{summary.kept_by_estimate:,} of those kept have no measurement, only an estimate."
-        yield BLIND_SPOT
-    yield from wrote(summary.written)
+    run_job(job, as_json, threads)

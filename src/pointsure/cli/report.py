@@ -8,10 +8,9 @@ from typer import Argument, Option
 from pointsure.cli.options import ClassNames, Json, Threads
 from pointsure.cli.parsing import class_names_from
 from pointsure.cli.terminal import run_job
-from pointsure.cli.words import entry, wrote
 
 if TYPE_CHECKING:
-    from pointsure.jobs.report import ReportSummary
+    from pointsure.summaries.files import ReportSummary
 
 
 def report(
@@ -37,7 +36,4 @@ def report(
         names = class_names_from(class_names)
         return report(cloud, output, title=title, note=note, class_names=names)
 
-    def describe(summary: "ReportSummary") -> list[str]:
-        return [entry("Tells of", ", then ".join(summary.jobs)), *wrote(summary.written)]
-
-    run_job(job, describe, as_json, threads)
+    run_job(job, as_json, threads)

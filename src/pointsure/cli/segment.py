@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer
 
 from pointsure.cli import segment_options as o
-from pointsure.cli import segment_text as text
 from pointsure.cli.options import (
     ClassNames,
     Columns,
@@ -33,11 +32,13 @@ from pointsure.labels.settings import (
 )
 
 if TYPE_CHECKING:
-    from pointsure.jobs.segment.ablate import AblateSummary
-    from pointsure.jobs.segment.audit import AuditSummary
-    from pointsure.jobs.segment.evaluate import EvaluateSummary
-    from pointsure.jobs.segment.predict import PredictSummary
-    from pointsure.jobs.segment.train import TrainSummary
+    from pointsure.summaries.labels import (
+        AblateSummary,
+        AuditSummary,
+        EvaluateSummary,
+        PredictSummary,
+        SegmentTrainSummary,
+    )
 
 app = Typer(
     name="segment",
@@ -88,7 +89,7 @@ def train(
     If a run is interrupted, repeat the command: it resumes from its checkpoint.
     """
 
-    def job() -> "TrainSummary":
+    def job() -> "SegmentTrainSummary":
         from pointsure.jobs.segment.train import train
 
         settings = o.settings_from(context.params)
@@ -103,7 +104,7 @@ def train(
             columns=columns,
         )
 
-    run_job(job, text.trained, as_json, threads)
+    run_job(job, as_json, threads)
 
 
 @app.command()
@@ -152,7 +153,7 @@ def predict(
             columns=columns,
         )
 
-    run_job(job, text.predicted, as_json, threads)
+    run_job(job, as_json, threads)
 
 
 @app.command()
@@ -200,7 +201,7 @@ def evaluate(
             columns=columns,
         )
 
-    run_job(job, text.evaluated, as_json, threads)
+    run_job(job, as_json, threads)
 
 
 @app.command()
@@ -237,7 +238,7 @@ def audit(
             paths, output, settings, folds=folds, device=device, units=units, columns=columns
         )
 
-    run_job(job, text.audited, as_json, threads)
+    run_job(job, as_json, threads)
 
 
 @app.command(cls=TakesSeveral)
@@ -300,4 +301,4 @@ def ablate(
             columns=columns,
         )
 
-    run_job(job, text.ablated, as_json, threads)
+    run_job(job, as_json, threads)

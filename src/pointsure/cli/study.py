@@ -1,6 +1,5 @@
 """``pointsure validate`` and ``pointsure explain``."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,8 +19,7 @@ from pointsure.cli.options import (
     Units,
     WorkFolder,
 )
-from pointsure.cli.terminal import run_job, table
-from pointsure.cli.words import entry, reference_entry, scan_entry, wrote
+from pointsure.cli.terminal import run_job
 from pointsure.compare.settings import REACH_M
 from pointsure.core.errors import check_positive
 from pointsure.engine.settings import TILE_POINTS, Tiling
@@ -30,22 +28,7 @@ from pointsure.jobs.reading import Reading
 from pointsure.stats.settings import BLOCK_M, FOLDS
 
 if TYPE_CHECKING:
-    from pointsure.jobs.explain import ExplainSummary
-    from pointsure.jobs.validate import ValidateSummary
-    from pointsure.stats.metrics import Interval
-
-_METRICS = {
-    "rmse_mm": "RMSE (mm)",
-    "mae_mm": "MAE (mm)",
-    "medae_mm": "MedAE (mm)",
-    "r2": "R²",
-    **{f"p_at_{m}": f"P@{m} mm" for m in (10, 20, 30, 40, 50)},
-    "coverage_95": "Bound: coverage",
-    "pinball_ratio": "Bound: pinball ratio",
-    "median_bound_mm": "Bound: median (mm)",
-    "fold_seconds": "Training, per fold (s)",
-}
-_LISTED = 10
+    from pointsure.summaries.study import ExplainSummary, ValidateSummary
 
 
 def validate(
@@ -99,7 +82,7 @@ def validate(
         asked = Asked(output=output, maps=maps, report=report, folds=folds, block_m=block_m)
         return validate(scan, reference, asked, *o.job_settings(context))
 
-    run_job(job, _validated, as_json, threads)
+    run_job(job, as_json, threads)
 
 
 def explain(
@@ -148,47 +131,4 @@ def explain(
         reading, tiling = o.settings_from(context, Reading), o.settings_from(context, Tiling)
         return explain(scan, model, output, asked, reading, tiling)
 
-    run_job(job, _explained, as_json, threads)
-
-
-def _spread(score: "Interval | None", size: float) -> str:
-    """With as many decimals as suit a figure of this size."""
-    decimals = 1 if size >= 10 else 2 if size >= 1.5 else 3
-    return f"{score.mean:.{decimals}f} ± {score.ci95:.{decimals}f}" if score else ""
-
-
-def _validated(summary: "ValidateSummary") -> Iterator[str]:
-    model = summary.run.settings["model"]
-    learner = model["learner"] + f" ({model['preset']} settings)" * (model["learner"] != "forest")
-    yield scan_entry(summary.scan, summary.frame)
-    yield reference_entry(summary.reference)
-    yield entry("Model", f"{learner}, on the features `{model['features']}`")
-    yield entry(
-        "Folds",
-        f"{summary.folds}, of {summary.blocks:,} blocks {summary.block_m:.3g} m wide, with "
-        f"{summary.sampled:,} of the {summary.matched:,} matched points",
-    )
-    rows = [["Mean ± 95% interval", "Model", "Constant guess", "Model, no cut"]]
-    for name, title in _METRICS.items():
-        sets = (summary.metrics, summary.constant, summary.without_cut)
-        rows.append([title, *(_spread(s.get(name), summary.metrics[name].mean) for s in sets)])
-    yield from ["", *table(rows, ""), ""]
-    yield (
-        f"The error is scored under the cut of {model['cut_mm']:g} mm, which leaves out "
-        f"{summary.over_cut_share:.1%} of the points; the bound, on all."
-    )
-    if not summary.metrics["rmse_mm"].mean < summary.constant["rmse_mm"].mean:
-        yield "The model did no better than a constant guess."
-    yield from wrote(summary.written)
-
-
-def _explained(summary: "ExplainSummary") -> Iterator[str]:
-    rises = summary.permutation_mm
-    rows = [["Feature", "Mean |SHAP| (mm)", *(f"RMSE rise, {name} (mm)" for name in rises)]]
-    for name, size_mm in list(summary.shap_mm.items())[:_LISTED]:
-        rows.append([name, f"{size_mm:.3f}", *(_spread(r[name], 0) for r in rises.values())])
-    yield f"The leading features, at {summary.points:,} points of {summary.scan.name}:"
-    yield from table(rows)
-    if not rises:
-        yield "Give --reference for permutation importance as well."
-    yield from wrote(summary.written)
+    run_job(job, as_json, threads)

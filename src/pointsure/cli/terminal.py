@@ -5,7 +5,7 @@ import shlex
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,29 +14,16 @@ import typer
 from pointsure.core.errors import PointsureError, SettingError
 from pointsure.core.notices import Advance, Listener, listening
 from pointsure.core.threads import use_threads
+from pointsure.report.text import describe
+from pointsure.report.text.layout import printable
 
 if TYPE_CHECKING:
     from pointsure.acceptance.verdict import Verdict
+    from pointsure.summaries.run import Summary
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
 
-AnySummary = TypeVar("AnySummary")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a user's text cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
-def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
-    """Lay out rows in columns: the first to the left, the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        (
-            indent + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
-        ).rstrip()
-        for row in rows
-    ]
+AnySummary = TypeVar("AnySummary", bound="Summary")
 
 
 class _Terminal(Listener):
@@ -137,7 +124,6 @@ def running(threads: int | None = None) -> Iterator[None]:
 
 def run_job(
     job: Callable[[], AnySummary],
-    describe: Callable[[AnySummary], Iterable[str]],
     as_json: bool,
     threads: int | None = None,
 ) -> AnySummary:
@@ -146,7 +132,7 @@ def run_job(
         from pointsure.jobs.run import to_json
 
         summary = job()
-        text = to_json(summary) if as_json else printable("\n".join(describe(summary)))
+        text = to_json(summary) if as_json else describe(summary)
     print(text)
     return summary
 

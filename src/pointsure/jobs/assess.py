@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.acceptance import rescan
 from pointsure.acceptance.conformity import (
-    Applicability,
     Conformity,
     estimated_types,
 )
-from pointsure.acceptance.tally import RESULT_FIELDS, Classes, Figures
-from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
+from pointsure.acceptance.tally import RESULT_FIELDS
 from pointsure.compare.overlap import (
-    Overlap,
     measured_types,
 )
 from pointsure.compare.settings import MatchSettings
@@ -27,21 +23,17 @@ from pointsure.errormodel.learners import choose_device
 from pointsure.errormodel.sample import require_inputs
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.training import Training, train
+from pointsure.errormodel.training import train
 from pointsure.formats.files import check_output
-from pointsure.formats.units import Frame, describe_frame
+from pointsure.formats.units import describe_frame
 from pointsure.jobs.account import Account
-from pointsure.jobs.pairs import (
-    ReferenceRecord,
-    draw_sample,
-    list_pair,
-    measure_pair,
-    open_pair,
-)
+from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord, load_scan, open_scan, write_results
+from pointsure.jobs.run import start_run
+from pointsure.jobs.scans import load_scan, open_scan, write_results
 from pointsure.spatial.features import NEIGHBOURS, warn_if_few
+from pointsure.summaries.accuracy import AssessSummary
+from pointsure.summaries.inputs import CloudRecord
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,22 +53,6 @@ class Asked:
             raise InputError("--save-model needs --reference: with --model, nothing is learned.")
         if self.tolerance_mm is not None:
             check_positive("tolerance_mm", self.tolerance_mm)
-
-
-@dataclass(frozen=True, kw_only=True)
-class AssessSummary(Summary):
-    scan: CloudRecord
-    frame: Frame
-    reference: ReferenceRecord | None
-    overlap: Overlap | None
-    figures: Figures
-    classes: Classes | None
-    training: Training
-    applicability: Applicability
-    verdict: Verdict | None
-    regions: list[rescan.Rescan]
-    written: list[Path]
-    caveat: str = BLIND_SPOT
 
 
 def assess(

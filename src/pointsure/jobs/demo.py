@@ -1,6 +1,5 @@
 """A whole job on a simulated hall, where the true error is known."""
 
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,26 +11,15 @@ from pointsure.core.outputs import Outputs
 from pointsure.engine.settings import Tiling
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.formats.files import open_cloud, write
-from pointsure.jobs.assess import Asked, AssessSummary, assess
+from pointsure.jobs.assess import Asked, assess
 from pointsure.jobs.reading import Reading
 from pointsure.jobs.report import report
 from pointsure.simulate.hall import CLASS_NAMES, Hall
+from pointsure.summaries.accuracy import DEMO_NOTE, DemoSummary
 
 _SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
 _TOLERANCE_MM = 30.0
 _TAUGHT_POINTS, _STEPS, _VOXEL_M = 100_000, 60, 0.15
-
-NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
-
-
-@dataclass(frozen=True, kw_only=True)
-class DemoSummary(AssessSummary):
-    simulated: bool = True
-    true_coverage: float
-    """Of the points that the reference missed, the share whose true error is under their bound."""
-    label_accuracy: float | None
-    """None without the extra ``segment``."""
-    report: Path
 
 
 def demo(folder: Path, seed: int) -> DemoSummary:
@@ -51,7 +39,7 @@ def demo(folder: Path, seed: int) -> DemoSummary:
     )
     settings = ModelSettings(sample_points=_SAMPLE_POINTS, seed=seed, device="cpu")
     summary = assess([scan], output, asked, settings, MatchSettings(), Reading(), Tiling())
-    report(output, page, title="Simulated industrial hall", note=NOTE, class_names=CLASS_NAMES)
+    report(output, page, title="Simulated industrial hall", note=DEMO_NOTE, class_names=CLASS_NAMES)
 
     fields = open_cloud(output).read().fields
     covered = (fields["true_error_mm"] <= fields["error_p95_mm"])[np.isnan(fields["c2c_mm"])]

@@ -1,46 +1,26 @@
 """Measuring a scan against a reference cloud or a mesh, with no learning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pointsure.acceptance.rescan import Rescan
-from pointsure.acceptance.tally import RESULT_FIELDS, Classes, Figures
-from pointsure.acceptance.verdict import Verdict
-from pointsure.compare.overlap import Overlap, measured_types
+from pointsure.acceptance.tally import RESULT_FIELDS
+from pointsure.compare.overlap import measured_types
 from pointsure.compare.settings import MatchSettings
 from pointsure.core.cloud import warn_of_stale
 from pointsure.core.errors import check_positive
 from pointsure.engine.settings import Tiling
 from pointsure.engine.workspace import open_workspace
 from pointsure.formats.files import check_output
-from pointsure.formats.units import Frame, describe_frame
+from pointsure.formats.units import describe_frame
 from pointsure.jobs.account import Account
-from pointsure.jobs.pairs import (
-    ReferenceRecord,
-    describe_reference,
-    list_pair,
-    measure_pair,
-    open_pair,
-)
+from pointsure.jobs.pairs import describe_reference, list_pair, measure_pair, open_pair
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord, write_results
-
-
-@dataclass(frozen=True, kw_only=True)
-class DistanceSummary(Summary):
-    scan: CloudRecord
-    frame: Frame
-    reference: ReferenceRecord
-    overlap: Overlap
-    figures: Figures
-    classes: Classes | None
-    verdict: Verdict | None
-    regions: list[Rescan]
-    written: list[Path]
+from pointsure.jobs.run import start_run
+from pointsure.jobs.scans import write_results
+from pointsure.summaries.accuracy import DistanceSummary
+from pointsure.summaries.inputs import CloudRecord
 
 
 def distance(

@@ -21,13 +21,15 @@ from pointsure.errormodel.validation import Folds
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord, load_scan, open_scan
+from pointsure.jobs.run import start_run
+from pointsure.jobs.scans import load_scan, open_scan
 from pointsure.report import accuracy_plots
 from pointsure.report.figures import save_picture
 from pointsure.spatial.features import NEIGHBOURS, warn_if_few
 from pointsure.stats.metrics import Interval
 from pointsure.stats.settings import FOLDS
+from pointsure.summaries.inputs import CloudRecord
+from pointsure.summaries.study import ExplainSummary
 
 _SHAP_FILES = ("shap_bar.png", "shap_beeswarm.png", "shap_values.csv")
 _PERMUTATION_FILES = ("permutation.png", "permutation.csv")
@@ -40,18 +42,6 @@ class Asked:
     sample_points: int | None = None
     seed: int = 0
     device: Device = "auto"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExplainSummary(Summary):
-    scan: CloudRecord
-    points: int
-    base_mm: float
-    shap_mm: dict[str, float]
-    """The mean size of each feature's SHAP value, largest first."""
-    permutation_mm: dict[str, dict[str, Interval]]
-    """For each learner, the rise of the RMSE on held-out blocks when a feature is shuffled."""
-    written: list[Path]
 
 
 def explain(

@@ -1,7 +1,7 @@
 """Writing a cloud with its geometric features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,25 +13,17 @@ from pointsure.engine.cloud import Reach
 from pointsure.engine.settings import Tiling
 from pointsure.engine.workspace import open_workspace
 from pointsure.formats.files import check_output, list_clouds
-from pointsure.formats.units import Frame, describe_frame
+from pointsure.formats.units import describe_frame
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord, load_scan, open_scan, write_results
+from pointsure.jobs.run import start_run
+from pointsure.jobs.scans import load_scan, open_scan, write_results
 from pointsure.spatial.features import NEIGHBOURS, Recipe, patch_features, warn_if_few
 from pointsure.spatial.patch import Patch
+from pointsure.summaries.files import FeaturesSummary
+from pointsure.summaries.inputs import CloudRecord
 
 _MOST_POINTS = 2_000_000
 """A tile holds all its features at once, so it is kept smaller than for other jobs."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class FeaturesSummary(Summary):
-    cloud: CloudRecord
-    frame: Frame
-    names: tuple[str, ...]
-    undefined_points: int
-    """The points of which some feature is NaN."""
-    written: list[Path]
 
 
 def features(

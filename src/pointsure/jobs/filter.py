@@ -15,8 +15,9 @@ from pointsure.core.notices import stage, warn
 from pointsure.core.threads import prefetch
 from pointsure.formats.files import check_output, list_clouds, open_cloud, open_writer
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord
+from pointsure.jobs.run import start_run
+from pointsure.summaries.files import FilterSummary
+from pointsure.summaries.inputs import CloudRecord
 
 _CHUNK_POINTS = 500_000
 
@@ -37,18 +38,6 @@ class Rules:
             check_positive("tolerance_mm", self.tolerance_mm)
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
             raise InputError(f"--min-confidence is {self.min_confidence}; give 0 to 1, as in 0.9.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class FilterSummary(Summary):
-    cloud: CloudRecord
-    kept: int
-    kept_by_estimate: int
-    """Of those kept, the points judged by their estimated bound, for want of a measurement."""
-    failing: dict[str, int]
-    """The points that fail each rule. One point may fail several."""
-    class_field: str | None
-    written: list[Path]
 
 
 def filter_points(

@@ -1,7 +1,6 @@
 """``pointsure info``: what is in a cloud, a mesh or a model."""
 
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,41 +16,15 @@ from pointsure.formats.base.reader import widened
 from pointsure.formats.files import list_clouds, open_cloud, source_of
 from pointsure.formats.mesh.reader import is_mesh, read_surface
 from pointsure.formats.source import Source
-from pointsure.formats.units import Frame, describe_frame, warn_if_millimetres
-from pointsure.jobs.run import Run, Summary, start_run
+from pointsure.formats.units import describe_frame, warn_if_millimetres
+from pointsure.jobs.run import Run, start_run
+from pointsure.summaries.files import CloudInfo, ModelInfo
 
 _CHUNK_POINTS = 1_000_000
 _PROBES = 2000
 _CODES = np.arange(-1, 65536)
 # Enough to see past a point's exact duplicates.
 _NEIGHBOURS = 16
-
-
-@dataclass(frozen=True, kw_only=True)
-class CloudInfo(Summary):
-    """Bounds are in the file's own units. A unit that the file does not state is None."""
-
-    format: str
-    files: int
-    points: int
-    dropped: dict[str, int]
-    min: list[float] | None
-    max: list[float] | None
-    spacing_mm: float | None
-    horizontal_unit: str | None
-    vertical_unit: str | None
-    frame: Frame
-    fields: dict[str, str]
-    classes: dict[int, int]
-    stations: int
-    triangles: int | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelInfo(Summary):
-    format: str
-    kind: str
-    manifest: dict[str, Any]
 
 
 def info(

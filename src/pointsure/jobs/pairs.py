@@ -11,14 +11,13 @@ import numpy as np
 
 from pointsure.compare.matching import OUT_OF_REACH, VOTERS, far_off
 from pointsure.compare.measuring import (
-    ReferenceCheck,
     check_reference,
     measure,
     require_overlap,
     warn_if_far_off,
 )
 from pointsure.compare.references import CloudReference, MeshReference, Reference
-from pointsure.compare.settings import MatchSettings, Method
+from pointsure.compare.settings import MatchSettings
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.engine.cloud import Reach, TiledCloud
@@ -31,16 +30,10 @@ from pointsure.formats.mesh.reader import is_mesh, read_surface
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.scans import CloudRecord, load_scan, open_scan
+from pointsure.jobs.scans import load_scan, open_scan
 from pointsure.spatial.features import NEIGHBOURS
 from pointsure.spatial.mesh import MeshTree, build_mesh_tree
-
-
-@dataclass(frozen=True)
-class ReferenceRecord(CloudRecord):
-    triangles: int | None
-    method: Method | None
-    check: ReferenceCheck
+from pointsure.summaries.inputs import ReferenceRecord
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -15,23 +15,16 @@ from pointsure.core.notices import Listener, listening, stage
 from pointsure.core.plain import plain
 from pointsure.formats.files import open_cloud, source_of
 from pointsure.formats.source import Source
-from pointsure.jobs.run import Summary, start_run, summary_path
+from pointsure.jobs.run import start_run, summary_path
 from pointsure.jobs.summaries import load_summary, with_other_half
 from pointsure.report.findings import Findings, Json
 from pointsure.report.page import Heading, render
 from pointsure.report.sample import Sample, draw_sample
+from pointsure.summaries.files import ReportSummary
+from pointsure.summaries.run import Summary
 
 _CHUNK_POINTS = 100_000
 _SIMULATORS_FIELD = "true_error_mm"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReportSummary(Summary):
-    jobs: list[str]
-    """Those that the page tells of, in the order of the work."""
-    classes: Json | None
-    """The error by class, as the page gives it."""
-    written: list[Path]
 
 
 def report(

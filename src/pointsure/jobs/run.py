@@ -6,50 +6,18 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pointsure._version import __version__
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.notices import recording_warnings, warn
 from pointsure.core.outputs import Outputs
 from pointsure.core.plain import plain
-
-SUMMARY_VERSION = 1
+from pointsure.summaries.run import FileRecord, RunRecord, Summary
 
 command_line: ContextVar[str | None] = ContextVar("command_line", default=None)
-
-
-@dataclass(frozen=True)
-class FileRecord:
-    role: str
-    path: str
-    bytes: int
-    sha256: str
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    job: str
-    command: str | None
-    started: str
-    seconds: float
-    inputs: list[FileRecord]
-    output: FileRecord | None
-    """The main output, by whose checksum a summary is known to belong to it."""
-    settings: dict[str, Any]
-    warnings: list[str]
-    version: str = __version__
-
-
-@dataclass(frozen=True, kw_only=True)
-class Summary:
-    """The root of every job's summary."""
-
-    summary_version: int = SUMMARY_VERSION
-    run: RunRecord
 
 
 AnySummary = TypeVar("AnySummary", bound=Summary)

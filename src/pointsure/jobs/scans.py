@@ -1,7 +1,6 @@
 """Opening a scan, and writing it back with its results."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +19,6 @@ from pointsure.jobs.reading import Reading
 from pointsure.spatial.tree import STEPS_PER_M
 
 _PROBES, _PROBE_NEIGHBOURS = 500, 8
-
-
-@dataclass(frozen=True)
-class CloudRecord:
-    name: str
-    points: int
-    dropped: dict[str, int]
-    """The points of its files that are no points, such as misses, by cause."""
-
-    @classmethod
-    def of(cls, source: Source) -> "CloudRecord":
-        return cls(source.name, source.point_count, source.dropped)
 
 
 def open_scan(paths: Sequence[Path], reading: Reading) -> Source:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import tell, warn
-from pointsure.jobs.run import SUMMARY_VERSION, summary_path
+from pointsure.jobs.run import summary_path
 from pointsure.report.findings import ACCURACY_JOBS, LABEL_JOB, Json
+from pointsure.summaries.run import SUMMARY_VERSION
 
 _MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
 

@@ -1,7 +1,6 @@
 """Learning one error model from one or several pairs of scan and reference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.compare.settings import MatchSettings
@@ -14,33 +13,12 @@ from pointsure.errormodel.learners import choose_device
 from pointsure.errormodel.sample import Sample, require_inputs
 from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.formats.units import Frame, describe_frame
-from pointsure.jobs.pairs import (
-    ReferenceRecord,
-    draw_sample,
-    list_pair,
-    measure_pair,
-    open_pair,
-)
+from pointsure.formats.units import describe_frame
+from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord
-
-
-@dataclass(frozen=True)
-class PairRecord:
-    scan: CloudRecord
-    frame: Frame
-    reference: ReferenceRecord
-    matched: int
-    sampled: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainSummary(Summary):
-    pairs: list[PairRecord]
-    training: training.Training
-    written: list[Path]
+from pointsure.jobs.run import start_run
+from pointsure.summaries.accuracy import PairRecord, TrainSummary
+from pointsure.summaries.inputs import CloudRecord
 
 
 def train(

@@ -19,20 +19,15 @@ from pointsure.errormodel.sample import Sample, require_inputs
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.validation import OUT_OF_FOLD, Folds, Validation, residual_fields
 from pointsure.formats.files import check_output
-from pointsure.formats.units import Frame, describe_frame
-from pointsure.jobs.pairs import (
-    ReferenceRecord,
-    draw_sample,
-    list_pair,
-    measure_pair,
-    open_pair,
-)
+from pointsure.formats.units import describe_frame
+from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
 from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import Summary, start_run
-from pointsure.jobs.scans import CloudRecord, write_results
+from pointsure.jobs.run import start_run
+from pointsure.jobs.scans import write_results
 from pointsure.spatial.features import NEIGHBOURS
-from pointsure.stats.metrics import Interval
 from pointsure.stats.settings import FOLDS
+from pointsure.summaries.inputs import CloudRecord
+from pointsure.summaries.study import ValidateSummary
 
 _FIELDS = OUT_OF_FOLD | dict.fromkeys(residual_fields(*np.zeros((2, 0), np.float32)), np.float32)
 
@@ -45,23 +40,6 @@ class Asked:
     report: Path | None = None
     folds: int = FOLDS
     block_m: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class ValidateSummary(Summary):
-    scan: CloudRecord
-    frame: Frame
-    reference: ReferenceRecord
-    matched: int
-    sampled: int
-    over_cut_share: float
-    folds: int
-    blocks: int
-    block_m: float
-    metrics: dict[str, Interval]
-    constant: dict[str, Interval]
-    without_cut: dict[str, Interval]
-    written: list[Path]
 
 
 def validate(

@@ -1,29 +1,22 @@
 """Running the paper's ablations on any labelled data."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
 from pointsure.core.errors import InputError
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import Summary, start_run
+from pointsure.jobs.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import read_codes
 from pointsure.labels.evaluation import ablation
 from pointsure.labels.evaluation.audit import AuditFolds
 from pointsure.labels.model import require_torch
 from pointsure.labels.settings import Device, SegmenterSettings, Split, Study
+from pointsure.summaries.labels import AblateSummary
 
 _PARTS = 4
 """With no test clouds, one of this many parts of the data is scored."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class AblateSummary(Summary):
-    seeds: int
-    corrupt: float
-    scored_on: str
-    arms: list[ablation.AblationArm]
 
 
 def ablate(

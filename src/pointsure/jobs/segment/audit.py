@@ -1,7 +1,7 @@
 """Ranking the points and regions of a training set that a person should look at again."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from pointsure.formats.base.fields import distinct
 from pointsure.formats.datasets import Item
 from pointsure.formats.files import check_output, open_writer, source_of
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import Summary, start_run, to_json
+from pointsure.jobs.run import start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import NO_LABEL, code_type
 from pointsure.labels.evaluation import audit as semantics
@@ -25,47 +25,12 @@ from pointsure.labels.settings import (
     Device,
     SegmenterSettings,
 )
-from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
+from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, RegionFinder
+from pointsure.summaries.labels import AuditedCloud, AuditSummary, SuspectRegion, Swap
 
 _KEPT_SUFFIXES = (".las", ".laz", ".ply", ".pcd")
 _MOST_SWAPS = 20
 _TOO_MANY = 0.1
-
-
-@dataclass(frozen=True)
-class Swap:
-    given: int
-    suggested: int
-    points: int
-
-
-@dataclass(frozen=True)
-class SuspectRegion(Region):
-    """The value is ``label_doubt``. The suggestion is the commonest within the region's box."""
-
-    cloud: str
-    given: int
-    suggested: int
-
-
-@dataclass(frozen=True)
-class AuditedCloud:
-    path: Path
-    output: Path
-    labelled_points: int
-    suspect_points: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class AuditSummary(Summary):
-    output: Path
-    folds: int
-    block_m: float | None
-    suspect_above: float
-    class_names: dict[int, str]
-    clouds: list[AuditedCloud]
-    swaps: list[Swap]
-    regions: list[SuspectRegion]
 
 
 def audit(

@@ -1,35 +1,24 @@
 """Scoring a segmenter on labelled files, as JSON, tables and plots."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pointsure.formats.datasets import SHAPENET_PARTS
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import Summary, plain, start_run, to_json
+from pointsure.jobs.run import plain, start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.evaluation import scoring as evaluation
 from pointsure.labels.evaluation.ranking import RANKING_PERCENT
-from pointsure.labels.evaluation.scores import MainScores, Scores
+from pointsure.labels.evaluation.scores import MainScores
 from pointsure.labels.model import LabelModel
 from pointsure.labels.settings import METHODS, Device, Method, Split
+from pointsure.summaries.labels import EvaluateSummary
 
 _TABLES = ("scores", "classes", "confusion", "precision-recall")
 _PLOTS = ("confusion", "precision-recall", "classes", "ranking", "reliability")
 
 Row = list[object]
-
-
-@dataclass(frozen=True, kw_only=True)
-class EvaluateSummary(Summary):
-    output: Path | None
-    clouds: int
-    points: int
-    classes: list[int]
-    """The codes of the confusion matrix: the model's, then any that only the truth has."""
-    class_names: dict[int, str]
-    class_points: dict[int, int]
-    methods: dict[Method, Scores]
 
 
 def evaluate(

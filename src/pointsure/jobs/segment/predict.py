@@ -18,8 +18,8 @@ from pointsure.formats.datasets import find_items
 from pointsure.formats.files import check_output, open_cloud, open_writer, require_points, source_of
 from pointsure.formats.source import Source
 from pointsure.formats.text.table import write_table
-from pointsure.formats.units import Frame, describe_frame, require_metric
-from pointsure.jobs.run import Summary, start_run
+from pointsure.formats.units import describe_frame, require_metric
+from pointsure.jobs.run import start_run
 from pointsure.labels.channels import Peaks, field_names, find_peaks
 from pointsure.labels.model import LabelModel, probability_fields, require_torch
 from pointsure.labels.scale import tree_spacing_m
@@ -31,9 +31,9 @@ from pointsure.labels.settings import (
     Measure,
     Method,
 )
-from pointsure.labels.training.record import HeldOutScores
 from pointsure.spatial.patch import Patch
-from pointsure.stats.regions import PLACE_COLUMNS, Region, RegionFinder
+from pointsure.stats.regions import PLACE_COLUMNS, RegionFinder
+from pointsure.summaries.labels import LabelFigures, LabelHistogram, PredictSummary
 
 _BINS = 40
 _PEEK_POINTS = 100_000
@@ -48,38 +48,6 @@ class PredictSettings:
     classify: bool = False
     seed: int = 0
     views: int = 1
-
-
-@dataclass(frozen=True)
-class LabelFigures:
-    points: int
-    doubtful_share: float
-    mean: dict[str, float]
-    """Of ``confidence``, the three uncertainties and ``set_size``."""
-
-
-@dataclass(frozen=True)
-class Histogram:
-    edges: list[float]
-    counts: list[int]
-
-
-@dataclass(frozen=True, kw_only=True)
-class PredictSummary(Summary):
-    output: Path
-    points: int
-    frame: Frame
-    method: Method
-    measure: Measure
-    doubtful_below: float
-    class_names: dict[int, str]
-    overall: LabelFigures
-    classes: dict[int, LabelFigures]
-    histograms: dict[str, Histogram]
-    regions: list[Region]
-    """Where doubtful points gather. Their value is 1 minus the confidence."""
-    held_out: HeldOutScores
-    written: list[Path]
 
 
 def predict(
@@ -231,8 +199,10 @@ class _Tally:
         pairs = zip(self.codes.tolist(), self.sums.T, strict=True)
         return {code: _figures(sums) for code, sums in pairs if sums[0]}
 
-    def histograms(self) -> dict[str, Histogram]:
-        return {n: Histogram(e.tolist(), self.counts[n].tolist()) for n, e in self.edges.items()}
+    def histograms(self) -> dict[str, LabelHistogram]:
+        return {
+            n: LabelHistogram(e.tolist(), self.counts[n].tolist()) for n, e in self.edges.items()
+        }
 
 
 def _figures(sums: np.ndarray) -> LabelFigures:

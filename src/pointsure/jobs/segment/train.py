@@ -1,23 +1,16 @@
 """Training a segmenter on labelled files."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from pointsure.core.modelfile import replaceable
 from pointsure.core.notices import tell
-from pointsure.jobs.run import Summary, start_run
+from pointsure.jobs.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.model import require_torch
 from pointsure.labels.segmenter import Segmenter
 from pointsure.labels.settings import Device, SegmenterSettings, Split
-from pointsure.labels.training.record import TrainingRecord
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainSummary(Summary):
-    model: Path
-    class_names: dict[int, str]
-    training: TrainingRecord
+from pointsure.summaries.labels import SegmentTrainSummary
 
 
 def train(
@@ -30,7 +23,7 @@ def train(
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
-) -> TrainSummary:
+) -> SegmentTrainSummary:
     require_torch(device)
     data = LabelledFiles.find(paths, units, columns).part(split, "train", settings.preset)
     with start_run("segment train", labelled=data.files) as run:
@@ -46,7 +39,7 @@ def train(
         names = data.class_names | (class_names or {})
         model.class_names = {c: n for c, n in names.items() if c in model.classes_}
         model.save(draft)
-        summary = TrainSummary(
+        summary = SegmentTrainSummary(
             run=run.record(**asdict(model.settings_), units=units),
             model=output,
             class_names=dict(model.class_names),

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pointsure.formats.units import Frame
-    from pointsure.jobs.pairs import ReferenceRecord
-    from pointsure.jobs.scans import CloudRecord
+    from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 
 _WIDTH, _INDENT = 100, 11
 _METHODS = {"c2c": "its nearest point", "plane": "its local plane", "mesh": "its surface"}
@@ -42,3 +41,19 @@ def reference_entry(reference: "ReferenceRecord") -> str:
 def wrote(paths: Sequence[Path]) -> Iterator[str]:
     if paths:
         yield from ["", entry("Wrote", ", ".join(map(str, paths)))]
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
+    """Lay out rows in columns: the first to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        (
+            indent + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+        ).rstrip()
+        for row in rows
+    ]

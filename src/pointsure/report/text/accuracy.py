@@ -1,29 +1,30 @@
 """The summaries of ``assess``, ``train`` and ``distance``, for a surveyor to read."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from pointsure.acceptance.loa import LEVELS
 from pointsure.acceptance.rounding import mm, number, percent
-from pointsure.cli.terminal import table
-from pointsure.cli.words import entry, reference_entry, scan_entry, wrote
-
-if TYPE_CHECKING:
-    from pointsure.acceptance.tally import Classes, Figures, Level
-    from pointsure.acceptance.verdict import Verdict
-    from pointsure.compare.overlap import Overlap
-    from pointsure.errormodel.scoring import HeldOut
-    from pointsure.errormodel.training import Training
-    from pointsure.jobs.assess import AssessSummary
-    from pointsure.jobs.distance import DistanceSummary
-    from pointsure.jobs.train import TrainSummary
-    from pointsure.stats.distribution import Histogram
-    from pointsure.stats.regions import Region
+from pointsure.acceptance.tally import Classes, Figures, Level
+from pointsure.acceptance.verdict import Verdict
+from pointsure.compare.overlap import Overlap
+from pointsure.errormodel.scoring import HeldOut
+from pointsure.errormodel.training import Training
+from pointsure.report.text.layout import entry, reference_entry, scan_entry, table, wrote
+from pointsure.stats.distribution import Histogram
+from pointsure.stats.regions import Region
+from pointsure.summaries.accuracy import (
+    DEMO_NOTE,
+    AssessSummary,
+    DemoSummary,
+    DistanceSummary,
+    TrainSummary,
+)
 
 _REGIONS = 5
 _BARS, _BAR_WIDTH = 16, 50
 
 
-def assessed(summary: "AssessSummary") -> Iterator[str]:
+def assessed(summary: AssessSummary) -> Iterator[str]:
     yield scan_entry(summary.scan, summary.frame)
     if summary.reference and summary.overlap:
         yield reference_entry(summary.reference)
@@ -42,7 +43,7 @@ def assessed(summary: "AssessSummary") -> Iterator[str]:
     yield from wrote(summary.written)
 
 
-def trained(summary: "TrainSummary") -> Iterator[str]:
+def trained(summary: TrainSummary) -> Iterator[str]:
     for pair in summary.pairs:
         yield scan_entry(pair.scan, pair.frame)
         yield reference_entry(pair.reference)
@@ -57,7 +58,7 @@ def trained(summary: "TrainSummary") -> Iterator[str]:
     yield from wrote(summary.written)
 
 
-def measured(summary: "DistanceSummary") -> Iterator[str]:
+def measured(summary: DistanceSummary) -> Iterator[str]:
     yield scan_entry(summary.scan, summary.frame)
     yield reference_entry(summary.reference)
     yield from _overlap(summary.overlap, summary.figures)
@@ -73,7 +74,7 @@ def measured(summary: "DistanceSummary") -> Iterator[str]:
     yield from wrote(summary.written)
 
 
-def _outcome(summary: "AssessSummary | DistanceSummary") -> Iterator[str]:
+def _outcome(summary: AssessSummary | DistanceSummary) -> Iterator[str]:
     if summary.regions:
         yield from ["", f"Where to rescan, worst first ({len(summary.regions)} regions)"]
         rows = [["", "Centre", "Size (m)", "Points", "Mean (mm)"]]
@@ -86,11 +87,11 @@ def _outcome(summary: "AssessSummary | DistanceSummary") -> Iterator[str]:
         yield from _verdict(summary.verdict)
 
 
-def _place(region: "Region") -> str:
+def _place(region: Region) -> str:
     return ", ".join(f"{value:.2f}" for value in region.centre)
 
 
-def _overlap(overlap: "Overlap", figures: "Figures") -> Iterator[str]:
+def _overlap(overlap: Overlap, figures: Figures) -> Iterator[str]:
     text = f"{overlap.share:.1%}: {overlap.matched:,} points are matched"
     yield entry("Overlap", f"{text}; {overlap.out_of_reach:,} are out of the reference's reach")
     if overlap.unseen and figures.measured:
@@ -103,7 +104,7 @@ def _overlap(overlap: "Overlap", figures: "Figures") -> Iterator[str]:
         )
 
 
-def _sizes(figures: "Figures") -> Iterator[str]:
+def _sizes(figures: Figures) -> Iterator[str]:
     rows = [["In mm", "Points", "Mean", "Median", "RMSE", "95th pct", "Largest"]]
     titles = ("Measured distance", "Estimated error", "Estimated 95% bound")
     for title, s in zip(titles, (figures.measured, figures.error, figures.bound), strict=True):
@@ -113,7 +114,7 @@ def _sizes(figures: "Figures") -> Iterator[str]:
     yield from ["", *table(rows, "")]
 
 
-def _histogram(histogram: "Histogram") -> Iterator[str]:
+def _histogram(histogram: Histogram) -> Iterator[str]:
     edges, counts = histogram.edges_mm, histogram.counts
     step = -(-len(counts) // _BARS)
     bars = [(f"under {edges[0]:g}", histogram.below)] * bool(histogram.below)
@@ -130,13 +131,11 @@ def _histogram(histogram: "Histogram") -> Iterator[str]:
         yield f"{line}  {'#' * round(_BAR_WIDTH * count / most)}".rstrip()
 
 
-def _reached(level: "Level | None") -> list[str]:
+def _reached(level: Level | None) -> list[str]:
     return [f"{level.points:,}", mm(level.p95_mm), f"LOA{level.loa}"] if level else ["-"] * 3
 
 
-def _levels(figures: "Figures") -> Iterator[str]:
-    from pointsure.acceptance.loa import LEVELS
-
+def _levels(figures: Figures) -> Iterator[str]:
     bands = [f"LOA{level}" for level in LEVELS]
     rows = [["Level of Accuracy", "Points", "95th pct", "Meets", *bands]]
     rest = "The rest, estimated" if figures.measured else "Estimated"
@@ -147,7 +146,7 @@ def _levels(figures: "Figures") -> Iterator[str]:
         yield from ["", *table(rows, "")]
 
 
-def _classes(classes: "Classes | None") -> Iterator[str]:
+def _classes(classes: Classes | None) -> Iterator[str]:
     if classes:
         columns = {
             "Measured": [figures.measured_level for figures in classes.figures.values()],
@@ -162,7 +161,7 @@ def _classes(classes: "Classes | None") -> Iterator[str]:
             yield from ["", *table(rows, "")]
 
 
-def _training(training: "Training", cut_mm: float) -> Iterator[str]:
+def _training(training: Training, cut_mm: float) -> Iterator[str]:
     held = training.held_out
     rows = [[f"On {held.left_out} that it never saw", "Model", "Constant guess"]]
     for title, name, show in (
@@ -176,14 +175,14 @@ def _training(training: "Training", cut_mm: float) -> Iterator[str]:
     yield from ["", *table(rows, ""), *_doubts(held)]
 
 
-def _doubts(held: "HeldOut") -> Iterator[str]:
+def _doubts(held: HeldOut) -> Iterator[str]:
     if not held.error_beats_constant:
         yield "The model did no better than a constant guess: error_mm tells little of a point."
     if not held.bound_beats_constant:
         yield "Its bound did no better than a constant one."
 
 
-def _verdict(verdict: "Verdict") -> Iterator[str]:
+def _verdict(verdict: Verdict) -> Iterator[str]:
     rows = [["", "Points", f"Within {verdict.tolerance_mm:g} mm"]]
     for title, group in (
         ("Measured", verdict.measured),
@@ -194,3 +193,28 @@ def _verdict(verdict: "Verdict") -> Iterator[str]:
         if group.points:
             rows.append([title, f"{group.points:,}", percent(group.within_share)])
     yield from ["", entry(verdict.result.upper(), verdict.reason), *table(rows, " " * 11)]
+
+
+def _demonstrated(summary: DemoSummary) -> Iterator[str]:
+    yield from [DEMO_NOTE, "", *assessed(summary), ""]
+    yield entry(
+        "Truth",
+        "A simulation knows each point's true error. Where the reference did not reach, "
+        f"{summary.true_coverage:.1%} of the points are under their bound.",
+    )
+    if summary.label_accuracy is None:
+        yield entry(
+            "Labels", 'Install the extra `segment` to see those too: pip install ".[segment]"'
+        )
+    else:
+        share = f"{summary.label_accuracy:.1%}"
+        yield entry("Labels", f"{share} are right, after brief training on another simulated hall.")
+    yield entry("Report", f"Open {summary.report} in a browser.")
+
+
+TEXTS = {
+    AssessSummary: assessed,
+    DemoSummary: _demonstrated,
+    DistanceSummary: measured,
+    TrainSummary: trained,
+}

@@ -1,19 +1,18 @@
 """What the ``segment`` commands print."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pointsure.cli.terminal import table
-from pointsure.cli.words import entry, wrote
-
-if TYPE_CHECKING:
-    from pointsure.jobs.segment.ablate import AblateSummary
-    from pointsure.jobs.segment.audit import AuditSummary
-    from pointsure.jobs.segment.evaluate import EvaluateSummary
-    from pointsure.jobs.segment.predict import PredictSummary
-    from pointsure.jobs.segment.train import TrainSummary
-    from pointsure.labels.evaluation.ablation import SeedSpread
-    from pointsure.labels.training.record import HeldOutScores
+from pointsure.labels.evaluation.ablation import SeedSpread
+from pointsure.labels.training.record import HeldOutScores
+from pointsure.report.text.layout import entry, table, wrote
+from pointsure.summaries.labels import (
+    AblateSummary,
+    AuditSummary,
+    EvaluateSummary,
+    PredictSummary,
+    SegmentTrainSummary,
+)
 
 _HEADLINE = {
     "oacc": ("oAcc", ".1%"),
@@ -31,7 +30,7 @@ _SHOWN = 5
 _MOST_CONFUSED = 20
 
 
-def trained(summary: "TrainSummary") -> Iterator[str]:
+def trained(summary: SegmentTrainSummary) -> Iterator[str]:
     record, settings = summary.training, summary.run.settings
     scale = ""
     if not settings["whole_shapes"]:
@@ -47,7 +46,7 @@ def trained(summary: "TrainSummary") -> Iterator[str]:
     yield from wrote([summary.model])
 
 
-def predicted(summary: "PredictSummary") -> Iterator[str]:
+def predicted(summary: PredictSummary) -> Iterator[str]:
     yield (
         f"Labelled {summary.points:,} points; {summary.overall.doubtful_share:.1%} are doubtful "
         f"(confidence under {summary.doubtful_below:g})."
@@ -80,7 +79,7 @@ def predicted(summary: "PredictSummary") -> Iterator[str]:
     yield from wrote(summary.written)
 
 
-def evaluated(summary: "EvaluateSummary") -> Iterator[str]:
+def evaluated(summary: EvaluateSummary) -> Iterator[str]:
     methods = summary.methods
     first, lead = next(iter(methods.items()))
     yield f"Scored {summary.points:,} points in {_count(summary.clouds, 'cloud')}."
@@ -118,7 +117,7 @@ def evaluated(summary: "EvaluateSummary") -> Iterator[str]:
         yield from ["", f"Wrote the tables and plots in {summary.output}"]
 
 
-def audited(summary: "AuditSummary") -> Iterator[str]:
+def audited(summary: AuditSummary) -> Iterator[str]:
     labelled = sum(cloud.labelled_points for cloud in summary.clouds)
     suspect = sum(cloud.suspect_points for cloud in summary.clouds)
     yield (
@@ -140,7 +139,7 @@ def audited(summary: "AuditSummary") -> Iterator[str]:
     yield from ["", f"Wrote the clouds, with label_doubt, and regions.csv in {summary.output}"]
 
 
-def ablated(summary: "AblateSummary") -> Iterator[str]:
+def ablated(summary: AblateSummary) -> Iterator[str]:
     labels = f", with {summary.corrupt:.0%} of training labels wrong" if summary.corrupt else ""
     yield (
         f"{summary.run.settings['backbone']}, {summary.arms[0].steps[0]:,} steps, "
@@ -166,14 +165,14 @@ def _headline(methods: Mapping[Any, object], title: str) -> list[str]:
     return table(rows)
 
 
-def _spread(score: "SeedSpread") -> str:
+def _spread(score: SeedSpread) -> str:
     if score.mean is None:
         return "-"
     deviation = "" if score.deviation is None else f" ± {100 * score.deviation:.1f}"
     return f"{100 * score.mean:.1f}{deviation}"
 
 
-def _held(held: "HeldOutScores") -> str:
+def _held(held: HeldOutScores) -> str:
     return f"{held.parts} held-out {'files' if held.block_m is None else 'blocks'}"
 
 
@@ -191,3 +190,12 @@ def _place(xyz: Sequence[float]) -> list[str]:
 
 def _size(size_m: Sequence[float]) -> str:
     return " × ".join(f"{value:.1f}" for value in size_m)
+
+
+TEXTS = {
+    SegmentTrainSummary: trained,
+    PredictSummary: predicted,
+    EvaluateSummary: evaluated,
+    AuditSummary: audited,
+    AblateSummary: ablated,
+}

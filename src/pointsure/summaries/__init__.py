@@ -1,0 +1,1 @@
+"""What each job found, as typed records. They are saved as JSON beside the output."""

@@ -1,0 +1,75 @@
+"""The summaries of the jobs that measure or estimate error."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pointsure.acceptance.conformity import (
+    Applicability,
+)
+from pointsure.acceptance.rescan import Rescan
+from pointsure.acceptance.tally import Classes, Figures
+from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
+from pointsure.compare.overlap import (
+    Overlap,
+)
+from pointsure.errormodel.training import Training
+from pointsure.formats.units import Frame
+from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
+from pointsure.summaries.run import Summary
+
+DEMO_NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssessSummary(Summary):
+    scan: CloudRecord
+    frame: Frame
+    reference: ReferenceRecord | None
+    overlap: Overlap | None
+    figures: Figures
+    classes: Classes | None
+    training: Training
+    applicability: Applicability
+    verdict: Verdict | None
+    regions: list[Rescan]
+    written: list[Path]
+    caveat: str = BLIND_SPOT
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoSummary(AssessSummary):
+    simulated: bool = True
+    true_coverage: float
+    """Of the points that the reference missed, the share whose true error is under their bound."""
+    label_accuracy: float | None
+    """None without the extra ``segment``."""
+    report: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistanceSummary(Summary):
+    scan: CloudRecord
+    frame: Frame
+    reference: ReferenceRecord
+    overlap: Overlap
+    figures: Figures
+    classes: Classes | None
+    verdict: Verdict | None
+    regions: list[Rescan]
+    written: list[Path]
+
+
+@dataclass(frozen=True)
+class PairRecord:
+    scan: CloudRecord
+    frame: Frame
+    reference: ReferenceRecord
+    matched: int
+    sampled: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSummary(Summary):
+    pairs: list[PairRecord]
+    training: Training
+    written: list[Path]

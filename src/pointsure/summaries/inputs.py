@@ -1,0 +1,28 @@
+"""What a summary says of the clouds that a job was given."""
+
+from dataclasses import dataclass
+
+from pointsure.compare.measuring import (
+    ReferenceCheck,
+)
+from pointsure.compare.settings import Method
+from pointsure.formats.source import Source
+
+
+@dataclass(frozen=True)
+class CloudRecord:
+    name: str
+    points: int
+    dropped: dict[str, int]
+    """The points of its files that are no points, such as misses, by cause."""
+
+    @classmethod
+    def of(cls, source: Source) -> "CloudRecord":
+        return cls(source.name, source.point_count, source.dropped)
+
+
+@dataclass(frozen=True)
+class ReferenceRecord(CloudRecord):
+    triangles: int | None
+    method: Method | None
+    check: ReferenceCheck

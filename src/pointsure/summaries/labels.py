@@ -1,0 +1,110 @@
+"""The summaries of the ``segment`` jobs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pointsure.formats.units import Frame
+from pointsure.labels.evaluation.ablation import AblationArm
+from pointsure.labels.evaluation.scores import Scores
+from pointsure.labels.settings import (
+    Measure,
+    Method,
+)
+from pointsure.labels.training.record import HeldOutScores, TrainingRecord
+from pointsure.stats.regions import Region
+from pointsure.summaries.run import Summary
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentTrainSummary(Summary):
+    model: Path
+    class_names: dict[int, str]
+    training: TrainingRecord
+
+
+@dataclass(frozen=True)
+class LabelFigures:
+    points: int
+    doubtful_share: float
+    mean: dict[str, float]
+    """Of ``confidence``, the three uncertainties and ``set_size``."""
+
+
+@dataclass(frozen=True)
+class LabelHistogram:
+    edges: list[float]
+    counts: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictSummary(Summary):
+    output: Path
+    points: int
+    frame: Frame
+    method: Method
+    measure: Measure
+    doubtful_below: float
+    class_names: dict[int, str]
+    overall: LabelFigures
+    classes: dict[int, LabelFigures]
+    histograms: dict[str, LabelHistogram]
+    regions: list[Region]
+    """Where doubtful points gather. Their value is 1 minus the confidence."""
+    held_out: HeldOutScores
+    written: list[Path]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateSummary(Summary):
+    output: Path | None
+    clouds: int
+    points: int
+    classes: list[int]
+    """The codes of the confusion matrix: the model's, then any that only the truth has."""
+    class_names: dict[int, str]
+    class_points: dict[int, int]
+    methods: dict[Method, Scores]
+
+
+@dataclass(frozen=True)
+class Swap:
+    given: int
+    suggested: int
+    points: int
+
+
+@dataclass(frozen=True)
+class SuspectRegion(Region):
+    """The value is ``label_doubt``. The suggestion is the commonest within the region's box."""
+
+    cloud: str
+    given: int
+    suggested: int
+
+
+@dataclass(frozen=True)
+class AuditedCloud:
+    path: Path
+    output: Path
+    labelled_points: int
+    suspect_points: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditSummary(Summary):
+    output: Path
+    folds: int
+    block_m: float | None
+    suspect_above: float
+    class_names: dict[int, str]
+    clouds: list[AuditedCloud]
+    swaps: list[Swap]
+    regions: list[SuspectRegion]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AblateSummary(Summary):
+    seeds: int
+    corrupt: float
+    scored_on: str
+    arms: list[AblationArm]

@@ -1,0 +1,44 @@
+"""What every summary holds: how its result was made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pointsure._version import __version__
+from pointsure.core.plain import plain
+
+SUMMARY_VERSION = 1
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    role: str
+    path: str
+    bytes: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    job: str
+    command: str | None
+    started: str
+    seconds: float
+    inputs: list[FileRecord]
+    output: FileRecord | None
+    """The main output, by whose checksum a summary is known to belong to it."""
+    settings: dict[str, Any]
+    warnings: list[str]
+    version: str = __version__
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The root of every job's summary."""
+
+    summary_version: int = SUMMARY_VERSION
+    run: RunRecord
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return exactly what ``--json`` prints, in JSON's own types."""
+        entries: dict[str, Any] = plain(self)
+        return entries
