@@ -7,11 +7,12 @@ from scipy.spatial import cKDTree
 import pointsure
 from benchmarks import peer
 from benchmarks.common import best_of, pair, show
+from pointsure.compare.references import length
 from pointsure.core.threads import thread_count, use_threads
 from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import from_xgboost
-from pointsure.spatial.index import query_rows, squared_steps
-from pointsure.spatial.tree import STEPS_PER_M, build_tree
+from pointsure.spatial.index import PointIndex
+from pointsure.spatial.tree import build_tree
 
 
 def row(work, rival, points, ours, theirs, target):
@@ -32,9 +33,8 @@ def nearest(name, scan, reference):
     found = {}
 
     def ours():
-        tree, spots = build_tree(reference), build_tree(scan).points
-        keys = query_rows(tree, spots, 1, squared_steps(np.inf, len(spots)))[0]
-        found["ours"] = np.sqrt(keys[:, 0]) / STEPS_PER_M
+        index, queries_m = PointIndex.of(build_tree(reference)), build_tree(scan).xyz_at(np.s_[:])
+        found["ours"] = length(index.nearest(queries_m, 1, np.inf)[:, 0])
 
     def theirs():
         found["theirs"] = cKDTree(reference).query(scan, workers=thread_count())[0]

@@ -10,7 +10,7 @@ from pointsure.compare.references import CloudReference, MeshReference
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.mesh import build_mesh_tree
 from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import build_tree, to_lattice
+from pointsure.spatial.tree import build_tree
 
 
 def plane(spacing_m, seed=0, noise_m=0.0, side_m=0.45):
@@ -96,7 +96,7 @@ def test_a_sparse_reference_still_saw_the_surface():
 def test_feet_and_sides_by_hand():
     turn = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]])
     corners = np.array([[0, 0, 0], [4, 0, 0], [4, 1, 0.0]]) @ turn
-    spots = to_lattice(np.array([[3, 0.5, 0.02], [2, -0.3, -0.4]]) @ turn)
+    spots = np.array([[3, 0.5, 0.02], [2, -0.3, -0.4]]) @ turn
     mesh = MeshReference(build_mesh_tree(corners, [[0, 1, 2]]))
     expected = np.array([[0, 0, -0.02], [0, 0.3, 0.4]]) @ turn
     np.testing.assert_allclose(mesh.feet(spots, 1)[0], expected, atol=1e-6)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.nearest import nearest_neighbours, nearest_points
-from pointsure.spatial.tree import build_tree, to_lattice
+from pointsure.spatial.tree import build_tree
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -43,5 +43,5 @@ def test_queries_are_exact_in_one_tree_or_several(seed, k, reach_m):
     np.testing.assert_allclose(by_row, expected, atol=2e-7)
 
     index = PointIndex.of(*map(build_tree, np.array_split(xyz[np.argsort(xyz[:, 0])], 3)))
-    lengths = np.linalg.norm(index.nearest(to_lattice(queries), k, reach_m), axis=2)
+    lengths = np.linalg.norm(index.nearest(queries, k, reach_m), axis=2)
     np.testing.assert_allclose(np.where(np.isnan(lengths), np.inf, lengths), expected, atol=2e-7)

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pointsure.compare.references import Reference, Surface, dot, length
 from pointsure.core.threads import run_in_chunks
 from pointsure.spatial.index import PointIndex
-from pointsure.spatial.neighbourhoods import visit_neighbourhoods
-from pointsure.spatial.tree import STEPS_PER_M, Floats, Rows, Tree
+from pointsure.spatial.nearest import visit_neighbourhoods
+from pointsure.spatial.tree import Floats, Rows, Tree, snapped
 
 Mask = NDArray[np.bool_]
 
@@ -42,7 +42,7 @@ def match(
 
     ``wanted`` and the result are in tree order, and the result is valid for wanted points only.
     """
-    points, size = given.points, len(given.points)
+    size = len(given)
     to_foot_m, distance_m = np.empty((size, 3), np.float32), np.empty(size)
     status, suspect, square_on = (
         np.empty(size, np.uint8),
@@ -52,10 +52,11 @@ def match(
 
     def examine(start: int, stop: int) -> None:
         batch = slice(start, stop)
-        offset_m, ends = reference.feet(points[batch], reach_m)
+        points = given.xyz_at(batch)
+        offset_m, ends = reference.feet(points, reach_m)
         to_foot_m[batch], distance_m[batch] = offset_m, length(offset_m)
         status[batch] = np.where(np.isnan(offset_m[:, 0]), OUT_OF_REACH, ends * UNSEEN)
-        suspect[batch], square_on[batch] = _suspects(points[batch], offset_m, scan, reference)
+        suspect[batch], square_on[batch] = _suspects(points, offset_m, scan, reference)
 
     def vote(centres: Rows, neighbours: Rows) -> None:
         crowded = np.count_nonzero(suspect[neighbours], axis=1) >= _UNSEEN_SHARE * voters
@@ -63,7 +64,7 @@ def match(
         # Over a doubled surface, every suspect has nearly the same offset to its foot.
         among = (suspect[neighbours] | (neighbours == centres[:, None]))[:, :, None]
         slip = to_foot_m[neighbours].var(1, where=among).sum(1)
-        offsets_m = (points[neighbours, :3] - points[centres, None, :3]) / STEPS_PER_M
+        offsets_m = given.xyz_at(neighbours) - given.xyz_at(centres)[:, None]
         doubled = slip < 0.2 * offsets_m.var(1, where=among).sum(1)
         doubled &= square_on[neighbours].mean(1, where=among[:, :, 0]) > 0.5
         status[centres[~(doubled & (distance_m[centres] < _DOUBLED_MAX_M))]] = UNSEEN
@@ -136,6 +137,4 @@ def _occupied(
 
 
 def _moved(points: Floats, offset_m: Floats) -> Floats:
-    spots = points.copy()
-    spots[:, :3] += np.rint(offset_m * STEPS_PER_M)
-    return spots
+    return snapped(points + snapped(offset_m))  # In two steps, to round alike at any origin.

@@ -12,7 +12,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
 from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import STEPS_PER_M, Floats
+from pointsure.spatial.tree import Floats, snapped
 
 _BATCH_POINTS = 2**14
 _SPARSE_RATIO = 2.5
@@ -26,24 +26,24 @@ def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fiel
 
     The distance is given for unseen points too, and is NaN out of reach.
     """
-    points, own = patch.tree.points, patch.own
-    nearest_m, status = np.empty(len(points)), np.full(len(points), MATCHED, np.uint8)
+    tree, own = patch.tree, patch.own
+    nearest_m, status = np.empty(len(tree)), np.full(len(tree), MATCHED, np.uint8)
 
     def measure_all(start: int, stop: int) -> None:
-        nearest_m[start:stop] = length(reference.feet(points[start:stop], np.inf)[0])
+        nearest_m[start:stop] = length(reference.feet(tree.xyz_at(np.s_[start:stop]), np.inf)[0])
 
     def sign(start: int, stop: int) -> None:
         rows = start + np.flatnonzero(own[start:stop] & np.isfinite(nearest_m[start:stop]))
-        signed_mm[rows] = 1000 * reference.surface(points[rows]).signed_m
+        signed_mm[rows] = 1000 * reference.surface(tree.xyz_at(rows)).signed_m
 
     if settings.keep_unmatched:
-        run_in_chunks(measure_all, len(points), _BATCH_POINTS)
+        run_in_chunks(measure_all, len(tree), _BATCH_POINTS)
     else:
         nearest_m, status = match(patch.tree, own, patch.whole, reference, settings.reach_m)
     distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
     if settings.method != "c2c":
-        signed_mm = np.full(len(points), np.nan, np.float32)
-        run_in_chunks(sign, len(points), _BATCH_POINTS)
+        signed_mm = np.full(len(tree), np.nan, np.float32)
+        run_in_chunks(sign, len(tree), _BATCH_POINTS)
         distance_mm = patch.by_row(signed_mm)
     return {"status": patch.by_row(status), "distance_mm": distance_mm}
 
@@ -85,13 +85,13 @@ def check_reference(
     surface = reference.surface(spots)
     nearest_m = float(np.median(length(reference.feet(spots, np.inf)[0])))
     along_m = float(np.median(abs(surface.signed_m)))
-    moved, signed_m, normal = spots.copy(), surface.signed_m, surface.normal
+    moved, signed_m, normal = spots, surface.signed_m, surface.normal
     for _ in range(3):
-        moved[:, :3] += np.rint(STEPS_PER_M * _rigid_step(moved, signed_m, normal))
+        moved = snapped(moved + snapped(_rigid_step(moved, signed_m, normal)))
         normal, signed_m, _ = reference.surface(moved)
     after_m = float(np.median(abs(signed_m)))
     # Across the surface only: along it, a plain wall does not hold the fit.
-    move_m = float(np.median(abs(dot(moved[:, :3] - spots[:, :3], normal)))) / STEPS_PER_M
+    move_m = float(np.median(abs(dot(moved - spots, normal))))
     enough = len(spots) >= _FEW_SPOTS
     sparse = enough and nearest_m > _SPARSE_RATIO * along_m + 1e-5
     misaligned = enough and after_m < _MISALIGNED_RATIO * along_m - 1e-5
@@ -113,8 +113,8 @@ def check_reference(
 
 def _rigid_step(spots: Floats, signed_m: Floats, normal: Floats) -> Floats:
     """The small rigid move that best lays the spots on their planes, robust to outliers."""
-    arms = spots[:, :3] - spots[:, :3].mean(0)
-    arms /= length(arms).mean() + 1
+    arms = spots - spots.mean(0)
+    arms /= length(arms).mean() + 1e-7
     design, motion = np.c_[np.cross(arms, normal), normal], np.zeros(6)
     for _ in range(5):
         misses = abs(signed_m + design @ motion)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.mesh import MeshTree, mesh_feet
-from pointsure.spatial.tree import STEPS_PER_M, Floats
+from pointsure.spatial.tree import Floats
 
 _PLANE_POINTS = 16
 _SPACING_RANK = 6
@@ -25,7 +25,7 @@ class Surface(NamedTuple):
 
 
 class Reference(Protocol):
-    """Spots are (n, 4) lattice points. A spot's *foot* is its nearest point on the reference."""
+    """Spots are (n, 3), in metres. A spot's *foot* is its nearest point on the reference."""
 
     def feet(self, spots: Floats, reach_m: float) -> tuple[Floats, NDArray[np.bool_]]:
         """The offset in metres to each foot, or NaN; and whether the reference ends there."""
@@ -63,11 +63,11 @@ class MeshReference:
     tree: MeshTree
 
     def feet(self, spots: Floats, reach_m: float) -> tuple[Floats, NDArray[np.bool_]]:
-        feet = mesh_feet(self.tree, spots[:, :3] / STEPS_PER_M, reach_m)
+        feet = mesh_feet(self.tree, spots, reach_m)
         return feet.offset_m, feet.past_edge
 
     def surface(self, spots: Floats) -> Surface:
-        feet = mesh_feet(self.tree, spots[:, :3] / STEPS_PER_M, np.inf)
+        feet = mesh_feet(self.tree, spots, np.inf)
         normal = _unit(feet.offset_m) * -np.sign(feet.signed_m)[:, None]
         return Surface(normal, feet.signed_m, np.zeros(len(spots)))
 

@@ -17,7 +17,7 @@ from pointsure.engine.cloud import TiledCloud
 from pointsure.engine.shelf import DiskShelf
 from pointsure.engine.splits import plan_splits, route
 from pointsure.formats.source import Source
-from pointsure.spatial.tree import Floats, to_lattice
+from pointsure.spatial.tree import Floats, snapped
 
 CHUNK_POINTS = 500_000
 MAX_TILES = 2**16 - 1
@@ -40,7 +40,7 @@ def count_tiles(source: Source, tile_points: int) -> int:
 
 
 def record_type(source: Source, fields: Collection[str]) -> np.dtype[Any]:
-    """A point as it waits on disk: lattice coordinates, a row number and the fields wanted."""
+    """A point as it waits on disk: coordinates, a row number and the fields wanted."""
     wanted = [(n, e.dtype, e.shape[1:]) for n, e in source.template.fields.items() if n in fields]
     return np.dtype([("points", np.float64, 4), ("fields", wanted)])
 
@@ -79,7 +79,7 @@ def grow(shelf: DiskShelf, kind: np.dtype[Any], cloud: TiledCloud, number: int) 
     if not shelf.has(cloud.label("tree", number)):
         records = np.fromfile(raw, kind)
         fields: Fields = {name: records["fields"][name] for name in kind["fields"].names or ()}
-        cloud.store(number, np.ascontiguousarray(records["points"]), fields)
+        cloud.store(number, records["points"][:, :3], fields)
     raw.unlink(missing_ok=True)
 
 
@@ -106,8 +106,8 @@ def _records(
     random, start = np.random.default_rng(0), 0
     share = min(max(_SAMPLE_POINTS, _SAMPLE_PER_TILE * count) / source.point_count, 1)
     for chunk in source.chunks(CHUNK_POINTS, kind["fields"].names):
-        points, records = to_lattice(chunk.xyz_m), np.empty(len(chunk), kind)
-        points[:, 3] += start
+        points = np.c_[snapped(chunk.xyz_m), start + np.arange(len(chunk))]
+        records = np.empty(len(chunk), kind)
         records["points"], start = points, start + len(chunk)
         for name, values in chunk.fields.items():
             records["fields"][name] = values

@@ -10,7 +10,7 @@ _AXIS, _CUT, _TIE, _LEFT, _RIGHT = range(5)
 
 
 def plan_splits(sample: Floats, count: int) -> Floats:
-    """Plan ``count`` tiles from a random sample of (n, 4) lattice points.
+    """Plan ``count`` tiles from a random sample of (n, 4) points: x, y, z and row.
 
     Each row is a split. A negative child is the complement of a tile's number. Points on a cut go
     by their row number, so that even a pile of duplicates is shared out.
@@ -33,7 +33,7 @@ def plan_splits(sample: Floats, count: int) -> Floats:
 
 
 def route(splits: Floats, points: Floats) -> NDArray[np.uint16]:
-    """Return the tile of each (n, 4) lattice point."""
+    """Return the tile of each (n, 4) point."""
     tiles = np.zeros(len(points), np.uint16)
     if len(splits):
         _route(splits, points, tiles)

@@ -25,7 +25,6 @@ from pointsure.engine.settings import Tiling
 from pointsure.engine.shelf import DiskShelf, MemoryShelf
 from pointsure.formats.source import Source
 from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import to_lattice
 
 Step = Callable[[Patch], Fields]
 """For a cluster it must pickle: a module's function, or a partial or a method of one."""
@@ -97,7 +96,7 @@ class Workspace:
             with stage(f"Reading {source.name}"):
                 whole = source.read(fields)
                 cloud = TiledCloud(MemoryShelf(), name, np.array([len(whole)]))
-                cloud.store(0, to_lattice(whole.xyz_m), whole.fields)
+                cloud.store(0, whole.xyz_m, whole.fields)
             return cloud.with_boxes()
         self._open()
         count = cutting.count_tiles(source, self._tiling.tile_points)

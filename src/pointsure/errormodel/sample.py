@@ -15,12 +15,10 @@ from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
 from pointsure.spatial.feature_names import INPUT_FIELDS, SITE
 from pointsure.spatial.features import Recipe, Singles, visit_features
 from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import STEPS_PER_M, Floats, Rows
+from pointsure.spatial.tree import Floats, Rows, coordinate_hash
 
 CHECK_POINTS = 3000
 """How many of the sample serve to check the reference."""
-
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Sample:
     def of(cls, drawn: Fields) -> "Sample":
         """Take what ``draw`` returned, for one tile or many."""
         order = np.argsort(drawn["lot"], kind="stable")
-        xyz_m, distance_mm = drawn["spots"][order, :3] / STEPS_PER_M, drawn["distance_mm"][order]
+        xyz_m, distance_mm = drawn["xyz_m"][order], drawn["distance_mm"][order]
         return cls(xyz_m, drawn["features"][order], distance_mm, np.zeros(len(order), np.intp))
 
     @classmethod
@@ -99,18 +97,18 @@ def draw(
     If the patch has been measured, only points of that ``status`` are drawn.
     Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
     """
-    points, order, seed = patch.tree.points, patch.order, settings.seed if settings else 0
+    tree, order, seed = patch.tree, patch.order, settings.seed if settings else 0
     wanted = patch.own
     if patch.known:
         wanted[wanted] = patch.known["status"][order[wanted]] == status
 
     def thin(start: int, stop: int) -> None:
-        wanted[start:stop] &= _lots(points[start:stop], seed) < share
+        wanted[start:stop] &= coordinate_hash(tree.xyz_at(np.s_[start:stop]), seed) < share
 
-    run_in_chunks(thin, len(points), 2**16)
-    lots, firsts = np.unique(_lots(points[wanted], seed), return_index=True)
+    run_in_chunks(thin, len(tree), 2**16)
+    lots, firsts = np.unique(coordinate_hash(tree.xyz_at(wanted), seed), return_index=True)
     picked = np.flatnonzero(wanted)[firsts]
-    drawn = {"lot": lots, "spots": points[picked]}
+    drawn = {"lot": lots, "xyz_m": tree.xyz_at(picked)}
     drawn["distance_mm"] = np.full(len(picked), np.nan, np.float32)
     if patch.known:
         drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
@@ -132,13 +130,4 @@ def share_for(size: int, points: int) -> float:
 
 
 def spots_to_check(drawn: Fields) -> Floats:
-    return drawn["spots"][np.argsort(drawn["lot"], kind="stable")[:CHECK_POINTS]]
-
-
-def _lots(points: Floats, seed: int) -> Floats:
-    state = np.full(len(points), seed + 1, np.uint64)
-    for axis in range(3):
-        state = (state + points[:, axis].astype(np.int64).view(np.uint64)) * _MIXERS[0]
-        for mixer in _MIXERS[1:]:
-            state = (state ^ (state >> np.uint64(29))) * mixer
-    return state.astype(np.float64) * 2.0**-64
+    return drawn["xyz_m"][np.argsort(drawn["lot"], kind="stable")[:CHECK_POINTS]]

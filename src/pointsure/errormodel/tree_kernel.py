@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import lean_kernel, lean_part
+from pointsure.core.lanes import aligned_zeros, load64, load256, store, where
 from pointsure.core.threads import run_in_chunks
 from pointsure.errormodel.trees import Integers, Singles, Trees
-from pointsure.spatial.lanes import aligned_zeros, load64, load256, store, where
 
 Bytes = NDArray[np.uint8]
 

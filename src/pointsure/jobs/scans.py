@@ -16,7 +16,6 @@ from pointsure.formats.files import open_cloud, open_writer, require_points
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
 from pointsure.jobs.reading import Reading
-from pointsure.spatial.tree import STEPS_PER_M
 
 _PROBES, _PROBE_NEIGHBOURS = 500, 8
 
@@ -36,11 +35,11 @@ def load_scan(workspace: Workspace, source: Source, fields: Collection[str] = ()
     """Index a cloud, and warn if its spacing belies the unit that was assumed."""
     tiles = workspace.load(source, fields)
     if source.template.horizontal_unit is None:
-        points = tiles.tree(0).points
-        probes = points[:: len(points) // _PROBES + 1].copy()
+        tree = tiles.tree(0)
+        probes = tree.xyz_at(np.s_[:: len(tree) // _PROBES + 1])
         gaps_m = length(tiles.index.nearest(probes, _PROBE_NEIGHBOURS, np.inf))
         gaps_m = np.where(gaps_m > 0, gaps_m, np.inf).min(1)
-        extent_m = (tiles.boxes[:, 4:7].max(0) - tiles.boxes[:, :3].min(0)).max() / STEPS_PER_M
+        extent_m = np.ptp(tiles.index.box_m, axis=0).max()
         if len(gaps_m := gaps_m[np.isfinite(gaps_m)]):
             warn_if_millimetres(source.name, float(np.median(gaps_m)), float(extent_m))
     return tiles

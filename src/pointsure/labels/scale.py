@@ -11,7 +11,7 @@ from pointsure.core.errors import InputError
 from pointsure.labels.grid import Floats
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.spatial.nearest import nearest_points
-from pointsure.spatial.tree import STEPS_PER_M, Tree, build_tree, to_lattice
+from pointsure.spatial.tree import Tree, build_tree, snapped
 
 FINEST_M = 0.07
 """On a dense scan, finer voxels would leave the network too little of the surroundings."""
@@ -28,13 +28,13 @@ def checked_xyz_m(cloud: Cloud) -> Floats:
     if not np.isfinite(xyz_m := cloud.xyz_m).all():
         raise InputError(f"{cloud.name} has coordinates that are NaN or infinite. Remove them.")
     # As tiles hold them, so that a point on a voxel's border falls the same way in both.
-    return to_lattice(xyz_m)[:, :3] / STEPS_PER_M
+    return snapped(xyz_m)
 
 
 def tree_spacing_m(tree: Tree) -> float:
     """Return the median distance to the 10th neighbour: a voxel that wide holds three points."""
-    sample_m = tree.points[:: 1 + len(tree.points) // _SAMPLE, :3] / STEPS_PER_M
-    distance_m, _ = nearest_points(tree, sample_m, min(_NEIGHBOURS + 1, len(tree.points)))
+    sample_m = tree.xyz_at(np.s_[:: 1 + len(tree) // _SAMPLE])
+    distance_m, _ = nearest_points(tree, sample_m, min(_NEIGHBOURS + 1, len(tree)))
     return float(np.median(distance_m[:, -1]))
 
 

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.errors import check_choice
 from pointsure.core.notices import warn
-from pointsure.spatial import shape
+from pointsure.spatial._kernels.features import shape
+from pointsure.spatial._kernels.features.grid import Columns
+from pointsure.spatial._kernels.features.inputs import input_columns
+from pointsure.spatial._kernels.kdtree import STEPS_PER_M
 from pointsure.spatial.feature_names import FROM_INPUT, FULL, PAPER, SETS, FeatureSet, Verticality
-from pointsure.spatial.grid import Columns
-from pointsure.spatial.input_features import input_columns
-from pointsure.spatial.neighbourhoods import visit_neighbourhoods
+from pointsure.spatial.nearest import visit_neighbourhoods
 from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import STEPS_PER_M, Rows
+from pointsure.spatial.tree import Rows
 
 Singles = NDArray[np.float32]
 
@@ -93,11 +94,11 @@ def visit_features(
 
     ``wanted``, in tree order, picks fewer. The features of a large cloud are never held at once.
     """
-    points, order, local = patch.tree.points, patch.order, threading.local()
+    points, order, local = patch.tree.kd.points, patch.order, threading.local()
     wanted = patch.own if wanted is None else wanted
     if not wanted.any():
         return
-    columns = Columns(points, patch.whole) if recipe.grid else None
+    columns = Columns(points, patch.whole.forest) if recipe.grid else None
     kept = len(SETS[recipe.feature_set])
     width = len(FULL) + 3 if recipe.inputs else kept  # The kernel's last columns are the normal.
 

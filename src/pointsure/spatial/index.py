@@ -1,108 +1,46 @@
 """Exact queries over a cloud that is held as several trees, one for each tile.
 
 A cloud in memory is the case of one tree. Trees are opened only when a query comes near them.
+Queries are fastest when those that are close in space come together, as they do in tree order.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from pointsure.core.jit import lean_kernel
-from pointsure.core.threads import run_in_chunks
-from pointsure.spatial.descent import NUDGE, descend
-from pointsure.spatial.lanes import load4
-from pointsure.spatial.tree import STACK_SIZE, STEPS_PER_M, Floats, Rows, Tree
+from pointsure.spatial._kernels.forest import Forest
+from pointsure.spatial._kernels.kdtree import STEPS_PER_M, to_lattice
+from pointsure.spatial.tree import Floats, Tree
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PointIndex:
-    boxes: Floats
-    """(trees, 8): the root box of each tree."""
+    boxes_m: Floats
+    """(trees, 2, 3): the ``box_m`` of each tree."""
     open_tree: Callable[[int], Tree]
 
     @classmethod
     def of(cls, *trees: Tree) -> "PointIndex":
-        return cls(np.array([tree.boxes[0] for tree in trees]), trees.__getitem__)
+        return cls(np.array([tree.box_m for tree in trees]), trees.__getitem__)
 
-    def gaps(self, low: Floats, high: Floats) -> Floats:
-        """The distance from a box to each tree, in lattice steps."""
-        outside = np.maximum(self.boxes[:, :3] - high[:3], low[:3] - self.boxes[:, 4:7])
-        return np.linalg.norm(outside.clip(0), axis=1)
+    @property
+    def box_m(self) -> Floats:
+        """(2, 3): the lowest and the highest coordinates of the whole cloud."""
+        return np.array([self.boxes_m[:, 0].min(0), self.boxes_m[:, 1].max(0)])
 
-    def trees_over(self, points: Floats, margin: float) -> Iterator[Tree]:
-        """Yield the trees whose ground plan comes within ``margin`` steps of the points'."""
-        near = np.ones(len(self.boxes), bool)
-        for axis in range(2 if len(self.boxes) > 1 else 0):
-            near &= self.boxes[:, axis] <= points[:, axis].max() + margin
-            near &= self.boxes[:, 4 + axis] >= points[:, axis].min() - margin
-        return map(self.open_tree, np.flatnonzero(near).tolist())
+    @property
+    def forest(self) -> Forest:
+        """For the kernels of this package only."""
+        boxes = to_lattice(self.boxes_m.reshape(-1, 3)).reshape(-1, 8)
+        return Forest(boxes, lambda number: self.open_tree(number).kd)
 
-    def nearest(self, spots: Floats, k: int, reach_m: float | Floats) -> Floats:
-        """Return (n, k, 3) offsets in metres from (n, 4) lattice spots to their nearest points.
+    def nearest(self, xyz_m: ArrayLike, k: int, reach_m: float | Floats) -> Floats:
+        """Return (n, k, 3) offsets in metres from (n, 3) queries to their nearest points.
 
         They come nearest first, and are NaN where fewer than k lie within reach.
         """
-        offsets = np.full((len(spots), k, 3), np.nan)
-        reach2 = squared_steps(reach_m, len(spots))
-        for turn, number in enumerate(self.trees_near(spots, reach2)):
-            tree = self.open_tree(number)
-            keys, rows = query_rows(tree, spots, k, reach2)
-            if not turn:
-                _offsets(tree.points, spots, rows, offsets)
-            else:
-                hit = np.flatnonzero(rows[:, 0] >= 0)
-                found = np.empty((len(hit), k, 3))
-                _offsets(tree.points, spots[hit], rows[hit], found)
-                both = np.concatenate([offsets[hit], found], axis=1)
-                ranks = np.argsort(((both - NUDGE[:3]) ** 2).sum(2), axis=1)[:, :k]
-                offsets[hit] = np.take_along_axis(both, ranks[:, :, None], axis=1)
-            reach2[:] = keys[:, -1]
+        offsets = self.forest.nearest(to_lattice(xyz_m), k, reach_m)
         offsets /= STEPS_PER_M
         return offsets
-
-    def trees_near(self, spots: Floats, reach2: Floats) -> Iterator[int]:
-        """Number the trees in reach, nearest first. The caller narrows ``reach2`` as it goes."""
-        if len(spots) and len(self.boxes) == 1:
-            yield 0
-        elif len(spots):
-            gaps = self.gaps(spots.min(0), spots.max(0))
-            middle = spots[len(spots) // 2]
-            for number in np.lexsort((self.gaps(middle, middle), gaps)):
-                if gaps[number] ** 2 <= reach2.max():
-                    yield int(number)
-
-
-def squared_steps(reach_m: float | Floats, size: int) -> Floats:
-    """Return ``size`` reaches as ``query_rows`` takes them. One step more covers the nudge."""
-    return np.minimum(np.broadcast_to(reach_m, size) * STEPS_PER_M + 1, 1e100) ** 2
-
-
-def query_rows(tree: Tree, spots: Floats, k: int, reach2: Floats) -> tuple[Floats, Rows]:
-    """Return the ranking keys and tree rows, both (n, k), of the points nearest each spot."""
-    keys, rows = np.empty((len(spots), k)), np.empty((len(spots), k), np.int32)
-
-    def query(start: int, stop: int) -> None:
-        chunk, stack = slice(start, stop), np.empty(STACK_SIZE, np.int32)
-        _query(tree, spots[chunk], reach2[chunk], keys[chunk], rows[chunk], stack)
-
-    run_in_chunks(query, len(spots), 8192)
-    return keys, rows
-
-
-@lean_kernel
-def _query(
-    tree: Tree, spots: Floats, reach2: Floats, keys: Floats, rows: Rows, stack: Rows
-) -> None:
-    for i in range(len(spots)):
-        descend(tree, load4(spots, 4 * i), rows.shape[1], reach2[i], keys[i], rows[i], stack)
-
-
-@lean_kernel
-def _offsets(points: Floats, spots: Floats, rows: Rows, offsets: NDArray[np.float64]) -> None:
-    for i in range(len(spots)):
-        for rank in range(rows.shape[1]):
-            row = np.int64(rows[i, rank])
-            for axis in range(3):
-                offsets[i, rank, axis] = points[row, axis] - spots[i, axis] if row >= 0 else np.nan

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
-from pointsure.spatial.mesh_boxes import Floats, build_hierarchy
-from pointsure.spatial.mesh_search import NORMAL, WELD_M, MeshTree, search
+from pointsure.spatial._kernels.mesh.boxes import Floats, build_hierarchy
+from pointsure.spatial._kernels.mesh.search import NORMAL, WELD_M, MeshTree, search
 
 __all__ = ["MeshTree", "build_mesh_tree", "mesh_feet"]
 

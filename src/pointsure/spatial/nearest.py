@@ -1,14 +1,28 @@
 """Nearest-point queries, with rows and distances in the caller's own terms."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from collections.abc import Callable
 
-from pointsure.core.jit import lean_kernel
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from pointsure.core.threads import run_in_chunks
-from pointsure.spatial.index import query_rows, squared_steps
-from pointsure.spatial.lanes import load4
-from pointsure.spatial.neighbourhoods import visit_neighbourhoods
-from pointsure.spatial.tree import STEPS_PER_M, Floats, Rows, Tree, build_tree, length2
+from pointsure.spatial._kernels.forest import query_rows, report_by_row, squared_steps
+from pointsure.spatial._kernels.neighbourhoods import search_own
+from pointsure.spatial.tree import Floats, Rows, Tree, build_tree
+
+
+def visit_neighbourhoods(
+    tree: Tree,
+    count: int,
+    visit: Callable[[Rows, Rows], object],
+    wanted: NDArray[np.bool_] | None = None,
+) -> None:
+    """Call ``visit(centres, neighbours)`` on the pool, for chunks of the wanted points.
+
+    ``neighbours`` is (len(centres), count), nearest first, and is valid during the call only.
+    Both hold positions, and ``wanted`` is in tree order.
+    """
+    search_own(tree.kd, count, visit, wanted)
 
 
 def nearest_neighbours(xyz_m: ArrayLike, k: int) -> Rows:
@@ -37,24 +51,12 @@ def nearest_points(
     Where fewer than k lie within reach, the distance is infinite and the row is -1.
     """
     # In tree order, one query leaves the cache warm for the next.
-    spots = build_tree(query_m).points
-    found = query_rows(tree, spots, k, squared_steps(reach_m, len(spots)))[1]
+    spots = build_tree(query_m).kd.points
+    found = query_rows(tree.kd, spots, k, squared_steps(reach_m, len(spots)))[1]
     distance_m, rows = np.empty(found.shape), np.empty_like(found)
     run_in_chunks(
-        lambda a, b: _report(tree.points, spots[a:b], found[a:b], distance_m, rows),
+        lambda a, b: report_by_row(tree.kd.points, spots[a:b], found[a:b], distance_m, rows),
         len(spots),
         2**16,
     )
     return distance_m, rows
-
-
-@lean_kernel
-def _report(points: Floats, spots: Floats, found: Rows, distance_m: Floats, rows: Rows) -> None:
-    for i in range(len(spots)):
-        row = np.int64(spots[i, 3])
-        for rank in range(found.shape[1]):
-            distance_m[row, rank], rows[row, rank] = np.inf, -1
-            if found[i, rank] >= 0:
-                offset = load4(points, 4 * np.int64(found[i, rank])) - load4(spots, 4 * i)
-                distance_m[row, rank] = np.sqrt(length2(offset)) / STEPS_PER_M
-                rows[row, rank] = points[found[i, rank], 3]

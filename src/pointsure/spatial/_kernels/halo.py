@@ -6,30 +6,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import int64, lean_kernel
-from pointsure.spatial.index import PointIndex, query_rows, squared_steps
-from pointsure.spatial.lanes import greater, lesser, load4
-from pointsure.spatial.neighbourhoods import radius2_at_most
-from pointsure.spatial.tree import (
+from pointsure.core.lanes import greater, lesser, load4
+from pointsure.spatial._kernels.forest import Forest, query_rows, squared_steps
+from pointsure.spatial._kernels.kdtree import (
     CHILD,
     STACK_SIZE,
     START,
     STEPS_PER_M,
     STOP,
     Floats,
+    KdTree,
     Rows,
-    Tree,
     gap2,
     length2,
 )
+from pointsure.spatial._kernels.neighbourhoods import radius2_at_most
 
 Halo = dict[int, NDArray[np.intp]]
-"""For each other tile, rows of its tree."""
+"""For each other tile, positions in its tree."""
 
 _MAX_LEAVES = 192
 _BATCH_POINTS = 8192
 
 
-def halo_within(index: PointIndex, number: int, reach_m: float) -> Halo:
+def halo_within(index: Forest, number: int, reach_m: float) -> Halo:
     """All the points within a distance of the tile's box, along each axis."""
     box, reach = index.boxes[number], reach_m * STEPS_PER_M
     low, high, halo = box[:3] - reach, box[4:7] + reach, {}
@@ -40,7 +40,7 @@ def halo_within(index: PointIndex, number: int, reach_m: float) -> Halo:
     return halo
 
 
-def halo_of_neighbours(index: PointIndex, number: int, count: int) -> Halo:
+def halo_of_neighbours(index: Forest, number: int, count: int) -> Halo:
     """Every point that is among the ``count`` nearest to one of the tile's own, and a few more.
 
     A leaf's neighbours in its own tile limit how far its true ones can be. Where that limit takes
@@ -65,8 +65,8 @@ def halo_of_neighbours(index: PointIndex, number: int, count: int) -> Halo:
     starts, stops = own.nodes[leaves, START], own.nodes[leaves, STOP]
     spots = own.points[np.repeat(loose, stops - starts)]
     for batch in np.array_split(spots, len(spots) // _BATCH_POINTS + 1):
-        farthest_m = np.linalg.norm(index.nearest(batch, count, np.inf)[:, -1], axis=1)
-        limit2 = squared_steps(np.nan_to_num(farthest_m, nan=np.inf) + 1e-7, len(batch))
+        farthest = np.linalg.norm(index.nearest(batch, count, np.inf)[:, -1], axis=1)
+        limit2 = squared_steps(np.nan_to_num(farthest + 1, nan=np.inf) / STEPS_PER_M, len(batch))
         for other in index.trees_near(batch, limit2):
             if other != number:
                 rows = query_rows(index.open_tree(other), batch, count, limit2)[1]
@@ -75,7 +75,7 @@ def halo_of_neighbours(index: PointIndex, number: int, count: int) -> Halo:
 
 
 @lean_kernel
-def _reaches(tree: Tree, leaves: Rows, count: int, reach2: Floats) -> None:
+def _reaches(tree: KdTree, leaves: Rows, count: int, reach2: Floats) -> None:
     for i in range(len(leaves)):
         radius2 = radius2_at_most(tree, int64(tree.nodes[leaves[i], START]), count)
         # Inside a pile of duplicates, nothing elsewhere can be nearer.
@@ -84,11 +84,11 @@ def _reaches(tree: Tree, leaves: Rows, count: int, reach2: Floats) -> None:
 
 @lean_kernel
 def _mark_near(
-    own: Tree,
+    own: KdTree,
     leaves: Rows,
     reach2: Floats,
     loose: NDArray[np.bool_],
-    other: Tree,
+    other: KdTree,
     marks: NDArray[np.bool_],
     stack: Rows,
     near: Rows,

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import inline_part, int64, lean_kernel, lean_part, uint64
-from pointsure.spatial.eigen import eigenvalue_shares, eigenvector, x_log_x
-from pointsure.spatial.lanes import (
+from pointsure.core.lanes import (
     WIDTH,
     Lanes,
     aligned_zeros,
@@ -27,7 +26,8 @@ from pointsure.spatial.lanes import (
     store,
     where,
 )
-from pointsure.spatial.tree import STEPS_PER_M, Floats, Rows
+from pointsure.spatial._kernels.features.eigen import eigenvalue_shares, eigenvector, x_log_x
+from pointsure.spatial._kernels.kdtree import STEPS_PER_M, Floats, Rows
 
 K_MIN, K_MAX = 10, 100
 SCALES = (10, 30, 100)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from pointsure.core.jit import inline_part
-from pointsure.spatial.lanes import Lanes, greater, lesser, magnitude, root, split_exponent, where
+from pointsure.core.lanes import Lanes, greater, lesser, magnitude, root, split_exponent, where
 
 # The trigonometric solution of the cubic needs u = 1 - cos(arccos(1 - t) / 3) for t in [0, 1].
 # u / t is smooth there, and this polynomial gives it to 1e-6; a Newton step squares that.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from pointsure.core.jit import lean_part, uint64
-from pointsure.spatial.lanes import greater, load4
-from pointsure.spatial.tree import CHILD, START, STOP, Floats, Rows, Tree, length2
+from pointsure.core.lanes import greater, load4
+from pointsure.spatial._kernels.kdtree import CHILD, START, STOP, Floats, KdTree, Rows, length2
 
 NUDGE = np.array([333_773, 148_291, 285_037, 0]) / 2**20
 """Neighbours are ranked by their distance from a spot this many lattice steps off the query.
@@ -25,7 +25,7 @@ def _box_key(boxes: Floats, node: int, spot: Any, nudge: Any) -> float:
 
 @lean_part
 def descend(
-    tree: Tree, spot: Any, count: int, reach2: float, keys: Floats, rows: Rows, stack: Rows
+    tree: KdTree, spot: Any, count: int, reach2: float, keys: Floats, rows: Rows, stack: Rows
 ) -> None:
     """Fill ``keys`` (squared distances) and ``rows`` in order. Rows past the reach are -1."""
     points, nodes, boxes = tree

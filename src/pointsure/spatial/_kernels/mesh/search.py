@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import inline_part, kernel, part
-from pointsure.spatial.mesh_boxes import Floats, Integers
+from pointsure.spatial._kernels.mesh.boxes import Floats, Integers
 
 Vector = tuple[float, float, float]
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
+from pointsure.spatial._kernels.kdtree import Floats, Rows
 from pointsure.spatial.feature_names import INPUT_FIELDS
-from pointsure.spatial.tree import Floats, Rows
 
 _NEAR = slice(11)
 _VISIT_S = 1.0

@@ -13,19 +13,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core import lanes
 from pointsure.core.jit import int64, lean_kernel, lean_part, uint64
+from pointsure.core.lanes import WIDTH, aligned_zeros, greater, lane, lesser, load, load4, store
 from pointsure.core.threads import map_in_threads
-from pointsure.spatial import lanes
-from pointsure.spatial.descent import NUDGE, descend
-from pointsure.spatial.lanes import WIDTH, aligned_zeros, greater, lane, lesser, load, load4, store
-from pointsure.spatial.tree import (
+from pointsure.spatial._kernels.descent import NUDGE, descend
+from pointsure.spatial._kernels.kdtree import (
     CHILD,
     STACK_SIZE,
     START,
     STOP,
     Floats,
+    KdTree,
     Rows,
-    Tree,
     gap2,
     length2,
 )
@@ -54,17 +54,13 @@ class _Scratch(NamedTuple):
     stack: Rows
 
 
-def visit_neighbourhoods(
-    tree: Tree,
+def search_own(
+    tree: KdTree,
     count: int,
     visit: Callable[[Rows, Rows], object],
-    wanted: NDArray[np.bool_] | None = None,
+    wanted: NDArray[np.bool_] | None,
 ) -> None:
-    """Call ``visit(centres, neighbours)`` on the pool, for chunks of the wanted points.
-
-    ``neighbours`` is (len(centres), count), nearest first, and is valid during the call only.
-    Every row number, and ``wanted``, is in tree order.
-    """
+    """Do the work of ``nearest.visit_neighbourhoods``."""
     if not 1 <= count <= min(MAX_COUNT, len(tree.points)):
         raise ValueError(f"Cannot find {count} neighbours among {len(tree.points)} points.")
     mask = np.ones(len(tree.points), bool) if wanted is None else wanted
@@ -123,7 +119,7 @@ def _sorting_network(size: int, count: int) -> NDArray[np.uint16]:
 
 
 @lean_part
-def radius2_at_most(tree: Tree, row: int, count: int) -> float:
+def radius2_at_most(tree: KdTree, row: int, count: int) -> float:
     """The squared diagonal of the smallest node that holds this row and ``count`` points."""
     _, nodes, boxes = tree
     node = 0
@@ -136,7 +132,7 @@ def radius2_at_most(tree: Tree, row: int, count: int) -> float:
 
 
 @lean_part
-def _gather(tree: Tree, low: Any, high: Any, reach2: float, scratch: _Scratch) -> int:
+def _gather(tree: KdTree, low: Any, high: Any, reach2: float, scratch: _Scratch) -> int:
     """Copy the points within reach of a box, as offsets from ``low``. -1 if there are too many."""
     points, nodes, boxes = tree
     near, stack = scratch.near, scratch.stack
@@ -231,7 +227,7 @@ def _sort_lanes(network: Any, s: _Scratch, neighbours: Rows, first: int, stop: i
 
 @lean_kernel
 def _search(
-    tree: Tree,
+    tree: KdTree,
     leaves: Rows,
     wanted: NDArray[np.bool_],
     capacity: int,

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import int64, lean_kernel
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.tree import STEPS_PER_M, Floats, Rows
+from pointsure.spatial._kernels.forest import Forest
+from pointsure.spatial._kernels.kdtree import STEPS_PER_M, Floats, Rows
 
 CELL_M = 0.25
 
@@ -16,7 +16,7 @@ _COUNT, _PIVOT, _SUM, _SQUARES, _LOW, _HIGH = range(6)
 class Columns:
     """The columns that some lattice points stand in, with all of a cloud counted into them."""
 
-    def __init__(self, points: Floats, whole: PointIndex) -> None:
+    def __init__(self, points: Floats, whole: Forest) -> None:
         size = 2**16
         while True:
             keys, self._slots = np.zeros(size, np.int64), np.empty(len(points), np.int32)

@@ -1,0 +1,1 @@
+"""The hierarchy over a mesh, and the search in it."""
