@@ -1,12 +1,16 @@
 """The one way that kernels are compiled: serial, cached and without the GIL."""
 
+import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,19 +20,52 @@ int64: Callable[[Any], int] = cast(Any, np.int64)
 uint64: Callable[[Any], int] = cast(Any, np.uint64)
 
 
+_IMPORT = re.compile(rb"^ *from pointsure\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def _source(file: Path) -> tuple[bytes, list[Path]]:
+    """Return a module's hash, and the files of this package that it imports."""
+    text, package, modules = file.read_bytes(), Path(__file__).parents[1], []
+    for module, names in _IMPORT.findall(text):
+        path = package.joinpath(*module.decode().split("."))
+        modules += [path, *(path / name for name in re.findall(r"\w+", names.decode()))]
+    files = [each for path in modules for each in (path.with_suffix(".py"), path / "__init__.py")]
+    return hashlib.sha256(text).digest(), [each for each in files if each.is_file()]
+
+
+def _source_key(file: Path) -> str:
+    """Hash a module with all that it imports from this package, directly or not."""
+    files = [file]
+    for each in files:
+        files += [new for new in _source(each)[1] if new not in files]
+    return hashlib.sha256(b"".join(_source(each)[0] for each in files)).hexdigest()[:16]
+
+
+class _Cache(caching.FunctionCache):
+    """Numba watches only a kernel's own file, yet compiles parts and constants of others into it.
+
+    The key is in the name of the cache's file, so that a stale one is never even opened.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        key = _source_key(Path(function.__code__.co_filename))
+        name = f"{self._impl.filename_base}-{key}"
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, key)
+
+
 def _compiler(cache: bool = True, **options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
         if cache:
             with suppress(RuntimeError):  # No cache folder is writable: compile on every run.
-                compiled.enable_caching()
+                compiled._cache = _Cache(function)
         return cast(Function, compiled)
 
     return decorate
 
 
-# Numba checks only a kernel's own file for changes: after editing a part that is used
-# from another file, delete the __pycache__ folders.
 kernel = _compiler()
 """A kernel that Python calls."""
 
@@ -39,10 +76,6 @@ inline_part = _compiler(
     _nrt=False, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
 )
 """A piece that must be inlined, for its caller's loop to run in SIMD lanes."""
-
-simd_part = _compiler(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=True)
-"""A piece whose arithmetic may be reordered. It must never see NaN or infinity."""
-
 
 lean_kernel = _compiler(_nrt=False)
 """A kernel that makes no arrays, and so need not count references to them."""
