@@ -113,7 +113,12 @@ def predict(
     model: o.Model,
     output: Output,
     method: Annotated[
-        Method, Option(help="One pass with neighbours, T passes, or one pass without dropout.")
+        Method,
+        Option(
+            "--uncertainty-method",
+            "--method",
+            help="One pass with neighbours, T passes, or one pass without dropout.",
+        ),
     ] = DEFAULT_METHOD,
     measure: Annotated[
         Measure, Option(help="Uncertainty as entropy in nats, or as variance.")
@@ -164,7 +169,8 @@ def evaluate(
         Path | None, Option("--output", "-o", help="A folder for the JSON, tables and plots.")
     ] = None,
     method: Annotated[
-        list[o.MethodChoice] | None, Option(help="A method to score.  [default: all three]")
+        list[o.MethodChoice] | None,
+        Option("--uncertainty-method", "--method", help="A method to score.  [default: all three]"),
     ] = None,
     ignore: o.Ignore = None,
     label_field: Annotated[
@@ -247,7 +253,7 @@ def ablate(
     paths: o.Paths,
     test: Annotated[
         list[Path] | None,
-        Option(help="Clouds to score on.  [default: a preset's test split, or a held-out quarter]"),
+        Option(help="Clouds to score on.  [default: a recipe's test split, or a held-out quarter]"),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="A CSV table to write.")] = None,
     study: Annotated[

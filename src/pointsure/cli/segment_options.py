@@ -39,11 +39,14 @@ Views = Annotated[
 ]
 Split = Annotated[
     s.Split | None,
-    Option(help="The side of the paper's split to use.  [default: all, except with a preset]"),
+    Option(help="The side of the paper's split to use.  [default: all, except with a recipe]"),
 ]
-Preset = Annotated[s.Preset | None, Option(help="The paper's recipe and split for this data set.")]
+Preset = Annotated[
+    s.Preset | None,
+    Option("--recipe", "--preset", help="The paper's recipe and split for this data set."),
+]
 Backbone = Annotated[
-    s.BackboneName | None, Option(help="The network.  [default: voxel; pointnet with a preset]")
+    s.BackboneName | None, Option(help="The network.  [default: voxel; pointnet with a recipe]")
 ]
 LabelField = Annotated[str | None, _help("The field that holds the class codes.", "label_field")]
 Ignore = Annotated[
@@ -52,8 +55,10 @@ Ignore = Annotated[
 Inputs = Annotated[
     str | None,
     Option(
+        "--network-inputs",
+        "--inputs",
         help=f"What to use beside positions: none, or any of {','.join(s.INPUT_FIELDS)}.  "
-        "[default: the first three, where the clouds have them]"
+        "[default: the first three, where the clouds have them]",
     ),
 ]
 Minutes = Annotated[float | None, Option(help="Train for this long, in place of --steps.")]
@@ -63,7 +68,12 @@ Holdout = Annotated[float | None, _help("The share of the labels kept for calibr
 VoxelM = Annotated[float | None, Option(help="The side of a voxel.  [default: from the spacing]")]
 Width = Annotated[int | None, _help("The size of the voxel network, in channels.", "width")]
 BlockM = Annotated[
-    float | None, Option(help="The side of a PointNet's block.  [default: from the spacing]")
+    float | None,
+    Option(
+        "--network-block-m",
+        "--block-m",
+        help="The side of a PointNet's block.  [default: from the spacing]",
+    ),
 ]
 BlockPoints = Annotated[int | None, _help("The points in a PointNet's block.", "block_points")]
 BatchSize = Annotated[int | None, _help("Crops or blocks in each step.", "batch_size")]

@@ -52,7 +52,7 @@ def _column(cloud: Cloud, field: str) -> Singles:
     if values.shape != (len(cloud),) or values.dtype.kind not in "biuf":
         raise InputError(
             f"The {field} field of {cloud.name} does not hold one number for each point. "
-            "Export it again, or leave it out with --inputs."
+            "Export it again, or leave it out with --network-inputs."
         )
     return values.astype(np.float32)
 
@@ -102,7 +102,9 @@ class Channels:
                 if _has(peak, name):
                     samples.append(_raw(cloud.select(stride), name, peak[name]))
                 elif asked is not None:
-                    raise _missing(cloud, name, peak, "--inputs asks for it", "leave it out")
+                    raise _missing(
+                        cloud, name, peak, "--network-inputs asks for it", "leave it out"
+                    )
             if not samples:
                 continue
             values = np.ma.masked_invalid(np.concatenate(samples).astype(float))
@@ -143,7 +145,11 @@ class Channels:
                 columns.append(np.zeros((len(cloud), _WIDTHS[each.name]), np.float32))
             else:
                 raise _missing(
-                    cloud, each.name, peaks, "this model needs it", "train with other --inputs"
+                    cloud,
+                    each.name,
+                    peaks,
+                    "this model needs it",
+                    "train with other --network-inputs",
                 )
             if each.optional:
                 flags.append(np.full((len(cloud), 1), there, np.float32))
@@ -166,7 +172,7 @@ class Channels:
                     warn(
                         f"The {each.name} of {cloud.name} is about {here:.3g}, but the model "
                         f"learned from about {learned:.3g}, so labels and confidence may be wrong. "
-                        f"Export it on the same scale, or train without {each.name} (--inputs)."
+                        f"Export it on the same scale, or leave it out of --network-inputs."
                     )
 
 
