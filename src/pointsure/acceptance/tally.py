@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.acceptance.loa import LEVELS, level_of
+from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.stats.distribution import Distribution, Statistics
@@ -116,17 +117,17 @@ class ErrorTally:
 
 
 class ClassTally:
-    """A tally for each code in ``label``, or else in ``classification``."""
+    """A tally for each class. ``class_field`` is the user's choice of field, if there is one."""
 
-    def __init__(self, template: Cloud) -> None:
-        names = (n for n in ("label", "classification") if n in template.fields)
-        self._field = next((name for name in names if template.fields[name].ndim == 1), None)
+    def __init__(self, template: Cloud, class_field: str | None = None) -> None:
+        self.source = ClassField(template, class_field)
+        self._field = self.source.name
         self._tallies: dict[int, ErrorTally] = {}
 
     def add(self, chunk: Cloud, fields: Fields) -> None:
         if self._field is None:
             return
-        codes = chunk.fields[self._field]
+        codes = self.source.codes(chunk)
         found = np.unique(codes[np.isfinite(codes)])
         if (found % 1).any() or len(
             set(found[: _MAX_CLASSES + 1]) | set(self._tallies)

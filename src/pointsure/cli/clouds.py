@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 
 from pointsure.cli import accuracy_options as o
 from pointsure.cli.options import (
+    ClassField,
     Columns,
     Json,
     Output,
@@ -103,8 +104,9 @@ def filter_points(
     ] = None,
     classes: Annotated[
         list[str] | None,
-        Option(metavar="CODES", help="Keep these codes of label, or else of classification: 2,6."),
+        Option(metavar="CODES", help="Keep the points of these classes, as in 2,6."),
     ] = None,
+    class_field: ClassField = None,
     invert: Annotated[bool, Option("--invert", help="Keep the other points instead.")] = False,
     units: Units = None,
     columns: Columns = None,
@@ -120,6 +122,7 @@ def filter_points(
             tolerance_mm=tolerance_mm,
             min_confidence=min_confidence,
             classes=codes_from("--classes", classes),
+            class_field=class_field,
             invert=invert,
         )
         return filter_points(cloud, output, rules, o.settings_from(context, Reading))

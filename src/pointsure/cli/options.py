@@ -31,3 +31,7 @@ WorkFolder = Annotated[
     Path | None, Option(help="Where to keep tiles during the run.  [default: beside the output]")
 ]
 ClassNames = Annotated[str | None, Option(help="Names for the class codes, as in 1=floor,2=wall.")]
+ClassField = Annotated[
+    str | None,
+    Option(help="The field that holds the classes.  [default: label, or else classification]"),
+]

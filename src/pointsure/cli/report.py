@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pointsure.cli.options import ClassNames, Json, Threads
+from pointsure.cli.options import ClassField, ClassNames, Json, Threads
 from pointsure.cli.parsing import class_names_from
 from pointsure.cli.terminal import run_job
 
@@ -22,6 +22,7 @@ def report(
     title: Annotated[str | None, Option(help="The heading.  [default: the scan's name]")] = None,
     note: Annotated[str | None, Option(help="A line below it, such as the client's name.")] = None,
     class_names: ClassNames = None,
+    class_field: ClassField = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
@@ -34,6 +35,8 @@ def report(
         from pointsure.jobs.report import report
 
         names = class_names_from(class_names)
-        return report(cloud, output, title=title, note=note, class_names=names)
+        return report(
+            cloud, output, title=title, note=note, class_names=names, class_field=class_field
+        )
 
     run_job(job, as_json, threads)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.acceptance.conformity import deciding_mm
+from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
 from pointsure.core.notices import stage, warn
@@ -29,6 +30,7 @@ class Rules:
     tolerance_mm: float | None = None
     min_confidence: float | None = None
     classes: tuple[int, ...] = ()
+    class_field: str | None = None
     invert: bool = False
 
     def __post_init__(self) -> None:
@@ -47,7 +49,8 @@ def filter_points(
     with start_run("filter", cloud=files) as run:
         draft = run.main_output(output)
         source = open_cloud(files, units=reading.units, columns=reading.columns)
-        class_field = _check_fields(source.template, rules)
+        class_field = ClassField(source.template, rules.class_field)
+        _check_fields(source.template, rules)
         check_output(output, source, {})
         kept, estimated, failing = 0, 0, Counter[str]()
         with (
@@ -73,34 +76,28 @@ def filter_points(
             kept=kept,
             kept_by_estimate=estimated * ("error_p95_mm" in source.template.fields),
             failing=dict(failing),
-            class_field=class_field,
+            class_field=class_field.name if rules.classes else None,
             written=run.outputs.paths,
         )
         return run.finish(summary)
 
 
-def _check_fields(cloud: Cloud, rules: Rules) -> str | None:
-    """Return the field that holds the classes, if they are asked for."""
-
-    def first(names: tuple[str, ...], option: str, remedy: str) -> str:
-        for name in names:
-            if name in cloud.fields:
-                return name
-        raise InputError(
-            f"{cloud.name} has no {' or '.join(names)} field, which {option} needs. "
-            f"Run `pointsure {remedy}` on it first."
-        )
-
-    if rules.tolerance_mm is not None:
-        first(("c2c_mm", "error_p95_mm"), "--tolerance-mm", "assess")
-    if rules.min_confidence is not None:
-        first(("confidence",), "--min-confidence", "segment predict")
-    if rules.classes:
-        return first(("label", "classification"), "--classes", "segment predict")
-    return None
+def _check_fields(cloud: Cloud, rules: Rules) -> None:
+    """Refuse a rule whose field the cloud lacks."""
+    class_fields = [rules.class_field] if rules.class_field else ["label", "classification"]
+    for given, option, names, remedy in [
+        (rules.tolerance_mm, "--tolerance-mm", ["c2c_mm", "error_p95_mm"], "assess"),
+        (rules.min_confidence, "--min-confidence", ["confidence"], "segment predict"),
+        (rules.classes or None, "--classes", class_fields, "segment predict"),
+    ]:
+        if given is not None and not cloud.fields.keys() & names:
+            raise InputError(
+                f"{cloud.name} has no {' or '.join(names)} field, which {option} needs. "
+                f"Run `pointsure {remedy}` on it first."
+            )
 
 
-def _faults(chunk: Cloud, rules: Rules, class_field: str | None) -> dict[str, NDArray[np.bool_]]:
+def _faults(chunk: Cloud, rules: Rules, class_field: ClassField) -> dict[str, NDArray[np.bool_]]:
     faults = {}
     if rules.tolerance_mm is not None:
         sizes_mm = deciding_mm(chunk.fields)
@@ -113,6 +110,6 @@ def _faults(chunk: Cloud, rules: Rules, class_field: str | None) -> dict[str, ND
                 "Run `pointsure segment predict` on it first."
             )
         faults["doubtful_label"] = ~(chunk.fields["confidence"] >= rules.min_confidence)
-    if class_field:
-        faults["other_class"] = ~np.isin(chunk.fields[class_field], rules.classes)
+    if rules.classes:
+        faults["other_class"] = ~np.isin(class_field.codes(chunk), rules.classes)
     return faults

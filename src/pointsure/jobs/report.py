@@ -34,6 +34,7 @@ def report(
     title: str | None = None,
     note: str | None = None,
     class_names: Mapping[int, str] | None = None,
+    class_field: str | None = None,
 ) -> ReportSummary:
     """Report on the output of an earlier job, from the summary beside it."""
     saved = summary_path(output)
@@ -42,7 +43,7 @@ def report(
         summary = load_summary(output, run.inputs[0].sha256)
         with _blaming(saved):
             findings = Findings(with_other_half(summary, output.parent), class_names or {})
-            classes = _write(findings, output, draft, Heading(title, note))
+            classes = _write(findings, output, draft, Heading(title, note), class_field)
         return ReportSummary(
             run=run.record(title=title, note=note, class_names=dict(findings.class_names)),
             jobs=[each["run"]["job"] for each in findings.summaries],
@@ -67,7 +68,11 @@ def write_report(
 
 
 def _write(
-    findings: Findings, cloud: Path | Cloud | None, draft: Path, heading: Heading
+    findings: Findings,
+    cloud: Path | Cloud | None,
+    draft: Path,
+    heading: Heading,
+    class_field: str | None = None,
 ) -> Json | None:
     sample, classes = None, (findings.accuracy or {}).get("classes")
     if cloud is not None:
@@ -76,9 +81,10 @@ def _write(
         heading = replace(heading, simulated=_SIMULATORS_FIELD in source.template.fields)
         # Labels given after the error was assessed are not in its summary.
         labelled_last = findings.of("assess", "distance") and findings.labels
-        tally = None
         if labelled_last and findings.summaries[-1] is findings.labels:
-            tally = ClassTally(source.template)
+            class_field = class_field or "label"
+        wanted = class_field and findings.of("assess", "distance")
+        tally = ClassTally(source.template, class_field) if wanted else None
         sample = _survey(findings, source, tally)
         classes = plain(tally.classes()) if tally else classes
     with (
@@ -97,7 +103,9 @@ def _survey(findings: Findings, source: Source, tally: ClassTally | None) -> Sam
     units = {name: frame[name] for name in ("horizontal_unit", "vertical_unit")}
 
     def chunks() -> Iterator[Cloud]:
-        for chunk in source.chunks(_CHUNK_POINTS, names):
+        for chunk in source.chunks(
+            _CHUNK_POINTS, [*{*names, *(tally.source.needed if tally else ())}]
+        ):
             if tally:
                 tally.add(chunk, chunk.fields)
             yield findings.with_judged(replace(chunk, **units))
