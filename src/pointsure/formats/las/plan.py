@@ -14,6 +14,7 @@ from pointsure._version import __version__
 from pointsure.core import crs
 from pointsure.core.cloud import Fields
 from pointsure.core.errors import OutputError
+from pointsure.core.fields import find_field
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.formats.base.fields import COLOURS, LARGEST, distinct, flattened
 from pointsure.formats.base.target import Target
@@ -114,7 +115,8 @@ def _extras(
     for name, empty in stored_fields(fields, kept).items():
         if name in kept or (name in slots - set("XYZ") and _fits(name, empty, standard, target)):
             continue
-        stored_name, description = name, b""
+        known = find_field(name)
+        stored_name, description = name, known.description.encode()[:32] if known else b""
         if name in reserved:
             stored_name = distinct([f"{name}_original"], fields)[0]
             description = STANDS_FOR + name.encode()

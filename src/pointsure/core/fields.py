@@ -1,0 +1,70 @@
+"""The fields that jobs add to a cloud. Writers, reports and docs/reference.md follow this table."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    title: str
+    """For legends. With the unit, it must fit the 32 bytes that LAS has for a description."""
+    scale: Literal["size", "signed", "chance", "amount", "codes"]
+    """How it is coloured. A size or a signed size is held against the tolerance. A chance is bad
+    when it is low, and an amount when it is high."""
+    unit: str = ""
+    dtype: type = np.float32
+    missing: str = ""
+    """What it means that a point has NaN."""
+    codes: Mapping[int, str] = field(default_factory=dict)
+    """The meaning of each value, where they are fixed."""
+
+    @property
+    def description(self) -> str:
+        return f"{self.title}, {self.unit}" if self.unit else self.title
+
+
+def _coded(name: str, title: str, codes: Mapping[int, str] | None = None) -> Field:
+    return Field(name, title, "codes", dtype=np.uint8, codes=codes or {})
+
+
+# The 3D view offers the fields in this order.
+_TABLE = (
+    Field("c2c_mm", "Measured distance", "size", "mm", missing="not measured"),
+    Field("error_p95_mm", "Estimated 95% bound", "size", "mm"),
+    Field("error_mm", "Estimated error", "size", "mm"),
+    Field("abs_error_mm", "Miss of the estimate", "size", "mm", missing="not measured"),
+    Field("distance_mm", "Measured distance, signed", "signed", "mm", missing="not measured"),
+    Field("residual_mm", "Measured minus estimated", "signed", "mm", missing="not measured"),
+    Field("within_tolerance", "Chance of being within tolerance", "chance"),
+    _coded("loa", "Estimated Level of Accuracy"),
+    _coded("applicable", "Where the model applies", {1: "applies", 0: "does not apply"}),
+    _coded("unmatched", "What the reference saw", {0: "measured", 1: "unseen", 2: "out of reach"}),
+    _coded("fold", "Fold"),
+    _coded("label", "Class"),
+    Field("confidence", "Confidence", "chance"),
+    Field("u_total", "Uncertainty of the label", "amount"),
+    Field("u_aleatoric", "Uncertainty from the data", "amount"),
+    Field("u_epistemic", "Uncertainty from the model", "amount"),
+    Field("set_size", "Classes needed for 95%", "amount", dtype=np.uint8),
+    Field("p_<code>", "Probability of class <code>", "amount"),
+    _coded("suggested_label", "Suggested class"),
+    Field("label_doubt", "Doubt of the given label", "amount"),
+)
+FIELDS = {each.name: each for each in _TABLE}
+
+
+def find_field(name: str) -> Field | None:
+    """Return its row, if pointsure writes it. A name such as p_2 has the row of p_<code>."""
+    stem, _, code = name.rpartition("_")
+    if code.removeprefix("-").isdecimal() and (family := FIELDS.get(f"{stem}_<code>")):
+        return replace(family, name=name, title=family.title.replace("<code>", code))
+    return FIELDS.get(name)
+
+
+def field_types(names: Iterable[str]) -> dict[str, type]:
+    """Return the type of each field. Class codes outside 0 to 255 need a wider one."""
+    return {name: (find_field(name) or FIELDS[name]).dtype for name in names}
