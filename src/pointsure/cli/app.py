@@ -1,6 +1,9 @@
 """The ``pointsure`` command. Commands import their workflow late, so that help is instant."""
 
 import gc
+import io
+import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -11,6 +14,7 @@ from pointsure.cli.demo import demo
 from pointsure.cli.info import info
 from pointsure.cli.parsing import TakesPairs, TakesSeveral
 from pointsure.cli.report import report
+from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit
 
 app = typer.Typer(
     help="How far to trust each point of a 3D laser scan.",
@@ -53,7 +57,18 @@ app.add_typer(segment.app)
 def main() -> None:
     # Importing Numba or torch makes millions of lasting objects. Collecting them only wastes time.
     gc.set_threshold(200_000, 50, 50)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every code page has ² or ×.
     try:
         app(prog_name="pointsure")
+    except SystemExit as stop:
+        # Typer exits with 1 on a broken pipe, but only a verdict may.
+        if stop.code == EXIT_FAILED and not isinstance(stop, VerdictExit):
+            sys.exit(EXIT_BAD_INPUT)
+        raise
+    except Exception as error:
+        with suppress(OSError):
+            print(f"Internal error: {error!r}. Please report it.", file=sys.stderr)
+        sys.exit(EXIT_INTERNAL)
     finally:
         gc.freeze()

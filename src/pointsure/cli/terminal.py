@@ -7,11 +7,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 import typer
 
-from pointsure.core.errors import PointsureError, SettingError
+from pointsure.core.errors import OutputError, PointsureError, SettingError
 from pointsure.core.notices import Advance, Listener, listening
 from pointsure.core.threads import use_threads
 from pointsure.report.text import describe
@@ -33,7 +33,11 @@ class _Terminal(Listener):
         from rich import progress
         from rich.console import Console
 
-        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        class Stderr(Console):
+            def on_broken_pipe(self) -> None:
+                _silence(sys.stderr)  # Nobody reads the progress, but the job goes on.
+
+        self.console = Stderr(stderr=True, markup=False, highlight=False, emoji=False)
         self.bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
@@ -133,12 +137,28 @@ def run_job(
 
         summary = job()
         text = to_json(summary) if as_json else describe(summary)
-    print(text)
+        try:
+            print(text, flush=True)
+        except BrokenPipeError:
+            _silence(sys.stdout)  # The reader has seen enough, as `head` has.
+        except OSError as error:
+            _silence(sys.stdout)
+            raise OutputError(
+                f"The job is done, but its summary cannot be printed: {error.strerror}."
+            ) from error
     return summary
+
+
+def _silence(stream: TextIO) -> None:
+    """Send a broken stream to nowhere, or Python fails again when it flushes it on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class VerdictExit(SystemExit):
+    """The only way to exit with 1, which scripts read as a scan that fails."""
 
 
 def exit_by(verdict: "Verdict | None") -> None:
     if verdict:
-        raise typer.Exit(
-            {"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}[verdict.result]
-        )
+        codes = {"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}
+        raise VerdictExit(codes[verdict.result])

@@ -1,12 +1,13 @@
 """Outputs that appear whole or not at all, and never replace an input."""
 
 import os
-import secrets
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
+
+from filelock import FileLock, Timeout
 
 from pointsure.core.errors import OutputError
 
@@ -18,16 +19,25 @@ class Outputs:
         self._inputs = list(inputs)
         self._drafts: dict[Path, Path] = {}
         self._new_folders: list[Path] = []
+        self._cleanup = ExitStack()
 
     def add(self, path: Path) -> Path:
         """Check now that ``path`` can be written, and return the draft to write in its place."""
+        stem = f".pointsure-{zlib.crc32(os.fsencode(path.name)):08x}"
         try:
             self._check(path)
+            self._cleanup.enter_context(locked(path.with_name(f"{stem}.lock")))
             # The draft keeps the suffix, by which writers choose a format.
-            draft = path.with_name(f"{_draft_prefix(path)}{secrets.token_hex(4)}{path.suffix}")
+            draft = path.with_name(f"{stem}-draft{path.suffix}")
+            draft.unlink(missing_ok=True)  # A run that was killed leaves its draft.
             draft.touch(exist_ok=False)
+        except Timeout:
+            raise OutputError(
+                f"Another run is writing {path}. Wait until it ends, or choose another name."
+            ) from None
         except OSError as error:
             raise _unwritable(path, error) from error
+        self._cleanup.callback(draft.unlink, missing_ok=True)
         self._drafts[path] = draft
         return draft
 
@@ -46,6 +56,7 @@ class Outputs:
         return path
 
     def _check(self, path: Path) -> None:
+        path.parent.stat()
         if path.exists():
             if not path.is_file():
                 raise OutputError(f"{path} is not an ordinary file. Give a file name to write to.")
@@ -72,28 +83,47 @@ class Outputs:
                 for path, draft in self._drafts.items():
                     try:
                         draft.replace(path)
-                        for stale in path.parent.glob(f"{_draft_prefix(path)}*"):
-                            stale.unlink(missing_ok=True)  # Left by a run that was killed.
                     except OSError as failure:
                         raise _unwritable(path, failure) from failure
-            elif isinstance(error, OSError) and self._drafts:
+            elif isinstance(error, OSError):
                 # Readers raise their own errors, so this is a full disk or the like.
                 names = {str(draft): path for path, draft in self._drafts.items()}
-                culprit = names.get(error.filename, error.filename or next(iter(self._drafts)))
-                raise _unwritable(culprit, error) from error
+                failed = error.filename or " or ".join(map(str, self._drafts)) or "A file"
+                raise _unwritable(names.get(failed, failed), error) from error
+            elif isinstance(error, OutputError):
+                # A writer knows only the draft, and the user knows only the real name.
+                for path, draft in self._drafts.items():
+                    error.args = (str(error).replace(str(draft), str(path)),)
         finally:
-            for draft in self._drafts.values():
-                draft.unlink(missing_ok=True)
+            self._cleanup.close()
             for folder in self._new_folders if error else []:
                 with suppress(OSError):
                     folder.rmdir()
 
 
-def _draft_prefix(path: Path) -> str:
-    return f".pointsure-{zlib.crc32(os.fsencode(path.name)):08x}-"
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file in a system's error. A write that fails, as on a full disk, names none."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename:
+            raise
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 
 
-def _unwritable(path: Path, error: OSError) -> OutputError:
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a lock file, or raise ``filelock.Timeout``. The system frees it if the process dies."""
+    with FileLock(path, timeout=0, thread_local=False):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release instead.
+                path.unlink()
+
+
+def _unwritable(path: Path | str, error: OSError) -> OutputError:
     return OutputError(
         f"{path} cannot be written: {error.strerror or error}. "
         "Choose a folder that exists, has room and allows writing."

@@ -1,7 +1,7 @@
 """Opening and writing clouds, in whichever format a file's suffix names."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from os import PathLike
@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.notices import warn
-from pointsure.core.outputs import Outputs
+from pointsure.core.outputs import Outputs, writing
 from pointsure.formats.base.reader import Reader, SurveyedReader, reading
 from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.las.reader import LasReader
@@ -155,12 +155,11 @@ def open_writer(
 ) -> Iterator[CloudWriter]:
     """Write the source's points, or some of them, with the new fields."""
     writer = _writer(draft, source, new_fields, largest_class)
-    writer.start()
-    try:
-        yield CloudWriter(writer)
-        writer.finish()
-    finally:
-        writer.close()
+    with writing(draft):
+        writer.start()
+        with closing(writer):
+            yield CloudWriter(writer)
+            writer.finish()
 
 
 def _clouds_in(folder: Path) -> list[Path]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from pointsure.core.errors import OutputError
+from pointsure.core.outputs import writing
 
 _SUFFIXES = (".png", ".pdf", ".svg")
 
@@ -15,4 +16,5 @@ def check_picture(path: Path) -> None:
 
 
 def save_picture(figure: Figure, draft: Path) -> None:
-    figure.savefig(draft, dpi=140)
+    with writing(draft):
+        figure.savefig(draft, dpi=140)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pointsure.core.cloud import Cloud
+from pointsure.core.outputs import writing
 from pointsure.formats.base.fields import distinct, flattened
 from pointsure.formats.base.target import Target, Writer
 
@@ -20,7 +21,7 @@ _ROWS_AT_ONCE = 20_000
 
 def write_table(draft: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a small table. None and NaN are empty cells."""
-    with draft.open("w", encoding="utf-8", newline="") as file:
+    with writing(draft), draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
 
 
