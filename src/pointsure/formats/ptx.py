@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.formats.base.fields import COLOURS, STATION
 from pointsure.formats.base.reader import Reader, SurveyedReader, damaged, reading
-from pointsure.formats.text.reader import text_lines
-from pointsure.formats.text.rows import Line, RowFormat
+from pointsure.formats.text.lines import Line, text_lines
+from pointsure.formats.text.rows import RowFormat
 
 _HEADER_WIDTHS = [1, 1, 3, 3, 3, 3, 4, 4, 4, 4]
 _FIELDS = {3: (), 4: ("intensity",), 7: ("intensity", *COLOURS)}

@@ -17,7 +17,8 @@ from pointsure.core.errors import InputError
 from pointsure.formats.base.fields import COLOURS, distinct
 from pointsure.formats.base.reader import block_points, damaged
 from pointsure.formats.base.target import Target, Writer
-from pointsure.formats.text.rows import Line, RowFormat, numbered_lines
+from pointsure.formats.text.lines import Line, numbered_lines
+from pointsure.formats.text.rows import RowFormat
 
 MAX_HEADER_BYTES = 2**20
 # Some PLY readers stop at a line of 1,024 characters, and WKT is longer.

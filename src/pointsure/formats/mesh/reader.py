@@ -18,7 +18,7 @@ from pointsure.formats.base import records
 from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded
 from pointsure.formats.mesh.polygons import MAX_CORNERS, Corners, by_size, triangulate
 from pointsure.formats.source import Source
-from pointsure.formats.text.reader import text_lines
+from pointsure.formats.text.lines import text_lines
 from pointsure.formats.units import parse_units
 
 MAX_MESH_BYTES = 2**30

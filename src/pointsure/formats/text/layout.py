@@ -1,208 +1,226 @@
-"""How a text file is laid out, from its first lines: separator, decimal mark, header and title."""
+"""How people lay a table out in text: its separator, decimal mark, title, header and comments."""
 
+import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
+from statistics import mode
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.formats.base.reader import require_few_fields
-from pointsure.formats.text import columns as text_columns
-from pointsure.formats.text.columns import SKIP, Columns, ambiguous, axis_of, names_axes
-from pointsure.formats.text.rows import COMMENT, NUMBER, Line, RowFormat, split, without_comments
+from pointsure.formats.base.reader import reading, require_few_fields
+from pointsure.formats.text.headings import axis_of, count_axes
+from pointsure.formats.text.lines import BLANKS, MAX_LINE, Line, split, text_lines
+from pointsure.formats.text.rows import RowFormat, is_number
 
 SAMPLE_LINES = 1000
 COUNT = re.compile(r"\s*(\d{1,15})[\s,;]*", re.ASCII)
-_DIGITS = re.compile(r"\d+")
-_WORD = re.compile(r"[^\W\d]{3}")
-_ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
+has_decimals = re.compile(r"\W*\d[\d\s,.']*[.,]\d|[+-]?[.,]\d").match
+# A spreadsheet's #DIV/0! or #N/A is a spoilt value, not a comment.
+_COMMENT = re.compile(r'[ \t"]*(#(?![A-Z/0]+[!?]|N/?A\b|NV\b|#+[,;\t])#*|//)')
+_POINT_NAME = re.compile(r'[ "]*#[^\s#,;|]*\d')
+_SPACED_THOUSANDS = re.compile(r"(?<![\w.,])\d{1,3}([ \xa0\u202f])\d{3}(?!\d)")
+_RASTER = re.compile(r"\s*((ncols|nrows|cols:)[\s,;]*\d|DSAA\b)", re.I)
+_TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
 
 
 @dataclass(frozen=True)
-class TextLayout:
+class Layout:
+    format: RowFormat
+    header: list[str]
+    titles: list[Line]
+    """The lines above the table, which have no part in it."""
     first_line: int
     counted: bool
     """Whether each scan starts with its number of points, as in PTS."""
-    rows: RowFormat
-    columns: Columns
+    named: bool
+    """Whether the first column may hold names, so that #P1 starts a row and not a comment."""
+
+    @contextmanager
+    def lines(self) -> Iterator[Iterator[Line]]:
+        """One line for each row or count."""
+        path, notes = self.format.path, Counter[str]()
+        with reading(path), text_lines(path) as every:
+            below = dropwhile(lambda line: line[0] < self.first_line, every)
+            yield _records(below, self.format, self.named, notes)
+        for note, count in notes.items():
+            warn(f"In {path}, {count:,} row(s) of numbers start with {note}.")
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and cells. Only a reading of them all warns of comments."""
+        with self.lines() as lines:
+            for number, text in lines:
+                if not (self.counted and COUNT.fullmatch(text)):
+                    yield number, self.format.cells(number, text)
+
+    def require_fitting_header(self) -> None:
+        """Names that do not pair off with the values would each label the wrong column."""
+        names, values = len(self.header), self.format.description or 0
+        # Between spaces, "Point ID" looks like two names, and leaves the last column empty.
+        spaced = self.format.delimiter is None and names == self.format.width
+        if 0 < names < values or (spaced and not any(cells[-1] for _, cells in self.rows())):
+            raise InputError(
+                f"{self.format.path} has {names} names in its header but {values} values in a row. "
+                "Save it with semicolons between the columns, or name them with --columns."
+            )
 
 
-def find_layout(path: Path, sample: list[Line], option: str | None) -> TextLayout:
-    lines = list(without_comments(iter(sample)))
-    for _, text in lines:  # Before any time is spent on them.
-        require_few_fields(path, len(_DIGITS.findall(text)) // 3)
-    likely = [text for _, text in lines if len(_DIGITS.findall(text)) >= 3]
-    # Lines without words are the surest not to be a title.
-    surest = [text for text in likely if not _WORD.search(text)] or likely[len(likely) // 2 :]
-    delimiter = _delimiter(surest[-200:] or [text for _, text in lines[-1:]])
-    table = {number: split(text, delimiter) for number, text in lines}
-    counts = {number: sum(map(_is_number, cells)) for number, cells in table.items()}
-    widths = Counter(len(table[number]) for number in table if counts[number] >= 3)
-    if not widths and lines and names_axes(headings := split(lines[-1][1], ",")) == 3:
-        return _without_points(path, lines[-1][0], headings)
-    if not widths:
-        example = f" (such as {likely[-1].strip()[:60]!r})" if likely else ""
+def find_layout(path: Path) -> Layout:
+    """Settle the layout from the first lines. Its rows are those with at least three numbers."""
+    with reading(path), text_lines(path) as lines:
+        head = list(islice(lines, SAMPLE_LINES))
+        delimiter = _delimiter(path, [text for _, text in head])
+        plain = (split(text, delimiter) for _, text in head if not _COMMENT.match(text))
+        named = not any(_is_row(cells) and has_decimals(cells[0]) for cells in plain)
+        sample = _records(chain(head, lines), RowFormat(path, 0, delimiter), named, Counter())
+        table = {number: split(text, delimiter) for number, text in islice(sample, SAMPLE_LINES)}
+
+    rows = {number: cells for number, cells in table.items() if _is_row(cells)}
+    description, width = _shape(list(rows.values()), delimiter)
+    regular = (n for n, row in rows.items() if len(row) == width or _end(row) == description)
+    first_row = next(regular, max(table, default=0) + 1)
+    above = [line for line in head if line[0] < first_row]
+    header_line, header = _header(above, delimiter, width)
+    if not rows and not (count_axes(header) == 3 and header_line == head[-1][0]):
         raise InputError(
-            f"{path} has no points: none of its first lines{example} holds three plain numbers. "
+            f"{path} has no points: none of its first lines holds three plain numbers. "
             "Save x, y and z for one point on each line, with no thousands separators or units."
         )
-    width = widths.most_common(1)[0][0]
-    require_few_fields(path, width)
 
-    # No header comes after a point, though a title may have numbers too.
-    points = (
-        number
-        for number, cells in table.items()
-        if counts[number] >= 3 and (len(cells) == width or counts[number] == sum(map(bool, cells)))
+    below = (number for number in table if header_line < number < first_row)
+    passed = list(takewhile(lambda number: _is_title(table[number], bool(header)), below))
+    for units in (table[number] for number in passed if len(table[number]) == len(header)):
+        joined = [f"{name} {unit}" for name, unit in zip(header, units, strict=True)]
+        header = [new if all(axis_of(new)) else header[n] for n, new in enumerate(joined)]
+    first_line = max([header_line, *passed]) + 1
+    start = next((cells for number, cells in table.items() if number >= first_line), [])
+    require_few_fields(path, width := max(width, len(header)))
+    decimal_comma = _decimal_comma(path, list(rows.values()), delimiter)
+    return Layout(
+        RowFormat(path, width, delimiter, decimal_comma, description),
+        header,
+        [line for line in above if line[0] != header_line and line[0] not in rows],
+        first_line,
+        bool(COUNT.fullmatch(",".join(start))),
+        named,
     )
-    latest = next(points)
-    header_line, headings = _header([line for line in sample if line[0] < latest], delimiter, width)
-    below = (number for number in table if number > header_line)
-    start = next((n for n in below if _may_be_a_point(table[n], width)), latest)
-    above = [line for line in lines if header_line < line[0] < start]
-    counted = bool(above and COUNT.fullmatch(above[-1][1]))
-    rows = [cells for number, cells in table.items() if number >= start and counts[number] >= 2]
-    width = _without_remark(rows, width) if delimiter is None else width
-    rows = [[*cells, ""][:width] for cells in rows if len(cells) >= width - 1]
-    cells = [list(column) for column in zip(*rows, strict=True)] or [[]] * width
-
-    if option is not None:
-        columns = text_columns.from_option(path, option, width)
-    elif header_line:
-        columns = _from_header(path, headings, cells, above[: len(above) - counted], delimiter)
-    else:
-        before = [line for line in sample if line[0] < start]
-        _check_unknown_header(path, before[-2 - counted :], delimiter, width)
-        columns = text_columns.from_values(path, cells, delimiter)
-    names, texts = text_columns.finished(columns, cells)
-    if texts:
-        warn(f"Only numbers are kept, so {', '.join(texts)} of {path} is left out.")
-    row_format = RowFormat(
-        path,
-        width,
-        delimiter,
-        _decimal_comma(path, [cells[names.index(axis)] for axis in "xyz"], delimiter),
-        frozenset(number for number, name in enumerate(names) if name == SKIP),
-        tuple(map(names.index, "xyz")),
-        _ADVICE,
-    )
-    columns = Columns(names, columns.horizontal_unit, columns.vertical_unit)
-    return TextLayout(above[-1][0] if counted else start, counted, row_format, columns)
 
 
-def _without_points(path: Path, header_line: int, headings: list[str]) -> TextLayout:
-    columns = text_columns.from_headings(path, headings)
-    rows = RowFormat(path, len(headings), ",", coordinates=tuple(map(columns.names.index, "xyz")))
-    return TextLayout(header_line + 1, False, rows, columns)
+def _records(
+    lines: Iterator[Line], shape: RowFormat, named: bool, notes: Counter[str]
+) -> Iterator[Line]:
+    """Leave out comments, and join the lines of a quoted cell."""
+    line = (0, "")
+    for line in lines:
+        text = line[1]
+        if ("#" in text or "/" in text) and (mark := _COMMENT.match(text)):
+            cells = split(text, shape.delimiter)
+            if named and _POINT_NAME.match(text) and _is_row(cells[1:]):
+                notes["a name such as #P1, and are read. Delete any that are comments"] += 1
+            else:
+                cells = split(text[mark.end() :], shape.delimiter)
+                if _is_row(cells) and _end(cells) == shape.description:
+                    notes["# or //, and are left out as comments"] += 1
+                continue
+        if '"' in text:
+            if not text.strip(BLANKS + '"'):
+                continue
+            if text.count('"') % 2:
+                line = _joined(line, lines, shape)
+        yield line
+    if _TOTAL.match(line[1]) and _is_row(split(line[1], shape.delimiter)):
+        raise shape.refusal(line[0], "is a total, not a point")
 
 
-def _is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell))
+def _joined(line: Line, lines: Iterator[Line], shape: RowFormat) -> Line:
+    number, text = line
+    mark = shape.delimiter or " "
+    while "\n" in next(csv.reader([text + "\n"], delimiter=mark, skipinitialspace=True))[-1]:
+        _, more = next(lines, (0, ""))
+        # A stray quote, such as a ditto mark, would swallow the points below it.
+        if not more or len(text) > MAX_LINE or _is_row(more.split('"')[0].split(shape.delimiter)):
+            raise shape.refusal(number, "has a quote that is not closed")
+        text += " " + more
+    return number, text
 
 
-def _may_be_a_point(cells: list[str], width: int) -> bool:
-    """A spoilt first row must be reported, not passed over as a title."""
-    numbers = list(filter(_is_number, cells))
-    measured = sum(not number.isdigit() for number in numbers)
-    if len(cells) == width and all(_DIGITS.search(cell) for cell in cells if cell):
-        return len(numbers) >= 1
-    return len(numbers) >= 2 and (len(cells) == width or _is_number(cells[0]) or measured >= 3)
+def _delimiter(path: Path, texts: list[str]) -> str | None:
+    """The separator that gives the most rows of one width."""
+    if any(map(_RASTER.match, texts[:10])):
+        raise InputError(
+            f"{path} is an ASCII raster (an ESRI, GRASS or Surfer grid), not a list of points. "
+            "Export its cells as x, y and z, without those that have no data."
+        )
+    for text in texts:  # Before any time is spent on them.
+        require_few_fields(path, len(re.findall(r"\d+", text)) // 3)
+    texts = [text for text in texts if _POINT_NAME.match(text) or not _COMMENT.match(text)][-200:]
+
+    def regular_rows(mark: str | None) -> int:
+        rows = filter(_is_row, (split(text, mark) for text in texts))
+        return max(Counter(map(len, rows)).values(), default=0)
+
+    # Tabs that always come in runs only line the columns up.
+    tab = "\t" * any(re.search(r"[^\t]\t[^\t]", text) for text in texts)
+    delimiter = max([*",;|", *tab, None], key=regular_rows)
+    for text in texts if delimiter is None else ():
+        group = _SPACED_THOUSANDS.search(text)
+        if group and (group[1] != " " or text.count("\t") >= 2):
+            raise InputError(f"{path} has {group[0]!r}. Save it with no thousands separators.")
+    return delimiter
 
 
-def _delimiter(texts: list[str]) -> str | None:
-    def most(answers: list[bool]) -> bool:
-        return 2 * sum(answers) > len(answers)
-
-    for mark in ";|":
-        if most([text.count(mark) >= 2 for text in texts]):
-            return mark
-    if most([text.strip().count("\t") >= 2 for text in texts]):
-        # Tabs that only line the columns up come in varying numbers.
-        ragged = len({text.count("\t") for text in texts}) > 1
-        if ragged and len({len(text.split()) for text in texts}) == 1:
-            return None
-        if not most([",\t" in text for text in texts]):
-            return "\t"
-    by_comma, by_space = (
-        sum(sum(map(_is_number, split(text, mark))) >= 3 for text in texts) for mark in (",", None)
-    )
-    return "," if by_comma >= by_space else None
+def _is_row(cells: list[str]) -> bool:
+    return sum(1 for cell in cells if is_number(cell.strip())) >= 3
 
 
-def _without_remark(rows: list[list[str]], width: int) -> int:
-    """Between spaces, a description of several words at the end of a row is one column."""
-    words = [
-        next((n for n, cell in enumerate(cells[3:], 3) if not _is_number(cell)), len(cells))
-        for cells in rows
-    ]
-    ragged = len({len(cells) for cells in rows}) > 1
-    described = any(n < len(cells) for n, cells in zip(words, rows, strict=True))
-    return words[0] + 1 if ragged and described and len(set(words)) == 1 else width
+def _end(row: list[str]) -> int:
+    """The first column after the coordinates that holds no number."""
+    third = [column for column, cell in enumerate(row) if is_number(cell)][2]
+    return next((n for n in range(third, len(row)) if not is_number(row[n])), len(row))
+
+
+def _shape(rows: list[list[str]], delimiter: str | None) -> tuple[int, int]:
+    """Where the description starts, and the width. Between spaces, its words are one column."""
+    description, width = mode(map(_end, rows or [["0"] * 3])), mode(map(len, rows or [[]]))
+    if len({len(row) for row in rows if _end(row) == description}) > 1:
+        width = max(description + 1, width if delimiter else 0)
+    return description, width
 
 
 def _header(above: list[Line], delimiter: str | None, width: int) -> tuple[int, list[str]]:
-    """The last line that names the axes, though a comment or under another separator."""
+    """The last line that names the axes, even a comment; or else a line of words in each column."""
     for number, text in reversed(above):
-        comment = COMMENT.match(text)
-        text = re.sub(r"^\s*(#+|//)\s*(columns?\s*:|fields\s*:?)?", "", text, flags=re.I)
-        for mark in (delimiter, ",", ";", "\t", None):
+        names = re.sub(r"^\s*(#+|//)\s*(columns?\s*:|fields\s*:?)?", "", text, flags=re.I)
+        for mark in (delimiter, "\t", ",", ";", None):
             # Keep a unit with its heading: X (m)
-            cells = split(text if mark else re.sub(r"(?<=\S) (?=[(\[])", "", text), mark)
-            fits = len(cells) == width or not comment
-            if fits and names_axes(cells) == 3 and not any(map(_is_number, cells[:3])):
+            cells = split(names if mark else re.sub(r"(?<=\S) (?=[(\[])", "", names), mark)
+            fits = len(cells) == width or not _COMMENT.match(text)
+            if fits and count_axes(cells) == 3 and not any(map(is_number, cells[:3])):
                 return number, cells
+    for number, text in above[-3:] if delimiter else ():
+        cells = split(text, delimiter)
+        full = sum(map(bool, cells)) >= max(3, width - 1)
+        if full and _is_title(cells, False) and not _COMMENT.match(text):
+            return number, cells
     return 0, []
 
 
-def _from_header(
-    path: Path,
-    headings: list[str],
-    cells: list[list[str]],
-    below: list[Line],
-    delimiter: str | None,
-) -> Columns:
-    while len(headings) > len(cells) and not headings[-1]:
-        headings = headings[:-1]
-    if len(headings) > len(cells) or any(map(any, cells[len(headings) :])):
-        hint = ". If a comma also marks decimals or thousands, save it with semicolons instead"
-        raise ambiguous(
-            path,
-            f"has {len(headings)} names in its header but {len(cells)} values in a row"
-            + hint * (delimiter == "," and len(cells) > len(headings)),
-        )
-    headings = headings + [""] * (len(cells) - len(headings))
-    for number, text in below:
-        row = split(text, delimiter)
-        if any(map(_is_number, row)):
-            raise InputError(f"{path}, line {number:,}, is not a whole point. {_ADVICE}")
-        for column, unit in enumerate(row if len(row) == len(headings) else ()):  # A row of units.
-            axis, _, stated = axis_of(f"{headings[column]} {unit}")
-            if axis and stated:
-                headings[column] += f" {unit}"
-    return text_columns.from_headings(path, headings)
+def _is_title(cells: list[str], under_header: bool) -> bool:
+    """A spoilt first row is no title: it must be reported."""
+    worded = not under_header and any(cell and not re.search(r"\d", cell) for cell in cells)
+    measured = sum(1 for cell in cells if has_decimals(cell))
+    return measured < 2 and (worded or not any(map(is_number, cells)))
 
 
-def _check_unknown_header(path: Path, above: list[Line], delimiter: str | None, width: int) -> None:
-    """Columns under names that are not understood may be in any order."""
-    for number, text in above:
-        quoted = f"line {number:,}, {text.strip()[:80]!r},"
-        cells = [] if COMMENT.match(text) else split(text, delimiter)
-        full = delimiter is not None and sum(map(bool, cells)) >= max(3, width - 1)
-        places = {axis_of(word)[0]: n for n, word in enumerate(re.split(r"[\W_]+", text))}
-        north_first = places.get("y", len(text)) < places.get("x", 0)
-        if full or north_first or names_axes(cells) >= 2:
-            raise ambiguous(path, f"has a header on {quoted} whose x, y and z are not clear")
-        if len(cells) == width:
-            warn(f"In {path}, {quoted} is taken for a title. If it is a header, give --columns.")
-
-
-def _decimal_comma(path: Path, coordinates: list[list[str]], delimiter: str | None) -> bool:
-    cells = [cell for column in coordinates for cell in column if _is_number(cell)]
-    commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
-    if delimiter != ",":
-        return len(commas) > len(points)
-    if commas and all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+def _decimal_comma(path: Path, rows: list[list[str]], delimiter: str | None) -> bool:
+    numbers = list(filter(is_number, chain.from_iterable(rows)))
+    commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
+    groups = (re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
+    if delimiter == "," and len(commas) > len(points) and all(groups):
         raise InputError(
             f"{path} has {commas[0]!r}, whose comma may mark decimals or thousands. "
             "Save it with decimal points and no thousands separators."

@@ -1,65 +1,87 @@
-"""Delimited text and PTS, as people save them."""
+"""Clouds in delimited text and PTS."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
-from pointsure.formats.base.fields import STATION
-from pointsure.formats.base.reader import Reader, SurveyedReader, damaged, reading
-from pointsure.formats.text.columns import SKIP
-from pointsure.formats.text.layout import COUNT, SAMPLE_LINES, TextLayout, find_layout
-from pointsure.formats.text.rows import Line, numbered_lines, without_comments
+from pointsure.core.notices import warn
+from pointsure.formats.base.fields import STATION, squeezed, standard_names
+from pointsure.formats.base.reader import Reader, SurveyedReader, damaged
+from pointsure.formats.text import columns as naming
+from pointsure.formats.text.columns import SKIP, Columns
+from pointsure.formats.text.layout import COUNT, SAMPLE_LINES, Layout, find_layout
+from pointsure.formats.text.rows import MISSING, is_number
+
+_ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
+_CODES = {"id", "point", "pointid", "name", "code", "description"}
 
 
 def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
-    with reading(path), text_lines(path) as lines:
-        layout = find_layout(path, list(islice(lines, SAMPLE_LINES)), columns)
+    layout = find_layout(path)
+    layout = replace(layout, format=replace(layout.format, advice=_ADVICE))
+    layout, named = _name_columns(layout, columns)
     label = "PTS" if path.suffix.lower() == ".pts" else "Text"
-    reader = SurveyedReader(path, label, partial(_blocks, path, layout), keep)
-    if layout.counted and STATION not in layout.columns.names:
+    reader = SurveyedReader(path, label, partial(_blocks, layout, named), keep)
+    if layout.counted and STATION not in named.names:
         reader.stations = reader.largest(STATION)
         if reader.stations <= 1:
             reader.template.fields.pop(STATION, None)
     return reader
 
 
-@contextmanager
-def text_lines(path: Path) -> Iterator[Iterator[Line]]:
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))  # It reads any byte-order mark.
-    # Numbers are ASCII in every code page, so a title in another one does no harm.
-    with path.open(encoding=encoding, errors="replace") as text:
-        yield numbered_lines(text, path)
+def _name_columns(layout: Layout, option: str | None) -> tuple[Layout, Columns]:
+    """Give each column its name as a field, and have those that hold no numbers skipped."""
+    path, width = layout.format.path, layout.format.width
+    if option is None:
+        layout.require_fitting_header()
+    sample = [cells for _, cells in islice(layout.rows(), SAMPLE_LINES)]
+    cells = [[row[n] for row in sample if row[n].lower() not in MISSING] for n in range(width)]
+    if option is not None:
+        columns = naming.from_option(path, option, width)
+    elif layout.header:
+        columns = naming.from_headings(path, (layout.header + [""] * width)[:width])
+    else:
+        columns = naming.from_values(layout, cells)
+
+    names, texts = [], []
+    for n, name in enumerate(columns.names):
+        label = name or f"column_{n + 1}"
+        if name not in ("x", "y", "z", SKIP):
+            if name and not cells[n]:  # A code or a number may come much later.
+                later = (row[n] for _, row in layout.rows() if row[n].lower() not in MISSING)
+                cells[n] = list(islice(later, SAMPLE_LINES))
+            coded = squeezed(name) in _CODES and not all(map(is_number, cells[n]))
+            if coded or naming.is_text(cells[n]):
+                texts.append(label)
+            if label in texts[-1:] or not (name or cells[n]):
+                label = SKIP
+        names.append(label)
+    if texts:
+        warn(f"Only numbers are kept, so {', '.join(texts)} of {path} is left out.")
+    kept = iter(standard_names(name for name in names if name != SKIP))
+    names = [name if name == SKIP else next(kept) for name in names]
+    axes = tuple(map(names.index, "xyz"))
+    skipped = tuple(n for n in range(width) if names[n] == SKIP or not (cells[n] or n in axes))
+    rows = replace(layout.format, skipped=skipped, coordinates=axes)
+    return replace(layout, format=rows), replace(columns, names=names)
 
 
-def _blocks(path: Path, layout: TextLayout, dropped: Counter[str]) -> Iterator[Cloud]:
-    with reading(path), text_lines(path) as every:
-        lines = without_comments(dropwhile(lambda line: line[0] < layout.first_line, every))
-        if not layout.counted:
-            yield from (_cloud(path, layout, rows) for rows in layout.rows.blocks(lines, None))
-        for station, (number, text) in enumerate(lines, 1):
-            if not (count := COUNT.fullmatch(text)):
+def _blocks(layout: Layout, columns: Columns, dropped: Counter[str]) -> Iterator[Cloud]:
+    path, units = layout.format.path, (columns.horizontal_unit, columns.vertical_unit)
+    places = {name: n for n, name in enumerate(columns.names) if name not in ("x", "y", "z", SKIP)}
+    with layout.lines() as lines:
+        for station, (number, text) in enumerate(lines if layout.counted else [(0, "")], 1):
+            count = COUNT.fullmatch(text)
+            if layout.counted and not count:
                 raise damaged(path, f"line {number:,} is past the number of points that it claims")
-            for rows in layout.rows.blocks(lines, int(count[1])):
-                block = _cloud(path, layout, rows)
-                block.fields.setdefault(STATION, np.full(len(block), station))
-                yield block
-
-
-def _cloud(path: Path, layout: TextLayout, rows: NDArray[np.float64]) -> Cloud:
-    columns = layout.columns
-    fields = {
-        name: rows[:, number].copy()
-        for number, name in enumerate(columns.names)
-        if name not in ("x", "y", "z", SKIP)
-    }
-    xyz = rows[:, layout.rows.coordinates]
-    return Cloud(xyz, fields, None, columns.horizontal_unit, columns.vertical_unit, str(path))
+            for rows in layout.format.blocks(lines, int(count[1]) if count else None):
+                fields = {name: rows[:, n].copy() for name, n in places.items()}
+                if count:
+                    fields.setdefault(STATION, np.full(len(rows), station))
+                yield Cloud(rows[:, layout.format.coordinates], fields, None, *units, str(path))
