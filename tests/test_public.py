@@ -20,7 +20,7 @@ PINNED = Path(__file__).with_name("frozen") / "interface.txt"
 def arguments(name, function):
     yield name
     for place, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.name not in ("self", "_origin"):
+        if each.name != "self" and not each.name.startswith("_"):
             where = "keyword" if each.kind >= each.KEYWORD_ONLY else f"place {place}"
             default = "" if each.default is each.empty else f" = {each.default!r}"
             yield f"{name}: {where}: {each.name}{default}"

@@ -10,6 +10,7 @@ import pointsure
 from pointsure import Cloud, PointsureError
 from pointsure.formats import files
 from pointsure.formats.base import reader
+from pointsure.formats.base.fields import time_fields
 from pointsure.formats.files import list_clouds, open_cloud, open_writer
 
 SUFFIXES = ["las", "laz", "ply", "pcd", "e57", "csv"]
@@ -136,3 +137,20 @@ def test_a_refused_write_leaves_nothing(cloud, name, cause, tmp_path):
 def test_csv_says_what_it_loses(tmp_path, notices):
     pointsure.write(Cloud(np.eye(3), crs="EPSG:2263", horizontal_unit="foot"), tmp_path / "a.csv")
     assert notices.said("CSV cannot hold the CRS, the units")
+
+
+@pytest.mark.parametrize("suffix", ["ply", "pcd", "e57", "csv"])
+def test_a_large_file_is_parsed_only_once(suffix, tmp_path, monkeypatch):
+    path = tmp_path / f"in.{suffix}"
+    pointsure.write(sample(), path)
+    monkeypatch.setattr(files, "KEEP_BYTES", 0)
+    source = open_cloud(path)
+    path.unlink()
+    for one, other in zip(source.chunks(50), source.chunks(50, ()), strict=True):
+        np.testing.assert_allclose(other.xyz, sample().xyz, rtol=0, atol=1e-7)
+        np.testing.assert_array_equal(one.fields["intensity"], sample().fields["intensity"])
+
+
+def test_time_is_found_under_the_names_of_exporters():
+    names = ["intensity", "scalar_Time", "TimeStamp", "GpsTime", "lifetime"]
+    assert time_fields(names) == ["GpsTime", "scalar_Time", "TimeStamp"]

@@ -91,7 +91,6 @@ REFUSED = [
     ("a.ply", ply("binary_little_endian", 1) + "0" * 24, "absurd|more than the 1"),
     ("a.ply", ply("ascii", 10**15) + "1 2 3\n", "but holds 1"),
     ("a.ply", ply("ascii", 1) + "1 2 3\n4 5 6\n", "more than the 1"),
-    ("a.ply", ply("ascii", 1) + "1 nan 3\n", "NaN"),
     ("a.ply", ply("ascii", 1, "property uchar class\n") + "1 2 3 300\n", "cannot hold"),
     ("a.ply", ply("ascii", 1).replace(" z", " w"), r"no x, y and z \(found: x, y, w\)"),
     ("a.ply", ply("ascii", 1)[:-11], "no end"),

@@ -1,7 +1,7 @@
-"""The cloud: coordinates in the file's own units, fields, CRS and units."""
+"""The cloud: coordinates in the file's own units, fields, CRS, units and stations."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,24 @@ from pointsure.core.notices import warn
 
 Fields = dict[str, NDArray[Any]]
 
+STATION = "point_source_id"
+NORMALS = ("nx", "ny", "nz")
+
+
+@dataclass(frozen=True, eq=False)
+class Station:
+    """One scan in a cloud: the points whose ``point_source_id`` is ``number``.
+
+    ``pose`` is a 4 x 4 matrix from the scanner's frame to the cloud's, in the cloud's own units.
+    It is None if the file does not say where the scanner stood. A station is ``made_up`` if it
+    only stands for one of several files that were joined, which may be tiles of one survey.
+    """
+
+    number: int
+    name: str = ""
+    pose: NDArray[np.float64] | None = None
+    made_up: bool = False
+
 
 @dataclass(eq=False)
 class Cloud:
@@ -21,6 +39,7 @@ class Cloud:
     ``xyz`` is (n, 3) float64, in the cloud's own units. Each field has one row for each point.
     ``crs`` is WKT, or a code such as ``EPSG:2263``. A unit is ``m``, ``mm``, ``ft`` or ``us-ft``,
     and is held by its full name. With none given they are the CRS's, or else taken for metres.
+    A cloud with no ``point_source_id`` has at most one of ``stations``, which holds every point.
     """
 
     xyz: NDArray[np.float64]
@@ -31,6 +50,12 @@ class Cloud:
     name: str = "The cloud"
     _origin: Any = field(default=None, repr=False)
     """What its reader kept, so that a writer can hand the file back whole."""
+    _: KW_ONLY
+    stations: tuple[Station, ...] = field(default=(), repr=False)
+    _time_offset_s: float | None = field(default=None, repr=False)
+    """What to add to ``gps_time`` to get seconds since the GPS epoch, if the file tells."""
+    _unit_doubt: str | None = field(default=None, repr=False)
+    """Why the coordinates must not be taken for metres, unless a unit is given."""
 
     def __post_init__(self) -> None:
         self.xyz = np.asarray(self.xyz, dtype=np.float64, order="C")
@@ -50,6 +75,8 @@ class Cloud:
     @property
     def metres_per_unit(self) -> NDArray[np.float64]:
         """The factors, shape (3,), that turn x, y and z into metres."""
+        if self._unit_doubt and not self.horizontal_unit:
+            raise InputError(self._unit_doubt)
         horizontal = self.horizontal_unit or "metre"
         vertical = self.vertical_unit or horizontal
         for unit in (horizontal, vertical):
@@ -66,6 +93,16 @@ class Cloud:
         """The coordinates in metres."""
         factors = self.metres_per_unit
         return self.xyz if (factors == 1).all() else self.xyz * factors
+
+    @property
+    def scanner_xyz_m(self) -> NDArray[np.float64]:
+        """For each point, where the scanner stood, in metres; NaN where that is not known."""
+        positions = np.full((len(self), 3), np.nan)
+        for station in self.stations:
+            if station.pose is not None:
+                rows = self.fields[STATION] == station.number if STATION in self.fields else ...
+                positions[rows] = station.pose[:3, 3]
+        return positions * self.metres_per_unit
 
     def with_fields(self, fields: Fields) -> "Cloud":
         """Return the same points with these fields added, or replaced."""

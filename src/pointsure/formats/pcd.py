@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,9 +11,10 @@ import lzf
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import Cloud, Fields, Station
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
+from pointsure.core.transforms import pose_matrix, quaternion_wxyz
 from pointsure.formats.base import records
 from pointsure.formats.base.fields import COLOURS, standard_names
 from pointsure.formats.base.reader import (
@@ -28,6 +29,7 @@ from pointsure.formats.base.reader import (
 MAX_UNPACKED_BYTES = 2**30
 # LZF's longest match turns 3 bytes into 264.
 _MAX_EXPANSION = 88
+_NO_VIEWPOINT = [0, 0, 0, 1, 0, 0, 0]
 _PACKED = ("rgb", "rgba")
 _NORMALS = {"normal_x": "nx", "normal_y": "ny", "normal_z": "nz"}
 
@@ -39,6 +41,7 @@ class _Header:
     encoding: str
     place: Georeference
     lines: int
+    viewpoint: list[float]
 
 
 def open_file(path: Path, keep: bool) -> Reader:
@@ -47,6 +50,13 @@ def open_file(path: Path, keep: bool) -> Reader:
     reader = SurveyedReader(path, f"PCD, {header.encoding}", partial(_blocks, path), keep)
     if header.encoding != "ascii" and header.points.dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())
+    position, turn = header.viewpoint[:3], header.viewpoint[3:]
+    # Writers that know no viewpoint give the default, and it cannot be that of several stations.
+    if header.viewpoint != _NO_VIEWPOINT and (number := reader.only_station()) is not None:
+        station = Station(
+            number, path.stem, pose_matrix(position, turn if any(turn) else _NO_VIEWPOINT[3:])
+        )
+        reader.template = replace(reader.template, stations=(station,))
     return reader
 
 
@@ -81,7 +91,11 @@ def _read_header(file: BinaryIO, path: Path) -> _Header:
     dtype = np.dtype([(name, *kind) for name, kind in zip(names, kinds, strict=True)])
     padding = [name for name, original in zip(names, stored, strict=True) if original == "_"]
     points = records.Records(path, dtype, count)
-    return _Header(points, padding, encoding, records.noted_place(path, lines), len(lines))
+    viewpoint = [float(word) for word in entries.get("VIEWPOINT") or _NO_VIEWPOINT]
+    if len(viewpoint) != 7 or not np.isfinite(viewpoint).all():
+        raise damaged(path, "its VIEWPOINT is not seven numbers")
+    place = records.noted_place(path, lines)
+    return _Header(points, padding, encoding, place, len(lines), viewpoint)
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
@@ -90,7 +104,7 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
         points, lines = header.points, None
         if header.encoding == "ascii":
             lines = records.lines_after(file, path, header.lines)
-            blocks = points.text(lines, ("x", "y", "z", "gps_time", *_PACKED))
+            blocks = points.text(lines, ("x", "y", "z", *_PACKED))
         elif header.encoding == "binary" or not points.count:
             blocks = points.binary(file)
         else:
@@ -100,10 +114,7 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
             for name in _PACKED:
                 if name in fields and points.dtype[name].itemsize == 4 and "red" not in fields:
                     fields |= _colours(fields.pop(name))
-            block = records.as_cloud(path, fields, header.place)
-            missed = np.isnan(block.xyz).any(1)
-            dropped["no return"] += int(missed.sum())
-            yield block.select(~missed) if missed.any() else block
+            yield records.as_cloud(path, fields, header.place, dropped)
         if lines is not None and next(lines, None):
             raise damaged(path, f"it holds more than the {points.count:,} points that it claims")
 
@@ -159,6 +170,10 @@ class PcdWriter(records.RecordWriter):
 
     def header(self, count: int, notes: list[str]) -> list[str]:
         kinds = [self.dtype[name] for name in self.dtype.names or ()]
+        viewpoint: list[Any] = _NO_VIEWPOINT
+        stations = self.target.template.stations
+        if len(stations) == 1 and (pose := stations[0].pose) is not None:
+            viewpoint = [*pose[:3, 3], *quaternion_wxyz(pose)]
         entries: dict[str, Any] = {
             "VERSION": ["0.7"],
             "FIELDS": self.dtype.names,
@@ -167,7 +182,7 @@ class PcdWriter(records.RecordWriter):
             "COUNT": [kind.itemsize // kind.base.itemsize for kind in kinds],
             "WIDTH": [count],
             "HEIGHT": [1],
-            "VIEWPOINT": [0, 0, 0, 1, 0, 0, 0],
+            "VIEWPOINT": viewpoint,
             "POINTS": [count],
             "DATA": ["binary"],
         }

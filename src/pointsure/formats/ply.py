@@ -143,8 +143,8 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
         else:
             lines = records.lines_after(file, path, header.lines)
             lines = islice(lines, sum(each.count for each in before), None)
-            blocks = points.text(lines, ("x", "y", "z", "gps_time"))
-        yield from (records.as_cloud(path, fields, header.place) for fields in blocks)
+            blocks = points.text(lines, ("x", "y", "z"))
+        yield from (records.as_cloud(path, fields, header.place, dropped) for fields in blocks)
         size = points.dtype.itemsize
         if last and (len(file.read(size)) == size if header.binary else next(lines, None)):
             raise damaged(path, f"it holds more than the {vertex.count:,} points that it claims")

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.cloud import Cloud
-from pointsure.formats.base.fields import COLOURS, STATION
+from pointsure.core.cloud import STATION, Cloud, Station
+from pointsure.formats.base.fields import COLOURS
 from pointsure.formats.base.reader import Reader, SurveyedReader, damaged, reading
 from pointsure.formats.text.lines import Line, text_lines
 from pointsure.formats.text.rows import RowFormat
@@ -20,15 +20,16 @@ _FIELDS = {3: (), 4: ("intensity",), 7: ("intensity", *COLOURS)}
 
 
 def open_file(path: Path, keep: bool) -> Reader:
-    reader = SurveyedReader(path, "PTX", partial(_blocks, path), keep)
-    reader.stations = reader.largest(STATION)
-    return reader
+    return SurveyedReader(path, "PTX", partial(_blocks, path), keep)
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
     with reading(path), text_lines(path) as lines:
         for station, top in enumerate(lines, 1):
-            count, pose = _header(path, [top, *islice(lines, 9)])
+            count, pose, position = _header(path, [top, *islice(lines, 9)])
+            scanner = pose.T.copy()
+            if position.any():  # Some writers move the points, and leave the matrix empty.
+                scanner[:3, 3] = position
             first = list(islice(lines, min(count, 1)))
             width = len(first[0][1].split()) if first else 7
             if width not in _FIELDS:
@@ -42,10 +43,11 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
                 fields[STATION] = np.full(len(hits), station)
                 with np.errstate(all="ignore"):
                     xyz = hits[:, :3] @ pose[:3, :3] + pose[3, :3]
-                yield Cloud(xyz, fields, name=str(path))
+                yield Cloud(xyz, fields, name=str(path), stations=(Station(station, pose=scanner),))
 
 
-def _header(path: Path, lines: list[Line]) -> tuple[int, NDArray[np.float64]]:
+def _header(path: Path, lines: list[Line]) -> tuple[int, NDArray[np.float64], NDArray[np.float64]]:
+    """The number of cells, the matrix that places them, and the position of the scanner."""
     cells = [text.split() for _, text in lines]
     if list(map(len, cells)) != _HEADER_WIDTHS or not (cells[0][0] + cells[1][0]).isdecimal():
         raise damaged(path, f"line {lines[0][0]:,} does not start the ten-line header of a scan")
@@ -54,4 +56,4 @@ def _header(path: Path, lines: list[Line]) -> tuple[int, NDArray[np.float64]]:
         flat = not abs(np.linalg.det(pose[:3, :3])) > 1e-12
     if flat or not np.allclose(pose[:, 3], [0, 0, 0, 1]):
         raise damaged(path, f"the matrix on line {lines[6][0]:,} is not a pose")
-    return int(cells[0][0]) * int(cells[1][0]), pose
+    return int(cells[0][0]) * int(cells[1][0]), pose, np.array(cells[2], float)

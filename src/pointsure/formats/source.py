@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from pointsure.core.cloud import Cloud
+from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.errors import InputError
-from pointsure.formats.base.fields import COLOURS, STATION, shared_fields
+from pointsure.core.notices import warn
+from pointsure.formats.base.fields import COLOURS, shared_fields
 from pointsure.formats.base.reader import BLOCK_POINTS, Bounds, Reader, widened
 from pointsure.formats.units import parse_units, require_same_frame
 
@@ -35,27 +37,34 @@ class Source:
         filled = [
             each for each, reader in zip(templates, readers, strict=True) if reader.point_count
         ]
-        self.template = replace(_joined(filled or templates), name=self.name)
+        self._ids_before, stations = _numbered(readers)
+        self.template = replace(_joined(filled or templates), name=self.name, stations=stations)
+
+    def file_of(self, rows: ArrayLike) -> NDArray[np.intp]:
+        """The place in ``paths`` of the file that holds each of these points of the whole."""
+        ends = np.cumsum([reader.point_count for reader in self.readers])
+        return np.searchsorted(ends, np.asarray(rows), side="right")
 
     def chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
-        """Yield the points, at most ``size`` at a time, with those of ``fields`` that exist."""
+        """Yield the points, at most ``size`` at a time, with those of ``fields`` that exist.
+
+        Each chunk comes from one file.
+        """
         types = {
             name: empty.dtype
             for name, empty in self.template.fields.items()
             if fields is None or name in fields
         }
-        stations_before = 0
-        for reader in self.readers:
+        for reader, before in zip(self.readers, self._ids_before, strict=True):
             present = [name for name in types if name in reader.template.fields]
             for chunk in reader.chunks(size, present):
                 found = chunk.fields
                 if STATION in types and STATION not in found:
-                    found[STATION] = np.full(len(chunk), stations_before + 1)
-                elif STATION in types and reader.stations:
-                    found[STATION] = found[STATION].astype(np.int64) + stations_before
+                    found[STATION] = np.full(len(chunk), before + 1)
+                elif STATION in types and before:
+                    found[STATION] = found[STATION].astype(np.int64) + before
                 typed = {name: found[name].astype(kind, copy=False) for name, kind in types.items()}
                 yield replace(self.template, xyz=chunk.xyz, fields=typed)
-            stations_before += reader.stations or 1
 
     def read(self, fields: Collection[str] | None = None) -> Cloud:
         """Return all the points at once."""
@@ -105,6 +114,31 @@ class Source:
         return (float(low), float(high)) if low <= high else (0.0, 1.0)
 
 
+def _numbered(readers: list[Reader]) -> tuple[list[int], tuple[Station, ...]]:
+    """What to add to each file's station numbers so that they count on, and all the stations."""
+    shifts, stations, unexplained = [], list[Station](), []
+    for reader in readers:
+        cloud = reader.template
+        own = cloud.stations or [Station(number + 1) for number in range(reader.stations)]
+        if STATION not in cloud.fields and len(readers) > 1:
+            made_up = Station(1, Path(cloud.name).stem, made_up=True)
+            own = [replace(own[0], number=1) if cloud.stations else made_up]
+        if not own and reader.point_count:
+            unexplained.append(cloud.name)
+        shifts.append(_ends(stations)[1] + 1 - _ends(own)[0] if own and stations else 0)
+        stations += [replace(each, number=each.number + shifts[-1]) for each in own]
+    if unexplained and any(each.pose is not None for each in stations):
+        warn(
+            f"The {STATION} of {unexplained[0]} may repeat the numbers of the other files' "
+            "stations, so the scanner's positions are not used."
+        )
+    return shifts, () if unexplained else tuple(stations)
+
+
+def _ends(stations: Collection[Station]) -> tuple[int, int]:
+    return min(each.number for each in stations), max(each.number for each in stations)
+
+
 def _joined(templates: list[Cloud]) -> Cloud:
     if len(templates) == 1:
         return templates[0]
@@ -122,7 +156,13 @@ def _joined(templates: list[Cloud]) -> Cloud:
     every = [
         each.fields if STATION in each.fields else each.fields | stations for each in templates
     ]
-    return replace(lead, fields=shared_fields(every, "the files"))
+    offsets_s = {each._time_offset_s for each in templates}
+    return replace(
+        lead,
+        fields=shared_fields(every, "the files"),
+        _time_offset_s=offsets_s.pop() if len(offsets_s) == 1 else None,
+        _unit_doubt=next(filter(None, (each._unit_doubt for each in templates)), None),
+    )
 
 
 def _units(cloud: Cloud) -> list[str]:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.cloud import NORMALS as NORMALS
+from pointsure.core.cloud import STATION as STATION
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
 
 COLOURS = ("red", "green", "blue")
-NORMALS = ("nx", "ny", "nz")
-STATION = "point_source_id"
+_TIMES = ("gpstime", "time", "timestamp", "worldtime", "times", "t")
 
 # The largest value of each whole-numbered field, as in LAS 1.4.
 LARGEST = {
@@ -44,6 +45,15 @@ _SPELLINGS = (
 def squeezed(name: str) -> str:
     """The name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def time_fields(names: Iterable[str]) -> list[str]:
+    """The names under which exporters store a point's time, the likeliest first.
+
+    There may be several: most LAS formats have a ``gps_time`` even where it is all zeros.
+    """
+    plain = {name: squeezed(name).removeprefix("scalar") for name in names}
+    return [name for time in _TIMES for name in plain if plain[name] == time]
 
 
 def standard_names(names: Iterable[str]) -> list[str]:

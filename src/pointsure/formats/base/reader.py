@@ -1,7 +1,7 @@
 """What the reader of every format offers, and the one refusal for a damaged file."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.cloud import Cloud
+from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.errors import InputError, PointsureError
 from pointsure.core.notices import warn
 from pointsure.formats.base.fields import FieldSurvey, shared_fields
+from pointsure.formats.base.spill import Spill
 
 BLOCK_POINTS = 250_000
 MAX_FIELDS = 1000
@@ -109,33 +110,41 @@ class Reader:
 class SurveyedReader(Reader):
     """For formats whose header does not tell the count, the bounds or the fields' ranges.
 
-    One pass finds them. With ``keep`` its blocks stay in memory; otherwise each later pass
-    parses the file again.
+    One pass finds them. With ``keep`` its blocks stay in memory; otherwise they wait in a
+    temporary file. Each block names its own stations.
     """
 
     def __init__(self, path: Path | str, label: str, blocks: Blocks, keep: bool) -> None:
-        self.format, self._blocks, self._survey = label, blocks, FieldSurvey()
+        self.format, self._survey = label, FieldSurvey()
         self._kept: list[Cloud] = []
+        self._spill = None if keep else Spill()
         self._bounds: Bounds | None = None
         self.point_count, dropped, shapes = 0, Counter[str](), dict[str, Cloud]()
-        blank = None
+        blank, stations = None, dict[int, Station]()
         for block in blocks(dropped):
             blank = block.select(np.arange(0))
+            stations |= {each.number: each for each in block.stations}
             if len(block):
                 self._check(block)
                 self._survey.add(block.fields)
                 self.point_count += len(block)
                 shapes[str([(name, each.dtype) for name, each in block.fields.items()])] = blank
-                self._kept += [block] * keep
+                (self._spill.add if self._spill else self._kept.append)(block)
         if blank is None:
             raise InputError(f"{path} has no points. Export it again, with its points.")
         self.dropped = dict(+dropped)
         # The scans of one file need not have the same fields.
         tidied = [self._tidy(each, each.fields).fields for each in shapes.values() or [blank]]
-        self.template = replace(blank, fields=shared_fields(tidied, f"the scans in {path}"))
+        fields = shared_fields(tidied, f"the scans in {path}")
+        self.template = replace(blank, fields=fields, stations=tuple(stations.values()))
 
     def largest(self, name: str) -> int:
         return int(self._survey.spans[name].high) if name in self._survey.spans else 0
+
+    def only_station(self) -> int | None:
+        """The ``point_source_id`` that all points share, if they do."""
+        span = self._survey.spans.get(STATION)
+        return 1 if span is None else int(span.low) if 0 <= span.low == span.high < 2**16 else None
 
     def _check(self, block: Cloud) -> None:
         self._bounds = widened(self._bounds, block.xyz)
@@ -148,8 +157,7 @@ class SurveyedReader(Reader):
             )
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
-        blocks: Iterable[Cloud] = self._kept or self._blocks(Counter())
-        for block in blocks:
+        for block in self._spill.blocks(fields) if self._spill else self._kept:
             for start in range(0, len(block), size):
                 yield self._tidy(block.select(slice(start, start + size)), fields)
 

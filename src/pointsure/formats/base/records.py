@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
-from pointsure.formats.base.fields import COLOURS, distinct
+from pointsure.formats.base.fields import COLOURS, distinct, time_fields
 from pointsure.formats.base.reader import block_points, damaged
 from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.text.lines import Line, numbered_lines
@@ -80,7 +81,8 @@ class Records:
             }
 
     def text(self, lines: Iterator[Line], wide: tuple[str, ...]) -> Iterator[Fields]:
-        """The fields in ``wide`` stay float64, since text may hold more than its type does."""
+        """Times and the fields in ``wide`` stay float64: text may hold more than its type does."""
+        wide = (*wide, *time_fields(self.dtype.names or ()))
         kinds = {name: self.dtype[name] for name in self.dtype.names or ()}
         widths = [int(np.prod(kind.shape)) for kind in kinds.values()]
         for rows in RowFormat(self.path, sum(widths)).blocks(lines, self.count):
@@ -105,13 +107,19 @@ class Records:
         return typed
 
 
-def as_cloud(path: Path, fields: Fields, place: Georeference) -> Cloud:
+def as_cloud(path: Path, fields: Fields, place: Georeference, dropped: Counter[str]) -> Cloud:
+    """Cameras and scanners write NaN or infinity where they saw nothing."""
     with np.errstate(invalid="ignore"):
         xyz = np.stack([fields.pop(axis) for axis in "xyz"], axis=1, dtype=np.float64)
     for name in COLOURS:
         if name in fields and fields[name].dtype == np.int8:
             fields[name] = fields[name].view(np.uint8)
-    return Cloud(xyz, fields, **vars(place), name=str(path))
+    block = Cloud(xyz, fields, **vars(place), name=str(path))
+    if (finite := np.isfinite(xyz)).all():
+        return block
+    hits = finite.all(1)
+    dropped["no return"] += int((~hits).sum())
+    return block.select(hits)
 
 
 class RecordWriter(Writer):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from pye57 import libe57
 from pye57.utils import get_fields, get_node
 
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import STATION, Cloud, Fields, Station
 from pointsure.core.crs import from_wkt
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import COLOURS, STATION, standard_names
+from pointsure.core.transforms import Matrix, pose_matrix, transformed
+from pointsure.formats.base.fields import COLOURS, standard_names
 from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
@@ -35,14 +36,18 @@ FIELD_NAMES = {
     "timeStamp": "gps_time",
     "rowIndex": "row_index",
     "columnIndex": "column_index",
-    "returnIndex": "return_index",
+    "returnIndex": "return_number",
     "returnCount": "number_of_returns",
     "normalX": "nx",
     "normalY": "ny",
     "normalZ": "nz",
 }
+STORED_STATION = "pointsure:pointSourceId"
+NO_SCANNER = "pointsure:poseIsNoScanner"
+"""Marks a scan whose pose is only a nearby origin."""
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _FLAGS = {"isIntensityInvalid": "intensity", "isTimeStampInvalid": "gps_time"}
+_ENDS = ("Minimum", "Maximum")
 _NUMBERS = (libe57.FloatNode, libe57.IntegerNode, libe57.ScaledIntegerNode)
 # Not dropped: the format calls these points valid. The count only feeds a warning.
 _AT_ORIGIN, _PILE = "at the origin", 10
@@ -55,19 +60,20 @@ class _Scan:
     axes: tuple[str, str, str]
     fields: dict[str, str]
     """The stored name of each field."""
+    pose: Matrix
+    intensity_limits: tuple[float, float] | None
+    start_s: float
+    """Seconds from the GPS epoch to the scan's first time stamp, or 0."""
 
 
 def open_file(path: Path, keep: bool) -> Reader:
     with reading(path), closing(libe57.ImageFile(str(path), "r")) as image:
         scans = _scans(path, image)
-        numbered = not any(STATION in scan.fields for scan in scans)
         rounded = any(
-            _dtype(scan.prototype[scan.axes[0]]) == np.float32
-            and not _pose(path, scan.node)[1].any()
+            _dtype(scan.prototype[scan.axes[0]]) == np.float32 and not scan.pose[:3, 3].any()
             for scan in scans
         )
-    reader = SurveyedReader(path, "E57", partial(_blocks, path), keep)
-    reader.stations = len(scans) if numbered else 0
+        reader = SurveyedReader(path, "E57", partial(_blocks, path, image, scans), keep)
     if (piled := reader.dropped.pop(_AT_ORIGIN, 0)) >= _PILE:
         warn(
             f"{path} has {piled:,} points exactly at a scanner's origin. They are probably misses "
@@ -101,36 +107,77 @@ def _scans(path: Path, image: Any) -> list[_Scan]:
         ]
         short = (name.rpartition(":")[2] for name in stored)
         names = standard_names(FIELD_NAMES.get(name, name) for name in short)
-        scans.append(_Scan(node, prototype, axes, dict(zip(names, stored, strict=True))))
+        low, high = (_number(node, f"intensityLimits/intensity{end}", 0) for end in _ENDS)
+        limits = (low, high) if "intensity" in names and 0 < high - low < 1e30 else None
+        start_s = _number(node, "acquisitionStart/dateTimeValue", 0)
+        fields = dict(zip(names, stored, strict=True))
+        scans.append(_Scan(node, prototype, axes, fields, _pose(path, node), limits, start_s))
     return scans
 
 
-def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
-    with reading(path), closing(libe57.ImageFile(str(path), "r")) as image:
-        root = image.root()
-        stated = (
-            root.isDefined("coordinateMetadata") and get_node(root, "coordinateMetadata").value()
+def _blocks(path: Path, image: Any, scans: list[_Scan], dropped: Counter[str]) -> Iterator[Cloud]:
+    place = from_wkt(_text(image.root(), "coordinateMetadata"))
+    # E57 is in metres, so a system in degrees can only say where the site is.
+    crs = None if place.horizontal_unit == "degree" else place.crs
+    stations, limits = _stations(scans), _common_limits(path, scans)
+    blank = Cloud(np.empty((0, 3)), {}, crs, "metre", "metre", str(path))
+    if scans and all(scan.start_s > 0 for scan in scans):
+        blank._time_offset_s = 0.0
+    yield replace(blank, stations=stations)  # There may be no points at all.
+    for number, scan in enumerate(scans):
+        for stored in _records(path, image, scan):
+            state = stored.get(f"{scan.axes[0][:9]}InvalidState")
+            if state is not None and state.any():
+                dropped["marked invalid"] += int(np.count_nonzero(state))
+                stored = {name: values[state == 0] for name, values in stored.items()}
+            with np.errstate(all="ignore"):
+                local = replace(
+                    blank, xyz=_local(scan, stored), fields=_fields(scan, stored, limits)
+                )
+                block = transformed(local, scan.pose)
+            dropped[_AT_ORIGIN] += len(local) - int(local.xyz.any(1).sum())
+            if STATION not in block.fields:
+                block.fields[STATION] = np.full(len(block), _station_number(scan, number))
+            yield block
+
+
+def _stations(scans: list[_Scan]) -> tuple[Station, ...]:
+    """A pose tells where the scanner stood, unless it is empty or all the scans share it."""
+    if any(STATION in scan.fields for scan in scans):
+        return ()
+    poses = [scan.pose for scan in scans] + [np.eye(4)] * (len(scans) == 1)
+    varied = any((pose != poses[0]).any() for pose in poses)
+    return tuple(
+        Station(
+            _station_number(scan, number),
+            _text(scan.node, "name"),
+            scan.pose if scan.axes == _SPHERICAL or _is_scanner(scan, varied) else None,
         )
-        place = from_wkt(stated or "")
-        # E57 is in metres, so a system in degrees can only say where the site is.
-        crs = None if place.horizontal_unit == "degree" else place.crs
-        cloud = partial(
-            Cloud, crs=crs, horizontal_unit="metre", vertical_unit="metre", name=str(path)
-        )
-        yield cloud(np.empty((0, 3)))  # There may be no scan at all.
-        for station, scan in enumerate(_scans(path, image), 1):
-            rotation, translation = _pose(path, scan.node)
-            for stored in _records(path, image, scan):
-                state = stored.get(f"{scan.axes[0][:9]}InvalidState")
-                if state is not None and state.any():
-                    dropped["marked invalid"] += int(np.count_nonzero(state))
-                    stored = {name: values[state == 0] for name, values in stored.items()}
-                with np.errstate(all="ignore"):
-                    local = _local(scan, stored)
-                    xyz, fields = local @ rotation.T + translation, _fields(scan, stored)
-                dropped[_AT_ORIGIN] += len(local) - int(local.any(1).sum())
-                fields.setdefault(STATION, np.full(len(xyz), station))
-                yield cloud(xyz, fields)
+        for number, scan in enumerate(scans)
+    )
+
+
+def _is_scanner(scan: _Scan, varied: bool) -> bool:
+    stated = get_fields(scan.node)
+    return NO_SCANNER not in stated and (varied or STORED_STATION in stated)
+
+
+def _station_number(scan: _Scan, place: int) -> int:
+    stated = STORED_STATION in get_fields(scan.node)
+    return int(get_node(scan.node, STORED_STATION).value()) if stated else place + 1
+
+
+def _common_limits(path: Path, scans: list[_Scan]) -> tuple[float, float] | None:
+    """The widest limits of intensity, if the scans do not all have the same."""
+    stated = sorted({scan.intensity_limits for scan in scans if scan.intensity_limits})
+    if len(stated) < 2:
+        return None
+    low, high = max(stated, key=lambda limits: limits[1] - limits[0])
+    warn(
+        f"The scans in {path} state different limits of intensity. "
+        f"All are scaled to {low:g} to {high:g}."
+    )
+    return low, high
 
 
 def _records(path: Path, image: Any, scan: _Scan) -> Iterator[Fields]:
@@ -161,7 +208,7 @@ def _local(scan: _Scan, stored: Fields) -> NDArray[np.float64]:
     return np.column_stack([level * np.cos(second), level * np.sin(second), first * np.sin(third)])
 
 
-def _fields(scan: _Scan, stored: Fields) -> Fields:
+def _fields(scan: _Scan, stored: Fields, limits: tuple[float, float] | None) -> Fields:
     fields = {}
     for name, stored_name in scan.fields.items():
         values, kind = stored[stored_name], scan.prototype[stored_name]
@@ -172,11 +219,14 @@ def _fields(scan: _Scan, stored: Fields) -> Fields:
             high = _number(scan.node, f"colorLimits/{stored_name}Maximum", usual)
             share = np.nan_to_num((values - low) / ((high - low) or usual)).clip(0, 1)
             fields[name] = np.rint(share * 65535).astype(np.uint16)
+        elif stored_name == "timeStamp":
+            fields[name] = values + scan.start_s
+        elif stored_name == "returnIndex":  # E57 counts returns from 0, and LAS from 1.
+            fields[name] = values + 1
+        elif name == "intensity" and limits and (own := scan.intensity_limits):
+            fields[name] = limits[0] + (values - own[0]) * (np.ptp(limits) / np.ptp(own))
         else:
             fields[name] = values.astype(_dtype(kind))
-    if scan.fields.get("gps_time") == "timeStamp":
-        start = _number(scan.node, "acquisitionStart/dateTimeValue", 0)
-        fields["gps_time"] = stored["timeStamp"] + start
     for flag, name in _FLAGS.items():
         if flag in stored and name in fields:
             fields[name] = np.where(stored[flag] == 0, fields[name], np.nan)
@@ -198,13 +248,16 @@ def _number(node: Any, name: str, default: float) -> float:
     return float(found.scaledValue() if scaled else found.value())
 
 
-def _pose(path: Path, node: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _text(node: Any, name: str) -> str:
+    return str(get_node(node, name).value()) if node.isDefined(name) else ""
+
+
+def _pose(path: Path, node: Any) -> Matrix:
     """By name, not by position: writers store the four parts of a rotation in any order."""
-    translation = np.array([_number(node, f"pose/translation/{axis}", 0) for axis in "xyz"])
-    turn = np.array([_number(node, f"pose/rotation/{part}", part == "w") for part in "wxyz"])
-    length = float(np.hypot.reduce(turn))
-    if not abs(length - 1) < 0.01:
-        raise damaged(path, f"a scan's rotation, {turn.tolist()}, is not a unit quaternion")
-    w, x, y, z = turn / length
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * w * cross + 2 * cross @ cross, translation
+    translation = [_number(node, f"pose/translation/{axis}", 0) for axis in "xyz"]
+    turn = [_number(node, f"pose/rotation/{part}", part == "w") for part in "wxyz"]
+    if not any(turn):  # Some writers leave the rotation unfilled where there is none.
+        return pose_matrix(translation)
+    if not abs(np.hypot.reduce(turn) - 1) < 0.01:
+        raise damaged(path, f"a scan's rotation, {turn}, is not a unit quaternion")
+    return pose_matrix(translation, turn)

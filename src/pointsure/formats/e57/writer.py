@@ -1,24 +1,40 @@
-"""Writing E57: one scan, in float64 metres about a nearby origin that is its pose."""
+"""Writing E57: one scan for each station, in float64 metres about its pose."""
 
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pye57 import libe57
 
-from pointsure.core.cloud import Cloud
+from pointsure.core.cloud import NORMALS, STATION, Cloud, Station
 from pointsure.core.errors import OutputError
-from pointsure.formats.base.fields import COLOURS, STATION
+from pointsure.core.transforms import pose_matrix, quaternion_wxyz, transformed
+from pointsure.formats.base.fields import COLOURS, time_fields
+from pointsure.formats.base.reader import widened
+from pointsure.formats.base.spill import Spill
 from pointsure.formats.base.target import Target, Writer
-from pointsure.formats.e57.reader import CARTESIAN, FIELD_NAMES
+from pointsure.formats.e57.reader import CARTESIAN, FIELD_NAMES, NO_SCANNER, STORED_STATION
 
 _BUFFER_POINTS = 2**16
-_STORED = {name: stored for stored, name in FIELD_NAMES.items() if name in (*COLOURS, "gps_time")}
-_STORED |= {"intensity": "intensity", STATION: "pointsure:pointSourceId"}
+_STORED = {name: "nor:" * (name in NORMALS) + stored for stored, name in FIELD_NAMES.items()}
+_STORED |= {"intensity": "intensity", STATION: STORED_STATION}
+# Without the cells that had no return, the grid is no grid.
+del _STORED["row_index"], _STORED["column_index"]
+# These hold whole numbers only.
+_COUNTS = ("return_number", "number_of_returns")
+_EXTENSIONS = {
+    "": libe57.E57_V1_0_URI,
+    "nor": "http://www.libe57.org/E57_NOR_surface_normals.txt",
+    "pointsure": "urn:pointsure:e57:1",
+}
+_NO_STATION = -1
 
 
 class E57Writer(Writer):
+    """The library writes one scan at a time, so the points wait on disk until all are in."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         template = target.template
@@ -28,13 +44,19 @@ class E57Writer(Writer):
                 "no fields for them that other software shows. Write .laz or .ply."
             )
         self._metres = template.metres_per_unit
-        held = {
-            name for name, empty in template.fields.items() if name in _STORED and empty.ndim == 1
+        kinds = {name: empty.dtype for name, empty in template.fields.items() if empty.ndim == 1}
+        self._stored = {
+            name: stored
+            for name, stored in _STORED.items()
+            if name in kinds
+            and (name not in _COUNTS or kinds[name].kind in "iu")
+            and (name not in COLOURS or all(kinds.get(each) == np.uint16 for each in COLOURS))
         }
-        if not all(name in held and template.fields[name].dtype == np.uint16 for name in COLOURS):
-            held -= set(COLOURS)
-        self._fields = [name for name in _STORED if name in held]
-        lost = [name for name in template.fields if name not in held] + target.header_records
+        self._time = next(iter(time_fields(kinds)), None)
+        if self._time and "gps_time" not in self._stored:
+            self._stored[self._time] = "timeStamp"
+        lost = [name for name in template.fields if name not in self._stored]
+        lost += target.header_records
         self._crs = template.crs
         if (self._metres != 1).any():
             self.notes.append(f"E57 is always in metres, so {target.path} is converted to them.")
@@ -42,35 +64,23 @@ class E57Writer(Writer):
         self.note_lost("E57", lost)
 
     def start(self) -> None:
-        self._image = image = libe57.ImageFile(str(self.target.path), "w")
-        image.extensionsAdd("", libe57.E57_V1_0_URI)
-        image.extensionsAdd("pointsure", "urn:pointsure:e57:1")
-        bounds_m = self.target.source.bounds * self._metres
-        self._origin_m = np.rint(bounds_m.mean(0))
-        low, high = bounds_m - self._origin_m
-        kinds = {name: libe57.FloatNode(image) for name in CARTESIAN}
-        for name in self._fields:
-            whole = self.target.template.fields[name].dtype == np.uint16
-            kinds[_STORED[name]] = (
-                libe57.IntegerNode(image, 0, 0, 65535) if whole else libe57.FloatNode(image)
-            )
-        points = libe57.CompressedVectorNode(
-            image, self._node(kinds), libe57.VectorNode(image, True)
-        )
-        scan: dict[str, Any] = {
-            "guid": _guid(),
-            "pose": {
-                "rotation": {"w": 1.0, "x": 0.0, "y": 0.0, "z": 0.0},
-                "translation": dict(zip("xyz", self._origin_m, strict=True)),
-            },
-            "cartesianBounds": _limits(dict(zip("xyz", zip(low, high, strict=True), strict=True))),
-            "points": points,
-        }
-        if "red" in self._fields:
-            top = 255 if self.target.source.colour_depth == 0 else 65535
-            scan["colorLimits"] = _limits({_STORED[name]: (0, top) for name in COLOURS})
-        if "intensity" in self._fields:
-            scan["intensityLimits"] = _limits({"intensity": self.target.source.intensity_range})
+        self._spill, self._groups = Spill(), set[int]()
+        self._image = libe57.ImageFile(str(self.target.path), "w")
+
+    def write(self, chunk: Cloud) -> None:
+        fields = {name: chunk.fields[name] for name in self._stored}
+        chunk = replace(chunk, xyz=chunk.xyz * self._metres, fields=fields)
+        numbers = [station.number for station in chunk.stations]
+        ids = fields.get(STATION, np.full(len(chunk), numbers[0] if numbers else _NO_STATION))
+        groups = np.where(np.isin(ids, numbers), ids, np.int64(_NO_STATION)).astype(np.int64)
+        for group in np.unique(groups).tolist():
+            self._spill.add(chunk.select(groups == group), group)
+            self._groups.add(group)
+
+    def finish(self) -> None:
+        image = self._image
+        for prefix, address in _EXTENSIONS.items():
+            image.extensionsAdd(prefix, address)
         scans = libe57.VectorNode(image, True)
         # Not pye57's own header, whose CRS is empty and cannot be set again.
         root = {
@@ -82,35 +92,94 @@ class E57Writer(Writer):
             "data3D": scans,
             "images2D": libe57.VectorNode(image, True),
         }
-        for name, value in root.items():
-            image.root().set(name, self._node(value))
-        scans.append(self._node(scan))
-        self._arrays, buffers = (
-            [np.empty(_BUFFER_POINTS) for _ in kinds],
-            libe57.VectorSourceDestBuffer(),
-        )
-        for name, array in zip(kinds, self._arrays, strict=True):
-            buffers.append(libe57.SourceDestBuffer(image, name, array, len(array), True, True))
-        self._writer = points.writer(buffers)
-
-    def write(self, chunk: Cloud) -> None:
-        local_m = chunk.xyz * self._metres - self._origin_m
-        columns = [*local_m.T, *(chunk.fields[name] for name in self._fields)]
-        for start in range(0, len(chunk), _BUFFER_POINTS):
-            count = min(_BUFFER_POINTS, len(chunk) - start)
-            for array, values in zip(self._arrays, columns, strict=True):
-                array[:count] = values[start : start + count]
-            _as_os_error(self._writer.write, count)
-
-    def finish(self) -> None:
-        _as_os_error(self._writer.close)
-        _as_os_error(self._image.close)
+        stations = {each.number: each for each in self.target.template.stations}
+        try:
+            for name, value in root.items():
+                image.root().set(name, self._node(value))
+            for group in sorted(self._groups) or [_NO_STATION]:
+                self._write_scan(scans, stations.get(group, Station(_NO_STATION)))
+            image.close()
+        except libe57.E57Exception as error:  # Such as a full disk.
+            raise OSError(str(error).partition("\n")[0]) from error
 
     def close(self) -> None:
         if self._image.isOpen():
             with suppress(libe57.E57Exception):
-                self._writer.close()
-            self._image.cancel()
+                self._image.cancel()
+
+    def _write_scan(self, scans: Any, station: Station) -> None:
+        stored = dict(self._stored)
+        if station.number != _NO_STATION:
+            stored.pop(STATION, None)
+        scan, pose, time_shift_s = self._describe(station)
+        kinds = {name: libe57.FloatNode(self._image) for name in CARTESIAN}
+        kinds |= {stored_name: self._kind(name) for name, stored_name in stored.items()}
+        codecs = libe57.VectorNode(self._image, True)
+        points = libe57.CompressedVectorNode(self._image, self._node(kinds), codecs)
+        scans.append(self._node(scan | {"points": points}))
+        arrays, buffers = np.empty((len(kinds), _BUFFER_POINTS)), libe57.VectorSourceDestBuffer()
+        for name, array in zip(kinds, arrays, strict=True):
+            buffers.append(
+                libe57.SourceDestBuffer(self._image, name, array, len(array), True, True)
+            )
+        to_scanner = np.eye(4)
+        to_scanner[:3, :3] = pose[:3, :3].T
+        with closing(points.writer(buffers)) as writer:
+            for block in self._spill.blocks(stored, station.number):
+                local = transformed(replace(block, xyz=block.xyz - pose[:3, 3]), to_scanner)
+                if "return_number" in stored:
+                    local.fields["return_number"] = local.fields["return_number"].clip(1) - 1
+                if self._time and time_shift_s:
+                    local.fields[self._time] = local.fields[self._time] - time_shift_s
+                columns = [*local.xyz.T, *local.fields.values()]
+                for start in range(0, len(local), _BUFFER_POINTS):
+                    count = min(_BUFFER_POINTS, len(local) - start)
+                    arrays[:, :count] = [values[start : start + count] for values in columns]
+                    writer.write(count)
+
+    def _describe(self, station: Station) -> tuple[dict[str, Any], Any, float]:
+        """A scan's header, its pose in metres, and what to take off its times."""
+        bounds, first_s = None, np.inf
+        offset_s = self.target.template._time_offset_s if self._time == "gps_time" else None
+        for block in self._spill.blocks([] if offset_s is None else ["gps_time"], station.number):
+            bounds = widened(bounds, block.xyz)
+            first_s = np.fmin.reduce(block.fields.get("gps_time", ()), initial=first_s)
+        bounds = np.zeros((2, 3)) if bounds is None else bounds
+        position, turn = np.rint(bounds.mean(0)), np.array([1.0, 0, 0, 0])
+        if station.pose is not None:
+            position, turn = station.pose[:3, 3] * self._metres, quaternion_wxyz(station.pose)
+        scan: dict[str, Any] = {
+            "guid": _guid(),
+            "name": station.name,
+            "pose": {
+                "rotation": dict(zip("wxyz", turn, strict=True)),
+                "translation": dict(zip("xyz", position, strict=True)),
+            },
+        }
+        if station.number != _NO_STATION:
+            scan[STORED_STATION] = int(station.number)
+        if station.pose is None:
+            scan[NO_SCANNER] = 1
+            scan["cartesianBounds"] = _limits(dict(zip("xyz", (bounds - position).T, strict=True)))
+        if "red" in self._stored:
+            top = 255 if self.target.source.colour_depth == 0 else 65535
+            scan["colorLimits"] = _limits({_STORED[name]: (0, top) for name in COLOURS})
+        if "intensity" in self._stored:
+            scan["intensityLimits"] = _limits({"intensity": self.target.source.intensity_range})
+        if "return_number" in self._stored:
+            scan["indexBounds"] = _limits({"return": (0, 14)})
+        shift_s = 0.0
+        if offset_s is not None and np.isfinite(first_s):
+            shift_s = float(np.floor(first_s))
+            start = {"dateTimeValue": shift_s + offset_s, "isAtomicClockReferenced": 0}
+            scan["acquisitionStart"] = start
+        return scan, pose_matrix(position, turn), shift_s
+
+    def _kind(self, name: str) -> Any:
+        kind = self.target.template.fields[name].dtype
+        if name in _COUNTS or (kind == np.uint16 and name not in (*NORMALS, self._time)):
+            return libe57.IntegerNode(self._image, 0, 0, min(np.iinfo(kind).max, 2**31 - 1))
+        return libe57.FloatNode(self._image)
 
     def _node(self, value: Any) -> Any:
         image = self._image
@@ -136,10 +205,3 @@ def _limits(ranges: dict[str, Any]) -> dict[str, Any]:
         for name, limits in ranges.items()
         for end, limit in zip(("Minimum", "Maximum"), limits, strict=True)
     }
-
-
-def _as_os_error(step: Any, *arguments: Any) -> None:
-    try:
-        step(*arguments)
-    except libe57.E57Exception as error:  # Such as a full disk.
-        raise OSError(str(error).partition("\n")[0]) from error

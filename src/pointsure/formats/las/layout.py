@@ -22,6 +22,9 @@ from pointsure.formats.base.reader import MAX_COORDINATE, damaged
 MAX_RECORD_BYTES = 2**28
 MAX_RECORDS = 100_000
 
+ADJUSTED_TIME_S = 1e9
+"""LAS holds seconds of the GPS week or, by a flag, seconds since the GPS epoch less these."""
+
 PROJECTION = b"LASF_Projection"
 WKT, GEO_KEYS = (PROJECTION, 2112), (PROJECTION, 34735)
 EXTRA_BYTES, WAVEFORMS = (b"LASF_Spec", 4), (b"LASF_Spec", 65535)
@@ -94,6 +97,13 @@ class Layout:
         """A stored point. Extra fields go by number, since their names may be anything."""
         extras = [(str(number), extra.stored) for number, extra in enumerate(self.extras)]
         return np.dtype(self.standard.dtype().descr + extras)
+
+    @property
+    def time_offset_s(self) -> float | None:
+        flags = self.header.global_encoding.value
+        if self.header.version.minor >= 5 and flags & 64:
+            return 1e6 * float(self.header.gps_time_offset)
+        return ADJUSTED_TIME_S if flags & 1 else None
 
     def content(self, key: tuple[bytes, int]) -> bytes | None:
         return next((record.content for record in self.records if record.key == key), None)

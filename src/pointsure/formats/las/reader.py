@@ -60,6 +60,7 @@ class LasReader(Reader):
         self.template = Cloud(
             np.empty((0, 3)), fields, **vars(layout.place), name=str(path), _origin=layout
         )
+        self.template._time_offset_s = layout.time_offset_s
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         # Whatever is asked for, a chunk of very wide points stays within reason.

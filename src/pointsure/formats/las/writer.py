@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import OutputError
 from pointsure.formats.base.target import Target, Writer
-from pointsure.formats.las.layout import LASZIP, Record
+from pointsure.formats.las.layout import ADJUSTED_TIME_S, LASZIP, Record
 from pointsure.formats.las.laz import in_parallel
 from pointsure.formats.las.plan import encoded, plan_layout, stored_fields
 from pointsure.formats.las.reader import CACHE_POINTS, bit_fields
 
 _DEGREES_PER_SCAN_ANGLE_STEP = 0.006
+_WEEK_S = 7 * 86400
 
 
 class LasWriter(Writer):
@@ -74,6 +75,11 @@ class LasWriter(Writer):
             ends = np.array([self._low, self._high]) * header.scales + header.offsets
             header.mins, header.maxs = ends.min(0), ends.max(0)
             header.min_gps_time, header.max_gps_time = self._times
+        template = self.target.template
+        if not template._origin and (
+            template._time_offset_s is not None or self._times[1] > _WEEK_S
+        ):
+            header.global_encoding.gps_time_type = 1
         header.number_of_points_by_return = self._returns[1:]
         self.file.seek(0)
         self.file.write(self._head())
@@ -90,8 +96,10 @@ class LasWriter(Writer):
         if "intensity" not in fields and np.ndim(chunk.fields.get("intensity", 0)) == 1:
             fields["intensity"] = self._stretched(chunk.fields["intensity"])
         # The format has no return 0, and PDAL warns of it.
-        for name in ("return_number", "number_of_returns"):
-            fields.setdefault(name, np.ones(len(chunk), np.uint8))
+        fields.setdefault("return_number", np.ones(len(chunk), np.uint8))
+        fields.setdefault("number_of_returns", fields["return_number"])
+        if "gps_time" in fields and not chunk._origin and chunk._time_offset_s is not None:
+            fields["gps_time"] = fields["gps_time"] + (chunk._time_offset_s - ADJUSTED_TIME_S)
         columns: Fields = {}
         for name in filter(fields.__contains__, self._slots):
             values = fields[name]
@@ -107,9 +115,12 @@ class LasWriter(Writer):
             else:
                 columns[name] = values
         self._returns += np.bincount(fields["return_number"], minlength=16)
-        if self._layout.header.version.minor >= 5 and "gps_time" in fields:
-            times = fields["gps_time"]
-            self._times = [min(self._times[0], times.min()), max(self._times[1], times.max())]
+        if "gps_time" in fields:
+            times = fields["gps_time"].astype(np.float64, copy=False)
+            self._times = [
+                np.fmin.reduce(times, initial=self._times[0]),
+                np.fmax.reduce(times, initial=self._times[1]),
+            ]
         return columns
 
     def _stretched(self, intensity: NDArray[Any]) -> NDArray[Any]:

@@ -134,7 +134,10 @@ def _stl_text(path: Path) -> NDArray[np.float64]:
 
 
 def _ply(path: Path) -> Mesh:
-    vertices = Source([path], [ply.open_file(path, keep=True)]).read(())
+    source = Source([path], [ply.open_file(path, keep=True)])
+    if source.dropped:  # The faces count the vertices, so none can be left out.
+        raise damaged(path, "a vertex is NaN or infinite")
+    vertices = source.read(())
     with path.open("rb") as file:
         header = ply.read_header(file, path)
         faces = header.element("face")
