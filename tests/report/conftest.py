@@ -19,7 +19,7 @@ from report.pages import ORIGIN, SCAN_NAME, SCAN_POINTS, VIEW_POINTS, WALL_NAME
 def small_view():
     """So that a small cloud is sampled, as a real one is."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pointsure.report.sample.VIEW_POINTS", VIEW_POINTS)
+        patch.setattr("pointsure.report.pictures.sample.VIEW_POINTS", VIEW_POINTS)
         yield
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,9 @@ from PIL import Image
 from support import run
 
 import pointsure
-from pointsure.report import maps, sample
-from pointsure.report.findings import JUDGED
-from pointsure.report.scales import NO_VALUE, Scale
+from pointsure.report.pictures import maps, sample
+from pointsure.report.pictures.sample import JUDGED
+from pointsure.report.pictures.scales import NO_VALUE, Scale
 from report.pages import ORIGIN, VIEW_POINTS, shows, table, text, viewed
 
 
@@ -63,7 +64,7 @@ def test_the_sample_is_even_and_keeps_the_worst_whatever_the_chunks():
     xyz = xyz[np.argsort(xyz[:, 0])]
     values = np.random.default_rng(1).random(len(xyz))
     values[::3] = np.nan
-    region = {"min": [1, 1, 0], "max": [1.2, 1.2, 1]}
+    region = SimpleNamespace(min=[1, 1, 0], max=[1.2, 1.2, 1])
     drawn, other = (draw(xyz, values, size, [region]) for size in (7000, 90_000))
     np.testing.assert_array_equal(drawn.view.xyz, other.view.xyz)
     even = drawn.view.xyz[drawn.reasons == sample.EVEN]
@@ -72,7 +73,7 @@ def test_the_sample_is_even_and_keeps_the_worst_whatever_the_chunks():
     assert set(np.sort(values[np.isfinite(values)])[-300:]) < set(drawn.view.fields[JUDGED])
 
     def inside(points):
-        return ((points >= region["min"]) & (points <= region["max"])).all(1).sum()
+        return ((points >= region.min) & (points <= region.max)).all(1).sum()
 
     assert inside(drawn.view.xyz) == inside(xyz) > 100
 
@@ -95,7 +96,7 @@ def test_a_map_puts_each_value_in_its_place():
     picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
 
     centres = {"R1": [8, 4], "R2": [1, 1], "R3": [8.1, 4], "R4": [50, 1]}
-    pins = plan.pins([{"tag": tag, "centre": centre} for tag, centre in centres.items()])
+    pins = plan.pins({tag: SimpleNamespace(centre=centre) for tag, centre in centres.items()})
     assert pins[plan.across.at(8), plan.up.at(4)] == ["R1", "R3"] and pins[None] == ["R4"]
 
     def colour(x, y):

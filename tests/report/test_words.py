@@ -1,12 +1,14 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure.acceptance.loa import LEVELS
-from pointsure.report import words
-from pointsure.report.charts import Axis
-from pointsure.report.feature_words import describe_feature
-from pointsure.report.findings import Findings
+from pointsure.acceptance.tally import Classes, Level
+from pointsure.report.pictures.charts import Axis
+from pointsure.report.sections.estimates import describe_feature
+from pointsure.report.sections.verdict import by_class
 from pointsure.spatial.feature_names import FROM_INPUT, FULL
 
 
@@ -23,18 +25,17 @@ from pointsure.spatial.feature_names import FROM_INPUT, FULL
     ],
 )
 def test_the_sentence_on_classes(tolerance_mm, levels, sentence):
-    summary = {"run": {"job": "assess", "settings": {"tolerance_mm": tolerance_mm}}}
-    findings = Findings([summary], {0: "wall", 1: "floor", 2: "pipe"})
-    shares = dict.fromkeys(map(str, LEVELS), 0.2)
+    findings = SimpleNamespace(
+        tolerance_mm=tolerance_mm, class_name=("wall", "floor", "pipe").__getitem__
+    )
+    shares = dict.fromkeys(LEVELS, 0.2)
     figures = {
-        str(code): {
-            "measured_level": loa
-            and {"loa": loa, "shares": shares, "within_share": 0.65 + loa / 99},
-            "estimated_level": None,
-        }
+        code: SimpleNamespace(
+            measured_level=loa and Level(1, 1, loa, shares, 0.65 + loa / 99), estimated_level=None
+        )
         for code, loa in enumerate(levels)
     }
-    assert words.by_class(findings, {"figures": figures}) == [f"As measured, {sentence}."]
+    assert by_class(findings, Classes("label", figures)) == [f"As measured, {sentence}."]
 
 
 def test_every_feature_has_words():

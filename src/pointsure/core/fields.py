@@ -12,9 +12,9 @@ class Field:
     name: str
     title: str
     """For legends. With the unit, it must fit the 32 bytes that LAS has for a description."""
-    scale: Literal["size", "signed", "chance", "amount", "codes"]
+    scale: Literal["size", "signed", "chance", "share", "count", "uncertainty", "codes"]
     """How it is coloured. A size or a signed size is held against the tolerance. A chance is bad
-    when it is low, and an amount when it is high."""
+    when it is low. A share runs from 0 to 1, and a count from 1."""
     unit: str = ""
     dtype: type = np.float32
     missing: str = ""
@@ -46,13 +46,13 @@ _TABLE = (
     _coded("fold", "Fold"),
     _coded("label", "Class"),
     Field("confidence", "Confidence", "chance"),
-    Field("u_total", "Uncertainty of the label", "amount"),
-    Field("u_aleatoric", "Uncertainty from the data", "amount"),
-    Field("u_epistemic", "Uncertainty from the model", "amount"),
-    Field("set_size", "Classes needed for 95%", "amount", dtype=np.uint8),
-    Field("p_<code>", "Probability of class <code>", "amount"),
+    Field("u_total", "Uncertainty of the label", "uncertainty"),
+    Field("u_aleatoric", "Uncertainty from the data", "uncertainty"),
+    Field("u_epistemic", "Uncertainty from the model", "uncertainty"),
+    Field("set_size", "Classes needed for 95%", "count", dtype=np.uint8),
+    Field("p_<code>", "Probability of class <code>", "share"),
     _coded("suggested_label", "Suggested class"),
-    Field("label_doubt", "Doubt of the given label", "amount"),
+    Field("label_doubt", "Doubt of the given label", "share"),
 )
 FIELDS = {each.name: each for each in _TABLE}
 

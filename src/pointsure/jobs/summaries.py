@@ -2,18 +2,33 @@
 
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import tell, warn
+from pointsure.core.plain import from_plain
 from pointsure.jobs.run import summary_path
-from pointsure.report.findings import ACCURACY_JOBS, LABEL_JOB, Json
-from pointsure.summaries.run import SUMMARY_VERSION
+from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
+from pointsure.summaries.labels import PredictSummary
+from pointsure.summaries.run import SUMMARY_VERSION, Summary
+from pointsure.summaries.study import ValidateSummary
 
 _MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
+_REPORTED: dict[str, type[Summary]] = {
+    "assess": AssessSummary,
+    "validate": ValidateSummary,
+    "distance": DistanceSummary,
+    "segment predict": PredictSummary,
+}
 
 
-def load_summary(output: Path, sha256: str) -> Json:
+@dataclass
+class _Version:
+    summary_version: int
+
+
+def load_summary(output: Path, sha256: str) -> Summary:
     """The summary of this very output, which has that checksum."""
     path = summary_path(output)
     if output.suffix.lower() == ".json":
@@ -23,13 +38,13 @@ def load_summary(output: Path, sha256: str) -> Json:
             f"{output} has no summary, {path.name}, beside it. Give an output of assess, validate, "
             "distance or segment predict, and keep its summary with it."
         )
-    summary = _read(path)
-    if summary["run"]["output"]["sha256"] != sha256:
+    summary = read_summary(path)
+    if not _describes(summary, sha256):
         raise InputError(
             f"{path} describes another file: {output} has been changed or replaced since. "
             "Run the job again."
         )
-    if (job := summary["run"]["job"]) not in (*ACCURACY_JOBS, LABEL_JOB):
+    if (job := summary.run.job) not in _REPORTED:
         raise InputError(
             f"{output} comes from {job}, which has no report. Give an output of assess, validate, "
             "distance or segment predict."
@@ -37,59 +52,63 @@ def load_summary(output: Path, sha256: str) -> Json:
     return summary
 
 
-def with_other_half(summary: Json, folder: Path) -> list[Json]:
+def with_other_half(summary: Summary, folder: Path) -> list[Summary]:
     """Put before a summary the latest of the other half, among the jobs that led to its input.
 
     ``folder`` is where the output lies now.
     """
-    labelling, link = summary["run"]["job"] == LABEL_JOB, summary
+    labelling, link = isinstance(summary, PredictSummary), summary
     for _ in range(_LONGEST_CHAIN):
         if not (found := _before(link, folder)):
             break
         link, folder = found
-        if (link["run"]["job"] == LABEL_JOB) != labelling:
+        if isinstance(link, PredictSummary) != labelling:
             return [link, summary]
     return [summary]
 
 
-def _before(summary: Json, folder: Path) -> tuple[Json, Path] | None:
+def _before(summary: Summary, folder: Path) -> tuple[Summary, Path] | None:
     """The summary of the job that made this one's input, and its folder."""
-    run = summary["run"]
-    clouds = [each for each in run["inputs"] if each["role"] in ("scan", "cloud")]
-    if len(clouds) != 1 or not run["output"]:
+    run = summary.run
+    clouds = [each for each in run.inputs if each.role in ("scan", "cloud")]
+    # Without an output, validate has only its sample, which holds no labels.
+    if len(clouds) != 1 or (isinstance(summary, ValidateSummary) and not run.output):
         return None
-    given, then = Path(clouds[0]["path"]), Path(run["output"]["path"]).parent
+    given = Path(clouds[0].path)
     # The job may have run in another folder, and its files may have moved since.
     places = [given, folder / given.name]
-    if given.anchor == then.anchor:
+    if run.output and given.anchor == (then := Path(run.output.path).parent).anchor:
         places.append(folder / os.path.relpath(given, then))
     for path in dict.fromkeys(summary_path(place).resolve() for place in places):
         try:
-            earlier = _read(path) if path.is_file() else None
+            earlier = read_summary(path) if path.is_file() else None
         except InputError as error:
             warn(f"The report leaves out the earlier job. {error}")
             continue
-        if earlier and earlier["run"]["job"] in (*ACCURACY_JOBS, LABEL_JOB):
-            if earlier["run"]["output"]["sha256"] == clouds[0]["sha256"]:
+        if earlier and earlier.run.job in _REPORTED:
+            if _describes(earlier, clouds[0].sha256):
                 return earlier, path.parent
             tell(f"The report leaves out {path}: {given.name} has changed since.")
     return None
 
 
-def _read(path: Path) -> Json:
+def _describes(summary: Summary, sha256: str) -> bool:
+    return summary.run.output is not None and summary.run.output.sha256 == sha256
+
+
+def read_summary(path: Path) -> Summary:
+    """The summary of a job that has no report is read only as far as its run."""
     try:
         if path.stat().st_size > _MOST_BYTES:
-            raise ValueError("far too large")
-        summary: Json = json.loads(path.read_bytes())
-        newer = summary["summary_version"] > SUMMARY_VERSION
-        if not newer:
-            _ = summary["run"]["job"], summary["run"]["output"]["sha256"]
+            raise ValueError("it is far too large")
+        entries = json.loads(path.read_bytes())
+        if from_plain(_Version, entries).summary_version <= SUMMARY_VERSION:
+            return from_plain(_REPORTED.get(from_plain(Summary, entries).run.job, Summary), entries)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path} is damaged, or is not from pointsure. Copy it again, or run the job again."
+            f"{path} is damaged, or is not from pointsure ({error}). "
+            "Copy it again, or run the job again."
         ) from error
-    if newer:
-        raise InputError(f"{path} was written by a newer pointsure. Upgrade pointsure to read it.")
-    return summary
+    raise InputError(f"{path} was written by a newer pointsure. Upgrade pointsure to read it.")

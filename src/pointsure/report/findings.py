@@ -1,107 +1,68 @@
-"""What one page is about: the summary of a job, or of both halves, in JSON's types."""
+"""What one page is about: the summary of a job, or those of an error job and a labelling job."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-import numpy as np
+from pointsure.formats.units import Frame
+from pointsure.stats.regions import Region
+from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
+from pointsure.summaries.labels import EvaluateSummary, PredictSummary
+from pointsure.summaries.run import Summary
+from pointsure.summaries.study import ValidateSummary
 
-from pointsure.acceptance.conformity import MOST, deciding_mm
-from pointsure.core.cloud import Cloud
+Kind = TypeVar("Kind", bound=Summary)
 
-Json = dict[str, Any]
-
-ACCURACY_JOBS = ("assess", "validate", "distance")
-LABEL_JOB, EVALUATION_JOB = "segment predict", "segment evaluate"
-JUDGED = "judged_mm"
-"""The page's own field: the measured distance, or else the bound."""
-LISTED_REGIONS = 10
-
-_LABEL_FIELDS = ("label", "confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size")
-_MOST_PROBABILITIES = 32
+_LISTED_REGIONS, _LISTED_UNSEEN = 10, 3
 
 
-@dataclass(frozen=True)
 class Findings:
-    summaries: list[Json]
-    """In the order of the work."""
-    class_names: Mapping[int, str] = field(default_factory=dict)
+    """``summaries`` are in the order of the work. The other arguments are the user's choices."""
 
-    def of(self, *jobs: str) -> Json | None:
-        return next((each for each in self.summaries if each["run"]["job"] in jobs), None)
+    def __init__(
+        self,
+        summaries: Sequence[Summary],
+        class_names: Mapping[int, str] | None = None,
+        class_field: str | None = None,
+    ) -> None:
+        self.summaries = summaries
+        self.assessed, self.validated = self.of(AssessSummary), self.of(ValidateSummary)
+        self.accuracy = accuracy = self.assessed or self.of(DistanceSummary)
+        self.errors = accuracy or self.validated
+        """The job that measured or estimated errors, whichever it was."""
+        self.labels, self.evaluation = self.of(PredictSummary), self.of(EvaluateSummary)
+        self.training = self.assessed.training if self.assessed else None
+        applicability = self.assessed.applicability if self.assessed else None
+        self.trusted = applicability is None or applicability.trusted
+        self.tolerance_mm = accuracy.verdict.tolerance_mm if accuracy and accuracy.verdict else None
+
+        labeller = self.labels or self.evaluation
+        self._class_names = {**(labeller.class_names if labeller else {}), **(class_names or {})}
+        self.classes = accuracy.classes if accuracy else None
+        # Labels given after the error was assessed are not in its summary.
+        self.labelled_last = summaries[-1] is self.labels
+        class_field = class_field or ("label" if self.labelled_last else None)
+        self.recount_field = class_field if accuracy else None
+        """The field by which ``classes`` must be counted again from the points, if any."""
+        self.class_field = self.recount_field or (self.classes.field if self.classes else None)
+
+        overlap = accuracy.overlap if accuracy else None
+        self.rescans = _tagged("R", accuracy.regions[:_LISTED_REGIONS] if accuracy else [])
+        self.unseen = _tagged("U", overlap.unseen_regions[:_LISTED_UNSEEN] if overlap else [])
+        self.doubts = _tagged("D", self.labels.regions[:_LISTED_REGIONS] if self.labels else [])
+        self.regions = self.rescans | self.unseen | self.doubts
+
+    def of(self, kind: type[Kind]) -> Kind | None:
+        return next((each for each in self.summaries if isinstance(each, kind)), None)
 
     @property
-    def accuracy(self) -> Json | None:
-        return self.of(*ACCURACY_JOBS)
-
-    @property
-    def labels(self) -> Json | None:
-        return self.of(LABEL_JOB)
-
-    @property
-    def frame(self) -> Json | None:
+    def frame(self) -> Frame | None:
         """A stated frame comes before an assumed one: a file in between may have lost its units."""
-        frames = [each["frame"] for each in self.summaries if "frame" in each]
-        return min(reversed(frames), key=lambda frame: frame["assumed"], default=None)
+        frames = [each.frame for each in reversed(self.summaries) if hasattr(each, "frame")]
+        return min(frames, key=lambda frame: frame.assumed, default=None)
 
-    @property
-    def tolerance_mm(self) -> float | None:
-        return (self.accuracy and self.accuracy["run"]["settings"].get("tolerance_mm")) or None
+    def class_name(self, code: int) -> str:
+        return self._class_names.get(code) or f"class {code}"
 
-    @property
-    def trusted(self) -> bool:
-        assessed = self.of("assess")
-        return not assessed or assessed["applicability"]["share"] >= MOST
 
-    @property
-    def class_field(self) -> str | None:
-        classes = self.accuracy and self.accuracy.get("classes")
-        return "label" if self.labels else classes["field"] if classes else None
-
-    def class_name(self, code: int | str) -> str:
-        own = (self.of(LABEL_JOB, EVALUATION_JOB) or {}).get("class_names", {})
-        return self.class_names.get(int(code)) or own.get(str(code)) or f"class {code}"
-
-    @property
-    def regions(self) -> list[Json]:
-        """Those that the page lists, each with its ``kind`` and a ``tag`` such as R1."""
-        accuracy, labels = self.accuracy or {}, self.labels or {}
-        lists = {
-            ("rescan", "R"): accuracy.get("regions", [])[:LISTED_REGIONS],
-            ("unseen", "U"): (accuracy.get("overlap") or {}).get("unseen_regions", [])[:3],
-            ("review", "D"): labels.get("regions", [])[:LISTED_REGIONS],
-        }
-        return [
-            region | {"kind": kind, "tag": f"{letter}{number}"}
-            for (kind, letter), regions in lists.items()
-            for number, region in enumerate(regions, 1)
-        ]
-
-    @property
-    def field_names(self) -> list[str]:
-        """The fields that these jobs wrote. A cloud may hold others, from older runs."""
-        names = []
-        if accuracy := self.accuracy:
-            job, reference = accuracy["run"]["job"], accuracy["reference"]
-            if job == "validate":
-                names += ["c2c_mm", "residual_mm", "abs_error_mm", "fold"]
-            elif reference:
-                signed = job == "distance" or reference["method"] != "c2c"
-                names += ["c2c_mm", "unmatched", *["distance_mm"] * signed]
-            if job != "distance":
-                names += ["error_mm", "error_p95_mm", "applicable", *["loa"] * (job == "assess")]
-            names += ["within_tolerance"] * bool(self.tolerance_mm)
-        if labels := self.labels:
-            names += _LABEL_FIELDS
-            if labels["run"]["settings"]["probabilities"]:
-                by_size = sorted(labels["classes"], key=lambda c: -labels["classes"][c]["points"])
-                names += [f"p_{code}" for code in sorted(by_size[:_MOST_PROBABILITIES], key=int)]
-        elif self.class_field:
-            names.append(self.class_field)
-        return names
-
-    def with_judged(self, chunk: Cloud) -> Cloud:
-        if not self.accuracy:
-            return chunk
-        judged_mm = deciding_mm(chunk.fields)
-        return chunk.with_fields({JUDGED: judged_mm.astype(np.float32)})
+def _tagged(letter: str, regions: Sequence[Region]) -> dict[str, Region]:
+    return {f"{letter}{number}": region for number, region in enumerate(regions, 1)}

@@ -2,64 +2,96 @@
 
 import base64
 import hashlib
-import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from pointsure._version import __version__
 from pointsure.acceptance.rounding import mm, number, percent, percent_range
-from pointsure.acceptance.verdict import BLIND_SPOT
-from pointsure.report import charts, maps, scales, words
-from pointsure.report.feature_words import describe_feature
-from pointsure.report.findings import EVALUATION_JOB, JUDGED, Findings, Json
-from pointsure.report.sample import EVEN, WORST, Sample
-from pointsure.report.still import draw_still
-from pointsure.report.view import View
+from pointsure.acceptance.tally import ClassTally
+from pointsure.core.notices import stage
+from pointsure.formats.source import Source
+from pointsure.report import words
+from pointsure.report.findings import Findings
+from pointsure.report.pictures import charts, scales
+from pointsure.report.pictures.drawing import Pictures, draw_pictures
+from pointsure.report.sections import SECTIONS
+from pointsure.report.sections.verdict import headline
 
 _SCRIPTS = ("points.js", "camera.js", "painter.js", "viewer.js")
+_SIMULATORS_FIELD = "true_error_mm"
 
 
-@dataclass(frozen=True)
-class Heading:
-    title: str | None = None
-    note: str | None = None
-    simulated: bool = False
+def write_page(
+    findings: Findings, source: Source | None, path: Path, title: str | None, note: str | None
+) -> None:
+    """``source`` holds the output's points. It is read once, in chunks."""
+    pictures = _read_points(findings, source) if source else None
+    simulated = source is not None and _SIMULATORS_FIELD in source.template.fields
+    with (
+        stage("Drawing the report"),
+        path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
+    ):
+        file.writelines(_render(findings, pictures, title, note=note, simulated=simulated))
 
 
-def render(
-    findings: Findings, sample: Sample | None, classes: Json | None, heading: Heading
+def _read_points(findings: Findings, source: Source) -> Pictures:
+    names = dict.fromkeys(name for section in SECTIONS for name in section.fields(findings))
+    tally = ClassTally(source.template, findings.recount_field) if findings.recount_field else None
+    pictures = draw_pictures(findings, source, list(names), tally)
+    if tally:
+        findings.classes = tally.classes()
+    return pictures
+
+
+def _render(
+    findings: Findings, pictures: Pictures | None, title: str | None, **heading: Any
 ) -> Iterator[str]:
-    """Yield the page in pieces. ``classes`` breaks the error down by class."""
+    template, (scan_name, *others) = _environment().get_template, _input_names(findings)
+    shared = heading | {
+        "title": title or scan_name + f" and {len(others)} more" * bool(others),
+        "scan_name": scan_name,
+        "headline": headline(findings),
+        "findings": findings,
+        "accuracy": findings.accuracy,
+        "assessed": findings.assessed,
+        "validated": findings.validated,
+        "labels": findings.labels,
+        "evaluation": findings.evaluation,
+        "tolerance": findings.tolerance_mm,
+        "pictures": pictures,
+        "parts": template("parts.html").module,
+    }
+    sections = (
+        Markup(template(section.template).render(shared | entries))
+        for section in SECTIONS
+        if (entries := section.entries(findings, pictures)) is not None
+    )
     assets = files("pointsure.report") / "assets"
     script = "".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
-    evaluation = findings.of(EVALUATION_JOB)
-    page = _environment().get_template("page.html")
-    return page.generate(
-        findings=findings,
-        heading=heading,
-        headline=words.headline(findings),
-        accuracy=findings.of("assess", "distance"),
-        assessed=findings.of("assess"),
-        validated=findings.of("validate"),
-        labels=findings.labels,
-        evaluation=evaluation,
-        plots=_plots(evaluation) if evaluation else {},
-        slips=_slips(evaluation) if evaluation else {},
-        tolerance=findings.tolerance_mm,
-        classes=classes,
-        by_class=words.by_class(findings, classes) if classes else [],
-        pictures=sample and _pictures(findings, sample),
+    return template("page.html").generate(
+        shared,
+        sections=sections,
         style=(assets / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
+def _input_names(findings: Findings) -> list[str]:
+    """The files of the scan. One that was given from Python has none."""
+    inputs = findings.summaries[0].run.inputs
+    paths = [each.path for each in inputs if each.role in ("scan", "cloud", "labelled")]
+    unsaved = findings.errors.scan.name if findings.errors else "The cloud"
+    return [words.file_name(path) for path in paths or [unsaved]]
+
+
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("pointsure.report"),
@@ -67,64 +99,16 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    shown = (number, mm, percent, percent_range, words.place, words.file_name, words.settings)
-    environment.filters |= {each.__name__: each for each in (*shown, describe_feature)}
-    environment.filters |= {"whole": words.count, "level_reached": words.level_reached}
+    shown = (number, mm, percent, percent_range, words.place, words.file_name, words.level_reached)
+    environment.filters |= {each.__name__: each for each in shown} | {"whole": words.count}
     environment.globals |= {
         "version": __version__,
         "histogram": charts.histogram,
         "Axis": charts.Axis,
-        "BLIND_SPOT": BLIND_SPOT,
         "NO_VALUE": scales.NO_VALUE,
         "LOA_BANDS": scales.LOA_BANDS,
         "LOA_COLOURS": scales.LOA_COLOURS,
         "METHOD_NAMES": words.METHOD_NAMES,
+        "ERROR_SCORES": words.ERROR_SCORES,
     }
     return environment
-
-
-def _pictures(findings: Findings, sample: Sample) -> dict[str, Any]:
-    fields = dict(sample.even.fields)
-    chosen = scales.choose_scales(findings, fields)
-    if "applicable" in fields:
-        applies = fields["applicable"] != 0
-        fields["error_p95_mm"] = np.where(applies, fields["error_p95_mm"], np.nan)
-    mapped = ["c2c_mm", "error_mm" if findings.of("validate") else "error_p95_mm"]
-    mapped += ["label", "confidence"] * bool(findings.labels)
-    view, grids = View.of(sample), maps.lay_grids(sample)
-    return {
-        "scales": chosen,
-        "judged": JUDGED,
-        "total": sample.total,
-        "even": sample.count(EVEN),
-        "worst": sample.count(WORST),
-        "off_map": maps.off_map_share(sample, grids),
-        "far": abs(sample.box).max() >= 1000,
-        "cut_z": view.cut_z,
-        "still": draw_still(view, next(iter(chosen.values()))),
-        "packed": view.packed(chosen.values(), findings.regions),
-        "maps": {
-            name: [(grid, grid.picture(chosen[name], fields[name])) for grid in grids]
-            for name in mapped
-            if name in chosen
-        },
-    }
-
-
-def _plots(evaluation: Json) -> dict[str, str]:
-    from pointsure.report import segment_plots  # Only this page needs Matplotlib.
-
-    plots = {}
-    for name in ("reliability", "precision-recall"):
-        segment_plots.PLOTS[name](evaluation).savefig(file := io.BytesIO(), format="png", dpi=140)
-        plots[name] = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-    return plots
-
-
-def _slips(evaluation: Json) -> dict[str, tuple[float, int]]:
-    """For each true class, the share of its commonest wrong label, and that label."""
-    codes, scores = evaluation["classes"], next(iter(evaluation["methods"].values()))
-    return {
-        str(code): max((0 if c == code else s or 0, c) for s, c in zip(row, codes, strict=True))
-        for code, row in zip(codes, scores["confusion"], strict=True)
-    }

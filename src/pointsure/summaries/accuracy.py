@@ -28,8 +28,9 @@ class AssessSummary(Summary):
     overlap: Overlap | None
     figures: Figures
     classes: Classes | None
-    training: Training
-    applicability: Applicability
+    training: Training | None
+    applicability: Applicability | None
+    """Both are None if no error model was used."""
     verdict: Verdict | None
     regions: list[Rescan]
     written: list[Path]
@@ -57,6 +58,9 @@ class DistanceSummary(Summary):
     verdict: Verdict | None
     regions: list[Rescan]
     written: list[Path]
+
+
+AccuracySummary = AssessSummary | DistanceSummary
 
 
 @dataclass(frozen=True)

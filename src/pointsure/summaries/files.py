@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pointsure.formats.units import Frame
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary
+
+if TYPE_CHECKING:  # Or else ``info`` would wait for the learners to load.
+    from pointsure.acceptance.tally import Classes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +65,6 @@ class FilterSummary(Summary):
 class ReportSummary(Summary):
     jobs: list[str]
     """Those that the page tells of, in the order of the work."""
-    classes: dict[str, Any] | None
+    classes: "Classes | None"
     """The error by class, as the page gives it."""
     written: list[Path]

@@ -1,6 +1,6 @@
 """The summaries of the ``segment`` jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pointsure.formats.units import Frame
@@ -51,7 +51,8 @@ class PredictSummary(Summary):
     regions: list[Region]
     """Where doubtful points gather. Their value is 1 minus the confidence."""
     held_out: HeldOutScores
-    written: list[Path]
+    written: list[Path] = field(default_factory=list)
+    """The earliest summaries do not have it."""
 
 
 @dataclass(frozen=True, kw_only=True)

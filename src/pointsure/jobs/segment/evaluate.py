@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pointsure.formats.datasets import SHAPENET_PARTS
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import plain, start_run, to_json
+from pointsure.jobs.run import start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.evaluation import scoring as evaluation
 from pointsure.labels.evaluation.ranking import RANKING_PERCENT
@@ -91,7 +91,7 @@ def _write(summary: EvaluateSummary, drafts: dict[str, Path]) -> None:
         header, *body = rows(summary)
         write_table(drafts[f"{name}.csv"], [str(cell) for cell in header], body)
     for name in _PLOTS:
-        segment_plots.PLOTS[name](plain(summary)).savefig(drafts[f"{name}.png"], dpi=120)
+        segment_plots.PLOTS[name](summary).savefig(drafts[f"{name}.png"], dpi=120)
 
 
 def _scores(summary: EvaluateSummary) -> Iterator[Row]:

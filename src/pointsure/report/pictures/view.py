@@ -2,16 +2,17 @@
 
 import base64
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from pointsure.report.findings import Json
-from pointsure.report.sample import EVEN, Sample
-from pointsure.report.scales import NO_VALUE, Scale
+from pointsure.report.pictures.sample import EVEN, Sample
+from pointsure.report.pictures.scales import NO_VALUE, Scale
+from pointsure.stats.regions import Region
 
 YAW, PITCH = 0.42, 0.8
 _STEPS_PER_UNIT = 10_000
@@ -47,7 +48,7 @@ class View:
         widths[~even | (gaps_m > 5 * _USUAL_WIDTH * unit_m)] = _USUAL_WIDTH
         return cls(sample, unit_m, widths.astype(np.uint8), _roof_cut(sample))
 
-    def packed(self, scales: Iterable[Scale], regions: list[Json]) -> Json:
+    def packed(self, scales: Iterable[Scale], regions: Mapping[str, Region]) -> dict[str, Any]:
         """All that the viewer's script reads."""
         cloud, box = self.sample.view, self.sample.box
         origin = box.mean(0).round()
@@ -67,7 +68,7 @@ class View:
             "pitch": PITCH,
             "shading": SHADING,
             "noValue": NO_VALUE,
-            "regions": {region["tag"]: [region["min"], region["max"]] for region in regions},
+            "regions": {tag: [region.min, region.max] for tag, region in regions.items()},
             "xyz": [_deflated(column.astype("<f8")) for column in steps.T],
             "reasons": _deflated(self.sample.reasons),
             "fields": [

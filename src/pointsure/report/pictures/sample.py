@@ -1,19 +1,21 @@
 """The points behind the pictures, drawn in one pass and in bounded memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
-from pointsure.report.findings import JUDGED, Json
+from pointsure.stats.regions import Region
 
 Floats = NDArray[np.float64]
 
 EVEN, WORST, IN_REGION = range(3)
 """Why a point is in the 3D view."""
 VIEW_POINTS = 300_000
+JUDGED = "judged_mm"
+"""The page's own field: the measured distance, or else the bound."""
 
 _VIEW_VALUES = 3_600_000
 """Coordinates and field values in all. It holds a page to about 10 MB."""
@@ -59,7 +61,7 @@ class _Keeper:
 
 
 def draw_sample(
-    chunks: Iterable[Cloud], total: int, field_count: int, regions: Sequence[Json]
+    chunks: Iterable[Cloud], total: int, field_count: int, regions: Collection[Region]
 ) -> Sample:
     size = min(VIEW_POINTS, _VIEW_VALUES // (3 + field_count))
     random, start = np.random.default_rng(0), 0
@@ -76,7 +78,7 @@ def draw_sample(
                 keeper.add(chunk, sign * chunk.fields[name])
         for keeper, region in zip(inside, regions, strict=False):
             rows = np.flatnonzero(lots > keeper.floor)
-            for axis, (low, high) in enumerate(zip(region["min"], region["max"], strict=True)):
+            for axis, (low, high) in enumerate(zip(region.min, region.max, strict=True)):
                 along = chunk.xyz[rows, axis]
                 rows = rows[(along >= low - 1e-4) & (along <= high + 1e-4)]
             keeper.add(chunk.select(rows), lots[rows])

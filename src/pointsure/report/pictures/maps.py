@@ -2,16 +2,17 @@
 
 import base64
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pointsure.report.charts import Axis
-from pointsure.report.findings import Json
-from pointsure.report.sample import Floats, Sample
-from pointsure.report.scales import Scale
+from pointsure.report.pictures.charts import Axis
+from pointsure.report.pictures.sample import Floats, Sample
+from pointsure.report.pictures.scales import Scale
+from pointsure.stats.regions import Region
 
 _MOST_CELLS, _FEWEST_CELLS = 360, 24
 _POINTS_PER_CELL = 5
@@ -30,15 +31,15 @@ class Grid:
     cells: NDArray[np.intp]
     """Of each point of the even sample; -1 is off the map."""
 
-    def pins(self, regions: list[Json]) -> dict[tuple[float, float] | None, list[str]]:
+    def pins(self, regions: Mapping[str, Region]) -> dict[tuple[float, float] | None, list[str]]:
         """The regions' tags by place; None is off the map. Close ones share a pin."""
         pins: dict[tuple[float, float] | None, list[str]] = {}
         tall = self.shape[0] / self.shape[1]
-        for region in regions:
-            x, y = self.across.at(region["centre"][0]), self.up.at(region["centre"][1])
+        for tag, region in regions.items():
+            x, y = self.across.at(region.centre[0]), self.up.at(region.centre[1])
             close = (p for p in pins if p and abs(p[0] - x) < 8 and abs(p[1] - y) * tall < 4)
             place = next(close, (x, y)) if 0 <= x <= 100 and 0 <= y <= 100 else None
-            pins.setdefault(place, []).append(region["tag"])
+            pins.setdefault(place, []).append(tag)
         return pins
 
     def picture(self, scale: Scale, values: NDArray[np.number]) -> str:

@@ -1,6 +1,12 @@
-"""The error model's features, in a client's words."""
+"""How far to trust the error model, and its features in a client's words."""
 
 import re
+
+import numpy as np
+
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections.section import Entries, Section
 
 _AT_SCALE = {
     "plane_distance_m": "Distance from the plane",
@@ -39,3 +45,22 @@ def describe_feature(name: str) -> str:
         neighbours = "the nearest point" if match[1] == "1" else f"{match[1]} neighbours"
         return f"{_AT_SCALE[match[2]]}, by {neighbours}"
     return next((words for start, words in _FAMILIES.items() if re.match(start, name)), name)
+
+
+def _fields(findings: Findings) -> list[str]:
+    return ["error_mm", "applicable", "loa"] if findings.training else []
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    if not (training := findings.training):
+        return None
+    coverages = [part.model["coverage_95"] for part in training.held_out.parts]
+    return {
+        "training": training,
+        "held": training.held_out,
+        "coverages": [share for share in coverages if not np.isnan(share)],
+        "describe_feature": describe_feature,
+    }
+
+
+SECTION = Section("estimates.html", _entries, _fields)

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.report.maps import data_address
-from pointsure.report.sample import IN_REGION, Floats
-from pointsure.report.scales import Scale
-from pointsure.report.view import PITCH, SHADE_STEPS, SHADING, YAW, View
+from pointsure.report.pictures.maps import data_address
+from pointsure.report.pictures.sample import IN_REGION, Floats
+from pointsure.report.pictures.scales import Scale
+from pointsure.report.pictures.view import PITCH, SHADE_STEPS, SHADING, YAW, View
 
 _WIDTH, _HEIGHT = 1600, 1000
 

@@ -1,0 +1,63 @@
+"""All that a page shows of the points themselves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pointsure.acceptance.conformity import deciding_mm
+from pointsure.acceptance.tally import ClassTally
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.core.notices import stage
+from pointsure.formats.source import Source
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.maps import Grid, lay_grids, off_map_share
+from pointsure.report.pictures.sample import EVEN, JUDGED, WORST, Sample, draw_sample
+from pointsure.report.pictures.scales import choose_scales
+
+_CHUNK_POINTS = 100_000
+
+
+class Pictures:
+    def __init__(self, findings: Findings, sample: Sample, names: Sequence[str]) -> None:
+        self.sample, self.grids = sample, lay_grids(sample)
+        self.scales = choose_scales(findings, {name: sample.even.fields[name] for name in names})
+        self.total, self.even, self.worst = sample.total, sample.count(EVEN), sample.count(WORST)
+        self.off_map = off_map_share(sample, self.grids)
+        self.far = abs(sample.box).max() >= 1000
+
+    def maps(self, name: str) -> list[tuple[Grid, str]]:
+        """The plan and the elevation of a field, each with the data address of its picture."""
+        fields = self.sample.even.fields
+        values = fields[name]
+        if name == "error_p95_mm" and "applicable" in self.scales:
+            values = np.where(fields["applicable"] != 0, values, np.nan)
+        return [(grid, grid.picture(self.scales[name], values)) for grid in self.grids]
+
+
+def draw_pictures(
+    findings: Findings, source: Source, names: Sequence[str], tally: ClassTally | None
+) -> Pictures:
+    """Read the fields ``names`` in one pass, which also fills ``tally``."""
+    if missing := [name for name in names if name not in source.template.fields]:
+        raise InputError(f"{source.name} lacks {', '.join(missing)}. Run its job again.")
+
+    def chunks() -> Iterator[Cloud]:
+        needed = {*names, *(tally.source.needed if tally else ())}
+        for chunk in source.chunks(_CHUNK_POINTS, needed):
+            if tally:
+                tally.add(chunk, chunk.fields)
+            if frame := findings.frame:  # PLY, PCD and CSV files do not keep their units.
+                chunk = replace(
+                    chunk, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit
+                )
+            if findings.errors:
+                judged_mm = np.full(len(chunk), deciding_mm(chunk.fields), np.float32)
+                chunk = chunk.with_fields({JUDGED: judged_mm})
+            yield chunk
+            advance(len(chunk))
+
+    with stage("Sampling for the report", source.point_count) as advance:
+        sample = draw_sample(chunks(), source.point_count, len(names), findings.regions.values())
+    return Pictures(findings, sample, [JUDGED, *names] if findings.errors else names)

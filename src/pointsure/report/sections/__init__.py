@@ -1,0 +1,25 @@
+"""The sections of the page, in their order. Each module has a template of its name."""
+
+from pointsure.report.sections import (
+    accuracy,
+    estimates,
+    evaluation,
+    labels,
+    record,
+    regions,
+    validation,
+    verdict,
+    view,
+)
+
+SECTIONS = (
+    verdict.SECTION,
+    view.SECTION,
+    accuracy.SECTION,
+    regions.SECTION,
+    estimates.SECTION,
+    validation.SECTION,
+    labels.SECTION,
+    evaluation.SECTION,
+    record.SECTION,
+)

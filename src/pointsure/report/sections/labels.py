@@ -1,0 +1,23 @@
+"""The classes that ``segment predict`` gave, and how sure they are."""
+
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections.section import Entries, Section
+
+_FIELDS = ["label", "confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size"]
+_MOST_PROBABILITIES = 32
+
+
+def _fields(findings: Findings) -> list[str]:
+    if not (labels := findings.labels):
+        return []
+    by_size = sorted(labels.classes, key=lambda code: -labels.classes[code].points)
+    codes = by_size[:_MOST_PROBABILITIES] if labels.run.settings.get("probabilities") else []
+    return _FIELDS + [f"p_{code}" for code in sorted(codes)]
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    return {"held": findings.labels.held_out} if findings.labels else None
+
+
+SECTION = Section("labels.html", _entries, _fields)

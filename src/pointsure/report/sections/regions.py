@@ -1,0 +1,19 @@
+"""Where the error lies: maps, the regions to rescan, and those that the reference did not see."""
+
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections.section import Entries, Section
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    if not (summary := findings.accuracy):
+        return None
+    rescans = list(zip(findings.rescans, summary.regions, strict=False))
+    pins = {
+        basis: {tag: region for tag, region in rescans if region.basis == basis}
+        for basis in ("measured", "estimated")
+    }
+    return {"figures": summary.figures, "pins": pins}
+
+
+SECTION = Section("regions.html", _entries)

@@ -1,0 +1,146 @@
+"""The first screen: the answer in one sentence, and what it rests on."""
+
+from dataclasses import dataclass
+
+from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.settings import LOA_LIMITS_MM
+from pointsure.acceptance.tally import Classes, Level
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections.section import Entries, Section
+from pointsure.report.words import count, level_reached
+from pointsure.summaries.accuracy import AccuracySummary
+from pointsure.summaries.study import ValidateSummary
+
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Headline:
+    sentence: str
+    detail: str
+    tone: str = "plain"
+    """Or the verdict: pass, fail or undecided."""
+
+
+def headline(findings: Findings) -> Headline | None:
+    """None for a job that has no page."""
+    if validated := findings.validated:
+        return _validated(validated)
+    if findings.accuracy:
+        return _assessed(findings.accuracy, findings)
+    if labels := findings.labels:
+        return Headline(
+            f"{count(labels.points)} points are labelled, and "
+            f"{percent(labels.overall.doubtful_share)} of the labels are doubtful.",
+            "The labels come from a model, and nobody has checked them. One is doubtful if its "
+            f"confidence is under {labels.doubtful_below:g}.",
+        )
+    if not (scored := findings.evaluation):
+        return None
+    scores = next(iter(scored.methods.values()))
+    return Headline(
+        f"The model labels {percent(scores.oacc)} of the points rightly.",
+        f"Its labels were compared with the given ones at {count(scored.points)} points. "
+        f"The mean IoU over the classes is {percent(scores.miou)}.",
+    )
+
+
+def _validated(summary: ValidateSummary) -> Headline:
+    model, constant = summary.metrics, summary.constant
+    return Headline(
+        f"On ground that it never saw, the model estimates a point’s error to "
+        f"{mm(model['rmse_mm'].mean)} mm RMSE.",
+        f"A constant guess reaches {mm(constant['rmse_mm'].mean)} mm. The 95% bound held for "
+        f"{percent(model['coverage_95'].mean)} of the points. This is a test of the model, "
+        "and no verdict on the scan.",
+    )
+
+
+def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
+    if verdict := summary.verdict:
+        tolerance = f"the {verdict.tolerance_mm:g} mm tolerance"
+        passes, fails = ("meets", "does not meet")
+        if verdict.basis == "estimated":
+            passes, fails = "is estimated to meet", "is estimated not to meet"
+        sentence = {
+            "pass": f"The scan {passes} {tolerance}.",
+            "fail": f"The scan {fails} {tolerance}.",
+            "undecided": f"It cannot be decided whether the scan meets {tolerance}.",
+        }[verdict.result]
+        return Headline(sentence, verdict.reason, verdict.result)
+    unasked = "No tolerance was set, so there is no pass or fail."
+    measured, estimated = summary.figures.measured_level, summary.figures.estimated_level
+    if measured:
+        within = f"{mm(measured.p95_mm)} mm of the reference"
+        return Headline(
+            f"95% of the measured points lie within {within}: LOA{measured.loa}.", unasked
+        )
+    applicability = findings.assessed.applicability if findings.assessed else None
+    if applicability is None:
+        detail = "Nothing was measured against a reference, and no error model was used."
+        return Headline("The accuracy of this scan cannot be stated.", detail, "undecided")
+    if estimated and applicability.trusted:
+        within = f"{mm(estimated.p95_mm)} mm: LOA{estimated.loa}"
+        share = percent(applicability.share)
+        return Headline(
+            f"Where the model applies, an estimated 95% of the points are right to {within}.",
+            f"It applies to {share} of the scan. {unasked}",
+        )
+    return Headline(
+        "The accuracy of this scan cannot be stated.",
+        "Nothing was measured, and the model does not apply to the scan.",
+        "undecided",
+    )
+
+
+def by_class(findings: Findings, classes: Classes) -> list[str]:
+    """Which classes meet what: for the measured points, and for the estimated."""
+    bases: dict[str, list[str]] = {}
+    for basis in ("measured", "estimated"):
+        every = classes.figures.items()
+        levels = [
+            (findings.class_name(code), getattr(each, f"{basis}_level")) for code, each in every
+        ]
+        if known := [(name, level) for name, level in levels if level]:
+            claims = _claims(known, findings.tolerance_mm, len(known) == len(levels))
+            cautious = not (findings.tolerance_mm or known[0][1].loa)
+            bases.setdefault(claims, []).append(basis + " cautiously" * cautious)
+    return [f"As {' and as '.join(each)}, {claims}." for claims, each in bases.items()]
+
+
+def _claims(levels: list[tuple[str, Level]], tolerance_mm: float | None, whole: bool) -> str:
+    groups: dict[int, list[str]] = {}
+    for name, level in levels:
+        rank = level.within_share >= 0.95 if tolerance_mm else level_reached(level)
+        groups.setdefault(rank, []).append(name)
+    clauses: list[str] = []
+    for rank, names in sorted(groups.items(), reverse=True):
+        met = bool(rank) if tolerance_mm else rank in LOA_LIMITS_MM
+        aim = f"{tolerance_mm:g} mm" if tolerance_mm else f"LOA{max(rank, min(LOA_LIMITS_MM))}"
+        meet, do = ("meets", "does") if len(names) == 1 else ("meet", "do")
+        if whole and len(groups) == 1:
+            clauses.append(f"{'every' if met else 'no'} class meets {aim}")
+        elif met:
+            clauses.append(f"{_listed(names)} {meet} {aim}")
+        else:
+            said = tolerance_mm and clauses
+            clauses.append(f"{_listed(names)} {do} not" + ("" if said else f" meet {aim}"))
+    return "; ".join(clauses)
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    warnings = [warning for summary in findings.summaries for warning in summary.run.warnings]
+    return {
+        "by_class": by_class(findings, findings.classes) if findings.classes else [],
+        "warnings": list(dict.fromkeys(warnings)),
+    }
+
+
+SECTION = Section("verdict.html", _entries)

@@ -1,0 +1,24 @@
+"""The 3D view, and the still that stands in for it."""
+
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.pictures.sample import JUDGED
+from pointsure.report.pictures.still import draw_still
+from pointsure.report.pictures.view import View
+from pointsure.report.sections.section import Entries, Section
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    if pictures is None:
+        return None
+    view, usual = View.of(pictures.sample), next(iter(pictures.scales.values()))
+    return {
+        "usual": usual,
+        "mixed": usual.name == JUDGED and "c2c_mm" in pictures.scales,
+        "cut_z": view.cut_z,
+        "still": draw_still(view, usual),
+        "packed": view.packed(pictures.scales.values(), findings.regions),
+    }
+
+
+SECTION = Section("view.html", _entries)

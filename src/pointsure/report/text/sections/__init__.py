@@ -1,0 +1,5 @@
+"""The sections of the text of ``assess`` and ``distance``, in their order."""
+
+from pointsure.report.text.sections import inputs, levels, regions, sizes, training, verdict
+
+SECTIONS = (inputs.lines, sizes.lines, levels.lines, training.lines, regions.lines, verdict.lines)

@@ -1,0 +1,32 @@
+"""What was compared, and how much of the scan the reference and the model reach."""
+
+from collections.abc import Iterator
+
+from pointsure.acceptance.rounding import mm
+from pointsure.acceptance.tally import Figures
+from pointsure.compare.overlap import Overlap
+from pointsure.report.text.layout import entry, place, reference_entry, scan_entry
+from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
+
+
+def lines(summary: AccuracySummary) -> Iterator[str]:
+    yield scan_entry(summary.scan, summary.frame)
+    if summary.reference and summary.overlap:
+        yield reference_entry(summary.reference)
+        yield from _overlap(summary.overlap, summary.figures)
+    if isinstance(summary, AssessSummary) and (found := summary.applicability):
+        trust = "" if found.trusted else " THE MODEL DOES NOT APPLY: do not rely on it here."
+        yield entry("Applicable", f"{found.share:.1%} of the points are like the model's.{trust}")
+
+
+def _overlap(overlap: Overlap, figures: Figures) -> Iterator[str]:
+    text = f"{overlap.share:.1%}: {overlap.matched:,} points are matched"
+    yield entry("Overlap", f"{text}; {overlap.out_of_reach:,} are out of the reference's reach")
+    if overlap.unseen and figures.measured:
+        where = "".join(f", most round {place(region)}" for region in overlap.unseen_regions[:1])
+        yield entry(
+            "Unseen",
+            f"{overlap.unseen:,} points lie near the reference, on surfaces that it did not see"
+            f"{where}. Counted as errors, they would take the 95th percentile from "
+            f"{mm(figures.measured.p95_mm)} to {mm(overlap.p95_with_unseen_mm)} mm.",
+        )

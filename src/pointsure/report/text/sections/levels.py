@@ -1,0 +1,46 @@
+"""The Level of Accuracy, for the whole scan and for each class."""
+
+from collections.abc import Iterator
+
+from pointsure.acceptance.loa import LEVELS
+from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.tally import Classes, Figures, Level
+from pointsure.report.text.layout import table
+from pointsure.summaries.accuracy import AccuracySummary
+
+
+def lines(summary: AccuracySummary) -> Iterator[str]:
+    yield from _levels(summary.figures)
+    yield from _classes(summary.classes)
+
+
+def _reached(level: Level | None) -> list[str]:
+    if level is None:
+        return ["-"] * 3
+    return [f"{level.points:,}", mm(level.p95_mm), f"LOA{level.loa}" if level.loa else "-"]
+
+
+def _levels(figures: Figures) -> Iterator[str]:
+    bands = [f"LOA{level}" for level in LEVELS]
+    rows = [["Level of Accuracy", "Points", "95th pct", "Meets", *bands]]
+    rest = "The rest, estimated" if figures.measured else "Estimated"
+    for title, level in (("Measured", figures.measured_level), (rest, figures.estimated_level)):
+        if level:
+            rows.append([title, *_reached(level), *map(percent, level.shares.values())])
+    if len(rows) > 1:
+        yield from ["", *table(rows, "")]
+
+
+def _classes(classes: Classes | None) -> Iterator[str]:
+    if classes:
+        columns = {
+            "Measured": [figures.measured_level for figures in classes.figures.values()],
+            "Estimated": [figures.estimated_level for figures in classes.figures.values()],
+        }
+        rows = [[f"By {classes.field}"], *([str(code)] for code in classes.figures)]
+        for title, levels in columns.items():
+            cells = [[title, "95th pct", "Meets"], *map(_reached, levels)]
+            for row, more in zip(rows, cells, strict=True):
+                row += more * any(levels)
+        if len(rows[0]) > 1:
+            yield from ["", *table(rows, "")]

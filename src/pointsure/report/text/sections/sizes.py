@@ -1,0 +1,48 @@
+"""The sizes of the errors."""
+
+from collections.abc import Iterator
+
+from pointsure.acceptance.rounding import mm
+from pointsure.acceptance.tally import Figures
+from pointsure.report.text.layout import table
+from pointsure.stats.distribution import Histogram
+from pointsure.summaries.accuracy import AccuracySummary, DistanceSummary
+
+_BARS, _BAR_WIDTH = 16, 50
+
+
+def lines(summary: AccuracySummary) -> Iterator[str]:
+    yield from _sizes(summary.figures)
+    if isinstance(summary, DistanceSummary) and (statistics := summary.figures.measured):
+        if summary.reference.method != "c2c":
+            mean, deviation = mm(statistics.signed_mean_mm), mm(statistics.signed_std_mm)
+            yield f"With their signs, the mean is {mean} mm and the deviation {deviation} mm."
+        yield from _histogram(statistics.histogram)
+
+
+def _sizes(figures: Figures) -> Iterator[str]:
+    rows = [["In mm", "Points", "Mean", "Median", "RMSE", "95th pct", "Largest"]]
+    titles = ("Measured distance", "Estimated error", "Estimated 95% bound")
+    for title, s in zip(titles, (figures.measured, figures.error, figures.bound), strict=True):
+        if s:
+            sizes = s.mean_mm, s.median_mm, s.rmse_mm, s.p95_mm, s.max_mm
+            rows.append([title, f"{s.points:,}", *map(mm, sizes)])
+    if len(rows) > 1:
+        yield from ["", *table(rows, "")]
+
+
+def _histogram(histogram: Histogram) -> Iterator[str]:
+    edges, counts = histogram.edges_mm, histogram.counts
+    step = -(-len(counts) // _BARS)
+    bars = [(f"under {edges[0]:g}", histogram.below)] * bool(histogram.below)
+    for start in range(0, len(counts), step):
+        stop = min(start + step, len(counts))
+        bars.append((f"{edges[start]:g} to {edges[stop]:g}", sum(counts[start:stop])))
+    bars += [(f"over {edges[-1]:g}", histogram.above)] * bool(histogram.above)
+    lines = table(
+        [["Distance (mm)", "Points"], *([name, f"{count:,}"] for name, count in bars)], ""
+    )
+    yield from ["", lines[0]]
+    most = max(count for _, count in bars)
+    for line, (_, count) in zip(lines[1:], bars, strict=True):
+        yield f"{line}  {'#' * round(_BAR_WIDTH * count / most)}".rstrip()

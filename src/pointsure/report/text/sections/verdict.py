@@ -1,0 +1,28 @@
+"""The verdict, and what no estimate can show."""
+
+from collections.abc import Iterator
+
+from pointsure.acceptance.rounding import percent
+from pointsure.acceptance.verdict import Verdict
+from pointsure.report.text.layout import entry, table
+from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
+
+
+def lines(summary: AccuracySummary) -> Iterator[str]:
+    if summary.verdict:
+        yield from _verdict(summary.verdict)
+    if isinstance(summary, AssessSummary):
+        yield from ["", summary.caveat]
+
+
+def _verdict(verdict: Verdict) -> Iterator[str]:
+    rows = [["", "Points", f"Within {verdict.tolerance_mm:g} mm"]]
+    for title, group in (
+        ("Measured", verdict.measured),
+        ("Estimated", verdict.estimated),
+        ("Unseen, estimated", verdict.unseen),
+        ("Left out: no estimate applies", verdict.not_applicable),
+    ):
+        if group.points:
+            rows.append([title, f"{group.points:,}", percent(group.within_share)])
+    yield from ["", entry(verdict.result.upper(), verdict.reason), *table(rows, " " * 11)]
