@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 import pointsure
 from pointsure import Cloud, PointsureError
+from pointsure.formats.text.cells import read_table
 from pointsure.formats.text.table import write_table
 
 XYZ = [[500001.25, 5400002.5, -3.125], [500004.5, 5400005.75, 6.5], [500007.5, 5400008.25, 9.75]]
@@ -57,6 +58,18 @@ SAME = {
     "degrees beside the grid": "Latitude,Longitude,Easting,Northing,Elevation\n"
     + rows("48.7,9.1,{x},{y},{z}"),
     "count line": "3\n" + SPACED,
+    "pairs of tabs": rows("{x}\t\t{y}\t\t{z}"),
+    "ids after #": rows("#P{n},{x},{y},{z}"),
+    "ids after #, with spaces": rows("#{n} {x} {y} {z} kerb"),
+    "ids after #, with decimal commas": "#;X;Y;Z\n" + rows("#{n};{x};{y};{z}", ","),
+    "one id after #": "id,x,y,z\n" + rows('"P{n}",{x},{y},{z}').replace("P2", "#P2"),
+    "an id after #, and a code": rows("P{n} {x} {y} {z}").replace("P3", "#P3")[:-1] + " kerb",
+    "a comment like an id": "#scan1 1.5 2.5 3.5\n" + SPACED,
+    "ids of both kinds": "Nr,x,y,z\n" + rows("{n},{x},{y},{z}").replace("\n3,", "\nCP3,"),
+    "quoted newline": "x,y,z,note\n" + rows('{x},{y},{z},"kerb,\n\n# top ""2""\n"'),
+    "quoted newline first": rows('"pillar\r\nnorth";{x};{y};{z}', ","),
+    "inches": rows('P{n},{x},{y},{z},6" pipe'),
+    "quoted empty row": rows('"{x}","{y}","{z}"\n"","",""'),
 }
 REFUSED = {
     "unknown header": ("a,b,c\n" + COMMAS, "--columns"),
@@ -90,6 +103,12 @@ REFUSED = {
     "endless line": ("1 " * 40_000, "65,536"),
     "too wide": ("1.5 " * 1001, "limit of 1,000"),
     "empty": ("", "empty"),
+    "ditto marks": (rows('P{n},{x},{y},{z},"'), "line 1, has a quote that is not closed"),
+    "open quote": (COMMAS + '1,2,3,"kerb\n', "line 4, has a quote that is not closed"),
+    "a name of two words": ("Point ID X Y Z Code\n" + rows("{n} {x} {y} {z} 12"), "6 names"),
+    "thousands before an empty code": ("x,y,z,c\n" + rows("{x},{y},{z},") + "1,234,2,3,", "line 5"),
+    "thousands in the first row": ('n,x,y,z\nP,"1,234.5","2,345.5",3\n' + "P,1,2,3\n", "line 2"),
+    "thousands by no-break space": ("1\xa0234.5 2\xa0345.5 3.5\n", "thousands"),
 }
 
 
@@ -218,3 +237,81 @@ def test_a_leading_time_is_not_taken_for_x_but_a_sorted_grid_is(tmp_path):
     xyz[:, :2] = np.mgrid[:20, :20].reshape(2, -1).T / 4
     np.savetxt(path, np.c_[xyz, xyz[:, 2]], "%.5f")
     np.testing.assert_array_equal(pointsure.read(path).xyz, xyz)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "ncols 4\nnrows 5\nxllcorner 500000\nyllcorner 5400000\ncellsize 1\nNODATA_value -9999\n",
+        "XLLCENTER\t0.5\r\nYLLCENTER\t0.5\r\nNROWS\t5\r\nNCOLS\t4\r\nCELLSIZE\t1\r\n",
+        "north: 5\nsouth: 0\neast: 4\nwest: 0\nrows: 5\ncols: 4\n",
+        "DSAA\n4 5\n0 3\n0 4\n1.5 4.5\n",
+    ],
+)
+@pytest.mark.parametrize("columns", [None, "x,y,z"])
+def test_a_raster_is_refused_by_name(top, columns, saved):
+    with pytest.raises(PointsureError, match=r"dem.asc is an ASCII raster \(an ESRI"):
+        pointsure.read(saved("dem.asc", top + "1.5 2.5 3.5 4.5\n" * 5), columns=columns)
+
+
+@pytest.mark.parametrize("mark", ["# ", "//", "#"])
+def test_points_in_comments_are_counted(mark, saved, notices):
+    text = f"x,y,z,i\n{mark}1.5,2.5,3.5,7\n" + rows("{x},{y},{z},7") + f"{mark}4.5,5.5,6.5,7\n"
+    assert pointsure.read(saved("a.csv", text + "# the end\n")).xyz.tolist() == XYZ
+    assert notices.said("2 row(s) of numbers start with # or //, and are left out")
+
+
+@pytest.mark.parametrize("empty_rows", [3, 1200])
+@pytest.mark.parametrize("header", ["", "x,y,z,Remark\n"])
+@pytest.mark.parametrize(("mark", "end"), [(",", ","), (",", ""), ("\t", "\t"), (" ", "")])
+def test_a_code_that_comes_late(empty_rows, header, mark, end, saved):
+    text = header + rows("{x},{y},{z}" + end) * (empty_rows // 3) + rows("{x},{y},{z},top of kerb")
+    cloud = pointsure.read(saved("a.txt", text.replace(",", mark)))
+    assert cloud.xyz.tolist() == XYZ * (empty_rows // 3 + 1)
+    assert not cloud.fields
+
+
+def test_a_number_that_comes_late_is_kept(saved):
+    text = "x,y,z,code,unused\n" + rows("{x},{y},{z},,") * 400 + rows("{x},{y},{z},{n},")
+    fields = pointsure.read(saved("a.csv", text)).fields
+    np.testing.assert_array_equal(fields["code"], [np.nan] * 1200 + [1, 2, 3])
+    assert np.isnan(fields["unused"]).all()
+
+
+@pytest.mark.parametrize("origin", [(0, 0, 0), (5000, 9000, 100), (500_000, 5_400_000, 300)])
+@pytest.mark.parametrize(
+    ("start", "spelling"),
+    [(302_400, "%.3f"), (1.7e9, "%.3f"), (0, "%.6f"), (0, "%d"), (0, "%.0f.000"), (1.7e12, "%d")],
+)
+def test_an_unsorted_time_or_id_is_not_taken_for_x(origin, start, spelling, tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "a.txt"
+    xyz = (origin + 20 * rng.random((200, 3))).round(3)
+    np.savetxt(path, np.c_[start + 600 * rng.random(200), xyz], f"{spelling} %.3f %.3f %.3f")
+    with pytest.raises(PointsureError, match=r"first column.*--columns"):
+        pointsure.read(path)
+    np.testing.assert_array_equal(pointsure.read(path, columns="-,x,y,z").xyz, xyz)
+
+
+def test_a_time_that_looks_just_like_x_brings_a_warning(tmp_path, notices):
+    values = np.random.default_rng(0).uniform(0, 20, (200, 4)).round(3)
+    np.savetxt(tmp_path / "a.txt", values, "%.3f")
+    np.testing.assert_array_equal(pointsure.read(tmp_path / "a.txt").xyz, values[:, :3])
+    assert notices.said("If a time comes first")
+
+
+def test_a_small_table_keeps_its_ids_as_text(saved):
+    text = "Festpunkte 2026\n\nNr;Hochwert;Rechtswert;Höhe;Art\n;m;m;m;\n"
+    table = read_table(saved("a.csv", text + rows('00{n};{y};{x};{z};"Nagel;\nneu"', ",")))
+    assert table.header == ["Nr", "Hochwert m", "Rechtswert m", "Höhe m", "Art"]
+    assert [(row[0], row[4]) for row in table.rows] == [(f"00{n}", "Nagel; neu") for n in "123"]
+    assert table.line_numbers == [5, 7, 9]
+    assert table.numbers(2, 1, 3).tolist() == XYZ
+    with pytest.raises(PointsureError, match="line 5, has 'Nagel; neu' in column 5"):
+        table.numbers(4)
+
+
+@pytest.mark.parametrize("header", [[], ["a", "b", "c", "d", "e"]])
+def test_a_small_table_needs_no_known_header(header, saved):
+    table = read_table(saved("a.csv", ",".join(header) + "\n" + rows("{n},{y},{x},{z},nail")))
+    assert table.header == header
+    assert table.rows[0] == ["1", "5400002.5", "500001.25", "-3.125", "nail"]

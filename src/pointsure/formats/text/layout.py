@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, dropwhile, islice, takewhile
+from dataclasses import dataclass, replace
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from statistics import mode
 
@@ -24,21 +24,21 @@ has_decimals = re.compile(r"\W*\d[\d\s,.']*[.,]\d|[+-]?[.,]\d").match
 _COMMENT = re.compile(r'[ \t"]*(#(?![A-Z/0]+[!?]|N/?A\b|NV\b|#+[,;\t])#*|//)')
 _POINT_NAME = re.compile(r'[ "]*#[^\s#,;|]*\d')
 _SPACED_THOUSANDS = re.compile(r"(?<![\w.,])\d{1,3}([ \xa0\u202f])\d{3}(?!\d)")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _RASTER = re.compile(r"\s*((ncols|nrows|cols:)[\s,;]*\d|DSAA\b)", re.I)
 _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
+_ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
 
 
 @dataclass(frozen=True)
 class Layout:
     format: RowFormat
     header: list[str]
-    titles: list[Line]
-    """The lines above the table, which have no part in it."""
+    above: list[Line]
+    """The titles, comments and header."""
     first_line: int
     counted: bool
     """Whether each scan starts with its number of points, as in PTS."""
-    named: bool
-    """Whether the first column may hold names, so that #P1 starts a row and not a comment."""
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[Line]]:
@@ -46,12 +46,11 @@ class Layout:
         path, notes = self.format.path, Counter[str]()
         with reading(path), text_lines(path) as every:
             below = dropwhile(lambda line: line[0] < self.first_line, every)
-            yield _records(below, self.format, self.named, notes)
+            yield _records(below, self.format, notes)
         for note, count in notes.items():
             warn(f"In {path}, {count:,} row(s) of numbers start with {note}.")
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line number and cells. Only a reading of them all warns of comments."""
         with self.lines() as lines:
             for number, text in lines:
                 if not (self.counted and COUNT.fullmatch(text)):
@@ -74,66 +73,52 @@ def find_layout(path: Path) -> Layout:
     with reading(path), text_lines(path) as lines:
         head = list(islice(lines, SAMPLE_LINES))
         delimiter = _delimiter(path, [text for _, text in head])
-        plain = (split(text, delimiter) for _, text in head if not _COMMENT.match(text))
-        named = not any(_is_row(cells) and has_decimals(cells[0]) for cells in plain)
-        sample = _records(chain(head, lines), RowFormat(path, 0, delimiter), named, Counter())
+        sample = _records(chain(head, lines), RowFormat(path, 0, delimiter), Counter())
         table = {number: split(text, delimiter) for number, text in islice(sample, SAMPLE_LINES)}
-
     rows = {number: cells for number, cells in table.items() if _is_row(cells)}
-    description, width = _shape(list(rows.values()), delimiter)
-    regular = (n for n, row in rows.items() if len(row) == width or _end(row) == description)
-    first_row = next(regular, max(table, default=0) + 1)
-    above = [line for line in head if line[0] < first_row]
-    header_line, header = _header(above, delimiter, width)
-    if not rows and not (count_axes(header) == 3 and header_line == head[-1][0]):
-        raise InputError(
-            f"{path} has no points: none of its first lines holds three plain numbers. "
-            "Save x, y and z for one point on each line, with no thousands separators or units."
-        )
+    if not rows and count_axes(header := split(head[-1][1] if head else "", ",")) == 3:
+        return Layout(RowFormat(path, len(header), ","), header, head, head[-1][0] + 1, False)
+    shape = _row_format(path, list(rows.values()), delimiter)
 
-    below = (number for number in table if header_line < number < first_row)
-    passed = list(takewhile(lambda number: _is_title(table[number], bool(header)), below))
-    for units in (table[number] for number in passed if len(table[number]) == len(header)):
-        joined = [f"{name} {unit}" for name, unit in zip(header, units, strict=True)]
-        header = [new if all(axis_of(new)) else header[n] for n, new in enumerate(joined)]
-    first_line = max([header_line, *passed]) + 1
-    start = next((cells for number, cells in table.items() if number >= first_line), [])
-    require_few_fields(path, width := max(width, len(header)))
-    decimal_comma = _decimal_comma(path, list(rows.values()), delimiter)
-    return Layout(
-        RowFormat(path, width, delimiter, decimal_comma, description),
-        header,
-        [line for line in above if line[0] != header_line and line[0] not in rows],
-        first_line,
-        bool(COUNT.fullmatch(",".join(start))),
-        named,
+    # A title may have numbers too, but not in the rows' pattern.
+    first_row = min(
+        n for n, row in rows.items() if len(row) == shape.width or _end(row) == shape.description
     )
+    above = [line for line in head if line[0] < first_row]
+    last_title, header = _header(above, delimiter, shape.width)
+    for number, cells in [item for item in table.items() if item[0] > last_title]:
+        counted = bool(COUNT.fullmatch(",".join(cells)))
+        if number == first_row or not _is_title(cells, bool(header)):
+            break
+        last_title = number
+        for column, unit in enumerate(cells if len(cells) == len(header) else ()):
+            if all(axis_of(f"{header[column]} {unit}")):  # A row of units.
+                header[column] += f" {unit}"
+    require_few_fields(path, width := max(shape.width, len(header)))
+    return Layout(replace(shape, width=width), header, above, last_title + 1, counted)
 
 
-def _records(
-    lines: Iterator[Line], shape: RowFormat, named: bool, notes: Counter[str]
-) -> Iterator[Line]:
+def _records(lines: Iterator[Line], shape: RowFormat, notes: Counter[str]) -> Iterator[Line]:
     """Leave out comments, and join the lines of a quoted cell."""
-    line = (0, "")
+    last = (0, "")
     for line in lines:
         text = line[1]
         if ("#" in text or "/" in text) and (mark := _COMMENT.match(text)):
-            cells = split(text, shape.delimiter)
-            if named and _POINT_NAME.match(text) and _is_row(cells[1:]):
-                notes["a name such as #P1, and are read. Delete any that are comments"] += 1
-            else:
-                cells = split(text[mark.end() :], shape.delimiter)
-                if _is_row(cells) and _end(cells) == shape.description:
-                    notes["# or //, and are left out as comments"] += 1
+            cells = split(text[mark.end() :], shape.delimiter)
+            if not _is_row(cells) or shape.description == 3 < _end(cells):
+                continue  # Among bare x, y and z, "# origin 1 2 3" is no point.
+            if not (_POINT_NAME.match(text) and _is_row(cells[1:])) or has_decimals(cells[0]):
+                notes["# or //, and are left out as comments"] += 1
                 continue
+            notes["a name such as #P1, and are read. Delete any that are comments"] += 1
         if '"' in text:
-            if not text.strip(BLANKS + '"'):
-                continue
             if text.count('"') % 2:
                 line = _joined(line, lines, shape)
-        yield line
-    if _TOTAL.match(line[1]) and _is_row(split(line[1], shape.delimiter)):
-        raise shape.refusal(line[0], "is a total, not a point")
+            elif '""' in text and not text.strip(BLANKS + '"'):
+                continue
+        yield (last := line)
+    if _TOTAL.match(last[1]):
+        raise shape.refusal(last[0], "is a total, not a point")
 
 
 def _joined(line: Line, lines: Iterator[Line], shape: RowFormat) -> Line:
@@ -183,12 +168,25 @@ def _end(row: list[str]) -> int:
     return next((n for n in range(third, len(row)) if not is_number(row[n])), len(row))
 
 
-def _shape(rows: list[list[str]], delimiter: str | None) -> tuple[int, int]:
-    """Where the description starts, and the width. Between spaces, its words are one column."""
-    description, width = mode(map(_end, rows or [["0"] * 3])), mode(map(len, rows or [[]]))
+def _row_format(path: Path, rows: list[list[str]], delimiter: str | None) -> RowFormat:
+    if not rows:
+        raise InputError(
+            f"{path} has no points: none of its first lines holds three plain numbers. "
+            "Save x, y and z for one point on each line, with no thousands separators or units."
+        )
+    description, width = mode(map(_end, rows)), mode(map(len, rows))
     if len({len(row) for row in rows if _end(row) == description}) > 1:
+        # Some rows have a description, and between spaces all its words are one column.
         width = max(description + 1, width if delimiter else 0)
-    return description, width
+    numbers = list(filter(is_number, chain.from_iterable(rows)))
+    commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
+    decimal_comma = len(commas) > len(points)
+    if decimal_comma and delimiter == "," and all(map(_THOUSANDS.fullmatch, commas)):
+        raise InputError(
+            f"{path} has {commas[0]!r}, whose comma may mark decimals or thousands. "
+            "Save it with decimal points and no thousands separators."
+        )
+    return RowFormat(path, width, delimiter, decimal_comma, description, advice=_ADVICE)
 
 
 def _header(above: list[Line], delimiter: str | None, width: int) -> tuple[int, list[str]]:
@@ -214,15 +212,3 @@ def _is_title(cells: list[str], under_header: bool) -> bool:
     worded = not under_header and any(cell and not re.search(r"\d", cell) for cell in cells)
     measured = sum(1 for cell in cells if has_decimals(cell))
     return measured < 2 and (worded or not any(map(is_number, cells)))
-
-
-def _decimal_comma(path: Path, rows: list[list[str]], delimiter: str | None) -> bool:
-    numbers = list(filter(is_number, chain.from_iterable(rows)))
-    commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
-    groups = (re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
-    if delimiter == "," and len(commas) > len(points) and all(groups):
-        raise InputError(
-            f"{path} has {commas[0]!r}, whose comma may mark decimals or thousands. "
-            "Save it with decimal points and no thousands separators."
-        )
-    return len(commas) > len(points)

@@ -4,28 +4,23 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import STATION, squeezed, standard_names
+from pointsure.formats.base.fields import STATION, standard_names
 from pointsure.formats.base.reader import Reader, SurveyedReader, damaged
 from pointsure.formats.text import columns as naming
 from pointsure.formats.text.columns import SKIP, Columns
 from pointsure.formats.text.layout import COUNT, SAMPLE_LINES, Layout, find_layout
 from pointsure.formats.text.rows import MISSING, is_number
 
-_ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
-_CODES = {"id", "point", "pointid", "name", "code", "description"}
-
 
 def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
-    layout = find_layout(path)
-    layout = replace(layout, format=replace(layout.format, advice=_ADVICE))
-    layout, named = _name_columns(layout, columns)
+    layout, named = _name_columns(find_layout(path), columns)
     label = "PTS" if path.suffix.lower() == ".pts" else "Text"
     reader = SurveyedReader(path, label, partial(_blocks, layout, named), keep)
     if layout.counted and STATION not in named.names:
@@ -49,19 +44,17 @@ def _name_columns(layout: Layout, option: str | None) -> tuple[Layout, Columns]:
     else:
         columns = naming.from_values(layout, cells)
 
-    names, texts = [], []
+    names, texts = [name or f"column_{n}" for n, name in enumerate(columns.names, 1)], []
     for n, name in enumerate(columns.names):
-        label = name or f"column_{n + 1}"
-        if name not in ("x", "y", "z", SKIP):
-            if name and not cells[n]:  # A code or a number may come much later.
-                later = (row[n] for _, row in layout.rows() if row[n].lower() not in MISSING)
-                cells[n] = list(islice(later, SAMPLE_LINES))
-            coded = squeezed(name) in _CODES and not all(map(is_number, cells[n]))
-            if coded or naming.is_text(cells[n]):
-                texts.append(label)
-            if label in texts[-1:] or not (name or cells[n]):
-                label = SKIP
-        names.append(label)
+        if name not in ("", "x", "y", "z", SKIP) and not cells[n]:  # It may be filled much later.
+            later = (row[n] for _, row in layout.rows() if row[n].lower() not in MISSING)
+            cells[n] = list(islice(later, SAMPLE_LINES))
+        word = next(filterfalse(is_number, cells[n]), None)
+        if word and name not in ("x", "y", "z", SKIP):
+            texts.append(f"{names[n]} (which has {word[:20]!r})")
+            names[n] = SKIP
+        elif not (name or cells[n]):
+            names[n] = SKIP
     if texts:
         warn(f"Only numbers are kept, so {', '.join(texts)} of {path} is left out.")
     kept = iter(standard_names(name for name in names if name != SKIP))
