@@ -13,6 +13,7 @@ from laspy.vlrs.vlrlist import VLRList
 import pointsure
 from pointsure import Cloud, PointsureError
 from pointsure.formats.files import check_output, open_cloud, open_writer, require_points
+from pointsure.formats.las.reader import LasReader
 
 CORNER = np.array([500_000.0, 5_400_000.0, 100.0])
 
@@ -185,6 +186,63 @@ def test_a_false_count_is_refused(suffix, point_format, claim, tmp_path):
     path.write_bytes(content)
     with pytest.raises(PointsureError, match=f"in.{suffix} is damaged"):
         pointsure.read(path)
+
+
+@pytest.mark.parametrize("suffix", ["las", "laz"])
+@pytest.mark.parametrize("point_format", [1, 6])
+@pytest.mark.parametrize(
+    ("held", "claim"), [(200, 100), (200, 199), (200, 400), (50_200, 50_000), (50_200, 25_100)]
+)
+def test_a_false_count_is_told_with_the_true_one(suffix, point_format, held, claim, tmp_path):
+    path = written(survey(point_format, held), tmp_path / f"in.{suffix}")
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, 247 if point_format == 6 else 107, claim)
+    path.write_bytes(content)
+    with pytest.raises(PointsureError, match=f"claims {claim:,} points, but it holds {held:,}"):
+        pointsure.read(path)
+
+
+@pytest.mark.parametrize("count", [1, 2, 777, 50_000, 50_001])
+def test_points_that_cost_almost_no_bytes_are_not_miscounted(count, tmp_path):
+    las = laspy.create(point_format=0)
+    las.xyz = np.outer(np.arange(count), [1, 0, 0])
+    assert len(pointsure.read(written(las, tmp_path / "in.laz"))) == count
+
+
+def test_a_tail_of_zeros(tmp_path, notices):
+    content = written(survey(3), path := tmp_path / "in.las").read_bytes()
+    path.write_bytes(content[: -34 * 50] + bytes(34 * 50))
+    with pytest.raises(
+        PointsureError, match="claims 200 points, but only zeros follow the first 150"
+    ):
+        pointsure.read(path)
+    path.write_bytes(content + bytes(34 * 50))
+    assert len(pointsure.read(path)) == 200
+    assert notices.said("claims 200 points and has 250 records")
+
+
+@pytest.mark.parametrize("offset", [0, 5e6])
+def test_the_finest_scale_is_kept_to_the_ends_of_the_integers(offset, tmp_path, notices):
+    las = survey(6, 3)
+    las.header.scales = las.points.scales = np.full(3, 1e-8)
+    las.header.offsets = las.points.offsets = np.full(3, float(offset))
+    las.X = las.Y = las.Z = integers = np.array([-(2**31), 12_345, 2**31 - 1])
+    cloud = pointsure.read(written(las, tmp_path / "in.las"))
+    pointsure.write(cloud, tmp_path / "out.las")
+    out = laspy.read(tmp_path / "out.las")
+    assert (out.header.scales[0], out.X.tolist()) == (1e-8, integers.tolist())
+    assert not notices.messages
+    cloud.xyz += 1
+    pointsure.write(cloud, tmp_path / "moved.las")
+    assert notices.said("gets the scale 0.0001")
+
+
+def test_laz_tiles_are_written_as_laz_after_one_pass(tmp_path, monkeypatch):
+    paths = [written(survey(offsets=CORNER + n), tmp_path / f"{n}.laz") for n in (0, 1000)]
+    passes, chunks = [], LasReader.chunks
+    monkeypatch.setattr(LasReader, "chunks", lambda *given: passes.append(1) or chunks(*given))
+    add_error(paths, tmp_path / "out.laz")
+    assert len(passes) == len(paths)
 
 
 def test_a_junk_date_is_no_damage(tmp_path):

@@ -21,6 +21,15 @@ def read_mesh(path, units=None):
     return vertices.xyz_m, triangles
 
 
+def test_a_nan_vertex_is_not_dropped_from_under_the_faces(saved):
+    header = "ply\nformat ascii 1.0\nelement vertex 4\n" + "".join(
+        f"property float {axis}\n" for axis in "xyz"
+    )
+    header += "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    with pytest.raises(PointsureError, match="NaN"):
+        read_surface(saved("a.ply", header + "nan 0 0\n1 0 0\n0 1 0\n0 0 1\n3 0 1 2\n"))
+
+
 def area(vertices, triangles):
     a, b, c = vertices[triangles].transpose(1, 0, 2)
     return np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2

@@ -86,6 +86,54 @@ def test_compressed_pcd_stores_field_after_field(saved):
     assert cloud.fields["h"].tolist() == [[10, 11], [20, 21]]
 
 
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd"])
+def test_points_that_are_not_finite_are_dropped_and_counted(name, saved):
+    rows = np.array([[np.nan, 0, 0], [1, 2, 3], [0, -np.inf, 0]], "<f4")
+    headers = (
+        (ply("ascii", 3), ply("binary_little_endian", 3))
+        if "ply" in name
+        else (pcd("ascii", 3), pcd("binary", 3))
+    )
+    for content in (
+        headers[0] + "nan 0 0\n1 2 3\n0 -inf 0\n",
+        headers[1].encode() + rows.tobytes(),
+    ):
+        source = open_cloud(saved(name, content))
+        assert (source.read().xyz.tolist(), source.dropped) == ([[1, 2, 3]], {"no return": 2})
+
+
+@pytest.mark.parametrize(
+    ("encoding", "order"),
+    [("ascii", ""), ("binary_little_endian", "<"), ("binary_big_endian", ">")],
+)
+def test_lists_in_and_before_the_points_are_passed_over(encoding, order, saved, notices):
+    more = "property list ushort int views\nproperty uchar class\n"
+    header = ply(encoding, 2, more, "element camera 1\nproperty list uchar float k\n").encode()
+    values = 1, 9, 1, 2, 3, 2, 70, 71, 5, 4, 5, 6, 0, 8
+    body = (
+        struct.pack(f"{order}Bf3fH2iB3fHB", *values)
+        if order
+        else b"1 9\n1 2 3 2 70 71 5\n4 5 6 0 8\n"
+    )
+    cloud = pointsure.read(saved("a.ply", header + body))
+    assert cloud.xyz.tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert cloud.fields["classification"].tolist() == [5, 8]
+    assert notices.said("views")
+    with pytest.raises(PointsureError, match=r"a\.ply"):
+        pointsure.read(saved("a.ply", header + body[:-3]))
+
+
+def test_a_viewpoint_is_a_station(saved):
+    def viewed(viewpoint):
+        header = pcd("ascii", 1).replace("POINTS", f"VIEWPOINT {viewpoint}\nPOINTS")
+        return pointsure.read(saved("a.pcd", header + "1 2 3\n"))
+
+    assert not viewed("0 0 0 1 0 0 0").stations
+    cloud = viewed("7 8 9 0 0 0 1")
+    assert (cloud.xyz.tolist(), cloud.scanner_xyz_m.tolist()) == ([[1, 2, 3]], [[7, 8, 9]])
+    np.testing.assert_allclose(cloud.stations[0].pose[:3, :3], np.diag([-1, -1, 1]))
+
+
 REFUSED = [
     ("a.ply", ply("binary_little_endian", 10**15) + "x" * 24, "but it holds 2"),
     ("a.ply", ply("binary_little_endian", 1) + "0" * 24, "absurd|more than the 1"),

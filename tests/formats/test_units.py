@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import laspy
@@ -105,15 +106,91 @@ def test_degrees_and_unknown_units_are_refused(crs):
         require_metric(stating(crs))
 
 
-@pytest.mark.parametrize("suffix", ["csv", "las"])
-@pytest.mark.parametrize(("width", "warned"), [(0.001, True), (0.3, False)])
-def test_degrees_that_no_crs_states(width, warned, suffix, tmp_path, notices):
-    corner = np.array([9.1, 48.7, 300])
-    pointsure.write(
-        Cloud([corner, corner + np.array([width, width, 15])]), tmp_path / f"a.{suffix}"
-    )
-    pointsure.read(tmp_path / f"a.{suffix}")
-    assert notices.said("If x and y are degrees") == warned
+def patch(corner, width, height):
+    return np.random.default_rng(0).random((400, 3)) * [width, width, height] + corner
+
+
+@pytest.mark.parametrize("suffix", ["csv", "las", "ply", "pcd"])
+@pytest.mark.parametrize(
+    ("corner", "width", "height", "refused"),
+    [
+        ([9.1, 48.7, 300], 0.001, 0, True),
+        ([-33.9, 151.2, 20], 0.02, 0.01, True),
+        ([-0.1, 51.5, 0], 0.2, 80, True),
+        ([-0.1, -0.06, 0.02], 0.17, 0.16, False),  # An object on a bench.
+        ([0.3, 0.2, 0], 0.004, 0, False),
+        ([12, 30, 0], 0.1, 0, False),  # A patch of a floor.
+        ([9.1, 48.7, 0], 0.3, 15, False),  # A column.
+        ([150, 200, 0], 0.01, 0, False),
+    ],
+)
+def test_degrees_that_no_crs_states(corner, width, height, refused, suffix, tmp_path):
+    pointsure.write(Cloud(patch(corner, width, height)), path := tmp_path / f"a.{suffix}")
+    cloud = pointsure.read(path)
+    with pytest.raises(PointsureError, match="look like degrees") if refused else nullcontext():
+        require_metric(cloud)
+    np.testing.assert_array_equal(pointsure.read(path, units="m").xyz_m, cloud.xyz)
+
+
+def test_degrees_are_described_but_not_measured(tmp_path):
+    np.savetxt(path := tmp_path / "a.xyz", patch([9.1, 48.7, 300], 0.001, 0), "%.9f")
+    assert run_json("info", path)["spacing_mm"] is None
+    np.savetxt(other := tmp_path / "b.xyz", patch([9.1, 48.7, 300.03], 0.001, 0), "%.9f")
+    command = ["distance", path, "--reference", other, "-o", tmp_path / "out.laz"]
+    assert "--units m" in run(*command, code=2).stderr
+
+
+FEET = pyproj.CRS(2264).to_wkt("WKT1_GDAL")
+
+
+@pytest.mark.parametrize(
+    "wkt",
+    [FEET[:-1], FEET[:200], "[" + FEET, FEET.replace(',UNIT["US', '],UNIT["US'), "NC State Plane"],
+    ids=range(5),
+)
+def test_a_crs_that_cannot_be_read_needs_units(wkt, tmp_path):
+    las = laspy.read(path := planes(tmp_path / "in.las"))
+    las.header.vlrs.append(laspy.VLR("LASF_Projection", 2112, "", wkt.encode()))
+    las.write(path)
+    for reading in (lambda: pointsure.read(path), lambda: Cloud(las.xyz, crs=wkt).xyz_m):
+        with pytest.raises(PointsureError, match=r"CRS that cannot be read.*--units"):
+            reading()
+    pointsure.write(pointsure.read(path, units="us-ft"), tmp_path / "out.las")
+    heights_m = pointsure.read(tmp_path / "out.las").xyz_m[:, 2]
+    assert 1000 * np.ptp(heights_m) == pytest.approx(30.48006096)
+
+
+@pytest.mark.parametrize("keys", [{3072: 1234}, {3072: 32767, 3076: 32767}])
+def test_keys_that_cannot_be_read_need_units(keys, tmp_path):
+    with pytest.raises(PointsureError, match="CRS that cannot be read"):
+        pointsure.read(planes(tmp_path / "in.las", keys=keys))
+
+
+def test_one_crs_in_two_and_three_dimensions():
+    solid = stating(pyproj.CRS(25832).to_3d(), "WKT2_2019")
+    for version in ("WKT1_GDAL", "WKT1_ESRI", "WKT2_2019"):
+        require_same_frame(stating(25832, version), solid)
+    with pytest.raises(PointsureError, match="another CRS"):
+        require_same_frame(stating(25833), solid)
+
+
+@pytest.mark.parametrize(
+    ("datum", "same"),
+    [
+        ("North American Vertical Datum 1988", True),
+        ("North_American_Vertical_Datum_of_1988", True),
+        ("NAVD88", True),
+        ("unknown", True),
+        ("National Geodetic Vertical Datum 1929", False),
+        ("Site datum", False),
+    ],
+)
+def test_one_vertical_datum_with_and_without_its_code(datum, same):
+    vertical = f'VERT_CS["NAVD88 height",VERT_DATUM["{datum}",2005],UNIT["metre",1]]'
+    wkt = f'COMPD_CS["c",{pyproj.CRS(26910).to_wkt("WKT1_GDAL")},{vertical}]'
+    for version in ("WKT1_GDAL", "WKT2_2019"):
+        with nullcontext() if same else pytest.raises(PointsureError, match="another CRS"):
+            require_same_frame(Cloud(np.eye(3), crs=wkt), stating("EPSG:26910+5703", version))
 
 
 def test_degrees_by_keys_with_no_code():

@@ -63,8 +63,10 @@ class Cloud:
             raise InputError(f"xyz has shape {self.xyz.shape}; pass (n, 3), one row per point.")
         units = self.horizontal_unit, self.vertical_unit
         if self.crs and not any(units):
-            from pointsure.core.crs import from_wkt
+            from pointsure.core.crs import from_wkt, is_unreadable, unreadable_crs
 
+            if is_unreadable(self.crs):
+                self._unit_doubt = unreadable_crs(self.name)
             stated = from_wkt(self.crs)
             units = stated.horizontal_unit, stated.vertical_unit
         self.horizontal_unit, self.vertical_unit = (u and (unit_named(u) or u) for u in units)

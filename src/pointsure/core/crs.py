@@ -1,11 +1,14 @@
 """Coordinate reference systems and their units, from and to WKT and GeoTIFF keys."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from pyproj import CRS
+from pyproj.crs import Datum
 from pyproj.database import get_units_map
 from pyproj.exceptions import CRSError
 
@@ -17,6 +20,8 @@ VERTICAL_KEY, VERTICAL_UNIT_KEY = 4096, 4099
 
 # The name of a system that is there only to carry a unit.
 _UNKNOWN = "unknown"
+_QUOTED = re.compile(r'"[^"]*"')
+_USER_DEFINED = 32767
 _VERTICAL_UNIT = re.compile(r'VERT_?CS\[.*?UNIT\[\s*"([^"]*)"\s*,\s*([\d.]+)', re.DOTALL)
 
 
@@ -34,6 +39,10 @@ class Georeference:
 @lru_cache(maxsize=64)
 def parts(wkt: str) -> tuple[CRS | None, CRS | None]:
     """The horizontal and the vertical system. Text that is no CRS has neither."""
+    # PROJ stops at a bracket that closes too soon, and takes metres for the unit that came after.
+    steps = (1 if mark in "[(" else -1 for mark in re.findall(r"[][()]", _QUOTED.sub("", wkt)))
+    if min(accumulate(steps), default=0) < 0:
+        return None, None
     try:
         # Not from_user_input, which would look junk up by name, or open files that it names.
         code = re.fullmatch(r"EPSG:(\d+)", wkt.strip(), re.IGNORECASE)
@@ -92,6 +101,27 @@ def from_keys(keys: dict[int, int]) -> Georeference:
     return Georeference(to_wkt(found) if found.crs else None, horizontal_unit, vertical_unit)
 
 
+def is_unreadable(wkt: str) -> bool:
+    """Some writers store a pair of quotes, or the word "unknown", where they have no CRS."""
+    words = re.sub(r"\W", "", wkt).lower()
+    return words not in ("", "none", "null", _UNKNOWN) and parts(wkt) == (None, None)
+
+
+def keys_unreadable(keys: dict[int, int]) -> bool:
+    """Whether the keys name a system or a unit that cannot be looked up, and no unit besides."""
+    named = (
+        keys.get(PROJECTED_KEY, 0) not in (0, _USER_DEFINED) or keys.get(UNIT_KEY) == _USER_DEFINED
+    )
+    return named and not from_keys(keys).horizontal_unit
+
+
+def unreadable_crs(name: str) -> str:
+    return (
+        f"{name} has a CRS that cannot be read, so its unit is not known. Correct the CRS, or "
+        "state the unit with --units: m, mm, ft or us-ft."
+    )
+
+
 def to_wkt(place: Georeference) -> str | None:
     """WKT that states the units as well, even where there is no CRS to carry them."""
     if place == Georeference() or (place.crs and "[" in place.crs and from_wkt(place.crs) == place):
@@ -113,13 +143,24 @@ def crs_name(wkt: str | None) -> str | None:
 
 
 def same_system(one: CRS, other: CRS) -> bool:
-    """One system is spelled in many ways: by ESRI, by GDAL, with its axes in either order."""
+    """One system is spelled in many ways: by ESRI, by GDAL, in 2D or 3D, with no code."""
     if one.is_vertical:
-        return one.datum == other.datum
+        directions = {each.axis_info[0].direction for each in (one, other)}
+        same = one.datum == other.datum or bool(_datum_names(one) & _datum_names(other))
+        return same and len(directions) == 1
+    one, other = one.to_2d(), other.to_2d()
     if one.equals(other, ignore_axis_order=True):
         return True
     esri = [each.to_wkt("WKT1_ESRI") for each in (one, other) if each.is_projected]
     return len(esri) == 2 and CRS.from_wkt(esri[0]).equals(CRS.from_wkt(esri[1]))
+
+
+def _datum_names(crs: CRS) -> set[str]:
+    """A vertical datum's name and, if that is a short form such as NAVD88, its full name."""
+    names = [crs.datum.name if crs.datum and crs.datum.name != _UNKNOWN else crs.name]
+    with suppress(CRSError):
+        names.append(Datum.from_name(names[0].removesuffix(" height")).name)
+    return {re.sub(r"\bof\b|\W", "", name.lower().replace("_", " ")) for name in names}
 
 
 def _unbound(crs: CRS) -> CRS:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pointsure.core.cloud import Cloud
+from pointsure.core.crs import unreadable_crs
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.notices import warn
 from pointsure.core.outputs import Outputs, writing
@@ -19,7 +20,7 @@ from pointsure.formats.base.reader import Reader, SurveyedReader, reading
 from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.las.reader import LasReader
 from pointsure.formats.source import Source
-from pointsure.formats.units import parse_units, warn_if_degrees
+from pointsure.formats.units import doubting_degrees, parse_units
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -182,10 +183,10 @@ def _source(files: list[Path], units: str | None, columns: str | None, keep: boo
     if units is not None:
         parse_units(units)  # A slip is better told before a long read than after it.
     readers = [_open(file, columns, keep) for file in files]
-    for reader in readers:
-        stated = units or reader.template.horizontal_unit
-        if not stated and (bounds := reader.rough_bounds()) is not None:
-            warn_if_degrees(reader.template.name, bounds)
+    for reader in () if units else readers:
+        if reader.template._origin and reader.template._origin.unreadable_crs:
+            raise InputError(unreadable_crs(reader.template.name))
+        reader.template = doubting_degrees(reader.template, reader.rough_bounds())
     return Source(files, readers, units)
 
 
@@ -213,6 +214,11 @@ def _writer(
     if path.suffix.lower() not in _WRITERS:
         raise OutputError(
             f"{path} is in no format that pointsure writes. End the name in {', '.join(_WRITERS)}."
+        )
+    if path.name.lower().endswith((".copc.laz", ".copc.las")):
+        raise OutputError(
+            f"{path} is named as COPC, which pointsure does not write, since COPC reorders the "
+            "points. Leave .copc out of the name; `pdal translate` converts the result to COPC."
         )
     new = {name: _storable(name, np.empty(0, kind), 0) for name, kind in new_fields.items()}
     if largest_class is None:

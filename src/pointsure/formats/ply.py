@@ -1,6 +1,8 @@
 """PLY, in text and in either byte order. Points are streamed, which no PLY library does."""
 
+import mmap
 import re
+import struct
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,17 +16,20 @@ import numpy as np
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError, OutputError
+from pointsure.core.notices import warn
 from pointsure.formats.base import records
 from pointsure.formats.base.fields import COLOURS, NORMALS, flattened, standard_names
 from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
+    block_points,
     damaged,
     reading,
     require_few_fields,
     warn_if_rounded,
 )
 from pointsure.formats.base.target import Target
+from pointsure.formats.text.lines import Line
 
 _PREFIX = "scalar_"
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -55,6 +60,10 @@ class Element:
     name: str
     count: int
     properties: list[Property] = field(default_factory=list)
+
+    @property
+    def lists(self) -> list[str]:
+        return [each.name for each in self.properties if each.count_kind]
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,8 @@ def open_file(path: Path, keep: bool) -> Reader:
     with reading(path), path.open("rb") as file:
         header = read_header(file, path)
         dtype = _vertex_type(path, header)
+    if lists := header.element("vertex").lists:
+        warn(f"A field has one length for all points, so {', '.join(lists)} of {path} is left out.")
     encoding = "binary" if header.binary else "text"
     reader = SurveyedReader(path, f"PLY, {encoding}", partial(_blocks, path), keep)
     if header.binary and dtype["x"].itemsize == 4:
@@ -109,22 +120,15 @@ def open_file(path: Path, keep: bool) -> Reader:
 def _vertex_type(path: Path, header: Header) -> np.dtype[Any]:
     vertex = header.element("vertex")
     require_few_fields(path, len(vertex.properties))
-    stored = [each.name for each in vertex.properties]
+    plain = [each for each in vertex.properties if not each.count_kind]
+    stored = [each.name for each in plain]
     short = [name[len(_PREFIX) :] if name.lower().startswith(_PREFIX) else name for name in stored]
     names = standard_names(
         name if not brief or brief in stored else brief
         for name, brief in zip(stored, short, strict=True)
     )
     records.require_axes(path, names)
-    earlier = header.elements[: header.elements.index(vertex)] if header.binary else []
-    if any(p.count_kind for each in (*earlier, vertex) if each.count for p in each.properties):
-        raise InputError(
-            f"{path} has lists in or before its points, which pointsure does not read. "
-            "Open it in CloudCompare or MeshLab, and save it again."
-        )
-    return np.dtype(
-        [(name, each.kind) for name, each in zip(names, vertex.properties, strict=True)]
-    )
+    return np.dtype([(name, each.kind) for name, each in zip(names, plain, strict=True)])
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
@@ -138,16 +142,61 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
             not any(e.count for e in header.elements[place + 1 :]),
         )
         if header.binary:
-            file.seek(sum(e.count * p.kind.itemsize for e in before for p in e.properties), 1)
-            blocks = points.binary(file)
+            for element in before:
+                for _ in _without_lists(file, element):
+                    pass
+            parts = _without_lists(file, vertex)
+            blocks = map(points.unpack, parts) if vertex.lists else points.binary(file)
         else:
             lines = records.lines_after(file, path, header.lines)
             lines = islice(lines, sum(each.count for each in before), None)
-            blocks = points.text(lines, ("x", "y", "z"))
+            rows = (_plain_words(line, vertex) for line in lines) if vertex.lists else lines
+            blocks = points.text(rows, ("x", "y", "z"))
         yield from (records.as_cloud(path, fields, header.place, dropped) for fields in blocks)
         size = points.dtype.itemsize
         if last and (len(file.read(size)) == size if header.binary else next(lines, None)):
             raise damaged(path, f"it holds more than the {vertex.count:,} points that it claims")
+
+
+def _without_lists(file: BinaryIO, element: Element) -> Iterator[bytes]:
+    """Yield an element's records in blocks, less their lists, and leave the file after them."""
+    if not element.lists:
+        file.seek(element.count * sum(each.kind.itemsize for each in element.properties), 1)
+        return
+    steps, plain = [], 0
+    for each in element.properties:
+        if each.count_kind is None:
+            plain += each.kind.itemsize
+        else:
+            head = struct.Struct(
+                each.count_kind.str[0].replace("|", "<") + each.count_kind.char.upper()
+            )
+            steps.append((plain, head.unpack_from, head.size, each.kind.itemsize))
+            plain = 0
+    at, size = file.tell(), block_points(1024)
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        for start in range(0, max(element.count, 1), size):
+            pieces = []
+            for _ in range(min(size, element.count - start)):
+                for before, length, head_size, item_size in steps:
+                    pieces.append(content[at : (at := at + before)])
+                    at += head_size + item_size * length(content, at)[0]
+                pieces.append(content[at : (at := at + plain)])
+            if at > len(content):
+                raise damaged(file.name, f"it ends inside its {element.name} records")
+            yield b"".join(pieces)
+    file.seek(at)
+
+
+def _plain_words(line: Line, element: Element) -> Line:
+    words, kept = iter(line[1].split()), []
+    for each in element.properties:
+        word = next(words, "")
+        if each.count_kind:
+            list(islice(words, int(word)))
+        else:
+            kept.append(word)
+    return line[0], " ".join([*kept, *words])
 
 
 class PlyWriter(records.RecordWriter):

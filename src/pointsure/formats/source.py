@@ -119,7 +119,7 @@ def _numbered(readers: list[Reader]) -> tuple[list[int], tuple[Station, ...]]:
     shifts, stations, unexplained = [], list[Station](), []
     for reader in readers:
         cloud = reader.template
-        own = cloud.stations or [Station(number + 1) for number in range(reader.stations)]
+        own = list(cloud.stations)
         if STATION not in cloud.fields and len(readers) > 1:
             made_up = Station(1, Path(cloud.name).stem, made_up=True)
             own = [replace(own[0], number=1) if cloud.stations else made_up]

@@ -1,6 +1,6 @@
 """Units and frames: what a cloud states, what is assumed, and what cannot be compared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.crs import crs_name, is_known, parts, same_system
@@ -75,14 +75,27 @@ def require_same_frame(scan: Cloud, reference: Cloud) -> None:
             )
 
 
-def warn_if_degrees(name: str, bounds: Bounds) -> None:
-    """Longitude and latitude taken for metres make any site a needle."""
-    *across, up = bounds[1] - bounds[0]
-    if abs(bounds[:, :2]).max() <= 360 and 0 < 200 * max(across) < up:
-        warn(
-            f"{name} is {up:,.1f} units high but only {max(across):.2g} wide. If x and y are "
-            "degrees, no distance in it is right: reproject it to a map grid, such as UTM."
-        )
+def doubting_degrees(cloud: Cloud, bounds: Bounds | None) -> Cloud:
+    """Mark a cloud that states no unit, if its x and y look like longitude and latitude.
+
+    Taken for metres, a site in degrees is a speck or a needle, far from the origin for its size.
+    A real small object lies near the origin, or is not so small.
+    """
+    scanned = any(station.pose is not None for station in cloud.stations)
+    if bounds is None or cloud.horizontal_unit or scanned:
+        return cloud
+    *across, height = bounds[1] - bounds[0]
+    width, (nearer, farther) = max(across), sorted(abs(bounds[:, :2]).max(0))
+    speck = width < 0.05 and farther > 100 * width
+    if not (nearer <= 90 and 1 < farther <= 360 and width > 0 and (speck or height > 100 * width)):
+        return cloud
+    doubt = (
+        f"{cloud.name} states no unit, and its x and y look like degrees: they span only "
+        f"{width:.2g}, at {bounds[0, 0]:.6g}, {bounds[0, 1]:.6g}. Reproject it to a map grid, such "
+        "as UTM; if they are metres, give --units m."
+    )
+    warn(f"{cloud.name} may be in degrees, so it cannot be measured without --units.")
+    return replace(cloud, _unit_doubt=doubt)
 
 
 def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:

@@ -75,6 +75,7 @@ def _describe(run: Run, source: Source, triangles: int | None, **settings: Any) 
             advance(len(chunk))
     frame, spacing_m = describe_frame(template), None
     measurable = {frame.horizontal_unit, frame.vertical_unit} <= set(METRES_PER_UNIT)
+    measurable &= not template._unit_doubt
     if bounds is not None and measurable and triangles is None:
         spacing_m = _spacing_m(source, np.concatenate(probes) * template.metres_per_unit)
         if spacing_m is not None and template.horizontal_unit is None:

@@ -89,8 +89,6 @@ class Reader:
     point_count: int
     template: Cloud
     dropped: dict[str, int]
-    stations = 0
-    """How many stations the reader numbered itself, from 1."""
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         """Yield the points in order, at most ``size`` at a time, with just these fields."""

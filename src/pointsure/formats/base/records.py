@@ -74,11 +74,12 @@ class Records:
         size = block_points(self.dtype.itemsize)
         for start in range(0, max(self.count, 1), size):
             wanted = min(size, self.count - start)
-            stored = np.frombuffer(file.read(wanted * self.dtype.itemsize), self.dtype, wanted)
-            yield {
-                name: stored[name].astype(stored[name].dtype.newbyteorder("="))
-                for name in self.dtype.names or ()
-            }
+            yield self.unpack(file.read(wanted * self.dtype.itemsize))
+
+    def unpack(self, content: bytes) -> Fields:
+        stored = np.frombuffer(content, self.dtype)
+        names = self.dtype.names or ()
+        return {name: stored[name].astype(stored[name].dtype.newbyteorder("=")) for name in names}
 
     def text(self, lines: Iterator[Line], wide: tuple[str, ...]) -> Iterator[Fields]:
         """Times and the fields in ``wide`` stay float64: text may hold more than its type does."""

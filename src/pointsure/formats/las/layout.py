@@ -14,7 +14,7 @@ import numpy as np
 from laspy import LasHeader, PointFormat
 from laspy.vlrs.known import ExtraBytesStruct
 
-from pointsure.core.crs import Georeference, from_keys, from_wkt
+from pointsure.core.crs import Georeference, from_keys, from_wkt, is_unreadable, keys_unreadable
 from pointsure.core.errors import InputError
 from pointsure.formats.base.fields import distinct
 from pointsure.formats.base.reader import MAX_COORDINATE, damaged
@@ -87,6 +87,7 @@ class Layout:
     records: list[Record]
     extras: list[Extra]
     place: Georeference
+    unreadable_crs: bool = False
 
     @property
     def standard(self) -> PointFormat:
@@ -140,7 +141,7 @@ def read_layout(path: Path) -> Layout:
     if header.point_count == 0:  # Some writers of LAS 1.4 fill in only the older count.
         header.point_count = struct.unpack_from("<I", start, 107)[0]
     layout = Layout(header, records, _extras(path, header, records), Georeference())
-    return replace(layout, place=_place(layout))
+    return _with_place(layout)
 
 
 def _records(path: Path, file: BinaryIO, count: int, end: int, extended: bool) -> Iterator[Record]:
@@ -192,17 +193,20 @@ def _extras(path: Path, header: LasHeader, records: list[Record]) -> list[Extra]
     return [Extra(name, extra.descriptor) for name, extra in zip(names, extras, strict=True)]
 
 
-def _place(layout: Layout) -> Georeference:
+def _with_place(layout: Layout) -> Layout:
     text = (layout.content(WKT) or b"").partition(b"\0")[0].decode(errors="replace")
     directory = layout.content(GEO_KEYS) or b""
     entries = np.frombuffer(directory, "<u2", len(directory) // 8 * 4).reshape(-1, 4)[1:].tolist()
     keys = {key: value for key, elsewhere, _, value in entries if not elsewhere}
-    first = from_wkt(text) if text else Georeference()
+    broken = is_unreadable(text)
+    first = from_wkt(text) if text and not broken else Georeference()
     second = from_keys(keys) if keys else Georeference()
     if first.crs is None or (second.crs and not layout.header.global_encoding.wkt):
         first, second = second, first
-    return Georeference(
+    place = Georeference(
         first.crs or second.crs,
         first.horizontal_unit or second.horizontal_unit,
         first.vertical_unit or second.vertical_unit,
     )
+    unreadable = not place.horizontal_unit and (broken or keys_unreadable(keys))
+    return replace(layout, place=place, unreadable_crs=unreadable)

@@ -1,7 +1,9 @@
 """The LAZ decoder, behind checks: lazrs allocates whatever sizes a damaged file claims."""
 
+import io
 import os
 import struct
+from bisect import bisect_left
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,6 +11,7 @@ from typing import Any, BinaryIO
 import lazrs
 from laspy import DecompressionSelection
 
+from pointsure.core.errors import InputError
 from pointsure.core.threads import thread_count
 from pointsure.formats.base.reader import damaged
 from pointsure.formats.las.layout import LASZIP, Layout
@@ -49,6 +52,10 @@ def in_parallel() -> bool:
     return thread_count() > 1 and not _forked
 
 
+def miscounted(path: Path, claimed: int, held: int) -> InputError:
+    return damaged(path, f"its header claims {claimed:,} points, but it holds {held:,}")
+
+
 class Codec:
     """How to decode one file."""
 
@@ -56,34 +63,28 @@ class Codec:
         header, size = layout.header, path.stat().st_size
         self._start, self._extras = header.offset_to_point_data, {e.name for e in layout.extras}
         self._settings = layout.content(LASZIP) or b""
-        self._parallel = False
-        point_size = header.point_format.size
+        self._path, self._claimed, self._parallel = path, header.point_count, False
+        self._point_size = point_size = header.point_format.size
+        self._table: list[tuple[int, int]] = []
         usual = lazrs.LazVlr.new_for_compression(
             header.point_format.id, header.point_format.num_extra_bytes
         )
         items = _items(self._settings)
         if items != _items(usual.record_data()):
             raise damaged(path, "its compression record is missing or does not match its points")
-        if header.point_count > size * _MAX_POINTS_PER_BYTE:
-            raise damaged(path, f"its header claims {header.point_count:,} points")
         if self._settings[0] == _UNCHUNKED:
+            if header.point_count > size * _MAX_POINTS_PER_BYTE:
+                raise damaged(path, f"its header claims {header.point_count:,} points")
             # Early LASzip wrote one stream, with a chunk size that lazrs takes for "variable".
-            settings = bytearray(self._settings)
-            struct.pack_into("<I", settings, _CHUNK_SIZE_AT, 2**32 - 2)
-            self._settings = bytes(settings)
+            self._settings = _as_one_stream(self._settings)
         elif header.point_count:
             with path.open("rb") as file:
                 table = self._chunk_table(path, file, size, point_size)
                 if self._settings[0] == _LAYERED:
                     layers = sum(_LAYERS.get(kind, length) for kind, length in items)
                     table = self._check_layers(path, file, table, point_size, layers)
-            room = sum(points for points, _ in table)
-            if not room - (table[-1][0] if table else 0) <= header.point_count <= room or (
-                self._settings[0] == _LAYERED and header.point_count != room
-            ):
-                raise damaged(
-                    path, f"its header claims {header.point_count:,} points, unlike its contents"
-                )
+            self._table = [chunk for chunk in table if chunk[1]]
+            self._check_count(size)
             self._parallel = self._largest_chunk * point_size <= _MAX_PARALLEL_CHUNK_BYTES
 
     def decoder(self, file: BinaryIO, fields: Collection[str]) -> Any:
@@ -98,6 +99,49 @@ class Codec:
         parallel = self._parallel and in_parallel()
         kind = lazrs.ParLasZipDecompressor if parallel else lazrs.LasZipDecompressor
         return kind(file, self._settings, layers.to_lazrs())
+
+    def miscounted(self) -> InputError | None:
+        """The refusal, if the chunks hold another number of points than the header claims."""
+        if self._settings[0] == _UNCHUNKED:
+            return None
+        held = sum(points for points, _ in self._table)
+        if self._is_uncounted():
+            most = self._table[-1][0]
+            held += bisect_left(range(1, most + 1), True, key=lambda n: not self._decodes(n)) - most
+        return None if held == self._claimed else miscounted(self._path, self._claimed, held)
+
+    def _check_count(self, size: int) -> None:
+        spare = sum(points for points, _ in self._table) - self._claimed
+        if self._claimed > size * _MAX_POINTS_PER_BYTE:
+            raise self.miscounted() or damaged(self._path, f"it claims {self._claimed:,} points")
+        if self._settings[0] != _LAYERED and self._table and 0 <= spare < self._table[-1][0]:
+            # The last point needs the chunk's last bytes. If it does not, more points follow it.
+            count = self._table[-1][0] - spare
+            if not (self._is_uncounted() and self._decodes(count, short_by=4)):
+                return
+        if refusal := self.miscounted():
+            raise refusal
+
+    def _is_uncounted(self) -> bool:
+        """Before format 6, nothing but the header tells how full the last chunk is."""
+        if self._settings[0] == _LAYERED or not self._table:
+            return False
+        return self._table[-1][0] * self._point_size <= _MAX_PARALLEL_CHUNK_BYTES
+
+    def _decodes(self, count: int, short_by: int = 0) -> bool:
+        *before, last = (length for _, length in self._table)
+        with self._path.open("rb") as file:
+            file.seek(self._start + 8 + sum(before))
+            content = file.read(max(last - short_by, 0))
+        points = bytearray(count * self._point_size)
+        try:
+            # The codec's plain reader, since its threads do not survive a fork.
+            lazrs.LasZipDecompressor(
+                io.BytesIO(content), _as_one_stream(self._settings)
+            ).decompress_many(points)
+        except lazrs.LazrsError:
+            return False
+        return True
 
     def _chunk_table(
         self, path: Path, file: BinaryIO, size: int, point_size: int
@@ -135,6 +179,13 @@ class Codec:
                 counted.append((points, length))
             start += length
         return counted
+
+
+def _as_one_stream(settings: bytes) -> bytes:
+    changed = bytearray(settings)
+    changed[0] = _UNCHUNKED
+    struct.pack_into("<I", changed, _CHUNK_SIZE_AT, 2**32 - 2)
+    return bytes(changed)
 
 
 def _items(settings: bytes) -> list[tuple[int, int]]:

@@ -54,7 +54,7 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
         header.point_format.add_extra_dimension(ExtraBytesParams("bytes", f"{width}u1"))
     header.are_points_compressed = target.path.suffix.lower() == ".laz"
     header.generating_software = f"pointsure {__version__}"
-    header.scales, header.offsets = _grid(target, origin)
+    header.scales, header.offsets = _grid(target, origin, notes)
     if origin:
         for name in ("file_source_id", "uuid", "system_identifier", "creation_date"):
             setattr(header, name, getattr(origin.header, name))
@@ -174,7 +174,9 @@ def _fits(name: str, empty: NDArray[Any], standard: PointFormat, target: Target)
     return np.can_cast(empty.dtype, slot)
 
 
-def _grid(target: Target, origin: Layout | None) -> tuple[NDArray[Any], NDArray[Any]]:
+def _grid(
+    target: Target, origin: Layout | None, notes: list[str]
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The input's scale and offset if they hold every point exactly; or else finer ones."""
     source = target.source
     if origin and _lies_on(source, origin.header.scales, origin.header.offsets):
@@ -193,13 +195,24 @@ def _grid(target: Target, origin: Layout | None) -> tuple[NDArray[Any], NDArray[
             f"{source.name} spans {((high - low) * unit_m).max() / 1000:,.0f} km, more than LAS "
             "holds at 0.1 mm. Remove the stray points, or write .ply."
         )
+    if any(reader.template._origin for reader in source.readers):
+        notes.append(
+            f"The scale and offset of {source.name} do not hold all of its points, so "
+            f"{target.path} gets the scale {scale_text(scales)}."
+        )
     return scales, offsets
+
+
+def scale_text(scales: NDArray[Any]) -> str:
+    return ", ".join(dict.fromkeys(f"{scale:g}" for scale in scales))
 
 
 def _lies_on(source: Source, scales: NDArray[Any], offsets: NDArray[Any]) -> bool:
     def holds(xyz: NDArray[Any]) -> bool:
-        steps = (xyz - offsets) / scales
-        return bool(abs(steps).max() < _LARGEST_INTEGER and abs(steps - steps.round()).max() < 0.01)
+        steps = np.rint((xyz - offsets) / scales)
+        # At map coordinates, a float64 may be coarser than a hundredth of a fine step.
+        slack = np.maximum(0.01 * abs(scales), 2 * np.spacing(abs(xyz).max(0)))
+        return _fit(steps) and bool((abs(steps * scales + offsets - xyz) <= slack).all())
 
     if not source.paths:  # A caller may have moved the points.
         return all(holds(chunk.xyz) for chunk in source.chunks(2**18, ()))
@@ -207,7 +220,13 @@ def _lies_on(source: Source, scales: NDArray[Any], offsets: NDArray[Any]) -> boo
     if not all(each and (each.header.scales == scales).all() for each in layouts):
         return False
     others = [each.header.offsets for each in layouts if (each.header.offsets != offsets).any()]
-    return not others or (holds(np.array(others)) and holds(source.bounds))
+    # The headers' bounds spare a pass. If they are wrong, the writer notices the overflow.
+    boxes = np.vstack([(each.header.mins, each.header.maxs) for each in layouts] or [offsets])
+    return not others or (holds(np.array(others)) and _fit(np.rint((boxes - offsets) / scales)))
+
+
+def _fit(steps: NDArray[Any]) -> bool:
+    return bool(steps.min() >= -_LARGEST_INTEGER - 1 and steps.max() <= _LARGEST_INTEGER)
 
 
 def _records(
@@ -230,9 +249,11 @@ def _records(
             if needed and not origin.content(GEO_KEYS):
                 header.global_encoding.wkt = True
             return records
-        if place.crs is None and not modern and origin.place.crs is None:
+        if origin.unreadable_crs:
+            notes.append(f"The CRS that cannot be read is left out of {target.path}.")
+        elif place.crs is None and not modern and origin.place.crs is None:
             return _with_unit_keys(records, origin, place)
-        if origin.place.crs is None and origin.content(GEO_KEYS) and modern:
+        elif origin.place.crs is None and origin.content(GEO_KEYS) and modern:
             notes.append(f"GeoTIFF keys without an EPSG code are left out of {target.path}.")
     records = [
         record for record in records if record.key[0] != PROJECTION and record.key[1] != WKT[1]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import lazrs
 import numpy as np
 from laspy.point.dims import get_sub_fields_dict
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.formats.base.reader import MAX_COORDINATE, Bounds, Reader, damaged, reading, widened
 from pointsure.formats.las.layout import Layout, read_layout
-from pointsure.formats.las.laz import Codec
+from pointsure.formats.las.laz import Codec, miscounted
 
 CACHE_POINTS = 8192
 """Fields are moved in and out of this many stored points at a time, which stay in the cache."""
@@ -37,19 +38,9 @@ class LasReader(Reader):
             self._codec = Codec(path, layout) if header.are_points_compressed else None
             self._dtype, self._bits = layout.dtype, bit_fields(layout)
             self._extras = {e.name: (str(n), e.coding) for n, e in enumerate(layout.extras)}
-            end = header.start_of_first_evlr if header.number_of_evlrs else path.stat().st_size
-        self._path, self.point_count, self.dropped = path, header.point_count, {}
-        self._checked = 0
-        room = max(0, end - header.offset_to_point_data) // self._dtype.itemsize
-        if self.point_count and end == header.offset_to_point_data:
-            # Tools that filter out every point leave such a header behind.
-            warn(f"{path} claims {self.point_count:,} points, but ends with its header.")
-            self.point_count, self.dropped = 0, {"claimed but absent": self.point_count}
-        # A writer that was stopped leaves points behind a header that still says none.
-        unfinished = room > 1 and not self.point_count
-        if unfinished or (self._codec is None and room < self.point_count):
-            held = "holds some" if self._codec else f"holds {room:,}"
-            raise damaged(path, f"its header claims {self.point_count:,} points, but it {held}")
+            self._path, self.point_count, self.dropped = path, header.point_count, {}
+            self._checked = 0
+            self._check_count()
         copc = any(record.key[0] == b"copc" for record in layout.records)
         kind = "COPC" if copc else "LAZ" if self._codec else "LAS"
         self.format = f"{kind} {header.version}, point format {layout.standard.id}"
@@ -72,7 +63,10 @@ class LasReader(Reader):
             for start in range(0, self.point_count, size):
                 stored = buffer[: self.point_count - start]
                 if decoder is not None:
-                    decoder.decompress_many(stored.view(np.uint8))
+                    try:
+                        decoder.decompress_many(stored.view(np.uint8))
+                    except lazrs.LazrsError as error:
+                        raise (self._codec and self._codec.miscounted()) or error from None
                 elif file.readinto(stored.view(np.uint8).data) < stored.nbytes:
                     raise damaged(self._path, "it ends before its last point")
                 chunk = self._unpack(stored, fields)
@@ -83,6 +77,53 @@ class LasReader(Reader):
     def rough_bounds(self) -> Bounds:
         bounds = np.array([self.layout.header.mins, self.layout.header.maxs])
         return np.nan_to_num(bounds).clip(-MAX_COORDINATE, MAX_COORDINATE)
+
+    def _check_count(self) -> None:
+        """A writer that was stopped leaves a count that is too low, or zeros in place of points."""
+        path, header, claimed = self._path, self.layout.header, self.point_count
+        start, size = header.offset_to_point_data, path.stat().st_size
+        ends = [header.start_of_first_evlr] * bool(header.number_of_evlrs)
+        ends += [at for at in [header.start_of_waveform_data_packet_record] if at > start]
+        end = min([size, *ends])
+        room = max(0, end - start) // self._dtype.itemsize
+        if claimed and end == start:
+            # Tools that filter out every point leave such a header behind.
+            warn(f"{path} claims {claimed:,} points, but ends with its header.")
+            self.point_count, self.dropped = 0, {"claimed but absent": claimed}
+        elif self._codec is not None:
+            if room > 1 and not claimed:
+                raise damaged(path, "its header claims 0 points, but it holds some")
+        elif room < claimed or (held := self._before_zeros(room)) > claimed:
+            raise miscounted(path, claimed, room if room < claimed else held)
+        elif held < claimed and self._excludes_zeros():
+            cause = (
+                f"its header claims {claimed:,} points, but only zeros follow the first {held:,}"
+            )
+            raise damaged(path, cause)
+        elif room - held > 1:
+            warn(
+                f"{path} may be damaged: it claims {claimed:,} points and has {room:,} records, "
+                f"of which all but the first {held:,} are only zeros."
+            )
+
+    def _before_zeros(self, count: int) -> int:
+        """The number of records, without those at the end that are all zeros."""
+        size = self._dtype.itemsize
+        with self._path.open("rb") as file:
+            while count:
+                first = max(count - CACHE_POINTS, 0)
+                file.seek(self.layout.header.offset_to_point_data + first * size)
+                if filled := len(file.read((count - first) * size).rstrip(b"\0")):
+                    return first + -(-filled // size)
+                count = first
+        return 0
+
+    def _excludes_zeros(self) -> bool:
+        """A record of zeros is a point at the offset, with no return number."""
+        header = self.layout.header
+        gaps = np.maximum(header.mins - header.offsets, header.offsets - header.maxs)
+        returns = header.number_of_points_by_return.sum()
+        return bool((gaps > abs(header.scales)).any() or returns == self.point_count)
 
     def _check_decoded(self, xyz: NDArray[np.float64], start: int) -> None:
         """LAZ has no checksum, but points decoded from a corrupt chunk stray from the bounds."""

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import OutputError
+from pointsure.core.notices import tell
 from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.las.layout import ADJUSTED_TIME_S, LASZIP, Record
 from pointsure.formats.las.laz import in_parallel
-from pointsure.formats.las.plan import encoded, plan_layout, stored_fields
+from pointsure.formats.las.plan import encoded, plan_layout, scale_text, stored_fields
 from pointsure.formats.las.reader import CACHE_POINTS, bit_fields
 
 _DEGREES_PER_SCAN_ANGLE_STEP = 0.006
@@ -34,6 +35,8 @@ class LasWriter(Writer):
     def start(self) -> None:
         super().start()
         header = self._layout.header
+        if not self.target.template._origin:
+            tell(f"The coordinates are written with the LAS scale {scale_text(header.scales)}.")
         if header.are_points_compressed:
             form = header.point_format
             settings = lazrs.LazVlr.new_for_compression(form.id, form.num_extra_bytes)

@@ -15,11 +15,11 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.formats import ply
 from pointsure.formats.base import records
-from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded
+from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded, widened
 from pointsure.formats.mesh.polygons import MAX_CORNERS, Corners, by_size, triangulate
 from pointsure.formats.source import Source
 from pointsure.formats.text.lines import text_lines
-from pointsure.formats.units import parse_units
+from pointsure.formats.units import doubting_degrees, parse_units
 
 MAX_MESH_BYTES = 2**30
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
@@ -58,6 +58,7 @@ def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
     if units is not None:
         horizontal, vertical = parse_units(units)
         vertices = replace(vertices, horizontal_unit=horizontal, vertical_unit=vertical)
+    vertices = doubting_degrees(vertices, widened(None, vertices.xyz))
     return vertices, np.concatenate([triangulate(vertices.xyz, group) for group in groups])
 
 

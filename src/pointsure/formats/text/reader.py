@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.core.cloud import Cloud
+from pointsure.core.cloud import Cloud, Station
 from pointsure.core.notices import warn
 from pointsure.formats.base.fields import STATION, standard_names
 from pointsure.formats.base.reader import Reader, SurveyedReader, damaged
@@ -24,8 +24,9 @@ def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
     label = "PTS" if path.suffix.lower() == ".pts" else "Text"
     reader = SurveyedReader(path, label, partial(_blocks, layout, named), keep)
     if layout.counted and STATION not in named.names:
-        reader.stations = reader.largest(STATION)
-        if reader.stations <= 1:
+        if (count := reader.largest(STATION)) > 1:
+            reader.template.stations = tuple(Station(number + 1) for number in range(count))
+        else:
             reader.template.fields.pop(STATION, None)
     return reader
 
