@@ -6,6 +6,7 @@ from benchmarks.common import clouds_in, labelled, show
 from pointsure.jobs.segment.ablate import ablate
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.settings import with_preset
+from pointsure.labels.training.data import TrainingSet
 from pointsure.labels.training.fitting import fit
 
 BUDGET = {"steps": 300, "batch_size": 8, "block_points": 1024, "learning_rate": 0.003}
@@ -34,7 +35,7 @@ def rows():
 def methods():
     """One PointNet, with dropout and the guided loss, under each method."""
     train, test = (clouds_in(labelled() / "rooms" / side) for side in ("train", "test"))
-    model = fit(train, with_preset("s3dis", **BUDGET), "cpu")
+    model = fit(TrainingSet.of(train, with_preset("s3dis", **BUDGET)), "cpu")
     found = evaluate(model, test, model.settings, methods=["nsa", "mc", "softmax"])
     for method, scores in found.methods.items():
         ranking = scores.uncertainty["pe"].ranking_iou.values()
@@ -43,5 +44,5 @@ def methods():
 
 
 def main():
-    show(["Backbone", "Labels", "AblationArm", *SCORES.values()], rows())
+    show(["Backbone", "Labels", "Arm", *SCORES.values()], rows())
     show(["PointNet", *SCORES.values(), "Ranking IoU at 10%", "30%", "50%", "70%"], methods())

@@ -15,6 +15,7 @@ import pointsure
 from pointsure.core.modelfile import ModelArchive, save_archive
 from pointsure.labels.evaluation.ablation import corrupted
 from pointsure.labels.settings import SegmenterSettings
+from pointsure.labels.training.data import TrainingSet
 from pointsure.simulate.hall import Hall
 
 TINY = ["--steps", 3, "--width", 8]
@@ -129,10 +130,10 @@ def test_ablate_scores_each_arm_on_labels_that_it_never_saw(files, tmp_path):
 
 
 def test_corruption_changes_the_share_asked_for_in_a_copy(taught):
-    before = taught.fields["classification"].copy()
-    (changed,) = corrupted([taught], SegmenterSettings(), 0.3)
-    assert (changed.fields["classification"] != before).mean() == pytest.approx(0.3, abs=0.08)
-    assert np.array_equal(taught.fields["classification"], before)
+    data = TrainingSet.of([taught], SegmenterSettings())
+    before = data.targets[0].copy()
+    assert (corrupted(data, 0.3).targets[0] != before).mean() == pytest.approx(0.3, abs=0.08)
+    assert np.array_equal(data.targets[0], before)
 
 
 def _refused(folder, *arguments):

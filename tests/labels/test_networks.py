@@ -14,6 +14,7 @@ from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet, Pool
 from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.nets.voxel.graph_max import graph_max, plain_graph_max
 from pointsure.labels.settings import SegmenterSettings
+from pointsure.labels.training.optimiser import Muon
 
 BACKBONES = ["voxel", "pointnet", "pointnet2"]
 
@@ -99,6 +100,25 @@ def test_pointnet_has_its_real_size_and_shares_the_global_feature_exactly():
         code.local, code.whole = code.local.float(), code.whole.float()
         plain = net.join(torch.cat([code.local, code.whole.repeat_interleave(32, 0)], 1))
         assert torch.allclose(net._joined(code), plain, atol=1e-5)
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="PyTorch has Muon from 2.9")
+def test_muon_takes_the_steps_of_pytorchs():
+    torch.manual_seed(0)
+    start = [torch.randn(shape) for shape in ((24, 9), (9, 24))]
+    ours, theirs = ([each.clone() for each in start] for _ in range(2))
+    optimisers = [
+        Muon(ours, 0.2),
+        torch.optim.Muon(theirs, weight_decay=0.2, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(5):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = other.grad = torch.randn_like(one)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.05
+            optimiser.step()
+    for first, one, other in zip(start, ours, theirs, strict=True):
+        assert (one - other).norm() < 0.03 * (other - first).norm()
 
 
 def test_the_pooled_layer_trains_as_the_plain_one():

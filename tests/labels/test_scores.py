@@ -80,7 +80,7 @@ def test_calibration_undoes_overconfidence_and_sets_cover_95_percent():
 
 def test_whole_blocks_are_held_out_and_every_class_stays_in_training(taught):
     target = np.unique(taught.fields["classification"], return_inverse=True)[1]
-    units = find_units([taught.xyz], [target], 10.0)
+    units = find_units([taught.xyz], [target], 7, 10.0)
     held = np.isin(units.of_point[0], hold_out(units, 0.15, 0))
     assert 0.08 < held.mean() < 0.22
     assert (np.bincount(target[~held]) >= np.bincount(target) / 2).all()

@@ -1,5 +1,6 @@
 """``pointsure segment``: train, predict, evaluate, audit and ablate."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,6 +30,7 @@ from pointsure.labels.settings import (
     FOLDS,
     Measure,
     Method,
+    PredictSettings,
 )
 
 if TYPE_CHECKING:
@@ -109,6 +111,7 @@ def train(
 
 @app.command()
 def predict(
+    context: Context,
     cloud: Annotated[Path, Argument(help="The cloud to label, or a folder of its tiles.")],
     model: o.Model,
     output: Output,
@@ -144,13 +147,15 @@ def predict(
     """Give every point a label, a confidence and its uncertainties."""
 
     def job() -> "PredictSummary":
-        from pointsure.jobs.segment.predict import PredictSettings, predict
+        from pointsure.jobs.segment.predict import predict
 
         return predict(
             cloud,
             model,
             output,
-            PredictSettings(method, measure, probabilities, classify, seed, views),
+            PredictSettings(
+                **{each.name: context.params[each.name] for each in fields(PredictSettings)}
+            ),
             tiling=Tiling(tile_points, scheduler, work_folder),
             report=report,
             device=device,

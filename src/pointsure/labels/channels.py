@@ -10,7 +10,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.labels.codes import field_list
 from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.settings import AUTOMATIC_INPUTS, INPUT_FIELDS
+from pointsure.labels.settings import INPUT_FIELDS
 
 CATEGORIES = 16
 LIT = ("colour", "intensity")
@@ -28,8 +28,24 @@ def field_names(inputs: Iterable[str]) -> list[str]:
     return names + [_STAND_INS[name] for name in names if name in _STAND_INS]
 
 
-def _held_as(cloud: Cloud, field: str) -> str | None:
-    return next((name for name in (field, _STAND_INS.get(field)) if name in cloud.fields), None)
+def fields_of(cloud: Cloud, name: str) -> list[str]:
+    """Return the fields from which this cloud gives an input, or none if it lacks one."""
+    fields = [f if f in cloud.fields else _STAND_INS.get(f, f) for f in INPUT_FIELDS[name]]
+    if any(field not in cloud.fields for field in fields):
+        return []
+    for field in fields:
+        values = np.asarray(cloud.fields[field])
+        if values.shape != (len(cloud),) or values.dtype.kind not in "biuf":
+            raise InputError(
+                f"The {field} field of {cloud.name} does not hold one number for each point. "
+                "Export it again, or leave it out of --network-inputs."
+            )
+    return fields
+
+
+def _columns(cloud: Cloud, name: str) -> Singles:
+    columns = [cloud.fields[field] for field in fields_of(cloud, name)]
+    return np.stack(columns, axis=1, dtype=np.float32)
 
 
 def find_peaks(cloud: Cloud, names: Sequence[str]) -> Peaks:
@@ -37,24 +53,11 @@ def find_peaks(cloud: Cloud, names: Sequence[str]) -> Peaks:
 
     It tells a blank field, and the depth of colour. Chunks' peaks merge by their maximum.
     """
-    peaks = {}
-    for name in names:
-        if all(_held_as(cloud, field) for field in INPUT_FIELDS[name]):
-            peaks[name] = max(
-                float(np.fmax.reduce(abs(_column(cloud, field)), initial=0))
-                for field in INPUT_FIELDS[name]
-            )
-    return peaks
-
-
-def _column(cloud: Cloud, field: str) -> Singles:
-    values = np.asarray(cloud.fields[_held_as(cloud, field) or field])
-    if values.shape != (len(cloud),) or values.dtype.kind not in "biuf":
-        raise InputError(
-            f"The {field} field of {cloud.name} does not hold one number for each point. "
-            "Export it again, or leave it out with --network-inputs."
-        )
-    return values.astype(np.float32)
+    return {
+        name: float(np.fmax.reduce(abs(_columns(cloud, name)), None, initial=0))
+        for name in names
+        if fields_of(cloud, name)
+    }
 
 
 def _has(peaks: Peaks, name: str) -> bool:
@@ -62,7 +65,7 @@ def _has(peaks: Peaks, name: str) -> bool:
 
 
 def _raw(cloud: Cloud, name: str, peak: float) -> Singles:
-    values = np.stack([_column(cloud, field) for field in INPUT_FIELDS[name]], axis=1)
+    values = _columns(cloud, name)
     values[~np.isfinite(values)] = np.nan
     if name == "colour":
         return values / np.float32(1 if peak <= 1 else 255 if peak < 256 else 65535)
@@ -77,7 +80,7 @@ def _raw(cloud: Cloud, name: str, peak: float) -> Singles:
 
 
 @dataclass(frozen=True)
-class Input:
+class NetworkInput:
     name: str
     mean: list[float]
     deviation: list[float]
@@ -87,12 +90,12 @@ class Input:
 
 @dataclass(frozen=True)
 class Channels:
-    inputs: tuple[Input, ...]
+    inputs: tuple[NetworkInput, ...]
 
     @classmethod
-    def learn(cls, clouds: Sequence[Cloud], asked: Sequence[str] | None) -> "Channels":
-        """Take the inputs asked for, or else those that the clouds have."""
-        names = [n for n in INPUT_FIELDS if n in (AUTOMATIC_INPUTS if asked is None else asked)]
+    def learn(cls, clouds: Sequence[Cloud], wanted: Sequence[str], required: bool) -> "Channels":
+        """Find the scale of each input. Unless they are required, useless ones are left out."""
+        names = [name for name in INPUT_FIELDS if name in wanted]
         peaks = [find_peaks(cloud, names) for cloud in clouds]
         stride = slice(None, None, 1 + sum(map(len, clouds)) // _SAMPLE)
         inputs = []
@@ -101,7 +104,7 @@ class Channels:
             for cloud, peak in zip(clouds, peaks, strict=True):
                 if _has(peak, name):
                     samples.append(_raw(cloud.select(stride), name, peak[name]))
-                elif asked is not None:
+                elif required:
                     raise _missing(
                         cloud, name, peak, "--network-inputs asks for it", "leave it out"
                     )
@@ -112,10 +115,10 @@ class Channels:
             if name not in LIT:
                 mean, deviation = 0 * mean, np.ones_like(deviation)
             # A field that never varies, such as one return for every pulse, teaches nothing.
-            if asked is not None or values.std(0).filled(0).any():
+            if required or values.std(0).filled(0).any():
                 deviation[deviation == 0] = 1
                 partly = len(samples) < len(clouds)
-                inputs.append(Input(name, mean.tolist(), deviation.tolist(), partly))
+                inputs.append(NetworkInput(name, mean.tolist(), deviation.tolist(), partly))
         return cls(tuple(inputs))
 
     @property

@@ -98,5 +98,9 @@ def code_type(classes: Rows) -> type[np.integer]:
     return np.uint8 if classes[0] >= 0 and classes[-1] < 256 else np.int32
 
 
-def relabelled(cloud: Cloud, field: str, codes: Rows) -> Cloud:
-    return cloud.with_fields({field: np.where(codes == NO_LABEL, np.nan, codes)})
+def without_withheld(cloud: Cloud) -> Cloud:
+    """Return the points that take part in training and scoring."""
+    if not isinstance(cloud, Cloud):
+        raise InputError(f"A {type(cloud).__name__} is no cloud. Pass what pointsure.read returns.")
+    withheld = cloud.fields.get("withheld", 0)
+    return cloud.select(withheld == 0) if np.any(withheld) else cloud

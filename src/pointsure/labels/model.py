@@ -1,7 +1,7 @@
 """A trained network with its classes and calibration: labelling with it, and storing it."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,24 +9,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import InputError, ModelError, check_choice
+from pointsure.core.errors import ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import warn
-from pointsure.labels.channels import Channels, Input, Peaks
+from pointsure.core.plain import from_plain, plain
+from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, voxel_side_m
+from pointsure.labels.scale import checked_xyz_m, isolation_gap_m, typical_spacing_m, voxel_side_m
 from pointsure.labels.settings import (
     MAX_CLASSES,
-    MAX_VIEWS,
     METHODS,
     Device,
-    Measure,
     Method,
+    PredictSettings,
     SegmenterSettings,
 )
 from pointsure.labels.training.record import TrainingRecord
-from pointsure.labels.uncertainty.estimates import LabelCalibration, combine
+from pointsure.labels.uncertainty.estimates import LabelCalibration, combine, evened
+from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
 from pointsure.labels.uncertainty.measures import split
 
 if TYPE_CHECKING:
@@ -46,6 +47,20 @@ def probability_fields(cloud: Cloud) -> list[str]:
 
 
 @dataclass(frozen=True)
+class _Manifest:
+    """What a stored model holds beside its weights."""
+
+    network_version: int
+    settings: SegmenterSettings
+    classes: list[int]
+    class_names: dict[int, str]
+    inputs: tuple[NetworkInput, ...]
+    parts: list[list[bool]] | None
+    calibration: dict[Method, LabelCalibration]
+    training: TrainingRecord
+
+
+@dataclass(frozen=True)
 class LabelModel:
     sampler: "LogitSampler"
     classes: Rows
@@ -56,48 +71,54 @@ class LabelModel:
     def settings(self) -> SegmenterSettings:
         return self.sampler.settings
 
+    @property
+    def halo_m(self) -> float:
+        """Points that are farther off than this have next to no bearing on a label."""
+        gap_m = isolation_gap_m(self.settings, self.training.spacing_m)
+        return max(self.sampler.backbone.halo_m, CLUMP_POINTS * gap_m)
+
     def means(
         self,
         cloud: Cloud,
-        method: Method,
+        asked: PredictSettings,
+        wanted: Rows,
         *,
-        wanted: Rows | None = None,
         peaks: Peaks | None = None,
         samples: int | None = None,
-        views: int = 1,
-        seed: int = 0,
     ) -> Singles:
         """Return ``combine``'s rows for the points wanted (sorted rows), among the points given."""
-        check_choice("method", method, METHODS)
-        if views not in range(1, MAX_VIEWS + 1):
-            raise InputError(f"views is {views}; give a whole number from 1 to {MAX_VIEWS}.")
-        if not 0 <= seed < 2**31:
-            raise InputError(f"seed is {seed}; give a value from 0 to {2**31 - 1}.")
-        sampler = self.sampler
-        xyz_m, channels = checked_xyz_m(cloud), sampler.channels.encode(cloud, peaks)
-        wanted = np.arange(len(cloud)) if wanted is None else wanted
-        samples = samples or sampler.settings.samples
-        draws = sampler.draws(
-            xyz_m, channels, wanted, method, samples=samples, seed=seed, views=views
+        xyz_m, count = checked_xyz_m(cloud), len(self.classes)
+        draws = self.sampler.draws(
+            xyz_m,
+            self.sampler.channels.encode(cloud, peaks),
+            wanted,
+            asked.method,
+            samples=samples or self.settings.samples,
+            seed=asked.seed,
+            views=asked.views,
         )
-        temperature = self.calibrations[method].temperature
-        return combine(draws, len(wanted), len(self.classes), temperature)
+        means = combine(draws, len(wanted), count, self.calibrations[asked.method].temperature)
+        # A whole shape may come in any size, so only its own spacing gives it a scale.
+        whole = self.settings.whole_shapes
+        spacing_m = typical_spacing_m([xyz_m]) if whole else self.training.spacing_m
+        isolated = find_isolated(xyz_m, isolation_gap_m(self.settings, spacing_m))[wanted]
+        means[isolated, :count] = evened(means[isolated, :count])
+        return means
 
-    def fields(self, means: Singles, method: Method, measure: Measure, every: bool) -> Fields:
-        classes, uncertainty = self.classes, split(means, measure)
-        p = uncertainty.probabilities
-        best = p.argmax(1)
-        passing = (p >= self.calibrations[method].least_probability).sum(1, dtype=np.uint8)
+    def fields(self, means: Singles, asked: PredictSettings) -> Fields:
+        """Turn the rows that ``means`` gave into the fields to write."""
+        uncertainty = split(means, asked.measure)
+        p = np.minimum(uncertainty.probabilities, 1)
         made = {
-            "label": classes.astype(code_type(classes))[best],
-            "confidence": np.minimum(p[np.arange(len(p)), best], 1),
+            "label": self.classes.astype(code_type(self.classes))[p.argmax(1)],
+            "confidence": p.max(1),
             "u_total": uncertainty.total,
             "u_aleatoric": uncertainty.aleatoric,
             "u_epistemic": uncertainty.epistemic,
-            "set_size": np.maximum(passing, 1),
+            "set_size": self.calibrations[asked.method].sets(p).sum(1, dtype=np.uint8),
         }
-        if every:
-            made |= {f"p_{code}": np.minimum(p[:, i], 1) for i, code in enumerate(classes)}
+        if asked.probabilities:
+            made |= {f"p_{code}": p[:, number] for number, code in enumerate(self.classes)}
         return made
 
     def check_likeness(self, cloud: Cloud) -> None:
@@ -116,17 +137,17 @@ class LabelModel:
 
     def save(self, path: Path, class_names: dict[int, str]) -> None:
         sampler = self.sampler
-        manifest = {
-            "network_version": _NETWORK_VERSION,
-            "settings": asdict(sampler.settings),
-            "classes": self.classes.tolist(),
-            "class_names": class_names,
-            "inputs": [asdict(each) for each in sampler.channels.inputs],
-            "parts": None if sampler.parts is None else sampler.parts.tolist(),
-            "calibration": {name: asdict(each) for name, each in self.calibrations.items()},
-            "training": asdict(self.training),
-        }
-        save_archive(ModelArchive("segmenter", manifest, sampler.weights()), path)
+        manifest = _Manifest(
+            network_version=_NETWORK_VERSION,
+            settings=self.settings,
+            classes=self.classes.tolist(),
+            class_names=class_names,
+            inputs=sampler.channels.inputs,
+            parts=plain(sampler.parts),
+            calibration=self.calibrations,
+            training=self.training,
+        )
+        save_archive(ModelArchive("segmenter", plain(manifest), sampler.weights()), path)
 
     @classmethod
     def load(cls, path: Path, device: Device) -> tuple["LabelModel", dict[int, str]]:
@@ -135,26 +156,20 @@ class LabelModel:
         from pointsure.labels.nets.sampler import LogitSampler
 
         with open_archive(path, "segmenter") as archive:
-            stored = archive.manifest
-            if "unfinished" in stored:
+            if "unfinished" in archive.manifest:
                 raise ModelError(
                     f"{path} is the checkpoint of an unfinished run. "
                     "Repeat the training command to finish it."
                 )
-            if stored["network_version"] > _NETWORK_VERSION:
+            if archive.manifest["network_version"] > _NETWORK_VERSION:
                 raise ModelError(f"{path} holds a newer network. Upgrade pointsure to use it.")
-            classes = np.array(stored["classes"], np.int64)
+            stored = from_plain(_Manifest, archive.manifest)
+            classes = np.array(stored.classes, np.int64)
             if not 2 <= len(classes) <= MAX_CLASSES or (np.diff(classes) <= 0).any():
                 raise ValueError("its class codes are out of order")
-            settings = SegmenterSettings(**stored["settings"])
-            class_names = {int(code): str(n) for code, n in stored["class_names"].items()}
-            channels = Channels(tuple(Input(**each) for each in stored["inputs"]))
-            parts = stored["parts"] and np.array(stored["parts"], bool)
-            sampler = LogitSampler(settings, channels, len(classes), parts)
+            calibrations = {method: stored.calibration[method] for method in METHODS}
+            parts = None if stored.parts is None else np.array(stored.parts)
+            sampler = LogitSampler(stored.settings, Channels(stored.inputs), len(classes), parts)
             sampler.set_weights(archive.arrays)
-            calibrations = {
-                name: LabelCalibration(**stored["calibration"][name]) for name in METHODS
-            }
-            training = TrainingRecord.from_json(stored["training"])
         sampler.move_to(device)
-        return cls(sampler, classes, calibrations, training), class_names
+        return cls(sampler, classes, calibrations, stored.training), stored.class_names

@@ -21,8 +21,6 @@ _NEIGHBOURS, _SAMPLE, _CLOUDS = 10, 2000, 32
 
 
 def checked_xyz_m(cloud: Cloud) -> Floats:
-    if not isinstance(cloud, Cloud):
-        raise InputError(f"A {type(cloud).__name__} is no cloud. Pass what pointsure.read returns.")
     if not len(cloud):
         raise InputError(f"{cloud.name} has no points. Export it again, with its points.")
     if not np.isfinite(xyz_m := cloud.xyz_m).all():
@@ -43,6 +41,11 @@ def typical_spacing_m(clouds_m: Sequence[Floats]) -> float:
     return float(np.median([tree_spacing_m(build_tree(xyz_m)) for xyz_m in some]))
 
 
+def extent_m(xyz_m: Floats) -> float:
+    """Return the longest side of the box around the points, without their strays."""
+    return float(np.ptp(np.percentile(xyz_m, [1, 99], axis=0), axis=0).max())
+
+
 def with_scale(
     settings: SegmenterSettings, clouds_m: Sequence[Floats], spacing_m: float
 ) -> SegmenterSettings:
@@ -50,8 +53,8 @@ def with_scale(
     if settings.whole_shapes or voxel_side_m(settings):
         return settings
     some = clouds_m[:: 1 + len(clouds_m) // _CLOUDS]
-    extent = np.median([np.ptp(np.percentile(xyz, [1, 99], axis=0), axis=0).max() for xyz in some])
-    side_m = max(spacing_m, min(FINEST_M, float(extent) / 40), 1e-4)
+    extent = float(np.median([extent_m(xyz_m) for xyz_m in some]))
+    side_m = max(spacing_m, min(FINEST_M, extent / 40), 1e-4)
     side_m = round(side_m, 1 - math.floor(math.log10(side_m)))
     if settings.backbone == "voxel":
         return replace(settings, voxel_m=side_m)
@@ -65,6 +68,11 @@ def voxel_side_m(settings: SegmenterSettings) -> float | None:
     if settings.backbone == "voxel":
         return settings.voxel_m
     return settings.block_m and settings.block_m / VOXELS_IN_BLOCK
+
+
+def isolation_gap_m(settings: SegmenterSettings, spacing_m: float) -> float:
+    """Return the gap that parts a point from a surface: two voxels of the size that suits it."""
+    return 2 * max(spacing_m, min(FINEST_M, voxel_side_m(settings) or 0))
 
 
 def unit_side_m(settings: SegmenterSettings) -> float | None:

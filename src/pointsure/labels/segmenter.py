@@ -7,8 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from pointsure.core.cloud import Cloud, warn_of_stale
 from pointsure.core.errors import InputError, ModelError, check_choice
+from pointsure.labels.codes import without_withheld
 from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel, probability_fields, require_torch
 from pointsure.labels.settings import (
@@ -17,12 +20,13 @@ from pointsure.labels.settings import (
     Device,
     Measure,
     Method,
+    PredictSettings,
     Preset,
     SegmenterSettings,
     with_preset,
 )
+from pointsure.labels.training.data import TrainingSet
 from pointsure.labels.training.record import TrainingRecord
-from pointsure.labels.uncertainty.measures import MEASURES
 
 
 class Segmenter:
@@ -74,12 +78,8 @@ class Segmenter:
         from pointsure.labels.training.fitting import fit
 
         clouds = [clouds] if isinstance(clouds, Cloud) else list(clouds)
-        if not clouds:
-            raise InputError("There are no clouds to learn from. Pass one or more.")
-        path = None if checkpoint is None else Path(checkpoint)
-        self._trained = fit(clouds, self._settings, self._device, path)
-        if path is not None:
-            path.unlink(missing_ok=True)
+        data = TrainingSet.of([without_withheld(cloud) for cloud in clouds], self._settings)
+        self._trained = fit(data, self._device, Path(checkpoint) if checkpoint else None)
         return self
 
     def predict(
@@ -97,10 +97,11 @@ class Segmenter:
 
         More ``views`` average over that many placings of the voxel grid: slower, and better.
         """
-        check_choice("measure", measure, MEASURES)
-        means = self._fitted.means(cloud, method, views=views, seed=seed)
+        asked = PredictSettings(
+            method=method, measure=measure, probabilities=probabilities, views=views, seed=seed
+        )
+        made = self._fitted.fields(self._fitted.means(cloud, asked, np.arange(len(cloud))), asked)
         self._fitted.check_likeness(cloud)
-        made = self._fitted.fields(means, method, measure, probabilities)
         warn_of_stale(cloud, probability_fields(cloud), made)
         return cloud.with_fields(made)
 

@@ -96,10 +96,7 @@ class SegmenterSettings:
             object.__setattr__(self, "inputs", tuple(dict.fromkeys(inputs)))
             for name in self.inputs or ():
                 check_choice("An input", name, tuple(INPUT_FIELDS))
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise SettingError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
+        _check_ranges(self)
         if sum(budget is not None for budget in (self.steps, self.minutes, self.epochs)) > 1:
             raise InputError("Give only one of steps, minutes and epochs as the budget.")
         if self.whole_shapes and self.backbone == "voxel":
@@ -113,6 +110,31 @@ class SegmenterSettings:
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
 
 
+@dataclass(frozen=True, kw_only=True)
+class PredictSettings:
+    """How to label a cloud."""
+
+    method: Method = DEFAULT_METHOD
+    measure: Measure = DEFAULT_MEASURE
+    probabilities: bool = False
+    classify: bool = False
+    seed: int = 0
+    views: int = 1
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_choice("measure", self.measure, get_args(Measure))
+        _whole("views", self.views)
+        _check_ranges(self)
+
+
+def _check_ranges(settings: object) -> None:
+    for name, (low, high) in _RANGES.items():
+        value = getattr(settings, name, None)
+        if value is not None and not low <= value <= high:
+            raise SettingError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
+
+
 def _whole(name: str, value: object) -> int:
     if not isinstance(value, Integral):
         raise InputError(f"{name} holds {value!r}; give a whole number.")
@@ -124,6 +146,7 @@ _RANGES = {
     "minutes": (0.01, 10**6),
     "epochs": (0.001, 10**6),
     "seed": (0, 2**31 - 1),
+    "views": (1, MAX_VIEWS),
     "holdout": (0.01, 0.5),
     "dropout_rate": (0, 0.9),
     "alpha": (0, 100),

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from pointsure.formats.units import Frame
 from pointsure.labels.evaluation.ablation import AblationArm
+from pointsure.labels.evaluation.audit import SuspectRegion, Swap
 from pointsure.labels.evaluation.scores import Scores
-from pointsure.labels.settings import (
-    Measure,
-    Method,
-)
+from pointsure.labels.settings import Measure, Method
+from pointsure.labels.tally import LabelFigures, LabelHistogram
 from pointsure.labels.training.record import HeldOutScores, TrainingRecord
 from pointsure.stats.regions import Region
 from pointsure.summaries.run import Summary
@@ -20,20 +19,6 @@ class SegmentTrainSummary(Summary):
     model: Path
     class_names: dict[int, str]
     training: TrainingRecord
-
-
-@dataclass(frozen=True)
-class LabelFigures:
-    points: int
-    doubtful_share: float
-    mean: dict[str, float]
-    """Of ``confidence``, the three uncertainties and ``set_size``."""
-
-
-@dataclass(frozen=True)
-class LabelHistogram:
-    edges: list[float]
-    counts: list[int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,22 +50,6 @@ class EvaluateSummary(Summary):
     class_names: dict[int, str]
     class_points: dict[int, int]
     methods: dict[Method, Scores]
-
-
-@dataclass(frozen=True)
-class Swap:
-    given: int
-    suggested: int
-    points: int
-
-
-@dataclass(frozen=True)
-class SuspectRegion(Region):
-    """The value is ``label_doubt``. The suggestion is the commonest within the region's box."""
-
-    cloud: str
-    given: int
-    suggested: int
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,10 @@ from pointsure.jobs.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import read_codes
 from pointsure.labels.evaluation import ablation
-from pointsure.labels.evaluation.audit import AuditFolds
 from pointsure.labels.model import require_torch
 from pointsure.labels.settings import Device, SegmenterSettings, Split, Study
+from pointsure.labels.training.data import TrainingSet
 from pointsure.summaries.labels import AblateSummary
-
-_PARTS = 4
-"""With no test clouds, one of this many parts of the data is scored."""
 
 
 def ablate(
@@ -43,31 +40,25 @@ def ablate(
         raise InputError(f"{min(both)} is given for both training and testing. Give it once.")
     with start_run("segment ablate", labelled=data.files, test=tests.files) as run:
         draft = output and run.main_output(output)
-        train = [*data.clouds(settings.label_field)]
+        clouds = list(data.clouds(settings.label_field))
+        train = TrainingSet.of(clouds, settings)
         if tests.items:
-            test, scored_on = (
-                [*tests.clouds(settings.label_field)],
-                f"{len(tests.items):,} test cloud(s)",
-            )
+            test = list(tests.clouds(settings.label_field))
+            scored_on = f"{len(test):,} test cloud(s)"
             for cloud in test:  # A fault here must not wait until the first model is trained.
                 read_codes(cloud, settings)
         else:
-            folds = AuditFolds.deal(train, settings, _PARTS)
-            train, test = ([*folds.labelled_in(0, inside)] for inside in (False, True))
-            scored_on = f"a held-out quarter of the {'blocks' if folds.block_m else 'files'}"
+            train, test, scored_on = ablation.hold_out_quarter(clouds, train)
         chosen = [study for study in get_args(Study) if study in (studies or get_args(Study))]
-        arms = [
-            *ablation.ablate(
-                train,
-                test,
-                settings,
-                chosen,
-                seeds=seeds,
-                corrupt=corrupt,
-                device=device,
-                same_clouds=not tests.items,
-            )
-        ]
+        arms = ablation.ablate(
+            train,
+            test,
+            chosen,
+            seeds=seeds,
+            corrupt=corrupt,
+            device=device,
+            same_clouds=not tests.items,
+        )
         if draft:
             rows = [
                 [arm.study, arm.name, name, score.mean, score.deviation]
@@ -75,7 +66,7 @@ def ablate(
                 for name, score in arm.scores.items()
             ]
             write_table(draft, ["study", "arm", "score", "mean", "deviation"], rows)
-        record = run.record(**asdict(settings.completed()), studies=chosen, units=units)
+        record = run.record(**asdict(train.settings), studies=chosen, units=units)
         return run.finish(
             AblateSummary(run=record, seeds=seeds, corrupt=corrupt, scored_on=scored_on, arms=arms)
         )

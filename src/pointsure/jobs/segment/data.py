@@ -9,7 +9,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import stage, tell
 from pointsure.formats.datasets import Item, find_items
 from pointsure.labels.channels import field_names
-from pointsure.labels.codes import missing_labels
+from pointsure.labels.codes import missing_labels, without_withheld
 from pointsure.labels.settings import INPUT_FIELDS, Preset, Split
 
 _TEST_PART = {"s3dis": "Area 5", "npm3d": "Paris.ply", "shapenet": "its test list"}
@@ -53,11 +53,11 @@ class LabelledFiles:
         return names if all(item.class_names == names for item in self.items) else {}
 
     def clouds(self, label_field: str, title: str = "Reading") -> Iterator[Cloud]:
-        """Yield each cloud, with only its labels and the fields that can be inputs."""
+        """Yield each cloud's points that are not withheld, with their labels and inputs."""
         with stage(title, len(self.items)) as advance:
             for item in self.items:
-                cloud = item.read([label_field, *field_names(INPUT_FIELDS)])
+                cloud = item.read([label_field, "withheld", *field_names(INPUT_FIELDS)])
                 if label_field not in cloud.fields:
                     raise missing_labels(item.read(None), label_field)
-                yield cloud
+                yield without_withheld(cloud)
                 advance(1)

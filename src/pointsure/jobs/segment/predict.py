@@ -1,7 +1,6 @@
 """Labelling a cloud of any size, with a summary that is built chunk by chunk."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -24,30 +23,16 @@ from pointsure.labels.channels import Peaks, field_names, find_peaks
 from pointsure.labels.model import LabelModel, probability_fields, require_torch
 from pointsure.labels.scale import tree_spacing_m
 from pointsure.labels.settings import (
-    DEFAULT_MEASURE,
-    DEFAULT_METHOD,
     DOUBTFUL_BELOW,
     Device,
-    Measure,
-    Method,
+    PredictSettings,
 )
+from pointsure.labels.tally import LabelTally
 from pointsure.spatial.patch import Patch
-from pointsure.stats.regions import PLACE_COLUMNS, RegionFinder
-from pointsure.summaries.labels import LabelFigures, LabelHistogram, PredictSummary
+from pointsure.stats.regions import PLACE_COLUMNS
+from pointsure.summaries.labels import PredictSummary
 
-_BINS = 40
 _PEEK_POINTS = 100_000
-_AVERAGED = ("confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size")
-
-
-@dataclass(frozen=True)
-class PredictSettings:
-    method: Method = DEFAULT_METHOD
-    measure: Measure = DEFAULT_MEASURE
-    probabilities: bool = False
-    classify: bool = False
-    seed: int = 0
-    views: int = 1
 
 
 def predict(
@@ -85,10 +70,10 @@ def predict(
         check_output(output, source, new, largest_class=largest)
         warn_of_stale(source.template, probability_fields(source.template), new)
 
-        if math.isinf(halo_m := model.sampler.backbone.halo_m):
+        if math.isinf(halo_m := model.halo_m):
             tiling, halo_m = Tiling(max(source.point_count, tiling.tile_points)), 0.0
         identity = run.identity(asked=asked, units=units, columns=columns)
-        tally = _Tally(model, asked.measure, source)
+        tally = LabelTally(model.classes, asked.measure, source)
         with open_workspace(tiling, output, identity) as workspace:
             workspace.require_room([source], output, new)
             tiles = workspace.load(source, field_names(model.training.inputs))
@@ -105,7 +90,7 @@ def predict(
                     writer.write(chunk.with_fields(fields))
                     tally.add(chunk.xyz_m, fields)
                     advance(len(chunk))
-        regions = tally.finder.regions()
+        regions = tally.doubts.regions()
         if table_draft:
             rows = (
                 [n, *r.place(), r.points, round(1 - r.mean_value, 3)]
@@ -121,7 +106,7 @@ def predict(
             measure=asked.measure,
             doubtful_below=DOUBTFUL_BELOW,
             class_names=class_names,
-            overall=_figures(tally.sums.sum(1)),
+            overall=tally.overall(),
             classes=tally.classes(),
             histograms=tally.histograms(),
             regions=regions,
@@ -139,10 +124,7 @@ def _label(
     model: LabelModel, asked: PredictSettings, peaks: Peaks, name: str, patch: Patch
 ) -> Fields:
     cloud, own = Cloud(patch.xyz_m, patch.fields, name=name), np.arange(patch.size)
-    means = model.means(
-        cloud, asked.method, wanted=own, peaks=peaks, views=asked.views, seed=asked.seed
-    )
-    return model.fields(means, asked.method, asked.measure, asked.probabilities)
+    return model.fields(model.means(cloud, asked, own, peaks=peaks), asked)
 
 
 def _check_inputs(model: LabelModel, source: Source) -> Peaks:
@@ -162,7 +144,7 @@ def _check_inputs(model: LabelModel, source: Source) -> Peaks:
 
 def _new_fields(model: LabelModel, asked: PredictSettings) -> dict[str, np.dtype]:
     nothing = np.empty((0, len(model.classes) + 2), np.float32)
-    made = model.fields(nothing, asked.method, asked.measure, asked.probabilities)
+    made = model.fields(nothing, asked)
     if asked.classify:
         low, high = model.classes[[0, -1]]
         if low < 0 or high > LARGEST["classification"]:
@@ -172,39 +154,3 @@ def _new_fields(model: LabelModel, asked: PredictSettings) -> dict[str, np.dtype
             )
         made["classification"] = made["label"]
     return {name: values.dtype for name, values in made.items()}
-
-
-class _Tally:
-    def __init__(self, model: LabelModel, measure: Measure, source: Source) -> None:
-        self.codes = codes = model.classes
-        self.sums = np.zeros((2 + len(_AVERAGED), len(codes)))
-        most = math.log(len(codes)) if measure == "pe" else 1.0
-        self.edges = {name: np.linspace(0, most, _BINS + 1) for name in _AVERAGED}
-        self.edges["confidence"] = np.linspace(0, 1, _BINS + 1)
-        self.edges["set_size"] = np.linspace(0.5, len(codes) + 0.5, len(codes) + 1)
-        self.counts = {name: np.zeros(len(e) - 1, np.int64) for name, e in self.edges.items()}
-        self.finder = RegionFinder(source.point_count, source.template.metres_per_unit)
-
-    def add(self, xyz_m: np.ndarray, fields: Fields) -> None:
-        number = np.searchsorted(self.codes, fields["label"])
-        doubtful = fields["confidence"] < DOUBTFUL_BELOW
-        for row, weights in enumerate([None, doubtful, *(fields[name] for name in _AVERAGED)]):
-            self.sums[row] += np.bincount(number, weights, len(self.codes))
-        for name, edges in self.edges.items():
-            bins = ((fields[name] - edges[0]) / (edges[1] - edges[0])).astype(np.intp)
-            self.counts[name] += np.bincount(bins.clip(0, len(edges) - 2), None, len(edges) - 1)
-        self.finder.add(xyz_m, doubtful, 1 - fields["confidence"])
-
-    def classes(self) -> dict[int, LabelFigures]:
-        pairs = zip(self.codes.tolist(), self.sums.T, strict=True)
-        return {code: _figures(sums) for code, sums in pairs if sums[0]}
-
-    def histograms(self) -> dict[str, LabelHistogram]:
-        return {
-            n: LabelHistogram(e.tolist(), self.counts[n].tolist()) for n, e in self.edges.items()
-        }
-
-
-def _figures(sums: np.ndarray) -> LabelFigures:
-    doubtful, *means = (sums[1:] / sums[0]).tolist()
-    return LabelFigures(int(sums[0]), doubtful, dict(zip(_AVERAGED, means, strict=True)))

@@ -1,6 +1,6 @@
 """The paper's ablations: the loss, its weight α, the number of samples T, and dropout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.notices import stage
-from pointsure.labels.codes import NO_LABEL, find_classes, read_codes, relabelled
 from pointsure.labels.evaluation.scores import MainScores, Scores
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.grid import cells
 from pointsure.labels.model import LabelModel
+from pointsure.labels.scale import extent_m
 from pointsure.labels.settings import DEFAULT_MEASURE, Device, SegmenterSettings, Study
+from pointsure.labels.training.data import TrainingSet
 
 STUDIES: dict[Study, dict[str, dict[str, Any]]] = {
     "loss": {
@@ -44,22 +45,22 @@ class AblationArm:
 
 
 def ablate(
-    train: Sequence[Cloud],
+    train: TrainingSet,
     test: Sequence[Cloud],
-    settings: SegmenterSettings,
     studies: Sequence[Study],
     *,
     seeds: int,
     corrupt: float,
     device: Device,
     same_clouds: bool,
-) -> Iterator[AblationArm]:
+) -> list[AblationArm]:
     """Train and score each arm with each seed. Arms that come to the same model share it."""
     from pointsure.labels.training.fitting import fit
 
-    settings = settings.completed()
+    settings = train.settings
     models: dict[SegmenterSettings, LabelModel] = {}
     scored: dict[SegmenterSettings, Scores] = {}
+    arms = []
     for study in studies:
         for name, changes in STUDIES[study].items():
             runs, steps = [], []
@@ -71,8 +72,8 @@ def ablate(
                 trained = replace(arm, samples=settings.samples)
                 with stage(f"{name}, seed {seed}"):
                     if trained not in models:
-                        clouds = corrupted(train, trained, corrupt) if corrupt else train
-                        models[trained] = fit(clouds, trained, device)
+                        data = replace(train, settings=trained)
+                        models[trained] = fit(corrupted(data, corrupt), device)
                     if arm not in scored:
                         (scored[arm],) = evaluate(
                             models[trained],
@@ -84,29 +85,40 @@ def ablate(
                         ).methods.values()
                 runs.append(_figures(scored[arm]))
                 steps.append(models[trained].training.steps)
-            yield AblationArm(
-                study, name, steps, {k: _spread([run[k] for run in runs]) for k in runs[0]}
-            )
+            scores = {score: _spread([run[score] for run in runs]) for score in runs[0]}
+            arms.append(AblationArm(study, name, steps, scores))
+    return arms
 
 
-def corrupted(clouds: Sequence[Cloud], settings: SegmenterSettings, share: float) -> list[Cloud]:
+def hold_out_quarter(
+    clouds: Sequence[Cloud], data: TrainingSet
+) -> tuple[TrainingSet, list[Cloud], str]:
+    """Return three quarters of the labels to train on, the rest to score on, and words for it."""
+    folds, block_m = data.folds(4)
+    test = [
+        cloud.with_fields({data.settings.label_field: np.where(f == 0, data.classes[t], np.nan)})
+        for cloud, t, f in zip(clouds, data.targets, folds, strict=True)
+        if (f == 0).any()
+    ]
+    words = f"a held-out quarter of the {'blocks' if block_m else 'files'}"
+    return data.without([f == 0 for f in folds]), test, words
+
+
+def corrupted(data: TrainingSet, share: float) -> TrainingSet:
     """Give about that share of the labels another class, in patches, as a slip of the lasso does.
 
     A patch is the points of one class within a cube, a tenth of the cloud's longest side across.
     """
-    rng = np.random.default_rng([settings.seed, 6])
-    codes = [read_codes(cloud, settings) for cloud in clouds]
-    classes, result = find_classes(codes, settings.label_field), []
-    for cloud, own in zip(clouds, codes, strict=True):
-        rows = np.flatnonzero(own != NO_LABEL)
-        xyz_m, number = cloud.xyz_m[rows], np.searchsorted(classes, own[rows])
-        side_m = np.ptp(np.percentile(xyz_m, [1, 99], axis=0), axis=0).max() / _PATCHES_ACROSS
-        key = cells(xyz_m, side_m or 1.0)[0] * len(classes) + number
+    rng, classes = np.random.default_rng([data.settings.seed, 6]), len(data.classes)
+    targets = [target.copy() for target in data.targets]
+    for cloud, target in zip(data.clouds, targets, strict=True):
+        rows = np.flatnonzero(target >= 0)
+        xyz_m = cloud.xyz_m[rows]
+        key = cells(xyz_m, extent_m(xyz_m) / _PATCHES_ACROSS or 1.0)[0] * classes + target[rows]
         keys, patch = np.unique(key, return_inverse=True)
-        shift = rng.integers(1, len(classes), len(keys)) * (rng.random(len(keys)) < share)
-        own[rows] = classes[(number + shift[patch]) % len(classes)]
-        result.append(relabelled(cloud, settings.label_field, own))
-    return result
+        shift = rng.integers(1, classes, len(keys)) * (rng.random(len(keys)) < share)
+        target[rows] = (target[rows] + shift[patch]) % classes
+    return data.with_targets(targets)
 
 
 def _figures(scores: Scores) -> dict[str, float | None]:

@@ -4,90 +4,115 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import InputError
-from pointsure.core.notices import stage
-from pointsure.labels.codes import (
-    NO_LABEL,
-    class_numbers,
-    code_type,
-    find_classes,
-    read_codes,
-    relabelled,
-)
+from pointsure.core.notices import stage, warn
+from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Rows
-from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
-from pointsure.labels.settings import AUDIT_VIEWS, DEFAULT_METHOD, Device, SegmenterSettings
-from pointsure.labels.training.splits import deal, find_units
+from pointsure.labels.settings import AUDIT_VIEWS, SUSPECT_ABOVE, Device, PredictSettings
+from pointsure.labels.training.data import TrainingSet
+from pointsure.stats.regions import Region, RegionFinder
+
+_TOO_MANY = 0.1
 
 
 @dataclass(frozen=True)
-class AuditFolds:
-    """Labelled clouds dealt into folds, by whole files or by large blocks."""
-
-    clouds: Sequence[Cloud]
-    settings: SegmenterSettings
-    codes: list[Rows]
-    classes: Rows
-    fold_of_point: list[Rows]
-    block_m: float | None
-
-    @classmethod
-    def deal(cls, clouds: Sequence[Cloud], settings: SegmenterSettings, count: int) -> "AuditFolds":
-        clouds_m = [checked_xyz_m(cloud) for cloud in clouds]
-        codes = [read_codes(cloud, settings) for cloud in clouds]
-        classes = find_classes(codes, settings.label_field)
-        settings = with_scale(settings, clouds_m, typical_spacing_m(clouds_m))
-        targets = [class_numbers(each, classes) for each in codes]
-        units = find_units(clouds_m, targets, unit_side_m(settings))
-        if len(units.counts) < count:
-            raise InputError(
-                f"The labels lie in {len(units.counts)} files or blocks, too few for {count} "
-                "folds. Ask for fewer folds."
-            )
-        fold = deal(units, count, settings.seed)
-        folds = [
-            np.where(t >= 0, fold[u], -1) for u, t in zip(units.of_point, targets, strict=True)
-        ]
-        return cls(clouds, settings, codes, classes, folds, units.block_m)
-
-    def labelled_in(self, fold: int, inside: bool) -> Iterator[Cloud]:
-        """Yield the clouds with only the labels inside that fold, or only those outside it."""
-        for cloud, codes, folds in zip(self.clouds, self.codes, self.fold_of_point, strict=True):
-            kept = (folds >= 0) & ((folds == fold) == inside)
-            if kept.any():
-                yield relabelled(cloud, self.settings.label_field, np.where(kept, codes, NO_LABEL))
+class Swap:
+    given: int
+    suggested: int
+    points: int
 
 
-def audit(folds: AuditFolds, count: int, device: Device) -> list[Fields]:
-    """Return each cloud's ``suggested_label`` and ``label_doubt``.
+@dataclass(frozen=True)
+class SuspectRegion(Region):
+    """The value is ``label_doubt``. The suggestion is the commonest within the region's box."""
 
-    The doubt is 1 minus the probability of the label given, and NaN where none is given.
-    """
+    cloud: str
+    given: int
+    suggested: int
+
+
+@dataclass(frozen=True)
+class CloudAudit:
+    """A cloud's given labels beside the suggested ones."""
+
+    cloud: Cloud
+    given: Rows
+    suggested: Rows
+    doubt: NDArray[np.float32]
+    """1 minus the probability of the label given, or NaN where none is given."""
+
+    @property
+    def fields(self) -> Fields:
+        return {"suggested_label": self.suggested, "label_doubt": self.doubt}
+
+    @property
+    def labelled_points(self) -> int:
+        return int(np.isfinite(self.doubt).sum())
+
+    @property
+    def suspects(self) -> NDArray[np.bool_]:
+        return (self.doubt > SUSPECT_ABOVE) & (self.suggested != self.given)
+
+    def regions(self) -> Iterator[SuspectRegion]:
+        """Group the suspects of each class apart, so that a region holds one kind of mistake."""
+        cloud, suspects = self.cloud, self.suspects
+        for code in np.unique(self.given[suspects]).tolist():
+            rows = np.flatnonzero((self.given == code) & np.isfinite(self.doubt))
+            finder = RegionFinder(len(rows), cloud.metres_per_unit)
+            finder.add(cloud.xyz_m[rows], suspects[rows], self.doubt[rows])
+            rows = rows[suspects[rows]]
+            xyz, suggested = cloud.xyz[rows], self.suggested[rows]
+            for region in finder.regions():
+                inside = ((xyz + 1e-3 >= region.min) & (xyz - 1e-3 <= region.max)).all(1)
+                codes, counts = np.unique(suggested[inside], return_counts=True)
+                best = int(codes[counts.argmax()])
+                yield SuspectRegion(**vars(region), cloud=cloud.name, given=code, suggested=best)
+
+
+def audit_labels(
+    clouds: Sequence[Cloud], data: TrainingSet, folds: list[Rows], count: int, device: Device
+) -> list[CloudAudit]:
+    """Train a model without each fold, and let it judge that fold's labels."""
     from pointsure.labels.training.fitting import fit
 
-    found = [
-        {
-            "suggested_label": np.zeros(len(cloud), code_type(folds.classes)),
-            "label_doubt": np.full(len(cloud), np.nan, np.float32),
-        }
-        for cloud in folds.clouds
+    codes = data.classes.astype(code_type(data.classes))
+    audits = [
+        CloudAudit(cloud, codes[target], codes[target], np.full(len(cloud), np.nan, np.float32))
+        for cloud, target in zip(clouds, data.targets, strict=True)
     ]
     for fold in range(count):
         with stage(f"Fold {fold + 1} of {count}"):
-            settings = replace(folds.settings, seed=(folds.settings.seed + fold) % 2**31)
-            model = fit([*folds.labelled_in(fold, inside=False)], settings, device)
-            for cloud, codes, own, fields in zip(
-                folds.clouds, folds.codes, folds.fold_of_point, found, strict=True
-            ):
+            settings = replace(data.settings, seed=(data.settings.seed + fold) % 2**31)
+            model = fit(
+                replace(data.without([f == fold for f in folds]), settings=settings), device
+            )
+            for audit, target, own in zip(audits, data.targets, folds, strict=True):
                 # Points with no label are in no fold, so any model may suggest one.
                 wanted = np.flatnonzero(np.maximum(own, 0) == fold)
                 if len(wanted):
-                    means = model.means(cloud, DEFAULT_METHOD, wanted=wanted, views=AUDIT_VIEWS)
-                    p = means[:, : len(model.classes)]
-                    given = class_numbers(codes[wanted], model.classes)
-                    doubt = np.where(given >= 0, 1 - p[np.arange(len(p)), given], 1).clip(0, 1)
-                    fields["label_doubt"][wanted] = np.where(own[wanted] >= 0, doubt, np.nan)
-                    fields["suggested_label"][wanted] = model.classes[p.argmax(1)]
-    return found
+                    means = model.means(audit.cloud, PredictSettings(views=AUDIT_VIEWS), wanted)
+                    p, given = means[:, : len(codes)], target[wanted]
+                    doubt = (1 - p[np.arange(len(p)), given]).clip(0, 1)
+                    audit.doubt[wanted] = np.where(given >= 0, doubt, np.nan)
+                    audit.suggested[wanted] = codes[p.argmax(1)]
+    if sum(a.suspects.sum() for a in audits) > _TOO_MANY * sum(a.labelled_points for a in audits):
+        warn(
+            f"Over {_TOO_MANY:.0%} of the labels are suspect, which more often means weak "
+            "models than wrong labels. Give more --steps or --minutes."
+        )
+    return audits
+
+
+def ranked_regions(audits: Sequence[CloudAudit]) -> list[SuspectRegion]:
+    """Return the regions of all the clouds, those with the most doubt first."""
+    regions = (region for audit in audits for region in audit.regions())
+    return sorted(regions, key=lambda region: -region.points * region.mean_value)
+
+
+def commonest_swaps(audits: Sequence[CloudAudit]) -> list[Swap]:
+    """Count the suspects by their given and their suggested label."""
+    pairs = np.concatenate([np.c_[a.given, a.suggested][a.suspects] for a in audits])
+    kinds, counts = np.unique(pairs, axis=0, return_counts=True)
+    return [Swap(*row) for row in np.c_[kinds, counts][np.argsort(-counts, kind="stable")].tolist()]

@@ -14,9 +14,16 @@ from pointsure.labels.codes import NO_LABEL, class_numbers, read_codes
 from pointsure.labels.evaluation.ranking import ranking_voxels
 from pointsure.labels.evaluation.scores import ScoreCounts, Scores
 from pointsure.labels.grid import Rows
+from pointsure.labels.leaks import holds_labels
 from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import checked_xyz_m
-from pointsure.labels.settings import MAX_CLASSES, METHODS, Method, SegmenterSettings
+from pointsure.labels.settings import (
+    MAX_CLASSES,
+    METHODS,
+    Method,
+    PredictSettings,
+    SegmenterSettings,
+)
 from pointsure.labels.training.record import cloud_digest
 
 
@@ -51,6 +58,7 @@ def evaluate(
     shapes: dict[Method, dict[int, list[float]]] = {m: defaultdict(list) for m in methods}
     for number, cloud in enumerate(clouds):
         xyz_m, truth_codes = checked_xyz_m(cloud), read_codes(cloud, labels)
+        _refuse_leaks(model, cloud, truth_codes, labels.label_field)
         if not same_clouds and cloud_digest(xyz_m) in model.training.cloud_digests:
             warn(f"The model was trained on {cloud.name}, so these scores flatter it.")
         wanted = np.flatnonzero(truth_codes != NO_LABEL)
@@ -60,12 +68,11 @@ def evaluate(
         truth = order[class_numbers(truth_codes, codes[order])]
         region = 0 * wanted if labels.whole_shapes else ranking_voxels(xyz_m[wanted])
         for method, tally in tallies.items():
+            asked = PredictSettings(method=method, views=views, seed=seed)
             if number == 0 and len(methods) > 1:  # Start-up is not the first method's cost.
-                model.means(cloud, method, wanted=wanted[:1], samples=2)
+                model.means(cloud, replace(asked, views=1), wanted[:1], samples=2)
             start = time.perf_counter()
-            means = model.means(
-                cloud, method, wanted=wanted, samples=samples, views=views, seed=seed
-            )
+            means = model.means(cloud, asked, wanted, samples=samples)
             tally.seconds += time.perf_counter() - start
             tally.widen(codes)
             label = tally.add(means, truth, model.calibrations[method], region)
@@ -82,6 +89,15 @@ def evaluate(
         dict(zip(codes.tolist(), counts.tolist(), strict=True)),
         {method: _with_shapes(tally.scores(), shapes[method]) for method, tally in tallies.items()},
     )
+
+
+def _refuse_leaks(model: LabelModel, cloud: Cloud, codes: Rows, label_field: str) -> None:
+    for name in model.training.inputs:
+        if holds_labels(name, [cloud], [codes], label_field):
+            raise InputError(
+                f"The model reads {name}, which in {cloud.name} holds the labels ({label_field}) "
+                f"or a copy of them, so its scores would mean nothing. Train it without {name}."
+            )
 
 
 def _with_unknown(codes: Rows, truth_codes: Rows, name: str) -> Rows:
@@ -101,8 +117,9 @@ def _with_unknown(codes: Rows, truth_codes: Rows, name: str) -> Rows:
 
 def shape_iou(label: Rows, truth: Rows, parts: Sequence[int]) -> float:
     """Return the mean IoU over a category's parts. A part absent from both sides scores 1."""
-    pairs = [(label == part, truth == part) for part in parts]
-    return float(np.mean([(a & b).sum() / (a | b).sum() if (a | b).any() else 1 for a, b in pairs]))
+    from sklearn.metrics import jaccard_score
+
+    return float(jaccard_score(truth, label, labels=parts, average="macro", zero_division=1))
 
 
 def _with_shapes(scores: Scores, shapes: dict[int, list[float]]) -> Scores:

@@ -9,16 +9,7 @@ from torch import Tensor, nn
 
 from pointsure.labels.grid import Floats, Rows, Singles
 from pointsure.labels.nets.layers import DropoutMasks
-
-
-@dataclass
-class TrainingCloud:
-    """A cloud as the networks take it."""
-
-    xyz_m: Floats
-    channels: Singles
-    target: Rows
-    """The class number of each point, or -1 where there is nothing to learn."""
+from pointsure.labels.training.data import TrainingCloud
 
 
 @dataclass

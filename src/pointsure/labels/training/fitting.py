@@ -1,32 +1,23 @@
 """From labelled clouds to a calibrated network: hold out, train, calibrate and score."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage, warn
-from pointsure.labels.channels import CATEGORIES, Channels
-from pointsure.labels.codes import (
-    class_numbers,
-    find_classes,
-    read_codes,
-    warn_if_mostly_unclassified,
-)
+from pointsure.labels.channels import CATEGORIES
 from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel
-from pointsure.labels.nets.backbone import TrainingCloud
 from pointsure.labels.nets.sampler import LogitSampler
-from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
-from pointsure.labels.settings import METHODS, Device, Method, SegmenterSettings
+from pointsure.labels.settings import METHODS, Device, Method
+from pointsure.labels.training.data import TrainingSet
 from pointsure.labels.training.loop import TrainingLoop
 from pointsure.labels.training.record import HeldOutScores, TrainingRecord, cloud_digest
-from pointsure.labels.training.splits import SplitUnits, find_units, hold_out
+from pointsure.labels.training.splits import SplitUnits, hold_out
 from pointsure.labels.uncertainty.calibration import calibrate
 from pointsure.labels.uncertainty.estimates import LabelCalibration, LogitSamples
 
@@ -35,79 +26,60 @@ HELD_POINTS = 30_000
 FEW_HELD_POINTS = 200
 
 
-def fit(
-    clouds: Sequence[Cloud],
-    settings: SegmenterSettings,
-    device: Device,
-    checkpoint: Path | None = None,
-) -> LabelModel:
+def fit(data: TrainingSet, device: Device, checkpoint: Path | None = None) -> LabelModel:
+    """Train a model. With a ``checkpoint``, the same call resumes after an interruption."""
+    settings, classes = data.settings, data.classes
     with stage("Preparing"):
-        clouds_m = [checked_xyz_m(cloud) for cloud in clouds]
-        codes = [read_codes(cloud, settings) for cloud in clouds]
-        classes = find_classes(codes, settings.label_field)
-        warn_if_mostly_unclassified(clouds, codes, settings.label_field)
-        channels = Channels.learn(clouds, settings.inputs)
-        scenes = [
-            TrainingCloud(xyz_m, channels.encode(cloud), class_numbers(codes.pop(0), classes))
-            for xyz_m, cloud in zip(clouds_m, clouds, strict=True)
-        ]
-        if (labelled := sum(int((scene.target >= 0).sum()) for scene in scenes)) < LEAST_LABELS:
+        if (labelled := sum(int((target >= 0).sum()) for target in data.targets)) < LEAST_LABELS:
             raise InputError(f"Only {labelled} points have a label. Label {LEAST_LABELS} or more.")
-        spacing_m = typical_spacing_m(clouds_m)
-        settings = with_scale(settings.completed(), clouds_m, spacing_m)
-        units = find_units(clouds_m, [scene.target for scene in scenes], unit_side_m(settings))
+        units = data.units()
         held = hold_out(units, settings.holdout, settings.seed)
-        sampler = LogitSampler(settings, channels, len(classes), _parts(scenes, channels, classes))
+        sampler = LogitSampler(settings, data.channels, len(classes), _parts(data))
         sampler.move_to(device)
-        # Held-out blocks stay as surroundings, without their labels.
-        taught = [
-            replace(scene, target=np.where(np.isin(unit, held), -1, scene.target))
-            for scene, unit in zip(scenes, units.of_point, strict=True)
-        ]
-        training = TrainingLoop(sampler, [scene for scene in taught if scene.target.max() >= 0])
-    schedule = training.run(checkpoint, _fingerprint(scenes, settings) if checkpoint else "")
+        taught = data.without([np.isin(unit, held) for unit in units.of_point])
+        loop = TrainingLoop(sampler, taught.clouds)
+    schedule = loop.run(checkpoint, _fingerprint(data) if checkpoint else "")
     with stage("Calibrating"):
-        calibrations, held_out = _calibrate(sampler, scenes, units, held, classes)
-    if units.block_m is None:
-        held_out = replace(held_out, files=[clouds[unit].name for unit in sorted(held)])
+        calibrations, held_out = _calibrate(sampler, data, units, held)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     record = TrainingRecord(
         steps=schedule.step,
         seconds=round(schedule.seconds, 2),
-        clouds=len(clouds),
-        points=sum(map(len, clouds)),
+        clouds=len(data.clouds),
+        points=sum(map(len, data.targets)),
         class_points=dict(zip(classes.tolist(), units.counts.sum(0).tolist(), strict=True)),
-        inputs=channels.names,
-        spacing_m=spacing_m,
+        inputs=data.channels.names,
+        spacing_m=data.spacing_m,
         held_out=held_out,
-        cloud_digests=[cloud_digest(xyz_m) for xyz_m in clouds_m],
+        cloud_digests=[cloud_digest(cloud.xyz_m) for cloud in data.clouds],
     )
     return LabelModel(sampler, classes, calibrations, record)
 
 
-def _parts(
-    scenes: list[TrainingCloud], channels: Channels, classes: Rows
-) -> NDArray[np.bool_] | None:
-    if "category" not in channels.names:
+def _parts(data: TrainingSet) -> NDArray[np.bool_] | None:
+    """Return the classes that each category of object has, if the category is an input."""
+    if "category" not in data.channels.names:
         return None
-    parts = np.zeros((CATEGORIES, len(classes)), bool)
-    for scene in scenes:
-        known = scene.target >= 0
-        parts[channels.categories(scene.channels[known]), scene.target[known]] = True
+    parts = np.zeros((CATEGORIES, len(data.classes)), bool)
+    for cloud in data.clouds:
+        known = cloud.target >= 0
+        parts[data.channels.categories(cloud.channels[known]), cloud.target[known]] = True
     return parts | ~parts.any(1, keepdims=True)
 
 
-def _fingerprint(scenes: list[TrainingCloud], settings: SegmenterSettings) -> str:
-    digest = hashlib.sha256(repr(settings).encode())
-    for scene in scenes:
-        for values in (scene.xyz_m, scene.channels, scene.target):
-            digest.update(np.ascontiguousarray(values).view(np.uint8).data if values.size else b"")
+def _fingerprint(data: TrainingSet) -> str:
+    digest = hashlib.sha256(repr(data.settings).encode())
+    for cloud in data.clouds:
+        for values in (cloud.xyz_m, cloud.channels, cloud.target):
+            digest.update(values.tobytes())
     return digest.hexdigest()
 
 
 def _calibrate(
-    sampler: LogitSampler, scenes: list[TrainingCloud], units: SplitUnits, held: Rows, classes: Rows
+    sampler: LogitSampler, data: TrainingSet, units: SplitUnits, held: Rows
 ) -> tuple[dict[Method, LabelCalibration], HeldOutScores]:
-    settings, points = sampler.settings, int(units.counts[held].sum())
+    settings, points = data.settings, int(units.counts[held].sum())
     if points < FEW_HELD_POINTS:
         warn(
             f"Only {points} labelled points were held out, so confidence, sets and the scores "
@@ -118,7 +90,7 @@ def _calibrate(
     rng = np.random.default_rng([settings.seed, 5])
     draws: dict[Method, list[LogitSamples]] = {method: [] for method in METHODS}
     truth, half, start = [], [], 0
-    for scene, unit in zip(scenes, units.of_point, strict=True):
+    for scene, unit in zip(data.clouds, units.of_point, strict=True):
         wanted = np.flatnonzero(np.isin(unit, held) & (scene.target >= 0))
         if not len(wanted):
             continue
@@ -138,10 +110,10 @@ def _calibrate(
                 share_encoder=True,
             )
             draws[method] += [replace(draw, places=places[draw.places]) for draw in made]
-    results = {
-        method: calibrate(draws[method], np.concatenate(truth), np.concatenate(half), classes)
-        for method in METHODS
-    }
-    scores = {method: result[1] for method, result in results.items()}
-    held_out = HeldOutScores(points, len(held), units.block_m, [], scores)
-    return {method: result[0] for method, result in results.items()}, held_out
+    calibrations, scores = {}, {}
+    for method in METHODS:
+        calibrations[method], scores[method] = calibrate(
+            draws[method], np.concatenate(truth), np.concatenate(half), data.classes
+        )
+    files = [] if units.block_m else [data.clouds[unit].name for unit in sorted(held)]
+    return calibrations, HeldOutScores(points, len(held), units.block_m, files, scores)

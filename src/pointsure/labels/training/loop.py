@@ -13,10 +13,11 @@ from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
-from pointsure.labels.nets.backbone import Batch, TrainingCloud
+from pointsure.labels.nets.backbone import Batch
 from pointsure.labels.nets.layers import DropoutMasks
 from pointsure.labels.nets.runtime import torch_threads
 from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.labels.training.data import TrainingCloud
 from pointsure.labels.training.loss import guided_loss, soft_iou_loss
 from pointsure.labels.training.schedule import Schedule
 

@@ -1,6 +1,8 @@
 """Muon for weight matrices (Jordan et al., 2024), with Adam for the rest.
 
-In the few hundred steps that a CPU affords, it gets further than Adam alone.
+In the few hundred steps that a CPU affords, it gets further than Adam alone. It takes the same
+steps as ``torch.optim.Muon``. That one always multiplies in bfloat16, which is many times slower
+on a CPU that has to emulate it.
 """
 
 from collections.abc import Iterable

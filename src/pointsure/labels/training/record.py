@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -33,16 +32,6 @@ class TrainingRecord:
     spacing_m: float
     held_out: HeldOutScores
     cloud_digests: list[str]
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "TrainingRecord":
-        held = stored["held_out"]
-        methods = {name: MainScores(**scores) for name, scores in held["methods"].items()}
-        restored: dict[str, Any] = {
-            "class_points": {int(code): int(n) for code, n in stored["class_points"].items()},
-            "held_out": HeldOutScores(**held | {"methods": methods}),
-        }
-        return cls(**stored | restored)
 
 
 def cloud_digest(xyz_m: Floats) -> str:

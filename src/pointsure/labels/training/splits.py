@@ -25,10 +25,9 @@ class SplitUnits:
 
 
 def find_units(
-    clouds_m: Sequence[Floats], targets: Sequence[Rows], block_m: float | None
+    clouds_m: Sequence[Floats], targets: Sequence[Rows], classes: int, block_m: float | None
 ) -> SplitUnits:
     """Take files if there are enough. Else take blocks, shrunk until enough hold labels."""
-    classes = 1 + max(int(target.max()) for target in targets)
     if len(targets) >= FILES_ENOUGH or block_m is None:
         own = [np.broadcast_to(np.int64(i), len(target)) for i, target in enumerate(targets)]
         return SplitUnits(own, _counts(own, targets, len(own), classes), None)
@@ -86,6 +85,11 @@ def hold_out(units: SplitUnits, share: float, seed: int) -> Rows:
 
 def deal(units: SplitUnits, folds: int, seed: int) -> Rows:
     """Return each unit's fold. Units with rare classes go first, to the fold that lacks them."""
+    if len(units.counts) < folds:
+        raise InputError(
+            f"The labels lie in {len(units.counts)} files or blocks, too few for {folds} "
+            "folds. Ask for fewer folds."
+        )
     shares = units.counts / np.maximum(units.counts.sum(0), 1)
     order = np.random.default_rng([seed, 4]).permutation(len(shares))
     order = order[np.argsort(-shares[order].max(1).round(2), kind="stable")]

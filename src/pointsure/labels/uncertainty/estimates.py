@@ -11,6 +11,9 @@ from pointsure.core.threads import run_in_chunks
 from pointsure.labels.grid import Rows, Singles
 from pointsure.labels.uncertainty.measures import MEASURES, average, with_spreads
 
+_TIE = 1e-3
+"""Probabilities that are this close to an even share rule no class out."""
+
 
 @dataclass(frozen=True)
 class LogitSamples:
@@ -35,7 +38,9 @@ class LabelCalibration:
             raise ValueError("the calibration is out of range")
 
     def sets(self, probabilities: Singles) -> NDArray[np.bool_]:
-        members = probabilities >= self.least_probability
+        """Return (n, classes): which classes are in each point's set."""
+        even = probabilities.max(1, keepdims=True) <= 1 / probabilities.shape[1] + _TIE
+        members = even | (probabilities >= self.least_probability)
         members[np.arange(len(members)), probabilities.argmax(1)] = True
         return members
 
@@ -52,6 +57,11 @@ def combine(
         rows *= np.float32(draw.weight)
         means[draw.places] += rows
     return means
+
+
+def evened(probabilities: Singles) -> Singles:
+    """Make all classes equally likely, but for a trace that keeps their order."""
+    return probabilities * _TIE / 2 + (1 - _TIE / 2) / probabilities.shape[1]
 
 
 def softmax(logits: Singles, temperature: float) -> Singles:

@@ -8,11 +8,12 @@ import torch
 
 from pointsure.core.threads import thread_count
 from pointsure.labels.grid import Floats, Rows, Singles, cells, turned, window_limits
-from pointsure.labels.nets.backbone import Batch, Network, Piece, TrainingCloud
+from pointsure.labels.nets.backbone import Batch, Network, Piece
 from pointsure.labels.nets.layers import point_keys
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet
 from pointsure.labels.nets.pointnets.pointnet2 import PointNet2
 from pointsure.labels.settings import SegmenterSettings
+from pointsure.labels.training.data import TrainingCloud
 
 POSITION_INPUTS = 4
 PIECE_POINTS = 16384

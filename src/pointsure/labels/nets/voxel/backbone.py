@@ -8,11 +8,12 @@ import torch
 
 from pointsure.core.threads import run_in_chunks
 from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
-from pointsure.labels.nets.backbone import Batch, Network, Piece, TrainingCloud
+from pointsure.labels.nets.backbone import Batch, Network, Piece
 from pointsure.labels.nets.voxel.crops import Crops
 from pointsure.labels.nets.voxel.network import POINT_INPUTS, VoxelInputs, VoxelNet
 from pointsure.labels.nets.voxel.pyramid import HALO_VOXELS, Pyramid, build_pyramid, offsets
 from pointsure.labels.settings import SegmenterSettings
+from pointsure.labels.training.data import TrainingCloud
 from pointsure.labels.training.optimiser import Muon
 
 LABELS_IN_CROP = 2048

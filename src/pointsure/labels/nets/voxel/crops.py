@@ -3,8 +3,8 @@
 import numpy as np
 
 from pointsure.labels.grid import Floats, Rows, Singles, cells, turned
-from pointsure.labels.nets.backbone import TrainingCloud
 from pointsure.labels.nets.voxel.surroundings import Outline, squared_up
+from pointsure.labels.training.data import TrainingCloud
 
 CROP_VOXELS = 64
 POINTS_IN_VOXEL = 6

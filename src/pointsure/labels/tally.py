@@ -1,0 +1,70 @@
+"""What the labels of a cloud add up to, counted chunk by chunk."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointsure.core.cloud import Fields
+from pointsure.formats.source import Source
+from pointsure.labels.grid import Floats, Rows
+from pointsure.labels.settings import DOUBTFUL_BELOW, Measure
+from pointsure.stats.regions import RegionFinder
+
+_BINS = 40
+_AVERAGED = ("confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size")
+
+
+@dataclass(frozen=True)
+class LabelFigures:
+    points: int
+    doubtful_share: float
+    mean: dict[str, float]
+    """The means of ``confidence``, the three uncertainties and ``set_size``."""
+
+
+@dataclass(frozen=True)
+class LabelHistogram:
+    edges: list[float]
+    counts: list[int]
+
+
+class LabelTally:
+    def __init__(self, codes: Rows, measure: Measure, source: Source) -> None:
+        self._codes = codes
+        self._sums = np.zeros((2 + len(_AVERAGED), len(codes)))
+        most = math.log(len(codes)) if measure == "pe" else 1.0
+        self._edges = {name: np.linspace(0, most, _BINS + 1) for name in _AVERAGED}
+        self._edges["confidence"] = np.linspace(0, 1, _BINS + 1)
+        self._edges["set_size"] = np.linspace(0.5, len(codes) + 0.5, len(codes) + 1)
+        self._counts = {name: np.zeros(len(e) - 1, np.int64) for name, e in self._edges.items()}
+        self.doubts = RegionFinder(source.point_count, source.template.metres_per_unit)
+        """Finds the regions where doubtful points gather."""
+
+    def add(self, xyz_m: Floats, fields: Fields) -> None:
+        number = np.searchsorted(self._codes, fields["label"])
+        doubtful = fields["confidence"] < DOUBTFUL_BELOW
+        for row, weights in enumerate([None, doubtful, *(fields[name] for name in _AVERAGED)]):
+            self._sums[row] += np.bincount(number, weights, len(self._codes))
+        for name, edges in self._edges.items():
+            bins = ((fields[name] - edges[0]) / (edges[1] - edges[0])).astype(np.intp)
+            self._counts[name] += np.bincount(bins.clip(0, len(edges) - 2), None, len(edges) - 1)
+        self.doubts.add(xyz_m, doubtful, 1 - fields["confidence"])
+
+    def overall(self) -> LabelFigures:
+        return _figures(self._sums.sum(1))
+
+    def classes(self) -> dict[int, LabelFigures]:
+        pairs = zip(self._codes.tolist(), self._sums.T, strict=True)
+        return {code: _figures(sums) for code, sums in pairs if sums[0]}
+
+    def histograms(self) -> dict[str, LabelHistogram]:
+        return {
+            name: LabelHistogram(edges.tolist(), self._counts[name].tolist())
+            for name, edges in self._edges.items()
+        }
+
+
+def _figures(sums: Floats) -> LabelFigures:
+    doubtful, *means = (sums[1:] / sums[0]).tolist()
+    return LabelFigures(int(sums[0]), doubtful, dict(zip(_AVERAGED, means, strict=True)))
