@@ -146,6 +146,10 @@ def test_stations_normals_and_time_are_read(two_stations):
     assert (cloud.fields["gps_time"] - GPS_START_S).tolist() == [61.5, 0.25]
 
 
+def test_points_without_their_numbers_get_no_scanner(two_stations):
+    assert np.isnan(open_cloud(two_stations).read(()).scanner_xyz_m).all()
+
+
 def test_each_station_goes_back_as_a_scan_with_its_pose(two_stations, tmp_path):
     cloud = pointsure.read(two_stations)
     pointsure.write(cloud.select([2, 0, 3, 1]), tmp_path / "out.e57")

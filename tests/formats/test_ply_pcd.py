@@ -123,6 +123,12 @@ def test_lists_in_and_before_the_points_are_passed_over(encoding, order, saved, 
         pointsure.read(saved("a.ply", header + body[:-3]))
 
 
+def test_a_tail_of_zeros_is_told_with_both_counts(saved, notices):
+    content = struct.pack("<3f", 1, 2, 3) + bytes(36)
+    pointsure.read(saved("a.ply", ply("binary_little_endian", 4).encode() + content))
+    assert notices.said("claims 4 points") and notices.said("all but the first 1")
+
+
 def test_a_viewpoint_is_a_station(saved):
     def viewed(viewpoint):
         header = pcd("ascii", 1).replace("POINTS", f"VIEWPOINT {viewpoint}\nPOINTS")
@@ -144,6 +150,7 @@ REFUSED = [
     ("a.ply", ply("ascii", 1)[:-11], "no end"),
     ("a.ply", "1 2 3\n", "not a PLY"),
     ("a.pcd", pcd("binary", 10**15) + "x" * 24, "but it holds 2"),
+    ("a.pcd", pcd("binary", 1) + "0" * 24, "claims 1 points, but it holds 2"),
     ("a.pcd", pcd("ascii", 1, counts="1 1 999999999"), "limit"),
     ("a.pcd", pcd("binary_compressed", 1).encode() + b"\2\0\0\0\x0c\0\0\0\0a", "do not unpack"),
     ("a.pcd", pcd("ascii", 1, sizes="4 4"), "do not agree"),

@@ -14,6 +14,7 @@ from pointsure.core.notices import warn
 Fields = dict[str, NDArray[Any]]
 
 STATION = "point_source_id"
+NO_STATION = -1
 NORMALS = ("nx", "ny", "nz")
 
 
@@ -39,7 +40,7 @@ class Cloud:
     ``xyz`` is (n, 3) float64, in the cloud's own units. Each field has one row for each point.
     ``crs`` is WKT, or a code such as ``EPSG:2263``. A unit is ``m``, ``mm``, ``ft`` or ``us-ft``,
     and is held by its full name. With none given they are the CRS's, or else taken for metres.
-    A cloud with no ``point_source_id`` has at most one of ``stations``, which holds every point.
+    ``stations`` are its scans. If there is only one, it needs no ``point_source_id``.
     """
 
     xyz: NDArray[np.float64]
@@ -100,10 +101,10 @@ class Cloud:
     def scanner_xyz_m(self) -> NDArray[np.float64]:
         """For each point, where the scanner stood, in metres; NaN where that is not known."""
         positions = np.full((len(self), 3), np.nan)
+        numbers = station_numbers(self)
         for station in self.stations:
             if station.pose is not None:
-                rows = self.fields[STATION] == station.number if STATION in self.fields else ...
-                positions[rows] = station.pose[:3, 3]
+                positions[numbers == station.number] = station.pose[:3, 3]
         return positions * self.metres_per_unit
 
     def with_fields(self, fields: Fields) -> "Cloud":
@@ -114,6 +115,13 @@ class Cloud:
         """Return the points picked by a mask, a slice or an array of row numbers."""
         fields = {name: values[rows] for name, values in self.fields.items()}
         return replace(self, xyz=self.xyz[rows], fields=fields)
+
+
+def station_numbers(cloud: Cloud) -> NDArray[Any]:
+    """The number of each point's station, or NO_STATION where the cloud does not tell."""
+    if STATION in cloud.fields:
+        return cloud.fields[STATION]
+    return np.full(len(cloud), cloud.stations[0].number if len(cloud.stations) == 1 else NO_STATION)
 
 
 def warn_of_stale(cloud: Cloud, related: Iterable[str], new: Container[str]) -> None:

@@ -21,6 +21,8 @@ from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
     damaged,
+    filled_records,
+    miscounted,
     reading,
     require_few_fields,
     warn_if_rounded,
@@ -102,6 +104,11 @@ def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:
     with reading(path), path.open("rb") as file:
         header = _read_header(file, path)
         points, lines = header.points, None
+        if header.encoding == "binary":  # PCL pads the file with zeros.
+            start, size = file.tell(), points.dtype.itemsize
+            held = filled_records(path, start, size, (path.stat().st_size - start) // size)
+            if held > points.count:
+                raise miscounted(path, points.count, held)
         if header.encoding == "ascii":
             lines = records.lines_after(file, path, header.lines)
             blocks = points.text(lines, ("x", "y", "z", *_PACKED))

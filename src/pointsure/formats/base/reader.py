@@ -31,6 +31,29 @@ def damaged(path: Path | str, cause: str) -> InputError:
     )
 
 
+def miscounted(path: Path, claimed: int, held: int) -> InputError:
+    return damaged(path, f"its header claims {claimed:,} points, but it holds {held:,}")
+
+
+def filled_records(path: Path, start: int, size: int, count: int) -> int:
+    """How many records of ``size`` bytes there are, less those at the end that are all zeros."""
+    with path.open("rb") as file:
+        while count:
+            first = max(count - 2**18 // size - 1, 0)
+            file.seek(start + first * size)
+            if filled := len(file.read((count - first) * size).rstrip(b"\0")):
+                return first + -(-filled // size)
+            count = first
+    return 0
+
+
+def warn_of_zeros(path: Path, claimed: int, records: int, filled: int) -> None:
+    warn(
+        f"{path} may be damaged: it claims {claimed:,} points and has {records:,} records, "
+        f"of which all but the first {filled:,} are only zeros."
+    )
+
+
 def block_points(point_bytes: int) -> int:
     """How many points to parse at a time."""
     return max(1, min(BLOCK_POINTS, 2**25 // point_bytes))

@@ -16,7 +16,13 @@ from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
 from pointsure.formats.base.fields import COLOURS, distinct, time_fields
-from pointsure.formats.base.reader import block_points, damaged
+from pointsure.formats.base.reader import (
+    block_points,
+    damaged,
+    filled_records,
+    miscounted,
+    warn_of_zeros,
+)
 from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.text.lines import Line, numbered_lines
 from pointsure.formats.text.rows import RowFormat
@@ -69,12 +75,13 @@ class Records:
     def binary(self, file: BinaryIO) -> Iterator[Fields]:
         room = (self.path.stat().st_size - file.tell()) // self.dtype.itemsize
         if room < self.count:
-            cause = f"its header claims {self.count:,} points, but it holds {max(room, 0):,}"
-            raise damaged(self.path, cause)
-        size = block_points(self.dtype.itemsize)
+            raise miscounted(self.path, self.count, max(room, 0))
+        size, first_byte = block_points(self.dtype.itemsize), file.tell()
         for start in range(0, max(self.count, 1), size):
-            wanted = min(size, self.count - start)
-            yield self.unpack(file.read(wanted * self.dtype.itemsize))
+            yield self.unpack(file.read(min(size, self.count - start) * self.dtype.itemsize))
+        held = filled_records(self.path, first_byte, self.dtype.itemsize, self.count)
+        if self.count - held > 1:
+            warn_of_zeros(self.path, self.count, self.count, held)
 
     def unpack(self, content: bytes) -> Fields:
         stored = np.frombuffer(content, self.dtype)

@@ -43,8 +43,8 @@ FIELD_NAMES = {
     "normalZ": "nz",
 }
 STORED_STATION = "pointsure:pointSourceId"
-NO_SCANNER = "pointsure:poseIsNoScanner"
-"""Marks a scan whose pose is only a nearby origin."""
+AT_SCANNER = "pointsure:poseIsScanner"
+"""Without this mark, the pose of a scan that pointsure wrote is only a nearby origin."""
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _FLAGS = {"isIntensityInvalid": "intensity", "isTimeStampInvalid": "gps_time"}
 _ENDS = ("Minimum", "Maximum")
@@ -119,7 +119,7 @@ def _blocks(path: Path, image: Any, scans: list[_Scan], dropped: Counter[str]) -
     place = from_wkt(_text(image.root(), "coordinateMetadata"))
     # E57 is in metres, so a system in degrees can only say where the site is.
     crs = None if place.horizontal_unit == "degree" else place.crs
-    stations, limits = _stations(scans), _common_limits(path, scans)
+    stations, limits = _stations(image, scans), _common_limits(path, scans)
     blank = Cloud(np.empty((0, 3)), {}, crs, "metre", "metre", str(path))
     if scans and all(scan.start_s > 0 for scan in scans):
         blank._time_offset_s = 0.0
@@ -141,25 +141,19 @@ def _blocks(path: Path, image: Any, scans: list[_Scan], dropped: Counter[str]) -
             yield block
 
 
-def _stations(scans: list[_Scan]) -> tuple[Station, ...]:
+def _stations(image: Any, scans: list[_Scan]) -> tuple[Station, ...]:
     """A pose tells where the scanner stood, unless it is empty or all the scans share it."""
     if any(STATION in scan.fields for scan in scans):
         return ()
+    ours = "pointsure" in map(image.extensionsPrefix, range(image.extensionsCount()))
     poses = [scan.pose for scan in scans] + [np.eye(4)] * (len(scans) == 1)
     varied = any((pose != poses[0]).any() for pose in poses)
-    return tuple(
-        Station(
-            _station_number(scan, number),
-            _text(scan.node, "name"),
-            scan.pose if scan.axes == _SPHERICAL or _is_scanner(scan, varied) else None,
-        )
-        for number, scan in enumerate(scans)
-    )
-
-
-def _is_scanner(scan: _Scan, varied: bool) -> bool:
-    stated = get_fields(scan.node)
-    return NO_SCANNER not in stated and (varied or STORED_STATION in stated)
+    stations = []
+    for place, scan in enumerate(scans):
+        placed = AT_SCANNER in get_fields(scan.node) if ours else varied or scan.axes == _SPHERICAL
+        name = _text(scan.node, "name")
+        stations.append(Station(_station_number(scan, place), name, scan.pose if placed else None))
+    return tuple(stations)
 
 
 def _station_number(scan: _Scan, place: int) -> int:

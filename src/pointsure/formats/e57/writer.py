@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from pye57 import libe57
 
-from pointsure.core.cloud import NORMALS, STATION, Cloud, Station
+from pointsure.core.cloud import NO_STATION, NORMALS, STATION, Cloud, Station, station_numbers
 from pointsure.core.errors import OutputError
 from pointsure.core.transforms import pose_matrix, quaternion_wxyz, transformed
 from pointsure.formats.base.fields import COLOURS, time_fields
 from pointsure.formats.base.reader import widened
 from pointsure.formats.base.spill import Spill
 from pointsure.formats.base.target import Target, Writer
-from pointsure.formats.e57.reader import CARTESIAN, FIELD_NAMES, NO_SCANNER, STORED_STATION
+from pointsure.formats.e57.reader import AT_SCANNER, CARTESIAN, FIELD_NAMES, STORED_STATION
 
 _BUFFER_POINTS = 2**16
 _STORED = {name: "nor:" * (name in NORMALS) + stored for stored, name in FIELD_NAMES.items()}
@@ -29,7 +29,6 @@ _EXTENSIONS = {
     "nor": "http://www.libe57.org/E57_NOR_surface_normals.txt",
     "pointsure": "urn:pointsure:e57:1",
 }
-_NO_STATION = -1
 
 
 class E57Writer(Writer):
@@ -71,8 +70,8 @@ class E57Writer(Writer):
         fields = {name: chunk.fields[name] for name in self._stored}
         chunk = replace(chunk, xyz=chunk.xyz * self._metres, fields=fields)
         numbers = [station.number for station in chunk.stations]
-        ids = fields.get(STATION, np.full(len(chunk), numbers[0] if numbers else _NO_STATION))
-        groups = np.where(np.isin(ids, numbers), ids, np.int64(_NO_STATION)).astype(np.int64)
+        ids = station_numbers(chunk)
+        groups = np.where(np.isin(ids, numbers), ids, np.int64(NO_STATION)).astype(np.int64)
         for group in np.unique(groups).tolist():
             self._spill.add(chunk.select(groups == group), group)
             self._groups.add(group)
@@ -96,8 +95,8 @@ class E57Writer(Writer):
         try:
             for name, value in root.items():
                 image.root().set(name, self._node(value))
-            for group in sorted(self._groups) or [_NO_STATION]:
-                self._write_scan(scans, stations.get(group, Station(_NO_STATION)))
+            for group in sorted(self._groups) or [NO_STATION]:
+                self._write_scan(scans, stations.get(group, Station(NO_STATION)))
             image.close()
         except libe57.E57Exception as error:  # Such as a full disk.
             raise OSError(str(error).partition("\n")[0]) from error
@@ -109,7 +108,7 @@ class E57Writer(Writer):
 
     def _write_scan(self, scans: Any, station: Station) -> None:
         stored = dict(self._stored)
-        if station.number != _NO_STATION:
+        if station.number != NO_STATION:
             stored.pop(STATION, None)
         scan, pose, time_shift_s = self._describe(station)
         kinds = {name: libe57.FloatNode(self._image) for name in CARTESIAN}
@@ -156,10 +155,11 @@ class E57Writer(Writer):
                 "translation": dict(zip("xyz", position, strict=True)),
             },
         }
-        if station.number != _NO_STATION:
+        if station.number != NO_STATION:
             scan[STORED_STATION] = int(station.number)
-        if station.pose is None:
-            scan[NO_SCANNER] = 1
+        if station.pose is not None:
+            scan[AT_SCANNER] = 1
+        else:
             scan["cartesianBounds"] = _limits(dict(zip("xyz", (bounds - position).T, strict=True)))
         if "red" in self._stored:
             top = 255 if self.target.source.colour_depth == 0 else 65535

@@ -13,7 +13,7 @@ from laspy import DecompressionSelection
 
 from pointsure.core.errors import InputError
 from pointsure.core.threads import thread_count
-from pointsure.formats.base.reader import damaged
+from pointsure.formats.base.reader import damaged, miscounted
 from pointsure.formats.las.layout import LASZIP, Layout
 
 _UNCHUNKED, _LAYERED = 1, 3
@@ -50,10 +50,6 @@ if hasattr(os, "register_at_fork"):
 def in_parallel() -> bool:
     """The codec's threads do not survive a fork: a child that used them would wait for ever."""
     return thread_count() > 1 and not _forked
-
-
-def miscounted(path: Path, claimed: int, held: int) -> InputError:
-    return damaged(path, f"its header claims {claimed:,} points, but it holds {held:,}")
 
 
 class Codec:

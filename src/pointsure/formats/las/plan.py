@@ -221,7 +221,7 @@ def _lies_on(source: Source, scales: NDArray[Any], offsets: NDArray[Any]) -> boo
         return False
     others = [each.header.offsets for each in layouts if (each.header.offsets != offsets).any()]
     # The headers' bounds spare a pass. If they are wrong, the writer notices the overflow.
-    boxes = np.vstack([(each.header.mins, each.header.maxs) for each in layouts] or [offsets])
+    boxes = np.array([(each.header.mins, each.header.maxs) for each in layouts])
     return not others or (holds(np.array(others)) and _fit(np.rint((boxes - offsets) / scales)))
 
 

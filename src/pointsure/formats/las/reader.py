@@ -13,9 +13,19 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.formats.base.reader import MAX_COORDINATE, Bounds, Reader, damaged, reading, widened
+from pointsure.formats.base.reader import (
+    MAX_COORDINATE,
+    Bounds,
+    Reader,
+    damaged,
+    filled_records,
+    miscounted,
+    reading,
+    warn_of_zeros,
+    widened,
+)
 from pointsure.formats.las.layout import Layout, read_layout
-from pointsure.formats.las.laz import Codec, miscounted
+from pointsure.formats.las.laz import Codec
 
 CACHE_POINTS = 8192
 """Fields are moved in and out of this many stored points at a time, which stay in the cache."""
@@ -85,7 +95,8 @@ class LasReader(Reader):
         ends = [header.start_of_first_evlr] * bool(header.number_of_evlrs)
         ends += [at for at in [header.start_of_waveform_data_packet_record] if at > start]
         end = min([size, *ends])
-        room = max(0, end - start) // self._dtype.itemsize
+        width = self._dtype.itemsize
+        room = max(0, end - start) // width
         if claimed and end == start:
             # Tools that filter out every point leave such a header behind.
             warn(f"{path} claims {claimed:,} points, but ends with its header.")
@@ -93,7 +104,7 @@ class LasReader(Reader):
         elif self._codec is not None:
             if room > 1 and not claimed:
                 raise damaged(path, "its header claims 0 points, but it holds some")
-        elif room < claimed or (held := self._before_zeros(room)) > claimed:
+        elif room < claimed or (held := filled_records(path, start, width, room)) > claimed:
             raise miscounted(path, claimed, room if room < claimed else held)
         elif held < claimed and self._excludes_zeros():
             cause = (
@@ -101,22 +112,7 @@ class LasReader(Reader):
             )
             raise damaged(path, cause)
         elif room - held > 1:
-            warn(
-                f"{path} may be damaged: it claims {claimed:,} points and has {room:,} records, "
-                f"of which all but the first {held:,} are only zeros."
-            )
-
-    def _before_zeros(self, count: int) -> int:
-        """The number of records, without those at the end that are all zeros."""
-        size = self._dtype.itemsize
-        with self._path.open("rb") as file:
-            while count:
-                first = max(count - CACHE_POINTS, 0)
-                file.seek(self.layout.header.offset_to_point_data + first * size)
-                if filled := len(file.read((count - first) * size).rstrip(b"\0")):
-                    return first + -(-filled // size)
-                count = first
-        return 0
+            warn_of_zeros(path, claimed, room, held)
 
     def _excludes_zeros(self) -> bool:
         """A record of zeros is a point at the offset, with no return number."""
