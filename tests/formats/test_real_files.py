@@ -58,6 +58,11 @@ def test_rotated_scans_land_on_their_source_with_their_stations():
     assert set(scans.fields["point_source_id"]) == {1, 2, 3}
 
 
+def test_no_return_is_numbered_past_the_last():
+    fields = pointsure.read(real("formats/libe57__ColourRepresentation.e57")).fields
+    assert set(fields["return_number"]) == set(fields["number_of_returns"]) == {1}
+
+
 def test_pcd_and_las_of_one_survey_agree():
     pcd, las = (pointsure.read(real(f"formats/pdal__autzen-utm.{end}")) for end in ("pcd", "las"))
     for name in ("intensity", "classification", "gps_time", "point_source_id", "red"):

@@ -215,8 +215,10 @@ def _fields(scan: _Scan, stored: Fields, limits: tuple[float, float] | None) -> 
             fields[name] = np.rint(share * 65535).astype(np.uint16)
         elif stored_name == "timeStamp":
             fields[name] = values + scan.start_s
-        elif stored_name == "returnIndex":  # E57 counts returns from 0, and LAS from 1.
-            fields[name] = values + 1
+        elif stored_name == "returnIndex":
+            # E57 counts returns from 0, and LAS from 1. Some writers store return 1 of 1.
+            most = stored.get("returnCount", 0)
+            fields[name] = np.where(values == most, np.maximum(most, 1), values + 1)
         elif name == "intensity" and limits and (own := scan.intensity_limits):
             fields[name] = limits[0] + (values - own[0]) * (np.ptp(limits) / np.ptp(own))
         else:
