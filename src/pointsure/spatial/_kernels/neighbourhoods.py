@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core import lanes
-from pointsure.core.jit import int64, lean_kernel, lean_part, uint64
+from pointsure.core.jit import inline_part, int64, lean_kernel, lean_part, uint64
 from pointsure.core.lanes import WIDTH, aligned_zeros, greater, lane, lesser, load, load4, store
 from pointsure.core.threads import map_in_threads
 from pointsure.spatial._kernels.descent import NUDGE, descend
@@ -36,6 +36,7 @@ _SLOTS = 128
 """A sort key is a squared distance, with the number of a slot in its lowest seven bits."""
 _CANDIDATES = 4096
 _CHUNK_POINTS = 2048
+_ATTEMPTS = 8
 _FAR = 1e300
 _SET_BITS = np.array(
     [([bit for bit in range(8) if mask >> bit & 1] + [0] * 8)[:8] for mask in range(256)], np.uint16
@@ -52,6 +53,17 @@ class _Scratch(NamedTuple):
     sort_bits: NDArray[np.int64]
     slot_rows: Rows
     stack: Rows
+
+
+class _Gathered(NamedTuple):
+    """What ``near`` holds: the points within reach of a box, which is a leaf's or one point."""
+
+    low: Any
+    high: Any
+    reach2: float
+    size: int
+    """0 if they are still to be gathered."""
+    for_leaf: bool
 
 
 def search_own(
@@ -225,6 +237,59 @@ def _sort_lanes(network: Any, s: _Scratch, neighbours: Rows, first: int, stop: i
             rows[rank] = s.slot_rows[uint64(slot * WIDTH + place)]
 
 
+@inline_part
+def _select(
+    tree: KdTree,
+    point: Any,
+    gathered: _Gathered,
+    guess: float,
+    ceiling: float,
+    count: int,
+    capacity: int,
+    s: _Scratch,
+) -> tuple[int, float, _Gathered]:
+    """Leave from ``count`` to ``capacity`` of the point's nearest in ``kept``.
+
+    ``guess`` and ``ceiling`` are a likely and a sure squared radius that holds so many. Return
+    the number kept, with a guess and the candidates for the next point.
+    """
+    low, high, reach2, found, for_leaf = gathered
+    if not for_leaf:
+        low, high, reach2, found = point, point, 1.3 * guess, 0
+    for _ in range(_ATTEMPTS if ceiling > 1 else 0):
+        if found <= 0:
+            found = _gather(tree, low, high, reach2, s)
+        if found < 0:
+            # Too many: a wide leaf is near a dense surface. Gather for one point, then less far.
+            low, high, reach2, for_leaf = point, point, reach2 * (1.0 if for_leaf else 0.3), False
+            continue
+        offset = point - low + load4(NUDGE, 0)
+        size, guess = _keep_nearest(offset, found, count, capacity, guess, reach2, s)
+        if size > capacity:
+            break
+        if size >= count:
+            guess *= (count + capacity) / (2 * size)
+            return size, guess, _Gathered(low, high, reach2, found, for_leaf)
+        # Too few: gather from further away.
+        guess = reach2 * min(1.1 * count / max(size, 1), 4.0)
+        reach2, found = min(1.25 * guess, ceiling), 0
+
+    # No limit works among duplicates, but the plain search always does.
+    descend(tree, point, count, _FAR, s.keys, s.near_rows, s.stack)
+    for slot in range(count):
+        s.kept[slot] = slot
+    return count, s.keys[count - 1], _Gathered(low, high, reach2, int64(0), for_leaf)
+
+
+@lean_part
+def _put_first(centre: int, rows: Rows) -> None:
+    """Among duplicates, the point itself comes first."""
+    rank = 0
+    while rank < len(rows) - 1 and rows[rank] != centre:
+        rank += 1
+    rows[rank], rows[0] = rows[0], centre
+
+
 @lean_kernel
 def _search(
     tree: KdTree,
@@ -236,55 +301,26 @@ def _search(
     centres: Rows,
     neighbours: Rows,
 ) -> int:
+    """Fill ``centres`` and ``neighbours`` for the wanted points of the leaves. Return how many."""
     points, nodes, boxes = tree
-    count, nudge = neighbours.shape[1], load4(NUDGE, 0)
-    done, size, guess, previous = int64(0), int64(0), _FAR, nudge
+    count, done, size = neighbours.shape[1], int64(0), int64(0)
+    guess, previous = _FAR, load4(NUDGE, 0)  # No point is at the nudge.
     for leaf in leaves:
-        low, high = load4(boxes, 8 * leaf), load4(boxes, 8 * leaf + 4)
         ceiling = (np.sqrt(radius2_at_most(tree, int64(nodes[leaf, START]), count)) + 1) ** 2
         guess = min(guess, ceiling)
-        reach2, found, alone = min(1.4 * guess, ceiling), 0, False
+        low, high = load4(boxes, 8 * leaf), load4(boxes, 8 * leaf + 4)
+        near = _Gathered(low, high, min(1.4 * guess, ceiling), int64(0), True)
         for row in range(nodes[leaf, START], nodes[leaf, STOP]):
             if not wanted[row]:
                 continue
             point = load4(points, 4 * row)
-            # A duplicate has the neighbours of the point before it.
-            if length2(point - previous) > 0:
-                if alone:
-                    reach2, found = 1.3 * guess, 0
-                size = 0
-                for _ in range(8 if ceiling > 1 else 0):
-                    if alone:
-                        low = high = point
-                    if found <= 0:
-                        found = _gather(tree, low, high, reach2, s)
-                    if found < 0:
-                        # The leaf is wide and near a dense surface: gather for each point.
-                        reach2, alone = reach2 * (0.3 if alone else 1.0), True
-                        continue
-                    offset = point - low + nudge
-                    size, guess = _keep_nearest(offset, found, count, capacity, guess, reach2, s)
-                    if size >= count:
-                        break
-                    guess = reach2 * min(1.1 * count / max(size, 1), 4.0)
-                    reach2, found = min(1.25 * guess, ceiling), 0
-                if count <= size <= capacity:
-                    guess *= (count + capacity) / (2 * size)
-                else:
-                    descend(tree, point, count, _FAR, s.keys, s.near_rows, s.stack)
-                    for slot in range(count):
-                        s.kept[slot] = slot
-                    size, guess, found = count, s.keys[count - 1], 0
+            if length2(point - previous) > 0:  # A duplicate has the neighbours of the last point.
+                size, guess, near = _select(tree, point, near, guess, ceiling, count, capacity, s)
             _fill_lane(done % WIDTH, size, capacity, s)
             centres[done], done, previous = row, done + 1, point
             if done % WIDTH == 0:
                 _sort_lanes(network, s, neighbours, done - WIDTH, done)
     _sort_lanes(network, s, neighbours, done - done % WIDTH, done)
     for i in range(done):
-        # Among duplicates, the point itself comes first.
-        rank = 0
-        while rank < count - 1 and neighbours[i, rank] != centres[i]:
-            rank += 1
-        neighbours[i, rank] = neighbours[i, 0]
-        neighbours[i, 0] = centres[i]
+        _put_first(centres[i], neighbours[i])
     return done
