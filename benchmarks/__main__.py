@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.common import machine
 
-SPEED = ("kernels", "end_to_end", "scale", "semantics")
+SPEED = ("kernels", "meshes", "end_to_end", "scale", "semantics")
 NAMES = (*SPEED, "tables", "ablation", "transfer", "semantics_quality", "backbones")
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -107,6 +107,36 @@ def test_huge_and_tiny_triangles_match_the_twin(seed):
     np.testing.assert_allclose(np.abs(measure(soup, points, 0.05)[0]), expected, atol=1e-10)
 
 
+def slivers(kind, random, count=150):
+    """Long thin triangles, as CAD programs export them."""
+    angle = np.sort(random.uniform(0, 2 * np.pi, count))
+    rim = np.c_[np.cos(angle), np.sin(angle), 0 * angle]
+    if kind == "strip":
+        rim = np.outer(angle / 6, [1, 0, 0])
+    a, b = rim[1:-1], rim[2:]
+    hubs = {"disc": [0, 0, 0], "cone": [0.2, 0, 0.7], "corner": rim[0]}
+    if kind in hubs:
+        return np.stack([0 * a + hubs[kind], a, b], axis=1)
+    c, d = a + np.array([0, 0, 3]), b + np.array([0, 0, 3])
+    return np.concatenate([np.stack([a, b, c], axis=1), np.stack([b, d, c], axis=1)])
+
+
+@quick
+@given(seeds, st.sampled_from(["disc", "cone", "corner", "strip", "tube"]), st.booleans())
+def test_fans_and_strips_match_the_twin_and_plain_boxes(seed, kind, turned):
+    random = np.random.default_rng(seed)
+    soup = slivers(kind, random) @ Rotation.from_rotvec(turned * random.normal(size=3)).as_matrix()
+    on_mesh = random.dirichlet([0.3] * 3, len(soup))[:, None] @ soup
+    points = on_mesh[:, 0] + random.normal(size=(len(soup), 3)) * 10 ** random.uniform(-5, 0)
+    tree = build_mesh_tree(soup.reshape(-1, 3), np.arange(soup.size // 3).reshape(-1, 3))
+    assert (tree.prism_of_node >= 0).mean() > 0.5
+    found = mesh_feet(tree, points, np.inf)
+    np.testing.assert_allclose(abs(found.signed_m), twin_distance(soup, points), atol=1e-10)
+    plain = mesh_feet(tree._replace(prism_of_node=0 * tree.prism_of_node - 1), points, np.inf)
+    np.testing.assert_allclose(found.signed_m, plain.signed_m, atol=1e-12)
+    np.testing.assert_array_equal(found.past_edge, plain.past_edge)
+
+
 @pytest.mark.parametrize("turn", [(0, 0, 0), (0.3, -1.1, 0.7)])
 @pytest.mark.parametrize(
     ("point", "distance_m", "past"),
@@ -128,6 +158,14 @@ def test_the_border_of_a_sheet(point, distance_m, past, turn):
     signed_m, past_edge = measure(SQUARE @ matrix, np.array([point]) @ matrix, 0.9)
     assert signed_m[0] == pytest.approx(distance_m, nan_ok=True)
     assert past_edge[0] == past
+
+
+def test_points_beyond_the_hub_of_a_fan():
+    rim = np.linspace([1, 0, 0], [0, 1, 0], 500)
+    soup = np.stack([0 * rim[1:], rim[:-1], rim[1:]], axis=1)
+    signed_m, past_edge = measure(soup, [[-0.1, -0.2, 0.2], [-0.2, -0.3, -0.6], [-2, -2, -1]])
+    assert signed_m == pytest.approx([0.3, -0.7, -3])
+    assert past_edge.tolist() == [True, False, True]
 
 
 def test_a_box_with_no_lid_ends_only_at_its_rim():

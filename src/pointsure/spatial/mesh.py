@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
 from pointsure.spatial._kernels.mesh.boxes import Floats, build_hierarchy
-from pointsure.spatial._kernels.mesh.search import NORMAL, WELD_M, MeshTree, search
+from pointsure.spatial._kernels.mesh.prisms import build_prisms
+from pointsure.spatial._kernels.mesh.search import WELD_M, MeshTree, search
+from pointsure.spatial._kernels.mesh.vectors import NORMAL
 
 __all__ = ["MeshTree", "build_mesh_tree", "mesh_feet"]
 
@@ -41,7 +43,7 @@ def build_mesh_tree(vertices_m: ArrayLike, triangles: ArrayLike) -> MeshTree:
     kept = kept[order]
     faces = np.empty((len(kept), 4, 3))
     faces[:, :NORMAL], faces[:, NORMAL] = corners[kept], normals[kept] / twice_area[kept, None]
-    return MeshTree(faces, node_boxes, links, depth, origin_m, heading)
+    return MeshTree(faces, node_boxes, links, depth, *build_prisms(faces, links), origin_m, heading)
 
 
 class Feet(NamedTuple):

@@ -11,16 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.jit import inline_part, kernel, part
+from pointsure.core.jit import inline_part, lean_kernel, lean_part
 from pointsure.spatial._kernels.mesh.boxes import Floats, Integers
-
-Vector = tuple[float, float, float]
+from pointsure.spatial._kernels.mesh.prisms import prism_square
+from pointsure.spatial._kernels.mesh.vectors import NORMAL, Vector, add, at, cross, dot, minus, unit
 
 WELD_M = 1e-6
 """Parts of a mesh that are closer than this touch."""
 
-NORMAL = 3
 _WELD_SQUARE = WELD_M**2
+_HUB_TRIANGLES = 64
+_PAST_TIES = 1 + 1e-11
+"""All of a fan is equally near to a point beyond its hub. One triangle of it is enough."""
 
 
 class MeshTree(NamedTuple):
@@ -31,83 +33,75 @@ class MeshTree(NamedTuple):
     boxes: Floats
     links: Integers
     depth: int
+    prisms: Floats
+    prism_of_node: Integers
     origin_m: Floats
     heading: Floats
     """The cosine and sine of the frame's turn about z."""
 
 
-@inline_part
-def _at(faces: Floats, face: int, corner: int) -> Vector:
-    return faces[face, corner, 0], faces[face, corner, 1], faces[face, corner, 2]
+class _Rim(NamedTuple):
+    """The triangles that meet at a spot on an edge or a vertex."""
+
+    spot: Vector
+    pseudonormal: Vector
+    on_border: bool
+    is_hub: bool
+    """So many meet that the search keeps this for the next point with the same spot."""
+    highest: float
+    """The point's greatest height over any of them."""
 
 
 @inline_part
-def _add(a: Vector, b: Vector, times: float) -> Vector:
-    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
-
-
-@inline_part
-def _minus(a: Vector, b: Vector) -> Vector:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-@inline_part
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline_part
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inline_part
-def _box_square(boxes: Floats, node: int, point: Vector) -> float:
-    total = 0.0
+def _node_square(tree: MeshTree, node: int, point: Vector) -> float:
+    """The least squared distance that a triangle under the node can have."""
+    boxes, total = tree.boxes, 0.0
     for axis in range(3):
         gap = max(max(boxes[node, axis] - point[axis], point[axis] - boxes[node, axis + 3]), 0.0)
         total += gap * gap
-    return total
+    if tree.prism_of_node[node] < 0:
+        return total
+    return max(total, _PAST_TIES * prism_square(tree.prisms, tree.prism_of_node[node], point))
 
 
 @inline_part
 def _side(faces: Floats, face: int, corner: int, point: Vector) -> tuple[Vector, Vector]:
     """Return the edge that leaves a corner, and the point's offset from that corner."""
-    start = _at(faces, face, corner)
-    return _minus(_at(faces, face, (corner + 1) % 3), start), _minus(point, start)
+    start = at(faces, face, corner)
+    return minus(at(faces, face, (corner + 1) % 3), start), minus(point, start)
 
 
 @inline_part
 def _from_edge(edge: Vector, offset: Vector) -> Vector:
-    return _add(offset, edge, -min(max(_dot(offset, edge) / _dot(edge, edge), 0.0), 1.0))
+    return add(offset, edge, -min(max(dot(offset, edge) / dot(edge, edge), 0.0), 1.0))
 
 
-@part
+@lean_part
 def _from_face(faces: Floats, face: int, point: Vector) -> tuple[Vector, bool]:
     """Return the vector from a triangle's closest point, and whether that is on its rim."""
-    normal = _at(faces, face, NORMAL)
-    height = _dot(_minus(point, _at(faces, face, 0)), normal)
+    normal = at(faces, face, NORMAL)
+    height = dot(minus(point, at(faces, face, 0)), normal)
     gap, least = (height * normal[0], height * normal[1], height * normal[2]), math.inf
     for corner in range(3):
         edge, offset = _side(faces, face, corner, point)
-        if _dot(_cross(edge, offset), normal) <= 0:
+        if dot(cross(edge, offset), normal) <= 0:
             candidate = _from_edge(edge, offset)
-            if _dot(candidate, candidate) < least:
-                gap, least = candidate, _dot(candidate, candidate)
+            if dot(candidate, candidate) < least:
+                gap, least = candidate, dot(candidate, candidate)
     return gap, least < math.inf
 
 
-@part
+@lean_part
 def _nearest_face(tree: MeshTree, point: Vector, best: float, stack: Integers) -> int:
     """Return the nearest triangle whose squared distance is at most ``best``, or -1."""
-    faces, boxes, links = tree.faces, tree.boxes, tree.links
+    faces, links = tree.faces, tree.links
     found, top, stack[0] = -1, 0, 0
     while top >= 0:
         node, top = stack[top], top - 1
-        square = _box_square(boxes, node, point)
+        square = _node_square(tree, node, point)
         while square <= best and links[node, 1] == 0:
             near, far = links[node, 0], links[node, 0] + 1
-            square, far_square = _box_square(boxes, near, point), _box_square(boxes, far, point)
+            square, far_square = _node_square(tree, near, point), _node_square(tree, far, point)
             if far_square < square:
                 near, far, square, far_square = far, near, far_square, square
             if far_square <= best:
@@ -117,15 +111,15 @@ def _nearest_face(tree: MeshTree, point: Vector, best: float, stack: Integers) -
         if square > best:
             continue
         for face in range(links[node, 0], links[node, 0] + links[node, 1]):
-            height = _dot(_minus(point, _at(faces, face, 0)), _at(faces, face, NORMAL))
+            height = dot(minus(point, at(faces, face, 0)), at(faces, face, NORMAL))
             if height * height <= best:
                 gap = _from_face(faces, face, point)[0]
-                if _dot(gap, gap) <= best:
-                    found, best = face, _dot(gap, gap)
+                if dot(gap, gap) <= best:
+                    found, best = face, dot(gap, gap)
     return found
 
 
-@part
+@lean_part
 def _wedge(faces: Floats, face: int, spot: Vector) -> tuple[float, Vector]:
     """Return the angle that a triangle fills round a spot on it, and its edges through the spot.
 
@@ -135,46 +129,51 @@ def _wedge(faces: Floats, face: int, spot: Vector) -> tuple[float, Vector]:
     corner_angle, edges, flow = 0.0, 0, (0.0, 0.0, 0.0)
     for corner in range(3):
         edge, offset = _side(faces, face, corner, spot)
-        gap, beyond = _from_edge(edge, offset), _minus(offset, edge)
-        if _dot(gap, gap) > _WELD_SQUARE:
+        gap, beyond = _from_edge(edge, offset), minus(offset, edge)
+        if dot(gap, gap) > _WELD_SQUARE:
             continue
         at_start, at_end = (
-            _dot(offset, offset) <= _WELD_SQUARE,
-            _dot(beyond, beyond) <= _WELD_SQUARE,
+            dot(offset, offset) <= _WELD_SQUARE,
+            dot(beyond, beyond) <= _WELD_SQUARE,
         )
         edges += 1
-        flow = _add(flow, edge, (2 - at_start - at_end) / math.sqrt(_dot(edge, edge)))
+        flow = add(flow, edge, (2 - at_start - at_end) / math.sqrt(dot(edge, edge)))
         if at_start:
-            other = _minus(_at(faces, face, (corner + 2) % 3), _at(faces, face, corner))
-            across = _cross(edge, other)
-            corner_angle = math.atan2(math.sqrt(_dot(across, across)), _dot(edge, other))
+            other = minus(at(faces, face, (corner + 2) % 3), at(faces, face, corner))
+            across = cross(edge, other)
+            corner_angle = math.atan2(math.sqrt(dot(across, across)), dot(edge, other))
     return (corner_angle if edges > 1 else math.pi * (2 - edges)), flow
 
 
-@part
-def _judge_rim(tree: MeshTree, spot: Vector, gap: Vector, stack: Integers) -> tuple[float, bool]:
-    """Return the gap's part along the pseudonormal at a spot, and whether it is past an edge."""
-    faces, boxes, links = tree.faces, tree.boxes, tree.links
-    side, highest, flow = 0.0, 0.0, (0.0, 0.0, 0.0)
+@lean_part
+def _rim_at(tree: MeshTree, spot: Vector, gap: Vector, stack: Integers) -> _Rim:
+    faces, links = tree.faces, tree.links
+    triangles, highest, pseudonormal, flow = 0, 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
     top, stack[0] = 0, 0
     while top >= 0:
         node, top = stack[top], top - 1
-        if _box_square(boxes, node, spot) > _WELD_SQUARE:
+        if _node_square(tree, node, spot) > _WELD_SQUARE:
             continue
         if links[node, 1] == 0:
             stack[top + 1], stack[top + 2], top = links[node, 0], links[node, 0] + 1, top + 2
         for face in range(links[node, 0], links[node, 0] + links[node, 1]):
             apart = _from_face(faces, face, spot)[0]
-            if _dot(apart, apart) <= _WELD_SQUARE:
+            if dot(apart, apart) <= _WELD_SQUARE:
                 angle, own_flow = _wedge(faces, face, spot)
-                height = _dot(gap, _at(faces, face, NORMAL))
-                side, highest = side + angle * height, max(highest, abs(height))
-                flow = _add(flow, own_flow, 1.0)
-    on_border = _dot(flow, flow) > 1e-8
-    return side, on_border and _dot(gap, gap) > max(2 * highest * highest, _WELD_SQUARE)
+                normal = at(faces, face, NORMAL)
+                triangles, highest = triangles + 1, max(highest, abs(dot(gap, normal)))
+                pseudonormal, flow = add(pseudonormal, normal, angle), add(flow, own_flow, 1.0)
+    return _Rim(spot, pseudonormal, dot(flow, flow) > 1e-8, triangles > _HUB_TRIANGLES, highest)
 
 
-@kernel
+@inline_part
+def _is_past(rim: _Rim, gap: Vector) -> bool:
+    """Whether a point is further beyond an open border than above or below the surface."""
+    height = dot(gap, unit(rim.pseudonormal)) if rim.is_hub else rim.highest
+    return rim.on_border and dot(gap, gap) > max(2 * height * height, _WELD_SQUARE)
+
+
+@lean_kernel
 def search(
     tree: MeshTree,
     xyz_m: Floats,
@@ -185,20 +184,26 @@ def search(
     offset_m: Floats,
 ) -> None:
     cosine, sine, origin_m = tree.heading[0], tree.heading[1], tree.origin_m
+    nowhere = (math.nan, math.nan, math.nan)
+    hub = _Rim(nowhere, nowhere, False, True, 0.0)
     for i in range(len(xyz_m)):
         x, y, z = xyz_m[i, 0] - origin_m[0], xyz_m[i, 1] - origin_m[1], xyz_m[i, 2] - origin_m[2]
         point = (cosine * x + sine * y, cosine * y - sine * x, z)
         signed_m[i], past_edge[i], offset_m[i] = math.nan, False, math.nan
-        if not math.isfinite(_dot(point, point)):
+        if not math.isfinite(dot(point, point)):
             continue
         face = _nearest_face(tree, point, reach_m * reach_m, stack)
         if face < 0:
             continue
         gap, on_rim = _from_face(tree.faces, face, point)
-        side = _dot(gap, _at(tree.faces, face, NORMAL))
+        side = dot(gap, at(tree.faces, face, NORMAL))
         if on_rim:
-            side, past_edge[i] = _judge_rim(tree, _minus(point, gap), gap, stack)
-        distance_m = math.sqrt(_dot(gap, gap))
+            spot = minus(point, gap)
+            apart = minus(spot, hub.spot)
+            rim = hub if dot(apart, apart) < 1e-24 else _rim_at(tree, spot, gap, stack)
+            hub = rim if rim.is_hub else hub
+            side, past_edge[i] = dot(gap, rim.pseudonormal), _is_past(rim, gap)
+        distance_m = math.sqrt(dot(gap, gap))
         signed_m[i] = -distance_m if side < 0 else distance_m
         offset_m[i, 0] = sine * gap[1] - cosine * gap[0]
         offset_m[i, 1], offset_m[i, 2] = -sine * gap[0] - cosine * gap[1], -gap[2]
