@@ -1,0 +1,151 @@
+"""The points inside a cylinder round each spot. A ball is a cylinder whose axis is zero.
+
+Each term of a sum is first rounded to a grid. The sums of up to four million terms are then
+exact, so they do not depend on the order of the points or on their tiles.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.core.jit import inline_part, int64, lean_kernel, uint64
+from pointsure.core.lanes import WIDTH, greater, lane, load, load4, magnitude, store
+from pointsure.spatial._kernels.features.eigen import eigenvalue_shares, eigenvector
+from pointsure.spatial._kernels.kdtree import CHILD, START, STOP, Floats, KdTree, Rows, length2
+
+_GRID = 2.0**-31
+
+
+class Cylinders(NamedTuple):
+    """Lengths are in lattice steps. A spot's last column is its row in axes and in results."""
+
+    spots: Floats
+    axes: Floats
+    """(n, 4): unit vectors, then a zero. Where they are NaN, nothing is found."""
+    radius: float
+    depth: float
+    """How far the cylinder runs each way from its spot."""
+
+
+@inline_part
+def _dot(a: Any, b: Any) -> float:
+    product = a * b
+    return lane(product, 0) + lane(product, 1) + lane(product, 2)
+
+
+@inline_part
+def _rounder(largest: float) -> float:
+    """Adding this and taking it away rounds a number up to ``largest`` to about 31 bits."""
+    return 1.5 * 2.0**52 * 2.0 ** np.ceil(np.log2(_GRID * largest))
+
+
+@inline_part
+def _may_meet(low: Any, high: Any, axis: Any, c: Cylinders) -> bool:
+    """False only if a box, given by its offsets from the spot, is clear of the cylinder."""
+    gap = greater(greater(low, 0 - high), 0.0)
+    if not c.depth:
+        return length2(gap) <= c.radius**2
+    if not length2(greater(gap - magnitude(axis) * c.depth, 0.0)) <= (c.radius + 1) ** 2:
+        return False
+    middle, half = (low + high) * 0.5, (high - low) * 0.5
+    off_axis2 = length2(middle - axis * _dot(middle, axis))
+    return off_axis2 <= (c.radius + 1 + np.sqrt(length2(half))) ** 2
+
+
+@inline_part
+def _next_leaf(
+    tree: KdTree, spot: Any, axis: Any, c: Cylinders, stack: Rows, top: int
+) -> tuple[int, int, int]:
+    """Return the run of the next leaf that may meet the cylinder, and the stack's new height."""
+    _, nodes, boxes = tree
+    while top:
+        top -= 1
+        node = uint64(stack[top])
+        if _may_meet(load4(boxes, 8 * node) - spot, load4(boxes, 8 * node + 4) - spot, axis, c):
+            if not nodes[node, CHILD]:
+                return int64(nodes[node, START]), int64(nodes[node, STOP]), top
+            stack[top], stack[top + 1] = nodes[node, CHILD] + 1, nodes[node, CHILD]
+            top += 2
+    return 0, 0, 0
+
+
+@inline_part
+def _inside(offset: Any, axis: Any, c: Cylinders) -> tuple[bool, float]:
+    """Whether an offset from the spot is in the cylinder, and its height along the axis."""
+    height = _dot(offset, axis)
+    return (abs(height) <= c.depth) & (length2(offset) - height * height <= c.radius**2), height
+
+
+@lean_kernel
+def add_heights(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
+    """Add to (n, 4) sums: the count, the heights, and their squares in a coarse and a fine part."""
+    coarse, fine = _rounder(c.depth**2), _rounder(2 * _GRID * c.depth**2)
+    for i in range(len(c.spots)):
+        spot, row = load4(c.spots, 4 * i), int64(c.spots[i, 3])
+        axis, stack[0], top = load4(c.axes, 4 * row), 0, int64(1)
+        count = total = squares = rest = 0.0
+        while top:
+            start, stop, top = _next_leaf(tree, spot, axis, c, stack, top)
+            for at in range(start, stop):
+                inside, height = _inside(load4(tree.points, 4 * at) - spot, axis, c)
+                height = np.rint(height) * inside
+                square = height * height + coarse - coarse
+                count, total, squares = count + inside, total + height, squares + square
+                rest += height * height - square + fine - fine
+        for column, value in enumerate((count, total, squares, rest)):
+            sums[row, column] += value
+
+
+@lean_kernel
+def add_moments(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
+    """Add to (n, 16) sums over balls: the offsets and the count, then offsets times x, y and z."""
+    rounder = _rounder(c.radius**2)
+    for i in range(len(c.spots)):
+        spot, row = load4(c.spots, 4 * i), int64(c.spots[i, 3])
+        zero, stack[0], top, count = spot * 0.0, 0, int64(1), sums[row, 3]
+        total, by_x = load4(sums, 16 * row), load4(sums, 16 * row + 4)
+        by_y, by_z = load4(sums, 16 * row + 8), load4(sums, 16 * row + 12)
+        while top:
+            start, stop, top = _next_leaf(tree, spot, zero, c, stack, top)
+            for at in range(start, stop):
+                offset = load4(tree.points, 4 * at) - spot
+                inside = length2(offset) <= c.radius**2
+                kept = offset * np.float64(inside)
+                count, total = count + inside, total + kept
+                by_x = by_x + (kept * lane(offset, 0) + rounder - rounder)
+                by_y = by_y + (kept * lane(offset, 1) + rounder - rounder)
+                by_z = by_z + (kept * lane(offset, 2) + rounder - rounder)
+        for part, lanes in enumerate((total, by_x, by_y, by_z)):
+            store(sums, 16 * row + 4 * part, lanes)
+        sums[row, 3] = count
+
+
+@lean_kernel
+def list_points(
+    tree: KdTree, c: Cylinders, stack: Rows, ends: NDArray[np.int64], positions: Rows
+) -> None:
+    """Append each spot's points at ``ends[row]``, and advance that. With no room, only count."""
+    for i in range(len(c.spots)):
+        spot, row = load4(c.spots, 4 * i), int64(c.spots[i, 3])
+        axis, stack[0], top = load4(c.axes, 4 * row), 0, int64(1)
+        while top:
+            start, stop, top = _next_leaf(tree, spot, axis, c, stack, top)
+            for at in range(start, stop):
+                if _inside(load4(tree.points, 4 * at) - spot, axis, c)[0]:
+                    if len(positions):
+                        positions[ends[row]] = at
+                    ends[row] += 1
+
+
+@lean_kernel
+def decompose(scatter: Floats, found: Floats) -> None:
+    """Turn (6, n) matrices into (6, n) normals and shares of variance. ``WIDTH`` divides n."""
+    size = scatter.shape[1]
+    for at in range(0, size, WIDTH):
+        xx, yy, zz = load(scatter, at), load(scatter, size + at), load(scatter, 2 * size + at)
+        xy, xz = load(scatter, 3 * size + at), load(scatter, 4 * size + at)
+        matrix = xx, yy, zz, xy, xz, load(scatter, 5 * size + at)
+        shares = eigenvalue_shares(matrix, True)
+        for part, lanes in enumerate(eigenvector(matrix, shares[2]) + shares):
+            store(found, part * size + at, lanes)
