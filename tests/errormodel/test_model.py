@@ -129,14 +129,34 @@ def rewritten(source, target, **changes):
         ({"error_value": None}, "damaged"),
         ({"error_right": npy(np.int32([7]))}, "damaged"),
         ({"bound_scale": npy([1.0, np.nan])}, "damaged"),
+        ({"bound_scale": npy([1.0, 1e6])}, "damaged"),
+        ({"bound_scale": npy([3.0, -30.0])}, "damaged"),
+        ({"bound_scale": npy([1e300, 0.0])}, "damaged"),
+        ({"bound_scale": npy([1e-300, 0.0])}, "damaged"),
         ({"calibration_residuals": npy(np.zeros(3))}, "damaged"),
         ({"area_columns": npy(np.full(12, 900, np.int32))}, "damaged"),
         ({"noise_mm": npy(np.array([print], object))}, "damaged"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_a_damaged_or_newer_archive_is_refused(site, tmp_path, changes, words):
     with pytest.raises(PointsureError, match=f"bad.zip.*{words}"):
         ErrorModel.load(rewritten(site.model, tmp_path / "bad.zip", **changes))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("absurd", [1e30, -1e30, 1e300])
+def test_an_absurd_number_in_any_array_is_refused(site, tmp_path, absurd):
+    with np.load(site.model) as archive:
+        arrays = {name: archive[name] for name in archive if name != "manifest.json"}
+    numbers = {name: array for name, array in arrays.items() if array.dtype.kind == "f"}
+    assert len(numbers) == 14
+    for name, array in numbers.items():
+        # The last node of a tree is a leaf.
+        spoiled = array.astype(np.float64 if absurd > 1e38 else array.dtype)
+        spoiled.flat[-1] = absurd
+        with pytest.raises(PointsureError, match=r"bad.zip is damaged"):
+            ErrorModel.load(rewritten(site.model, tmp_path / "bad.zip", **{name: npy(spoiled)}))
 
 
 def test_any_cut_or_flipped_bit_is_refused_or_harmless(site, model, tmp_path):

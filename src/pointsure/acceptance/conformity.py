@@ -1,4 +1,4 @@
-"""The fields that follow from a point's measurement and its bound."""
+"""From a point's measurement and bound to its chance of being within a tolerance."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,13 +9,20 @@ from numpy.typing import NDArray
 from pointsure.acceptance.loa import level_of
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
+from pointsure.errormodel.applicability import INSIDE_SHARE
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.estimator import ESTIMATES, Estimator
-from pointsure.errormodel.noise import MAX_RATIO, ROUGHNESS
 from pointsure.errormodel.trained import TrainedErrorModel
 
-MOST = 0.5
-"""If more of a scan than this is not applicable, then none of it is."""
+Singles = NDArray[np.float32]
+
+_LEAST_APPLICABLE = 0.5
+"""If less of a scan than this is applicable, then none of it is."""
+_MOST_NOISE_RATIO = 1.7
+"""No point of a scan is applicable if it is over this many times as noisy."""
+_NOTABLE_FACTOR = 1.4
+_MODEL_DOUBT = 1.06
+"""Even with no shift, a scan's 95th percentile may be this many times more or less."""
 
 
 @dataclass(frozen=True)
@@ -24,38 +31,63 @@ class Applicability:
     """Of the scan's points, those that resemble what the model learned from."""
     noise_ratio: float
     """How many times as rough its smoothest surfaces are as the training scan's."""
+    density_ratio: float = 1.0
+    least_factor: float = 1.0
+    most_factor: float = 1.0
+    """Given its noise and density, its errors lie between these multiples of the estimates."""
 
     @property
     def trusted(self) -> bool:
-        return self.share >= MOST
+        return self.share >= _LEAST_APPLICABLE
+
+    @property
+    def caution(self) -> str:
+        """A sentence on estimates that may be notably too low, or nothing."""
+        if not self.trusted or self.most_factor < _NOTABLE_FACTOR:
+            return ""
+        how = "The scan, or a part of it, is rougher than"
+        if self.density_ratio > 2:
+            how = f"The scan is {self.density_ratio:,.1f} times as dense as"
+        return (
+            f"{how} the training scan, and its errors may be up to {self.most_factor:,.1f} times "
+            "the estimates."
+        )
 
 
 def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str) -> Applicability:
     """Check a scan by all that ``estimate_patch`` found, and warn if the model does not suit it."""
     counts = np.zeros(2)
 
-    def roughness(tile: Fields) -> NDArray[np.float32]:
+    def counted(tile: Fields) -> Fields:
         counts[:] += np.bincount(tile["applicable"], minlength=2)
-        return tile[ROUGHNESS]
+        return tile
 
-    ratio = estimator.noise.ratio(map(roughness, tiles))
-    found = Applicability(float(counts[1] / counts.sum()) if ratio <= MAX_RATIO else 0.0, ratio)
+    shift = estimator.baseline.shift(map(counted, tiles), estimator.bound.calibration)
+    too_noisy = shift.noise_ratio > _MOST_NOISE_RATIO
+    found = Applicability(0.0 if too_noisy else float(counts[1] / counts.sum()), **vars(shift))
     if not found.trusted:
         cause = f"{1 - found.share:.0%} of its points are unlike any that the model learned from"
-        if ratio > MAX_RATIO:
-            cause = f"it is {ratio:,.1f} times as rough as the scan that the model learned from"
+        if too_noisy:
+            times = f"{shift.noise_ratio:,.1f} times"
+            cause = f"it is {times} as rough as the scan that the model learned from"
         warn(
             f"THE MODEL DOES NOT APPLY to {name}: {cause}. Do not rely on its estimates. "
             "Check the units, or train on a reference of this scanner and this kind of site."
         )
+    elif found.caution:
+        warn(f"{name}: {found.caution} A verdict allows for that, but the fields do not.")
     return found
 
 
 @dataclass(frozen=True, eq=False)
 class Conformity:
+    """What a model's estimates say of one scan."""
+
     calibration: BoundCalibration
     applicability: Applicability
     tolerance_mm: float | None
+    reference_gap_mm: float | None = 0.0
+    """See ``Training``."""
 
     @classmethod
     def of(
@@ -67,9 +99,10 @@ class Conformity:
     ) -> "Conformity":
         """Check the model on the scan ``name``, by all that ``estimate_patch`` found in it."""
         applicability = check_applicability(model.estimator, tiles, name)
-        return cls(model.estimator.bound.calibration, applicability, tolerance_mm)
+        calibration = model.estimator.bound.calibration
+        return cls(calibration, applicability, tolerance_mm, model.training.reference_gap_mm)
 
-    def fields(self, found: Fields, measured_mm: NDArray[np.float32] | None = None) -> Fields:
+    def fields(self, found: Fields, measured_mm: Singles | None = None) -> Fields:
         """Complete what ``estimate_patch`` found. A measured distance overrules an estimate."""
         fields = {name: found[name] for name in ESTIMATES}
         if not self.applicability.trusted:
@@ -82,13 +115,31 @@ class Conformity:
             fields["within_tolerance"] = chance
         return fields
 
+    def chances(self, bound_mm: Singles, applicable: NDArray[np.bool_]) -> tuple[Singles, Singles]:
+        """The least and the most chance that unmeasured points are within the tolerance."""
+        assert self.tolerance_mm is not None
+        scan, tolerance_mm = self.applicability, self.tolerance_mm
+        # The distances that the model learned hold the gaps between the reference's points too.
+        # That offsets the doubt, but never lifts the least chance over the model's own.
+        gap_mm = self.reference_gap_mm
+        strict_mm = np.hypot(tolerance_mm / (scan.most_factor * _MODEL_DOUBT), gap_mm or 0)
+        lenient_mm = np.hypot(
+            tolerance_mm * _MODEL_DOUBT / scan.least_factor,
+            self.calibration.median_mm if gap_mm is None else gap_mm,
+        )
+        least = self.calibration.probability(bound_mm, float(min(strict_mm, tolerance_mm)))
+        most = self.calibration.probability(bound_mm, float(lenient_mm))
+        # A few of the points that calibrated the model were not applicable either.
+        usual = scan.trusted * (1 - INSIDE_SHARE) / max(1 - scan.share, 1 - INSIDE_SHARE)
+        return np.where(applicable, least, usual * least), np.where(applicable, most, 1)
+
 
 def estimated_types(tolerance_mm: float | None) -> dict[str, type]:
     chance = {} if tolerance_mm is None else {"within_tolerance": np.float32}
     return ESTIMATES | {"loa": np.uint8} | chance
 
 
-def deciding_mm(fields: Fields) -> NDArray[np.float32]:
+def deciding_mm(fields: Fields) -> Singles:
     """What to filter and rescan by: the measured distance, or else the bound. Never ``error_mm``.
 
     It is NaN where there is no measurement, and the model does not apply.

@@ -42,6 +42,10 @@ class VerdictCounts:
         measured, unseen = ~np.isnan(fields.get("c2c_mm", nothing)), ~np.isnan(unseen_mm)
         known = measured | (fields.get("applicable", 0) != 0)
         least, most = np.where(known, chance, 0), np.where(known, chance, 1)
+        if self._conformity:
+            rows = np.flatnonzero(~measured)
+            estimates = fields["error_p95_mm"][rows], known[rows]
+            least[rows], most[rows] = self._conformity.chances(*estimates)
         # If the reference did see such a point after all, its distance is its error.
         near = unseen_mm[unseen] <= self._tolerance_mm
         least[unseen] = np.minimum(least[unseen], near)
@@ -97,9 +101,10 @@ class VerdictCounts:
             basis = "both" if measured.points else "estimated"
             how = "Measured and estimated" if measured.points else "As estimated"
             finding = f"{how}, {percent_range(least, most)} of the points {within}"
-        return Evidence(
-            basis, least, most, f"{finding}; {LEVEL:.0%} must be.", _remedy(groups, far_off)
-        )
+        finding += f"; {LEVEL:.0%} must be."
+        if basis != "measured" and self._conformity and self._conformity.applicability.caution:
+            finding += f" {self._conformity.applicability.caution} The range allows for that."
+        return Evidence(basis, least, most, finding, _remedy(groups, far_off))
 
 
 def _remedy(groups: PointGroups, far_off: int) -> str:
@@ -109,4 +114,7 @@ def _remedy(groups: PointGroups, far_off: int) -> str:
         "about {:,} points far off the reference": far_off,
     }
     named = "; ".join(cause.format(points) for cause, points in causes.items() if points)
+    # The estimated points leave a range open too, and it matters most where they are most.
+    if not named or groups.estimated.points > 10 * sum(causes.values()):
+        return "To settle it, measure more of the scan against a reference."
     return f"To settle it, measure these with a reference: {named}."

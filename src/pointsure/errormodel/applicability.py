@@ -18,7 +18,7 @@ from pointsure.errormodel.trees import Singles
 _DIMENSIONS = 12
 _PROTOTYPES, _STEPS = 128, 6
 _FIT_POINTS = 12_000
-_INSIDE_SHARE = 0.985
+INSIDE_SHARE = 0.985
 _MISSING = 10.0
 """Where an undefined feature is put, in standard deviations from the mean."""
 _LANES = 64
@@ -54,7 +54,7 @@ class AreaOfApplicability:
             area._around(features[regions != region], seed).distances(features[regions == region])
             for region in np.unique(regions)
         ]
-        threshold = np.quantile(np.concatenate(held_out), [_INSIDE_SHARE]) + 1e-3
+        threshold = np.quantile(np.concatenate(held_out), [INSIDE_SHARE]) + 1e-3
         return replace(area._around(features, seed), threshold=threshold.astype(np.float32))
 
     def holds(self, features: Singles) -> NDArray[np.bool_]:
@@ -76,9 +76,14 @@ class AreaOfApplicability:
     def from_arrays(cls, arrays: Fields, columns: int) -> "AreaOfApplicability":
         numbers = arrays["area_columns"].astype(np.int32, casting="equiv")
         shapes = {"scaling": (4, len(numbers)), "prototypes": (-1, len(numbers)), "threshold": (1,)}
-        parts = [arrays[f"area_{n}"].reshape(s).astype(np.float32, "C") for n, s in shapes.items()]
+        stored = (arrays[f"area_{name}"].reshape(shape) for name, shape in shapes.items())
+        parts = [part.astype(np.float32, "C", casting="equiv") for part in stored]
         known = numbers.ndim == 1 and 0 <= numbers.min() <= numbers.max() < columns
-        if not (known and all(np.isfinite(part).all() for part in parts)):
+        (size, mean, deviation, weight), prototypes, threshold = parts
+        scores = np.r_[mean, deviation, weight, prototypes.ravel(), threshold]
+        positive = np.r_[size, deviation, weight, threshold]
+        sound = (abs(scores) < 1e5).all() and ((positive > 1e-8) & (positive < 1e25)).all()
+        if not (known and sound and len(prototypes)):
             raise ValueError("the area of applicability does not hold together")
         return cls(numbers, *parts)
 
@@ -89,17 +94,16 @@ class AreaOfApplicability:
 
     def _around(self, features: Singles, seed: int) -> "AreaOfApplicability":
         """Place the prototypes by a few steps of k-means."""
-        from scipy.spatial.distance import cdist
+        from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
 
         spots = self._place(features[:_FIT_POINTS])
         count = min(_PROTOTYPES, len(spots) // 8 + 1)
-        centres = spots[np.random.default_rng(seed).choice(len(spots), count, replace=False)]
-        for _ in range(_STEPS):
-            owners = cdist(spots, centres, "sqeuclidean").argmin(1)
-            sizes = np.bincount(owners, minlength=count)
-            sums = np.transpose([np.bincount(owners, column, count) for column in spots.T])
-            centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
-        return replace(self, prototypes=centres)
+        start = np.unique(np.random.default_rng(seed).choice(spots, count, replace=False), axis=0)
+        # Its threads would add in any order, and the same sample must give the same model.
+        with threadpool_limits(1, "openmp"):
+            means = KMeans(len(start), init=start, max_iter=_STEPS).fit(spots)
+        return replace(self, prototypes=means.cluster_centers_)
 
 
 @lean_kernel

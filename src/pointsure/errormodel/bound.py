@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.cloud import Fields
+from pointsure.errormodel.settings import LONGEST_MM
 from pointsure.errormodel.tree_kernel import TreePredictor
-from pointsure.errormodel.trees import Singles
+from pointsure.errormodel.trees import Singles, Trees
+from pointsure.stats.distribution import Distribution
 from pointsure.stats.metrics import LEVEL, conformal_quantile
 
 Floats = NDArray[np.float64]
@@ -16,6 +19,10 @@ _AT_LEVEL = round(1000 * LEVEL)
 _STRATA, _STRATUM_POINTS = 6, 1000
 _ROOM = np.linspace(-12, 12, 2401)
 """How far a tolerance may lie over a bound, on the log scale."""
+_LEAST_FLOOR_MM, _FLOOR_SHARE = 1e-4, 0.25
+_LOG_RANGE = np.log(LONGEST_MM / _LEAST_FLOOR_MM)
+_LEEWAY = np.log(20)
+"""Stored numbers outside these ranges are damage."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class Quantile:
 
 def floor_for(distance_mm: Singles) -> float:
     """A floor keeps the logarithm of tiny distances from ruling the fit."""
-    return max(0.25 * float(np.median(distance_mm)), 1e-4)
+    return max(_FLOOR_SHARE * float(np.median(distance_mm)), _LEAST_FLOOR_MM)
 
 
 def log_scale(distance_mm: Singles, floor_mm: float) -> Singles:
@@ -57,8 +64,8 @@ class BoundCalibration:
     def __post_init__(self) -> None:
         tables = (self.strata, self.residuals)
         fits = self.strata.ndim == 1 and self.residuals.shape == (len(self.strata), len(_LEVELS))
-        ordered = fits and all(np.isfinite(t).all() and (np.diff(t) >= 0).all() for t in tables)
-        if not (ordered and len(self.strata) and 0 < self.floor_mm < np.inf):
+        sound = all((abs(t) < _LOG_RANGE).all() and (np.diff(t) >= 0).all() for t in tables)
+        if not (fits and sound and len(self.strata) and 0 < self.floor_mm < LONGEST_MM):
             raise ValueError("the bound's calibration is out of order")
 
     @classmethod
@@ -68,6 +75,17 @@ class BoundCalibration:
         tables = np.array([np.quantile(residuals[rows], _LEVELS) for rows in strata], np.float64)
         middles = np.array([np.median(bounds[rows]) for rows in strata], np.float64)
         return cls(floor_mm, middles, tables - tables[:, _AT_LEVEL, None])
+
+    @property
+    def median_mm(self) -> float:
+        """The median of the distances that the model learned."""
+        return self.floor_mm / _FLOOR_SHARE
+
+    def rise(self, bounds_mm: Distribution) -> float:
+        """How many times as wide the widest third of a scan's bounds is as it was in training."""
+        shares = (np.arange(len(self.strata)) + 0.5) / len(self.strata)
+        rises = np.log(np.add(bounds_mm.percentiles(shares), self.floor_mm)) - self.strata
+        return float(np.exp(rises[shares >= min(2 / 3, shares[-1])].mean()))
 
     def probability(self, bound_mm: Singles, tolerance_mm: float) -> Singles:
         """The chance that points with these bounds are within a tolerance: 95% at the bound."""
@@ -111,3 +129,25 @@ class Bound:
     def millimetres(self, features: Singles) -> Singles:
         shifted = self.quantile.predictor(features) + np.float32(self.shift)
         return np.exp(shifted) - np.float32(self.quantile.floor_mm)
+
+    def arrays(self) -> Fields:
+        return self.quantile.predictor.trees.arrays("bound") | {
+            "bound_scale": np.array([self.calibration.floor_mm, self.shift]),
+            "calibration_strata": self.calibration.strata,
+            "calibration_residuals": self.calibration.residuals,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Fields, columns: int) -> "Bound":
+        trees = Trees.from_arrays(arrays, "bound", columns)
+        floor_mm, shift = map(float, arrays["bound_scale"])
+        tables = (arrays[f"calibration_{n}"].astype(np.float64) for n in ("strata", "residuals"))
+        calibration = BoundCalibration(floor_mm, *tables)
+        # The trees' mean, once shifted, is a typical bound. It must agree with the strata, and
+        # lie over the median distance. No path through the trees may overflow.
+        typical, (low, high) = trees.mean() + shift, calibration.strata[[0, -1]]
+        agrees = low - _LEEWAY < typical < high + _LEEWAY
+        over_floor = 0 < typical - np.log(floor_mm) + 0.1 < _LOG_RANGE / 2
+        if not (agrees and over_floor and trees.largest() + abs(shift) < _LOG_RANGE):
+            raise ValueError("the bound's scale is out of range")
+        return cls(Quantile(TreePredictor(trees), floor_mm), shift, calibration)

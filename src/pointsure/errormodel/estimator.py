@@ -6,10 +6,10 @@ import numpy as np
 
 from pointsure.core.cloud import Fields
 from pointsure.errormodel.applicability import AreaOfApplicability
-from pointsure.errormodel.bound import Bound, BoundCalibration, Quantile
-from pointsure.errormodel.noise import ROUGHNESS, Noise, roughness_mm
+from pointsure.errormodel.bound import Bound
 from pointsure.errormodel.sample import feature_names, model_columns, recipe_for
-from pointsure.errormodel.settings import ModelSettings
+from pointsure.errormodel.settings import LONGEST_MM, ModelSettings
+from pointsure.errormodel.shift import Baseline, surface_fields
 from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.errormodel.trees import Singles, Trees
 from pointsure.spatial.features import visit_features
@@ -29,7 +29,7 @@ class Estimator:
     error: TreePredictor
     bound: Bound
     area: AreaOfApplicability
-    noise: Noise
+    baseline: Baseline
 
     def estimate(self, features: Singles) -> Fields:
         """Return the ``ESTIMATES`` for rows of the model's features."""
@@ -39,41 +39,37 @@ class Estimator:
         return dict(zip(ESTIMATES, (error_mm, bound_mm, applicable), strict=True))
 
     def estimate_patch(self, patch: Patch) -> Fields:
-        """The step that gives each of a patch's own points its estimates, and its roughness."""
-        kinds = ESTIMATES | {ROUGHNESS: np.float32}
-        found = {name: np.empty(patch.size, kind) for name, kind in kinds.items()}
+        """The step that gives a patch's own points their estimates, and their surface fields."""
+        no_rows = np.empty((0, len(feature_names(self.settings))), np.float32)
+        kinds = ESTIMATES | dict.fromkeys(surface_fields(no_rows, self.settings), np.float32)
+        found: Fields = {name: np.empty(patch.size, kind) for name, kind in kinds.items()}
 
         def keep(rows: Rows, values: Singles) -> None:
             features = model_columns(self.settings, values)
-            found[ROUGHNESS][rows] = roughness_mm(features, self.settings)
-            for name, column in self.estimate(features).items():
+            columns = self.estimate(features) | surface_fields(features, self.settings)
+            for name, column in columns.items():
                 found[name][rows] = column
 
         visit_features(patch, recipe_for(self.settings), keep)
         return found
 
     def arrays(self) -> Fields:
-        bound, calibration = self.bound, self.bound.calibration
-        return (
-            self.error.trees.arrays("error")
-            | bound.quantile.predictor.trees.arrays("bound")
-            | {
-                "bound_scale": np.array([calibration.floor_mm, bound.shift]),
-                "calibration_strata": calibration.strata,
-                "calibration_residuals": calibration.residuals,
-                "noise_mm": np.array([self.noise.level_mm, self.noise.floor_mm]),
-            }
-            | self.area.arrays()
-        )
+        parts = self.bound.arrays() | self.baseline.arrays() | self.area.arrays()
+        return self.error.trees.arrays("error") | parts
 
     @classmethod
     def from_arrays(cls, settings: ModelSettings, arrays: Fields) -> "Estimator":
+        """Raises a ValueError for any number that training could not have given."""
         columns = len(feature_names(settings))
-        error, quantile = (
-            TreePredictor(Trees.from_arrays(arrays, n, columns)) for n in ("error", "bound")
+        error = Trees.from_arrays(arrays, "error", columns)
+        # Boosting overshoots a little, but no distance that it learned was over the cut.
+        cut_mm = min(settings.cut_mm, LONGEST_MM)
+        if abs(error.mean()) > cut_mm or error.largest() > 100 * cut_mm:
+            raise ValueError("the error's trees are out of range")
+        return cls(
+            settings,
+            TreePredictor(error),
+            Bound.from_arrays(arrays, columns),
+            AreaOfApplicability.from_arrays(arrays, columns),
+            Baseline.from_arrays(arrays, settings, error),
         )
-        floor_mm, shift = map(float, np.asarray_chkfinite(arrays["bound_scale"]))
-        tables = (arrays[f"calibration_{n}"].astype(np.float64) for n in ("strata", "residuals"))
-        bound = Bound(Quantile(quantile, floor_mm), shift, BoundCalibration(floor_mm, *tables))
-        noise = Noise(*map(float, np.asarray_chkfinite(arrays["noise_mm"])))
-        return cls(settings, error, bound, AreaOfApplicability.from_arrays(arrays, columns), noise)

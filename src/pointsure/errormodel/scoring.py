@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,18 +89,10 @@ class HeldOut:
     bound_beats_constant: bool
     parts: list[Part]
 
-    @classmethod
-    def from_plain(cls, stored: dict[str, Any]) -> "HeldOut":
-        def scores(part: dict[str, Any]) -> tuple[Scores, Scores]:
-            return _numbers(part["model"], _MODEL_SCORES), _numbers(part["constant"], _SCORES)
-
-        parts = [Part(str(p["name"]), int(p["points"]), *scores(p)) for p in stored["parts"]]
-        wins = bool(stored["error_beats_constant"]), bool(stored["bound_beats_constant"])
-        return cls(str(stored["left_out"]), *scores(stored), *wins, parts)
-
-
-def _numbers(stored: dict[str, float | None], names: Sequence[str]) -> Scores:
-    return {name: float(np.float64(stored[name])) for name in names}  # None becomes NaN.
+    def __post_init__(self) -> None:
+        for each in (self, *self.parts):
+            if set(_MODEL_SCORES) - each.model.keys() or set(_SCORES) - each.constant.keys():
+                raise ValueError("a held-out score is missing")
 
 
 def summarise(

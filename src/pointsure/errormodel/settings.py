@@ -14,6 +14,8 @@ CUT_MM = 80.0
 MIN_POINTS = 500
 """The fewest matched points that a model is trained on."""
 MAX_SAMPLE_POINTS = 20_000_000
+LONGEST_MM = 1e10
+"""No distance on Earth is much longer, so a model that holds one is damaged."""
 
 SHAP_POINTS = {"xgboost": 2000, "forest": 300}
 """How many points are explained. Exact SHAP values are slow, and slowest for deep trees."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pointsure.compare.settings import MatchSettings
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
-from pointsure.core.plain import plain
+from pointsure.core.plain import from_plain, plain
 from pointsure.errormodel.estimator import Estimator
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import ModelSettings
@@ -50,5 +50,11 @@ class TrainedErrorModel:
             if tuple(manifest["feature_names"]) != feature_names(settings):
                 raise ValueError("its features are not those that its settings name")
             estimator = Estimator.from_arrays(settings, archive.arrays)
-            training = Training.from_plain(manifest["training"])
+            training = from_plain(Training, manifest["training"])
+            if (
+                not 0
+                <= (training.reference_gap_mm or 0)
+                < 10 * estimator.bound.calibration.median_mm
+            ):
+                raise ValueError("the reference's gap is out of range")
             return cls(estimator, MatchSettings(**manifest["matching"]), training)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, zip_longest
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +19,10 @@ from pointsure.errormodel import learners
 from pointsure.errormodel.applicability import AreaOfApplicability
 from pointsure.errormodel.bound import Bound, Quantile, floor_for, log_scale
 from pointsure.errormodel.estimator import Estimator
-from pointsure.errormodel.noise import Noise
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.scoring import HeldOut, Trial, summarise
 from pointsure.errormodel.settings import ModelSettings
+from pointsure.errormodel.shift import Baseline
 from pointsure.errormodel.tree_kernel import TreePredictor
 from pointsure.stats.blocks import split_regions
 
@@ -47,12 +46,8 @@ class Training:
     held_out: HeldOut
     importance: dict[str, float]
     """The leading features, each with its share of the gain."""
-
-    @classmethod
-    def from_plain(cls, stored: dict[str, Any]) -> "Training":
-        importance = {str(name): float(share) for name, share in stored["importance"].items()}
-        counts = int(stored["points"]), int(stored["pairs"]), float(stored["over_cut_share"])
-        return cls(*counts, HeldOut.from_plain(stored["held_out"]), importance)
+    reference_gap_mm: float | None = None
+    """How much the gaps between the reference's points add to a distance, in quadrature."""
 
 
 class CrossFit:
@@ -90,8 +85,8 @@ class CrossFit:
         area = AreaOfApplicability.learn(
             sample.features[rows], importance, self.regions[rows], self.settings.seed
         )
-        noise = Noise.learn(sample.features[rows], self.settings, quantile.floor_mm)
-        return Estimator(self.settings, TreePredictor(error), bound, area, noise), importance
+        baseline = Baseline.learn(sample.features[rows], self.settings, quantile.floor_mm)
+        return Estimator(self.settings, TreePredictor(error), bound, area, baseline), importance
 
     def region_trial(self, region: int) -> Trial:
         held = self.regions == region
@@ -134,7 +129,7 @@ def run_fits(title: str, plans: Sequence[Sequence[Fit]], settings: ModelSettings
 
 
 def train(
-    sample: Sample, settings: ModelSettings, names: Sequence[str]
+    sample: Sample, settings: ModelSettings, names: Sequence[str], gap_mm: float | None = None
 ) -> tuple[Estimator, Training]:
     """Learn from the sample of the pairs ``names``. Score by leaving out each pair, or region."""
     whole, several = CrossFit(sample, settings), len(names) > 1
@@ -160,4 +155,4 @@ def train(
     shares = {feature_names(settings)[column]: float(importance[column]) for column in leading}
     held_out = summarise("pairs" if several else "regions", names, trials, settings.cut_mm)
     pairs = int(sample.pair.max()) + 1
-    return estimator, Training(len(sample), pairs, over_cut, held_out, shares)
+    return estimator, Training(len(sample), pairs, over_cut, held_out, shares, gap_mm)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
+from pointsure.errormodel.settings import MAX_SAMPLE_POINTS
 
 Integers = NDArray[np.int32]
 Singles = NDArray[np.float32]
@@ -30,6 +31,18 @@ class Trees:
     missing_right: NDArray[np.bool_]
     weight: Singles
     """How much of the training data reached the node. SHAP needs it."""
+
+    def mean(self) -> float:
+        """The mean prediction over the training points."""
+        weighted = np.where(self.right == 0, self.value, 0) * self.weight.astype(np.float64)
+        return float(
+            self.base[0] + (np.add.reduceat(weighted, self.roots) / self.weight[self.roots]).sum()
+        )
+
+    def largest(self) -> float:
+        """A size that no prediction exceeds."""
+        leaves = np.where(self.right == 0, abs(self.value), 0)
+        return abs(float(self.base[0])) + np.maximum.reduceat(leaves, self.roots).sum(dtype=float)
 
     def arrays(self, prefix: str) -> Fields:
         return {f"{prefix}_{each.name}": getattr(self, each.name) for each in fields(self)}
@@ -63,6 +76,8 @@ class Trees:
             and ((self.column >= 0) & (self.column < columns)).all()
             and np.isfinite(np.r_[self.base, self.value[~split], self.weight]).all()
             and not np.isnan(self.value).any()
+            and ((self.weight >= 0) & (self.weight <= MAX_SAMPLE_POINTS * 100)).all()
+            and (self.weight[self.roots] > 0).all()
         )
 
 
