@@ -14,7 +14,7 @@ from pointsure.core.threads import map_in_threads
 from pointsure.errormodel.learners import fit_error
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.tree_kernel import TreePredictor
+from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.errormodel.validation import Folds
 from pointsure.spatial.feature_names import FROM_INPUT, FULL, INPUT_FIELDS, PAPER, SCALED, SITE
 from pointsure.stats.blocks import Blocks, deal_blocks

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import pair, show, spawn
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.trees import to_xgboost
+from pointsure.errormodel.trees.convert import to_xgboost
 
 
 def rows(folder):

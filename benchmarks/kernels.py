@@ -9,8 +9,8 @@ from benchmarks import peer
 from benchmarks.common import best_of, pair, show
 from pointsure.compare.references import length
 from pointsure.core.threads import thread_count, use_threads
-from pointsure.errormodel.tree_kernel import TreePredictor
-from pointsure.errormodel.trees import from_xgboost
+from pointsure.errormodel.trees.convert import from_xgboost
+from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import build_tree
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 from pointsure.core.threads import use_threads
-from pointsure.errormodel.tree_kernel import TreePredictor
-from pointsure.errormodel.trees import Trees, from_forest, from_xgboost, to_xgboost
+from pointsure.errormodel.trees.convert import from_forest, from_xgboost, to_xgboost
+from pointsure.errormodel.trees.ensemble import Trees
+from pointsure.errormodel.trees.kernel import TreePredictor
 
 
 def table(seed, size):

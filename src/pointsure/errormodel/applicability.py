@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Fields
 from pointsure.core.jit import lean_kernel
 from pointsure.core.lanes import lesser, load64, store
-from pointsure.errormodel.trees import Singles
+from pointsure.errormodel.trees.ensemble import Singles
 
 _DIMENSIONS = 12
 _PROTOTYPES, _STEPS = 128, 6

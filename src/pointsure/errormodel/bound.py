@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
 from pointsure.errormodel.settings import LONGEST_MM
-from pointsure.errormodel.tree_kernel import TreePredictor
-from pointsure.errormodel.trees import Singles, Trees
+from pointsure.errormodel.trees.ensemble import Singles, Trees
+from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.stats.distribution import Distribution
 from pointsure.stats.metrics import LEVEL, conformal_quantile
 

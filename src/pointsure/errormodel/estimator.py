@@ -10,8 +10,8 @@ from pointsure.errormodel.bound import Bound
 from pointsure.errormodel.sample import feature_names, model_columns, recipe_for
 from pointsure.errormodel.settings import LONGEST_MM, ModelSettings
 from pointsure.errormodel.shift import Baseline, surface_fields
-from pointsure.errormodel.tree_kernel import TreePredictor
-from pointsure.errormodel.trees import Singles, Trees
+from pointsure.errormodel.trees.ensemble import Singles, Trees
+from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.spatial.features import visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Rows

@@ -12,8 +12,9 @@ from pointsure.errormodel.learners import fit_error
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.training import run_fits
-from pointsure.errormodel.tree_kernel import TreePredictor
-from pointsure.errormodel.trees import Singles, to_xgboost
+from pointsure.errormodel.trees.convert import to_xgboost
+from pointsure.errormodel.trees.ensemble import Singles
+from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.errormodel.validation import Folds
 from pointsure.stats.metrics import Interval, error_scores, interval
 

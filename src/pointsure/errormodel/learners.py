@@ -11,7 +11,8 @@ from pointsure.core.errors import InputError, SetupError
 from pointsure.core.threads import thread_count
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import Device, ModelSettings
-from pointsure.errormodel.trees import Singles, Trees, from_forest, from_xgboost
+from pointsure.errormodel.trees.convert import from_forest, from_xgboost
+from pointsure.errormodel.trees.ensemble import Singles, Trees
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import LEVEL
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pointsure.errormodel.estimator import Estimator
 from pointsure.errormodel.sample import Sample
-from pointsure.errormodel.trees import Singles
+from pointsure.errormodel.trees.ensemble import Singles
 from pointsure.stats.metrics import ERROR_SCORES, LEVEL, bound_scores, error_scores
 
 Scores = dict[str, float]

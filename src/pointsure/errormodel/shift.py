@@ -16,7 +16,7 @@ from pointsure.core.cloud import Fields
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import LONGEST_MM, ModelSettings
-from pointsure.errormodel.trees import Singles, Trees
+from pointsure.errormodel.trees.ensemble import Singles, Trees
 from pointsure.stats.distribution import Distribution
 
 _SCALES = (10, 30, 100)

@@ -23,7 +23,7 @@ from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.scoring import HeldOut, Trial, summarise
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.shift import Baseline
-from pointsure.errormodel.tree_kernel import TreePredictor
+from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.stats.blocks import split_regions
 
 Importance = NDArray[np.float64]

@@ -12,7 +12,7 @@ from pointsure.errormodel.sample import Sample, model_columns, recipe_for
 from pointsure.errormodel.scoring import Scores, Trial
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.training import CrossFit, run_fits
-from pointsure.errormodel.trees import Singles
+from pointsure.errormodel.trees.ensemble import Singles
 from pointsure.spatial.features import visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, Rows

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pointsure.core.jit import lean_kernel, lean_part
 from pointsure.core.lanes import aligned_zeros, load64, load256, store, where
 from pointsure.core.threads import run_in_chunks
-from pointsure.errormodel.trees import Integers, Singles, Trees
+from pointsure.errormodel.trees.ensemble import Integers, Singles, Trees
 
 Bytes = NDArray[np.uint8]
 

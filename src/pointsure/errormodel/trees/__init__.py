@@ -1,0 +1,1 @@
+"""Regression trees: how they are stored, converted and run."""
