@@ -12,7 +12,7 @@ from support import run
 
 import pointsure
 from pointsure.simulate.hall import CLASS_NAMES, Hall
-from report.pages import ORIGIN, SCAN_NAME, SCAN_POINTS, VIEW_POINTS, WALL_NAME
+from report.pages import FROZEN, ORIGIN, SCAN_NAME, SCAN_POINTS, VIEW_POINTS, WALL_NAME
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -30,7 +30,7 @@ def site(tmp_path_factory, small_view):
         pytest.skip("the extra segment is not installed")
     folder, hall = tmp_path_factory.mktemp("site"), Hall(seed=3)
     scan, reference = hall.scan(SCAN_POINTS), hall.reference(120_000)
-    model = pointsure.Segmenter(steps=20, device="cpu").fit(scan)
+    model = pointsure.Segmenter.load(FROZEN / "segmenter-1.zip")
     model.class_names = CLASS_NAMES | {2: WALL_NAME}
     model.save(folder / "labels.zip")
     for cloud, name in ((scan, SCAN_NAME), (reference, "reference.laz")):

@@ -5,9 +5,11 @@ import html
 import json
 import re
 import zlib
+from pathlib import Path
 
 import numpy as np
 
+FROZEN = Path(__file__).parents[1] / "frozen"
 ORIGIN = np.array([691_234.0, 5_334_567.0, 512.0])
 SCAN_POINTS, VIEW_POINTS = 30_000, 12_000
 SCAN_NAME = "<img src=x onerror=alert(1)> & {{ 7 * 7 }}.laz"

@@ -10,7 +10,7 @@ from support import run, run_json
 
 import pointsure
 from pointsure.simulate.hall import CLASS_NAMES
-from report.pages import SCAN_NAME, SCAN_POINTS, WALL_NAME, shows, table, text, viewed
+from report.pages import FROZEN, SCAN_NAME, SCAN_POINTS, WALL_NAME, shows, table, text, viewed
 
 NAMES = {str(code): name for code, name in (CLASS_NAMES | {2: WALL_NAME}).items()}
 SIZES = ("points", "mean_mm", "median_mm", "rmse_mm", "p95_mm", "max_mm")
@@ -154,7 +154,7 @@ def test_validate_reports_from_its_sample(site, tmp_path):
 def test_evaluate_reports_without_a_cloud(site, tmp_path):
     page, model = tmp_path / "r.html", site.folder / "labels.zip"
     summary = run_json(
-        "segment", "evaluate", site.folder / SCAN_NAME, "--model", model, "--report", page
+        "segment", "evaluate", FROZEN / "assessed-xgboost-1.laz", "--model", model, "--report", page
     )
     cells = table(page, "label-scores")["Points labelled rightly (oAcc)"]
     assert_shown(cells, [scores["oacc"] for scores in summary["methods"].values()])
@@ -174,6 +174,8 @@ def edit(path, change):
         (lambda saved: saved.write_bytes(saved.read_bytes()[:500]), "is damaged"),
         (lambda saved: saved.write_text("[]"), "is damaged"),
         (lambda saved: edit(saved, lambda s: s.pop("figures")), "is damaged"),
+        (lambda saved: edit(saved, lambda s: s["verdict"].update(result="ok")), "verdict.result"),
+        (lambda saved: edit(saved, lambda s: s.pop("applicability")), "is damaged"),
         (lambda saved: edit(saved, lambda s: s.update(summary_version=2, run=0)), "newer"),
         (lambda saved: edit(saved, lambda s: s["run"].update(job="filter")), "has no report"),
         (lambda saved: saved.with_suffix("").write_bytes(b"other"), "describes another file"),
@@ -196,7 +198,7 @@ def test_slips_of_the_hand_are_refused(site, tmp_path):
 
 
 def test_labelling_twice_keeps_the_verdict(site, tmp_path):
-    cloud = site.output
+    cloud = FROZEN / "assessed-xgboost-1.laz"
     for name in ("once.laz", "twice.laz"):
         model = site.folder / "labels.zip"
         run("segment", "predict", cloud, "--model", model, "-o", cloud := tmp_path / name)

@@ -16,10 +16,9 @@ from pointsure.jobs.report import write_report
 from pointsure.jobs.summaries import read_summary
 from pointsure.report.fragment import html_fragment
 from pointsure.report.text import describe
-from report.pages import SCAN_NAME, text, viewed
+from report.pages import FROZEN, SCAN_NAME, text, viewed
 
 HERE = Path(__file__).parent
-FROZEN = HERE.parent / "frozen"
 # Written by the first release, from a simulated hall.
 STORED = sorted([*FROZEN.glob("*.laz.json"), *(HERE / "released").glob("*.json")])
 
