@@ -3,15 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.acceptance.conformity import (
-    Applicability,
-)
+from pointsure.acceptance.conformity import Applicability
 from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
-from pointsure.compare.overlap import (
-    Overlap,
-)
+from pointsure.compare.overlap import Overlap
 from pointsure.errormodel.training import Training
 from pointsure.formats.units import Frame
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from pointsure.compare.measuring import (
-    ReferenceCheck,
-)
+from pointsure.compare.measuring import ReferenceCheck
 from pointsure.compare.settings import Method
 from pointsure.formats.source import Source
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pointsure.formats.units import Frame
-    from pointsure.stats.regions import Region
     from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 
 _WIDTH, _INDENT = 100, 11
@@ -37,10 +36,6 @@ def reference_entry(reference: "ReferenceRecord") -> str:
     )
     how = _METHODS[reference.method or "c2c"]
     return entry("Reference", f"{reference.name}: {size}; distances are to {how}")
-
-
-def place(region: "Region") -> str:
-    return ", ".join(f"{value:.2f}" for value in region.centre)
 
 
 def wrote(paths: Sequence[Path]) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pointsure.acceptance.rounding import mm
 from pointsure.acceptance.tally import Figures
 from pointsure.compare.overlap import Overlap
-from pointsure.report.text.layout import entry, place, reference_entry, scan_entry
+from pointsure.report.text.layout import entry, reference_entry, scan_entry
+from pointsure.report.words import place
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
 
 
@@ -23,7 +24,9 @@ def _overlap(overlap: Overlap, figures: Figures) -> Iterator[str]:
     text = f"{overlap.share:.1%}: {overlap.matched:,} points are matched"
     yield entry("Overlap", f"{text}; {overlap.out_of_reach:,} are out of the reference's reach")
     if overlap.unseen and figures.measured:
-        where = "".join(f", most round {place(region)}" for region in overlap.unseen_regions[:1])
+        where = "".join(
+            f", most round {place(region.centre)}" for region in overlap.unseen_regions[:1]
+        )
         yield entry(
             "Unseen",
             f"{overlap.unseen:,} points lie near the reference, on surfaces that it did not see"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm
-from pointsure.report.text.layout import place, table
+from pointsure.report.text.layout import table
+from pointsure.report.words import place
 from pointsure.summaries.accuracy import AccuracySummary
 
 _REGIONS = 5
@@ -16,5 +17,7 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
         for region in summary.regions[:_REGIONS]:
             basis = "estimated bound" if region.basis == "estimated" else "measured"
             size = " × ".join(f"{side:.2f}" for side in region.size_m)
-            rows.append([basis, place(region), size, f"{region.points:,}", mm(region.mean_value)])
+            rows.append(
+                [basis, place(region.centre), size, f"{region.points:,}", mm(region.mean_value)]
+            )
         yield from table(rows)
