@@ -10,6 +10,7 @@ from typer.main import get_command
 
 import pointsure
 from pointsure.cli.app import app
+from pointsure.jobs.options import Options
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.uncertainty.measures import Uncertainty
 from pointsure.spatial.features import Features
@@ -44,6 +45,8 @@ def python_attributes():
     kinds = {"Segmenter: keyword": SegmenterSettings, "nsa_aggregate: gives": Uncertainty}
     for name, kind in (kinds | {"compute_features: gives": Features}).items():
         yield from (f"{name}: {each.name}" for each in dataclasses.fields(kind))
+    groups = Options.names("reading", "tiling", "matching", "model")
+    yield from (f"**options: {name}" for name in groups)
     yield from (f"Segmenter.{name}" for name in vars(pointsure.Segmenter()) if name[0] != "_")
 
 

@@ -12,8 +12,12 @@ from pointsure.core.errors import PointsureError, PointsureWarning
 if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
+    from pointsure.jobs.assess import assess
+    from pointsure.jobs.distance import distance
     from pointsure.jobs.error_model import ErrorModel
-    from pointsure.labels.segmenter import Segmenter
+    from pointsure.jobs.result import Result
+    from pointsure.jobs.segment.segmenter import Segmenter
+    from pointsure.jobs.validate import validate
     from pointsure.labels.training.loss import guided_loss
     from pointsure.labels.uncertainty.measures import nsa_aggregate
     from pointsure.spatial.features import compute_features
@@ -24,7 +28,11 @@ _HOMES = {
     "BlockKFold": "stats.blocks",
     "Cloud": "core.cloud",
     "ErrorModel": "jobs.error_model",
-    "Segmenter": "labels.segmenter",
+    "Result": "jobs.result",
+    "assess": "jobs.assess",
+    "distance": "jobs.distance",
+    "validate": "jobs.validate",
+    "Segmenter": "jobs.segment.segmenter",
     "compute_features": "spatial.features",
     "guided_loss": "labels.training.loss",
     "nsa_aggregate": "labels.uncertainty.measures",
@@ -38,12 +46,16 @@ __all__ = [
     "ErrorModel",
     "PointsureError",
     "PointsureWarning",
+    "Result",
     "Segmenter",
     "__version__",
+    "assess",
     "compute_features",
+    "distance",
     "guided_loss",
     "nsa_aggregate",
     "read",
+    "validate",
     "write",
 ]
 

@@ -39,7 +39,9 @@ def process(module, *arguments):
 
 
 def finished_tiles(folder):
-    return {path: path.stat().st_ino for path in folder.glob("pointsure-work-*/*-estimates-*")}
+    return {
+        path: path.stat().st_ino for path in folder.glob("pointsure-work-*/*-estimates-*.arrays")
+    }
 
 
 def assess(site, folder, scan=None):

@@ -57,3 +57,28 @@ def test_it_holds_at_any_scale_and_in_tiles(scale, tmp_path):
         fields = pointsure.read(tmp_path / "out.ply").fields
         even = (fields["confidence"] < 0.501) & (fields["set_size"] == 2)
         assert even[: len(strays)].all() and even[len(strays) :].mean() < 0.01
+
+
+@pytest.mark.parametrize("tiles", [[], ["--tile-points", 1000]])
+def test_withheld_points_take_no_part_and_keep_their_class(files, model, small, tmp_path, tiles):
+    size = len(small)
+    both = small.select(np.r_[:size, :500])
+    both.xyz[size:, 2] += 0.03
+    both.fields["classification"][size:] = 18
+    both.fields["withheld"] = np.uint8(np.arange(len(both)) >= size)
+    pointsure.write(both, path := tmp_path / "in.laz")
+    options = ["--model", files / "hall.model", "--classify", *tiles]
+    result = run("segment", "predict", path, "-o", tmp_path / "out.laz", *options)
+    assert "Labelled 3,000 points" in result.stdout and "500 points" in result.stderr
+    fields = pointsure.read(tmp_path / "out.laz").fields
+    assert (fields["classification"][size:] == 18).all() and not fields["label"][size:].any()
+    assert np.isnan(fields["confidence"][size:]).all()
+    alone = model.predict(pointsure.read(files / "small.laz")).fields["label"]
+    assert (fields["classification"][:size] == alone).mean() > 0.999
+
+
+def test_withheld_points_teach_nothing(small):
+    codes = small.fields["classification"]
+    flagged = small.with_fields({"withheld": np.uint8(codes == 17)})
+    model = Segmenter(steps=1, width=8, batch_size=1).fit(flagged)
+    assert 17 not in model.classes_ and model.training_.points == (codes != 17).sum()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 Output = Annotated[
     Path,
@@ -34,4 +34,12 @@ ClassNames = Annotated[str | None, Option(help="Names for the class codes, as in
 ClassField = Annotated[
     str | None,
     Option(help="The field that holds the classes.  [default: label, or else classification]"),
+]
+Scan = Annotated[list[Path], Argument(help="The scan: a file, several, or a folder of them.")]
+Clouds = Annotated[list[Path], Argument(help="The cloud: a file, several, or a folder of them.")]
+_REFERENCE = "A better scan of the same place, a folder of them, or a mesh. May be repeated."
+Reference = Annotated[list[Path], Option(help=_REFERENCE)]
+MaybeReference = Annotated[list[Path] | None, Option(help=_REFERENCE)]
+ToleranceMm = Annotated[
+    float | None, Option(help="Pass the scan if 95% of its points are within this.")
 ]

@@ -22,7 +22,7 @@ from pointsure.cli.options import (
 )
 from pointsure.cli.parsing import TakesSeveral, class_names_from, codes_from
 from pointsure.cli.terminal import run_job
-from pointsure.engine.settings import TILE_POINTS, Tiling
+from pointsure.engine.settings import TILE_POINTS
 from pointsure.labels.settings import (
     AUDIT_STEPS,
     DEFAULT_MEASURE,
@@ -41,6 +41,11 @@ if TYPE_CHECKING:
         PredictSummary,
         SegmentTrainSummary,
     )
+
+_PREDICT_OPTIONS = [
+    *(each.name for each in fields(PredictSettings)),
+    *("device", "units", "columns", "tile_points", "scheduler"),
+]
 
 app = Typer(
     name="segment",
@@ -149,19 +154,10 @@ def predict(
     def job() -> "PredictSummary":
         from pointsure.jobs.segment.predict import predict
 
+        options = {name: context.params[name] for name in _PREDICT_OPTIONS}
         return predict(
-            cloud,
-            model,
-            output,
-            PredictSettings(
-                **{each.name: context.params[each.name] for each in fields(PredictSettings)}
-            ),
-            tiling=Tiling(tile_points, scheduler, work_folder),
-            report=report,
-            device=device,
-            units=units,
-            columns=columns,
-        )
+            cloud, model, output=output, report=report, work_folder=work_folder, **options
+        ).summary
 
     run_job(job, as_json, threads)
 

@@ -7,7 +7,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
 
@@ -18,7 +19,6 @@ from pointsure.report.text import describe
 from pointsure.report.text.layout import printable
 
 if TYPE_CHECKING:
-    from pointsure.acceptance.verdict import Verdict
     from pointsure.summaries.run import Summary
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
@@ -131,7 +131,7 @@ def run_job(
     as_json: bool,
     threads: int | None = None,
 ) -> AnySummary:
-    """Run a workflow, and print its summary on standard output, as lines or as JSON."""
+    """Run a job, and print its summary on standard output, as lines or as JSON."""
     with running(threads):
         from pointsure.jobs.run import to_json
 
@@ -158,7 +158,20 @@ class VerdictExit(SystemExit):
     """The only way to exit with 1, which scripts read as a scan that fails."""
 
 
-def exit_by(verdict: "Verdict | None") -> None:
-    if verdict:
+def call_job(context: typer.Context, name: str, **changed: Any) -> None:
+    """Call the job of this name with the arguments that were typed, and exit by its verdict.
+
+    The others keep the job's own defaults, exactly as they do from Python.
+    """
+    sources = {option: context.get_parameter_source(option) for option in context.params}
+    typed = [option for option, source in sources.items() if source and source.name != "DEFAULT"]
+    arguments = {option: context.params[option] for option in typed} | changed
+    as_json = arguments.pop("as_json", False)
+
+    def job() -> "Summary":
+        result = getattr(import_module(f"pointsure.jobs.{name}"), name)(**arguments)
+        return getattr(result, "summary", result)
+
+    if verdict := getattr(run_job(job, as_json, arguments.get("threads")), "verdict", None):
         codes = {"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}
         raise VerdictExit(codes[verdict.result])

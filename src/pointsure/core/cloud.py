@@ -16,6 +16,8 @@ Fields = dict[str, NDArray[Any]]
 STATION = "point_source_id"
 NO_STATION = -1
 NORMALS = ("nx", "ny", "nz")
+WITHHELD = "withheld"
+"""LAS's flag for points that are not to be used. They stay in the output, and take no part."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,11 @@ _TABLE = (
     Field("within_tolerance", "Chance of being within tolerance", "chance"),
     _coded("loa", "Estimated Level of Accuracy"),
     _coded("applicable", "Where the model applies", {1: "applies", 0: "does not apply"}),
-    _coded("unmatched", "What the reference saw", {0: "measured", 1: "unseen", 2: "out of reach"}),
+    _coded(
+        "unmatched",
+        "What the reference saw",
+        dict(enumerate(["measured", "unseen", "out of reach", "withheld"])),
+    ),
     _coded("fold", "Fold"),
     _coded("label", "Class"),
     Field("confidence", "Confidence", "chance"),

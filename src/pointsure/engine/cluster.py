@@ -14,7 +14,7 @@ _CONNECT_S = 10
 
 
 class Cluster:
-    def __init__(self, address: str, folder: Path) -> None:
+    def __init__(self, address: str) -> None:
         try:
             import distributed
         except ImportError:
@@ -29,11 +29,10 @@ class Cluster:
                 f"No Dask scheduler answers at {address} ({error}). "
                 "Start one with `dask scheduler`, and give the address that it prints."
             ) from error
-        self._folder = folder
         if not self._client.nthreads():
             warn(f"The scheduler has no workers yet. Start some with `dask worker {address}`.")
 
-    def run(self, task: Task, numbers: Iterable[int]) -> Iterator[int]:
+    def run(self, task: Task, numbers: Iterable[int], folder: Path) -> Iterator[int]:
         """Yield each tile as it is done. Dask gives a dead worker's tiles to another."""
         from distributed import KilledWorker, as_completed
         from distributed.client import FutureCancelledError
@@ -41,7 +40,7 @@ class Cluster:
         # As the result of a task, a large model is sent once, and is made again if it is lost.
         shared = self._client.submit(_same, task, pure=False)
         futures = [
-            self._client.submit(_on_worker, shared, number, self._folder, __version__, pure=False)
+            self._client.submit(_on_worker, shared, number, folder, __version__, pure=False)
             for number in numbers
         ]
         try:

@@ -32,20 +32,20 @@ def plan_splits(sample: Floats, count: int) -> Floats:
     return np.array(splits).reshape(-1, 5)
 
 
-def route(splits: Floats, points: Floats) -> NDArray[np.uint16]:
-    """Return the tile of each (n, 4) point."""
-    tiles = np.zeros(len(points), np.uint16)
+def route(splits: Floats, xyz_m: Floats, first_row: int) -> NDArray[np.uint16]:
+    """Return the tile of each of (n, 3) points, whose rows count up from ``first_row``."""
+    tiles = np.zeros(len(xyz_m), np.uint16)
     if len(splits):
-        _route(splits, points, tiles)
+        _route(splits, np.ascontiguousarray(xyz_m), int(first_row), tiles)
     return tiles
 
 
 @lean_kernel
-def _route(splits: Floats, points: Floats, tiles: NDArray[np.uint16]) -> None:
-    for row in range(len(points)):
+def _route(splits: Floats, xyz_m: Floats, first_row: int, tiles: NDArray[np.uint16]) -> None:
+    for row in range(len(xyz_m)):
         node = 0
         while node >= 0:
-            value, cut = points[row, int64(splits[node, _AXIS])], splits[node, _CUT]
-            right = (value > cut) | ((value == cut) & (points[row, 3] >= splits[node, _TIE]))
+            value, cut = xyz_m[row, int64(splits[node, _AXIS])], splits[node, _CUT]
+            right = (value > cut) | ((value == cut) & (first_row + row >= splits[node, _TIE]))
             node = int64(splits[node, _LEFT + right])
         tiles[row] = ~node

@@ -1,129 +1,76 @@
-"""The main job: measure a scan where a reference reaches, and predict its error everywhere."""
+"""The main job: every point's error from the evidence at hand, and a verdict on the scan."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from pointsure.acceptance.conformity import (
-    Conformity,
-    estimated_types,
-)
-from pointsure.acceptance.tally import RESULT_FIELDS
-from pointsure.compare.overlap import (
-    measured_types,
-)
-from pointsure.compare.settings import MatchSettings
-from pointsure.core.cloud import warn_of_stale
-from pointsure.core.errors import InputError, check_positive
-from pointsure.core.modelfile import replaceable
-from pointsure.engine.cloud import Reach
-from pointsure.engine.settings import Tiling
-from pointsure.engine.workspace import open_workspace
-from pointsure.errormodel.learners import choose_device
-from pointsure.errormodel.sample import require_inputs
-from pointsure.errormodel.settings import ModelSettings
+from pointsure.core.errors import InputError
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.training import train
-from pointsure.formats.files import check_output
-from pointsure.formats.units import describe_frame
-from pointsure.jobs.account import Account
-from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
-from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import start_run
-from pointsure.jobs.scans import load_scan, open_scan, write_results
-from pointsure.spatial.features import NEIGHBOURS, warn_if_few
+from pointsure.jobs.error_model import ErrorModel
+from pointsure.jobs.inputs import CloudLike, Input
+from pointsure.jobs.options import Options
+from pointsure.jobs.pipeline import JobStep, run_steps
+from pointsure.jobs.result import Result
+from pointsure.jobs.run import MaybePath, as_path, start_run
+from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
+from pointsure.jobs.steps.reference import MeasureDistances
+from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import AssessSummary
-from pointsure.summaries.inputs import CloudRecord
-
-
-@dataclass(frozen=True, kw_only=True)
-class Asked:
-    """Give a reference to learn from, or a model."""
-
-    reference: Sequence[Path] = ()
-    model: Path | None = None
-    save_model: Path | None = None
-    tolerance_mm: float | None = None
-    report: Path | None = None
-
-    def __post_init__(self) -> None:
-        if bool(self.reference) == bool(self.model):
-            raise InputError("Give either --reference, to measure and learn, or a saved --model.")
-        if self.model and self.save_model:
-            raise InputError("--save-model needs --reference: with --model, nothing is learned.")
-        if self.tolerance_mm is not None:
-            check_positive("tolerance_mm", self.tolerance_mm)
 
 
 def assess(
-    paths: Sequence[Path],
-    output: Path,
-    asked: Asked,
-    settings: ModelSettings,
-    matching: MatchSettings,
-    reading: Reading,
-    tiling: Tiling,
-) -> AssessSummary:
-    files, tolerance_mm = list_pair(paths, asked.reference), asked.tolerance_mm
-    with start_run("assess", **files, model=[asked.model] if asked.model else []) as run:
-        draft = run.main_output(output)
-        table_draft = run.regions_output(output, tolerance_mm is not None)
-        model_draft = asked.save_model and run.outputs.add(replaceable(asked.save_model))
-        report_draft = run.report_output(asked.report)
+    scan: CloudLike,
+    *,
+    reference: CloudLike | None = None,
+    model: MaybePath | ErrorModel = None,
+    tolerance_mm: float | None = None,
+    output: MaybePath = None,
+    report: MaybePath = None,
+    save_model: MaybePath = None,
+    class_field: str | None = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Result[AssessSummary]:
+    """Give every point its error in mm and a 95% bound, and the scan a verdict.
 
-        pair, reference, far_off, new = None, None, 0, estimated_types(tolerance_mm)
-        if asked.model:
-            model, scan = TrainedErrorModel.load(asked.model), open_scan(files["scan"], reading)
-            settings, matching = model.settings, model.matching
-        else:
-            matching.require_reach(tolerance_mm)
-            settings = settings.on(choose_device(settings.device))
-            pair = open_pair(files["scan"], files["reference"], matching, reading)
-            scan, matching = pair.scan, pair.matching
-            new = measured_types(matching.method != "c2c") | new
-        require_inputs(settings, scan.template)
-        check_output(output, scan, new)
-        warn_if_few(scan.name, scan.point_count)
-        warn_of_stale(scan.template, RESULT_FIELDS, new)
+    A cloud is a path, several paths, a ``Cloud``, a ``Result``, or an (n, 3) array in metres.
+    With a ``reference`` the error is measured where that reaches, learned there and predicted
+    everywhere. With a ``model`` it is only predicted. Nothing is written unless ``output``,
+    ``report`` or ``save_model`` names a file. The other ``options`` are those of
+    ``pointsure assess``, as in ``reach_m=0.2``.
+    """
+    given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
+    _check_evidence(bool(reference), model, save_model, options)
+    settings = Options.of(options, "matching", "model")
+    stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
+    with start_run("assess", threads, scan=given, reference=reference, model=stored) as run:
+        trained = model._fitted() if isinstance(model, ErrorModel) else None
+        trained = TrainedErrorModel.load(stored[0]) if stored else trained
+        source = given.open(settings.reading)
 
-        identity = run.identity(model=settings, matching=matching, reading=reading)
-        with open_workspace(tiling, output, identity) as workspace:
-            workspace.require_room(pair.sources if pair else [scan], output, new)
-            if pair:
-                measured = measure_pair(workspace, pair, settings.input_fields)
-                sample, reference = draw_sample(workspace, measured, settings, settings.sample_size)
-                estimator, training = train(sample, settings, [scan.name])
-                model = TrainedErrorModel(estimator, matching, training)
-                tiles, results, far_off = measured.tiles, [measured.results], measured.far_off
-            else:
-                tiles, results = load_scan(workspace, scan, settings.input_fields), []
-            name, step = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
-            results.append(workspace.apply("Predicting", name, step, tiles, Reach(NEIGHBOURS)))
-            conformity = Conformity.of(model, results[-1], scan.name, tolerance_mm)
-            account = Account(scan, new, tolerance_mm, conformity)
-            write_results(workspace, scan, results, account.finish, new, draft)
+        steps: list[JobStep] = []
+        if reference:
+            settings.matching.require_reach(tolerance_mm)
+            measured = MeasureDistances(source, reference, settings.matching, settings.reading)
+            drawn = DrawSample(source, measured, settings.model)
+            learned = LearnErrorModel(drawn, as_path(save_model))
+            steps += [measured, drawn, learned, EstimateErrors(source, learned, tolerance_mm)]
+        if trained:
+            steps.append(EstimateErrors(source, trained, tolerance_mm))
+        steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
 
-        regions = account.regions(table_draft)
-        if model_draft:
-            model.save(model_draft)
-        summary = AssessSummary(
-            run=run.record(
-                tolerance_mm=tolerance_mm, model=settings, matching=matching, reading=reading
-            ),
-            scan=CloudRecord.of(scan),
-            frame=describe_frame(scan.template),
-            reference=reference,
-            overlap=account.overlap.overlap(far_off) if account.overlap else None,
-            figures=account.tally.figures(conformity.calibration),
-            classes=account.classes.classes(conformity.calibration),
-            training=model.training,
-            applicability=conformity.applicability,
-            verdict=account.counts.verdict(far_off) if account.counts else None,
-            regions=regions,
-            written=run.outputs.paths,
+        return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)
+
+
+def _check_evidence(
+    has_reference: bool, model: object, save_model: MaybePath, options: dict[str, Any]
+) -> None:
+    if has_reference == (model is not None):
+        raise InputError("Give either --reference, to measure and learn, or a saved --model.")
+    if save_model and not has_reference:
+        raise InputError("--save-model needs --reference: without one, nothing is learned.")
+    unused = set(Options.names("matching", "model")) - {"seed", "device"}
+    if not has_reference and (names := sorted(n for n in unused if options.get(n) is not None)):
+        raise InputError(
+            f"Without --reference nothing is measured or learned, so "
+            f"--{names[0].replace('_', '-')} has no use. Leave it out."
         )
-        if report_draft:
-            from pointsure.jobs.report import write_report
-
-            write_report(summary, draft, report_draft)
-        return run.finish(summary)

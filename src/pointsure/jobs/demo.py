@@ -5,14 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.compare.settings import MatchSettings
 from pointsure.core.notices import stage
 from pointsure.core.outputs import Outputs
 from pointsure.engine.settings import Tiling
-from pointsure.errormodel.settings import ModelSettings
-from pointsure.formats.files import open_cloud, write
-from pointsure.jobs.assess import Asked, assess
-from pointsure.jobs.reading import Reading
+from pointsure.formats.files import write
+from pointsure.jobs.assess import assess
 from pointsure.jobs.report import report
 from pointsure.simulate.hall import CLASS_NAMES, Hall
 from pointsure.summaries.accuracy import DEMO_NOTE, DemoSummary
@@ -34,14 +31,19 @@ def demo(folder: Path, seed: int) -> DemoSummary:
         write(hall.reference(_REFERENCE_POINTS), reference)
     if labelled := find_spec("torch") is not None:
         scan = _label(scan, seed)
-    asked = Asked(
-        reference=[reference], save_model=folder / "error-model.zip", tolerance_mm=_TOLERANCE_MM
+    result = assess(
+        scan,
+        reference=reference,
+        tolerance_mm=_TOLERANCE_MM,
+        output=output,
+        save_model=folder / "error-model.zip",
+        sample_points=_SAMPLE_POINTS,
+        seed=seed,
+        device="cpu",
     )
-    settings = ModelSettings(sample_points=_SAMPLE_POINTS, seed=seed, device="cpu")
-    summary = assess([scan], output, asked, settings, MatchSettings(), Reading(), Tiling())
     report(output, page, title="Simulated industrial hall", note=DEMO_NOTE, class_names=CLASS_NAMES)
 
-    fields = open_cloud(output).read().fields
+    summary, fields = result.summary, result.cloud.fields
     covered = (fields["true_error_mm"] <= fields["error_p95_mm"])[np.isnan(fields["c2c_mm"])]
     right = float(np.mean(fields["label"] == fields["classification"])) if labelled else None
     return DemoSummary(
@@ -52,7 +54,7 @@ def demo(folder: Path, seed: int) -> DemoSummary:
 def _label(scan: Path, seed: int) -> Path:
     """Learn the classes in another hall, and label this one."""
     from pointsure.jobs.segment import predict as segment_predict
-    from pointsure.labels.segmenter import Segmenter
+    from pointsure.jobs.segment.segmenter import Segmenter
 
     model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
     other = Hall(seed + 1).scan(_TAUGHT_POINTS)

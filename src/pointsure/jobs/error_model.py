@@ -1,31 +1,24 @@
-"""``ErrorModel``: the accuracy half for clouds in memory."""
+"""``ErrorModel``: the steps of ``train`` and ``assess --model``, as fit and predict."""
 
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from pointsure.acceptance.conformity import Conformity
-from pointsure.compare.matching import MATCHED
-from pointsure.compare.measuring import check_reference, measure, require_overlap
-from pointsure.compare.references import CloudReference
 from pointsure.compare.settings import MatchSettings
 from pointsure.core.cloud import Cloud, warn_of_stale
 from pointsure.core.errors import InputError, ModelError, check_choice, check_positive
 from pointsure.core.plain import plain
-from pointsure.errormodel import sample as sampling
-from pointsure.errormodel.learners import choose_device
+from pointsure.engine.settings import MAX_TILE_POINTS
 from pointsure.errormodel.settings import Device, Learner, ModelSettings, Preset
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.training import train
-from pointsure.formats.units import require_same_frame
+from pointsure.jobs.inputs import Input, as_cloud, unchanged_source
+from pointsure.jobs.pipeline import compute_fields
+from pointsure.jobs.steps.error_model import EstimateErrors
+from pointsure.jobs.train import train
 from pointsure.spatial.feature_names import FeatureSet, Verticality
-from pointsure.spatial.features import warn_if_few
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import as_coordinates, build_tree
 
 
 class ErrorModel:
@@ -72,22 +65,14 @@ class ErrorModel:
 
     def fit(self, scan: Cloud | ArrayLike, reference: Cloud | ArrayLike) -> Self:
         """Learn from two registered clouds, or from two (n, 3) arrays in metres."""
-        scan, reference = _as_cloud(scan, "The scan"), _as_cloud(reference, "The reference")
-        require_same_frame(scan, reference)
-        settings, matching = self._settings.on(choose_device(self._settings.device)), self._matching
-        if matching.method == "mesh":
+        if self._matching.method == "mesh":
             raise InputError("This model learned from a mesh. Make a new ErrorModel to fit again.")
-        patch, surface = _patch(scan, settings), PointIndex.of(build_tree(reference.xyz_m))
-        patch.known.update(measure(CloudReference(surface), matching, patch))
-        matched = int(np.count_nonzero(patch.known["status"] == MATCHED))
-        require_overlap(matched, scan.name, reference.name, matching.reach_m)
-        drawn = sampling.draw(settings, sampling.share_for(settings.sample_size, matched), patch)
-        sample = sampling.Sample.of(drawn)[: settings.sample_size]
-        sampling.require_enough(len(sample), scan.name)
-        spots = sampling.spots_to_check(drawn)
-        check_reference(CloudReference(surface), spots, matching.method, reference.name)
-        estimator, training = train(sample, settings, [scan.name])
-        self._trained = TrainedErrorModel(estimator, matching, training)
+        clouds = as_cloud(scan, "The scan"), as_cloud(reference, "The reference")
+        inputs = [Input(points=unchanged_source(cloud)) for cloud in clouds]
+        options = asdict(self._settings) | asdict(self._matching)
+        self._trained = train(
+            [(inputs[0], inputs[1])], tile_points=MAX_TILE_POINTS, **options
+        ).model
         return self
 
     def predict(self, scan: Cloud | ArrayLike, *, tolerance_mm: float | None = None) -> Cloud:
@@ -95,12 +80,11 @@ class ErrorModel:
 
         With a tolerance it also has ``within_tolerance``: the probability of being within it.
         """
-        estimator, scan = self._fitted().estimator, _as_cloud(scan, "The scan")
+        model, scan = self._fitted(), as_cloud(scan, "The scan")
         if tolerance_mm is not None:
             check_positive("tolerance_mm", tolerance_mm)
-        found = estimator.estimate_patch(_patch(scan, estimator.settings))
-        conformity = Conformity.of(self._fitted(), [found], scan.name, tolerance_mm)
-        fields = conformity.fields(found)
+        source = unchanged_source(scan)
+        fields = compute_fields(source, [EstimateErrors(source, model, tolerance_mm)])
         warn_of_stale(scan, ["within_tolerance"], fields)
         return scan.with_fields(fields)
 
@@ -128,18 +112,3 @@ class ErrorModel:
         if self._trained is None:
             raise ModelError("This ErrorModel has not learned yet. Call fit, or ErrorModel.load.")
         return self._trained
-
-
-def _as_cloud(given: Cloud | ArrayLike, name: str) -> Cloud:
-    if isinstance(given, str | PathLike):
-        raise InputError(f"{name} is a path. Pass pointsure.read({str(given)!r}).")
-    cloud = given if isinstance(given, Cloud) else Cloud(as_coordinates(given), name=name)
-    if not len(cloud):
-        raise InputError(f"{cloud.name} has no points. Pass a cloud that has some.")
-    return cloud
-
-
-def _patch(scan: Cloud, settings: ModelSettings) -> Patch:
-    sampling.require_inputs(settings, scan)
-    warn_if_few(scan.name, len(scan))
-    return Patch.of(scan.xyz_m, {name: scan.fields[name] for name in settings.input_fields})

@@ -1,65 +1,71 @@
 """Writing a cloud with its geometric features."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import warn
-from pointsure.engine.cloud import Reach
-from pointsure.engine.settings import Tiling
-from pointsure.engine.workspace import open_workspace
-from pointsure.formats.files import check_output, list_clouds
-from pointsure.formats.units import describe_frame
-from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import start_run
-from pointsure.jobs.scans import load_scan, open_scan, write_results
+from pointsure.engine.cutting import TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.engine.tiles import Halo, StoredSets
+from pointsure.jobs.inputs import CloudLike, Input
+from pointsure.jobs.options import Options
+from pointsure.jobs.pipeline import JobStep, run_steps
+from pointsure.jobs.result import Result
+from pointsure.jobs.run import MaybePath, start_run
+from pointsure.spatial.feature_names import FeatureSet, Verticality
 from pointsure.spatial.features import NEIGHBOURS, Recipe, patch_features, warn_if_few
 from pointsure.spatial.patch import Patch
 from pointsure.summaries.files import FeaturesSummary
-from pointsure.summaries.inputs import CloudRecord
 
 _MOST_POINTS = 2_000_000
 """A tile holds all its features at once, so it is kept smaller than for other jobs."""
 
 
 def features(
-    paths: Sequence[Path], output: Path, recipe: Recipe, reading: Reading, tiling: Tiling
-) -> FeaturesSummary:
-    files, undefined = list_clouds(paths), []
-    new = dict.fromkeys(recipe.names, np.float32)
-    tiling = replace(tiling, tile_points=min(tiling.tile_points, _MOST_POINTS))
-
-    def finish(chunk: Cloud, found: Fields) -> Fields:
-        undefined.append(int(np.isnan(found["values"]).any(1).sum()))
-        return dict(zip(recipe.names, found["values"].T, strict=True))
-
-    with start_run("features", cloud=files) as run:
-        draft, source = run.main_output(output), open_scan(files, reading)
-        check_output(output, source, new)
-        warn_if_few(source.name, source.point_count)
-        identity = run.identity(recipe=recipe, reading=reading)
-        with open_workspace(tiling, output, identity) as workspace:
-            workspace.require_room([source], output, new)
-            tiles, step = load_scan(workspace, source), partial(_describe, recipe)
-            found = workspace.apply("Describing", "features", step, tiles, Reach(NEIGHBOURS))
-            write_results(workspace, source, [found], finish, new, draft)
-        if count := sum(undefined):
-            warn(f"At {count:,} points some features are NaN: their neighbours fix no plane.")
-        summary = FeaturesSummary(
-            run=run.record(
-                features=recipe.feature_set, verticality=recipe.verticality, reading=reading
-            ),
-            cloud=CloudRecord.of(source),
-            frame=describe_frame(source.template),
-            names=recipe.names,
-            undefined_points=count,
-            written=run.outputs.paths,
+    cloud: CloudLike,
+    *,
+    output: MaybePath = None,
+    features: FeatureSet = Recipe.feature_set,
+    verticality: Verticality = Recipe.verticality,
+    threads: int | None = None,
+    **options: Any,
+) -> Result[FeaturesSummary]:
+    given, settings = Input.of(cloud, "The cloud"), Options.of(options)
+    tiling = replace(settings.tiling, tile_points=min(settings.tiling.tile_points, _MOST_POINTS))
+    with start_run("features", threads, cloud=given) as run:
+        source, steps = given.open(settings.reading), [_Describe(Recipe(features, verticality))]
+        return run_steps(
+            run, source, steps, _summary, replace(settings, tiling=tiling), output=output
         )
-        return run.finish(summary)
+
+
+def _summary(scan: Any, **entries: Any) -> FeaturesSummary:
+    return FeaturesSummary(cloud=scan, **entries)
+
+
+class _Describe(JobStep):
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe, self._undefined = recipe, 0
+        self.writes = dict.fromkeys(recipe.names, np.float32)
+        self.settings = {"features": recipe.feature_set, "verticality": recipe.verticality}
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
+        warn_if_few(cloud.source.name, cloud.point_count)
+        function = partial(_describe, self._recipe)
+        return engine.apply("Describing", "features", function, cloud, Halo(NEIGHBOURS))
+
+    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
+        self._undefined += int(np.isnan(found["values"]).any(1).sum())
+        return dict(zip(self._recipe.names, found["values"].T, strict=True))
+
+    def summary(self) -> dict[str, Any]:
+        if count := self._undefined:
+            warn(f"At {count:,} points some features are NaN: their neighbours fix no plane.")
+        return {"names": self._recipe.names, "undefined_points": count}
 
 
 def _describe(recipe: Recipe, patch: Patch) -> Fields:

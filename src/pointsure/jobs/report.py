@@ -6,6 +6,7 @@ from typing import cast
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.notices import Listener, listening
+from pointsure.core.outputs import writing
 from pointsure.formats.files import open_cloud, source_of
 from pointsure.formats.source import Source
 from pointsure.jobs.run import start_run, summary_path
@@ -65,7 +66,8 @@ def write_report(
             points = open_cloud(points)
     folder = points.paths[0].parent if points and points.paths else Path()
     findings = Findings(with_other_half(summary, folder), class_names, class_field)
-    write_page(findings, points, draft, title, note)
+    with writing(draft):
+        write_page(findings, points, draft, title, note)
     return findings
 
 

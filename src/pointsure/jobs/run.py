@@ -1,45 +1,61 @@
 """What every job shares: safe outputs, and a summary that says how the result was made."""
 
+import glob
 import hashlib
 import json
+import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import UTC, datetime
+from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.notices import recording_warnings, warn
-from pointsure.core.outputs import Outputs
+from pointsure.core.outputs import Outputs, writing
 from pointsure.core.plain import plain
+from pointsure.core.threads import use_threads
+from pointsure.formats.text.table import write_table
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
+
+AnySummary = TypeVar("AnySummary", bound=Summary)
+MaybePath = str | PathLike[str] | None
 
 command_line: ContextVar[str | None] = ContextVar("command_line", default=None)
 
 
-AnySummary = TypeVar("AnySummary", bound=Summary)
+class Table(NamedTuple):
+    """It is written beside the output, as ``OUT.<name>.csv``."""
+
+    header: Sequence[str]
+    rows: Sequence[Iterable[object]]
 
 
 class Run:
-    """One job in progress."""
+    """One job in progress. It never overwrites the ``protected`` files."""
 
-    def __init__(self, job: str, inputs: dict[str, list[Path]], warnings: list[str]) -> None:
-        self._job, self._warnings = job, warnings
-        self._started, self._clock = datetime.now(UTC), time.perf_counter()
-        self._summary_draft: Path | None = None
+    def __init__(self, job: str, inputs: list[FileRecord], protected: Iterable[Path]) -> None:
+        self.inputs, self.outputs, self.warnings = inputs, Outputs(protected), list[str]()
+        self.resumable = True
+        """False if an input is no file, and so has no checksum to be recognised by."""
+        self._job, self._started, self._clock = job, datetime.now(UTC), time.perf_counter()
         self._main: tuple[Path, Path] | None = None
-        self.inputs = [
-            describe_file(role, path) for role, paths in inputs.items() for path in paths
-        ]
-        self.outputs = Outputs(path for paths in inputs.values() for path in paths)
+        self._summary_draft: Path | None = None
+        self._table_drafts: dict[str, Path] = {}
 
-    def main_output(self, path: Path) -> Path:
-        """Reserve the output and the summary beside it. Return the draft to write."""
+    def main_output(self, path: Path, tables: Iterable[str] = ()) -> Path:
+        """Reserve the output, and the summary and tables beside it. Return the draft to write."""
         draft = self.outputs.add(path)
         self._main, self._summary_draft = (path, draft), self.outputs.add(summary_path(path))
+        paths = {name: path.with_name(f"{path.name}.{name}.csv") for name in tables}
+        self._table_drafts = {name: self.outputs.add(table) for name, table in paths.items()}
+        beside = path.parent.glob(f"{glob.escape(path.name)}.*.csv")
+        for old in sorted(set(beside) - set(paths.values())):
+            warn(f"{old} is from an earlier run, and does not describe the new {path.name}.")
         return draft
 
     def report_output(self, path: Path | None) -> Path | None:
@@ -49,47 +65,51 @@ class Run:
             raise OutputError(f"{path} is no name for a report. End it in .html.")
         return path and self.outputs.add(path)
 
-    def regions_output(self, output: Path, wanted: bool = True) -> Path | None:
-        """Reserve the table of regions beside the output. Return the draft to write."""
-        path = output.with_name(f"{output.name}.regions.csv")
-        if not wanted and path.exists():
-            warn(f"{path} is from an earlier run, and does not describe the new {output.name}.")
-        return self.outputs.add(path) if wanted else None
-
     def identity(self, **settings: Any) -> object:
-        """All that the results depend on, by which a stopped run is recognised."""
-        return [self._job, [(each.role, each.sha256) for each in self.inputs], plain(settings)]
+        """Return all that the results depend on, by which a stopped run is recognised."""
+        checksums = [(each.role, each.sha256) for each in self.inputs]
+        return [self._job, checksums, plain(settings), self.resumable or secrets.token_hex()]
+
+    def describe_output(self) -> FileRecord | None:
+        if self._main is None:
+            return None
+        return replace(describe_file("output", self._main[1]), path=str(self._main[0]))
 
     def record(self, **settings: Any) -> RunRecord:
         """Describe the run so far. Call it last, when every warning is in."""
-        output = None
-        if self._main is not None:
-            output = replace(describe_file("output", self._main[1]), path=str(self._main[0]))
         return RunRecord(
             job=self._job,
             command=command_line.get(),
             started=self._started.isoformat(timespec="seconds"),
             seconds=round(time.perf_counter() - self._clock, 2),
             inputs=self.inputs,
-            output=output,
+            output=self.describe_output(),
             settings=plain(settings),
-            warnings=list(self._warnings),
+            warnings=list(self.warnings),
         )
 
-    def finish(self, summary: AnySummary) -> AnySummary:
-        """Save the summary beside the main output, if there is one."""
-        if self._summary_draft is not None:
-            self._summary_draft.write_text(to_json(summary) + "\n", encoding="utf-8")
+    def finish(self, summary: AnySummary, tables: Mapping[str, Table] | None = None) -> AnySummary:
+        """Save the summary and the tables beside the main output, if there is one."""
+        for name, draft in self._table_drafts.items():
+            write_table(draft, *(tables or {})[name])
+        if self._summary_draft:
+            with writing(self._summary_draft):
+                self._summary_draft.write_text(to_json(summary) + "\n", encoding="utf-8")
         return summary
 
 
 @contextmanager
-def start_run(job: str, **inputs: Iterable[Path]) -> Iterator[Run]:
-    """Run a job on input files, given by role. Its outputs appear only if it ends well."""
-    with recording_warnings() as warnings:
-        run = Run(job, {role: list(paths) for role, paths in inputs.items()}, warnings)
-        with run.outputs:
-            yield run
+def start_run(job: str, threads: int | None = None, /, **inputs: Iterable[Path]) -> Iterator[Run]:
+    """Run a job on its inputs, given by role. Its outputs appear only if it ends well."""
+    files = [(role, path) for role, paths in inputs.items() for path in paths]
+    run = Run(job, [describe_file(*each) for each in files], [path for _, path in files])
+    run.resumable = all(any(paths) for paths in inputs.values() if paths)
+    with use_threads(threads), recording_warnings() as run.warnings, run.outputs:
+        yield run
+
+
+def as_path(given: MaybePath) -> Path | None:
+    return None if given is None else Path(given)
 
 
 def summary_path(output: Path) -> Path:

@@ -1,69 +1,92 @@
 """Learning one error model from one or several pairs of scan and reference."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any, NamedTuple
 
-from pointsure.compare.settings import MatchSettings
 from pointsure.core.errors import InputError
 from pointsure.core.modelfile import replaceable
-from pointsure.engine.settings import Tiling
-from pointsure.engine.workspace import open_workspace
+from pointsure.engine.runner import Engine
 from pointsure.errormodel import training
-from pointsure.errormodel.learners import choose_device
-from pointsure.errormodel.sample import Sample, require_inputs
-from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
+from pointsure.errormodel.sample import Sample
+from pointsure.errormodel.settings import MIN_POINTS
 from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
-from pointsure.jobs.pairs import draw_sample, list_pair, measure_pair, open_pair
-from pointsure.jobs.reading import Reading
-from pointsure.jobs.run import start_run
+from pointsure.jobs.inputs import CloudLike, Input, describe_cloud
+from pointsure.jobs.options import Options
+from pointsure.jobs.pipeline import examine
+from pointsure.jobs.run import MaybePath, Run, as_path, start_run
+from pointsure.jobs.steps.error_model import DrawSample
+from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.summaries.accuracy import PairRecord, TrainSummary
-from pointsure.summaries.inputs import CloudRecord
+
+
+class TrainResult(NamedTuple):
+    model: TrainedErrorModel
+    summary: TrainSummary
 
 
 def train(
-    paths: Sequence[tuple[Path, Path]],
-    output: Path,
-    settings: ModelSettings,
-    matching: MatchSettings,
-    reading: Reading,
-    tiling: Tiling,
-) -> TrainSummary:
-    """Each pair gives an equal part of the sample, whatever its size."""
-    files = [list_pair([scan], [reference]) for scan, reference in paths]
-    scans = [file for each in files for file in each["scan"]]
-    references = [file for each in files for file in each["reference"]]
-    with start_run("train", scan=scans, reference=references) as run:
-        checksums = [each.sha256 for each in run.inputs[: len(scans)]]
-        if twice := [s for s, c in zip(scans, checksums, strict=True) if checksums.count(c) > 1]:
-            raise InputError(
-                f"{twice[0]} is the scan of two pairs, so leaving one out would test nothing. "
-                "Give it once, with its references in one folder."
-            )
-        draft = run.main_output(replaceable(output))
-        settings = settings.on(choose_device(settings.device))
-        pairs = [open_pair(each["scan"], each["reference"], matching, reading) for each in files]
-        if len({pair.matching.method for pair in pairs}) > 1:
+    pair: Sequence[tuple[CloudLike | Input, CloudLike | Input]],
+    *,
+    output: MaybePath = None,
+    threads: int | None = None,
+    **options: Any,
+) -> TrainResult:
+    """``pair`` lists each scan with its reference. Each gives an equal part of the sample."""
+    inputs = [(Input.of(a, "The scan"), Input.of(b, "The reference")) for a, b in pair]
+    scans, references = (
+        [file for each in side for file in each] for side in zip(*inputs, strict=True)
+    )
+    settings, output = Options.of(options, "matching", "model"), as_path(output)
+    with start_run("train", threads, scan=scans, reference=references) as run:
+        run.resumable = all(each.files for both in inputs for each in both)
+        _require_distinct_scans(run)
+        draft = output and run.main_output(replaceable(output))
+        size = max(settings.model.sample_size // len(inputs), 2 * MIN_POINTS)
+        planned = [_plan(scan, reference, settings, size) for scan, reference in inputs]
+        if len({drawn.matches.matching for _, drawn in planned}) > 1:
             raise InputError("Some references are meshes and some clouds. Give one kind only.")
-        for pair in pairs:
-            require_inputs(settings, pair.scan.template)
-        matching, samples, records = pairs[0].matching, [], []
-        size = max(settings.sample_size // len(pairs), 2 * MIN_POINTS)
-        identity = run.identity(model=settings, matching=matching, reading=reading, pairs=files)
-        with open_workspace(tiling, output, identity) as workspace:
-            workspace.require_room([each for pair in pairs for each in pair.sources], None, {})
-            while pairs:
-                measured = measure_pair(workspace, pairs.pop(0), settings.input_fields)
-                sample, reference = draw_sample(workspace, measured, settings, size)
-                scan, counts = measured.pair.scan, (measured.matched, len(sample))
-                frame = describe_frame(scan.template)
-                records.append(PairRecord(CloudRecord.of(scan), frame, reference, *counts))
+        learning, matching = planned[0][1].learning, planned[0][1].matches.matching
+        used = {"model": learning, "matching": matching, "reading": settings.reading}
+
+        identity = run.identity(**used, pairs=[[each.files for each in both] for both in inputs])
+        with Engine(settings.tiling, output, identity) as engine:
+            engine.require_room([s for scan, d in planned for s in (scan, *d.matches.sources)])
+            samples, records = [], []
+            while planned:  # Each pair is freed before the next is read.
+                sample, record = _draw(engine, *planned.pop(0))
                 samples.append(sample)
-                del measured  # Frees this pair before the next is read.
+                records.append(record)
+
         names = [record.scan.name for record in records]
-        estimator, report = training.train(Sample.join(samples), settings, names)
-        TrainedErrorModel(estimator, matching, report).save(draft)
-        record = run.record(model=settings, matching=matching, reading=reading)
-        return run.finish(
-            TrainSummary(run=record, pairs=records, training=report, written=run.outputs.paths)
+        estimator, scores = training.train(Sample.join(samples), learning, names)
+        model = TrainedErrorModel(estimator, matching, scores)
+        if draft:
+            model.save(draft)
+        summary = TrainSummary(
+            run=run.record(**used), pairs=records, training=scores, written=run.outputs.paths
         )
+        return TrainResult(model, run.finish(summary))
+
+
+def _require_distinct_scans(run: Run) -> None:
+    scans = [each for each in run.inputs if each.role == "scan"]
+    checksums = [each.sha256 for each in scans]
+    if twice := [each.path for each in scans if checksums.count(each.sha256) > 1]:
+        raise InputError(
+            f"{twice[0]} is the scan of two pairs, so leaving one out would test nothing. "
+            "Give it once, with its references in one folder."
+        )
+
+
+def _plan(scan: Input, reference: Input, settings: Options, size: int) -> tuple[Source, DrawSample]:
+    source = scan.open(settings.reading)
+    matched = MatchPoints(source, reference, settings.matching, settings.reading)
+    return source, DrawSample(source, matched, settings.model, size)
+
+
+def _draw(engine: Engine, scan: Source, drawn: DrawSample) -> tuple[Sample, PairRecord]:
+    cloud, matches = examine(engine, scan, [drawn.matches, drawn])[0], drawn.matches
+    described = describe_cloud(cloud), describe_frame(scan.template), matches.record
+    return drawn.sample, PairRecord(*described, matches.matched, len(drawn.sample))

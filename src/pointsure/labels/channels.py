@@ -133,9 +133,18 @@ class Channels:
     def lit_width(self) -> int:
         return sum(_WIDTHS[name] for name in self.names if name in LIT)
 
+    def require(self, cloud: Cloud, peaks: Peaks | None = None) -> None:
+        """Refuse a cloud that lacks an input, or, given its ``peaks``, whose input is blank."""
+        peaks = dict.fromkeys(find_peaks(cloud, self.names), 1.0) if peaks is None else peaks
+        for each in self.inputs:
+            if not (each.optional or _has(peaks, each.name)):
+                remedy = "train with other --network-inputs"
+                raise _missing(cloud, each.name, peaks, "this model needs it", remedy)
+
     def encode(self, cloud: Cloud, peaks: Peaks | None = None) -> Singles:
         """Return (n, width). For a part of a cloud, give the ``peaks`` of the whole."""
         peaks = find_peaks(cloud, self.names) if peaks is None else peaks
+        self.require(cloud, peaks)
         columns, flags = [np.empty((len(cloud), 0), np.float32)], []
         for each in self.inputs:
             there = _has(peaks, each.name)
@@ -144,16 +153,8 @@ class Channels:
                 values -= np.array(each.mean, np.float32)
                 values /= np.array(each.deviation, np.float32)
                 columns.append(np.nan_to_num(values.clip(-6, 6), copy=False))
-            elif each.optional:
-                columns.append(np.zeros((len(cloud), _WIDTHS[each.name]), np.float32))
             else:
-                raise _missing(
-                    cloud,
-                    each.name,
-                    peaks,
-                    "this model needs it",
-                    "train with other --network-inputs",
-                )
+                columns.append(np.zeros((len(cloud), _WIDTHS[each.name]), np.float32))
             if each.optional:
                 flags.append(np.full((len(cloud), 1), there, np.float32))
         return np.concatenate(columns + flags, axis=1)

@@ -98,9 +98,13 @@ def code_type(classes: Rows) -> type[np.integer]:
     return np.uint8 if classes[0] >= 0 and classes[-1] < 256 else np.int32
 
 
-def without_withheld(cloud: Cloud) -> Cloud:
-    """Return the points that take part in training and scoring."""
+def require_cloud(cloud: object) -> None:
     if not isinstance(cloud, Cloud):
         raise InputError(f"A {type(cloud).__name__} is no cloud. Pass what pointsure.read returns.")
+
+
+def without_withheld(cloud: Cloud) -> Cloud:
+    """Return the points that take part in training and scoring."""
+    require_cloud(cloud)
     withheld = cloud.fields.get("withheld", 0)
     return cloud.select(withheld == 0) if np.any(withheld) else cloud

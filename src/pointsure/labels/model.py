@@ -1,7 +1,7 @@
 """A trained network with its classes and calibration: labelling with it, and storing it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import ModelError
+from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import warn
 from pointsure.core.plain import from_plain, plain
@@ -28,7 +28,7 @@ from pointsure.labels.settings import (
 from pointsure.labels.training.record import TrainingRecord
 from pointsure.labels.uncertainty.estimates import LabelCalibration, combine, evened
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
-from pointsure.labels.uncertainty.measures import split
+from pointsure.labels.uncertainty.measures import MEASURES, split
 
 if TYPE_CHECKING:
     from pointsure.labels.nets.sampler import LogitSampler
@@ -66,6 +66,7 @@ class LabelModel:
     classes: Rows
     calibrations: dict[Method, LabelCalibration]
     training: TrainingRecord
+    class_names: dict[int, str] = field(default_factory=dict)
 
     @property
     def settings(self) -> SegmenterSettings:
@@ -119,7 +120,19 @@ class LabelModel:
         }
         if asked.probabilities:
             made |= {f"p_{code}": p[:, number] for number, code in enumerate(self.classes)}
+        if asked.classify:
+            made["classification"] = made["label"]
         return made
+
+    def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
+        """Return the fields that ``fields`` will make."""
+        if asked.classify and code_type(self.classes) is not np.uint8:
+            raise InputError(
+                f"The model's codes run from {self.classes[0]} to {self.classes[-1]}, but "
+                "classification holds 0 to 255. Leave out --classify, and use the label field."
+            )
+        made = self.fields(np.empty((0, len(self.classes) + len(MEASURES)), np.float32), asked)
+        return {name: values.dtype for name, values in made.items()}
 
     def check_likeness(self, cloud: Cloud) -> None:
         """Warn if the cloud's colour, intensity or spacing is plainly unlike that of training."""
@@ -135,13 +148,13 @@ class LabelModel:
                 "confidence may be wrong. Check its units, or train on scans like it."
             )
 
-    def save(self, path: Path, class_names: dict[int, str]) -> None:
+    def save(self, path: Path) -> None:
         sampler = self.sampler
         manifest = _Manifest(
             network_version=_NETWORK_VERSION,
             settings=self.settings,
             classes=self.classes.tolist(),
-            class_names=class_names,
+            class_names=self.class_names,
             inputs=sampler.channels.inputs,
             parts=plain(sampler.parts),
             calibration=self.calibrations,
@@ -150,8 +163,7 @@ class LabelModel:
         save_archive(ModelArchive("segmenter", plain(manifest), sampler.weights()), path)
 
     @classmethod
-    def load(cls, path: Path, device: Device) -> tuple["LabelModel", dict[int, str]]:
-        """Return the model, and the names of its classes."""
+    def load(cls, path: Path, device: Device) -> "LabelModel":
         require_torch(device)
         from pointsure.labels.nets.sampler import LogitSampler
 
@@ -172,4 +184,4 @@ class LabelModel:
             sampler = LogitSampler(stored.settings, Channels(stored.inputs), len(classes), parts)
             sampler.set_weights(archive.arrays)
         sampler.move_to(device)
-        return cls(sampler, classes, calibrations, stored.training), stored.class_names
+        return cls(sampler, classes, calibrations, stored.training, stored.class_names)

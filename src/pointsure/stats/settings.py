@@ -1,4 +1,4 @@
 """Defaults that the command line shows. This module loads no NumPy."""
 
 BLOCK_M = 3.0
-FOLDS = 5
+FOLDS, MAX_FOLDS = 5, 20

@@ -20,12 +20,12 @@ DEMO_NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
 class AssessSummary(Summary):
     scan: CloudRecord
     frame: Frame
-    reference: ReferenceRecord | None
-    overlap: Overlap | None
+    reference: ReferenceRecord | None = None
+    overlap: Overlap | None = None
     figures: Figures
     classes: Classes | None
-    training: Training | None
-    applicability: Applicability | None
+    training: Training | None = None
+    applicability: Applicability | None = None
     """Both are None if no error model was used."""
     verdict: Verdict | None
     regions: list[Rescan]

@@ -1,6 +1,6 @@
 """What a summary says of the clouds that a job was given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pointsure.compare.measuring import ReferenceCheck
 from pointsure.compare.settings import Method
@@ -13,6 +13,8 @@ class CloudRecord:
     points: int
     dropped: dict[str, int]
     """The points of its files that are no points, such as misses, by cause."""
+    withheld: int = field(default=0, kw_only=True)
+    """Those of its points that are flagged as withheld, and so took no part."""
 
     @classmethod
     def of(cls, source: Source) -> "CloudRecord":

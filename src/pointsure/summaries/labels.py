@@ -23,8 +23,9 @@ class SegmentTrainSummary(Summary):
 
 @dataclass(frozen=True, kw_only=True)
 class PredictSummary(Summary):
-    output: Path
+    output: Path | None
     points: int
+    """Those that were labelled, which withheld points are not."""
     frame: Frame
     method: Method
     measure: Measure

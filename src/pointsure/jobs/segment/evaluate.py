@@ -37,7 +37,7 @@ def evaluate(
     units: str | None = None,
     columns: str | None = None,
 ) -> EvaluateSummary:
-    model, class_names = LabelModel.load(model_path, device)
+    model = LabelModel.load(model_path, device)
     trained = model.settings
     labels = replace(
         trained, label_field=label_field or trained.label_field, ignore=trained.ignore + ignore
@@ -59,7 +59,7 @@ def evaluate(
             seed=seed,
             parts=SHAPENET_PARTS if data.is_benchmark("shapenet") else None,
         )
-        known = data.class_names | class_names
+        known = data.class_names | model.class_names
         summary = EvaluateSummary(
             run=run.record(
                 label_field=labels.label_field,

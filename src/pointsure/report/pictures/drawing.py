@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.acceptance.conformity import deciding_mm
 from pointsure.acceptance.tally import ClassTally
-from pointsure.core.cloud import Cloud
+from pointsure.core.cloud import WITHHELD, Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
@@ -44,8 +44,13 @@ def draw_pictures(
         raise InputError(f"{source.name} lacks {', '.join(missing)}. Run its job again.")
 
     def chunks() -> Iterator[Cloud]:
-        needed = {*names, *(tally.source.needed if tally else ())}
+        needed = {*names, WITHHELD, *(tally.source.needed if tally else ())}
         for chunk in source.chunks(_CHUNK_POINTS, needed):
+            advance(len(chunk))
+            if np.any(withheld := chunk.fields.get(WITHHELD, 0)):
+                chunk = chunk.select(withheld == 0)
+            if not len(chunk):
+                continue
             if tally:
                 tally.add(chunk, chunk.fields)
             if frame := findings.frame:  # PLY, PCD and CSV files do not keep their units.
@@ -56,7 +61,6 @@ def draw_pictures(
                 judged_mm = np.full(len(chunk), deciding_mm(chunk.fields), np.float32)
                 chunk = chunk.with_fields({JUDGED: judged_mm})
             yield chunk
-            advance(len(chunk))
 
     with stage("Sampling for the report", source.point_count) as advance:
         sample = draw_sample(chunks(), source.point_count, len(names), findings.regions.values())

@@ -1,17 +1,19 @@
 """``Segmenter``: a label for every point, and how doubtful it is. Torch loads on first use."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from pointsure.core.cloud import Cloud, warn_of_stale
+from pointsure.core.cloud import WITHHELD, Cloud
 from pointsure.core.errors import InputError, ModelError, check_choice
-from pointsure.labels.codes import without_withheld
+from pointsure.jobs.run import as_path
+from pointsure.jobs.segment.predict import predict
+from pointsure.jobs.segment.train import fit_clouds
+from pointsure.labels.channels import field_names
+from pointsure.labels.codes import require_cloud
 from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel, probability_fields, require_torch
 from pointsure.labels.settings import (
@@ -25,7 +27,6 @@ from pointsure.labels.settings import (
     SegmenterSettings,
     with_preset,
 )
-from pointsure.labels.training.data import TrainingSet
 from pointsure.labels.training.record import TrainingRecord
 
 
@@ -75,11 +76,8 @@ class Segmenter:
         With a ``checkpoint`` path, the same call resumes after an interruption.
         """
         require_torch(self._device)
-        from pointsure.labels.training.fitting import fit
-
-        clouds = [clouds] if isinstance(clouds, Cloud) else list(clouds)
-        data = TrainingSet.of([without_withheld(cloud) for cloud in clouds], self._settings)
-        self._trained = fit(data, self._device, Path(checkpoint) if checkpoint else None)
+        clouds = [clouds] if isinstance(clouds, Cloud) else clouds
+        self._trained = fit_clouds(clouds, self._settings, self._device, as_path(checkpoint))
         return self
 
     def predict(
@@ -97,24 +95,33 @@ class Segmenter:
 
         More ``views`` average over that many placings of the voxel grid: slower, and better.
         """
-        asked = PredictSettings(
-            method=method, measure=measure, probabilities=probabilities, views=views, seed=seed
+        require_cloud(cloud)
+        # The job is given only what it reads, so that all other fields come back untouched.
+        read = [WITHHELD, *field_names(self.training_.inputs), *probability_fields(cloud)]
+        result = predict(
+            replace(
+                cloud, fields={name: cloud.fields[name] for name in read if name in cloud.fields}
+            ),
+            self._fitted,
+            method=method,
+            measure=measure,
+            probabilities=probabilities,
+            views=views,
+            seed=seed,
         )
-        made = self._fitted.fields(self._fitted.means(cloud, asked, np.arange(len(cloud))), asked)
-        self._fitted.check_likeness(cloud)
-        warn_of_stale(cloud, probability_fields(cloud), made)
-        return cloud.with_fields(made)
+        new = self._fitted.field_types(PredictSettings(probabilities=probabilities))
+        return cloud.with_fields({name: result.cloud.fields[name] for name in new})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one zip file, which holds no code."""
-        self._fitted.save(Path(path), _checked_names(self.class_names))
+        replace(self._fitted, class_names=_checked_names(self.class_names)).save(Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:
         """Read a model that ``save`` or ``pointsure segment train`` wrote."""
-        trained, class_names = LabelModel.load(Path(path), device)
+        trained = LabelModel.load(Path(path), device)
         self = cls(device=device, **asdict(trained.settings))
-        self._trained, self.class_names = trained, class_names
+        self._trained, self.class_names = trained, trained.class_names
         return self
 
 

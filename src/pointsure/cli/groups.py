@@ -1,0 +1,111 @@
+"""Groups of options that several commands take whole. Their names are the jobs' arguments."""
+
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
+
+from typer import Option
+
+from pointsure.cli import options as o
+from pointsure.compare import settings as matching
+from pointsure.engine.settings import TILE_POINTS
+from pointsure.errormodel import settings as learning
+from pointsure.spatial import feature_names as features
+
+Group = Mapping[str, tuple[Any, Any]]
+"""For each option, its annotation and the default that the help shows."""
+
+_USUAL = learning.ModelSettings()
+_FOREST = learning.ModelSettings(learner="forest")
+
+
+def _option(kind: Any, default: Any, text: str, *spellings: str) -> tuple[Any, Any]:
+    return Annotated[kind, Option(*spellings, help=text)], default
+
+
+MATCHING = {
+    "method": _option(
+        matching.Method | None,
+        None,
+        "Measure to the nearest reference point, to the reference's local plane, or to a mesh."
+        "  [default: c2c; mesh for a mesh]",
+        "--distance-method",
+        "--method",
+    ),
+    "reach_m": _option(
+        float, matching.REACH_M, "A point farther than this from the reference is unmatched."
+    ),
+    "keep_unmatched": _option(
+        bool, False, "Measure every point, seen by the reference or not.", "--keep-unmatched"
+    ),
+}
+FEATURES = {
+    "features": _option(
+        features.FeatureSet, _USUAL.features, "The paper's 27 features, or those and 32 more."
+    ),
+    "verticality": _option(
+        features.Verticality,
+        _USUAL.verticality,
+        "Take verticality from the normal, or as the paper does.",
+    ),
+}
+SAMPLING = {
+    "sample_points": _option(
+        int | None,
+        None,
+        f"How many matched points to learn from.  [default: {_USUAL.sample_size}; "
+        f"{_FOREST.sample_size} for a forest]",
+    ),
+    "seed": (o.Seed, _USUAL.seed),
+    "device": (o.Device, _USUAL.device),
+}
+LEARNING = {
+    "learner": _option(learning.Learner, _USUAL.learner, "What learns error_mm."),
+    "preset": _option(
+        learning.Preset,
+        _USUAL.preset,
+        "XGBoost's settings: 150 quick rounds, or the paper's 1,000 at most.",
+        "--learner-preset",
+        "--preset",
+    ),
+    **FEATURES,
+    "site_features": _option(
+        bool, False, "Also learn from absolute height and the grid features.", "--site-features"
+    ),
+    "inputs": _option(
+        str | None,
+        None,
+        f"Also learn from any of {','.join(features.INPUT_FIELDS)}.  [default: none]",
+        "--learner-inputs",
+        "--inputs",
+    ),
+    "cut_mm": _option(float, _USUAL.cut_mm, "error_mm learns only from distances under this."),
+    **SAMPLING,
+}
+READING = {"units": (o.Units, None), "columns": (o.Columns, None)}
+READING_A_PAIR = READING | {
+    "reference_units": _option(str | None, None, "The reference's unit, if not that of --units.")
+}
+RUNNING = {
+    "threads": (o.Threads, None),
+    "tile_points": (o.TilePoints, TILE_POINTS),
+    "scheduler": (o.Scheduler, None),
+    "work_folder": (o.WorkFolder, None),
+    "as_json": (o.Json, False),
+}
+
+
+def with_options(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Put the groups' options in the place of a command's ``**options``, for Typer to see."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        *own, _ = signature(command).parameters.values()
+        shared = {name: option for group in groups for name, option in group.items()}
+        added = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+            for name, (kind, default) in shared.items()
+        ]
+        vars(command)["__signature__"] = Signature([*own, *added])
+        return command
+
+    return decorate

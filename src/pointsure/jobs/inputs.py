@@ -1,0 +1,137 @@
+"""The clouds that a job is given: paths, a ``Cloud``, an earlier ``Result`` or an array."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.core.notices import warn
+from pointsure.engine.cutting import Selection, TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.formats.base.reader import Reader
+from pointsure.formats.files import Paths, list_clouds, open_cloud, require_points, source_of
+from pointsure.formats.source import Source
+from pointsure.formats.units import require_metric, warn_if_millimetres
+from pointsure.jobs.options import Reading
+from pointsure.jobs.result import Result
+from pointsure.spatial.tree import as_coordinates
+from pointsure.summaries.inputs import CloudRecord
+
+CloudLike = Paths | Cloud | Result | ArrayLike
+
+
+CLASSES = "classification"
+
+_NOISE_CLASSES, _NOISE_SHARE = (7, 18), 0.02
+_PROBES, _PROBE_NEIGHBOURS = 500, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """It is either files, which it lists when iterated, or points that are already decoded."""
+
+    files: tuple[Path, ...] = ()
+    points: Source | None = None
+
+    @classmethod
+    def of(cls, given: "CloudLike | Input | None", name: str) -> "Input":
+        """``name``, such as "The scan", is what messages call an array."""
+        if given is None or isinstance(given, Input):
+            return given or cls()
+        if isinstance(given, Result):
+            return cls(points=given._open())
+        if isinstance(given, Iterator):
+            given = list(given)
+        listed: Iterable = given if isinstance(given, list | tuple) else [given]
+        if all(isinstance(each, str | PathLike) for each in listed):
+            return cls(tuple(list_clouds(listed)))
+        return cls(points=source_of(as_cloud(given, name)))
+
+    def __iter__(self) -> Iterator[Path]:
+        return iter(self.files)
+
+    def __bool__(self) -> bool:
+        return bool(self.files or self.points)
+
+    def open(self, reading: Reading) -> Source:
+        """Check the points, which must be in a unit that distances can be measured in."""
+        if self.points and reading.units:
+            raise InputError(
+                f"{self.points.name} is no file, so the option units has no use. "
+                "Give Cloud its horizontal_unit instead."
+            )
+        source = self.points or open_cloud(self.files, units=reading.units, columns=reading.columns)
+        require_points(source)
+        require_metric(source.template)
+        if source.dropped:
+            causes = "; ".join(f"{count:,}: {cause}" for cause, count in source.dropped.items())
+            warn(f"Points of {source.name} are left out ({causes}).")
+        return source
+
+
+def as_cloud(given: Any, name: str) -> Cloud:
+    """Return a cloud that has points, from a ``Cloud`` or an (n, 3) array in metres."""
+    if isinstance(given, str | PathLike):
+        raise InputError(f"{name} is a path. Pass pointsure.read({str(given)!r}).")
+    cloud = given if isinstance(given, Cloud) else Cloud(as_coordinates(given), name=name)
+    if not len(cloud):
+        raise InputError(f"{cloud.name} has no points. Pass a cloud that has some.")
+    return cloud
+
+
+def unchanged_source(cloud: Cloud) -> Source:
+    """Unlike ``source_of``, it leaves the fields as they are: 8-bit colour is not scaled up."""
+    return Source([], [_CloudReader(cloud)])
+
+
+class _CloudReader(Reader):
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud.with_fields({n: np.asarray(each) for n, each in cloud.fields.items()})
+        self.format, self.point_count, self.dropped = "memory", len(cloud), {}
+        self.template = self._cloud.select(slice(0))
+
+    def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
+        return (self._cloud.select(slice(at, at + size)) for at in range(0, len(self._cloud), size))
+
+
+def load_cloud(engine: Engine, source: Source, selection: Selection) -> TiledCloud:
+    """Index a cloud. Warn of the points that take no part, and of a unit that looks wrong."""
+    cloud = engine.load(source, selection)
+    if withheld := source.point_count - cloud.point_count:
+        warn(f"{withheld:,} points of {source.name} are flagged as withheld, and take no part.")
+    if source.template.horizontal_unit is None:
+        tree = cloud.tiles.tree(0)
+        probes = tree.xyz_at(np.s_[:: len(tree) // _PROBES + 1])
+        gaps_m = np.linalg.norm(cloud.index.nearest(probes, _PROBE_NEIGHBOURS, np.inf), axis=2)
+        gaps_m = np.where(gaps_m > 0, gaps_m, np.inf).min(1)
+        if len(gaps_m := gaps_m[np.isfinite(gaps_m)]):
+            extent_m = np.ptp(cloud.index.box_m, axis=0).max()
+            warn_if_millimetres(source.name, float(np.median(gaps_m)), float(extent_m))
+    return cloud
+
+
+def warn_of_noise_classes(cloud: TiledCloud) -> None:
+    """Warn if a cloud that was loaded with its ``CLASSES`` has a few points of a noise class.
+
+    They take part, since other class lists give these codes to real surfaces, such as tables.
+    """
+    for code in _NOISE_CLASSES:
+        count = sum(np.count_nonzero(tile.get(CLASSES) == code) for tile in cloud.tiles.fields)
+        if 0 < count < _NOISE_SHARE * cloud.point_count:
+            warn(
+                f"{count:,} points of {cloud.source.name} have the class {code}, which LAS keeps "
+                "for noise. They take part like any others. To leave them out, first run "
+                f"`pointsure filter --class-field classification --classes {code} --invert`."
+            )
+
+
+def describe_cloud(cloud: TiledCloud) -> CloudRecord:
+    source = cloud.source
+    withheld = source.point_count - cloud.point_count
+    return CloudRecord(source.name, source.point_count, source.dropped, withheld=withheld)

@@ -1,0 +1,51 @@
+"""The options that jobs share, by group. The command and Python use the same names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from pointsure.compare.settings import MatchSettings
+from pointsure.core.errors import InputError
+from pointsure.engine.settings import Tiling
+from pointsure.errormodel.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a user can say about input files."""
+
+    units: str | None = None
+    columns: str | None = None
+    reference_units: str | None = None
+    """The reference's units, where they are not ``units``."""
+
+    @property
+    def for_reference(self) -> "Reading":
+        return Reading(self.reference_units or self.units, self.columns)
+
+
+@dataclass(frozen=True)
+class Options:
+    reading: Reading = field(default_factory=Reading)
+    tiling: Tiling = field(default_factory=Tiling)
+    matching: MatchSettings = field(default_factory=MatchSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], *groups: str) -> "Options":
+        """Sort keyword arguments into reading, tiling and the other ``groups`` that a job takes."""
+        left, made = {name: value for name, value in given.items() if value is not None}, {}
+        if isinstance(left.get("inputs"), str):
+            words = left["inputs"].lower().replace("color", "colour").replace(",", " ").split()
+            left["inputs"] = tuple(word for word in words if word != "none")
+        for group in ("reading", "tiling", *groups):
+            own = {name: left.pop(name) for name in cls.names(group) if name in left}
+            made[group] = cls.__annotations__[group](**own)
+        if left:
+            known = ", ".join(sorted(cls.names(*made)))
+            raise InputError(f"{min(left)} is no option of this job. Its options are {known}.")
+        return cls(**made)
+
+    @classmethod
+    def names(cls, *groups: str) -> list[str]:
+        return [each.name for group in groups for each in fields(cls.__annotations__[group])]

@@ -1,0 +1,149 @@
+"""The one way that a list of steps becomes a ``Result``, with its files if any are asked for."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pointsure.core.cloud import WITHHELD, Fields, warn_of_stale
+from pointsure.core.outputs import Outputs
+from pointsure.engine.cutting import Selection, TiledCloud
+from pointsure.engine.runner import Engine, Step
+from pointsure.engine.settings import MAX_TILE_POINTS, Tiling
+from pointsure.engine.tiles import StoredSets
+from pointsure.formats.files import check_output, open_cloud, open_writer
+from pointsure.formats.source import Source
+from pointsure.formats.units import describe_frame
+from pointsure.jobs.inputs import describe_cloud, load_cloud
+from pointsure.jobs.options import Options
+from pointsure.jobs.result import Points, Result
+from pointsure.jobs.run import AnySummary, MaybePath, Run, Table, as_path
+
+
+class JobStep(Step):
+    """A step that also has a part in the job's files and in its summary."""
+
+    outdates: Collection[str] = ()
+    """Fields of an earlier run that may disagree with this step's, if they are not replaced."""
+    tables: Mapping[str, Callable[[], Table]] = {}
+    settings: Mapping[str, Any] = {}
+    """All that its results depend on, but for the input files. The summary records it."""
+
+    def reserve(self, outputs: Outputs) -> None:
+        """Reserve any files of its own, before the work starts."""
+
+    def summary(self) -> dict[str, Any]:
+        """Return its entries of the summary. Every chunk has been finished by then."""
+        return {}
+
+
+def run_steps(
+    run: Run,
+    scan: Source,
+    steps: Sequence[JobStep],
+    summarise: Callable[..., AnySummary],
+    options: Options,
+    *,
+    output: MaybePath = None,
+    report: MaybePath = None,
+    skip: str | None = WITHHELD,
+    largest_class: int | None = None,
+) -> Result[AnySummary]:
+    """Run the steps over the scan, and write what is asked for.
+
+    ``summarise`` is given ``run``, ``scan``, ``frame``, ``written`` and the steps' entries.
+    """
+    output, table_makers = as_path(output), _merged(step.tables for step in steps)
+    draft = output and run.main_output(output, table_makers)
+    for step in steps:
+        step.reserve(run.outputs)
+    report_draft = run.report_output(as_path(report))
+    new = _merged(step.writes for step in steps)
+    if output:
+        check_output(output, scan, new, largest_class=largest_class)
+    warn_of_stale(scan.template, [name for step in steps for name in step.outdates], new)
+    settings = _merged(step.settings for step in steps) | {"reading": options.reading}
+
+    with Engine(options.tiling, output, run.identity(**settings)) as engine:
+        _require_room(engine, [scan, *(s for step in steps for s in step.sources)], output, new)
+        cloud, results = examine(engine, scan, steps, skip, keep=True)
+        new = _merged(step.writes for step in steps)
+        # Once a large cloud is written, that file takes the place of the work folder.
+        in_output = bool(output) and engine.on_disk(scan)
+        with ExitStack() as stack:
+            opened = draft and open_writer(draft, cloud.source, new, largest_class=largest_class)
+            write = stack.enter_context(opened).write if opened else None
+            after = engine.finish(cloud, results, write, keep=bool(report_draft) or not in_output)
+
+        entries = _merged(step.summary() for step in steps)
+        tables = {name: make() for name, make in table_makers.items()}
+        summary = summarise(
+            run=run.record(**settings),
+            scan=describe_cloud(cloud),
+            frame=describe_frame(scan.template),
+            written=run.outputs.paths,
+            **entries,
+        )
+        if report_draft:
+            from pointsure.jobs.report import write_report
+
+            write_report(summary, after, report_draft)
+        run.finish(summary, tables)
+        if output and in_output:
+            return Result(summary, cache(partial(_reopen, output.resolve(), scan)), tables)
+        if engine.on_disk(scan):
+            engine.hand_over(after)
+        return Result(summary, partial(Points, cloud.source, after, new, largest_class), tables)
+
+
+def examine(
+    engine: Engine,
+    scan: Source,
+    steps: Sequence[Step],
+    skip: str | None = WITHHELD,
+    keep: bool = False,
+) -> tuple[TiledCloud, dict[Step, StoredSets | None]]:
+    """Load the scan, and run each step on its tiles. A job that writes no cloud needs no more."""
+    reads = dict.fromkeys(name for step in steps for name in step.reads)
+    cloud = load_cloud(engine, scan, Selection(tuple(reads), skip, keep))
+    return cloud, {step: step.run(engine, cloud) for step in steps}
+
+
+def compute_fields(scan: Source, steps: Sequence[Step], skip: str | None = WITHHELD) -> Fields:
+    """Return only the steps' new fields, for a cloud that is in memory and stays there."""
+    with Engine(Tiling(MAX_TILE_POINTS), None, None) as engine:
+        cloud, results = examine(engine, scan, steps, skip, keep=True)
+        after = engine.finish(cloud, results, None, keep=True)
+        return after.read(_merged(step.writes for step in steps)).fields
+
+
+def _merged(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    return {name: value for part in parts for name, value in part.items()}
+
+
+def _reopen(output: Path, scan: Source) -> Points:
+    # PLY, PCD and CSV files do not keep their units.
+    units = [unit for unit in (scan.template.horizontal_unit, scan.template.vertical_unit) if unit]
+    source = open_cloud(output, units=",".join(units) or None)
+    return Points(source, source, {})
+
+
+def _require_room(
+    engine: Engine, sources: list[Source], output: Path | None, new: Mapping[str, DTypeLike]
+) -> None:
+    scan, output_bytes = sources[0], 0
+    new_bytes = sum(np.dtype(kind).itemsize for kind in new.values())
+    own_bytes = sum(empty.dtype.itemsize for empty in scan.template.fields.values())
+    if output:
+        suffix = output.suffix.lower()
+        output_bytes = int(
+            scan.point_count * (24 + own_bytes) * {".laz": 0.2, ".csv": 3}.get(suffix, 1)
+        )
+        if scan.paths and all(path.suffix.lower() == suffix for path in scan.paths):
+            output_bytes = sum(path.stat().st_size for path in scan.paths)
+        output_bytes += scan.point_count * new_bytes
+    engine.require_room(sources, own_bytes + new_bytes, output_bytes)

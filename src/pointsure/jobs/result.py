@@ -1,0 +1,87 @@
+"""What a job returns: its summary, and its cloud with the new fields."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic
+
+from pointsure.core.cloud import Cloud
+from pointsure.formats.files import check_output, open_writer
+from pointsure.formats.source import Source
+from pointsure.jobs.run import AnySummary, Run, Table
+from pointsure.report.text import describe
+
+_CHUNK_POINTS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A job's cloud, before and after it was given the ``new`` fields."""
+
+    before: Source
+    after: Source
+    new: Mapping[str, Any]
+    largest_class: int | None = None
+
+
+class Result(Generic[AnySummary]):
+    """The result of a job. Printing it shows what the command prints.
+
+    ``summary`` holds the figures and the verdict. A cloud too large for memory waits on disk
+    until ``cloud`` is asked for; ``write`` and ``report`` never load it whole.
+    """
+
+    def __init__(
+        self, _summary: AnySummary, _points: Callable[[], Points], _tables: Mapping[str, Table]
+    ) -> None:
+        self._summary, self._points, self._tables = _summary, _points, _tables
+        self._inputs = [Path(each.path).resolve() for each in _summary.run.inputs]
+
+    @property
+    def summary(self) -> AnySummary:
+        """The figures, as typed entries. ``summary.to_dict()`` is what ``--json`` prints."""
+        return self._summary
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        """The input, point for point, with the new fields."""
+        return self._open().read()
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the cloud, with its summary and its tables beside it, as the command does."""
+        path, points, record = Path(path), self._points(), self.summary.run
+        run, layout = Run(record.job, record.inputs, self._inputs), (points.before, points.new)
+        with run.outputs:
+            draft = run.main_output(path, self._tables)
+            check_output(path, *layout, largest_class=points.largest_class)
+            with open_writer(draft, *layout, largest_class=points.largest_class) as writer:
+                for chunk in points.after.chunks(_CHUNK_POINTS):
+                    writer.write(chunk)
+            changes: dict[str, Any] = {"written": run.outputs.paths}
+            record = replace(record, output=run.describe_output())
+            run.finish(replace(self.summary, run=record, **changes), self._tables)
+
+    def report(
+        self, path: str | PathLike[str], *, title: str | None = None, note: str | None = None
+    ) -> None:
+        """Write one self-contained HTML page for a client."""
+        from pointsure.jobs.report import write_report
+
+        run = Run("report", [], self._inputs)
+        with run.outputs:
+            draft = run.report_output(Path(path))
+            assert draft
+            write_report(self.summary, self._open(), draft, title=title, note=note)
+
+    def __repr__(self) -> str:
+        return describe(self.summary)
+
+    def _repr_html_(self) -> str:
+        from pointsure.report.fragment import html_fragment
+
+        return html_fragment(self.summary)
+
+    def _open(self) -> Source:
+        return self._points().after

@@ -1,0 +1,1 @@
+"""The steps that jobs are made of. Each kind of evidence is one module."""

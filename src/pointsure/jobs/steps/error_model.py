@@ -1,0 +1,90 @@
+"""Evidence from an error model: learning one where a reference reaches, and applying it."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pointsure.acceptance.conformity import Conformity, estimated_types
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.modelfile import replaceable
+from pointsure.core.outputs import Outputs
+from pointsure.engine.cutting import TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.engine.tiles import Halo, StoredSets
+from pointsure.errormodel import sample as sampling
+from pointsure.errormodel.learners import choose_device
+from pointsure.errormodel.settings import ModelSettings
+from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.errormodel.training import train
+from pointsure.formats.source import Source
+from pointsure.jobs.pipeline import JobStep
+from pointsure.jobs.steps.reference import MatchPoints
+from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.spatial.features import NEIGHBOURS, warn_if_few
+
+FEATURE_HALO = Halo(NEIGHBOURS)
+
+
+class DrawSample(JobStep):
+    """Draws matched points evenly from all the tiles, with their features, into ``sample``."""
+
+    def __init__(
+        self, scan: Source, matches: MatchPoints, settings: ModelSettings, size: int | None = None
+    ) -> None:
+        sampling.require_inputs(settings, scan.template)
+        self.matches, self.learning = matches, settings.on(choose_device(settings.device))
+        self.reads, self.settings = settings.input_fields, {"model": self.learning}
+        self._size = size or settings.sample_size
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> None:
+        share = sampling.share_for(self._size, self.matches.matched)
+        draw, known = partial(sampling.draw, self.learning, share), self.matches.results
+        drawn = engine.apply("Describing a sample", "sample", draw, cloud, FEATURE_HALO, known)
+        self.sample = sampling.Sample.of(drawn.joined())[: self._size]
+        sampling.require_enough(len(self.sample), cloud.source.name)
+
+
+class LearnErrorModel(JobStep):
+    """Learns ``model`` from a sample, and saves it if there is a path."""
+
+    def __init__(self, drawn: DrawSample, path: Path | None) -> None:
+        self._drawn, self._path = drawn, path
+
+    def reserve(self, outputs: Outputs) -> None:
+        self._draft = self._path and outputs.add(replaceable(self._path))
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> None:
+        estimator, training = train(self._drawn.sample, self._drawn.learning, [cloud.source.name])
+        self.model = TrainedErrorModel(estimator, self._drawn.matches.matching, training)
+        if self._draft:
+            self.model.save(self._draft)
+
+
+class EstimateErrors(EvidenceStep):
+    """Gives every point its error and its bound, by a stored model or by one just learned."""
+
+    def __init__(
+        self, scan: Source, model: TrainedErrorModel | LearnErrorModel, tolerance_mm: float | None
+    ) -> None:
+        warn_if_few(scan.name, scan.point_count)
+        self._given, self._tolerance_mm = model, tolerance_mm
+        self.writes = estimated_types(tolerance_mm)
+        if isinstance(model, TrainedErrorModel):
+            sampling.require_inputs(model.settings, scan.template)
+            self.reads = model.settings.input_fields
+            self.settings = {"model": model.settings, "matching": model.matching}
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
+        model = self._given.model if isinstance(self._given, LearnErrorModel) else self._given
+        name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
+        results = engine.apply("Predicting", name, function, cloud, FEATURE_HALO)
+        self.conformity = Conformity.of(model, results, cloud.source.name, self._tolerance_mm)
+        self._entries = {"training": model.training, "applicability": self.conformity.applicability}
+        return results
+
+    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
+        assert self.conformity
+        return self.conformity.fields(found, fields.get("c2c_mm"))
+
+    def summary(self) -> dict[str, Any]:
+        return self._entries

@@ -1,0 +1,159 @@
+"""Evidence from a reference: a better cloud, or a mesh."""
+
+import filecmp
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off
+from pointsure.compare.measuring import check_reference, measure, require_overlap, warn_if_far_off
+from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types, unseen_mm
+from pointsure.compare.references import CloudReference, MeshReference, Reference
+from pointsure.compare.settings import MatchSettings
+from pointsure.core.cloud import WITHHELD, Cloud, Fields
+from pointsure.core.errors import InputError
+from pointsure.core.notices import stage
+from pointsure.engine.cutting import Selection, TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.engine.tiles import Halo, StoredSets
+from pointsure.errormodel import sample as sampling
+from pointsure.formats.mesh.reader import is_mesh, read_surface
+from pointsure.formats.source import Source
+from pointsure.formats.units import require_same_frame
+from pointsure.jobs.inputs import CLASSES, Input, describe_cloud, load_cloud, warn_of_noise_classes
+from pointsure.jobs.options import Reading
+from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.spatial.mesh import MeshTree, build_mesh_tree
+from pointsure.spatial.tree import Floats
+from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
+
+_WITHHELD_CODE = 3
+"""The value of the field ``unmatched`` at a withheld point."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Mesh:
+    record: CloudRecord
+    triangles: int
+    tree: MeshTree
+
+
+class MatchPoints(EvidenceStep):
+    """Measures each point's distance to the reference, and checks the reference.
+
+    After ``run`` it has ``results``, the number of points ``matched``, and the ``record``.
+    """
+
+    def __init__(
+        self, scan: Source, reference: Input, matching: MatchSettings, reading: Reading
+    ) -> None:
+        for one, other in product(scan.paths, reference):
+            if filecmp.cmp(one, other, shallow=False):
+                raise InputError(
+                    f"{one.name} is both scan and reference, or a copy of it is, so every distance "
+                    "would be 0. Give another scan of the same place as the reference."
+                )
+        meshes = [file for file in reference if is_mesh(file)]
+        self.matching = replace(matching, method=matching.method or ("mesh" if meshes else "c2c"))
+        self.settings = {"matching": self.matching}
+        self._reference: Source | _Mesh
+        if self.matching.method == "mesh":
+            self._reference = _open_mesh(scan, reference, meshes, reading.for_reference)
+        elif bare := [file for file in meshes if file.suffix.lower() != ".ply"]:
+            raise InputError(f"{bare[0]} is a mesh. Use --method mesh, or give a cloud.")
+        else:
+            self._reference = reference.open(reading.for_reference)
+            self.sources = [self._reference]
+            require_same_frame(scan.template, self._reference.template)
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
+        surface, record, triangles = self._load(engine)
+        matching, name = self.matching, cloud.source.name
+        halo = Halo(neighbours=0 if matching.keep_unmatched else VOTERS)
+        function = partial(measure, surface, matching)
+        self.results = engine.apply("Measuring", "measured", function, cloud, halo)
+        counts = sum(np.bincount(t["status"], minlength=OUT_OF_REACH + 1) for t in self.results)
+        self.matched, _, beyond = map(int, np.asarray(counts))
+        require_overlap(self.matched, name, record.name, matching.reach_m)
+
+        with stage("Checking the reference"):
+            if beyond:
+                xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
+                found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
+                self.far_off = round(beyond * found.sum() / max(len(xyz_m), 1))
+                warn_if_far_off(self.far_off / cloud.point_count, name, matching.reach_m)
+            xyz_m = self._sample(engine, cloud, MATCHED, self.matched)
+            check = check_reference(surface, xyz_m, matching.method, record.name)
+        self.record = ReferenceRecord(
+            **vars(record), triangles=triangles, method=matching.method, check=check
+        )
+        return self.results
+
+    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
+        return measured_fields(found, "distance_mm" in self.writes)
+
+    def summary(self) -> dict[str, Any]:
+        return {"reference": self.record}
+
+    def _load(self, engine: Engine) -> tuple[Reference, CloudRecord, int | None]:
+        if isinstance(given := self._reference, _Mesh):
+            return MeshReference(given.tree), given.record, given.triangles
+        cloud = load_cloud(engine, given, Selection([CLASSES], WITHHELD))
+        warn_of_noise_classes(cloud)
+        return CloudReference(cloud.index), describe_cloud(cloud), None
+
+    def _sample(self, engine: Engine, cloud: TiledCloud, status: int, count: int) -> Floats:
+        """Return an even sample of the ``count`` points that have this status."""
+        share = sampling.share_for(sampling.CHECK_POINTS, count)
+        draw = partial(sampling.draw, None, share, status=status)
+        drawn = engine.apply("Sampling", f"status{status}", draw, cloud, None, self.results)
+        return sampling.spots_to_check(drawn.joined())
+
+
+class MeasureDistances(MatchPoints):
+    """Also writes the distances, and accounts for the points that the reference missed."""
+
+    def __init__(
+        self,
+        scan: Source,
+        reference: Input,
+        matching: MatchSettings,
+        reading: Reading,
+        always_signed: bool = False,
+    ) -> None:
+        super().__init__(scan, reference, matching, reading)
+        self.writes = measured_types(always_signed or self.matching.method != "c2c")
+        self.skipped_values = {"unmatched": _WITHHELD_CODE}
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
+        self._overlap = OverlapTally(cloud.source.template, cloud.point_count)
+        return super().run(engine, cloud)
+
+    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
+        self._overlap.add(chunk, found)
+        return super().finish(chunk, found, fields) | {"unseen_mm": unseen_mm(found)}
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"overlap": self._overlap.overlap(self.far_off)}
+
+
+def _open_mesh(scan: Source, reference: Input, meshes: Sequence[Path], reading: Reading) -> _Mesh:
+    if clouds := [each for each in reference.files or ["The reference"] if each not in meshes]:
+        raise InputError(
+            f"{clouds[0]} has no triangles, and the method is mesh. "
+            "Give only OBJ, STL or PLY meshes, or use --method c2c or plane."
+        )
+    with stage(f"Reading {meshes[0]}"):
+        surfaces = [read_surface(file, reading.units) for file in meshes]
+        require_same_frame(scan.template, surfaces[0][0])
+        starts = np.cumsum([0, *(len(vertices) for vertices, _ in surfaces)])
+        vertices_m = np.concatenate([vertices.xyz_m for vertices, _ in surfaces])
+        triangles = np.concatenate([t + s for (_, t), s in zip(surfaces, starts, strict=False)])
+        tree = build_mesh_tree(vertices_m, triangles)
+    name = str(meshes[0]) + f" (and {len(meshes) - 1} more)" * (len(meshes) > 1)
+    return _Mesh(CloudRecord(name, len(vertices_m), {}), len(triangles), tree)
