@@ -10,7 +10,7 @@ from typer.main import get_command
 
 import pointsure
 from pointsure.cli.app import app
-from pointsure.jobs.options import Options
+from pointsure.jobs.common.options import Options
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.uncertainty.measures import Uncertainty
 from pointsure.spatial.features import Features

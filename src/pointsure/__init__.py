@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
     from pointsure.jobs.assess import assess
+    from pointsure.jobs.common.result import Result
     from pointsure.jobs.distance import distance
     from pointsure.jobs.error_model import ErrorModel
-    from pointsure.jobs.result import Result
     from pointsure.jobs.segment.segmenter import Segmenter
     from pointsure.jobs.validate import validate
     from pointsure.labels.training.loss import guided_loss
@@ -28,7 +28,7 @@ _HOMES = {
     "BlockKFold": "stats.blocks",
     "Cloud": "core.cloud",
     "ErrorModel": "jobs.error_model",
-    "Result": "jobs.result",
+    "Result": "jobs.common.result",
     "assess": "jobs.assess",
     "distance": "jobs.distance",
     "validate": "jobs.validate",

@@ -12,8 +12,8 @@ from support import run
 import pointsure
 from pointsure.acceptance.tally import ErrorTally
 from pointsure.formats.files import source_of
+from pointsure.jobs.common.summaries import read_summary
 from pointsure.jobs.report import write_report
-from pointsure.jobs.summaries import read_summary
 from pointsure.report.fragment import html_fragment
 from pointsure.report.text import describe
 from report.pages import FROZEN, SCAN_NAME, text, viewed

@@ -43,8 +43,8 @@ def filter_points(
     """Keep the points that are within a tolerance, confidently labelled, or of given classes."""
 
     def job() -> "FilterSummary":
+        from pointsure.jobs.common.options import Reading
         from pointsure.jobs.filter import Rules, filter_points
-        from pointsure.jobs.options import Reading
 
         rules = Rules(
             tolerance_mm=tolerance_mm,

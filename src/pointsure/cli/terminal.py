@@ -90,7 +90,7 @@ def running(threads: int | None = None) -> Iterator[None]:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         from pointsure.core.jit import on_compile
-        from pointsure.jobs.run import command_line
+        from pointsure.jobs.common.run import command_line
 
         command_line.set(shlex.join(["pointsure", *sys.argv[1:]]))
         if threads:
@@ -133,7 +133,7 @@ def run_job(
 ) -> AnySummary:
     """Run a job, and print its summary on standard output, as lines or as JSON."""
     with running(threads):
-        from pointsure.jobs.run import to_json
+        from pointsure.jobs.common.run import to_json
 
         summary = job()
         text = to_json(summary) if as_json else describe(summary)

@@ -5,12 +5,12 @@ from typing import Any
 
 from pointsure.core.errors import InputError
 from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.jobs.common.inputs import CloudLike, Input
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import JobStep, run_steps
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import MaybePath, as_path, start_run
 from pointsure.jobs.error_model import ErrorModel
-from pointsure.jobs.inputs import CloudLike, Input
-from pointsure.jobs.options import Options
-from pointsure.jobs.pipeline import JobStep, run_steps
-from pointsure.jobs.result import Result
-from pointsure.jobs.run import MaybePath, as_path, start_run
 from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
 from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.verdict import DecideVerdict

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pointsure.jobs.inputs import CloudLike, Input
-from pointsure.jobs.options import Options
-from pointsure.jobs.pipeline import JobStep, run_steps
-from pointsure.jobs.result import Result
-from pointsure.jobs.run import MaybePath, start_run
+from pointsure.jobs.common.inputs import CloudLike, Input
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import JobStep, run_steps
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import MaybePath, start_run
 from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import DistanceSummary

@@ -14,8 +14,8 @@ from pointsure.core.plain import plain
 from pointsure.engine.settings import MAX_TILE_POINTS
 from pointsure.errormodel.settings import Device, Learner, ModelSettings, Preset
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.jobs.inputs import Input, as_cloud, unchanged_source
-from pointsure.jobs.pipeline import compute_fields
+from pointsure.jobs.common.inputs import Input, as_cloud, unchanged_source
+from pointsure.jobs.common.pipeline import compute_fields
 from pointsure.jobs.steps.error_model import EstimateErrors
 from pointsure.jobs.train import train
 from pointsure.spatial.feature_names import FeatureSet, Verticality

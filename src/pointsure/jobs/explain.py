@@ -19,10 +19,10 @@ from pointsure.errormodel.settings import SHAP_POINTS, Device, Learner, ModelSet
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.errormodel.validation import Folds
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.inputs import CloudLike, Input, describe_cloud
-from pointsure.jobs.options import Options
-from pointsure.jobs.pipeline import JobStep, examine
-from pointsure.jobs.run import start_run
+from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import JobStep, examine
+from pointsure.jobs.common.run import start_run
 from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.report import accuracy_plots

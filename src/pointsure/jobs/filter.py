@@ -15,8 +15,8 @@ from pointsure.core.errors import InputError, check_positive
 from pointsure.core.notices import stage, warn
 from pointsure.core.threads import prefetch
 from pointsure.formats.files import check_output, list_clouds, open_cloud, open_writer
-from pointsure.jobs.options import Reading
-from pointsure.jobs.run import start_run
+from pointsure.jobs.common.options import Reading
+from pointsure.jobs.common.run import start_run
 from pointsure.summaries.files import FilterSummary
 from pointsure.summaries.inputs import CloudRecord
 

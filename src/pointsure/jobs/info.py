@@ -17,7 +17,7 @@ from pointsure.formats.files import list_clouds, open_cloud, source_of
 from pointsure.formats.mesh.reader import is_mesh, read_surface
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame, warn_if_millimetres
-from pointsure.jobs.run import Run, start_run
+from pointsure.jobs.common.run import Run, start_run
 from pointsure.summaries.files import CloudInfo, ModelInfo
 
 _CHUNK_POINTS = 1_000_000

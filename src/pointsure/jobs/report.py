@@ -9,8 +9,8 @@ from pointsure.core.notices import Listener, listening
 from pointsure.core.outputs import writing
 from pointsure.formats.files import open_cloud, source_of
 from pointsure.formats.source import Source
-from pointsure.jobs.run import start_run, summary_path
-from pointsure.jobs.summaries import load_summary, with_other_half
+from pointsure.jobs.common.run import start_run, summary_path
+from pointsure.jobs.common.summaries import load_summary, with_other_half
 from pointsure.report.findings import Findings
 from pointsure.report.page import write_page
 from pointsure.summaries.files import ReportSummary

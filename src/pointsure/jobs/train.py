@@ -12,10 +12,10 @@ from pointsure.errormodel.settings import MIN_POINTS
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
-from pointsure.jobs.inputs import CloudLike, Input, describe_cloud
-from pointsure.jobs.options import Options
-from pointsure.jobs.pipeline import examine
-from pointsure.jobs.run import MaybePath, Run, as_path, start_run
+from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import examine
+from pointsure.jobs.common.run import MaybePath, Run, as_path, start_run
 from pointsure.jobs.steps.error_model import DrawSample
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.summaries.accuracy import PairRecord, TrainSummary

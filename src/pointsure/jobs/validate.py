@@ -15,11 +15,11 @@ from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
 from pointsure.errormodel import validation
 from pointsure.errormodel.validation import OUT_OF_FOLD, Folds, residual_fields
-from pointsure.jobs.inputs import CloudLike, Input
-from pointsure.jobs.options import Options
-from pointsure.jobs.pipeline import JobStep, run_steps
-from pointsure.jobs.result import Result
-from pointsure.jobs.run import MaybePath, as_path, start_run
+from pointsure.jobs.common.inputs import CloudLike, Input
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import JobStep, run_steps
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import MaybePath, as_path, start_run
 from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.stats.settings import FOLDS, MAX_FOLDS

@@ -6,7 +6,7 @@ from typing import get_args
 
 from pointsure.core.errors import InputError
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import start_run
+from pointsure.jobs.common.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import read_codes
 from pointsure.labels.evaluation import ablation

@@ -10,7 +10,7 @@ from pointsure.formats.base.fields import distinct
 from pointsure.formats.datasets import Item
 from pointsure.formats.files import check_output, open_writer, source_of
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import start_run, to_json
+from pointsure.jobs.common.run import start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.evaluation.audit import (
     SuspectRegion,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pointsure.formats.datasets import SHAPENET_PARTS
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.run import start_run, to_json
+from pointsure.jobs.common.run import start_run, to_json
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.evaluation import scoring as evaluation
 from pointsure.labels.evaluation.ranking import RANKING_PERCENT

@@ -9,11 +9,11 @@ from pointsure.core.errors import InputError
 from pointsure.engine.settings import MAX_TILE_POINTS, Tiling
 from pointsure.formats.datasets import find_items
 from pointsure.formats.files import source_of
-from pointsure.jobs.inputs import Input
-from pointsure.jobs.options import Options
-from pointsure.jobs.pipeline import run_steps
-from pointsure.jobs.result import Result
-from pointsure.jobs.run import start_run
+from pointsure.jobs.common.inputs import Input
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import run_steps
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import start_run
 from pointsure.jobs.steps.labels import LabelPoints
 from pointsure.labels.model import LabelModel, require_torch
 from pointsure.labels.settings import Device, PredictSettings

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pointsure.core.cloud import WITHHELD, Cloud
 from pointsure.core.errors import InputError, ModelError, check_choice
-from pointsure.jobs.run import as_path
+from pointsure.jobs.common.run import as_path
 from pointsure.jobs.segment.predict import predict
 from pointsure.jobs.segment.train import fit_clouds
 from pointsure.labels.channels import field_names

@@ -7,7 +7,7 @@ from pathlib import Path
 from pointsure.core.cloud import Cloud
 from pointsure.core.modelfile import replaceable
 from pointsure.core.notices import tell
-from pointsure.jobs.run import start_run
+from pointsure.jobs.common.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import without_withheld
 from pointsure.labels.model import LabelModel, require_torch

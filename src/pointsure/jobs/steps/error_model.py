@@ -17,7 +17,7 @@ from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.errormodel.training import train
 from pointsure.formats.source import Source
-from pointsure.jobs.pipeline import JobStep
+from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.features import NEIGHBOURS, warn_if_few

@@ -10,8 +10,8 @@ from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.formats.source import Source
-from pointsure.jobs.pipeline import JobStep
-from pointsure.jobs.run import Table
+from pointsure.jobs.common.pipeline import JobStep
+from pointsure.jobs.common.run import Table
 from pointsure.labels.channels import Peaks, field_names, find_peaks
 from pointsure.labels.model import LabelModel, probability_fields
 from pointsure.labels.scale import tree_spacing_m

@@ -25,8 +25,14 @@ from pointsure.errormodel import sample as sampling
 from pointsure.formats.mesh.reader import is_mesh, read_surface
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
-from pointsure.jobs.inputs import CLASSES, Input, describe_cloud, load_cloud, warn_of_noise_classes
-from pointsure.jobs.options import Reading
+from pointsure.jobs.common.inputs import (
+    CLASSES,
+    Input,
+    describe_cloud,
+    load_cloud,
+    warn_of_noise_classes,
+)
+from pointsure.jobs.common.options import Reading
 from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.mesh import MeshTree, build_mesh_tree
 from pointsure.spatial.tree import Floats

@@ -17,9 +17,9 @@ from pointsure.core.fields import field_types
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.formats.source import Source
-from pointsure.jobs.inputs import CLASSES, warn_of_noise_classes
-from pointsure.jobs.pipeline import JobStep
-from pointsure.jobs.run import Table
+from pointsure.jobs.common.inputs import CLASSES, warn_of_noise_classes
+from pointsure.jobs.common.pipeline import JobStep
+from pointsure.jobs.common.run import Table
 
 
 class EvidenceStep(JobStep):

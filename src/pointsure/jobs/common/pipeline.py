@@ -18,10 +18,10 @@ from pointsure.engine.tiles import StoredSets
 from pointsure.formats.files import check_output, open_cloud, open_writer
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
-from pointsure.jobs.inputs import describe_cloud, load_cloud
-from pointsure.jobs.options import Options
-from pointsure.jobs.result import Points, Result
-from pointsure.jobs.run import AnySummary, MaybePath, Run, Table, as_path
+from pointsure.jobs.common.inputs import describe_cloud, load_cloud
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.result import Points, Result
+from pointsure.jobs.common.run import AnySummary, MaybePath, Run, Table, as_path
 
 
 class JobStep(Step):

@@ -10,7 +10,7 @@ from typing import Any, Generic
 from pointsure.core.cloud import Cloud
 from pointsure.formats.files import check_output, open_writer
 from pointsure.formats.source import Source
-from pointsure.jobs.run import AnySummary, Run, Table
+from pointsure.jobs.common.run import AnySummary, Run, Table
 from pointsure.report.text import describe
 
 _CHUNK_POINTS = 500_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from pointsure.core.errors import InputError
 from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
-from pointsure.jobs.run import summary_path
+from pointsure.jobs.common.run import summary_path
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.run import SUMMARY_VERSION, Summary

@@ -18,8 +18,8 @@ from pointsure.formats.base.reader import Reader
 from pointsure.formats.files import Paths, list_clouds, open_cloud, require_points, source_of
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
-from pointsure.jobs.options import Reading
-from pointsure.jobs.result import Result
+from pointsure.jobs.common.options import Reading
+from pointsure.jobs.common.result import Result
 from pointsure.spatial.tree import as_coordinates
 from pointsure.summaries.inputs import CloudRecord
 

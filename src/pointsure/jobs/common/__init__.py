@@ -1,0 +1,1 @@
+"""What every job shares: its inputs and options, the pipeline, the run and the result."""
