@@ -14,7 +14,7 @@ from benchmarks.common import show, spawn
 from pointsure.simulate.hall import Hall
 
 MILLIONS = (5, 10, 100)
-STAGES = ("Reading", "Cutting", "Indexing", "Predicting", "Writing")
+STAGES = ("Reading", "Indexing", "Predicting", "Writing")
 
 
 def simulate(path, millions):
