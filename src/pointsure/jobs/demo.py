@@ -7,7 +7,6 @@ import numpy as np
 
 from pointsure.core.notices import stage
 from pointsure.core.outputs import Outputs
-from pointsure.engine.settings import Tiling
 from pointsure.formats.files import write
 from pointsure.jobs.assess import assess
 from pointsure.jobs.report import report
@@ -53,7 +52,7 @@ def demo(folder: Path, seed: int) -> DemoSummary:
 
 def _label(scan: Path, seed: int) -> Path:
     """Learn the classes in another hall, and label this one."""
-    from pointsure.jobs.segment import predict as segment_predict
+    from pointsure.jobs.segment.predict import predict
     from pointsure.jobs.segment.segmenter import Segmenter
 
     model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
@@ -62,6 +61,5 @@ def _label(scan: Path, seed: int) -> Path:
     model.fit(other)
     model.class_names = dict(CLASS_NAMES)
     model.save(model_path)
-    asked = segment_predict.Asked(seed=seed)
-    segment_predict.predict(scan, model_path, output, asked, tiling=Tiling(), device="cpu")
+    predict(scan, model_path, output=output, seed=seed, device="cpu")
     return output
