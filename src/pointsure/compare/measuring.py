@@ -7,10 +7,12 @@ import numpy as np
 from pointsure.compare.matching import MATCHED, match
 from pointsure.compare.references import Reference, dot, length
 from pointsure.compare.settings import MatchSettings, Method
+from pointsure.compare.signs import find_orientation, signed_distance_m
 from pointsure.core.cloud import Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
+from pointsure.spatial.normals import Orientation
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, snapped
 
@@ -21,7 +23,12 @@ _FEW_SPOTS = 100
 _NOTABLE_SHARE = 0.02
 
 
-def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fields:
+def measure(
+    reference: Reference,
+    settings: MatchSettings,
+    patch: Patch,
+    orientation: Orientation | None = None,
+) -> Fields:
     """Return ``status``, and ``distance_mm``, which is signed unless it is c2c.
 
     The distance is given for unseen points too, and is NaN out of reach.
@@ -34,7 +41,7 @@ def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fiel
 
     def sign(start: int, stop: int) -> None:
         rows = start + np.flatnonzero(own[start:stop] & np.isfinite(nearest_m[start:stop]))
-        signed_mm[rows] = 1000 * reference.surface(tree.xyz_at(rows)).signed_m
+        signed_mm[rows] = 1000 * signed_distance_m(reference, orientation, tree.xyz_at(rows))
 
     if settings.keep_unmatched:
         run_in_chunks(measure_all, len(tree), _BATCH_POINTS)
@@ -42,6 +49,7 @@ def measure(reference: Reference, settings: MatchSettings, patch: Patch) -> Fiel
         nearest_m, status = match(patch.tree, own, patch.whole, reference, settings.reach_m)
     distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
     if settings.method != "c2c":
+        orientation = orientation or find_orientation(reference, settings)
         signed_mm = np.full(len(tree), np.nan, np.float32)
         run_in_chunks(sign, len(tree), _BATCH_POINTS)
         distance_mm = patch.by_row(signed_mm)

@@ -15,6 +15,7 @@ from pointsure.compare.measuring import check_reference, measure, require_overla
 from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types, unseen_mm
 from pointsure.compare.references import CloudReference, MeshReference, Reference
 from pointsure.compare.settings import MatchSettings
+from pointsure.compare.signs import find_orientation
 from pointsure.core.cloud import WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
@@ -81,7 +82,9 @@ class MatchPoints(EvidenceStep):
         surface, record, triangles = self._load(engine)
         matching, name = self.matching, cloud.source.name
         halo = Halo(neighbours=0 if matching.keep_unmatched else VOTERS)
-        function = partial(measure, surface, matching)
+        function = partial(
+            measure, surface, matching, orientation=find_orientation(surface, matching)
+        )
         self.results = engine.apply("Measuring", "measured", function, cloud, halo)
         counts = sum(np.bincount(t["status"], minlength=OUT_OF_REACH + 1) for t in self.results)
         self.matched, _, beyond = map(int, np.asarray(counts))
