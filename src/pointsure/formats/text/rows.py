@@ -14,7 +14,7 @@ from pointsure.formats.base.reader import block_points, damaged
 from pointsure.formats.text.lines import Line, split
 
 # Few lines at a time stay in the cache, and an odd line slows only its own batch.
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 2000
 MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
 is_number = re.compile(
     r"[+-]?(?:(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:e[+-]?\d+)?|nan|inf(?:inity)?)", re.I | re.ASCII
