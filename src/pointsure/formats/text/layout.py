@@ -114,7 +114,7 @@ def _records(lines: Iterator[Line], shape: RowFormat, notes: Counter[str]) -> It
         if '"' in text:
             if text.count('"') % 2:
                 line = _joined(line, lines, shape)
-            elif '""' in text and not text.strip(BLANKS + '"'):
+            elif text[1] == '"' and not text.strip(BLANKS + '"'):
                 continue
         yield (last := line)
     if _TOTAL.match(last[1]):
