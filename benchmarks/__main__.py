@@ -6,7 +6,16 @@ from importlib import import_module
 from benchmarks.common import machine
 
 SPEED = ("kernels", "meshes", "end_to_end", "scale", "semantics")
-NAMES = (*SPEED, "tables", "ablation", "transfer", "semantics_quality", "backbones")
+NAMES = (
+    *SPEED,
+    "tables",
+    "ablation",
+    "transfer",
+    "shift",
+    "no_gain",
+    "semantics_quality",
+    "backbones",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")

@@ -110,4 +110,5 @@ def test_a_model_that_learned_nothing_says_so(floors, tmp_path):
     rough = plane(300, 0.02) + [0, 0, 1] * random.normal(0, 0.006, (300**2, 1))
     pointsure.write(pointsure.Cloud(rough + np.array([500_000, 5_000_000, 100])), arguments[3])
     text = run(*arguments, "-o", tmp_path / "o.laz").stdout
+    assert text.startswith("NO GAIN")
     assert "no better than a constant guess" in text

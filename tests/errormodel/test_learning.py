@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from pointsure.core.errors import SetupError
-from pointsure.errormodel import learners, training
+from pointsure.errormodel import crossfit, learners
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.explanation import permutation_importance, shap_values
 from pointsure.errormodel.sample import Sample, feature_names
@@ -29,9 +29,9 @@ def made_up(size=6000, seed=0):
 
 
 def estimator_of(sample, settings=SETTINGS):
-    fit = training.CrossFit(sample, settings)
-    training.run_fits("", [fit.fits(0)], settings)
-    return fit.estimator()[0]
+    fit = crossfit.CrossFit(sample, settings)
+    crossfit.run_fits("", [fit.fits(0)], settings)
+    return fit.learn().estimator
 
 
 def same_model(one, other):
@@ -91,10 +91,10 @@ def test_no_scored_block_reaches_training_stopping_or_calibration(preset):
 def test_a_scored_region_does_not_reach_its_model_either():
     sample, models = made_up(1500), []
     for factor in (1, 3):
-        fit = training.CrossFit(sample, SETTINGS)
+        fit = crossfit.CrossFit(sample, SETTINGS)
         sample.distance_mm[fit.regions == 2] *= factor
-        training.run_fits("", [fit.fits(1)], SETTINGS)
-        models.append([fit.estimator(region)[0] for region in (2, 1)])
+        crossfit.run_fits("", [fit.fits(1)], SETTINGS)
+        models.append([fit.learn(region).estimator for region in (2, 1)])
     assert list(map(same_model, *models)) == [True, False]
 
 

@@ -87,7 +87,8 @@ class Conformity:
     applicability: Applicability
     tolerance_mm: float | None
     reference_gap_mm: float | None = 0.0
-    """See ``Training``."""
+    bound_gains: bool = True
+    """See ``Training`` for these two."""
 
     @classmethod
     def of(
@@ -98,9 +99,12 @@ class Conformity:
         tolerance_mm: float | None,
     ) -> "Conformity":
         """Check the model on the scan ``name``, by all that ``estimate_patch`` found in it."""
+        training, calibration = model.training, model.estimator.bound.calibration
+        if training.caution:
+            warn(training.caution)
         applicability = check_applicability(model.estimator, tiles, name)
-        calibration = model.estimator.bound.calibration
-        return cls(calibration, applicability, tolerance_mm, model.training.reference_gap_mm)
+        learned = training.reference_gap_mm, training.bound_gains
+        return cls(calibration, applicability, tolerance_mm, *learned)
 
     def fields(self, found: Fields, measured_mm: Singles | None = None) -> Fields:
         """Complete what ``estimate_patch`` found. A measured distance overrules an estimate."""

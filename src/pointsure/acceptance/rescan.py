@@ -35,7 +35,9 @@ class RescanFinder:
         conformity: Conformity | None = None,
     ) -> None:
         self._tolerance_mm = tolerance_mm
-        bases: list[Basis] = ["measured", "estimated"] if conformity else ["measured"]
+        bases: list[Basis] = ["measured"]
+        if conformity and conformity.bound_gains:
+            bases.append("estimated")
         self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
 
     def add(self, chunk: Cloud, fields: Fields) -> None:

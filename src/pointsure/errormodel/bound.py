@@ -25,19 +25,6 @@ _LEEWAY = np.log(20)
 """Stored numbers outside these ranges are damage."""
 
 
-@dataclass(frozen=True, eq=False)
-class Quantile:
-    """Predicts the 0.95 quantile of log(distance + floor), before calibration."""
-
-    predictor: TreePredictor
-    floor_mm: float
-
-    def trial(self, features: Singles, distance_mm: Singles) -> Singles:
-        """Return two rows: the predictions, and the residuals."""
-        predicted = self.predictor(features)
-        return np.array([predicted, log_scale(distance_mm, self.floor_mm) - predicted])
-
-
 def floor_for(distance_mm: Singles) -> float:
     """A floor keeps the logarithm of tiny distances from ruling the fit."""
     return max(_FLOOR_SHARE * float(np.median(distance_mm)), _LEAST_FLOOR_MM)
@@ -113,25 +100,25 @@ class BoundCalibration:
 
 @dataclass(frozen=True, eq=False)
 class Bound:
-    quantile: Quantile
+    quantile: TreePredictor
+    """Predicts the 0.95 quantile of log(distance + floor), before calibration."""
     shift: float
     """The conformal quantile of the held-out residuals."""
     calibration: BoundCalibration
 
     @classmethod
-    def learn(cls, quantile: Quantile, held_out: Singles, residuals: Singles) -> "Bound":
+    def learn(cls, trees: Trees, floor_mm: float, held_out: Singles, residuals: Singles) -> "Bound":
         """Calibrate by what other quantile models predicted for points that they never saw."""
         shift = conformal_quantile(residuals)
-        return cls(
-            quantile, shift, BoundCalibration.learn(quantile.floor_mm, held_out + shift, residuals)
-        )
+        calibration = BoundCalibration.learn(floor_mm, held_out + shift, residuals)
+        return cls(TreePredictor(trees), shift, calibration)
 
     def millimetres(self, features: Singles) -> Singles:
-        shifted = self.quantile.predictor(features) + np.float32(self.shift)
-        return np.exp(shifted) - np.float32(self.quantile.floor_mm)
+        shifted = self.quantile(features) + np.float32(self.shift)
+        return np.exp(shifted) - np.float32(self.calibration.floor_mm)
 
     def arrays(self) -> Fields:
-        return self.quantile.predictor.trees.arrays("bound") | {
+        return self.quantile.trees.arrays("bound") | {
             "bound_scale": np.array([self.calibration.floor_mm, self.shift]),
             "calibration_strata": self.calibration.strata,
             "calibration_residuals": self.calibration.residuals,
@@ -150,4 +137,4 @@ class Bound:
         over_floor = 0 < typical - np.log(floor_mm) + 0.1 < _LOG_RANGE / 2
         if not (agrees and over_floor and trees.largest() + abs(shift) < _LOG_RANGE):
             raise ValueError("the bound's scale is out of range")
-        return cls(Quantile(TreePredictor(trees), floor_mm), shift, calibration)
+        return cls(TreePredictor(trees), shift, calibration)

@@ -95,9 +95,7 @@ def fit_error(sample: Sample, settings: ModelSettings) -> Fitted:
         stop = deal_blocks(block_numbers(kept), _STOPPING_FOLDS, settings.seed) == 0
         data = (kept.features[~stop], target[~stop], (kept.features[stop], target[stop]))
         fitted = _boost(_PAPER, _PAPER_ROUNDS, settings, *data)
-    fitted.trees.base[:] *= unit_mm
-    fitted.trees.value[fitted.trees.right == 0] *= unit_mm
-    return fitted
+    return Fitted(fitted.trees.blended(unit_mm), fitted.importance)
 
 
 def fit_quantile(sample: Sample, target: Singles, settings: ModelSettings) -> Fitted:

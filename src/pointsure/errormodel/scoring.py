@@ -102,6 +102,27 @@ def summarise(
         Part(name, len(trial.truth_mm), trial.scores(cut_mm), trial.constant_scores(cut_mm))
         for name, trial in zip(["", *names], [Trial.pool(trials), *trials], strict=True)
     )
-    error_wins = whole.model["rmse_mm"] < _REAL_GAIN * whole.constant["rmse_mm"]
-    bound_wins = whole.model["pinball_ratio"] < _REAL_GAIN
-    return HeldOut(left_out, whole.model, whole.constant, error_wins, bound_wins, parts)
+    wins = beats_constant(whole.model, whole.constant)
+    return HeldOut(left_out, whole.model, whole.constant, *wins, parts)
+
+
+def beats_constant(model: Scores, constant: Scores) -> tuple[bool, bool]:
+    """Whether the error does, and whether the bound does."""
+    return model["rmse_mm"] < _REAL_GAIN * constant["rmse_mm"], model["pinball_ratio"] < _REAL_GAIN
+
+
+def no_gain(error_gains: bool, bound_gains: bool) -> str:
+    """Say which of a model's estimates are no better than a constant, if any."""
+    if error_gains and bound_gains:
+        return ""
+    if bound_gains:
+        return (
+            "The model's error_mm did no better than a constant guess on held-out ground, so it "
+            "tells little of a single point. Its bound did better."
+        )
+    which = "The model's bound" if error_gains else "The model"
+    return (
+        f"{which} did no better than a constant guess on held-out ground, so it cannot tell good "
+        "places from bad ones, and it chooses no region to rescan. The errors may depend on place "
+        "and not on shape, as when objects have moved."
+    )

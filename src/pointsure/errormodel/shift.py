@@ -20,6 +20,7 @@ from pointsure.errormodel.trees.ensemble import Singles, Trees
 from pointsure.stats.distribution import Distribution
 
 _SCALES = (10, 30, 100)
+_NOISE = "k30_roughness_mm"
 _SHARES = (0.25, 0.5, 0.75, 0.9)
 """Roughness is compared at these quantiles. The upper ones show when only a part is noisier."""
 _TAIL_POWER = 1.25
@@ -53,22 +54,35 @@ class Baseline:
 
     @classmethod
     def learn(cls, features: Singles, settings: ModelSettings, floor_mm: float) -> "Baseline":
-        scan = _distributions([surface_fields(features, settings)])
-        fine_mm = np.array(scan[_roughness_names(scan)[0]].percentiles(_SHARES))
-        return cls(_noise_mm(scan), floor_mm / 4, _radius_mm(scan), fine_mm)
+        scan = surface_fields(features, settings)
+        noise_mm, radius_mm = _quantiles(scan[_NOISE])[0], _quantiles(scan["radius_mm"])[1]
+        fine_mm = np.array(_quantiles(scan[_roughness_names(scan)[0]]))
+        return cls(noise_mm, floor_mm / 4, radius_mm, fine_mm)
 
     def shift(self, tiles: Iterable[Fields], calibration: BoundCalibration) -> Shift:
-        """Compare a scan, given the ``surface_fields`` and the bounds of all its points."""
-        scan = _distributions(tiles)
-        noise_ratio = (_noise_mm(scan) + self.floor_mm) / (self.noise_mm + self.floor_mm)
+        """Compare a scan, given the ``surface_fields`` and the bounds of all its points.
+
+        If a tile has the field ``measured``, those of its points count only for ``noise_ratio``.
+        """
+        whole, scan = Distribution(), defaultdict[str, Distribution](Distribution)
+        for tile in tiles:
+            whole.add(tile[_NOISE])
+            rows = ~tile["measured"] if "measured" in tile else slice(None)
+            for name in ("radius_mm", "error_p95_mm", *_roughness_names(tile)):
+                scan[name].add(tile[name][rows])
+        noise_ratio, smoothest = (
+            (each.percentiles(_SHARES)[0] + self.floor_mm) / (self.noise_mm + self.floor_mm)
+            for each in (whole, scan[_NOISE])
+        )
+        radius_mm = scan["radius_mm"].percentiles([0.5])[0]
         # This is how many times closer together the scan's points are.
-        closer = self.radius_mm / _radius_mm(scan) if self.radius_mm * _radius_mm(scan) > 0 else 1.0
+        closer = self.radius_mm / radius_mm if self.radius_mm * radius_mm > 0 else 1.0
         rougher = (_roughness_mm(scan, closer) + self.floor_mm) / (
             self.roughness_mm + self.floor_mm
         )
         # At worst, the model has followed none of the change in noise.
-        least = np.nanmin([1, noise_ratio, *rougher])
-        most = np.nanmax([1, noise_ratio, *rougher]) ** _TAIL_POWER
+        least = np.nanmin([1, smoothest, *rougher])
+        most = np.nanmax([1, smoothest, *rougher]) ** _TAIL_POWER
         # Density moves a model's bounds, but not the errors. A dense scan's bounds fall by up to
         # its spacing. A sparse scan's walls pass for clutter, so its bounds can rise much faster.
         fall = 1 / calibration.rise(scan["error_p95_mm"])
@@ -101,29 +115,19 @@ def surface_fields(features: Singles, settings: ModelSettings) -> Fields:
     column = dict(zip(feature_names(settings), features.T, strict=True))
     if settings.features == "paper":
         roughness_m = np.sqrt(abs(column["change_of_curvature"] * column["sum_EVs"]))
-        return {"radius_mm": 1000 * column["radius_kNN"], "k30_roughness_mm": 1000 * roughness_m}
+        return {"radius_mm": 1000 * column["radius_kNN"], _NOISE: 1000 * roughness_m}
     roughness = {f"k{k}_roughness_mm": 1000 * column[f"k{k}_roughness_m"] for k in _SCALES}
     return {"radius_mm": 1000 * column["k30_radius_m"]} | roughness
 
 
-def _distributions(tiles: Iterable[Fields]) -> dict[str, Distribution]:
-    found = defaultdict[str, Distribution](Distribution)
-    for tile in tiles:
-        for name in {"radius_mm", "error_p95_mm", *_roughness_names(tile)} & tile.keys():
-            found[name].add(tile[name])
-    return found
+def _quantiles(values_mm: Singles) -> list[float]:
+    distribution = Distribution()
+    distribution.add(values_mm)
+    return distribution.percentiles(_SHARES)
 
 
 def _roughness_names(among: Iterable[str]) -> list[str]:
     return [name for k in _SCALES if (name := f"k{k}_roughness_mm") in among]
-
-
-def _noise_mm(scan: dict[str, Distribution]) -> float:
-    return scan["k30_roughness_mm"].percentiles(_SHARES)[0]
-
-
-def _radius_mm(scan: dict[str, Distribution]) -> float:
-    return scan["radius_mm"].percentiles([0.5])[0]
 
 
 def _roughness_mm(scan: dict[str, Distribution], closer: float) -> NDArray[np.float64]:

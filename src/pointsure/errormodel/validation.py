@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
+from pointsure.core.notices import warn
+from pointsure.errormodel.crossfit import CrossFit, run_fits
 from pointsure.errormodel.estimator import ESTIMATES, Estimator
 from pointsure.errormodel.sample import Sample, model_columns, recipe_for
-from pointsure.errormodel.scoring import Scores, Trial
+from pointsure.errormodel.scoring import Scores, Trial, beats_constant, no_gain
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.training import CrossFit, run_fits
 from pointsure.errormodel.trees.ensemble import Singles
 from pointsure.spatial.features import visit_features
 from pointsure.spatial.patch import Patch
@@ -84,12 +85,21 @@ def validate(sample: Sample, settings: ModelSettings, folds: Folds) -> Validatio
     run_fits(f"Learning {folds.count} folds", [fit.fits(0) for fit, _ in splits], settings)
     estimators, scores, constant, without_cut = [], [], [], []
     for fit, held in splits:
-        estimators.append(fit.estimator()[0])
+        estimators.append(fit.learn().estimator)
         trial = Trial.run(estimators[-1], fit.sample, held)
         scores.append(trial.scores(settings.cut_mm) | {"fold_seconds": fit.error_seconds})
         constant.append(trial.constant_scores(settings.cut_mm))
         without_cut.append(error_scores(trial.truth_mm, trial.error_mm))
-    return Validation(folds, estimators, *map(_intervals, (scores, constant, without_cut)))
+    result = Validation(folds, estimators, *map(_intervals, (scores, constant, without_cut)))
+    if caution := caution_for(result.metrics, result.constant):
+        warn(caution)
+    return result
+
+
+def caution_for(metrics: dict[str, Interval], constant: dict[str, Interval]) -> str:
+    """Sentences on a model that is no better than a constant over the folds, or nothing."""
+    means = ({name: score.mean for name, score in each.items()} for each in (metrics, constant))
+    return no_gain(*beats_constant(*means))
 
 
 def residual_fields(error_mm: Singles, measured_mm: Singles) -> Fields:

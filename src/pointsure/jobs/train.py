@@ -60,7 +60,8 @@ def train(
                 records.append(record)
 
         names = [record.scan.name for record in records]
-        estimator, scores = training.train(Sample.join(samples), learning, names)
+        gap_mm = min(record.reference.gap_mm for record in records)
+        estimator, scores = training.train(Sample.join(samples), learning, names, gap_mm)
         model = TrainedErrorModel(estimator, matching, scores)
         if draft:
             model.save(draft)

@@ -57,9 +57,13 @@ def bound_scores(truth_mm: Values, bound_mm: Values, constant_mm: Values) -> dic
     }
 
 
-def pinball_loss(truth: Values, bound: Values) -> float:
+def pinball_losses(truth: Values, bound: Values | np.floating) -> NDArray[np.float64]:
     excess = np.asarray(truth, np.float64) - bound
-    return float(np.mean(np.maximum(LEVEL * excess, (LEVEL - 1) * excess)))
+    return np.maximum(LEVEL * excess, (LEVEL - 1) * excess)
+
+
+def pinball_loss(truth: Values, bound: Values) -> float:
+    return float(pinball_losses(truth, bound).mean())
 
 
 def conformal_quantile(residuals: Values, level: float = LEVEL) -> float:

@@ -26,3 +26,9 @@ class ReferenceRecord(CloudRecord):
     triangles: int | None
     method: Method | None
     check: ReferenceCheck
+
+    @property
+    def gap_mm(self) -> float:
+        """How much the gaps between its points add to a distance, in quadrature."""
+        across_mm2 = self.check.nearest_mm**2 - self.check.along_normal_mm**2
+        return across_mm2**0.5 if self.method == "c2c" and across_mm2 > 0 else 0.0

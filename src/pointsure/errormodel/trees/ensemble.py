@@ -1,6 +1,6 @@
 """Regression trees as flat arrays: the one form in which both learners are stored and run."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,12 @@ class Trees:
     missing_right: NDArray[np.bool_]
     weight: Singles
     """How much of the training data reached the node. SHAP needs it."""
+
+    def blended(self, weight: float, constant: float = 0.0) -> "Trees":
+        """Trees that predict ``weight`` times what these do, plus ``constant``."""
+        value = self.value.copy()
+        value[self.right == 0] *= weight
+        return replace(self, base=(weight * self.base + constant).astype(np.float32), value=value)
 
     def mean(self) -> float:
         """The mean prediction over the training points."""

@@ -1,10 +1,12 @@
 """Evidence from an error model: learning one where a reference reaches, and applying it."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pointsure.acceptance.conformity import Conformity, estimated_types
+from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.modelfile import replaceable
 from pointsure.core.outputs import Outputs
@@ -48,14 +50,16 @@ class LearnErrorModel(JobStep):
     """Learns ``model`` from a sample, and saves it if there is a path."""
 
     def __init__(self, drawn: DrawSample, path: Path | None) -> None:
-        self._drawn, self._path = drawn, path
+        self.drawn, self._path = drawn, path
 
     def reserve(self, outputs: Outputs) -> None:
         self._draft = self._path and outputs.add(replaceable(self._path))
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
-        estimator, training = train(self._drawn.sample, self._drawn.learning, [cloud.source.name])
-        self.model = TrainedErrorModel(estimator, self._drawn.matches.matching, training)
+        drawn, matches = self.drawn, self.drawn.matches
+        names, gap_mm = [cloud.source.name], matches.record.gap_mm
+        estimator, training = train(drawn.sample, drawn.learning, names, gap_mm)
+        self.model = TrainedErrorModel(estimator, matches.matching, training)
         if self._draft:
             self.model.save(self._draft)
 
@@ -78,7 +82,14 @@ class EstimateErrors(EvidenceStep):
         model = self._given.model if isinstance(self._given, LearnErrorModel) else self._given
         name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
         results = engine.apply("Predicting", name, function, cloud, FEATURE_HALO)
-        self.conformity = Conformity.of(model, results, cloud.source.name, self._tolerance_mm)
+        tiles: Iterable[Fields] = results
+        if isinstance(self._given, LearnErrorModel):
+            matches = self._given.drawn.matches
+            # The verdict takes estimates only for the rest, unless that is just a few strays.
+            if matches.matched < 0.9 * cloud.point_count:
+                both = zip(results, matches.results, strict=True)
+                tiles = (tile | {"measured": found["status"] == MATCHED} for tile, found in both)
+        self.conformity = Conformity.of(model, tiles, cloud.source.name, self._tolerance_mm)
         self._entries = {"training": model.training, "applicability": self.conformity.applicability}
         return results
 

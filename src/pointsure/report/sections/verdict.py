@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
+from pointsure.errormodel.validation import caution_for
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
@@ -137,9 +138,13 @@ def _listed(names: list[str]) -> str:
 
 def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
     warnings = [warning for summary in findings.summaries for warning in summary.run.warnings]
+    caution = findings.training.caution if findings.training else ""
+    if validated := findings.validated:
+        caution = caution_for(validated.metrics, validated.constant)
     return {
+        "no_gain": caution,
         "by_class": by_class(findings, findings.classes) if findings.classes else [],
-        "warnings": list(dict.fromkeys(warnings)),
+        "warnings": [warning for warning in dict.fromkeys(warnings) if warning != caution],
     }
 
 

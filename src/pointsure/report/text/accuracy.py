@@ -22,6 +22,7 @@ def assessed(summary: AccuracySummary) -> Iterator[str]:
 
 
 def trained(summary: TrainSummary) -> Iterator[str]:
+    yield from training.caution(summary)
     for pair in summary.pairs:
         yield scan_entry(pair.scan, pair.frame)
         yield reference_entry(pair.reference)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from pointsure.errormodel.validation import caution_for
 from pointsure.report.text.layout import entry, reference_entry, scan_entry, table, wrote
+from pointsure.report.text.sections.training import no_gain
 from pointsure.stats.metrics import Interval
 from pointsure.summaries.study import ExplainSummary, ValidateSummary
 
@@ -31,6 +33,7 @@ def _spread(score: Interval | None, size: float) -> str:
 def _validated(summary: ValidateSummary) -> Iterator[str]:
     model = summary.run.settings["model"]
     learner = model["learner"] + f" ({model['preset']} settings)" * (model["learner"] != "forest")
+    yield from no_gain(caution_for(summary.metrics, summary.constant))
     yield scan_entry(summary.scan, summary.frame)
     yield reference_entry(summary.reference)
     yield entry("Model", f"{learner}, on the features `{model['features']}`")
@@ -48,8 +51,6 @@ def _validated(summary: ValidateSummary) -> Iterator[str]:
         f"The error is scored under the cut of {model['cut_mm']:g} mm, which leaves out "
         f"{summary.over_cut_share:.1%} of the points; the bound, on all."
     )
-    if not summary.metrics["rmse_mm"].mean < summary.constant["rmse_mm"].mean:
-        yield "The model did no better than a constant guess."
     yield from wrote(summary.written)
 
 

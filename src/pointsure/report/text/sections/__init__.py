@@ -2,4 +2,12 @@
 
 from pointsure.report.text.sections import inputs, levels, regions, sizes, training, verdict
 
-SECTIONS = (inputs.lines, sizes.lines, levels.lines, training.lines, regions.lines, verdict.lines)
+SECTIONS = (
+    training.caution,
+    inputs.lines,
+    sizes.lines,
+    levels.lines,
+    training.lines,
+    regions.lines,
+    verdict.lines,
+)

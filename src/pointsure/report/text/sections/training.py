@@ -3,15 +3,23 @@
 from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm, number, percent
-from pointsure.errormodel.scoring import HeldOut
 from pointsure.errormodel.training import Training
-from pointsure.report.text.layout import table
-from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
+from pointsure.report.text.layout import entry, table
+from pointsure.summaries.accuracy import AccuracySummary, AssessSummary, TrainSummary
 
 
 def lines(summary: AccuracySummary) -> Iterator[str]:
     if isinstance(summary, AssessSummary) and summary.training:
         yield from scores(summary.training, summary.run.settings["model"]["cut_mm"])
+
+
+def caution(summary: AccuracySummary | TrainSummary) -> Iterator[str]:
+    if isinstance(summary, AssessSummary | TrainSummary) and summary.training:
+        yield from no_gain(summary.training.caution)
+
+
+def no_gain(sentences: str) -> list[str]:
+    return [entry("NO GAIN", sentences), ""] if sentences else []
 
 
 def scores(training: Training, cut_mm: float) -> Iterator[str]:
@@ -25,11 +33,4 @@ def scores(training: Training, cut_mm: float) -> Iterator[str]:
         ("Bound: pinball loss, as a ratio", "pinball_ratio", number),
     ):
         rows.append([title, show(held.model[name]), show(held.constant[name])])
-    yield from ["", *table(rows, ""), *_doubts(held)]
-
-
-def _doubts(held: HeldOut) -> Iterator[str]:
-    if not held.error_beats_constant:
-        yield "The model did no better than a constant guess: error_mm tells little of a point."
-    if not held.bound_beats_constant:
-        yield "Its bound did no better than a constant one."
+    yield from ["", *table(rows, "")]

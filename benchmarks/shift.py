@@ -1,0 +1,76 @@
+"""Verdicts by a model on simulated scans that are noisier, denser or sparser than its own"""
+
+import warnings
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from benchmarks.common import show
+from pointsure import PointsureWarning
+from pointsure.acceptance.conformity import Conformity
+from pointsure.acceptance.counts import VerdictCounts
+from pointsure.jobs.train import train
+from pointsure.simulate.hall import Hall
+from pointsure.spatial.patch import Patch
+
+MODELS = ((0, 60_000, 600_000), (10, 60_000, 2_000_000), (20, 100_000, 1_000_000))
+"""The hall, which is the seed too, and the points in its scan and in its reference."""
+HALLS, DENSITIES = (3, 4), (0.5, 1, 2)
+NOISES = ((0.5, 1), (1, 1), (1.2, 1), (1.4, 1), (1.65, 1), (2, 1), (3, 1), (2, 0.3), (3, 0.15))
+"""How many times the noise, in what share of the scan."""
+SHARES = (0.9, 0.93, 0.944, 0.96, 0.971, 0.98, 0.99)
+"""The tolerance is put where the true share is each of these."""
+
+
+def noisy_scan(hall, points, scale, share):
+    """The coordinates and the true errors of a scan whose east end is noisier."""
+    usual, noisy = (Hall(hall).scan(points, each) for each in (1, scale))
+    east = usual.xyz[:, 0] >= np.quantile(usual.xyz[:, 0], 1 - share)
+    errors_mm = (each.fields["true_error_mm"] for each in (noisy, usual))
+    return np.where(east[:, None], noisy.xyz, usual.xyz), np.where(east, *errors_mm)
+
+
+def verdicts(model, xyz_m, truth_mm):
+    """The steps of ``assess --model``, with one prediction for all the tolerances."""
+    found = model.estimator.estimate_patch(Patch.of(xyz_m))
+    found = {name: values[::3] for name, values in found.items()}
+    conformity = Conformity.of(model, [found], "The scan", None)
+    for share in SHARES:
+        conformity = replace(conformity, tolerance_mm=float(np.quantile(truth_mm, share)))
+        counts = VerdictCounts(conformity.tolerance_mm, conformity)
+        counts.add(conformity.fields(found))
+        yield share, counts.verdict()
+
+
+def main():
+    warnings.simplefilter("ignore", PointsureWarning)
+    rows = defaultdict(Counter)
+    for seed, points, reference in MODELS:
+        model = train([(Hall(seed).scan(points), Hall(seed).reference(reference))], seed=seed).model
+        for hall, density, noise in product(HALLS, DENSITIES, NOISES):
+            scan = noisy_scan(hall + seed, int(density * points), *noise)
+            for share, verdict in verdicts(model, *scan):
+                passed, held = verdict.result == "pass", verdict.least_share <= share
+                for row in (rows[0, noise], rows[1, density]):
+                    row[share] += passed
+                    row["held"] += held and share <= verdict.most_share
+                    row["false fails"] += share >= 0.95 and verdict.result == "fail"
+                    row["verdicts"] += 1
+                rows[2, 0][share] += passed and density == 1 and noise == (1, 1)
+    titles = {(0, (n, s)): f"Noise × {n:g}" + f" in {s:.0%}" * (s < 1) for n, s in NOISES}
+    titles |= {(1, density): f"Density × {density:g}" for density in DENSITIES}
+    header = ["Scans", "Number", *(f"Pass at {share:.1%}" for share in SHARES)]
+    table = [
+        [
+            title,
+            (row := rows[key])["verdicts"] // len(SHARES),
+            *(row[share] for share in SHARES),
+            row["false fails"],
+            f"{row['held'] / row['verdicts']:.0%}",
+        ]
+        for key, title in titles.items()
+    ]
+    alike = ["Like the training scan", len(MODELS) * len(HALLS), *(rows[2, 0][s] for s in SHARES)]
+    show([*header, "False fails", "Range holds the truth"], [*table, [*alike, "", ""]])
