@@ -19,12 +19,14 @@ def rows():
     for backbone, corrupt in product(("pointnet", "pointnet2"), (0.0, CORRUPT)):
         summary = ablate(
             [rooms / "train"],
-            with_preset("s3dis", backbone=backbone, **BUDGET),
+            preset="s3dis",
+            backbone=backbone,
             test_paths=[rooms / "test"],
             studies=["loss"],
             seeds=SEEDS,
             corrupt=corrupt,
             split="all",
+            **BUDGET,
         )
         for arm in summary.arms:
             found = (arm.scores[name] for name in SCORES)

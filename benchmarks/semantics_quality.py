@@ -17,7 +17,6 @@ from benchmarks.common import clouds_in, labelled
 from pointsure.jobs.segment.audit import audit
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.grid import window_limits
-from pointsure.labels.settings import SegmenterSettings
 
 ROOMS_MINUTES, FOLD_STEPS, AIRBORNE_STEPS = 10, 900, 1000
 
@@ -103,7 +102,7 @@ def noisy(data: Path) -> None:
     truth = [pointsure.read(folder.parent / "train" / Path(cloud.name).name) for cloud in given]
     wrong = joined(given) != joined(truth)
     with TemporaryDirectory() as output:
-        seconds = audit([folder], Path(output), SegmenterSettings()).run.seconds
+        seconds = audit([folder], Path(output)).run.seconds
         doubts = {f"audit ({seconds:.0f} s)": joined(clouds_in(Path(output)), "label_doubt")}
     parts = []
     for cloud in given:

@@ -19,12 +19,12 @@ _USUAL = learning.ModelSettings()
 _FOREST = learning.ModelSettings(learner="forest")
 
 
-def _option(kind: Any, default: Any, text: str, *spellings: str) -> tuple[Any, Any]:
+def option(kind: Any, default: Any, text: str, *spellings: str) -> tuple[Any, Any]:
     return Annotated[kind, Option(*spellings, help=text)], default
 
 
 MATCHING = {
-    "method": _option(
+    "method": option(
         matching.Method | None,
         None,
         "Measure to the nearest reference point, to the reference's local plane, or to a mesh."
@@ -32,25 +32,25 @@ MATCHING = {
         "--distance-method",
         "--method",
     ),
-    "reach_m": _option(
+    "reach_m": option(
         float, matching.REACH_M, "A point farther than this from the reference is unmatched."
     ),
-    "keep_unmatched": _option(
+    "keep_unmatched": option(
         bool, False, "Measure every point, seen by the reference or not.", "--keep-unmatched"
     ),
 }
 FEATURES = {
-    "features": _option(
+    "features": option(
         features.FeatureSet, _USUAL.features, "The paper's 27 features, or those and 32 more."
     ),
-    "verticality": _option(
+    "verticality": option(
         features.Verticality,
         _USUAL.verticality,
         "Take verticality from the normal, or as the paper does.",
     ),
 }
 SAMPLING = {
-    "sample_points": _option(
+    "sample_points": option(
         int | None,
         None,
         f"How many matched points to learn from.  [default: {_USUAL.sample_size}; "
@@ -60,8 +60,8 @@ SAMPLING = {
     "device": (o.Device, _USUAL.device),
 }
 LEARNING = {
-    "learner": _option(learning.Learner, _USUAL.learner, "What learns error_mm."),
-    "preset": _option(
+    "learner": option(learning.Learner, _USUAL.learner, "What learns error_mm."),
+    "preset": option(
         learning.Preset,
         _USUAL.preset,
         "XGBoost's settings: 150 quick rounds, or the paper's 1,000 at most.",
@@ -69,22 +69,22 @@ LEARNING = {
         "--preset",
     ),
     **FEATURES,
-    "site_features": _option(
+    "site_features": option(
         bool, False, "Also learn from absolute height and the grid features.", "--site-features"
     ),
-    "inputs": _option(
+    "inputs": option(
         str | None,
         None,
         f"Also learn from any of {','.join(features.INPUT_FIELDS)}.  [default: none]",
         "--learner-inputs",
         "--inputs",
     ),
-    "cut_mm": _option(float, _USUAL.cut_mm, "error_mm learns only from distances under this."),
+    "cut_mm": option(float, _USUAL.cut_mm, "error_mm learns only from distances under this."),
     **SAMPLING,
 }
 READING = {"units": (o.Units, None), "columns": (o.Columns, None)}
 READING_A_PAIR = READING | {
-    "reference_units": _option(str | None, None, "The reference's unit, if not that of --units.")
+    "reference_units": option(str | None, None, "The reference's unit, if not that of --units.")
 }
 RUNNING = {
     "threads": (o.Threads, None),
@@ -100,7 +100,7 @@ def with_options(*groups: Group) -> Callable[[Callable[..., None]], Callable[...
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         *own, _ = signature(command).parameters.values()
-        shared = {name: option for group in groups for name, option in group.items()}
+        shared = {name: each for group in groups for name, each in group.items()}
         added = [
             Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
             for name, (kind, default) in shared.items()

@@ -1,23 +1,25 @@
-"""The options of ``pointsure segment``, and the settings that they make."""
+"""The groups of options that the commands of ``pointsure segment`` share."""
 
-from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from pointsure.cli.parsing import codes_from, words_of
+from pointsure.cli import options as o
+from pointsure.cli.groups import READING, option
 from pointsure.labels import settings as s
 
-_USUAL = s.SegmenterSettings()
-_VOXEL, _PAPER = _USUAL.completed(), s.SegmenterSettings(backbone="pointnet").completed()
+_VOXEL = s.SegmenterSettings().completed()
+_PAPER = s.SegmenterSettings(backbone="pointnet").completed()
 
 
-def _help(text: str, setting: str) -> Any:
-    voxel, paper = getattr(_VOXEL, setting), getattr(_PAPER, setting)
-    default = voxel if voxel == paper else f"{voxel}; {paper} for the PointNets"
-    return Option(help=f"{text}  [default: {default}]")
+def _setting(name: str, kind: Any, text: str, *spellings: str, default: str = "") -> dict[str, Any]:
+    """Return the option for a setting. Its help shows each backbone's default, or the words."""
+    voxel, paper = getattr(_VOXEL, name), getattr(_PAPER, name)
+    shown = default or (voxel if voxel == paper else f"{voxel}; {paper} for the PointNets")
+    text += "" if shown is None else f"  [default: {shown}]"
+    return {name: option(kind | None, None, text, *spellings)}
 
 
 # Typer takes a list of an enumeration, but not of a Literal.
@@ -28,70 +30,70 @@ Paths = Annotated[
     list[Path], Argument(help="Classified clouds, folders of them, or a data set's folder.")
 ]
 Model = Annotated[Path, Option(help="A model from `segment train`.")]
-Device = Annotated[s.Device, Option(help="Where the network runs.")]
-Views = Annotated[
-    int,
-    Option(
-        min=1,
-        max=s.MAX_VIEWS,
-        help="Average over this many placings of the grid: slower, and better.",
-    ),
-]
-Split = Annotated[
-    s.Split | None,
-    Option(help="The side of the paper's split to use.  [default: all, except with a recipe]"),
-]
-Preset = Annotated[
-    s.Preset | None,
-    Option("--recipe", "--preset", help="The paper's recipe and split for this data set."),
-]
-Backbone = Annotated[
-    s.BackboneName | None, Option(help="The network.  [default: voxel; pointnet with a recipe]")
-]
-LabelField = Annotated[str | None, _help("The field that holds the class codes.", "label_field")]
-Ignore = Annotated[
-    list[str] | None, Option(metavar="CODES", help="Codes that mean no label, as in 0,1,7.")
-]
-Inputs = Annotated[
-    str | None,
-    Option(
-        "--network-inputs",
-        "--inputs",
-        help=f"What to use beside positions: none, or any of {','.join(s.INPUT_FIELDS)}.  "
-        "[default: the first three, where the clouds have them]",
-    ),
-]
-Minutes = Annotated[float | None, Option(help="Train for this long, in place of --steps.")]
-Steps = Annotated[int | None, _help("Train for this many steps.", "steps")]
-Epochs = Annotated[float | None, Option(help="Train for this many passes, in place of --steps.")]
-Holdout = Annotated[float | None, _help("The share of the labels kept for calibration.", "holdout")]
-VoxelM = Annotated[float | None, Option(help="The side of a voxel.  [default: from the spacing]")]
-Width = Annotated[int | None, _help("The size of the voxel network, in channels.", "width")]
-BlockM = Annotated[
-    float | None,
-    Option(
-        "--network-block-m",
-        "--block-m",
-        help="The side of a PointNet's block.  [default: from the spacing]",
-    ),
-]
-BlockPoints = Annotated[int | None, _help("The points in a PointNet's block.", "block_points")]
-BatchSize = Annotated[int | None, _help("Crops or blocks in each step.", "batch_size")]
-LearningRate = Annotated[float | None, _help("The highest learning rate.", "learning_rate")]
-Dropout = Annotated[s.Dropout | None, _help("Which decoder layers drop units.", "dropout")]
-DropoutRate = Annotated[float | None, _help("The share of units dropped.", "dropout_rate")]
-Loss = Annotated[s.Loss | None, _help("Plain or uncertainty-guided cross-entropy.", "loss")]
-Alpha = Annotated[float | None, _help("The weight of uncertainty in the guided loss.", "alpha")]
-IouWeight = Annotated[float | None, _help("The weight of soft IoU in the loss.", "iou_weight")]
-GuideMeasure = Annotated[s.Measure | None, _help("What guides the loss.", "guide_measure")]
-Samples = Annotated[int | None, _help("T: neighbours for NSA, and passes for MC.", "samples")]
+_CODES = Option(metavar="CODES", help="Codes that mean no label, as in 0,1,7.")
+_VIEWS = Option(min=1, max=s.MAX_VIEWS, help="Average over this many placings of the grid.")
+_SPLIT = "The side of the paper's split to use.  [default: all, except with a recipe]"
+METHOD_SPELLINGS = ("--uncertainty-method", "--method")
 
-
-def settings_from(options: dict[str, Any]) -> s.SegmenterSettings:
-    """Return the settings among a command's options."""
-    given = {entry.name: options.get(entry.name) for entry in fields(s.SegmenterSettings)}
-    given["ignore"] = codes_from("--ignore", given["ignore"]) or None
-    if given["inputs"] is not None:
-        names = words_of(given["inputs"].lower().replace("color", "colour"))
-        given["inputs"] = () if names == ["none"] else tuple(names)
-    return s.with_preset(**given)
+IGNORE = {"ignore": (Annotated[list[str] | None, _CODES], None)}
+VIEWS = {"views": (Annotated[int, _VIEWS], 1)}
+SPLIT = {"split": option(s.Split | None, None, _SPLIT)}
+TRAINING = {
+    **IGNORE,
+    **_setting("label_field", str, "The field that holds the class codes."),
+    **_setting(
+        "inputs",
+        str,
+        f"What to use beside positions: none, or any of {','.join(s.INPUT_FIELDS)}.",
+        *("--network-inputs", "--inputs"),
+        default="the first three, where the clouds have them",
+    ),
+    **_setting("voxel_m", float, "The side of a voxel.", default="from the spacing"),
+    **_setting("width", int, "The size of the voxel network, in channels."),
+}
+RECIPE = {
+    **_setting("steps", int, "Train for this many steps."),
+    **_setting("epochs", float, "Train for this many passes, in place of --steps."),
+    **_setting("backbone", s.BackboneName, "The network.", default="voxel; pointnet with a recipe"),
+    **_setting("preset", s.Preset, "The paper's recipe for this data set.", "--recipe", "--preset"),
+    **SPLIT,
+    **_setting("holdout", float, "The share of the labels kept for calibration."),
+    **_setting(
+        "block_m",
+        float,
+        "The side of a PointNet's block.",
+        *("--network-block-m", "--block-m"),
+        default="from the spacing",
+    ),
+    **_setting("block_points", int, "The points in a PointNet's block."),
+    **_setting("batch_size", int, "Crops or blocks in each step."),
+    **_setting("learning_rate", float, "The highest learning rate."),
+    **_setting("dropout_rate", float, "The share of units dropped."),
+    **_setting("guide_measure", s.Measure, "What guides the loss."),
+}
+LOSS = {
+    **_setting("dropout", s.Dropout, "Which decoder layers drop units."),
+    **_setting("loss", s.Loss, "Plain or uncertainty-guided cross-entropy."),
+    **_setting("alpha", float, "The weight of uncertainty in the guided loss."),
+    **_setting("iou_weight", float, "The weight of soft IoU in the loss."),
+    **_setting("samples", int, "T: neighbours for NSA, and passes for MC."),
+}
+PREDICTING = {
+    "method": option(
+        s.Method,
+        s.DEFAULT_METHOD,
+        "One pass with neighbours, T passes, or one pass without dropout.",
+        *METHOD_SPELLINGS,
+    ),
+    "measure": option(s.Measure, s.DEFAULT_MEASURE, "Uncertainty as entropy, or as variance."),
+    "probabilities": option(bool, False, "Also write p_<code> for each class.", "--probabilities"),
+    "classify": option(bool, False, "Also put the label in classification.", "--classify"),
+    **VIEWS,
+}
+COMMON = {
+    "seed": (o.Seed, 0),
+    "device": option(s.Device, "auto", "Where the network runs."),
+    **READING,
+    "threads": (o.Threads, None),
+    "as_json": (o.Json, False),
+}

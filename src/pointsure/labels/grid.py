@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.jit import kernel
-
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Rows = NDArray[np.int64]
@@ -60,20 +58,10 @@ def turned(xyz: NDArray[Any], angle: float) -> Floats:
     return np.stack([cos * x - sin * y, sin * x + cos * y, z], axis=1)
 
 
-@kernel
 def _lookup(keys: Rows, values: Floats, wanted: Rows, missing: float) -> Floats:
-    found = np.full(len(wanted), missing)
-    at = 0
-    for i in range(len(wanted)):
-        # What is wanted comes nearly sorted, so the next key is mostly a step or two on.
-        for _ in range(4):
-            if at + 1 < len(keys) and keys[at] < wanted[i]:
-                at += 1
-        if keys[at] < wanted[i] or (at > 0 and keys[at - 1] >= wanted[i]):
-            at = min(np.searchsorted(keys, wanted[i]), len(keys) - 1)
-        if keys[at] == wanted[i]:
-            found[i] = values[at]
-    return found
+    """Return the value of each key wanted. The keys are sorted."""
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, values[at], missing)
 
 
 def _over_window(keys: Rows, values: Floats, combine: np.ufunc, empty: float) -> Floats:

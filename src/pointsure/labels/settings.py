@@ -1,5 +1,6 @@
 """The settings of a segmenter, and the paper's recipes. This module loads no NumPy or torch."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -92,7 +93,10 @@ class SegmenterSettings:
         if self.loss is not None:
             check_choice("loss", self.loss, get_args(Loss))
         if self.inputs is not None:
-            inputs = [self.inputs] if isinstance(self.inputs, str) else self.inputs
+            inputs: Iterable[str] = self.inputs
+            if isinstance(inputs, str):
+                words = re.findall(r"[^,;\s]+", inputs.lower().replace("color", "colour"))
+                inputs = () if words == ["none"] else words
             object.__setattr__(self, "inputs", tuple(dict.fromkeys(inputs)))
             for name in self.inputs or ():
                 check_choice("An input", name, tuple(INPUT_FIELDS))
@@ -196,7 +200,7 @@ PRESETS: dict[Preset, dict[str, Any]] = {
 }
 
 
-def with_preset(preset: Preset | None, **given: Any) -> SegmenterSettings:
+def with_preset(preset: Preset | None = None, **given: Any) -> SegmenterSettings:
     """Return a recipe of the paper, or the defaults, changed by the settings that are not None."""
     given = {name: value for name, value in given.items() if value is not None}
     recipe: dict[str, Any] = {}

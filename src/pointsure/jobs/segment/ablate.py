@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from pointsure.core.errors import InputError
 from pointsure.formats.text.table import write_table
@@ -11,14 +11,13 @@ from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import read_codes
 from pointsure.labels.evaluation import ablation
 from pointsure.labels.model import require_torch
-from pointsure.labels.settings import Device, SegmenterSettings, Split, Study
+from pointsure.labels.settings import Device, Split, Study, with_preset
 from pointsure.labels.training.data import TrainingSet
 from pointsure.summaries.labels import AblateSummary
 
 
 def ablate(
     paths: list[Path],
-    settings: SegmenterSettings,
     output: Path | None = None,
     *,
     test_paths: list[Path] | None = None,
@@ -29,7 +28,10 @@ def ablate(
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
+    **options: Any,
 ) -> AblateSummary:
+    """The other ``options`` are the settings of a ``Segmenter``."""
+    settings = with_preset(**options)
     require_torch(device)
     data = LabelledFiles.find(paths, units, columns)
     tests = LabelledFiles.find(test_paths or [], units, columns)

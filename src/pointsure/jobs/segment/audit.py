@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from pointsure.labels.settings import (
     FOLDS,
     SUSPECT_ABOVE,
     Device,
-    SegmenterSettings,
+    with_preset,
 )
 from pointsure.labels.training.data import TrainingSet
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS
@@ -37,13 +38,15 @@ _MOST_SWAPS = 20
 def audit(
     paths: list[Path],
     folder: Path,
-    settings: SegmenterSettings,
     *,
     folds: int = FOLDS,
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
+    **options: Any,
 ) -> AuditSummary:
+    """The other ``options`` are the settings of a ``Segmenter``."""
+    settings = with_preset(**options)
     require_torch(device)
     if settings.minutes is not None:
         settings = replace(settings, minutes=max(settings.minutes / folds, 0.01))

@@ -29,7 +29,7 @@ def evaluate(
     report: Path | None = None,
     methods: list[Method] | None = None,
     label_field: str | None = None,
-    ignore: tuple[int, ...] = (),
+    ignore: tuple[int, ...] | None = None,
     split: Split | None = None,
     views: int = 1,
     seed: int = 0,
@@ -39,9 +39,8 @@ def evaluate(
 ) -> EvaluateSummary:
     model = LabelModel.load(model_path, device)
     trained = model.settings
-    labels = replace(
-        trained, label_field=label_field or trained.label_field, ignore=trained.ignore + ignore
-    )
+    ignore = (*trained.ignore, *(ignore or ()))
+    labels = replace(trained, label_field=label_field or trained.label_field, ignore=ignore)
     data = LabelledFiles.find(paths, units, columns).part(split, "test", trained.preset)
     with start_run("segment evaluate", labelled=data.files, model=[model_path]) as run:
         drafts: dict[str, Path] = {}

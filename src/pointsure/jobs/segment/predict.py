@@ -10,7 +10,7 @@ from pointsure.engine.settings import MAX_TILE_POINTS, Tiling
 from pointsure.formats.datasets import find_items
 from pointsure.formats.files import source_of
 from pointsure.jobs.common.inputs import Input
-from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.options import Options, Reading
 from pointsure.jobs.common.pipeline import run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
@@ -40,7 +40,8 @@ def predict(
         model = LabelModel.load(model, device) if isinstance(model, Path) else model
         if model.settings.whole_shapes:
             settings = replace(settings, tiling=Tiling(MAX_TILE_POINTS))
-        source = given.open(settings.reading)
+        # The paper's data sets are in metres, whatever the options say.
+        source = given.open(Reading() if given.files and given.points else settings.reading)
 
         def summarise(scan: CloudRecord, **entries: Any) -> PredictSummary:
             return PredictSummary(output=output, points=scan.points - scan.withheld, **entries)

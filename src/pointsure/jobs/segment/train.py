@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.modelfile import replaceable
@@ -11,7 +12,7 @@ from pointsure.jobs.common.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import without_withheld
 from pointsure.labels.model import LabelModel, require_torch
-from pointsure.labels.settings import Device, SegmenterSettings, Split
+from pointsure.labels.settings import Device, SegmenterSettings, Split, with_preset
 from pointsure.labels.training.data import TrainingSet
 from pointsure.summaries.labels import SegmentTrainSummary
 
@@ -19,14 +20,16 @@ from pointsure.summaries.labels import SegmentTrainSummary
 def train(
     paths: list[Path],
     output: Path,
-    settings: SegmenterSettings,
     *,
     class_names: dict[int, str] | None = None,
     split: Split | None = None,
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
+    **options: Any,
 ) -> SegmentTrainSummary:
+    """The other ``options`` are the settings of a ``Segmenter``."""
+    settings = with_preset(**options)
     require_torch(device)
     data = LabelledFiles.find(paths, units, columns).part(split, "train", settings.preset)
     with start_run("segment train", labelled=data.files) as run:

@@ -146,20 +146,12 @@ def _shape(xyz_m: Floats, cell_m: float) -> tuple[Singles, NDArray[np.bool_]]:
 
 def _graph(xyz: Floats, side: float) -> Rows:
     """Return each cell's neighbours. The cell itself stands in for those that it lacks."""
-    graph = np.repeat(np.arange(len(xyz))[:, None], GRAPH_NEIGHBOURS, axis=1)
-    found = nearest_neighbours(xyz, min(GRAPH_NEIGHBOURS, len(xyz)))
-    _keep_within(xyz, found.astype(np.int64, copy=False), GRAPH_REACH * side, graph)
-    return graph
-
-
-@kernel
-def _keep_within(xyz: Floats, found: Rows, reach: float, graph: Rows) -> None:
-    for i in range(len(found)):
-        for slot in range(found.shape[1]):
-            j = found[i, slot]
-            dx, dy, dz = xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2]
-            if dx * dx + dy * dy + dz * dz <= reach * reach:
-                graph[i, slot] = j
+    own = np.arange(len(xyz))[:, None]
+    found = nearest_neighbours(xyz, GRAPH_NEIGHBOURS)
+    offset = xyz.take(found, 0) - xyz[:, None]
+    near = np.einsum("ijk,ijk->ij", offset, offset) <= (GRAPH_REACH * side) ** 2
+    near[:, len(xyz) :] = False
+    return np.where(near, found, own)
 
 
 def _describe_graph(
