@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.core.notices import warn
+from pointsure.core.notices import stage, warn
 from pointsure.labels.channels import Channels
 from pointsure.labels.codes import (
     class_numbers,
@@ -45,6 +45,7 @@ class TrainingSet:
     """Those given, completed by the backbone's defaults and by the clouds' scale."""
 
     @classmethod
+    @stage("Preparing")
     def of(cls, clouds: Sequence[Cloud], settings: SegmenterSettings) -> Self:
         if not clouds:
             raise InputError("There are no clouds to learn from. Pass one or more.")

@@ -29,7 +29,7 @@ FEW_HELD_POINTS = 200
 def fit(data: TrainingSet, device: Device, checkpoint: Path | None = None) -> LabelModel:
     """Train a model. With a ``checkpoint``, the same call resumes after an interruption."""
     settings, classes = data.settings, data.classes
-    with stage("Preparing"):
+    with stage("Holding out"):
         if (labelled := sum(int((target >= 0).sum()) for target in data.targets)) < LEAST_LABELS:
             raise InputError(f"Only {labelled} points have a label. Label {LEAST_LABELS} or more.")
         units = data.units()
