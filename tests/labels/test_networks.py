@@ -85,7 +85,7 @@ def test_each_backbone_learns_a_simulated_scene(backbone):
         "samples": 4,
     }
     settings = {"width": 16, "batch_size": 1} if backbone == "voxel" else blocks
-    model = Segmenter(backbone=backbone, steps=80, holdout=0.1, **settings).fit(_yard(0))
+    model = Segmenter(backbone=backbone, steps=50, holdout=0.1, **settings).fit(_yard(0))
     other = _yard(1)
     label, truth = model.predict(other).fields["label"], other.fields["classification"]
     assert min((label[truth == code] == code).mean() for code in (2, 5, 9)) > 0.7

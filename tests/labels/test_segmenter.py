@@ -143,7 +143,7 @@ def test_sparse_labels_are_enough(taught, unseen):
     codes = taught.fields["classification"] * (np.random.default_rng(0).random(len(taught)) < 0.02)
     sparse = taught.with_fields({"classification": codes})
     with pytest.warns(PointsureWarning, match="held out"):
-        model = Segmenter(steps=100, width=16, batch_size=1, ignore=[0]).fit(sparse)
+        model = Segmenter(steps=75, width=16, batch_size=1, ignore=[0]).fit(sparse)
     assert 0 not in model.classes_
     assert (model.predict(unseen).fields["label"] == unseen.fields["classification"]).mean() > 0.7
     with pytest.warns(PointsureWarning, match="--ignore 0"):
