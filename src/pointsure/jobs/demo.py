@@ -37,6 +37,7 @@ def demo(folder: Path, seed: int) -> DemoSummary:
         output=output,
         save_model=folder / "error-model.zip",
         sample_points=_SAMPLE_POINTS,
+        class_field="label" if labelled else None,
         seed=seed,
         device="cpu",
     )
