@@ -131,6 +131,8 @@ def rewritten(source, target, **changes):
         ({"bound_scale": npy([1.0, np.nan])}, "damaged"),
         ({"bound_scale": npy([1.0, 1e6])}, "damaged"),
         ({"bound_scale": npy([3.0, -30.0])}, "damaged"),
+        ({"bound_scale": npy([1e-3, 0.0])}, "damaged"),
+        ({"noise_mm": npy([1e7, 1.0])}, "damaged"),
         ({"bound_scale": npy([1e300, 0.0])}, "damaged"),
         ({"bound_scale": npy([1e-300, 0.0])}, "damaged"),
         ({"calibration_residuals": npy(np.zeros(3))}, "damaged"),

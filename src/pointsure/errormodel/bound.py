@@ -82,8 +82,9 @@ class BoundCalibration:
             blend * np.interp(_ROOM, table, _LEVELS)
             for blend, table in zip(blends, self.residuals, strict=True)
         )
-        room = level - log_scale(bound_mm, self.floor_mm)
-        chance = np.interp(room, _ROOM, np.maximum.accumulate(chances))
+        chance = _look_up(
+            np.maximum.accumulate(chances), level - log_scale(bound_mm, self.floor_mm)
+        )
         # Pooled residuals leave some chance below a distance of 0. It fades out under the floor.
         fade = tolerance_mm / np.clip(bound_mm, tolerance_mm, max(self.floor_mm, tolerance_mm))
         return (chance * fade).astype(np.float32)
@@ -96,6 +97,13 @@ class BoundCalibration:
             enough = self.probability(bounds_mm, middle_mm).mean() >= share
             low_mm, high_mm = (low_mm, middle_mm) if enough else (middle_mm, high_mm)
         return high_mm
+
+
+def _look_up(table: Floats, room: Floats) -> Floats:
+    """Interpolate over ``_ROOM``. Its steps are even, so this needs none of np.interp's search."""
+    places = ((room - _ROOM[0]) / (_ROOM[1] - _ROOM[0])).clip(0, len(_ROOM) - 1)
+    steps = places.astype(np.intp)
+    return table[steps] + (places - steps) * np.diff(table, append=table[-1])[steps]
 
 
 @dataclass(frozen=True, eq=False)

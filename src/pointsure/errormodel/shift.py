@@ -25,6 +25,9 @@ _SHARES = (0.25, 0.5, 0.75, 0.9)
 """Roughness is compared at these quantiles. The upper ones show when only a part is noisier."""
 _TAIL_POWER = 1.25
 """A noisier part moves the 95th percentile of the errors further than it moves those quantiles."""
+_FLOOR_SHARE = 0.25
+"""The floor of the roughness is this share of the bound's."""
+_ROUGHEST_MM = 1e6
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Baseline:
         scan = surface_fields(features, settings)
         noise_mm, radius_mm = _quantiles(scan[_NOISE])[0], _quantiles(scan["radius_mm"])[1]
         fine_mm = np.array(_quantiles(scan[_roughness_names(scan)[0]]))
-        return cls(noise_mm, floor_mm / 4, radius_mm, fine_mm)
+        return cls(noise_mm, _FLOOR_SHARE * floor_mm, radius_mm, fine_mm)
 
     def shift(self, tiles: Iterable[Fields], calibration: BoundCalibration) -> Shift:
         """Compare a scan, given the ``surface_fields`` and the bounds of all its points.
@@ -103,10 +106,12 @@ class Baseline:
         noise_mm, floor_mm = map(float, arrays["noise_mm"])
         stored = arrays.get("surfaces_mm")
         surfaces_mm = _from_cuts(trees, settings) if stored is None else stored.astype(np.float64)
-        sound = 0 <= noise_mm < LONGEST_MM and 1e-9 < floor_mm < LONGEST_MM
-        absurd = ((surfaces_mm < 0) | (surfaces_mm > 1000 * LONGEST_MM)).any()
-        if absurd or not sound or surfaces_mm.shape != (1 + len(_SHARES),):
+        sound = 0 <= noise_mm < _ROUGHEST_MM and surfaces_mm.shape == (1 + len(_SHARES),)
+        limits_mm = np.r_[LONGEST_MM, np.full(len(_SHARES), 100 * _ROUGHEST_MM)]
+        if not sound or ((surfaces_mm < 0) | (surfaces_mm > limits_mm)).any():
             raise ValueError("the training scan's roughness is out of range")
+        if not np.isclose(floor_mm, _FLOOR_SHARE * arrays["bound_scale"][0], atol=0):
+            raise ValueError("its two floors disagree")
         return cls(noise_mm, floor_mm, float(surfaces_mm[0]), surfaces_mm[1:])
 
 
