@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.common import PAIRS, show
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure.core.threads import map_in_threads
-from pointsure.errormodel.learners import fit_error
+from pointsure.errormodel.learning.learners import fit_error
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trees.kernel import TreePredictor

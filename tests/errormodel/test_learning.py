@@ -7,11 +7,11 @@ import pytest
 from scipy import stats
 
 from pointsure.core.errors import SetupError
-from pointsure.errormodel import crossfit, learners
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.explanation import permutation_importance, shap_values
+from pointsure.errormodel.learning import crossfit, learners
+from pointsure.errormodel.learning.scoring import Trial
 from pointsure.errormodel.sample import Sample, feature_names
-from pointsure.errormodel.scoring import Trial
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.validation import Folds, validate
 

@@ -5,7 +5,7 @@ import pytest
 from moved_room import moved_room
 
 import pointsure
-from pointsure.errormodel.shrinkage import error_weight
+from pointsure.errormodel.learning.shrinkage import error_weight
 from pointsure.report.text import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")

@@ -7,9 +7,9 @@ import numpy as np
 
 from pointsure.core.notices import stage
 from pointsure.core.threads import thread_count
-from pointsure.errormodel.crossfit import run_fits
 from pointsure.errormodel.estimator import Estimator
-from pointsure.errormodel.learners import fit_error
+from pointsure.errormodel.learning.crossfit import run_fits
+from pointsure.errormodel.learning.learners import fit_error
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trees.convert import to_xgboost

@@ -9,9 +9,9 @@ from pointsure.compare.settings import MatchSettings
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.plain import from_plain, plain
 from pointsure.errormodel.estimator import Estimator
+from pointsure.errormodel.learning.training import Training
 from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.training import Training
 
 _KIND = "error"
 

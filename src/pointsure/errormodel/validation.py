@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
-from pointsure.errormodel.crossfit import CrossFit, run_fits
 from pointsure.errormodel.estimator import ESTIMATES, Estimator
+from pointsure.errormodel.learning.crossfit import CrossFit, run_fits
+from pointsure.errormodel.learning.scoring import Scores, Trial, beats_constant, no_gain
 from pointsure.errormodel.sample import Sample, model_columns, recipe_for
-from pointsure.errormodel.scoring import Scores, Trial, beats_constant, no_gain
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trees.ensemble import Singles
 from pointsure.spatial.features import visit_features

@@ -13,7 +13,7 @@ from pointsure.engine.runner import Engine
 from pointsure.errormodel import sample as sampling
 from pointsure.errormodel.estimator import Estimator
 from pointsure.errormodel.explanation import permutation_importance, shap_values
-from pointsure.errormodel.learners import choose_device
+from pointsure.errormodel.learning.learners import choose_device
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import SHAP_POINTS, Device, Learner, ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pointsure.core.errors import InputError
 from pointsure.core.modelfile import replaceable
 from pointsure.engine.runner import Engine
-from pointsure.errormodel import training
+from pointsure.errormodel.learning import training
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import MIN_POINTS
 from pointsure.errormodel.trained import TrainedErrorModel

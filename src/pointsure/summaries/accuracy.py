@@ -8,7 +8,7 @@ from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
 from pointsure.compare.overlap import Overlap
-from pointsure.errormodel.training import Training
+from pointsure.errormodel.learning.training import Training
 from pointsure.formats.units import Frame
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.summaries.run import Summary

@@ -14,10 +14,10 @@ from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
-from pointsure.errormodel.learners import choose_device
+from pointsure.errormodel.learning.learners import choose_device
+from pointsure.errormodel.learning.training import train
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.training import train
 from pointsure.formats.source import Source
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.steps.reference import MatchPoints

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm, number, percent
-from pointsure.errormodel.training import Training
+from pointsure.errormodel.learning.training import Training
 from pointsure.report.text.layout import entry, table
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary, TrainSummary
 

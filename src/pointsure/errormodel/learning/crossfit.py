@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from pointsure.core.notices import stage
 from pointsure.core.threads import map_in_threads, thread_count, use_threads
-from pointsure.errormodel import learners, shrinkage
 from pointsure.errormodel.applicability import AreaOfApplicability
 from pointsure.errormodel.bound import Bound, floor_for, log_scale
 from pointsure.errormodel.estimator import Estimator
-from pointsure.errormodel.learners import Fitted
+from pointsure.errormodel.learning import learners, shrinkage
+from pointsure.errormodel.learning.learners import Fitted
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.shift import Baseline

@@ -7,10 +7,10 @@ import numpy as np
 
 from pointsure.core.notices import warn
 from pointsure.core.threads import map_in_threads
-from pointsure.errormodel.crossfit import REGIONS, CrossFit, run_fits
 from pointsure.errormodel.estimator import Estimator
+from pointsure.errormodel.learning.crossfit import REGIONS, CrossFit, run_fits
+from pointsure.errormodel.learning.scoring import HeldOut, Trial, no_gain, summarise
 from pointsure.errormodel.sample import Sample, feature_names
-from pointsure.errormodel.scoring import HeldOut, Trial, no_gain, summarise
 from pointsure.errormodel.settings import ModelSettings
 
 _LISTED_FEATURES = 12

@@ -1,0 +1,1 @@
+"""Learning an error model, and scoring it on held-out ground."""
