@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 import pointsure
 from benchmarks import peer
 from benchmarks.common import best_of, pair, show
-from pointsure.compare.references import length
+from pointsure.compare.shape import length
 from pointsure.core.threads import thread_count, use_threads
 from pointsure.errormodel.trees.convert import from_xgboost
 from pointsure.errormodel.trees.kernel import TreePredictor

@@ -12,7 +12,7 @@ def folder(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(site.model, "model.zip")
     clouds = {"scan": plane(40), "ref": plane(40, height_m=0.002), "far": plane(40, height_m=9)}
-    for name, xyz in (clouds | {"few": plane(15, height_m=0.002)}).items():
+    for name, xyz in (clouds | {"few": plane(15, height_m=0.002), "five": plane(5)[::6]}).items():
         pointsure.write(pointsure.Cloud(xyz), f"{name}.laz")
     shutil.copy("scan.laz", "copy.laz")
     (tmp_path / "empty.laz").touch()
@@ -42,12 +42,13 @@ def folder(site, tmp_path, monkeypatch):
         ("assess scan.laz --model model.zip -o o.laz --tile-points 5", "--tile-points"),
         ("assess scan.laz --reference far.laz -o o.laz --save-model m.zip", "do not overlap"),
         ("assess few.laz --reference scan.laz -o o.laz", "learning needs 500"),
-        ("assess scan.laz --reference scan.laz -o o.laz", "both scan and reference"),
+        ("assess scan.laz --reference scan.laz -o o.laz --save-model m.zip", "same points"),
         ("assess scan.laz --reference ref.laz -o o.laz --save-model o.laz", "two outputs"),
         ("assess scan.laz --reference ref.laz -o o.laz --inputs colour", "no red field"),
         ("assess scan.laz --reference ref.laz -o o.laz --inputs smell", "choose from"),
         ("assess scan.laz --reference ref.laz -o o.laz --cut-mm 1", "raise --cut-mm"),
-        ("assess scan.laz --reference copy.laz -o o.laz", "both scan and reference"),
+        ("train --pair scan.laz copy.laz -o m.zip", "same points"),
+        ("distance scan.laz --reference five.laz -o o.laz", "too few points"),
         ("assess scan.laz --reference ref.laz -o o.laz --save-model far.laz", "is no model"),
         ("assess scan.laz --reference ref.laz -o o.laz --reach-m 0", "--reach-m is 0"),
         ("distance scan.laz --reference ref.laz -o o.laz --tolerance-mm 400", "Give 0.8 or more"),

@@ -60,9 +60,15 @@ def test_unmatched_points_are_counted_and_can_be_kept(tmp_path, site):
     overlap = summary["overlap"]
     counts = [overlap["matched"], overlap["unseen"], overlap["out_of_reach"]]
     assert counts == np.bincount(fields["unmatched"]).tolist()
-    with_unseen_mm = np.quantile(plain_mm[plain_mm <= 500], 0.95)
+    with_unseen_mm = np.quantile(plain_mm[fields["unmatched"] < 2], 0.95)
     assert overlap["p95_with_unseen_mm"] == pytest.approx(with_unseen_mm, rel=0.01)
-    assert overlap["unseen_regions"][0]["points"] > 100
+
+
+def test_the_far_side_of_a_wall_is_named_as_unseen(tmp_path):
+    scan = Cloud(np.r_[plane(100, height_m=0.002), plane(40, height_m=0.2)])
+    overlap = measure(tmp_path, scan, Cloud(plane(100)))[0]["overlap"]
+    assert overlap["unseen"] == overlap["unseen_regions"][0]["points"] == 40**2
+    assert overlap["p95_with_unseen_mm"] == pytest.approx(200, rel=0.01)
 
 
 @pytest.mark.parametrize(

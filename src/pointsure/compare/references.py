@@ -1,84 +1,121 @@
-"""What a scan is measured against: a better cloud, or a mesh."""
+"""What a scan is measured against: a better cloud, or a mesh.
+
+All points are (n, 3) arrays in metres. An *offset* leads from a point to the closest place on
+the reference.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.compare.shape import (
+    PLANE_POINTS,
+    SAMPLE_POINTS,
+    Mask,
+    Planes,
+    crop_planes,
+    dot,
+    even_sample,
+    length,
+    triangle_areas,
+    unit,
+)
 from pointsure.spatial.index import PointIndex
-from pointsure.spatial.mesh import MeshTree, mesh_feet
-from pointsure.spatial.tree import Floats
+from pointsure.spatial.mesh import MeshTree, build_mesh_tree, mesh_feet
+from pointsure.spatial.tree import Floats, build_tree
 
-_PLANE_POINTS = 16
 _SPACING_RANK = 6
 
 
 class Surface(NamedTuple):
-    """The reference near some spots."""
+    """The reference near each of some points."""
 
     normal: Floats
+    height_m: Floats
+    """The point's signed distance along the normal."""
     signed_m: Floats
-    """The spot's distance along the normal."""
+    """Its signed distance from the reference: from the nearest point, where it is not flat."""
     spacing_m: Floats
     """The radius that holds a reference point's ring of neighbours."""
 
 
-class Reference(Protocol):
-    """Spots are (n, 3), in metres. A spot's *foot* is its nearest point on the reference."""
-
-    def feet(self, spots: Floats, reach_m: float) -> tuple[Floats, NDArray[np.bool_]]:
-        """The offset in metres to each foot, or NaN; and whether the reference ends there."""
-
-    def surface(self, spots: Floats) -> Surface: ...
-
-
-@dataclass(frozen=True)
 class CloudReference:
-    index: PointIndex
+    """A cloud, with an even sample of it that depends neither on its order nor on its tiles."""
 
-    def feet(self, spots: Floats, reach_m: float) -> tuple[Floats, NDArray[np.bool_]]:
-        return self.index.nearest(spots, 1, reach_m)[:, 0], np.zeros(len(spots), bool)
+    def __init__(self, index: PointIndex) -> None:
+        self.index, self.sample_m = index, even_sample(index)
+        self.spacing_m = float(np.median(_spacing_m(self._neighbours(self.sample_m[:2000]))))
+        self.crop_planes = crop_planes(self.sample_m)
 
-    def surface(self, spots: Floats) -> Surface:
-        """Fit a plane to the nearest points. Its normal faces up; on a wall, east-north-east."""
-        near = self.index.nearest(spots, _PLANE_POINTS, np.inf)
-        near = np.where(np.isnan(near), near[:, :1], near)
-        centre = near.mean(1)
-        centred = near - centre[:, None]
-        values, vectors = np.linalg.eigh(centred.transpose(0, 2, 1) @ centred)
-        normal = vectors[:, :, 0].copy()
-        # Points in a line fix no plane, so measure straight across to them.
-        line = values[:, 1] <= 1e-6 * values[:, 2]
-        axis = vectors[line, :, 2] * (values[line, 2:] > 0)
-        normal[line] = _unit(centre[line] - axis * dot(centre[line], axis)[:, None])
-        facing = np.where(abs(normal[:, 2]) > 0.4, normal[:, 2], normal[:, :2] @ [0.9, 0.44])
-        normal[facing < 0] *= -1
-        spacing_m = np.sort(length(near - near[:, :1]), axis=1)[:, _SPACING_RANK]
-        return Surface(normal, -dot(centre, normal), spacing_m)
+    @property
+    def cloud(self) -> "CloudReference":
+        return self
+
+    def offsets(self, xyz_m: Floats, reach_m: float) -> Floats:
+        """Return each point's offset, or NaN if it is longer than the reach."""
+        return self.index.nearest(xyz_m, 1, reach_m)[:, 0]
+
+    def closest(self, xyz_m: Floats, reach_m: float) -> tuple[Floats, Mask]:
+        """Return the offsets, and mark the points that lie past an edge of the reference."""
+        offset_m, past_edge = self.offsets(xyz_m, reach_m), np.zeros(len(xyz_m), bool)
+        rows = np.flatnonzero(length(offset_m) > self.spacing_m / 2)
+        for plane in self.crop_planes:
+            past_edge[rows] |= dot(xyz_m[rows], plane[:3]) + plane[3] > self.spacing_m / 2
+        return offset_m, past_edge
+
+    def surface(self, xyz_m: Floats) -> Surface:
+        """Fit a plane to the nearest points. Its normal may face either way."""
+        neighbours_m = self._neighbours(xyz_m)
+        centre_m, normal, flat = Planes.through(neighbours_m)
+        height_m, offset_m = -dot(centre_m, normal), neighbours_m[:, 0]
+        nearest_m, spacing_m = length(offset_m), _spacing_m(neighbours_m)
+        # A plane bridges the gaps between points, but it also smooths away real relief. So where
+        # a point lies right below, or much nearer than the plane, the height is taken from it.
+        in_gap = length(np.cross(offset_m, normal)) > 0.1 * spacing_m
+        above_m = -dot(offset_m, normal)
+        signed_m = np.where(in_gap & (nearest_m > 0.75 * abs(height_m)), height_m, above_m)
+        signed_m = np.where(flat, signed_m, np.copysign(nearest_m, above_m))
+        return Surface(normal, height_m, signed_m, spacing_m)
+
+    def _neighbours(self, xyz_m: Floats) -> Floats:
+        found_m = self.index.nearest(xyz_m, PLANE_POINTS, np.inf)
+        return np.where(np.isnan(found_m), found_m[:, :1], found_m)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MeshReference:
     tree: MeshTree
+    cloud: CloudReference
+    """The vertices."""
+    sample_m: Floats
+    spacing_m = 0.0
 
-    def feet(self, spots: Floats, reach_m: float) -> tuple[Floats, NDArray[np.bool_]]:
-        feet = mesh_feet(self.tree, spots, reach_m)
-        return feet.offset_m, feet.past_edge
+    @classmethod
+    def of(cls, vertices_m: Floats, triangles: NDArray[np.integer]) -> Self:
+        tree, corners = build_mesh_tree(vertices_m, triangles), vertices_m[triangles]
+        areas = triangle_areas(corners)
+        random = np.random.default_rng(0)
+        chosen = corners[random.choice(len(areas), SAMPLE_POINTS, p=areas / areas.sum())]
+        sample_m = (random.dirichlet(np.ones(3), SAMPLE_POINTS)[:, :, None] * chosen).sum(1)
+        return cls(tree, CloudReference(PointIndex.of(build_tree(vertices_m))), sample_m)
 
-    def surface(self, spots: Floats) -> Surface:
-        feet = mesh_feet(self.tree, spots, np.inf)
-        normal = _unit(feet.offset_m) * -np.sign(feet.signed_m)[:, None]
-        return Surface(normal, feet.signed_m, np.zeros(len(spots)))
+    def offsets(self, xyz_m: Floats, reach_m: float) -> Floats:
+        return mesh_feet(self.tree, xyz_m, reach_m).offset_m
+
+    def closest(self, xyz_m: Floats, reach_m: float) -> tuple[Floats, Mask]:
+        found = mesh_feet(self.tree, xyz_m, reach_m)
+        return found.offset_m, found.past_edge
+
+    def surface(self, xyz_m: Floats) -> Surface:
+        found = mesh_feet(self.tree, xyz_m, np.inf)
+        normal = unit(found.offset_m) * -np.sign(found.signed_m)[:, None]
+        return Surface(normal, found.signed_m, found.signed_m, np.zeros(len(xyz_m)))
 
 
-def dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...i,...i->...", a, b)
+Reference = CloudReference | MeshReference
 
 
-def length(vectors: Floats) -> Floats:
-    return np.sqrt(dot(vectors, vectors))
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(length(vectors), 1e-12)[:, None]
+def _spacing_m(neighbours_m: Floats) -> Floats:
+    return np.sort(length(neighbours_m - neighbours_m[:, :1]), axis=1)[:, _SPACING_RANK]

@@ -1,7 +1,7 @@
 """How distances are measured. This module loads no NumPy."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 from pointsure.core.errors import InputError, check_choice, check_positive
 
@@ -17,20 +17,20 @@ class MatchSettings:
     reach_m: float = REACH_M
     keep_unmatched: bool = False
     """Measure every point, as a plain cloud-to-cloud comparison does."""
+    run_tolerance_mm: float | None = None
+    """The tolerance that the run judges by. ``for_tolerance`` sets it."""
 
     def __post_init__(self) -> None:
         if self.method is not None:
             check_choice("method", self.method, get_args(Method))
         check_positive("reach_m", self.reach_m)
 
-    def require_reach(self, tolerance_mm: float | None) -> None:
-        """Only points within reach are measured, so a short reach would pass any scan."""
-        if (
-            tolerance_mm is not None
-            and not self.keep_unmatched
-            and 1000 * self.reach_m < 2 * tolerance_mm
-        ):
+    def for_tolerance(self, tolerance_mm: float | None) -> Self:
+        """Return the settings of a run that judges by this tolerance."""
+        # Only points within reach are measured, so a short reach would pass any scan.
+        if tolerance_mm and not self.keep_unmatched and 1000 * self.reach_m < 2 * tolerance_mm:
             raise InputError(
                 f"--reach-m is {self.reach_m:g}, which would hide the errors that are over "
                 f"{tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
             )
+        return replace(self, run_tolerance_mm=tolerance_mm)

@@ -21,6 +21,6 @@ def signed_distance_m(
     surface = reference.surface(xyz_m)
     if orientation is None:
         return surface.signed_m
-    on_surface_m = xyz_m - surface.signed_m[:, None] * surface.normal
+    on_surface_m = xyz_m - surface.height_m[:, None] * surface.normal
     kept = (orientation.orient(on_surface_m, surface.normal) == surface.normal).all(1)
     return np.where(kept, surface.signed_m, -surface.signed_m)

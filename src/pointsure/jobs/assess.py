@@ -49,9 +49,9 @@ def assess(
 
         steps: list[JobStep] = []
         if reference:
-            settings.matching.require_reach(tolerance_mm)
-            measured = MeasureDistances(source, reference, settings.matching, settings.reading)
-            drawn = DrawSample(source, measured, settings.model)
+            matching = settings.matching.for_tolerance(tolerance_mm)
+            measured = MeasureDistances(source, reference, matching, settings.reading)
+            drawn = DrawSample(source, measured, settings.model, optional=not save_model)
             learned = LearnErrorModel(drawn, as_path(save_model))
             steps += [measured, drawn, learned, EstimateErrors(source, learned, tolerance_mm)]
         if trained:

@@ -30,13 +30,11 @@ def distance(
     """
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
     settings = Options.of(options, "matching")
-    settings.matching.require_reach(tolerance_mm)
+    matching = settings.matching.for_tolerance(tolerance_mm)
     with start_run("distance", threads, scan=given, reference=reference) as run:
         source = given.open(settings.reading)
         steps: list[JobStep] = [
-            MeasureDistances(
-                source, reference, settings.matching, settings.reading, always_signed=True
-            )
+            MeasureDistances(source, reference, matching, settings.reading, always_signed=True)
         ]
         steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
         return run_steps(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pointsure.compare.measuring import ReferenceCheck
+from pointsure.compare.checks import ReferenceCheck
 from pointsure.compare.settings import Method
 from pointsure.formats.source import Source
 

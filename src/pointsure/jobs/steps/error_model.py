@@ -28,17 +28,30 @@ FEATURE_HALO = Halo(NEIGHBOURS)
 
 
 class DrawSample(JobStep):
-    """Draws matched points evenly from all the tiles, with their features, into ``sample``."""
+    """Draws matched points evenly from all the tiles, with their features, into ``sample``.
+
+    A reference that allows no verdict teaches nothing either. It is refused, unless the sample is
+    ``optional``: then the sample is ``skipped``, and so are the steps that need it.
+    """
 
     def __init__(
-        self, scan: Source, matches: MatchPoints, settings: ModelSettings, size: int | None = None
+        self,
+        scan: Source,
+        matches: MatchPoints,
+        settings: ModelSettings,
+        size: int | None = None,
+        optional: bool = False,
     ) -> None:
         sampling.require_inputs(settings, scan.template)
         self.matches, self.learning = matches, settings.on(choose_device(settings.device))
         self.reads, self.settings = settings.input_fields, {"model": self.learning}
-        self._size = size or settings.sample_size
+        self._size, self._optional = size or settings.sample_size, optional
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
+        self.skipped = self._optional and bool(self.matches.objections())
+        if self.skipped:
+            return
+        self.matches.record.check.require_sound(cloud.source.name, self.matches.record.name)
         share = sampling.share_for(self._size, self.matches.matched)
         draw, known = partial(sampling.draw, self.learning, share), self.matches.results
         drawn = engine.apply("Describing a sample", "sample", draw, cloud, FEATURE_HALO, known)
@@ -56,6 +69,9 @@ class LearnErrorModel(JobStep):
         self._draft = self._path and outputs.add(replaceable(self._path))
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
+        self.skipped = self.drawn.skipped
+        if self.skipped:
+            return
         drawn, matches = self.drawn, self.drawn.matches
         names, gap_mm = [cloud.source.name], matches.record.gap_mm
         estimator, training = train(drawn.sample, drawn.learning, names, gap_mm)
@@ -73,12 +89,16 @@ class EstimateErrors(EvidenceStep):
         warn_if_few(scan.name, scan.point_count)
         self._given, self._tolerance_mm = model, tolerance_mm
         self.writes = estimated_types(tolerance_mm)
+        self._entries: dict[str, Any] = {"training": None, "applicability": None}
         if isinstance(model, TrainedErrorModel):
             sampling.require_inputs(model.settings, scan.template)
             self.reads = model.settings.input_fields
             self.settings = {"model": model.settings, "matching": model.matching}
 
-    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
+    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets | None:
+        if isinstance(self._given, LearnErrorModel) and self._given.skipped:
+            self.writes = {}
+            return None
         model = self._given.model if isinstance(self._given, LearnErrorModel) else self._given
         name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
         results = engine.apply("Predicting", name, function, cloud, FEATURE_HALO)
@@ -94,8 +114,7 @@ class EstimateErrors(EvidenceStep):
         return results
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        assert self.conformity
-        return self.conformity.fields(found, fields.get("c2c_mm"))
+        return self.conformity.fields(found, fields.get("c2c_mm")) if self.conformity else {}
 
     def summary(self) -> dict[str, Any]:
         return self._entries

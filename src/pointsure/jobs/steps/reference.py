@@ -1,17 +1,21 @@
 """Evidence from a reference: a better cloud, or a mesh."""
 
-import filecmp
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pointsure.compare.checks import (
+    check_reference,
+    require_overlap,
+    require_surface,
+    warn_if_far_off,
+)
 from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off
-from pointsure.compare.measuring import check_reference, measure, require_overlap, warn_if_far_off
+from pointsure.compare.measuring import measure
 from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types, unseen_mm
 from pointsure.compare.references import CloudReference, MeshReference, Reference
 from pointsure.compare.settings import MatchSettings
@@ -35,7 +39,6 @@ from pointsure.jobs.common.inputs import (
 )
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.steps.verdict import EvidenceStep
-from pointsure.spatial.mesh import MeshTree, build_mesh_tree
 from pointsure.spatial.tree import Floats
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 
@@ -47,7 +50,7 @@ _WITHHELD_CODE = 3
 class _Mesh:
     record: CloudRecord
     triangles: int
-    tree: MeshTree
+    surface: MeshReference
 
 
 class MatchPoints(EvidenceStep):
@@ -59,12 +62,6 @@ class MatchPoints(EvidenceStep):
     def __init__(
         self, scan: Source, reference: Input, matching: MatchSettings, reading: Reading
     ) -> None:
-        for one, other in product(scan.paths, reference):
-            if filecmp.cmp(one, other, shallow=False):
-                raise InputError(
-                    f"{one.name} is both scan and reference, or a copy of it is, so every distance "
-                    "would be 0. Give another scan of the same place as the reference."
-                )
         meshes = [file for file in reference if is_mesh(file)]
         self.matching = replace(matching, method=matching.method or ("mesh" if meshes else "c2c"))
         self.settings = {"matching": self.matching}
@@ -91,13 +88,13 @@ class MatchPoints(EvidenceStep):
         require_overlap(self.matched, name, record.name, matching.reach_m)
 
         with stage("Checking the reference"):
-            if beyond:
+            xyz_m = self._sample(engine, cloud, MATCHED, self.matched)
+            check = check_reference(cloud.index, surface, xyz_m, matching, record.name)
+            if beyond and not check.objections:
                 xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
                 self.far_off = round(beyond * found.sum() / max(len(xyz_m), 1))
                 warn_if_far_off(self.far_off / cloud.point_count, name, matching.reach_m)
-            xyz_m = self._sample(engine, cloud, MATCHED, self.matched)
-            check = check_reference(surface, xyz_m, matching.method, record.name)
         self.record = ReferenceRecord(
             **vars(record), triangles=triangles, method=matching.method, check=check
         )
@@ -106,13 +103,17 @@ class MatchPoints(EvidenceStep):
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         return measured_fields(found, "distance_mm" in self.writes)
 
+    def objections(self) -> list[str]:
+        return self.record.check.objections
+
     def summary(self) -> dict[str, Any]:
         return {"reference": self.record}
 
     def _load(self, engine: Engine) -> tuple[Reference, CloudRecord, int | None]:
         if isinstance(given := self._reference, _Mesh):
-            return MeshReference(given.tree), given.record, given.triangles
+            return given.surface, given.record, given.triangles
         cloud = load_cloud(engine, given, Selection([CLASSES], WITHHELD))
+        require_surface(cloud.point_count, given.name, self.matching)
         warn_of_noise_classes(cloud)
         return CloudReference(cloud.index), describe_cloud(cloud), None
 
@@ -163,6 +164,6 @@ def _open_mesh(scan: Source, reference: Input, meshes: Sequence[Path], reading: 
         starts = np.cumsum([0, *(len(vertices) for vertices, _ in surfaces)])
         vertices_m = np.concatenate([vertices.xyz_m for vertices, _ in surfaces])
         triangles = np.concatenate([t + s for (_, t), s in zip(surfaces, starts, strict=False)])
-        tree = build_mesh_tree(vertices_m, triangles)
+        surface = MeshReference.of(vertices_m, triangles)
     name = str(meshes[0]) + f" (and {len(meshes) - 1} more)" * (len(meshes) > 1)
-    return _Mesh(CloudRecord(name, len(vertices_m), {}), len(triangles), tree)
+    return _Mesh(CloudRecord(name, len(vertices_m), {}), len(triangles), surface)

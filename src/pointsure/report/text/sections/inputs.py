@@ -22,7 +22,7 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
 
 def _overlap(overlap: Overlap, figures: Figures) -> Iterator[str]:
     text = f"{overlap.share:.1%}: {overlap.matched:,} points are matched"
-    yield entry("Overlap", f"{text}; {overlap.out_of_reach:,} are out of the reference's reach")
+    yield entry("Overlap", f"{text}; {overlap.out_of_reach:,} lie beyond the reference")
     if overlap.unseen and figures.measured:
         where = "".join(
             f", most round {place(region.centre)}" for region in overlap.unseen_regions[:1]
