@@ -90,7 +90,7 @@ class HeldOut:
     parts: list[Part]
 
     def __post_init__(self) -> None:
-        for each in (self, *self.parts):
+        for each in (Part("", 0, self.model, self.constant), *self.parts):
             if set(_MODEL_SCORES) - each.model.keys() or set(_SCORES) - each.constant.keys():
                 raise ValueError("a held-out score is missing")
 
