@@ -1,0 +1,1 @@
+"""Bringing scans into agreement: with themselves, pass against pass, and with each other."""
