@@ -125,7 +125,7 @@ def test_refused_with_the_cause(name, saved):
 
 
 def test_a_title_that_may_be_a_header(saved, notices):
-    pointsure.read(saved("cloud.txt", "Nordwert Ostwert Kote\n" + SPACED))
+    pointsure.read(saved("cloud.txt", "Severna Vzhodna Kota\n" + SPACED))
     assert notices.said("taken for a title")
 
 

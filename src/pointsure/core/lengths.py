@@ -8,7 +8,7 @@ _SPELLINGS = {
     "metre": "m metre metres meter meters",
     "millimetre": "mm millimetre millimetres millimeter millimeters",
     "foot": "ft foot feet ift intlft internationalfoot internationalfeet",
-    "US survey foot": "usft ftus sft usfoot usfeet ussurveyfoot ussurveyfeet",
+    "US survey foot": "usft ftus sft usfoot usfeet ussurveyft ussurveyfoot ussurveyfeet",
 }
 
 

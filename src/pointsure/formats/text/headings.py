@@ -5,8 +5,8 @@ import re
 from pointsure.core.lengths import unit_named
 
 _AXES = {
-    "x": "x e east easting eastings rechtswert ost lon long longitude",
-    "y": "y n north northing northings hochwert nord lat latitude",
+    "x": "x e east easting eastings rechtswert rechts rw ost ostwert lon long longitude",
+    "y": "y n north northing northings hochwert hoch hw nord nordwert lat latitude",
     "z": "z h height heights elevation elev el rl level alt altitude höhe hoehe",
 }
 _AXIS_OF = {word: axis for axis, words in _AXES.items() for word in words.split()}

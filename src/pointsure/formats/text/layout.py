@@ -28,6 +28,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _RASTER = re.compile(r"\s*((ncols|nrows|cols:)[\s,;]*\d|DSAA\b)", re.I)
 _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
 _ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
+_HEADER_ADVICE = "Save it with semicolons between the columns, or name them with --columns."
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Layout:
                 if not (self.counted and COUNT.fullmatch(text)):
                     yield number, self.format.cells(number, text)
 
-    def require_fitting_header(self) -> None:
+    def require_fitting_header(self, advice: str = _HEADER_ADVICE) -> None:
         """Names that do not pair off with the values would each label the wrong column."""
         names, values = len(self.header), self.format.description or 0
         # Between spaces, "Point ID" looks like two names, and leaves the last column empty.
@@ -64,7 +65,7 @@ class Layout:
         if 0 < names < values or (spaced and not any(cells[-1] for _, cells in self.rows())):
             raise InputError(
                 f"{self.format.path} has {names} names in its header but {values} values in a row. "
-                "Save it with semicolons between the columns, or name them with --columns."
+                f"{advice}"
             )
 
 

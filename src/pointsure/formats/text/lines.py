@@ -23,7 +23,10 @@ Line = tuple[int, str]
 @contextmanager
 def text_lines(path: Path) -> Iterator[Iterator[Line]]:
     with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))  # It reads any byte-order mark.
+        head = file.read(MAX_LINE)
+    encoding: str = json.detect_encoding(head)  # It reads any byte-order mark.
+    if encoding == "utf-8" and "\N{REPLACEMENT CHARACTER}" in head.decode(errors="replace")[:-1]:
+        encoding = "cp1252"  # As Excel saves CSV in western Europe.
     # Numbers are ASCII in every code page, so a title in another one does no harm.
     with path.open(encoding=encoding, errors="replace") as text:
         yield numbered_lines(text, path)
