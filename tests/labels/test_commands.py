@@ -82,6 +82,16 @@ def test_tiles_show_no_seams(files, tmp_path):
     assert not list(tmp_path.glob("pointsure-work*"))
 
 
+def test_a_cluster_on_loopback_gives_the_local_labels(files, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    tiled = [files / "small.laz", tmp_path / "out.laz", "--tile-points", 2000]
+    _, local = _predict(files, *tiled)
+    place = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **place) as c:
+        _, shared = _predict(files, *tiled, "--scheduler", c.scheduler_address)
+    assert all(np.array_equal(shared.fields[name], own) for name, own in local.fields.items())
+
+
 def test_evaluate_writes_tables_json_and_plots_for_three_methods(files, model, tmp_path):
     cloud, folder = files / "unseen.laz", tmp_path / "scores"
     text = run("segment", "evaluate", cloud, "--model", files / "hall.model", "-o", folder).stdout

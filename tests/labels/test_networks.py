@@ -156,7 +156,7 @@ def test_graph_max_equals_its_twin_and_so_do_its_gradients(seed, cells, width):
 
 
 @given(st.integers(0, 999), st.integers(16, 90))
-def test_grouping_equals_its_twin_and_the_form_for_other_devices(seed, size):
+def test_grouping_equals_its_twin(seed, size):
     xyz = np.random.default_rng(seed).random((size, 3), np.float32)
     distance = np.linalg.norm(xyz[:, None].astype(float) - xyz, axis=2)
     taken = [0]
@@ -165,10 +165,7 @@ def test_grouping_equals_its_twin_and_the_form_for_other_devices(seed, size):
     groups = [np.flatnonzero(distance[centre] <= 0.3) for centre in taken]
     groups = [[*rows, *[rows[0]] * 6][:6] for rows in groups]
     points, centres = torch.tensor(xyz)[None], torch.tensor(xyz[taken])[None]
-    for form in ("", "plain_"):
-        assert getattr(grouping, f"{form}farthest_points")(points, 8)[0].tolist() == taken
-        assert getattr(grouping, f"{form}within_radius")(points, centres, 0.3, 6).tolist() == [
-            groups
-        ]
-        nearest = getattr(grouping, f"{form}nearest_three")(points, centres)[0]
-        assert np.array_equal(nearest, distance[:, taken].argsort(1)[:, :3])
+    assert grouping.farthest_points(points, 8)[0].tolist() == taken
+    assert grouping.within_radius(points, centres, 0.3, 6).tolist() == [groups]
+    nearest = grouping.nearest_three(points, centres)[0]
+    assert np.array_equal(nearest, distance[:, taken].argsort(1)[:, :3])

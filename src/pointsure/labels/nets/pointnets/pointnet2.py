@@ -10,7 +10,7 @@ from pointsure.labels.nets.pointnets.pointnet import BlockInputs
 from pointsure.labels.nets.runtime import half_precision
 
 RADII = (0.1, 0.2, 0.4, 0.8)
-"""In sides of a block. Each level keeps a quarter of the points of the level before."""
+"""The radii are in sides of a block. Each level keeps a quarter of the points before it."""
 GROUP = 32
 DOWN = ((32, 32, 64), (64, 64, 128), (128, 128, 256), (256, 256, 512))
 UP = ((256, 256), (256, 256), (256, 128))
