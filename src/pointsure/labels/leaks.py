@@ -10,7 +10,7 @@ from pointsure.labels.codes import NO_LABEL
 from pointsure.labels.grid import Floats, Rows
 
 ALIKE = 0.9
-"""Less than 1, since labels are often corrected after a copy of them was made."""
+"""A copy need only be this alike, since labels are often corrected after they were copied."""
 _SAMPLE = 5000
 
 

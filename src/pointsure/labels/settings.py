@@ -49,7 +49,7 @@ AUTOMATIC_INPUTS = ("colour", "intensity", "returns")
 
 @dataclass(frozen=True, kw_only=True)
 class SegmenterSettings:
-    """How to train. None means: as suits the backbone and the clouds."""
+    """How to train. A setting of None is chosen to suit the backbone and the clouds."""
 
     preset: Preset | None = None
     backbone: BackboneName = "voxel"

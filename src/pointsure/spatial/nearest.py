@@ -51,12 +51,12 @@ def nearest_points(
     Where fewer than k lie within reach, the distance is infinite and the row is -1.
     """
     # In tree order, one query leaves the cache warm for the next.
-    spots = build_tree(query_m).kd.points
-    found = query_rows(tree.kd, spots, k, squared_steps(reach_m, len(spots)))[1]
+    queries = build_tree(query_m).kd.points
+    found = query_rows(tree.kd, queries, k, squared_steps(reach_m, len(queries)))[1]
     distance_m, rows = np.empty(found.shape), np.empty_like(found)
     run_in_chunks(
-        lambda a, b: report_by_row(tree.kd.points, spots[a:b], found[a:b], distance_m, rows),
-        len(spots),
+        lambda a, b: report_by_row(tree.kd.points, queries[a:b], found[a:b], distance_m, rows),
+        len(queries),
         2**16,
     )
     return distance_m, rows

@@ -30,7 +30,7 @@ def ablate(
     columns: str | None = None,
     **options: Any,
 ) -> AblateSummary:
-    """The other ``options`` are the settings of a ``Segmenter``."""
+    """Train and score each arm. The other ``options`` are the settings of a ``Segmenter``."""
     settings = with_preset(**options)
     require_torch(device)
     data = LabelledFiles.find(paths, units, columns)

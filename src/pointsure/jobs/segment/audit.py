@@ -45,7 +45,7 @@ def audit(
     columns: str | None = None,
     **options: Any,
 ) -> AuditSummary:
-    """The other ``options`` are the settings of a ``Segmenter``."""
+    """Mark the suspect labels. The other ``options`` are the settings of a ``Segmenter``."""
     settings = with_preset(**options)
     require_torch(device)
     if settings.minutes is not None:

@@ -28,7 +28,7 @@ def train(
     columns: str | None = None,
     **options: Any,
 ) -> SegmentTrainSummary:
-    """The other ``options`` are the settings of a ``Segmenter``."""
+    """Train and save a model. The other ``options`` are the settings of a ``Segmenter``."""
     settings = with_preset(**options)
     require_torch(device)
     data = LabelledFiles.find(paths, units, columns).part(split, "train", settings.preset)

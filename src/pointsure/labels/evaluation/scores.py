@@ -62,7 +62,7 @@ class ScoreCounts:
         self.codes, size = codes, len(codes)
         self.confusion = np.zeros((size, size), np.int64)
         self.by_level = {m: np.zeros((3, _LEVELS, size), np.int64) for m in MEASURES}
-        """At each level of uncertainty: the points of each class, so labelled, and both."""
+        """For each level of uncertainty and class, it counts the true, labelled and right."""
         self.class_sums = {m: np.zeros(size) for m in MEASURES}
         self.by_confidence = np.zeros((3, CONFIDENCE_BINS))
         self.covered = self.set_sizes = 0

@@ -21,7 +21,7 @@ from pointsure.labels.uncertainty.measures import sample_rows
 torch = runtime.torch
 
 _VIEW_STEP = np.array([10.6, 5.3, 10.7])
-"""Voxels. Far from a whole number of cells, on every level."""
+"""Each view moves by this many voxels, which is far from a whole number of cells on any level."""
 
 
 @dataclass

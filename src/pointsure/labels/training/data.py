@@ -42,7 +42,7 @@ class TrainingSet:
     channels: Channels
     spacing_m: float
     settings: SegmenterSettings
-    """Those given, completed by the backbone's defaults and by the clouds' scale."""
+    """The settings given are completed by the backbone's defaults and by the clouds' scale."""
 
     @classmethod
     @stage("Preparing")

@@ -21,7 +21,7 @@ class SplitUnits:
     counts: Rows
     """(units, classes): how many labelled points each holds."""
     block_m: float | None
-    """None if they are files."""
+    """The side of a block, or None if the units are files."""
 
 
 def find_units(

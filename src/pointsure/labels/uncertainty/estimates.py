@@ -23,7 +23,7 @@ class LogitSamples:
     """Which of the wanted points these are."""
     logits: Singles
     samples: NDArray[Any] | None = None
-    """For NSA, the rows of ``logits`` that are each point's samples. Else one row a point."""
+    """For NSA, each point's samples are these rows of ``logits``. Otherwise it has one row."""
     weight: float = 1.0
 
 

@@ -63,8 +63,8 @@ def halo_of_neighbours(index: Forest, number: int, count: int) -> Halo:
             found[int(other)].append(np.flatnonzero(marks))
 
     starts, stops = own.nodes[leaves, START], own.nodes[leaves, STOP]
-    spots = own.points[np.repeat(loose, stops - starts)]
-    for batch in np.array_split(spots, len(spots) // _BATCH_POINTS + 1):
+    queries = own.points[np.repeat(loose, stops - starts)]
+    for batch in np.array_split(queries, len(queries) // _BATCH_POINTS + 1):
         farthest = np.linalg.norm(index.nearest(batch, count, np.inf)[:, -1], axis=1)
         limit2 = squared_steps(np.nan_to_num(farthest + 1, nan=np.inf) / STEPS_PER_M, len(batch))
         for other in index.trees_near(batch, limit2):

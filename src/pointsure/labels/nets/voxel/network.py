@@ -21,7 +21,7 @@ from pointsure.labels.nets.voxel.pyramid import (
 )
 
 WIDTHS = (3, 4, 6, 8)
-"""Each level's channels, in quarters of the decoder's."""
+"""Each level has this many quarters of the decoder's channels."""
 DEPTHS = (1, 2, 2, 2)
 POINT_INPUTS = LINK_INPUTS + 2
 _CHUNK = 4096  # Rows at a time when predicting: that stays in the cache, and bounds memory.

@@ -26,11 +26,11 @@ LEVEL_SIDES = (2, 4, 8, 16)
 """The side of a cell on each level, in voxels."""
 GRAPH_NEIGHBOURS = 12
 GRAPH_REACH = 3.0
-"""Cells. A neighbour that is farther off is left out, which bounds the halo."""
+"""A neighbour that is more than this many cells away is left out, which bounds the halo."""
 WINDOW_WIDTHS = (1, 4, 16)
 HALO_VOXELS = 64
 STRAY_GAP = 2.5
-"""Voxels. One whose fourth neighbour is farther off is a stray, and sets no ground or ceiling."""
+"""A voxel whose fourth neighbour is more than this many voxels away sets no ground or ceiling."""
 
 EDGE_INPUTS = 7
 LINK_INPUTS = 4
