@@ -39,7 +39,7 @@ def test_units_come_from_the_summary(tmp_path, suffix):
 
 @pytest.mark.parametrize("xyz", [np.ones((1, 3)), np.ones((500, 3)), floor(200) * [0, 0, 900]])
 def test_a_point_a_pile_and_a_pole_get_a_page(tmp_path, xyz):
-    page = measure(tmp_path, xyz)
+    page = measure(tmp_path, xyz, options=["--keep-unmatched"] * (len(xyz) == 1))
     assert viewed(page)["count"] == len(xyz)
     assert shows(table(page, "sizes")["Measured distance"][0], len(xyz))
 

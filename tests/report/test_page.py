@@ -136,7 +136,7 @@ def test_a_model_that_does_not_apply_gives_no_figure_to_rely_on(site, tmp_path):
     assert np.isnan(next(iter(fields.values()))).all()  # The first view is grey.
 
 
-def test_validate_reports_from_its_sample(site, tmp_path):
+def test_validate_reports_without_an_output(site, tmp_path):
     scan, reference, page = (
         site.folder / SCAN_NAME,
         site.folder / "reference.laz",
@@ -148,7 +148,7 @@ def test_validate_reports_from_its_sample(site, tmp_path):
     for cell, name in zip(cells, ("metrics", "constant", "without_cut"), strict=True):
         score = summary[name]["rmse_mm"]
         assert_shown(cell.split(" ± "), [score["mean"], score["ci95"]])
-    assert viewed(page)["count"] == summary["sampled"]
+    assert viewed(page)["count"] == summary["scan"]["points"]
 
 
 def test_evaluate_reports_without_a_cloud(site, tmp_path):

@@ -1,6 +1,6 @@
 """How distances are measured. This module loads no NumPy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from typing import Literal, Self, get_args
 
 from pointsure.core.errors import InputError, check_choice, check_positive
@@ -17,13 +17,18 @@ class MatchSettings:
     reach_m: float = REACH_M
     keep_unmatched: bool = False
     """Measure every point, as a plain cloud-to-cloud comparison does."""
-    run_tolerance_mm: float | None = None
-    """The tolerance that the run judges by. ``for_tolerance`` sets it."""
+    tolerance_mm: InitVar[float | None] = None
+    """It belongs to the run, so it is neither an option of this group nor saved in a model."""
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, tolerance_mm: float | None) -> None:
+        vars(self)["tolerance_mm"] = tolerance_mm
         if self.method is not None:
             check_choice("method", self.method, get_args(Method))
         check_positive("reach_m", self.reach_m)
+
+    @property
+    def run_tolerance_mm(self) -> float | None:
+        return vars(self)["tolerance_mm"]
 
     def for_tolerance(self, tolerance_mm: float | None) -> Self:
         """Return the settings of a run that judges by this tolerance."""
@@ -33,4 +38,4 @@ class MatchSettings:
                 f"--reach-m is {self.reach_m:g}, which would hide the errors that are over "
                 f"{tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
             )
-        return replace(self, run_tolerance_mm=tolerance_mm)
+        return replace(self, tolerance_mm=tolerance_mm)

@@ -32,6 +32,10 @@ class AssessSummary(Summary):
     written: list[Path]
     caveat: str = BLIND_SPOT
 
+    def __post_init__(self) -> None:
+        if (self.training is None) != (self.applicability is None):
+            raise ValueError("training and applicability belong together")
+
 
 @dataclass(frozen=True, kw_only=True)
 class DemoSummary(AssessSummary):

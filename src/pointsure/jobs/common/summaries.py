@@ -71,8 +71,7 @@ def _before(summary: Summary, folder: Path) -> tuple[Summary, Path] | None:
     """The summary of the job that made this one's input, and its folder."""
     run = summary.run
     clouds = [each for each in run.inputs if each.role in ("scan", "cloud")]
-    # Without an output, validate has only its sample, which holds no labels.
-    if len(clouds) != 1 or (isinstance(summary, ValidateSummary) and not run.output):
+    if len(clouds) != 1:
         return None
     given = Path(clouds[0].path)
     # The job may have run in another folder, and its files may have moved since.
