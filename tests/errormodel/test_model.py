@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from support import run_json
 
 import pointsure
 from pointsure import ErrorModel, PointsureError, PointsureWarning
@@ -28,12 +29,17 @@ def scan(site):
 def test_python_learns_the_commands_model_from_any_order_of_points(site, scan, tmp_path):
     shuffled = scan.select(np.random.default_rng(0).permutation(len(scan)))
     with use_threads(1):
-        model = ErrorModel(sample_points=9000).fit(shuffled.xyz, pointsure.read(site.reference))
+        model = ErrorModel(sample_points=2000).fit(shuffled.xyz, pointsure.read(site.reference))
     model.save(tmp_path / "model.zip")
-    assert (tmp_path / "model.zip").read_bytes() == site.model.read_bytes()
-    found, written = model.predict(scan), pointsure.read(site.output)
+    # Without a tolerance, since that decides which doubled surfaces are matched.
+    files = ["-o", tmp_path / "out.laz", "--save-model", tmp_path / "command.zip"]
+    summary = run_json(
+        "assess", site.scan, "--reference", site.reference, "--sample-points", 2000, *files
+    )
+    assert (tmp_path / "model.zip").read_bytes() == (tmp_path / "command.zip").read_bytes()
+    found, written = model.predict(scan), pointsure.read(tmp_path / "out.laz")
     assert all(np.array_equal(found.fields[name], written.fields[name]) for name in ESTIMATES)
-    assert model.held_out_ == site.summary["training"]["held_out"]
+    assert model.held_out_ == summary["training"]["held_out"]
 
 
 def test_the_bound_holds_in_another_simulated_hall(model):

@@ -148,7 +148,7 @@ def test_validate_reports_without_an_output(site, tmp_path):
     for cell, name in zip(cells, ("metrics", "constant", "without_cut"), strict=True):
         score = summary[name]["rmse_mm"]
         assert_shown(cell.split(" ± "), [score["mean"], score["ci95"]])
-    assert viewed(page)["count"] == summary["scan"]["points"]
+    assert VIEW_POINTS <= viewed(page)["count"] < summary["scan"]["points"]
 
 
 def test_evaluate_reports_without_a_cloud(site, tmp_path):
