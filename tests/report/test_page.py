@@ -10,7 +10,17 @@ from support import run, run_json
 
 import pointsure
 from pointsure.simulate.hall import CLASS_NAMES
-from report.pages import FROZEN, SCAN_NAME, SCAN_POINTS, WALL_NAME, shows, table, text, viewed
+from report.pages import (
+    FROZEN,
+    SCAN_NAME,
+    SCAN_POINTS,
+    VIEW_POINTS,
+    WALL_NAME,
+    shows,
+    table,
+    text,
+    viewed,
+)
 
 NAMES = {str(code): name for code, name in (CLASS_NAMES | {2: WALL_NAME}).items()}
 SIZES = ("points", "mean_mm", "median_mm", "rmse_mm", "p95_mm", "max_mm")
