@@ -86,7 +86,7 @@ def _render(
 def _input_names(findings: Findings) -> list[str]:
     """The files of the scan. One that was given from Python has none."""
     inputs = findings.summaries[0].run.inputs
-    paths = [each.path for each in inputs if each.role in ("scan", "cloud", "labelled")]
+    paths = [each.path for each in inputs if each.role in ("scan", "cloud", "labelled", "after")]
     unsaved = findings.errors.scan.name if findings.errors else "The cloud"
     return [words.file_name(path) for path in paths or [unsaved]]
 

@@ -55,6 +55,14 @@ class Heights(NamedTuple):
     """The sample variance: NaN for under two points."""
 
 
+class GroupSums(NamedTuple):
+    """Each is (n, groups): a sum over those of a cylinder's points that are in the group."""
+
+    counts: Floats
+    heights_m: Floats
+    values: Floats
+
+
 def points_in_radius(index: PointIndex, xyz_m: ArrayLike, radius_m: float) -> Neighbours:
     return _list(index, _balls(xyz_m, radius_m))
 
@@ -68,7 +76,7 @@ def points_in_cylinder(
 def planes_in_radius(index: PointIndex, xyz_m: ArrayLike, radius_m: float) -> Planes:
     """Fit a plane round each query, without listing its points."""
     balls = _balls(xyz_m, radius_m)
-    size = len(balls.spots)
+    size = len(balls.centres)
     sums = np.zeros((size + -size % WIDTH, 16))
     for _, tree in _trees(index, balls):
         _run(kernels.add_moments, tree, balls, sums)
@@ -96,7 +104,7 @@ def heights_in_cylinder(
 ) -> Heights:
     """Summarise each cylinder as M3C2 does, without listing its points."""
     cylinders = _cylinders(xyz_m, axes, radius_m, depth_m)
-    sums = np.zeros((len(cylinders.spots), 4))
+    sums = np.zeros((len(cylinders.centres), 4))
     for _, tree in _trees(index, cylinders):
         _run(kernels.add_heights, tree, cylinders, sums)
     count, total, squares, rest = sums.T
@@ -106,21 +114,38 @@ def heights_in_cylinder(
     return Heights(count.astype(np.int64), mean / STEPS_PER_M, variance.clip(0) / STEPS_PER_M**2)
 
 
+def sums_by_group(
+    index: PointIndex,
+    xyz_m: ArrayLike,
+    axes: ArrayLike,
+    radius_m: float,
+    depth_m: float,
+    tags_of: Callable[[int], NDArray[np.int32]],
+    groups: int,
+) -> GroupSums:
+    """``tags_of`` gives (rows, 2) for a tile: each point's group, under ``groups``, and a value."""
+    cylinders = _cylinders(xyz_m, axes, radius_m, depth_m)
+    sums = np.zeros((len(cylinders.centres), groups, 3))
+    for number, tree in _trees(index, cylinders):
+        _run(kernels.add_by_group, tree, cylinders, tags_of(number), sums)
+    return GroupSums(sums[..., 0], sums[..., 1] / STEPS_PER_M, sums[..., 2])
+
+
 def _steps(name: str, length_m: float) -> float:
     check_positive(name, length_m)
     return max(float(np.rint(length_m * STEPS_PER_M)), 1.0)
 
 
 def _balls(xyz_m: ArrayLike, radius_m: float) -> Cylinders:
-    spots = grow_tree(to_lattice(xyz_m)).points  # In tree order, queries share the cache.
-    return Cylinders(spots, np.zeros(spots.shape), _steps("radius_m", radius_m), 0.0)
+    centres = grow_tree(to_lattice(xyz_m)).points  # In tree order, queries share the cache.
+    return Cylinders(centres, np.zeros(centres.shape), _steps("radius_m", radius_m), 0.0)
 
 
 def _cylinders(xyz_m: ArrayLike, axes: ArrayLike, radius_m: float, depth_m: float) -> Cylinders:
     balls, axes = _balls(xyz_m, radius_m), as_coordinates(axes)
-    if len(axes) != len(balls.spots):
+    if len(axes) != len(balls.centres):
         raise InputError(
-            f"There are {len(axes)} axes for {len(balls.spots)} points; pass one each."
+            f"There are {len(axes)} axes for {len(balls.centres)} points; pass one each."
         )
     with np.errstate(invalid="ignore"):
         balls.axes[:, :3] = axes / np.linalg.norm(axes, axis=1, keepdims=True)
@@ -129,19 +154,19 @@ def _cylinders(xyz_m: ArrayLike, axes: ArrayLike, radius_m: float, depth_m: floa
 
 def _trees(index: PointIndex, cylinders: Cylinders) -> Iterator[tuple[int, KdTree]]:
     forest, reach2 = index.forest, np.array([(cylinders.radius + cylinders.depth) ** 2])
-    return ((n, forest.open_tree(n)) for n in forest.trees_near(cylinders.spots, reach2))
+    return ((n, forest.open_tree(n)) for n in forest.trees_near(cylinders.centres, reach2))
 
 
 def _run(kernel: Callable[..., None], tree: KdTree, cylinders: Cylinders, *out: Any) -> None:
     def task(start: int, stop: int) -> None:
-        chunk = cylinders._replace(spots=cylinders.spots[start:stop])
+        chunk = cylinders._replace(centres=cylinders.centres[start:stop])
         kernel(tree, chunk, np.empty(STACK_SIZE, np.int32), *out)
 
-    run_in_chunks(task, len(cylinders.spots), 4096)
+    run_in_chunks(task, len(cylinders.centres), 4096)
 
 
 def _list(index: PointIndex, cylinders: Cylinders) -> Neighbours:
-    size = len(cylinders.spots)
+    size = len(cylinders.centres)
     parts = [(np.empty(0, np.int64), np.empty((0, 4)), np.empty(0, np.int64))]
     for number, tree in _trees(index, cylinders):
         counts = np.zeros(size, np.int64)
@@ -151,7 +176,7 @@ def _list(index: PointIndex, cylinders: Cylinders) -> Neighbours:
         queries = np.repeat(np.arange(size), counts)
         parts.append((queries, tree.points[positions], np.full(len(positions), number)))
     queries, points, tiles = map(np.concatenate, zip(*parts, strict=True))
-    offsets = points[:, :3] - cylinders.spots[np.argsort(cylinders.spots[:, 3])[queries], :3]
+    offsets = points[:, :3] - cylinders.centres[np.argsort(cylinders.centres[:, 3])[queries], :3]
     order = np.lexsort((*offsets.T, (offsets**2).sum(1), queries))
     starts = np.searchsorted(queries[order], np.arange(size + 1))
     rows = points[order, 3].astype(np.int64)

@@ -14,7 +14,7 @@ from pointsure.formats.source import Source
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.maps import Grid, lay_grids, off_map_share
 from pointsure.report.pictures.sample import EVEN, JUDGED, WORST, Sample, draw_sample
-from pointsure.report.pictures.scales import choose_scales
+from pointsure.report.pictures.scales import DETECTED, choose_scales
 
 _CHUNK_POINTS = 100_000
 
@@ -33,6 +33,16 @@ class Pictures:
         values = fields[name]
         if name == "error_p95_mm" and "applicable" in self.scales:
             values = np.where(fields["applicable"] != 0, values, np.nan)
+        if name == DETECTED:
+            values = np.where(fields["change_region"] * fields["significant"], values, np.nan)
+        if name == "change_status":
+            # A new chair has fewer points than the floor and the ceiling in line with it.
+            listed = (fields["change_region"] > 0) & (values > 0)
+            hidden = [np.isin(grid.cells, grid.cells[listed]) & ~listed for grid in self.grids]
+            shown = zip(
+                self.grids, (np.where(each, np.nan, values) for each in hidden), strict=True
+            )
+            return [(grid, grid.picture(self.scales[name], each)) for grid, each in shown]
         return [(grid, grid.picture(self.scales[name], values)) for grid in self.grids]
 
 
@@ -60,8 +70,14 @@ def draw_pictures(
             if findings.errors:
                 judged_mm = np.full(len(chunk), deciding_mm(chunk.fields), np.float32)
                 chunk = chunk.with_fields({JUDGED: judged_mm})
+            if findings.changed:
+                # Zero is drawn grey. Multiplying keeps the NaN of what was not measured.
+                detected_mm = chunk.fields["change_mm"] * chunk.fields["significant"] + 0
+                chunk = chunk.with_fields({DETECTED: detected_mm})
             yield chunk
 
     with stage("Sampling for the report", source.point_count) as advance:
         sample = draw_sample(chunks(), source.point_count, len(names), findings.regions.values())
+    if findings.changed and not findings.changed.level.cannot_tell:
+        names = [DETECTED, *names]
     return Pictures(findings, sample, [JUDGED, *names] if findings.errors else names)

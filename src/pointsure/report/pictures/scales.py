@@ -21,6 +21,9 @@ from pointsure.report.pictures.sample import JUDGED
 
 ALARM, NO_VALUE = "#f5891f", "#cbc7c0"
 BLUES = ("#c3e8f7", "#7cc0e8", "#3f8fcf", "#1f5aa6")
+DETECTED = "detected_mm"
+"""The page's own field: the change where it is significant, and else 0."""
+_UNDETECTED = "#a9adb3"
 _ORANGES = ("#ffa938", "#c43c00")
 _SIGNED = ("#1b4a8c", "#6db6e2", "#f4f1ea", "#f5a85f", "#a53f05")
 # Paul Tol's muted palette, then some of Okabe and Ito's.
@@ -41,6 +44,8 @@ LOA_COLOURS = dict(zip(LEVELS, (*BLUES, ALARM), strict=True))
 _CODE_COLOURS = {
     "loa": tuple(LOA_COLOURS.values()),
     "applicable": (BLUES[1], ALARM),
+    "significant": (NO_VALUE, ALARM),
+    "change_status": (BLUES[0], _ORANGES[1], BLUES[3], _UNDETECTED, NO_VALUE),
     "unmatched": (BLUES[2], ALARM, NO_VALUE),
 }
 
@@ -68,6 +73,9 @@ class Scale:
     def ramp(self) -> list[tuple[float, str]]:
         """Values and their colours, in rising order. A limit itself is still blue."""
         ramp = list(zip(np.linspace(self.low, self.high, len(self.stops)), self.stops, strict=True))
+        if self.name == DETECTED:
+            least, (_, cool, _, warm, _) = 1e-6 * self.high, self.stops
+            ramp[1:4] = (-least, cool), (0, _UNDETECTED), (least, warm)
         if self.past is not None:
             limit = self.low if self.worse == "low" else self.high
             ramp += zip((np.nextafter(limit, self.past), self.past), _ORANGES, strict=True)
@@ -96,7 +104,7 @@ def choose_scales(findings: Findings, fields: Fields) -> dict[str, Scale]:
         "c2c_mm" in rows and findings.accuracy and findings.accuracy.figures.estimated_level
     ):
         rows.pop(JUDGED, None)
-    order = [JUDGED, *FIELDS]
+    order = [JUDGED, DETECTED, *FIELDS]
     names = sorted(rows, key=lambda name: order.index(rows[name].name))
     return {name: _scale(findings, name, rows[name], fields) for name in names}
 
@@ -106,6 +114,9 @@ def _row(findings: Findings, name: str) -> Field:
     if name == JUDGED:
         title = "Measured distance, else estimated bound"
         return Field(name, title, "size", "mm", missing="neither measured nor estimated")
+    if name == DETECTED:
+        title = "Change; grey is under the level of detection"
+        return replace(FIELDS["change_mm"], name=name, title=title)
     if name == findings.class_field != "label":
         return replace(FIELDS["label"], title=f"Class, by {name}" if findings.labels else "Class")
     if name == "within_tolerance":
@@ -123,6 +134,9 @@ def _scale(findings: Findings, name: str, row: Field, fields: Fields) -> Scale:
     match row.scale:
         case "size" | "signed":
             top = findings.tolerance_mm or _top(abs(fields.get(JUDGED, values)), 0.97)
+            if findings.changed and row.scale == "signed":
+                moved = (fields["change_region"] > 0) & (fields["significant"] > 0)
+                top = _top(abs(values[moved]), 0.8) if moved.any() else _top(abs(values), 0.99)
             if row.scale == "size":
                 return replace(scale, high=top, past=2 * top)
             return replace(scale, low=-top, high=top, stops=_SIGNED, worse="far")

@@ -9,6 +9,7 @@ from pointsure.errormodel.validation import caution_for
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
+from pointsure.report.text.change import answer
 from pointsure.report.words import count, level_reached
 from pointsure.summaries.accuracy import AccuracySummary
 from pointsure.summaries.study import ValidateSummary
@@ -28,6 +29,8 @@ def headline(findings: Findings) -> Headline | None:
     """None for a job that has no page."""
     if validated := findings.validated:
         return _validated(validated)
+    if findings.changed:
+        return Headline(*answer(findings.changed))
     if findings.accuracy:
         return _assessed(findings.accuracy, findings)
     if labels := findings.labels:

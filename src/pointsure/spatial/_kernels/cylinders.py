@@ -1,4 +1,4 @@
-"""The points inside a cylinder round each spot. A ball is a cylinder whose axis is zero.
+"""The points inside a cylinder round each centre. A ball is a cylinder whose axis is zero.
 
 Each term of a sum is first rounded to a grid. The sums of up to four million terms are then
 exact, so they do not depend on the order of the points or on their tiles.
@@ -18,14 +18,14 @@ _GRID = 2.0**-31
 
 
 class Cylinders(NamedTuple):
-    """Lengths are in lattice steps. A spot's last column is its row in axes and in results."""
+    """Lengths are in lattice steps. A centre's last column is its row in axes and results."""
 
-    spots: Floats
+    centres: Floats
     axes: Floats
     """(n, 4): unit vectors, then a zero. Where they are NaN, nothing is found."""
     radius: float
     depth: float
-    """How far the cylinder runs each way from its spot."""
+    """How far the cylinder runs each way from its centre."""
 
 
 @inline_part
@@ -42,7 +42,7 @@ def _rounder(largest: float) -> float:
 
 @inline_part
 def _may_meet(low: Any, high: Any, axis: Any, c: Cylinders) -> bool:
-    """False only if a box, given by its offsets from the spot, is clear of the cylinder."""
+    """False only if a box, given by its offsets from the centre, is clear of the cylinder."""
     gap = greater(greater(low, 0 - high), 0.0)
     if not c.depth:
         return length2(gap) <= c.radius**2
@@ -55,14 +55,14 @@ def _may_meet(low: Any, high: Any, axis: Any, c: Cylinders) -> bool:
 
 @inline_part
 def _next_leaf(
-    tree: KdTree, spot: Any, axis: Any, c: Cylinders, stack: Rows, top: int
+    tree: KdTree, centre: Any, axis: Any, c: Cylinders, stack: Rows, top: int
 ) -> tuple[int, int, int]:
     """Return the run of the next leaf that may meet the cylinder, and the stack's new height."""
     _, nodes, boxes = tree
     while top:
         top -= 1
         node = uint64(stack[top])
-        if _may_meet(load4(boxes, 8 * node) - spot, load4(boxes, 8 * node + 4) - spot, axis, c):
+        if _may_meet(load4(boxes, 8 * node) - centre, load4(boxes, 8 * node + 4) - centre, axis, c):
             if not nodes[node, CHILD]:
                 return int64(nodes[node, START]), int64(nodes[node, STOP]), top
             stack[top], stack[top + 1] = nodes[node, CHILD] + 1, nodes[node, CHILD]
@@ -72,7 +72,7 @@ def _next_leaf(
 
 @inline_part
 def _inside(offset: Any, axis: Any, c: Cylinders) -> tuple[bool, float]:
-    """Whether an offset from the spot is in the cylinder, and its height along the axis."""
+    """Whether an offset from the centre is in the cylinder, and its height along the axis."""
     height = _dot(offset, axis)
     return (abs(height) <= c.depth) & (length2(offset) - height * height <= c.radius**2), height
 
@@ -81,14 +81,14 @@ def _inside(offset: Any, axis: Any, c: Cylinders) -> tuple[bool, float]:
 def add_heights(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
     """Add to (n, 4) sums: the count, the heights, and their squares in a coarse and a fine part."""
     coarse, fine = _rounder(c.depth**2), _rounder(2 * _GRID * c.depth**2)
-    for i in range(len(c.spots)):
-        spot, row = load4(c.spots, 4 * i), int64(c.spots[i, 3])
+    for i in range(len(c.centres)):
+        centre, row = load4(c.centres, 4 * i), int64(c.centres[i, 3])
         axis, stack[0], top = load4(c.axes, 4 * row), 0, int64(1)
         count = total = squares = rest = 0.0
         while top:
-            start, stop, top = _next_leaf(tree, spot, axis, c, stack, top)
+            start, stop, top = _next_leaf(tree, centre, axis, c, stack, top)
             for at in range(start, stop):
-                inside, height = _inside(load4(tree.points, 4 * at) - spot, axis, c)
+                inside, height = _inside(load4(tree.points, 4 * at) - centre, axis, c)
                 height = np.rint(height) * inside
                 square = height * height + coarse - coarse
                 count, total, squares = count + inside, total + height, squares + square
@@ -98,18 +98,41 @@ def add_heights(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
 
 
 @lean_kernel
+def add_by_group(
+    tree: KdTree, c: Cylinders, stack: Rows, tags: NDArray[np.int32], sums: Floats
+) -> None:
+    """Add to (n, groups, 3) sums: the count, the heights and the values.
+
+    ``tags`` has a group and a value for each row of the tree.
+    """
+    for i in range(len(c.centres)):
+        centre, row = load4(c.centres, 4 * i), int64(c.centres[i, 3])
+        axis, stack[0], top = load4(c.axes, 4 * row), 0, int64(1)
+        while top:
+            start, stop, top = _next_leaf(tree, centre, axis, c, stack, top)
+            for at in range(start, stop):
+                inside, height = _inside(load4(tree.points, 4 * at) - centre, axis, c)
+                if inside:
+                    point = int64(tree.points[at, 3])
+                    group = tags[point, 0]
+                    sums[row, group, 0] += 1
+                    sums[row, group, 1] += np.rint(height)
+                    sums[row, group, 2] += tags[point, 1]
+
+
+@lean_kernel
 def add_moments(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
     """Add to (n, 16) sums over balls: the offsets and the count, then offsets times x, y and z."""
     rounder = _rounder(c.radius**2)
-    for i in range(len(c.spots)):
-        spot, row = load4(c.spots, 4 * i), int64(c.spots[i, 3])
-        zero, stack[0], top, count = spot * 0.0, 0, int64(1), sums[row, 3]
+    for i in range(len(c.centres)):
+        centre, row = load4(c.centres, 4 * i), int64(c.centres[i, 3])
+        zero, stack[0], top, count = centre * 0.0, 0, int64(1), sums[row, 3]
         total, by_x = load4(sums, 16 * row), load4(sums, 16 * row + 4)
         by_y, by_z = load4(sums, 16 * row + 8), load4(sums, 16 * row + 12)
         while top:
-            start, stop, top = _next_leaf(tree, spot, zero, c, stack, top)
+            start, stop, top = _next_leaf(tree, centre, zero, c, stack, top)
             for at in range(start, stop):
-                offset = load4(tree.points, 4 * at) - spot
+                offset = load4(tree.points, 4 * at) - centre
                 inside = length2(offset) <= c.radius**2
                 kept = offset * np.float64(inside)
                 count, total = count + inside, total + kept
@@ -125,14 +148,14 @@ def add_moments(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
 def list_points(
     tree: KdTree, c: Cylinders, stack: Rows, ends: NDArray[np.int64], positions: Rows
 ) -> None:
-    """Append each spot's points at ``ends[row]``, and advance that. With no room, only count."""
-    for i in range(len(c.spots)):
-        spot, row = load4(c.spots, 4 * i), int64(c.spots[i, 3])
+    """Append each centre's points at ``ends[row]``, and advance it. With no room, only count."""
+    for i in range(len(c.centres)):
+        centre, row = load4(c.centres, 4 * i), int64(c.centres[i, 3])
         axis, stack[0], top = load4(c.axes, 4 * row), 0, int64(1)
         while top:
-            start, stop, top = _next_leaf(tree, spot, axis, c, stack, top)
+            start, stop, top = _next_leaf(tree, centre, axis, c, stack, top)
             for at in range(start, stop):
-                if _inside(load4(tree.points, 4 * at) - spot, axis, c)[0]:
+                if _inside(load4(tree.points, 4 * at) - centre, axis, c)[0]:
                     if len(positions):
                         positions[ends[row]] = at
                     ends[row] += 1

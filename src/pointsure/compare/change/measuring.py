@@ -1,0 +1,135 @@
+"""M3C2 at some core points: each epoch's mean height in a cylinder along the normal."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pointsure.compare.change.scales import Scales
+from pointsure.compare.shape import dot
+from pointsure.engine.tiles import StoredSets
+from pointsure.spatial.index import PointIndex
+from pointsure.spatial.radius import Heights, heights_in_cylinder, planes_in_radius, sums_by_group
+from pointsure.spatial.tree import Floats
+
+PASS_GROUPS = 16
+"""More passes than this share groups."""
+MICROMETRES = 1e6
+PARALLEL = 0.7
+"""The cosine of the largest angle between surfaces that are alike."""
+_FEWEST_FAR, _SHARED_SHARE = 3, 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Epoch:
+    index: PointIndex
+    tags: StoredSets | None = None
+    """For each tile, ``tags``: each point's group of passes, and its predicted error in µm."""
+
+
+class Surface(NamedTuple):
+    """One epoch in the cylinders. What it cannot show is NaN."""
+
+    counts: Floats
+    height_m: Floats
+    """From the core point, along its normal."""
+    variance_m2: Floats
+    between_m2: Floats
+    """The variance of that height, going by how much the epoch's passes disagree there."""
+    concentration: Floats
+    """1 where one pass has all the points, and 1/k where k passes have as many each."""
+    predicted_m: Floats
+
+
+class Measured(NamedTuple):
+    before: Surface
+    after: Surface
+    roughness_m2: Floats
+    """The variance about the plane that gave the normal."""
+
+    @property
+    def change_m(self) -> Floats:
+        return self.after.height_m - self.before.height_m
+
+
+@dataclass(frozen=True, eq=False)
+class Epochs:
+    before: Epoch
+    after: Epoch
+    scales: Scales
+
+    def planes(self, xyz_m: Floats) -> tuple[Floats, Floats]:
+        """Return normals of either sign, and the roughness: AFTER's, or else BEFORE's."""
+        radius_m = self.scales.normal_radius_m
+        _, _, normals, variances_m2 = planes_in_radius(self.after.index, xyz_m, radius_m)
+        lacking = np.isnan(normals[:, 0])
+        earlier = planes_in_radius(self.before.index, xyz_m[lacking], radius_m)
+        normals[lacking], variances_m2[lacking] = earlier.normals, earlier.variances_m2
+        return normals, variances_m2[:, 2]
+
+    def measure(self, xyz_m: Floats, normals: Floats, roughness_m2: Floats) -> Measured:
+        near = [self.heights(epoch, xyz_m, normals) for epoch in (self.before, self.after)]
+        before = self._surface(self.before, self.after, xyz_m, normals, *near)
+        after = self._surface(self.after, self.before, xyz_m, normals, *near[::-1])
+        return Measured(before, after, roughness_m2)
+
+    def heights(
+        self, epoch: Epoch, xyz_m: Floats, normals: Floats, depth_m: float | None = None
+    ) -> Heights:
+        radius_m, depth_m = self.scales.cylinder_radius_m, depth_m or self.scales.depth_m
+        return heights_in_cylinder(epoch.index, xyz_m, normals, radius_m, depth_m)
+
+    def _surface(
+        self, epoch: Epoch, other: Epoch, xyz_m: Floats, normals: Floats, near: Heights, by: Heights
+    ) -> Surface:
+        """``near`` and ``by`` are what the epoch and the other one have round the core points."""
+        counts, mean_m, variance_m2 = (each.astype(float) for each in near)
+        shift_m = np.zeros(len(xyz_m))
+        if self.scales.max_depth_m > self.scales.depth_m:
+            # A surface near the end of the cylinder is cut off, and would seem nearer than it is.
+            cut = abs(mean_m) > self.scales.depth_m / 2
+            far = (counts == 0) & np.isfinite(normals[:, 0])
+            shift_m[cut], shift_m[far] = mean_m[cut], self._search(epoch, xyz_m[far], normals[far])
+            rows = np.flatnonzero(cut | (far & np.isfinite(shift_m)))
+            centres_m = xyz_m[rows] + shift_m[rows, None] * normals[rows]
+            found = self.heights(epoch, centres_m, normals[rows])
+            # A surface that both epochs have, as the floor under a new table, did not move here.
+            there, here = self.heights(other, centres_m, normals[rows]).counts, by.counts[rows]
+            shared = (there > _SHARED_SHARE * here) & (here > 0)
+            planes = planes_in_radius(epoch.index, centres_m, self.scales.normal_radius_m)
+            alike = abs(dot(planes.normals, normals[rows])) > PARALLEL
+            kept = cut[rows] | (alike & ~shared & (found.counts >= _FEWEST_FAR))
+            counts[rows[kept]], mean_m[rows[kept]], variance_m2[rows[kept]] = (
+                each[kept] for each in found
+            )
+            shift_m[counts == 0] = 0
+        passes = self._passes(epoch, xyz_m + shift_m[:, None] * normals, normals)
+        return Surface(counts, shift_m + mean_m, variance_m2, *passes)
+
+    def _search(self, epoch: Epoch, xyz_m: Floats, normals: Floats) -> Floats:
+        """Return the height of the epoch's nearest surface along each normal, or NaN."""
+        height_m, depth_m = np.full(len(xyz_m), np.nan), self.scales.depth_m
+        limit_m = self.scales.max_depth_m
+        rows = np.flatnonzero(self.heights(epoch, xyz_m, normals, limit_m).counts >= _FEWEST_FAR)
+        while len(rows):
+            depth_m = min(2 * depth_m, limit_m)
+            found = self.heights(epoch, xyz_m[rows], normals[rows], depth_m)
+            met = found.counts >= _FEWEST_FAR
+            height_m[rows[met]], rows = found.mean_m[met], rows[~met]
+        return height_m
+
+    def _passes(self, epoch: Epoch, centres_m: Floats, normals: Floats) -> list[Floats]:
+        if (tags := epoch.tags) is None:
+            return [np.full(len(centres_m), np.nan)] * 3
+        cylinders = np.nan_to_num(centres_m), normals, self.scales.cylinder_radius_m
+        counts, sums_m, values = sums_by_group(
+            epoch.index, *cylinders, self.scales.depth_m, lambda n: tags[n]["tags"], PASS_GROUPS
+        )
+        with np.errstate(invalid="ignore", divide="ignore"):
+            total = counts.sum(1, keepdims=True)
+            concentration = np.square(counts / total).sum(1)
+            pulls_m = (sums_m - counts / total * sums_m.sum(1, keepdims=True)) / total
+            between_m2 = np.square(pulls_m).sum(1) / np.where(
+                concentration < 1, 1 - concentration, np.nan
+            )
+            return [between_m2, concentration, values.sum(1) / total[:, 0] / MICROMETRES]

@@ -1,0 +1,81 @@
+"""Loading one epoch of ``change``, with what it knows of its own error and of its scanner."""
+
+from functools import partial
+
+import numpy as np
+
+from pointsure.compare.change.measuring import MICROMETRES, PASS_GROUPS, Epoch
+from pointsure.compare.change.points import scanner_positions
+from pointsure.compare.change.sight import RAYS, Rays
+from pointsure.compare.shape import even_sample
+from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields
+from pointsure.core.errors import InputError
+from pointsure.engine.cutting import Selection, TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.errormodel.estimator import Estimator
+from pointsure.errormodel.sample import require_inputs
+from pointsure.formats.source import Source
+from pointsure.jobs.common.inputs import describe_cloud, load_cloud
+from pointsure.jobs.steps.error_model import FEATURE_HALO
+from pointsure.spatial.patch import Patch
+from pointsure.spatial.tree import Floats, coordinate_hash
+from pointsure.summaries.change import EpochRecord
+
+_FEWEST_POINTS = 20
+
+
+def station_places(cloud: Cloud) -> dict[int, Floats]:
+    placed = {each.number: each.pose for each in cloud.stations if each.pose is not None}
+    return {number: pose[:3, 3] * cloud.metres_per_unit for number, pose in placed.items()}
+
+
+class EpochInput:
+    """After ``load`` it has the ``epoch``, an even ``sample_m``, ``rays`` and a ``record``."""
+
+    def __init__(self, source: Source, use_passes: bool, model: Estimator | None) -> None:
+        if model:
+            require_inputs(model.settings, source.template)
+        self.source, self._use_passes, self._model = source, use_passes, model
+        self.reads = [STATION, *(model.settings.input_fields if model else ())]
+
+    def load(self, engine: Engine, cloud: TiledCloud | None = None) -> None:
+        """``cloud`` is the source, if the engine has it already."""
+        cloud = cloud or load_cloud(engine, self.source, Selection(self.reads, WITHHELD))
+        self.cloud, self.sample_m = cloud, even_sample(cloud.index)
+        if len(self.sample_m) < _FEWEST_POINTS:
+            raise InputError(
+                f"{self.source.name} has only {len(self.sample_m)} distinct points, which show no "
+                f"surface. Give a cloud of at least {_FEWEST_POINTS}."
+            )
+        ids = np.unique(np.concatenate([np.unique(t.get(STATION, 0)) for t in cloud.tiles.fields]))
+        passes, tags = len(ids) * (self._use_passes and len(ids) > 1), None
+        if passes or self._model:
+            tag = partial(_tag, ids if passes else None, self._model)
+            halo = FEATURE_HALO if self._model else None
+            tags = engine.apply("Describing an epoch", "tags", tag, cloud, halo)
+        stations_m = station_places(self.source.template)
+        self.epoch, self.rays = Epoch(cloud.index, tags), None
+        if stations_m:
+            draw = partial(_draw_rays, stations_m, RAYS / cloud.point_count)
+            drawn = engine.apply("Sampling rays", "rays", draw, cloud).joined()
+            order = np.argsort(coordinate_hash(drawn["xyz_m"]))
+            if len(order) >= _FEWEST_POINTS:
+                self.rays = Rays.of(drawn["xyz_m"][order], drawn["scanner_m"][order])
+        stations = len(self.rays.stations_m) if self.rays else 0
+        self.record = EpochRecord(**vars(describe_cloud(cloud)), passes=passes, stations=stations)
+
+
+def _tag(ids: np.ndarray | None, model: Estimator | None, patch: Patch) -> Fields:
+    tags = np.zeros((patch.size, 2), np.int32)
+    if ids is not None:
+        tags[:, 0] = np.searchsorted(ids, patch.fields[STATION][: patch.size]) % PASS_GROUPS
+    if model:
+        error_m = np.nan_to_num(model.estimate_patch(patch)["error_mm"]) / 1000
+        tags[:, 1] = MICROMETRES * error_m.clip(0, 1000)
+    return {"tags": tags}
+
+
+def _draw_rays(stations_m: dict[int, Floats], share: float, patch: Patch) -> Fields:
+    xyz_m, scanner_m = patch.xyz_m, scanner_positions(stations_m, patch.fields, patch.size)
+    drawn = (coordinate_hash(xyz_m) < share) & np.isfinite(scanner_m[:, 0])
+    return {"xyz_m": xyz_m[drawn], "scanner_m": scanner_m[drawn]}

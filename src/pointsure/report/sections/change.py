@@ -1,0 +1,25 @@
+"""What moved between two epochs: maps, regions, and how the level of detection was found."""
+
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections.section import Entries, Section
+from pointsure.report.text import change as text
+
+_FIELDS = ["change_mm", "lod95_mm", "significant", "change_status", "change_region"]
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    if not (summary := findings.changed):
+        return None
+    moved = {tag: each for tag, each in findings.changes.items() if each.kind == "moved"}
+    return {
+        "changed": summary,
+        "method": text.method(summary),
+        "moved": moved,
+        "others": {tag: each for tag, each in findings.changes.items() if tag not in moved},
+        "amount": text.amount,
+        "volume": text.volume,
+    }
+
+
+SECTION = Section("change.html", _entries, lambda findings: _FIELDS * bool(findings.changed))

@@ -1,0 +1,110 @@
+"""The summary of ``change``, for a surveyor to read. The page uses the same sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pointsure.acceptance.rounding import mm, percent
+from pointsure.compare.change.regions import ChangedRegion
+from pointsure.report.text.layout import entry, table, wrote
+from pointsure.report.words import place
+from pointsure.summaries.change import ChangeSummary, EpochRecord
+
+_REGIONS = 10
+
+
+def answer(summary: ChangeSummary) -> tuple[str, str]:
+    """Return the answer in one sentence, and what it rests on."""
+    if summary.level.cannot_tell:
+        return "pointsure cannot tell what moved.", summary.level.cannot_tell
+    kinds, counts = Counter[str](region.kind for region in summary.regions), summary.counts
+    found = [f"{kinds[kind]:,} {kind}" for kind in ("moved", "appeared", "vanished") if kinds[kind]]
+    sentence = "No region moved by more than error can explain."
+    if found:
+        plural = "s" * (len(summary.regions) > 1)
+        sentence = f"{len(summary.regions):,} region{plural} changed: {', '.join(found)}."
+    detail = (
+        f"{percent(counts.measured / counts.total)} of the core points are measured, and "
+        f"{percent(counts.significant / counts.measured)} of those exceed their level of detection"
+    )
+    if summary.lod95:
+        detail += f", which is typically {mm(summary.lod95.median_mm)} mm"
+    if summary.level.method == "m3c2":
+        return sentence, f"{detail}. That level leaves out the error that neighbours share."
+    return sentence, f"{detail}. Where nothing moved, about 5% do."
+
+
+def method(summary: ChangeSummary) -> dict[str, str]:
+    """Return how change was measured, by topic."""
+    counts, scales = summary.counts, summary.scales
+    text = (
+        f"Normals within {scales.normal_radius_m:g} m; cylinders of radius "
+        f"{scales.cylinder_radius_m:g} m that run {scales.depth_m:g} m each way"
+    )
+    if scales.max_depth_m > scales.depth_m:
+        text += f", and look up to {scales.max_depth_m:g} m away for a surface that moved further"
+    options = ", ".join("--" + name.replace("_", "-") for name in scales.chosen)
+    inferred = not (summary.before.stations and summary.after.stations)
+    return {
+        "Scales": f"{text}." + f" Chosen from the data: {options}." * bool(options),
+        "Level": _level(summary),
+        "Points": f"Of {counts.total:,} core points, {counts.measured:,} are measured, "
+        f"{counts.appeared:,} appeared, {counts.vanished:,} vanished, and {counts.unseen:,} were "
+        "not seen by both epochs."
+        + " Without the scanner's positions, what an epoch saw is inferred."
+        * inferred,
+    }
+
+
+def amount(value: float | None) -> str:
+    """An area or a volume, to three figures."""
+    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def volume(region: ChangedRegion) -> str:
+    if region.volume_m3 is None:
+        return "-"
+    return f"{amount(region.volume_m3)} ± {amount(float(f'{region.volume_u95_m3:.2g}'))}"
+
+
+def _level(summary: ChangeSummary) -> str:
+    level, error_mm = summary.level, summary.level.registration_error_mm
+    if level.cannot_tell:
+        return "None could be learned."
+    if level.method == "m3c2":
+        return f"The published formula, with a registration error of {error_mm or 0:g} mm."
+    points = f"{level.stable_points:,} points"
+    sources = {
+        "passes": f"the epochs' own passes ({summary.before.passes or 'none'} before, "
+        f"{summary.after.passes or 'none'} after)",
+        "marked_ground": f"{points} of the ground marked as stable",
+        "stable_majority": f"the stable majority ({points}, "
+        f"{percent(level.stable_share)} of a sample)",
+        "error_model": "the error model",
+    }
+    named = ["the spread in each cylinder", *(sources[name] for name in level.learned_from)]
+    named += [f"a stated registration error of {error_mm:g} mm"] if error_mm is not None else []
+    return f"Learned from {', '.join(named[:-1])}, and {named[-1]}."
+
+
+def _epoch(epoch: EpochRecord) -> str:
+    return f"{epoch.name}: {epoch.points:,} points"
+
+
+def _changed(summary: ChangeSummary) -> Iterator[str]:
+    yield from [entry("Before", _epoch(summary.before)), entry("After", _epoch(summary.after))]
+    yield entry("Frame", summary.frame.statement)
+    yield from (entry(*each) for each in method(summary).items())
+    sizes = summary.change
+    yield entry(
+        "Change", f"Median size {mm(sizes.median_mm)} mm; 95th percentile {mm(sizes.p95_mm)} mm."
+    )
+    if summary.regions:
+        rows = [["", "Centre", "Area (m²)", "Mean (mm)", "Level (mm)", "Volume (m³)"]]
+        for number, each in enumerate(summary.regions[:_REGIONS], 1):
+            figures = amount(each.area_m2), mm(each.mean_mm), mm(each.lod95_mm), volume(each)
+            rows.append([f"{number} {each.kind}", place(each.centre), *figures])
+        yield from ["", f"Regions, largest first ({len(summary.regions):,})", *table(rows)]
+    yield from ["", entry("Result", " ".join(answer(summary))), *wrote(summary.written)]
+
+
+TEXTS = {ChangeSummary: _changed}

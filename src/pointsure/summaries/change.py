@@ -1,0 +1,68 @@
+"""The summary of ``change``."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pointsure.compare.change.regions import ChangedRegion
+from pointsure.compare.change.scales import Scales
+from pointsure.compare.change.settings import Lod
+from pointsure.formats.units import Frame
+from pointsure.stats.distribution import Statistics
+from pointsure.summaries.inputs import CloudRecord
+from pointsure.summaries.run import Summary
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpochRecord(CloudRecord):
+    passes: int
+    """How many of its own passes were compared, or 0."""
+    stations: int
+    """How many places of the scanner are known."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LevelRecord:
+    method: Lod
+    learned_from: list[str]
+    """Any of passes, marked_ground, stable_majority and error_model."""
+    registration_error_mm: float | None
+    cannot_tell: str = ""
+    """Why there is no level, if there is none."""
+    stable_points: int = 0
+    stable_share: float | None = None
+    """How many points of the sample were taken for stable, and their share of it."""
+    correlation: float | None = None
+    """The share of the error that neighbouring cylinders have in common."""
+
+
+@dataclass(frozen=True)
+class ChangeCounts:
+    """Of core points. The significant ones are among the measured."""
+
+    measured: int
+    significant: int
+    appeared: int
+    vanished: int
+    unseen: int
+
+    @property
+    def total(self) -> int:
+        return self.measured + self.appeared + self.vanished + self.unseen
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeSummary(Summary):
+    before: EpochRecord
+    after: EpochRecord
+    scan: CloudRecord
+    """The core points."""
+    frame: Frame
+    scales: Scales
+    level: LevelRecord
+    counts: ChangeCounts
+    change: Statistics
+    lod95: Statistics | None
+    regions: list[ChangedRegion]
+    explained_groups: int
+    """Groups of significant points that are no regions, since error can explain them."""
+    written: list[Path]
