@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
     from pointsure.jobs.assess import assess
+    from pointsure.jobs.change import change
     from pointsure.jobs.common.result import Result
     from pointsure.jobs.distance import distance
     from pointsure.jobs.error_model import ErrorModel
@@ -30,6 +31,7 @@ _HOMES = {
     "ErrorModel": "jobs.error_model",
     "Result": "jobs.common.result",
     "assess": "jobs.assess",
+    "change": "jobs.change",
     "distance": "jobs.distance",
     "validate": "jobs.validate",
     "Segmenter": "jobs.segment.segmenter",
@@ -50,6 +52,7 @@ __all__ = [
     "Segmenter",
     "__version__",
     "assess",
+    "change",
     "compute_features",
     "distance",
     "guided_loss",

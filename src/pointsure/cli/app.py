@@ -10,6 +10,7 @@ import typer
 
 from pointsure._version import __version__
 from pointsure.cli import assess, clouds, segment, study
+from pointsure.cli.change import change
 from pointsure.cli.demo import demo
 from pointsure.cli.info import info
 from pointsure.cli.parsing import TakesPairs, TakesSeveral
@@ -47,6 +48,7 @@ app.command(cls=TakesPairs)(assess.train)
 app.command(cls=TakesSeveral)(study.validate)
 app.command(cls=TakesSeveral)(study.explain)
 app.command(cls=TakesSeveral)(assess.distance)
+app.command()(change)
 app.command()(clouds.features)
 app.command()(report)
 app.command()(info)

@@ -1,18 +1,19 @@
 """What one page is about: the summary of a job, or those of an error job and a labelling job."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pointsure.formats.units import Frame
-from pointsure.stats.regions import Region
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
+from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import EvaluateSummary, PredictSummary
 from pointsure.summaries.run import Summary
 from pointsure.summaries.study import ValidateSummary
 
 Kind = TypeVar("Kind", bound=Summary)
+Place = TypeVar("Place")
 
-_LISTED_REGIONS, _LISTED_UNSEEN = 10, 3
+_LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES = 10, 3, 20
 
 
 class Findings:
@@ -49,7 +50,14 @@ class Findings:
         self.rescans = _tagged("R", accuracy.regions[:_LISTED_REGIONS] if accuracy else [])
         self.unseen = _tagged("U", overlap.unseen_regions[:_LISTED_UNSEEN] if overlap else [])
         self.doubts = _tagged("D", self.labels.regions[:_LISTED_REGIONS] if self.labels else [])
-        self.regions = self.rescans | self.unseen | self.doubts
+        self.changed = self.of(ChangeSummary)
+        self.changes = _tagged("C", self.changed.regions[:_LISTED_CHANGES] if self.changed else [])
+        self.regions: dict[str, Any] = {
+            **self.rescans,
+            **self.unseen,
+            **self.doubts,
+            **self.changes,
+        }
 
     def of(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.summaries if isinstance(each, kind)), None)
@@ -64,5 +72,5 @@ class Findings:
         return self._class_names.get(code) or f"class {code}"
 
 
-def _tagged(letter: str, regions: Sequence[Region]) -> dict[str, Region]:
+def _tagged(letter: str, regions: Sequence[Place]) -> dict[str, Place]:
     return {f"{letter}{number}": region for number, region in enumerate(regions, 1)}

@@ -10,6 +10,7 @@ from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
 from pointsure.jobs.common.run import summary_path
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
+from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.run import SUMMARY_VERSION, Summary
 from pointsure.summaries.study import ValidateSummary
@@ -19,6 +20,7 @@ _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
     "validate": ValidateSummary,
     "distance": DistanceSummary,
+    "change": ChangeSummary,
     "segment predict": PredictSummary,
 }
 

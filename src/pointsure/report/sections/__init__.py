@@ -2,6 +2,7 @@
 
 from pointsure.report.sections import (
     accuracy,
+    change,
     estimates,
     evaluation,
     labels,
@@ -15,6 +16,7 @@ from pointsure.report.sections import (
 SECTIONS = (
     verdict.SECTION,
     view.SECTION,
+    change.SECTION,
     accuracy.SECTION,
     regions.SECTION,
     estimates.SECTION,
