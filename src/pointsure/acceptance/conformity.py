@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.acceptance.internal import bound_with_offset
 from pointsure.acceptance.loa import level_of
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
@@ -23,6 +24,8 @@ _MOST_NOISE_RATIO = 1.7
 _NOTABLE_FACTOR = 1.4
 _MODEL_DOUBT = 1.06
 """Even with no shift, a scan's 95th percentile may be this many times more or less."""
+_DRIFT_DOUBT = 2.0
+"""Drift is measured from the middle. If one of two passes is right, the other is twice as far."""
 
 
 @dataclass(frozen=True)
@@ -106,21 +109,35 @@ class Conformity:
         learned = training.reference_gap_mm, training.bound_gains
         return cls(calibration, applicability, tolerance_mm, *learned)
 
-    def fields(self, found: Fields, measured_mm: Singles | None = None) -> Fields:
-        """Complete what ``estimate_patch`` found. A measured distance overrules an estimate."""
-        fields = {name: found[name] for name in ESTIMATES}
+    def fields(
+        self, found: Fields, measured_mm: Singles | None = None, excess_mm: Singles | None = None
+    ) -> Fields:
+        """Complete what ``estimate_patch`` found. A measured distance overrules an estimate.
+
+        ``excess_mm`` is drift that the model has not learned. It widens the bound.
+        """
+        fields, bound_mm = {name: found[name] for name in ESTIMATES}, found["error_p95_mm"]
+        if excess_mm is not None:
+            fields |= {"model_p95_mm": bound_mm, "excess_mm": excess_mm}
+            fields["error_p95_mm"] = bound_with_offset(bound_mm, excess_mm)
         if not self.applicability.trusted:
             fields["applicable"] = np.zeros_like(found["applicable"])
-        fields["loa"] = level_of(found["error_p95_mm"])
+        fields["loa"] = level_of(fields["error_p95_mm"])
         if self.tolerance_mm is not None:
-            chance = self.calibration.probability(found["error_p95_mm"], self.tolerance_mm)
+            chance = self.calibration.probability(bound_mm, self.tolerance_mm, excess_mm)
             if measured_mm is not None:
                 chance = np.where(np.isnan(measured_mm), chance, measured_mm <= self.tolerance_mm)
             fields["within_tolerance"] = chance
         return fields
 
-    def chances(self, bound_mm: Singles, applicable: NDArray[np.bool_]) -> tuple[Singles, Singles]:
-        """The least and the most chance that unmeasured points are within the tolerance."""
+    def chances(
+        self, bound_mm: Singles, applicable: NDArray[np.bool_], excess_mm: Singles | None = None
+    ) -> tuple[Singles, Singles]:
+        """The least and the most chance that unmeasured points are within the tolerance.
+
+        ``bound_mm`` is the model's own. At best it holds the drift already, which it took for
+        roughness. At worst the drift adds to it.
+        """
         assert self.tolerance_mm is not None
         scan, tolerance_mm = self.applicability, self.tolerance_mm
         # The distances that the model learned hold the gaps between the reference's points too.
@@ -131,7 +148,9 @@ class Conformity:
             tolerance_mm * _MODEL_DOUBT / scan.least_factor,
             self.calibration.median_mm if gap_mm is None else gap_mm,
         )
-        least = self.calibration.probability(bound_mm, float(min(strict_mm, tolerance_mm)))
+        worst_mm = None if excess_mm is None else _DRIFT_DOUBT * excess_mm
+        strict_mm = float(min(strict_mm, tolerance_mm))
+        least = self.calibration.probability(bound_mm, strict_mm, worst_mm)
         most = self.calibration.probability(bound_mm, float(lenient_mm))
         # A few of the points that calibrated the model were not applicable either.
         usual = scan.trusted * (1 - INSIDE_SHARE) / max(1 - scan.share, 1 - INSIDE_SHARE)

@@ -29,7 +29,8 @@ class VerdictCounts:
 
     def __init__(self, tolerance_mm: float, conformity: Conformity | None = None) -> None:
         self._tolerance_mm, self._conformity = tolerance_mm, conformity
-        self._estimating = False
+        self._estimating = self._measuring = False
+        self._drift_checked = 0
         self._points, self._within = np.zeros(4, np.int64), np.zeros(4)
         self._least = self._most = 0.0
 
@@ -37,6 +38,8 @@ class VerdictCounts:
         """``unseen_mm`` is the distance of each unmatched point within reach, and else NaN."""
         chance = fields["within_tolerance"]
         self._estimating |= "applicable" in fields
+        self._measuring |= "c2c_mm" in fields
+        self._drift_checked += int(np.isfinite(fields.get("drift_mm", ())).sum())
         nothing = np.full_like(chance, np.nan)
         unseen_mm = nothing if unseen_mm is None else unseen_mm
         measured, unseen = ~np.isnan(fields.get("c2c_mm", nothing)), ~np.isnan(unseen_mm)
@@ -44,8 +47,9 @@ class VerdictCounts:
         least, most = np.where(known, chance, 0), np.where(known, chance, 1)
         if self._conformity:
             rows = np.flatnonzero(~measured)
-            estimates = fields["error_p95_mm"][rows], known[rows]
-            least[rows], most[rows] = self._conformity.chances(*estimates)
+            bound_mm = fields.get("model_p95_mm", fields["error_p95_mm"])[rows]
+            excess_mm = fields["excess_mm"][rows] if "excess_mm" in fields else None
+            least[rows], most[rows] = self._conformity.chances(bound_mm, known[rows], excess_mm)
         # If the reference did see such a point after all, its distance is its error.
         near = unseen_mm[unseen] <= self._tolerance_mm
         least[unseen] = np.minimum(least[unseen], near)
@@ -71,12 +75,16 @@ class VerdictCounts:
         with np.errstate(invalid="ignore"):
             shares = [*(self._within / self._points)[:3].tolist(), np.nan]
         groups = PointGroups(*map(PointGroup, self._points.tolist(), shares))
-        own = self._evidence(groups, far_off)
+        evidence = sorted(others, key=lambda each: each.basis == "internal")
+        if self._measuring or self._estimating or not others:
+            evidence.insert(0, self._evidence(groups, far_off))
+        else:
+            groups = PointGroups()
         # An estimate cannot see drift, but the scan's own overlap can.
-        if own.basis != "measured" and not any(each.basis == "internal" for each in others):
+        if evidence[0].basis != "measured" and 2 * self._drift_checked < self._points.sum():
             unchecked = list(dict.fromkeys(["drift", *unchecked]))
         return decide(
-            self._tolerance_mm, [own, *others], groups, objections=objections, unchecked=unchecked
+            self._tolerance_mm, evidence, groups, objections=objections, unchecked=unchecked
         )
 
     def _evidence(self, groups: PointGroups, far_off: int) -> Evidence:

@@ -9,14 +9,17 @@ from pointsure.acceptance.conformity import Conformity, deciding_mm
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 
-Basis = Literal["measured", "estimated"]
+Basis = Literal["measured", "estimated", "internal"]
 
 COLUMNS = ("region", "basis", *PLACE_COLUMNS, "points", "share_failing", "mean_mm", "max_mm")
 
 
 @dataclass(frozen=True)
 class Rescan(Region):
-    """Its values are measured distances or estimated bounds, in mm, and never a mixture."""
+    """Its values are in mm, and never a mixture.
+
+    They are measured distances, estimated bounds, or the bounds that noise and drift give.
+    """
 
     basis: Basis
 
@@ -35,15 +38,16 @@ class RescanFinder:
         conformity: Conformity | None = None,
     ) -> None:
         self._tolerance_mm = tolerance_mm
-        bases: list[Basis] = ["measured"]
-        if conformity and conformity.bound_gains:
-            bases.append("estimated")
+        guides = conformity and conformity.bound_gains and conformity.applicability.trusted
+        bases: list[Basis] = ["measured", "estimated" if guides else "internal"]
         self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
 
     def add(self, chunk: Cloud, fields: Fields) -> None:
-        sizes_mm, xyz_m = deciding_mm(fields), chunk.xyz_m
+        sizes_mm, xyz_m = np.broadcast_to(deciding_mm(fields), len(chunk)), chunk.xyz_m
         measured = ~np.isnan(fields["c2c_mm"]) if "c2c_mm" in fields else np.zeros(len(chunk), bool)
         for basis, finder in self._finders.items():
+            if basis == "internal":
+                sizes_mm = fields.get("floor_p95_mm", np.full_like(sizes_mm, np.nan))
             rows = np.flatnonzero(measured == (basis == "measured"))
             finder.add(
                 xyz_m.take(rows, axis=0), sizes_mm[rows] > self._tolerance_mm, sizes_mm[rows]

@@ -58,7 +58,8 @@ class _Group:
 
     def add(self, values_mm: NDArray[np.float32], within: NDArray[np.float32] | None) -> None:
         self.sizes.add(values_mm)
-        self._bands += np.bincount(level_of(abs(values_mm)), minlength=len(self._bands))
+        levels = level_of(abs(values_mm[~np.isnan(values_mm)]))
+        self._bands += np.bincount(levels, minlength=len(self._bands))
         self._within += np.nan if within is None else within.sum(dtype=float)
 
     def shares(self) -> dict[int, float]:
@@ -88,7 +89,7 @@ class ErrorTally:
             distance_mm = fields.get("distance_mm", fields["c2c_mm"])
             self._measured.add(distance_mm[measured], within(measured))
         if "error_p95_mm" in fields:
-            rows = ~measured & (fields.get("applicable", 1) != 0)
+            rows = ~measured & (fields.get("applicable", 0) != 0)  # A floor gives no level.
             self._estimated.add(fields["error_p95_mm"][rows], within(rows))
             self._bound.add(fields["error_p95_mm"], None)
             self._error.add(fields.get("error_mm", ()))
@@ -96,8 +97,8 @@ class ErrorTally:
     def figures(self, calibration: BoundCalibration | None = None) -> Figures:
         measured, error = self._measured.sizes.statistics(), self._error.statistics()
         levels = self._measured_level(measured), self._estimated_level(calibration)
-        bound = self._bound.sizes.statistics()
-        return Figures(self._points, measured, error, bound, *levels, self._bound.shares())
+        bound, shares = self._bound.sizes.statistics(), self._bound.shares() if error else {}
+        return Figures(self._points, measured, error, bound, *levels, shares)
 
     def _measured_level(self, measured: Statistics | None) -> Level | None:
         if measured is None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from pointsure.cli import options as o
+from pointsure.cli.adjust import PASSES
 from pointsure.cli.groups import LEARNING, MATCHING, READING_A_PAIR, RUNNING, SAMPLING, with_options
 from pointsure.cli.terminal import call_job
 from pointsure.errormodel.settings import SHAP_POINTS
@@ -14,7 +15,7 @@ from pointsure.stats.settings import BLOCK_M, FOLDS, MAX_FOLDS
 _PAPER_PRESET = {"preset": (LEARNING["preset"][0], "paper")}
 
 
-@with_options(LEARNING, _PAPER_PRESET, MATCHING, READING_A_PAIR, RUNNING)
+@with_options(LEARNING, _PAPER_PRESET, MATCHING, PASSES, READING_A_PAIR, RUNNING)
 def validate(
     context: Context,
     scan: o.Scan,
@@ -42,7 +43,7 @@ def validate(
     call_job(context, "validate")
 
 
-@with_options(SAMPLING, READING_A_PAIR, RUNNING)
+@with_options(SAMPLING, {"trajectory": PASSES["trajectory"]}, READING_A_PAIR, RUNNING)
 def explain(
     context: Context,
     scan: o.Scan,

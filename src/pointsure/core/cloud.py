@@ -15,6 +15,8 @@ Fields = dict[str, NDArray[Any]]
 
 STATION = "point_source_id"
 NO_STATION = -1
+FILE = " file"
+"""Where a step asks for it, the place of each point's file among the inputs. It is not written."""
 NORMALS = ("nx", "ny", "nz")
 WITHHELD = "withheld"
 """LAS's flag for points that are not to be used. They stay in the output, and take no part."""

@@ -63,10 +63,10 @@ class AreaOfApplicability:
     def distances(self, features: Singles) -> Singles:
         """From each row to its nearest prototype."""
         size = len(features)
-        spots = np.zeros((len(self.columns), size + -size % _LANES), np.float32)
-        spots[:, :size] = self._place(features).T
-        least = np.full(spots.shape[1], np.inf, np.float32)
-        _nearest(spots, self.prototypes, least)
+        places = np.zeros((len(self.columns), size + -size % _LANES), np.float32)
+        places[:, :size] = self._place(features).T
+        least = np.full(places.shape[1], np.inf, np.float32)
+        _nearest(places, self.prototypes, least)
         return np.sqrt(least[:size])
 
     def arrays(self) -> Fields:
@@ -97,24 +97,24 @@ class AreaOfApplicability:
         from sklearn.cluster import KMeans
         from threadpoolctl import threadpool_limits
 
-        spots = self._place(features[:_FIT_POINTS])
-        count = min(_PROTOTYPES, len(spots) // 8 + 1)
-        start = np.unique(np.random.default_rng(seed).choice(spots, count, replace=False), axis=0)
+        places = self._place(features[:_FIT_POINTS])
+        count = min(_PROTOTYPES, len(places) // 8 + 1)
+        start = np.unique(np.random.default_rng(seed).choice(places, count, replace=False), axis=0)
         # Its threads would add in any order, and the same sample must give the same model.
         with threadpool_limits(1, "openmp"):
-            means = KMeans(len(start), init=start, max_iter=_STEPS).fit(spots)
+            means = KMeans(len(start), init=start, max_iter=_STEPS).fit(places)
         return replace(self, prototypes=means.cluster_centers_)
 
 
 @lean_kernel
-def _nearest(spots: Singles, prototypes: Singles, least: Singles) -> None:
+def _nearest(places: Singles, prototypes: Singles, least: Singles) -> None:
     for at in range(0, len(least), _LANES):
         best = load64(least, at)
         for number in range(len(prototypes)):
-            gap = load64(spots, at) - prototypes[number, 0]
+            gap = load64(places, at) - prototypes[number, 0]
             total = gap * gap
-            for axis in range(1, len(spots)):
-                gap = load64(spots, axis * len(least) + at) - prototypes[number, axis]
+            for axis in range(1, len(places)):
+                gap = load64(places, axis * len(least) + at) - prototypes[number, axis]
                 total = total + gap * gap
             best = lesser(total, best)
         store(least, at, best)

@@ -74,20 +74,36 @@ class BoundCalibration:
         rises = np.log(np.add(bounds_mm.percentiles(shares), self.floor_mm)) - self.strata
         return float(np.exp(rises[shares >= min(2 / 3, shares[-1])].mean()))
 
-    def probability(self, bound_mm: Singles, tolerance_mm: float) -> Singles:
-        """The chance that points with these bounds are within a tolerance: 95% at the bound."""
+    def probability(
+        self, bound_mm: Singles, tolerance_mm: float, offset_mm: Singles | None = None
+    ) -> Singles:
+        """The chance that points with these bounds are within a tolerance: 95% at the bound.
+
+        ``offset_mm`` is a further error of each point, which the bound does not hold.
+        """
         level = np.log(tolerance_mm + self.floor_mm)
         blends = [np.interp(level - _ROOM, self.strata, row) for row in np.eye(len(self.strata))]
         chances = sum(
             blend * np.interp(_ROOM, table, _LEVELS)
             for blend, table in zip(blends, self.residuals, strict=True)
         )
-        chance = _look_up(
-            np.maximum.accumulate(chances), level - log_scale(bound_mm, self.floor_mm)
-        )
-        # Pooled residuals leave some chance below a distance of 0. It fades out under the floor.
-        fade = tolerance_mm / np.clip(bound_mm, tolerance_mm, max(self.floor_mm, tolerance_mm))
-        return (chance * fade).astype(np.float32)
+        table = np.maximum.accumulate(chances)
+
+        def within(limit_mm: Singles | float, bound_mm: Singles) -> Floats:
+            room = np.log(limit_mm + self.floor_mm) - log_scale(bound_mm, self.floor_mm)
+            # Pooled residuals leave some chance below a distance of 0. It fades under the floor.
+            top_mm = np.maximum(np.minimum(bound_mm, self.floor_mm), limit_mm)
+            return _look_up(table, room) * limit_mm / top_mm
+
+        chance = within(tolerance_mm, bound_mm)
+        if offset_mm is not None:
+            rows = np.flatnonzero(offset_mm > 0)
+            near_mm, far_mm = tolerance_mm - offset_mm[rows], tolerance_mm + offset_mm[rows]
+            # The point's own error is as likely to add to the offset as to take from it.
+            adding = np.sign(near_mm) * within(abs(near_mm), bound_mm[rows])
+            both = (adding + within(far_mm, bound_mm[rows])) / 2
+            chance[rows] = both.clip(0, chance[rows])
+        return chance.astype(np.float32)
 
     def percentile_mm(self, bounds_mm: Singles, share: float = LEVEL) -> float:
         """The tolerance that this share of some points is expected to be within."""
@@ -99,7 +115,7 @@ class BoundCalibration:
         return high_mm
 
 
-def _look_up(table: Floats, room: Floats) -> Floats:
+def _look_up(table: Floats, room: NDArray[np.floating]) -> Floats:
     """Interpolate over ``_ROOM``. Its steps are even, so this needs none of np.interp's search."""
     places = ((room - _ROOM[0]) / (_ROOM[1] - _ROOM[0])).clip(0, len(_ROOM) - 1)
     steps = places.astype(np.intp)

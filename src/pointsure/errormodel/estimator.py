@@ -45,7 +45,7 @@ class Estimator:
         found: Fields = {name: np.empty(patch.size, kind) for name, kind in kinds.items()}
 
         def keep(rows: Rows, values: Singles) -> None:
-            features = model_columns(self.settings, values)
+            features = model_columns(self.settings, values, patch, rows)
             columns = self.estimate(features) | surface_fields(features, self.settings)
             for name, column in columns.items():
                 found[name][rows] = column

@@ -12,7 +12,7 @@ from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
 from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
-from pointsure.spatial.feature_names import INPUT_FIELDS, SITE
+from pointsure.spatial.feature_names import FROM_PASSES, INPUT_FIELDS, SITE
 from pointsure.spatial.features import Recipe, Singles, visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, Rows, coordinate_hash
@@ -55,20 +55,25 @@ class Sample:
 
 
 def recipe_for(settings: ModelSettings) -> Recipe:
-    return Recipe(settings.features, settings.verticality, settings.inputs, settings.uses_site)
+    inputs = tuple(name for name in settings.inputs if name not in FROM_PASSES)
+    return Recipe(settings.features, settings.verticality, inputs, settings.uses_site)
 
 
 @cache
 def feature_names(settings: ModelSettings) -> tuple[str, ...]:
     """The columns that a model with these settings learns from."""
-    return tuple(n for n in recipe_for(settings).names if settings.uses_site or n not in SITE)
+    names = (n for n in recipe_for(settings).names if settings.uses_site or n not in SITE)
+    return (*names, *settings.pass_columns)
 
 
-def model_columns(settings: ModelSettings, values: Singles) -> Singles:
-    """Pick those columns out of the recipe's."""
-    if settings.uses_site:
-        return values
-    return values.compress([name not in SITE for name in recipe_for(settings).names], axis=1)
+def model_columns(settings: ModelSettings, values: Singles, patch: Patch, rows: Rows) -> Singles:
+    """Pick those columns out of the recipe's, and out of what is known of the patch's rows."""
+    if not settings.uses_site:
+        values = values.compress([name not in SITE for name in recipe_for(settings).names], axis=1)
+    more = {name: patch.known[name][rows] for name in settings.pass_columns}
+    if (name := FROM_PASSES["drift"]) in more:  # Drift that no overlap shows is taken for none.
+        more[name] = np.nan_to_num(more[name])
+    return np.column_stack([values, *more.values()]) if more else values
 
 
 def require_inputs(settings: ModelSettings, cloud: Cloud) -> None:
@@ -99,7 +104,7 @@ def draw(
     """
     tree, order, seed = patch.tree, patch.order, settings.seed if settings else 0
     wanted = patch.own
-    if patch.known:
+    if measured := "status" in patch.known:
         wanted[wanted] = patch.known["status"][order[wanted]] == status
 
     def thin(start: int, stop: int) -> None:
@@ -110,7 +115,7 @@ def draw(
     picked = np.flatnonzero(wanted)[firsts]
     drawn = {"lot": lots, "xyz_m": tree.xyz_at(picked)}
     drawn["distance_mm"] = np.full(len(picked), np.nan, np.float32)
-    if patch.known:
+    if measured:
         drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
     if settings:
         wanted[:], slots = False, np.empty(patch.size, np.int32)
@@ -118,7 +123,7 @@ def draw(
         drawn["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
 
         def keep(rows: Rows, values: Singles) -> None:
-            drawn["features"][slots[rows]] = model_columns(settings, values)
+            drawn["features"][slots[rows]] = model_columns(settings, values, patch, rows)
 
         visit_features(patch, recipe_for(settings), keep, wanted)
     return drawn

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from pointsure.core.errors import InputError, SettingError, check_choice, check_positive
-from pointsure.spatial.feature_names import INPUT_FIELDS, FeatureSet, Verticality
+from pointsure.spatial.feature_names import FROM_PASSES, INPUT_FIELDS, FeatureSet, Verticality
 
 Learner = Literal["xgboost", "forest"]
 Preset = Literal["fast", "paper"]
@@ -68,6 +68,10 @@ class ModelSettings:
     @property
     def input_fields(self) -> tuple[str, ...]:
         return tuple(field for name in self.inputs for field in INPUT_FIELDS[name])
+
+    @property
+    def pass_columns(self) -> tuple[str, ...]:
+        return tuple(FROM_PASSES[name] for name in self.inputs if name in FROM_PASSES)
 
     def on(self, device: Device) -> "ModelSettings":
         return replace(self, device=device, sample_points=self.sample_size)

@@ -11,7 +11,7 @@ from pointsure.core.plain import from_plain, plain
 from pointsure.errormodel.estimator import Estimator
 from pointsure.errormodel.learning.training import Training
 from pointsure.errormodel.sample import feature_names
-from pointsure.errormodel.settings import ModelSettings
+from pointsure.errormodel.settings import LONGEST_MM, ModelSettings
 
 _KIND = "error"
 
@@ -57,4 +57,6 @@ class TrainedErrorModel:
                 < 10 * estimator.bound.calibration.median_mm
             ):
                 raise ValueError("the reference's gap is out of range")
+            if not 0 <= training.drift_mm < LONGEST_MM:
+                raise ValueError("the training scan's drift is out of range")
             return cls(estimator, MatchSettings(**manifest["matching"]), training)

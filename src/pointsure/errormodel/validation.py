@@ -72,7 +72,8 @@ class Validation:
         found: Fields = {name: np.empty(patch.size, kind) for name, kind in OUT_OF_FOLD.items()}
 
         def keep(rows: Rows, values: Singles) -> None:
-            for name, column in self.predict(xyz_m[rows], model_columns(settings, values)).items():
+            features = model_columns(settings, values, patch, rows)
+            for name, column in self.predict(xyz_m[rows], features).items():
                 found[name][rows] = column
 
         visit_features(patch, recipe_for(settings), keep)

@@ -17,6 +17,7 @@ from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.jobs.common.inputs import Input, as_cloud, unchanged_source
 from pointsure.jobs.common.pipeline import compute_fields
 from pointsure.jobs.steps.error_model import EstimateErrors
+from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.train import train
 from pointsure.spatial.feature_names import FeatureSet, Verticality
 
@@ -75,16 +76,20 @@ class ErrorModel:
         ).model
         return self
 
-    def predict(self, scan: Cloud | ArrayLike, *, tolerance_mm: float | None = None) -> Cloud:
+    def predict(
+        self, scan: Cloud | ArrayLike, *, tolerance_mm: float | None = None, passes: str = "auto"
+    ) -> Cloud:
         """Return the scan with ``error_mm``, ``error_p95_mm``, ``applicable`` and ``loa``.
 
         With a tolerance it also has ``within_tolerance``: the probability of being within it.
+        Drift between the ``passes`` widens the bound, as it does in ``assess``.
         """
         model, scan = self._fitted(), as_cloud(scan, "The scan")
         if tolerance_mm is not None:
             check_positive("tolerance_mm", tolerance_mm)
         source = unchanged_source(scan)
-        fields = compute_fields(source, [EstimateErrors(source, model, tolerance_mm)])
+        found = FindPasses(source, passes)
+        fields = compute_fields(source, [found, EstimateErrors(source, model, found, tolerance_mm)])
         warn_of_stale(scan, ["within_tolerance"], fields)
         return scan.with_fields(fields)
 

@@ -23,7 +23,8 @@ from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, examine
 from pointsure.jobs.common.run import start_run
-from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample
+from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample, require_inputs
+from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.report import accuracy_plots
 from pointsure.report.figures import save_picture
@@ -42,6 +43,7 @@ def explain(
     output: str | Path,
     *,
     reference: CloudLike | None = None,
+    trajectory: str | Path | None = None,
     points: int | None = None,
     sample_points: int | None = None,
     seed: int = 0,
@@ -52,29 +54,33 @@ def explain(
     """Write pictures and tables to the folder ``output``. Permutation needs a reference."""
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
     reading, tiling = (settings := Options.of(options)).reading, settings.tiling
-    with start_run("explain", threads, scan=given, reference=reference, model=[Path(model)]) as run:
+    files = {"model": [Path(model)], "trajectory": [Path(trajectory)] if trajectory else []}
+    with start_run("explain", threads, scan=given, reference=reference, **files) as run:
         trained, device = TrainedErrorModel.load(Path(model)), choose_device(device)
         learning, source = replace(trained.settings, seed=seed, device="cpu"), given.open(reading)
-        sampling.require_inputs(learning, source.template)
+        found = FindPasses(
+            source, "auto" if learning.pass_columns else "none", *files["trajectory"]
+        )
+        require_inputs(learning, source, found)
         warn_if_few(source.name, source.point_count)
         table = run.outputs.add_folder(Path(output)) / "shap.csv"
         drafts = {table.name: run.main_output(table)}
         for name in _SHAP_FILES + _PERMUTATION_FILES * bool(reference):
             drafts[name] = run.outputs.add(table.with_name(name))
 
-        explained = _DrawAnyPoints(learning, points or SHAP_POINTS[learning.learner])
-        steps: list[JobStep] = [explained]
+        explained = _DrawAnyPoints(learning, found, points or SHAP_POINTS[learning.learner])
+        steps: list[JobStep] = [found, explained]
         learners = _learners(learning, sample_points, device) if reference else []
         if reference:
             matched = MatchPoints(source, reference, trained.matching, reading)
             drawn = DrawSample(
-                source, matched, learning, max(each.sample_size for each in learners)
+                source, matched, found, learning, max(each.sample_size for each in learners)
             )
             steps += [matched, drawn]
         used = {"model": learning, "reading": reading, "sample_points": sample_points}
         with Engine(tiling, table, run.identity(**used, points=points)) as engine:
             engine.require_room([source, *(each for step in steps for each in step.sources)])
-            cloud = examine(engine, source, steps)[0]
+            cloud = examine(engine, source, steps, keep=found.reads_chunks)[0]
 
         base_mm, shap_mm = _write_shap(trained.estimator, explained.sample, source.template, drafts)
         rises: dict[str, dict[str, Interval]] = {}
@@ -99,13 +105,16 @@ def explain(
 class _DrawAnyPoints(JobStep):
     """Draws the points to explain, matched or not."""
 
-    def __init__(self, settings: ModelSettings, count: int) -> None:
+    def __init__(self, settings: ModelSettings, passes: FindPasses, count: int) -> None:
+        self._passes = passes
         self._settings, self._count, self.reads = settings, count, settings.input_fields
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
         share = sampling.share_for(self._count, cloud.point_count)
         draw = partial(sampling.draw, self._settings, share)
-        drawn = engine.apply("Describing points", "any", draw, cloud, FEATURE_HALO)
+        drawn = engine.apply(
+            "Describing points", "any", draw, cloud, FEATURE_HALO, *self._passes.known
+        )
         self.sample = Sample.of(drawn.joined())[: self._count]
 
 

@@ -17,6 +17,7 @@ from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import examine
 from pointsure.jobs.common.run import MaybePath, Run, as_path, start_run
 from pointsure.jobs.steps.error_model import DrawSample
+from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.summaries.accuracy import PairRecord, TrainSummary
 
@@ -29,6 +30,7 @@ class TrainResult(NamedTuple):
 def train(
     pair: Sequence[tuple[CloudLike | Input, CloudLike | Input]],
     *,
+    passes: str = "auto",
     output: MaybePath = None,
     threads: int | None = None,
     **options: Any,
@@ -44,24 +46,30 @@ def train(
         _require_distinct_scans(run)
         draft = output and run.main_output(replaceable(output))
         size = max(settings.model.sample_size // len(inputs), 2 * MIN_POINTS)
-        planned = [_plan(scan, reference, settings, size) for scan, reference in inputs]
+        planned = [_plan(scan, reference, settings, size, passes) for scan, reference in inputs]
         if len({drawn.matches.matching for _, drawn in planned}) > 1:
             raise InputError("Some references are meshes and some clouds. Give one kind only.")
         learning, matching = planned[0][1].learning, planned[0][1].matches.matching
-        used = {"model": learning, "matching": matching, "reading": settings.reading}
+        used = {
+            "model": learning,
+            "matching": matching,
+            "reading": settings.reading,
+            "passes": passes,
+        }
 
         identity = run.identity(**used, pairs=[[each.files for each in both] for both in inputs])
         with Engine(settings.tiling, output, identity) as engine:
             engine.require_room([s for scan, d in planned for s in (scan, *d.matches.sources)])
-            samples, records = [], []
+            drawn = []
             while planned:  # Each pair is freed before the next is read.
-                sample, record = _draw(engine, *planned.pop(0))
-                samples.append(sample)
-                records.append(record)
+                drawn.append(_draw(engine, *planned.pop(0)))
 
+        samples, records, drifts_mm = map(list, zip(*drawn, strict=True))
         names = [record.scan.name for record in records]
         gap_mm = min(record.reference.gap_mm for record in records)
-        estimator, scores = training.train(Sample.join(samples), learning, names, gap_mm)
+        estimator, scores = training.train(
+            Sample.join(samples), learning, names, gap_mm, min(drifts_mm)
+        )
         model = TrainedErrorModel(estimator, matching, scores)
         if draft:
             model.save(draft)
@@ -81,13 +89,20 @@ def _require_distinct_scans(run: Run) -> None:
         )
 
 
-def _plan(scan: Input, reference: Input, settings: Options, size: int) -> tuple[Source, DrawSample]:
+def _plan(
+    scan: Input, reference: Input, settings: Options, size: int, passes: str
+) -> tuple[Source, DrawSample]:
     source = scan.open(settings.reading)
     matched = MatchPoints(source, reference, settings.matching, settings.reading)
-    return source, DrawSample(source, matched, settings.model, size)
+    return source, DrawSample(source, matched, FindPasses(source, passes), settings.model, size)
 
 
-def _draw(engine: Engine, scan: Source, drawn: DrawSample) -> tuple[Sample, PairRecord]:
-    cloud, matches = examine(engine, scan, [drawn.matches, drawn])[0], drawn.matches
+def _draw(engine: Engine, scan: Source, drawn: DrawSample) -> tuple[Sample, PairRecord, float]:
+    matches = drawn.matches
+    cloud = examine(engine, scan, [matches, drawn.passes, drawn], keep=drawn.passes.reads_chunks)[0]
     described = describe_cloud(cloud), describe_frame(scan.template), matches.record
-    return drawn.sample, PairRecord(*described, matches.matched, len(drawn.sample))
+    return (
+        drawn.sample,
+        PairRecord(*described, matches.matched, len(drawn.sample)),
+        drawn.drift_mm(),
+    )

@@ -21,6 +21,7 @@ from pointsure.jobs.common.pipeline import JobStep, run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, as_path, start_run
 from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample
+from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.stats.settings import FOLDS, MAX_FOLDS
 from pointsure.summaries.study import ValidateSummary
@@ -32,6 +33,8 @@ def validate(
     *,
     folds: int = FOLDS,
     block_m: float | None = None,
+    passes: str = "auto",
+    trajectory: MaybePath = None,
     output: MaybePath = None,
     maps: MaybePath = None,
     report: MaybePath = None,
@@ -45,12 +48,14 @@ def validate(
     """
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
     settings = Options.of({"preset": "paper"} | options, "matching", "model")
-    with start_run("validate", threads, scan=given, reference=reference) as run:
+    routes = [Path(trajectory)] if trajectory else []
+    with start_run("validate", threads, scan=given, reference=reference, trajectory=routes) as run:
         source = given.open(settings.reading)
         matched = MatchPoints(source, reference, settings.matching, settings.reading)
-        drawn = DrawSample(source, matched, settings.model)
+        found = FindPasses(source, passes if settings.model.pass_columns else "none", *routes)
+        drawn = DrawSample(source, matched, found, settings.model)
         maps = as_path(maps or (output and f"{output}.png"))
-        steps = [matched, drawn, _CrossValidate(drawn, folds, block_m, maps)]
+        steps = [matched, found, drawn, _CrossValidate(drawn, folds, block_m, maps)]
         return run_steps(
             run, source, steps, ValidateSummary, settings, output=output, report=report
         )
@@ -84,8 +89,8 @@ class _CrossValidate(JobStep):
         self._result = validation.validate(sample, learning, folds)
         if self._maps_draft:
             self._draw_maps(cloud.source.template, self._maps_draft)
-        function = self._result.predict_patch
-        return engine.apply("Predicting", "out-of-fold", function, cloud, FEATURE_HALO)
+        function, known = self._result.predict_patch, self._drawn.passes.known
+        return engine.apply("Predicting", "out-of-fold", function, cloud, FEATURE_HALO, *known)
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         return found | residual_fields(found["error_mm"], fields["c2c_mm"])

@@ -7,6 +7,11 @@ from pointsure.acceptance.loa import LEVELS
 from pointsure.acceptance.tally import Level
 
 METHOD_NAMES = {"nsa": "NSA-MC dropout", "mc": "MC dropout", "softmax": "Softmax"}
+REGION_BASES = {
+    "measured": "measured",
+    "estimated": "estimated bound",
+    "internal": "noise and drift",
+}
 ERROR_SCORES = (
     ("rmse_mm", "Error: RMSE, mm", "mm"),
     ("mae_mm", "Error: mean miss, mm", "mm"),

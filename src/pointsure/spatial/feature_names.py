@@ -33,11 +33,20 @@ LAYERING = ("above_plane_m", "patch_offset_m", "patch_spread_m", "beyond_m", "be
 FULL = PAPER + SCALED + LAYERING
 SETS = {"paper": PAPER, "full": FULL}
 
-INPUT_FIELDS = {
+FROM_PASSES = {
+    "noise": "noise_mm",
+    "drift": "drift_across_mm",
+    "range": "range_m",
+    "incidence": "incidence_deg",
+}
+"""The optional inputs that the analysis of the passes gives, and the column of each."""
+
+INPUT_FIELDS: dict[str, tuple[str, ...]] = {
     "intensity": ("intensity",),
     "colour": ("red", "green", "blue"),
     "time": ("gps_time",),
     "pass": ("point_source_id",),
+    **dict.fromkeys(FROM_PASSES, ()),
 }
 """The optional inputs of an error model, and the fields that each needs."""
 

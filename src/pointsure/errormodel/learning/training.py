@@ -31,6 +31,8 @@ class Training:
     error_weight: float = 1.0
     bound_weight: float = 1.0
     """How much of the trees' prediction is kept, from 0 to 1. The rest is a constant."""
+    drift_mm: float = 0.0
+    """The drift along the normal that its distances already hold, as a root mean square."""
 
     @property
     def bound_gains(self) -> bool:
@@ -45,7 +47,11 @@ class Training:
 
 
 def train(
-    sample: Sample, settings: ModelSettings, names: Sequence[str], gap_mm: float | None = None
+    sample: Sample,
+    settings: ModelSettings,
+    names: Sequence[str],
+    gap_mm: float | None = None,
+    drift_mm: float = 0.0,
 ) -> tuple[Estimator, Training]:
     """Learn from the sample of the pairs ``names``. Score by leaving out each pair, or region."""
     whole, several = CrossFit(sample, settings), len(names) > 1
@@ -65,7 +71,7 @@ def train(
         run_fits("Learning", [whole.fits(1)], settings)
         trials = map_in_threads(region_trial, REGIONS)
         names = [f"region {region + 1}" for region in REGIONS]
-    estimator, importance, *weights = whole.learn()
+    estimator, importance, error_weight, bound_weight = whole.learn()
     over_cut = float(np.mean(sample.distance_mm >= settings.cut_mm))
     if over_cut > 0.2:
         warn(
@@ -76,7 +82,9 @@ def train(
     shares = {feature_names(settings)[column]: float(importance[column]) for column in leading}
     held_out = summarise("pairs" if several else "regions", names, trials, settings.cut_mm)
     pairs = int(sample.pair.max()) + 1
-    training = Training(len(sample), pairs, over_cut, held_out, shares, gap_mm, *weights)
+    training = Training(
+        len(sample), pairs, over_cut, held_out, shares, gap_mm, error_weight, bound_weight, drift_mm
+    )
     if training.caution:
         warn(training.caution)
     return estimator, training

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pointsure.acceptance.conformity import Conformity, estimated_types
+from pointsure.acceptance.internal import excess_mm
 from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.modelfile import replaceable
@@ -20,11 +21,20 @@ from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.formats.source import Source
 from pointsure.jobs.common.pipeline import JobStep
+from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.features import NEIGHBOURS, warn_if_few
 
 FEATURE_HALO = Halo(NEIGHBOURS)
+
+
+def require_inputs(settings: ModelSettings, scan: Source, passes: FindPasses) -> None:
+    """Refuse a scan that lacks an input of the model. Tell ``passes`` what it must measure."""
+    sampling.require_inputs(settings, scan.template)
+    passes.needs_noise |= bool(settings.pass_columns)
+    if {"range", "incidence"} & set(settings.inputs):
+        passes.require_scanner()
 
 
 class DrawSample(JobStep):
@@ -38,11 +48,13 @@ class DrawSample(JobStep):
         self,
         scan: Source,
         matches: MatchPoints,
+        passes: FindPasses,
         settings: ModelSettings,
         size: int | None = None,
         optional: bool = False,
     ) -> None:
-        sampling.require_inputs(settings, scan.template)
+        require_inputs(settings, scan, passes)
+        self.passes = passes
         self.matches, self.learning = matches, settings.on(choose_device(settings.device))
         self.reads, self.settings = settings.input_fields, {"model": self.learning}
         self._size, self._optional = size or settings.sample_size, optional
@@ -53,10 +65,15 @@ class DrawSample(JobStep):
             return
         self.matches.record.check.require_sound(cloud.source.name, self.matches.record.name)
         share = sampling.share_for(self._size, self.matches.matched)
-        draw, known = partial(sampling.draw, self.learning, share), self.matches.results
-        drawn = engine.apply("Describing a sample", "sample", draw, cloud, FEATURE_HALO, known)
+        draw = partial(sampling.draw, self.learning, share)
+        known = self.matches.results, *self.passes.known
+        drawn = engine.apply("Describing a sample", "sample", draw, cloud, FEATURE_HALO, *known)
         self.sample = sampling.Sample.of(drawn.joined())[: self._size]
         sampling.require_enough(len(self.sample), cloud.source.name)
+
+    def drift_mm(self) -> float:
+        """The drift of the matched points, which the model learns as part of their error."""
+        return self.passes.drift_mm(tile["status"] == MATCHED for tile in self.matches.results)
 
 
 class LearnErrorModel(JobStep):
@@ -74,24 +91,31 @@ class LearnErrorModel(JobStep):
             return
         drawn, matches = self.drawn, self.drawn.matches
         names, gap_mm = [cloud.source.name], matches.record.gap_mm
-        estimator, training = train(drawn.sample, drawn.learning, names, gap_mm)
+        estimator, training = train(drawn.sample, drawn.learning, names, gap_mm, drawn.drift_mm())
         self.model = TrainedErrorModel(estimator, matches.matching, training)
         if self._draft:
             self.model.save(self._draft)
 
 
 class EstimateErrors(EvidenceStep):
-    """Gives every point its error and its bound, by a stored model or by one just learned."""
+    """Gives every point its error and its bound, by a stored model or by one just learned.
+
+    Drift beyond what the model learned widens the bound.
+    """
 
     def __init__(
-        self, scan: Source, model: TrainedErrorModel | LearnErrorModel, tolerance_mm: float | None
+        self,
+        scan: Source,
+        model: TrainedErrorModel | LearnErrorModel,
+        passes: FindPasses,
+        tolerance_mm: float | None,
     ) -> None:
         warn_if_few(scan.name, scan.point_count)
-        self._given, self._tolerance_mm = model, tolerance_mm
+        self._given, self._passes, self._tolerance_mm = model, passes, tolerance_mm
         self.writes = estimated_types(tolerance_mm)
         self._entries: dict[str, Any] = {"training": None, "applicability": None}
         if isinstance(model, TrainedErrorModel):
-            sampling.require_inputs(model.settings, scan.template)
+            require_inputs(model.settings, scan, passes)
             self.reads = model.settings.input_fields
             self.settings = {"model": model.settings, "matching": model.matching}
 
@@ -101,7 +125,10 @@ class EstimateErrors(EvidenceStep):
             return None
         model = self._given.model if isinstance(self._given, LearnErrorModel) else self._given
         name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
-        results = engine.apply("Predicting", name, function, cloud, FEATURE_HALO)
+        results = engine.apply(
+            "Predicting", name, function, cloud, FEATURE_HALO, *self._passes.known
+        )
+        self._drifts_mm = self._passes.drift_mm(), model.training.drift_mm
         tiles: Iterable[Fields] = results
         if isinstance(self._given, LearnErrorModel):
             matches = self._given.drawn.matches
@@ -114,7 +141,10 @@ class EstimateErrors(EvidenceStep):
         return results
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        return self.conformity.fields(found, fields.get("c2c_mm")) if self.conformity else {}
+        if not self.conformity:
+            return {}
+        beyond_mm = excess_mm(fields, *self._drifts_mm) if self._drifts_mm[0] else None
+        return self.conformity.fields(found, fields.get("c2c_mm"), beyond_mm)
 
     def summary(self) -> dict[str, Any]:
         return self._entries

@@ -37,6 +37,10 @@ _FAMILIES = {
     "brightness": "Brightness",
     "time_|visit_": "Agreement between visits",
     "pass_": "Agreement between passes",
+    "noise_mm": "Noise of its pass",
+    "drift_": "Drift of its pass",
+    "range_m": "Range from the scanner",
+    "incidence_deg": "Angle of incidence",
 }
 
 

@@ -10,8 +10,8 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         return None
     rescans = list(zip(findings.rescans, summary.regions, strict=False))
     pins = {
-        basis: {tag: region for tag, region in rescans if region.basis == basis}
-        for basis in ("measured", "estimated")
+        name: {tag: region for tag, region in rescans if region.basis in bases}
+        for name, bases in (("measured", ["measured"]), ("estimated", ["estimated", "internal"]))
     }
     return {"figures": summary.figures, "pins": pins}
 

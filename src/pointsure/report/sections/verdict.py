@@ -10,6 +10,7 @@ from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
 from pointsure.report.text.change import answer
+from pointsure.report.text.sections.passes import outcome
 from pointsure.report.words import count, level_reached
 from pointsure.summaries.accuracy import AccuracySummary
 from pointsure.summaries.study import ValidateSummary
@@ -31,6 +32,8 @@ def headline(findings: Findings) -> Headline | None:
         return _validated(validated)
     if findings.changed:
         return Headline(*answer(findings.changed))
+    if findings.adjusted:
+        return Headline(*outcome(findings.adjusted))
     if findings.accuracy:
         return _assessed(findings.accuracy, findings)
     if labels := findings.labels:
@@ -81,6 +84,12 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
             f"95% of the measured points lie within {within}: LOA{measured.loa}.", unasked
         )
     applicability = findings.assessed.applicability if findings.assessed else None
+    if applicability is None and findings.assessed and (bound := summary.figures.bound):
+        least = f"{mm(bound.median_mm)} mm"
+        return Headline(
+            f"By the scan’s own noise and drift, a typical point’s 95% bound is at least {least}.",
+            f"{findings.assessed.caveat} {unasked}",
+        )
     if applicability is None:
         detail = "Nothing was measured against a reference, and no error model was used."
         return Headline("The accuracy of this scan cannot be stated.", detail, "undecided")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm
 from pointsure.report.text.layout import table
-from pointsure.report.words import place
+from pointsure.report.words import REGION_BASES, place
 from pointsure.summaries.accuracy import AccuracySummary
 
 _REGIONS = 5
@@ -15,9 +15,14 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
         yield from ["", f"Where to rescan, worst first ({len(summary.regions)} regions)"]
         rows = [["", "Centre", "Size (m)", "Points", "Mean (mm)"]]
         for region in summary.regions[:_REGIONS]:
-            basis = "estimated bound" if region.basis == "estimated" else "measured"
             size = " × ".join(f"{side:.2f}" for side in region.size_m)
             rows.append(
-                [basis, place(region.centre), size, f"{region.points:,}", mm(region.mean_value)]
+                [
+                    REGION_BASES[region.basis],
+                    place(region.centre),
+                    size,
+                    f"{region.points:,}",
+                    mm(region.mean_value),
+                ]
             )
         yield from table(rows)

@@ -22,7 +22,11 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
 
 def _sizes(figures: Figures) -> Iterator[str]:
     rows = [["In mm", "Points", "Mean", "Median", "RMSE", "95th pct", "Largest"]]
-    titles = ("Measured distance", "Estimated error", "Estimated 95% bound")
+    titles = (
+        "Measured distance",
+        "Estimated error",
+        "Estimated 95% bound" if figures.error else "95% bound, at least",
+    )
     for title, s in zip(titles, (figures.measured, figures.error, figures.bound), strict=True):
         if s:
             sizes = s.mean_mm, s.median_mm, s.rmse_mm, s.p95_mm, s.max_mm

@@ -25,4 +25,8 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
     ):
         if group.points:
             rows.append([title, f"{group.points:,}", percent(group.within_share)])
-    yield from ["", entry(verdict.result.upper(), verdict.reason), *table(rows, " " * 11)]
+    yield from [
+        "",
+        entry(verdict.result.upper(), verdict.reason),
+        *table(rows, " " * 11) * (len(rows) > 1),
+    ]

@@ -1,0 +1,1 @@
+"""Closing the gaps that the ties show, and scoring the result."""
