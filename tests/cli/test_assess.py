@@ -16,7 +16,7 @@ def test_the_output_is_the_input_with_its_results(site):
     assert np.array_equal(scan.xyz, output.xyz)
     assert all(np.array_equal(values, output.fields[name]) for name, values in scan.fields.items())
     new = [name for name in output.fields if name not in scan.fields]
-    assert new == ["c2c_mm", "unmatched", *ESTIMATES, "within_tolerance"]
+    assert new == ["c2c_mm", "unmatched", "noise_mm", "drift_mm", *ESTIMATES, "within_tolerance"]
     fields = output.fields
     assert (fields["error_p95_mm"] >= fields["error_mm"]).all()
     assert (fields["error_mm"] >= 0).all()
@@ -46,7 +46,7 @@ def test_the_saved_model_reproduces_the_estimates(site, tmp_path):
     again, first = pointsure.read(tmp_path / "o.ply").fields, pointsure.read(site.output).fields
     assert all(np.array_equal(again[name], first[name]) for name in ESTIMATES)
     assert "c2c_mm" not in again
-    assert "cannot see registration error, drift" in text
+    assert "cannot see registration error or scale" in text
     assert "Measured" not in text
     assert "Constant guess" in text
 

@@ -30,7 +30,7 @@ def folder(site, tmp_path, monkeypatch):
         ("assess cut.laz --model model.zip -o o.laz", "cut.laz"),
         ("assess nan.csv --model model.zip -o o.laz", "nan.csv"),
         ("assess scan.laz --model ref.laz -o o.laz", "not a pointsure model"),
-        ("assess scan.laz -o o.laz", "either --reference"),
+        ("assess scan.laz --passes strip -o o.laz", "no such field"),
         ("assess scan.laz --model model.zip --reference ref.laz -o o.laz", "either --reference"),
         ("assess scan.laz --model model.zip --features paper -o o.laz", "--features has no use"),
         ("assess scan.laz --model model.zip -o o.laz --tolerance-mm nan", "above 0"),

@@ -29,7 +29,7 @@ def scan(site):
 def test_python_learns_the_commands_model_from_any_order_of_points(site, scan, tmp_path):
     shuffled = scan.select(np.random.default_rng(0).permutation(len(scan)))
     with use_threads(1):
-        model = ErrorModel(sample_points=2000).fit(shuffled.xyz, pointsure.read(site.reference))
+        model = ErrorModel(sample_points=2000).fit(shuffled, pointsure.read(site.reference))
     model.save(tmp_path / "model.zip")
     # Without a tolerance, since that decides which doubled surfaces are matched.
     files = ["-o", tmp_path / "out.laz", "--save-model", tmp_path / "command.zip"]

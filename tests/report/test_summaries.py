@@ -67,7 +67,8 @@ def test_a_scan_alone_in_memory_gets_a_page_and_a_text(tmp_path, bound, judged):
     )
     cloud = pointsure.Cloud(np.random.default_rng(0).random((500, 3)), fields)
     write_report(summary, source_of(cloud), page := tmp_path / "r.html")
-    assert ("It cannot be decided" if judged else "cannot be stated") in text(page)
+    unjudged = "bound is at least" if bound else "cannot be stated"
+    assert ("It cannot be decided" if judged else unjudged) in text(page)
     assert list(viewed(page)["fields"]) == ["error_p95_mm" if bound else "judged_mm"]
     for words in (text(page), describe(summary)):
         assert not re.search(r"None|\bnan\b|model does not apply|Constant", words)

@@ -14,6 +14,7 @@ from pointsure.errormodel.applicability import INSIDE_SHARE
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.estimator import ESTIMATES, Estimator
 from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.stats.metrics import LEVEL
 
 Singles = NDArray[np.float32]
 
@@ -125,6 +126,9 @@ class Conformity:
         fields["loa"] = level_of(fields["error_p95_mm"])
         if self.tolerance_mm is not None:
             chance = self.calibration.probability(bound_mm, self.tolerance_mm, excess_mm)
+            if excess_mm is not None:  # It must still be 95% at the bound.
+                at_bound = self.calibration.probability(fields["error_p95_mm"], self.tolerance_mm)
+                chance = np.where(at_bound > LEVEL, at_bound, np.minimum(chance, at_bound))
             if measured_mm is not None:
                 chance = np.where(np.isnan(measured_mm), chance, measured_mm <= self.tolerance_mm)
             fields["within_tolerance"] = chance

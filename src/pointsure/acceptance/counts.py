@@ -30,7 +30,7 @@ class VerdictCounts:
     def __init__(self, tolerance_mm: float, conformity: Conformity | None = None) -> None:
         self._tolerance_mm, self._conformity = tolerance_mm, conformity
         self._estimating = self._measuring = False
-        self._drift_checked = 0
+        self._no_overlap = 0
         self._points, self._within = np.zeros(4, np.int64), np.zeros(4)
         self._least = self._most = 0.0
 
@@ -39,7 +39,7 @@ class VerdictCounts:
         chance = fields["within_tolerance"]
         self._estimating |= "applicable" in fields
         self._measuring |= "c2c_mm" in fields
-        self._drift_checked += int(np.isfinite(fields.get("drift_mm", ())).sum())
+        self._no_overlap += int(np.isnan(fields.get("drift_mm", ())).sum())
         nothing = np.full_like(chance, np.nan)
         unseen_mm = nothing if unseen_mm is None else unseen_mm
         measured, unseen = ~np.isnan(fields.get("c2c_mm", nothing)), ~np.isnan(unseen_mm)
@@ -80,8 +80,9 @@ class VerdictCounts:
             evidence.insert(0, self._evidence(groups, far_off))
         else:
             groups = PointGroups()
-        # An estimate cannot see drift, but the scan's own overlap can.
-        if evidence[0].basis != "measured" and 2 * self._drift_checked < self._points.sum():
+        # An estimate cannot see drift, but the scan's own overlap can, if it has enough.
+        checked = evidence[-1].basis == "internal" and 2 * self._no_overlap < self._points.sum()
+        if evidence[0].basis != "measured" and not checked:
             unchecked = list(dict.fromkeys(["drift", *unchecked]))
         return decide(
             self._tolerance_mm, evidence, groups, objections=objections, unchecked=unchecked

@@ -1,6 +1,6 @@
 """The bounded sample from which drift is found.
 
-It is drawn by row number from the points in input order, so tiles have no bearing on it.
+It is drawn by a hash of the coordinates, so neither tiles nor the points' order bear on it.
 """
 
 import math
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointsure.align.passes.cells import Floats, cell_keys, chosen, number_keys
+from pointsure.align.passes.cells import Floats, cell_keys, chosen
 from pointsure.core.cloud import Fields
 
 Chunks = Callable[[], Iterable[tuple[Floats, Fields]]]
@@ -18,6 +18,7 @@ Chunks = Callable[[], Iterable[tuple[Floats, Fields]]]
 MAX_PASSES = 2000
 EVEN_POINTS = 500_000
 _MAX_POINTS = 3_000_000
+_SAME_POINT_M = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +71,14 @@ def draw_blocks(chunks: Chunks, count: int, even: Sample, cell_m: float) -> Samp
 def _draw(
     chunks: Chunks, share: float, narrow: Callable[[Floats], np.ndarray | slice]
 ) -> tuple[Floats, Fields]:
-    points, parts, start = [], [], 0
+    points, parts = [], []
     for xyz_m, fields in chunks():
-        rows = np.flatnonzero(chosen(np.arange(start, start := start + len(xyz_m)), share, 0))
+        xyz_m = np.require(xyz_m, requirements="CW")  # Another layout would be compiled anew.
+        rows = np.flatnonzero(chosen(cell_keys(xyz_m, _SAME_POINT_M), share, 0))
         rows = rows[narrow(xyz_m.take(rows, axis=0))]
         points.append(xyz_m.take(rows, axis=0))
         parts.append({name: values[rows] for name, values in fields.items()})
     xyz_m = np.concatenate(points)
-    numbers = number_keys(cell_keys(xyz_m, 1e-7))[0]
-    rows = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    rows = np.unique(cell_keys(xyz_m, _SAME_POINT_M), return_index=True)[1]
     joined = {name: np.concatenate([part[name] for part in parts])[rows] for name in parts[0]}
     return xyz_m.take(rows, axis=0), joined

@@ -44,8 +44,13 @@ def chunks_with_files(
         yield chunk
 
 
-def find_passes(scan: Source, offer: Offer | None = None, needs_noise: bool = False) -> Analysis:
-    """Read the scan once or twice, in bounded memory. It needs no tiles."""
+def find_passes(
+    scan: Source, offer: Offer | None = None, needs_noise: bool = False, count: int | None = None
+) -> Analysis:
+    """Read the scan once or twice, in bounded memory. It needs no tiles.
+
+    ``count`` is the number of points that are not withheld, if that is known.
+    """
     offer = offer or offer_of(scan)
     names, used = offer.fields, Selection(skip=WITHHELD)
 
@@ -55,7 +60,7 @@ def find_passes(scan: Source, offer: Offer | None = None, needs_noise: bool = Fa
             yield chunk.xyz_m, {name: chunk.fields[name] for name in names}
 
     with stage("Comparing its passes"):
-        return analyse(chunks, scan.point_count, offer, needs_noise)
+        return analyse(chunks, count or scan.point_count, offer, needs_noise)
 
 
 def with_file_numbers(cloud: TiledCloud) -> TiledCloud:
@@ -102,7 +107,7 @@ class FindPasses(EvidenceStep):
         self._needs_scanner = self.needs_noise = True
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets | None:
-        self.analysis = find_passes(cloud.source, self.offer, self.needs_noise)
+        self.analysis = find_passes(cloud.source, self.offer, self.needs_noise, cloud.point_count)
         if model := self.analysis.model:
             if self._needs_scanner and not model.scanner.is_known:
                 raise InputError(
