@@ -12,6 +12,7 @@ from pointsure.core.errors import PointsureError, PointsureWarning
 if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
+    from pointsure.jobs.adjust import adjust
     from pointsure.jobs.assess import assess
     from pointsure.jobs.change import change
     from pointsure.jobs.common.result import Result
@@ -30,6 +31,7 @@ _HOMES = {
     "Cloud": "core.cloud",
     "ErrorModel": "jobs.error_model",
     "Result": "jobs.common.result",
+    "adjust": "jobs.adjust",
     "assess": "jobs.assess",
     "change": "jobs.change",
     "distance": "jobs.distance",
@@ -51,6 +53,7 @@ __all__ = [
     "Result",
     "Segmenter",
     "__version__",
+    "adjust",
     "assess",
     "change",
     "compute_features",

@@ -10,6 +10,7 @@ import typer
 
 from pointsure._version import __version__
 from pointsure.cli import assess, clouds, segment, study
+from pointsure.cli.adjust import adjust
 from pointsure.cli.change import change
 from pointsure.cli.demo import demo
 from pointsure.cli.info import info
@@ -44,6 +45,7 @@ def _options(
 
 app.command()(demo)
 app.command(cls=TakesSeveral)(assess.assess)
+app.command()(adjust)
 app.command(cls=TakesPairs)(assess.train)
 app.command(cls=TakesSeveral)(study.validate)
 app.command(cls=TakesSeveral)(study.explain)

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from pointsure.cli import options as o
+from pointsure.cli.adjust import PASSES
 from pointsure.cli.groups import LEARNING, MATCHING, READING_A_PAIR, RUNNING, with_options
 from pointsure.cli.terminal import call_job
 
 
-@with_options(MATCHING, LEARNING, READING_A_PAIR, RUNNING)
+@with_options(PASSES, MATCHING, LEARNING, READING_A_PAIR, RUNNING)
 def assess(
     context: Context,
     scan: o.Scan,
@@ -24,6 +25,8 @@ def assess(
     **options: Any,
 ) -> None:
     """Give every point its error in mm and a 95% bound, and the scan a verdict.
+
+    A scan alone shows its noise, and the drift between its passes. That can only fail it.
 
     With --reference, the error is measured where the reference reaches, learned there and predicted
     everywhere. With --model it is only predicted.
@@ -51,7 +54,7 @@ def distance(
     call_job(context, "distance")
 
 
-@with_options(MATCHING, LEARNING, READING_A_PAIR, RUNNING)
+@with_options({"passes": PASSES["passes"]}, MATCHING, LEARNING, READING_A_PAIR, RUNNING)
 def train(
     context: Context,
     pair: Annotated[

@@ -12,6 +12,7 @@ from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, as_path, start_run
 from pointsure.jobs.error_model import ErrorModel
 from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
+from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import AssessSummary
@@ -22,6 +23,8 @@ def assess(
     *,
     reference: CloudLike | None = None,
     model: MaybePath | ErrorModel = None,
+    passes: str = "auto",
+    trajectory: MaybePath = None,
     tolerance_mm: float | None = None,
     output: MaybePath = None,
     report: MaybePath = None,
@@ -33,6 +36,7 @@ def assess(
     """Give every point its error in mm and a 95% bound, and the scan a verdict.
 
     A cloud is a path, several paths, a ``Cloud``, a ``Result``, or an (n, 3) array in metres.
+    A scan alone shows its noise, and the drift between its ``passes``.
     With a ``reference`` the error is measured where that reaches, learned there and predicted
     everywhere. With a ``model`` it is only predicted. Nothing is written unless ``output``,
     ``report`` or ``save_model`` names a file. The other ``options`` are those of
@@ -42,20 +46,29 @@ def assess(
     _check_evidence(bool(reference), model, save_model, options)
     settings = Options.of(options, "matching", "model")
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
-    with start_run("assess", threads, scan=given, reference=reference, model=stored) as run:
+    files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
+    with start_run("assess", threads, scan=given, reference=reference, **files) as run:
         trained = model._fitted() if isinstance(model, ErrorModel) else None
         trained = TrainedErrorModel.load(stored[0]) if stored else trained
         source = given.open(settings.reading)
 
-        steps: list[JobStep] = []
+        alone = not (reference or trained)
+        own = MeasurePasses(source, passes, as_path(trajectory), tolerance_mm, alone)
+        steps: list[JobStep] = [own]
         if reference:
             matching = settings.matching.for_tolerance(tolerance_mm)
             measured = MeasureDistances(source, reference, matching, settings.reading)
-            drawn = DrawSample(source, measured, settings.model, optional=not save_model)
+            drawn = DrawSample(source, measured, own, settings.model, optional=not save_model)
             learned = LearnErrorModel(drawn, as_path(save_model))
-            steps += [measured, drawn, learned, EstimateErrors(source, learned, tolerance_mm)]
+            steps = [
+                measured,
+                own,
+                drawn,
+                learned,
+                EstimateErrors(source, learned, own, tolerance_mm),
+            ]
         if trained:
-            steps.append(EstimateErrors(source, trained, tolerance_mm))
+            steps.append(EstimateErrors(source, trained, own, tolerance_mm))
         steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
 
         return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)
@@ -64,7 +77,7 @@ def assess(
 def _check_evidence(
     has_reference: bool, model: object, save_model: MaybePath, options: dict[str, Any]
 ) -> None:
-    if has_reference == (model is not None):
+    if has_reference and model is not None:
         raise InputError("Give either --reference, to measure and learn, or a saved --model.")
     if save_model and not has_reference:
         raise InputError("--save-model needs --reference: without one, nothing is learned.")

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from pointsure.formats.units import Frame
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
+from pointsure.summaries.adjustment import AdjustSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import EvaluateSummary, PredictSummary
 from pointsure.summaries.run import Summary
@@ -27,6 +28,7 @@ class Findings:
     ) -> None:
         self.summaries = summaries
         self.assessed, self.validated = self.of(AssessSummary), self.of(ValidateSummary)
+        self.adjusted = self.of(AdjustSummary)
         self.accuracy = accuracy = self.assessed or self.of(DistanceSummary)
         self.errors = accuracy or self.validated
         """The job that measured or estimated errors, whichever it was."""

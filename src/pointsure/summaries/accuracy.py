@@ -7,6 +7,7 @@ from pointsure.acceptance.conformity import Applicability
 from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
+from pointsure.align.passes.record import PassesRecord
 from pointsure.compare.overlap import Overlap
 from pointsure.errormodel.learning.training import Training
 from pointsure.formats.units import Frame
@@ -27,6 +28,7 @@ class AssessSummary(Summary):
     training: Training | None = None
     applicability: Applicability | None = None
     """Both are None if no error model was used."""
+    passes: PassesRecord | None = None
     verdict: Verdict | None
     regions: list[Rescan]
     written: list[Path]

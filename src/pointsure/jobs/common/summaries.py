@@ -10,6 +10,7 @@ from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
 from pointsure.jobs.common.run import summary_path
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
+from pointsure.summaries.adjustment import AdjustSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.run import SUMMARY_VERSION, Summary
@@ -18,6 +19,7 @@ from pointsure.summaries.study import ValidateSummary
 _MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
+    "adjust": AdjustSummary,
     "validate": ValidateSummary,
     "distance": DistanceSummary,
     "change": ChangeSummary,

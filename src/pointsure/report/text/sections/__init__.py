@@ -1,10 +1,11 @@
 """The sections of the text of ``assess`` and ``distance``, in their order."""
 
-from pointsure.report.text.sections import inputs, levels, regions, sizes, training, verdict
+from pointsure.report.text.sections import inputs, levels, passes, regions, sizes, training, verdict
 
 SECTIONS = (
     training.caution,
     inputs.lines,
+    passes.lines,
     sizes.lines,
     levels.lines,
     training.lines,
