@@ -63,7 +63,7 @@ def folder(site, tmp_path, monkeypatch):
         ("distance scan.laz --reference ref.laz --method mesh -o o.laz", "no triangles"),
         ("distance scan.laz --reference floor.obj --method c2c -o o.laz", "--method mesh"),
         ("features empty.laz -o o.laz", "empty.laz is empty"),
-        ("filter scan.laz -o o.laz", "Say what to keep"),
+        ("filter scan.laz -o o.laz --invert", "needs a rule"),
         ("filter scan.laz -o o.laz --tolerance-mm 5", "pointsure assess"),
         ("filter scan.laz -o o.laz --min-confidence 90", "0 to 1"),
         ("filter scan.laz -o o.laz --classes wall", "whole numbers"),

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from pointsure.cli import options as o
-from pointsure.cli.groups import READING, RUNNING, option, with_options
+from pointsure.cli.groups import DELIVERY, READING, RUNNING, option, with_options
 from pointsure.cli.terminal import call_job
 
 _SOURCES = "What tells the passes apart: auto, none, file, time or the name of a field."
@@ -18,7 +18,7 @@ PASSES = {
 }
 
 
-@with_options(PASSES, READING, RUNNING)
+@with_options(PASSES, DELIVERY, READING, RUNNING)
 def adjust(
     context: Context, scan: o.Scan, output: o.Output, report: o.Report = None, **options: Any
 ) -> None:

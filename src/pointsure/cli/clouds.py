@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
 
-from pointsure.cli.groups import FEATURES, READING, RUNNING, with_options
-from pointsure.cli.options import ClassField, Clouds, Columns, Json, Output, Threads, Units
+from pointsure.cli.groups import FEATURES, FIELDS, RASTER, READING, RUNNING, with_options
+from pointsure.cli.options import ClassField, Clouds, Json, Output, Threads
 from pointsure.cli.parsing import codes_from
 from pointsure.cli.terminal import call_job, run_job
 
@@ -13,15 +13,24 @@ if TYPE_CHECKING:
     from pointsure.summaries.files import FilterSummary
 
 
-@with_options(FEATURES, READING, RUNNING)
+@with_options(FEATURES, FIELDS, RASTER, READING, RUNNING)
 def features(context: Context, cloud: Clouds, output: Output, **options: Any) -> None:
     """Write the geometric features of every point."""
     call_job(context, "features")
 
 
+@with_options(FIELDS, RASTER, READING, {"threads": (Threads, None), "as_json": (Json, False)})
 def filter_points(
     cloud: Clouds,
     output: Output,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CONDITION",
+            help='Keep the points that meet this, as in "c2c_mm <= 15" or "2 < z < 3". '
+            "May be repeated.",
+        ),
+    ] = None,
     tolerance_mm: Annotated[
         float | None,
         Option(help="Keep points within this: by the measured distance, or else by the bound."),
@@ -35,15 +44,13 @@ def filter_points(
     ] = None,
     class_field: ClassField = None,
     invert: Annotated[bool, Option("--invert", help="Keep the other points instead.")] = False,
-    units: Units = None,
-    columns: Columns = None,
-    threads: Threads = None,
-    as_json: Json = False,
+    **options: Any,
 ) -> None:
-    """Keep the points that are within a tolerance, confidently labelled, or of given classes."""
+    """Keep the points that meet every rule. With no rule, convert the cloud or join its files."""
+    as_json, threads = options.pop("as_json"), options.pop("threads")
 
     def job() -> "FilterSummary":
-        from pointsure.jobs.common.options import Reading
+        from pointsure.jobs.common.options import Options
         from pointsure.jobs.filter import Rules, filter_points
 
         rules = Rules(
@@ -51,8 +58,9 @@ def filter_points(
             min_confidence=min_confidence,
             classes=codes_from("--classes", classes),
             class_field=class_field,
+            where=tuple(where or ()),
             invert=invert,
         )
-        return filter_points(cloud, output, rules, Reading(units, columns))
+        return filter_points(cloud, output, rules, Options.of(options))
 
     run_job(job, as_json, threads)

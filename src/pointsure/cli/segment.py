@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from pointsure.cli import segment_options as o
-from pointsure.cli.groups import RUNNING, with_options
+from pointsure.cli.groups import DELIVERY, RUNNING, with_options
 from pointsure.cli.options import ClassNames, Output, Report
 from pointsure.cli.parsing import TakesSeveral, class_names_from, codes_from
 from pointsure.cli.terminal import run_job
@@ -53,7 +53,7 @@ def train(
 
 
 @app.command()
-@with_options(o.PREDICTING, o.COMMON, RUNNING)
+@with_options(o.PREDICTING, DELIVERY, o.COMMON, RUNNING)
 def predict(
     cloud: Annotated[Path, Argument(help="The cloud to label, or a folder of its tiles.")],
     model: o.Model,

@@ -7,7 +7,15 @@ from typer import Context, Option
 
 from pointsure.cli import options as o
 from pointsure.cli.adjust import PASSES
-from pointsure.cli.groups import LEARNING, MATCHING, READING_A_PAIR, RUNNING, SAMPLING, with_options
+from pointsure.cli.groups import (
+    DELIVERY,
+    LEARNING,
+    MATCHING,
+    READING_A_PAIR,
+    RUNNING,
+    SAMPLING,
+    with_options,
+)
 from pointsure.cli.terminal import call_job
 from pointsure.errormodel.settings import SHAP_POINTS
 from pointsure.stats.settings import BLOCK_M, FOLDS, MAX_FOLDS
@@ -15,7 +23,7 @@ from pointsure.stats.settings import BLOCK_M, FOLDS, MAX_FOLDS
 _PAPER_PRESET = {"preset": (LEARNING["preset"][0], "paper")}
 
 
-@with_options(LEARNING, _PAPER_PRESET, MATCHING, PASSES, READING_A_PAIR, RUNNING)
+@with_options(LEARNING, _PAPER_PRESET, MATCHING, PASSES, DELIVERY, READING_A_PAIR, RUNNING)
 def validate(
     context: Context,
     scan: o.Scan,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.errors import InputError
+from pointsure.core.errors import FieldError, InputError
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
 
@@ -17,6 +17,7 @@ STATION = "point_source_id"
 NO_STATION = -1
 FILE = " file"
 """Where a step asks for it, the place of each point's file among the inputs. It is not written."""
+_AXES = ("x", "y", "z")
 NORMALS = ("nx", "ny", "nz")
 WITHHELD = "withheld"
 """LAS's flag for points that are not to be used. They stay in the output, and take no part."""
@@ -78,6 +79,18 @@ class Cloud:
 
     def __len__(self) -> int:
         return len(self.xyz)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and (name in self.fields or name in _AXES)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """Return a field; or ``x``, ``y`` or ``z``, in the cloud's own units."""
+        if not isinstance(name, str):
+            raise FieldError("A cloud takes a field's name. To pick points, call select(rows).")
+        if name not in self:
+            known = ", ".join([*_AXES, *self.fields])
+            raise FieldError(f"{self.name} has no field {name!r}. Choose from {known}.")
+        return self.fields[name] if name in self.fields else self.xyz[:, _AXES.index(name)]
 
     @property
     def metres_per_unit(self) -> NDArray[np.float64]:

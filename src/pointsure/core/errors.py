@@ -15,6 +15,12 @@ class SettingError(InputError):
     """Its message starts with the setting's name, which the command spells as an option."""
 
 
+class FieldError(InputError, KeyError):
+    """A cloud has no field of that name."""
+
+    __str__ = InputError.__str__  # KeyError's would put the message in quotes.
+
+
 class ModelError(PointsureError):
     """A model is damaged, too new, of the wrong kind or not yet trained."""
 

@@ -1,7 +1,7 @@
-"""Keeping the points that are good enough to model from."""
+"""Keeping the points that meet some rules. With no rule, it converts the cloud."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +15,10 @@ from pointsure.core.errors import InputError, check_positive
 from pointsure.core.notices import stage, warn
 from pointsure.core.threads import prefetch
 from pointsure.formats.files import check_output, list_clouds, open_cloud, open_writer
-from pointsure.jobs.common.options import Reading
+from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.run import start_run
+from pointsure.jobs.conditions import Condition
+from pointsure.jobs.delivery.deliverer import Deliverer
 from pointsure.summaries.files import FilterSummary
 from pointsure.summaries.inputs import CloudRecord
 
@@ -31,11 +33,13 @@ class Rules:
     min_confidence: float | None = None
     classes: tuple[int, ...] = ()
     class_field: str | None = None
+    where: tuple[str, ...] = ()
     invert: bool = False
 
     def __post_init__(self) -> None:
-        if self.tolerance_mm is None and self.min_confidence is None and not self.classes:
-            raise InputError("Say what to keep: --tolerance-mm, --min-confidence or --classes.")
+        limited = self.tolerance_mm is not None or self.min_confidence is not None
+        if self.invert and not (limited or self.classes or self.where):
+            raise InputError("--invert needs a rule to turn round. Give one, such as --where.")
         if self.tolerance_mm is not None:
             check_positive("tolerance_mm", self.tolerance_mm)
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
@@ -43,43 +47,39 @@ class Rules:
 
 
 def filter_points(
-    paths: Sequence[Path], output: Path, rules: Rules, reading: Reading
+    paths: Sequence[Path], output: Path, rules: Rules, options: Options
 ) -> FilterSummary:
-    files = list_clouds(paths)
+    files, reading = list_clouds(paths), options.reading
     with start_run("filter", cloud=files) as run:
         draft = run.main_output(output)
         source = open_cloud(files, units=reading.units, columns=reading.columns)
-        class_field = ClassField(source.template, rules.class_field)
-        _check_fields(source.template, rules)
-        check_output(output, source, {})
-        kept, estimated, failing = 0, 0, Counter[str]()
+        chooser = _Chooser(source.template, rules)
+        deliverer = Deliverer(run, options.delivery, source, {})
+        check_output(output, *deliverer.narrowed(source, {}))
         with (
             stage("Filtering", source.point_count) as advance,
-            open_writer(draft, source, {}) as writer,
+            open_writer(draft, *deliverer.narrowed(source, {})) as writer,
         ):
             for chunk in prefetch(source.chunks(_CHUNK_POINTS)):
-                faults = _faults(chunk, rules, class_field)
-                failing.update({cause: int(rows.sum()) for cause, rows in faults.items()})
-                chosen = chunk.select(np.any(list(faults.values()), axis=0) == rules.invert)
-                kept += len(chosen)
-                if rules.tolerance_mm is not None:
-                    estimated += len(chosen) - int(
-                        np.isfinite(chosen.fields.get("c2c_mm", ())).sum()
-                    )
-                writer.write(chosen)
+                writer.write(chooser.choose(chunk))
                 advance(len(chunk))
-        if not kept:
+
+        def kept_again(size: int, _: Collection[str]) -> Iterator[Cloud]:
+            return map(_Chooser(source.template, rules).choose, source.chunks(size))
+
+        deliverer.write_raster(source, kept_again)
+        if not chooser.kept:
             warn(f"No point of {source.name} is kept, so {output} is empty.")
         summary = FilterSummary(
-            run=run.record(**vars(rules), reading=reading),
+            run=run.record(**vars(rules), **deliverer.settings, reading=reading),
             cloud=CloudRecord.of(source),
-            kept=kept,
-            kept_by_estimate=estimated * ("error_p95_mm" in source.template.fields),
-            failing=dict(failing),
-            class_field=class_field.name if rules.classes else None,
+            kept=chooser.kept,
+            kept_by_estimate=chooser.unmeasured * ("error_p95_mm" in source.template.fields),
+            failing=dict(chooser.failing),
+            class_field=chooser.class_field.name if rules.classes else None,
             written=run.outputs.paths,
         )
-        return run.finish(summary)
+        return run.finish(deliverer.write_tables(summary))
 
 
 def _check_fields(cloud: Cloud, rules: Rules) -> None:
@@ -97,19 +97,37 @@ def _check_fields(cloud: Cloud, rules: Rules) -> None:
             )
 
 
-def _faults(chunk: Cloud, rules: Rules, class_field: ClassField) -> dict[str, NDArray[np.bool_]]:
-    faults = {}
-    if rules.tolerance_mm is not None:
-        sizes_mm = deciding_mm(chunk.fields)
-        faults["over_tolerance"] = sizes_mm > np.float32(rules.tolerance_mm)
-        faults["accuracy_unknown"] = np.isnan(sizes_mm)
-    if rules.min_confidence is not None:
-        if (chunk.fields["confidence"] > 1).any():
-            raise InputError(
-                f"The confidence field of {chunk.name} runs past 1, so it is not pointsure's. "
-                "Run `pointsure segment predict` on it first."
-            )
-        faults["doubtful_label"] = ~(chunk.fields["confidence"] >= rules.min_confidence)
-    if rules.classes:
-        faults["other_class"] = ~np.isin(class_field.codes(chunk), rules.classes)
-    return faults
+class _Chooser:
+    """Applies the rules to each chunk, and counts."""
+
+    def __init__(self, template: Cloud, rules: Rules) -> None:
+        self._rules, self.class_field = rules, ClassField(template, rules.class_field)
+        _check_fields(template, rules)
+        self._conditions = [Condition(text, template) for text in rules.where]
+        self.kept, self.unmeasured, self.failing = 0, 0, Counter[str]()
+
+    def choose(self, chunk: Cloud) -> Cloud:
+        if faults := self._faults(chunk):
+            self.failing.update({cause: int(rows.sum()) for cause, rows in faults.items()})
+            chunk = chunk.select(np.any(list(faults.values()), axis=0) == self._rules.invert)
+        self.kept += len(chunk)
+        if self._rules.tolerance_mm is not None:
+            self.unmeasured += len(chunk) - int(np.isfinite(chunk.fields.get("c2c_mm", ())).sum())
+        return chunk
+
+    def _faults(self, chunk: Cloud) -> dict[str, NDArray[np.bool_]]:
+        rules, faults = self._rules, {}
+        if rules.tolerance_mm is not None:
+            sizes_mm = deciding_mm(chunk.fields)
+            faults["over_tolerance"] = sizes_mm > np.float32(rules.tolerance_mm)
+            faults["accuracy_unknown"] = np.isnan(sizes_mm)
+        if rules.min_confidence is not None:
+            if (chunk.fields["confidence"] > 1).any():
+                raise InputError(
+                    f"The confidence field of {chunk.name} runs past 1, so it is not pointsure's. "
+                    "Run `pointsure segment predict` on it first."
+                )
+            faults["doubtful_label"] = ~(chunk.fields["confidence"] >= rules.min_confidence)
+        if rules.classes:
+            faults["other_class"] = ~np.isin(self.class_field.codes(chunk), rules.classes)
+        return faults | {each.text: ~each.holds(chunk) for each in self._conditions}

@@ -1,4 +1,4 @@
-"""The summaries of ``info``, ``features``, ``filter`` and ``report``."""
+"""The summaries of ``info``, ``features``, ``filter``, ``export`` and ``report``."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +58,12 @@ class FilterSummary(Summary):
     failing: dict[str, int]
     """The points that fail each rule. One point may fail several."""
     class_field: str | None
+    written: list[Path]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSummary(Summary):
+    cloud: CloudRecord
     written: list[Path]
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pointsure._version import __version__
+from pointsure.core.errors import SetupError
 from pointsure.core.plain import plain
+from pointsure.summaries.tables import tables_of
 
 SUMMARY_VERSION = 1
 
@@ -42,3 +44,15 @@ class Summary:
         """Return exactly what ``--json`` prints, in JSON's own types."""
         entries: dict[str, Any] = plain(self)
         return entries
+
+    def tables(self) -> dict[str, dict[str, list[Any]]]:
+        """Return every table by its name, as columns. They are what ``--tables`` writes."""
+        return tables_of(self)
+
+    def to_pandas(self) -> dict[str, Any]:
+        """Return every table by its name, as a pandas ``DataFrame``."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise SetupError("to_pandas needs pandas. Run `pip install pandas`.") from error
+        return {name: pandas.DataFrame(table) for name, table in self.tables().items()}

@@ -21,8 +21,11 @@ _ROWS_AT_ONCE = 20_000
 
 def write_table(draft: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a small table. None and NaN are empty cells."""
-    with writing(draft), draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
+    csv.writer(lines := io.StringIO()).writerows(map(_cell, row) for row in (header, *rows))
+    text = lines.getvalue()
+    # Without a byte order mark, Excel takes UTF-8 for the local code page and garbles names.
+    with writing(draft):
+        draft.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace"))
 
 
 def unguarded(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The text for ``info``, ``features``, ``filter`` and ``report``."""
+"""The text for ``info``, ``features``, ``filter``, ``export`` and ``report``."""
 
 import json
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 from pointsure.report.text.layout import entry, scan_entry, table, wrote
 from pointsure.summaries.files import (
     CloudInfo,
+    ExportSummary,
     FeaturesSummary,
     FilterSummary,
     ModelInfo,
@@ -89,7 +90,8 @@ def _described(summary: FeaturesSummary) -> Iterator[str]:
 def _filtered(summary: FilterSummary) -> Iterator[str]:
     total = summary.cloud.points
     yield f"Kept {summary.kept:,} of {total:,} points ({summary.kept / max(total, 1):.1%})."
-    rows = [[_FAULTS[cause], f"{count:,}"] for cause, count in summary.failing.items()]
+    failing = summary.failing.items()
+    rows = [[_FAULTS.get(cause, f"Not {cause}"), f"{count:,}"] for cause, count in failing]
     yield from table(rows)
     if summary.class_field:
         yield f"Classes are from the field {summary.class_field}."
@@ -98,6 +100,11 @@ def _filtered(summary: FilterSummary) -> Iterator[str]:
 
         yield f"{summary.kept_by_estimate:,} of those kept have no measurement, only an estimate."
         yield BLIND_SPOT
+    yield from wrote(summary.written)
+
+
+def _exported(summary: ExportSummary) -> Iterator[str]:
+    yield entry("Cloud", f"{summary.cloud.name}: {summary.cloud.points:,} points")
     yield from wrote(summary.written)
 
 
@@ -111,5 +118,6 @@ TEXTS = {
     ModelInfo: _model,
     FeaturesSummary: _described,
     FilterSummary: _filtered,
+    ExportSummary: _exported,
     ReportSummary: _reported,
 }

@@ -1,0 +1,1 @@
+"""What a GIS opens: GeoTIFF rasters and GeoPackage layers."""

@@ -1,0 +1,55 @@
+"""A cloud's horizontal CRS, as GeoTIFF and GeoPackage state it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.crs import Georeference, from_wkt, is_known, parts, same_system, to_wkt
+from pointsure.core.errors import SettingError
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    wkt: str
+    epsg: int | None
+    """Only if the code means this very system, with its unit."""
+    geographic: bool
+
+
+def system_of(cloud: Cloud) -> System | None:
+    """A unit that overrides the CRS's own is part of it, or else a GIS would misplace the data."""
+    wkt = to_wkt(Georeference.of(cloud)) or ""
+    if (plain := parts(wkt)[0]) is None or not is_known(plain):
+        return None
+    # Unlike ``plain``, this keeps a shift to WGS 84, by which a local datum finds its place.
+    whole = CRS.from_wkt(wkt)
+    whole = (whole.sub_crs_list or [whole])[0].to_2d()
+    try:
+        text = whole.to_wkt("WKT1_GDAL")
+    except CRSError:
+        text = whole.to_wkt()
+    return System(plain.name, text, plain.to_2d().to_epsg(), plain.is_geographic)
+
+
+def with_crs(cloud: Cloud, crs: str) -> Cloud:
+    """Give a CRS to a cloud that states none. Nothing is reprojected, so it must fit the cloud."""
+    crs = re.sub(r"^\s*(?=\d+\s*$)", "EPSG:", crs)
+    given, own = parts(crs)[0], parts(cloud.crs or "")[0]
+    if given is None:
+        raise SettingError(f"crs is {crs[:60]!r}, which is no known CRS. Give one like EPSG:2154.")
+    if own and is_known(own) and not same_system(own, given):
+        raise SettingError(
+            f"crs is {given.name}, but {cloud.name} states {own.name}. Nothing is reprojected "
+            "here, so leave the option out."
+        )
+    unit, own_unit = from_wkt(crs).horizontal_unit, cloud.horizontal_unit or "metre"
+    if unit != own_unit:
+        raise SettingError(
+            f"crs is {given.name}, whose unit is the {unit}, but that of {cloud.name} is taken to "
+            f"be the {own_unit}. Give the right CRS, or the right --units."
+        )
+    return replace(cloud, crs=crs, horizontal_unit=unit)

@@ -1,0 +1,1 @@
+"""What goes out beside the points: chosen fields, a raster, GIS layers and tables."""

@@ -1,0 +1,100 @@
+"""The deliveries of one run: checked and reserved before the work, and written after it."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pointsure.core.notices import warn
+from pointsure.formats.gis.geopackage import has_places, write_geopackage
+from pointsure.formats.gis.system import system_of, with_crs
+from pointsure.formats.source import Source
+from pointsure.formats.text.table import write_table
+from pointsure.jobs.common.run import AnySummary, Run
+from pointsure.jobs.delivery.fields import left_out
+from pointsure.jobs.delivery.settings import Delivery
+from pointsure.summaries.run import Summary
+from pointsure.summaries.tables import OVERVIEW
+
+NewFields = Mapping[str, DTypeLike]
+
+
+class Deliverer:
+    """``new`` are the fields that the job adds to the ``scan``."""
+
+    def __init__(self, run: Run, delivery: Delivery, scan: Source, new: NewFields) -> None:
+        self._run, self._outputs, self._delivery = run, run.outputs, delivery
+        self.left_out = left_out(delivery, scan.template, new)
+        self.settings: dict[str, Any] = {"left_out": sorted(self.left_out)} if self.left_out else {}
+        """For the summary. Of these, only ``left_out`` bears on the points that are written."""
+        if delivery.raster or delivery.geopackage:
+            template = with_crs(scan.template, delivery.crs) if delivery.crs else scan.template
+            self._system = system_of(template)
+            if self._system is None:
+                warn(f"{scan.name} states no CRS, so a GIS cannot place it on a map. Give --crs.")
+        if delivery.raster:
+            from pointsure.jobs.delivery import raster
+
+            _ = scan.template.metres_per_unit  # Degrees are refused.
+            fields = scan.template.fields | {name: np.empty(0, new[name]) for name in new}
+            self._bands = raster.choose_bands(delivery.raster_fields, fields, new or fields)
+            if delivery.cell_m:
+                raster.check_size(scan, delivery.cell_m)
+        if delivery.tables:
+            self._outputs.add_folder(Path(delivery.tables))
+        paths = delivery.raster, delivery.geopackage, delivery.tables and self._table_path(OVERVIEW)
+        self._raster, self._layers, self._overview = (
+            self._outputs.add(Path(path)) if path else None for path in paths
+        )
+
+    def narrowed(self, source: Source, new: NewFields) -> tuple[Source, NewFields]:
+        """Return what a writer is to be opened with. It may then be given whole chunks."""
+        if not self.left_out:
+            return source, new
+        narrow, fields = copy(source), source.template.fields
+        kept = {name: fields[name] for name in fields if name not in self.left_out}
+        narrow.template = replace(source.template, fields=kept)
+        return narrow, {name: new[name] for name in new if name not in self.left_out}
+
+    def write_raster(self, points: Source, chunks: Any = None) -> None:
+        """Draw all the ``points``, with their new fields; or only those that ``chunks`` gives."""
+        if self._raster:
+            from pointsure.jobs.delivery.raster import write_raster
+
+            given = chunks or points.chunks, self._bands, self._delivery.cell_m, self._system
+            cell_m = write_raster(self._raster, points.template, *given)
+            self.settings |= {"raster_fields": list(map(str, self._bands)), "cell_m": cell_m}
+
+    def write_tables(self, summary: AnySummary, of: Summary | None = None) -> AnySummary:
+        """Write the tables of the summary, or ``of`` another. Return it with all files listed."""
+        if not (self._layers or self._overview):
+            return summary
+        tables = (of or summary).tables()
+        if self._layers:
+            layers = {name: table for name, table in tables.items() if has_places(table)}
+            if not layers:
+                warn(f"This job has no regions or points, so {self._delivery.geopackage} is empty.")
+            write_geopackage(self._layers, layers, self._system)
+        if self._overview:
+            paths = {name: self._table_path(name) for name in tables}
+            for name, table in tables.items():
+                draft = self._overview if name == OVERVIEW else self._outputs.add(paths[name])
+                write_table(draft, list(table), zip(*table.values(), strict=True))
+            self._warn_of_old_tables()
+        record = replace(summary.run, warnings=list(self._run.warnings))
+        changes: dict[str, Any] = {"run": record, "written": self._outputs.paths}
+        return replace(summary, **changes)
+
+    def _table_path(self, name: str) -> Path:
+        return Path(self._delivery.tables or "", f"{name}.csv")
+
+    def _warn_of_old_tables(self) -> None:
+        overview = self._table_path(OVERVIEW)
+        ours = {path.resolve() for path in self._outputs.paths}
+        others = [p.name for p in overview.parent.glob("[!.]*.csv") if p.resolve() not in ours]
+        if others and overview.exists():
+            warn(f"In {overview.parent}, these are not from this run: {', '.join(sorted(others))}.")

@@ -1,0 +1,108 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+from support import plane, refusal, run, run_json
+
+import pointsure
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("job").mkdir()
+    for name, height_m in {"a": 0.002, "b": 0.02, "reference": 0}.items():
+        pointsure.write(pointsure.Cloud(plane(20, 0.05, height_m)), f"job/{name}.las")
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Stop at each job's door, and keep what it was given."""
+    found = []
+
+    def keep(context, name, **changed):
+        found.append(context.params | changed)
+
+    monkeypatch.setattr("pointsure.cli.assess.call_job", keep)
+    return found
+
+
+def saved(text, encoding="utf-8"):
+    Path("job/s.toml").write_text(text, encoding)
+    return "--settings", "job/s.toml"
+
+
+def test_typed_options_override_a_section_which_overrides_the_top():
+    top = "scan = 'a.las'\nreference = 'ref*.las'\noutput = 'o.las'\ntolerance-mm = 1\n"
+    own = "[distance]\nTolerance_mm = 5\nkeep-unmatched = true\n[segment.predict]\nviews = 2\n"
+    settings = saved((top + own).replace("\n", "\r\n"), "utf-8-sig")
+    summary = run_json("distance", *settings)
+    assert (summary["verdict"]["tolerance_mm"], summary["scan"]["name"]) == (5, "job/a.las")
+    assert summary["run"]["settings"]["matching"]["keep_unmatched"]
+    typed = ["job/b.las", "--tolerance-mm", 10, "--unset", "keep-unmatched"]
+    summary = run_json("distance", *settings, *typed, code=1)
+    assert (summary["verdict"]["tolerance_mm"], summary["scan"]["name"]) == (10, "job/b.las")
+    assert not summary["run"]["settings"]["matching"]["keep_unmatched"]
+
+
+def test_saved_settings_repeat_a_failing_run_from_another_folder(monkeypatch):
+    job = ["job/b.las", "--reference", "job/reference.las", "-o", 'o "ü".las', "--method", "plane"]
+    first = run_json("distance", *job, "--tolerance-mm", 5, "--save-settings", "job/s.toml", code=1)
+    monkeypatch.chdir("job")
+    again = run_json("distance", "--settings", "s.toml", code=1)
+    assert again["run"]["settings"] == first["run"]["settings"]
+    assert again["run"]["output"] == first["run"]["output"] | {"path": '../o "ü".las'}
+    assert "reach-m" not in tomllib.loads(Path("s.toml").read_text("utf-8"))["distance"]
+
+
+def test_pairs_and_lists_go_out_and_come_back(calls):
+    text = "pair = [['a', 'b'], ['c', 'd']]\noutput = 'm.zip'\ninputs = ['intensity', 'colour']"
+    run("train", *saved(text), "--save-settings", "again.toml")
+    run("train", "--settings", "again.toml")
+    assert calls[0] == calls[1]
+    assert [list(map(str, pair)) for pair in calls[0]["pair"]][1] == ["job/c", "job/d"]
+    assert calls[0]["inputs"] == "intensity,colour"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("tolerence-mm = 5", "key tolerence-mm, which `pointsure distance` does not know. Did you"),
+        ("min-confidence = 0.9", "It belongs under [filter]"),
+        ("[distance]\n[filter]\ninvret = true", "key invret"),
+        ("[distanse]\nreach-m = 1", "section distanse"),
+        ("[filter]\ninvert = true", "no section [distance]"),
+        ("[segment]\nseed = 1", "[segment.train]"),
+        ("method = 'c2c'\ndistance-method = 'plane'", "has both"),
+        ("settings = 'other.toml'", "key settings"),
+        ("reach-m = 1,5", "line 1"),
+        ("reach-m = 'far'", "It is set in job/s.toml"),
+        ("reach-m = true", "Give it a number"),
+        ("keep-unmatched = 'no'", "true or false"),
+        ('report = "C:\\new\\report.html"', "single quotes"),
+        ("report = ['a.html', 'b.html']", "one path"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(tmp_path, text, cause):
+    job = ["distance", "job/a.las", "--reference", "job/reference.las", "-o", "o.las"]
+    assert cause in refusal(*job, *saved(text), folder=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--save-settings job/s.toml", "never overwritten"),
+        ("--save-settings job/b.las", "End it in .toml"),
+        ("--save-settings new.toml --reach-m -1", "above 0"),
+        ("--unset reach-m", "does not set"),
+        ("--reference job/a.las job/b.las", "unclear what job/b.las is"),
+    ],
+)
+def test_nothing_is_saved_after_a_refusal(tmp_path, words, cause):
+    settings = saved("scan = 'a.las'\nreference = 'reference.las'\noutput = 'o.las'")
+    assert cause in refusal("distance", *settings, *words.split(), folder=tmp_path)
+
+
+def test_every_command_takes_settings():
+    assert run_json("info", *saved("[info]\ncloud = ['a.las', 'b.las']"))["points"] == 800
+    assert "--save-settings" in run("segment", "evaluate", "--help").stdout
