@@ -13,12 +13,15 @@ from pointsure.cli import assess, clouds, segment, study
 from pointsure.cli.adjust import adjust
 from pointsure.cli.change import change
 from pointsure.cli.demo import demo
+from pointsure.cli.export import export
 from pointsure.cli.info import info
 from pointsure.cli.parsing import TakesPairs, TakesSeveral
 from pointsure.cli.report import report
+from pointsure.cli.settings import WithSettings
 from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit
 
 app = typer.Typer(
+    cls=WithSettings,
     help="How far to trust each point of a 3D laser scan.",
     no_args_is_help=True,
     add_completion=False,
@@ -53,6 +56,7 @@ app.command(cls=TakesSeveral)(assess.distance)
 app.command()(change)
 app.command()(clouds.features)
 app.command()(report)
+app.command()(export)
 app.command()(info)
 app.command("filter")(clouds.filter_points)
 app.add_typer(segment.app)

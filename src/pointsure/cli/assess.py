@@ -7,11 +7,11 @@ from typer import Context, Option
 
 from pointsure.cli import options as o
 from pointsure.cli.adjust import PASSES
-from pointsure.cli.groups import LEARNING, MATCHING, READING_A_PAIR, RUNNING, with_options
+from pointsure.cli.groups import DELIVERY, LEARNING, MATCHING, READING_A_PAIR, RUNNING, with_options
 from pointsure.cli.terminal import call_job
 
 
-@with_options(PASSES, MATCHING, LEARNING, READING_A_PAIR, RUNNING)
+@with_options(PASSES, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING)
 def assess(
     context: Context,
     scan: o.Scan,
@@ -36,7 +36,7 @@ def assess(
     call_job(context, "assess")
 
 
-@with_options(MATCHING, READING_A_PAIR, RUNNING)
+@with_options(MATCHING, DELIVERY, READING_A_PAIR, RUNNING)
 def distance(
     context: Context,
     scan: o.Scan,

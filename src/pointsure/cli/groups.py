@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -86,6 +87,31 @@ READING = {"units": (o.Units, None), "columns": (o.Columns, None)}
 READING_A_PAIR = READING | {
     "reference_units": option(str | None, None, "The reference's unit, if not that of --units.")
 }
+FIELDS = {
+    "fields": option(
+        str | None,
+        None,
+        "Write only these fields, as in standard,c2c_mm,u_*. The word input means all that the "
+        "input has.  [default: all]",
+    ),
+    "drop_fields": option(str | None, None, "Write all fields but these."),
+}
+RASTER = {
+    "raster": option(Path | None, None, "Write a GeoTIFF of the points, seen from above: .tif."),
+    "raster_fields": option(
+        str | None,
+        None,
+        "Its bands, as in c2c_mm,c2c_mm:max,z,density. A statistic is mean, min, max, rms, count "
+        "or mode.  [default: the main field]",
+    ),
+    "cell_m": option(float | None, None, "The side of its cells.  [default: for about 16 points]"),
+    "crs": option(str | None, None, "The CRS for a GIS, if the cloud has none, as in EPSG:2154."),
+}
+TABLES = {
+    "geopackage": option(Path | None, None, "Write regions and check points for a GIS: .gpkg."),
+    "tables": option(Path | None, None, "Write every table of the summary to this folder, as CSV."),
+}
+DELIVERY = FIELDS | RASTER | TABLES
 RUNNING = {
     "threads": (o.Threads, None),
     "tile_points": (o.TilePoints, TILE_POINTS),

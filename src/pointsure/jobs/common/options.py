@@ -8,6 +8,7 @@ from pointsure.compare.settings import MatchSettings
 from pointsure.core.errors import InputError
 from pointsure.engine.settings import Tiling
 from pointsure.errormodel.settings import ModelSettings
+from pointsure.jobs.delivery.settings import Delivery
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,18 @@ class Reading:
 class Options:
     reading: Reading = field(default_factory=Reading)
     tiling: Tiling = field(default_factory=Tiling)
+    delivery: Delivery = field(default_factory=Delivery)
     matching: MatchSettings = field(default_factory=MatchSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
 
     @classmethod
     def of(cls, given: Mapping[str, Any], *groups: str) -> "Options":
-        """Sort keyword arguments into reading, tiling and the other ``groups`` that a job takes."""
+        """Sort keyword arguments into the groups of all jobs, and the other ``groups`` of one."""
         left, made = {name: value for name, value in given.items() if value is not None}, {}
         if isinstance(left.get("inputs"), str):
             words = left["inputs"].lower().replace("color", "colour").replace(",", " ").split()
             left["inputs"] = tuple(word for word in words if word != "none")
-        for group in ("reading", "tiling", *groups):
+        for group in ("reading", "tiling", "delivery", *groups):
             own = {name: left.pop(name) for name in cls.names(group) if name in left}
             made[group] = cls.__annotations__[group](**own)
         if left:

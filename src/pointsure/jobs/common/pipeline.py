@@ -22,6 +22,7 @@ from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.result import Points, Result
 from pointsure.jobs.common.run import AnySummary, MaybePath, Run, Table, as_path
+from pointsure.jobs.delivery.deliverer import Deliverer
 
 
 class JobStep(Step):
@@ -63,8 +64,9 @@ def run_steps(
         step.reserve(run.outputs)
     report_draft = run.report_output(as_path(report))
     new = _merged(step.writes for step in steps)
+    deliverer = Deliverer(run, options.delivery, scan, new)
     if output:
-        check_output(output, scan, new, largest_class=largest_class)
+        check_output(output, *deliverer.narrowed(scan, new), largest_class=largest_class)
     warn_of_stale(scan.template, [name for step in steps for name in step.outdates], new)
     settings = _merged(step.settings for step in steps) | {"reading": options.reading}
 
@@ -73,21 +75,25 @@ def run_steps(
         cloud, results = examine(engine, scan, steps, skip, keep=True)
         new = _merged(step.writes for step in steps)
         # Once a large cloud is written, that file takes the place of the work folder.
-        in_output = bool(output) and engine.on_disk(scan)
+        in_output = bool(output) and engine.on_disk(scan) and not deliverer.left_out
+        layout = deliverer.narrowed(cloud.source, new)
+        keep = bool(report_draft or options.delivery.raster) or not in_output
         with ExitStack() as stack:
-            opened = draft and open_writer(draft, cloud.source, new, largest_class=largest_class)
+            opened = draft and open_writer(draft, *layout, largest_class=largest_class)
             write = stack.enter_context(opened).write if opened else None
-            after = engine.finish(cloud, results, write, keep=bool(report_draft) or not in_output)
+            after = engine.finish(cloud, results, write, keep)
+        deliverer.write_raster(after)
 
         entries = _merged(step.summary() for step in steps)
         tables = {name: make() for name, make in table_makers.items()}
         summary = summarise(
-            run=run.record(**settings),
+            run=run.record(**settings, **deliverer.settings),
             scan=describe_cloud(cloud),
             frame=describe_frame(scan.template),
             written=run.outputs.paths,
             **entries,
         )
+        summary = deliverer.write_tables(summary)
         if report_draft:
             from pointsure.jobs.report import write_report
 
@@ -97,7 +103,7 @@ def run_steps(
             return Result(summary, cache(partial(_reopen, output.resolve(), scan)), tables)
         if engine.on_disk(scan):
             engine.hand_over(after)
-        return Result(summary, partial(Points, cloud.source, after, new, largest_class), tables)
+        return Result(summary, partial(Points, layout[0], after, layout[1], largest_class), tables)
 
 
 def examine(
