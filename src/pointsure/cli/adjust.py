@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from pointsure.cli import options as o
+from pointsure.cli.check_points import CONTROL
 from pointsure.cli.groups import DELIVERY, READING, RUNNING, option, with_options
 from pointsure.cli.terminal import call_job
 
@@ -18,7 +19,7 @@ PASSES = {
 }
 
 
-@with_options(PASSES, DELIVERY, READING, RUNNING)
+@with_options(PASSES, CONTROL, DELIVERY, READING, RUNNING)
 def adjust(
     context: Context, scan: o.Scan, output: o.Output, report: o.Report = None, **options: Any
 ) -> None:
@@ -26,5 +27,7 @@ def adjust(
 
     Every field is kept, and the corrections are listed in OUTPUT.corrections.csv. If the passes
     cannot be improved, or there are none, it says so and moves nothing.
+
+    With --control-points, the whole scan is then moved onto those, rigidly.
     """
     call_job(context, "adjust")

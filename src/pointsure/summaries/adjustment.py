@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointsure.acceptance.check_points.record import ControlRecord
 from pointsure.align.passes.record import PassesRecord
 from pointsure.formats.units import Frame
 from pointsure.summaries.inputs import CloudRecord
@@ -17,4 +18,5 @@ class AdjustSummary(Summary):
     """Of the scan as it was given."""
     moved: bool
     """Whether any pass was moved against the others."""
+    control_points: ControlRecord | None = None
     written: list[Path]

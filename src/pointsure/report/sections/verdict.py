@@ -70,6 +70,8 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
         passes, fails = ("meets", "does not meet")
         if verdict.basis == "estimated":
             passes, fails = "is estimated to meet", "is estimated not to meet"
+        if verdict.result == "pass" and "horizontal position" in verdict.unchecked:
+            tolerance += ", vertically only"
         sentence = {
             "pass": f"The scan {passes} {tolerance}.",
             "fail": f"The scan {fails} {tolerance}.",
@@ -83,6 +85,11 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
         return Headline(
             f"95% of the measured points lie within {within}: LOA{measured.loa}.", unasked
         )
+    if findings.assessed and (checked := findings.assessed.check_points) and checked.count:
+        sentence = (
+            f"At {count(checked.count)} check point(s), the RMSE is {mm(checked.rmse_mm)} mm."
+        )
+        return Headline(sentence, f"{checked.usibd} {unasked}")
     applicability = findings.assessed.applicability if findings.assessed else None
     if applicability is None and findings.assessed and (bound := summary.figures.bound):
         least = f"{mm(bound.median_mm)} mm"

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from pointsure.report.text.layout import entry, scan_entry, wrote
-from pointsure.report.text.sections import passes
+from pointsure.report.text.sections import check_points, passes
 from pointsure.summaries.adjustment import AdjustSummary
 
 
 def _adjusted(summary: AdjustSummary) -> Iterator[str]:
     yield scan_entry(summary.scan, summary.frame)
     yield from passes.describe(summary.passes)
-    yield from [
-        "",
-        entry("ADJUSTED" if summary.moved else "UNCHANGED", " ".join(passes.outcome(summary))),
-    ]
+    if summary.control_points:
+        yield from check_points.control_lines(summary.control_points)
+    title = "ADJUSTED" if summary.moved or summary.control_points else "UNCHANGED"
+    yield from ["", entry(title, " ".join(passes.outcome(summary)))]
     yield from wrote(summary.written)
 
 

@@ -90,6 +90,12 @@ def _named(names: list[str], count: int) -> str:
 
 def outcome(summary: AdjustSummary) -> tuple[str, str]:
     """What ``adjust`` did, and what to make of it."""
+    if control := summary.control_points:
+        mended = "The passes were made to agree, and the" if summary.moved else "The"
+        return (
+            f"{mended} scan was held to {control.count} control point(s).",
+            "Only other points can show how right it is now.",
+        )
     if summary.moved:
         return (
             f"The passes were moved by {mm(summary.passes.drift_rms_mm)} mm RMS.",

@@ -1,0 +1,1 @@
+"""From the residuals at check points to figures, a verdict and statements of accuracy."""

@@ -1,0 +1,129 @@
+"""The share of a scan's points within a tolerance, from the residuals in one direction.
+
+A point's error is the error of the surface there, which check points sample, plus its own noise
+and drift. The surface's error is taken as normal. The share is found for a lattice of the means
+and spreads that the residuals allow, each as likely as the next (a generalised pivotal quantity).
+Its 5th and 95th percentiles are the limits, so a pass or a fail is each given at 95% confidence.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betaincinv, chdtri, ndtr, ndtri
+
+from pointsure.acceptance.verdict import Result, result_of
+from pointsure.core.cloud import Fields
+from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import LEVEL
+from pointsure.stats.residuals import Sample
+
+FEWEST_TO_PASS = 2.5
+"""The residuals must be worth about three independent points."""
+
+_RISK = 0.05
+_SPREAD_LEVELS, _MEAN_LEVELS = (np.outer([1, 89], np.arange(144)) % 144 + 0.5) / 144
+"""A Fibonacci lattice, which fills the unit square evenly with few points."""
+_OWN_LEVELS = (np.arange(100) + 0.5) / 100
+_ADDED = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 150, 200)
+
+
+class OwnErrors:
+    """Draws errors about the surface from each point's noise and drift, in bounded memory."""
+
+    def __init__(self, point_count: int) -> None:
+        self._share, self._random = 200_000 / point_count, np.random.default_rng(0)
+        self._drawn_mm, self._flat = [np.empty(0)], [np.empty(0, bool)]
+
+    def add(self, fields: Fields) -> None:
+        size = len(fields["noise_mm"])
+        rows = np.linspace(0, size, math.ceil(self._share * size), endpoint=False).astype(np.intp)
+        noise_mm = np.hypot(fields["noise_mm"][rows], fields["unexplained_mm"][rows])
+        drift_mm = np.nan_to_num(fields["drift_across_mm"][rows])
+        self._drawn_mm.append(abs(drift_mm + noise_mm * self._random.standard_normal(len(rows))))
+        self._flat.append(fields["flat"][rows] != 0)
+
+    def sizes_mm(self, local_mm: Floats) -> tuple[Floats, Floats]:
+        """Return the least and the most that the errors may be, each as equally likely sizes.
+
+        Noise is measured where the scan is flat, and only predicted elsewhere. ``local_mm`` comes
+        from the scatter at the check points, which also shows a doubling that no pass explains.
+        """
+        drawn_mm, flat = np.concatenate(self._drawn_mm), np.concatenate(self._flat)
+        known = np.isfinite(drawn_mm)
+        if not (known & flat).any():
+            return local_mm, local_mm
+        every_mm, flat_mm = (np.quantile(drawn_mm[at], _OWN_LEVELS) for at in (known, known & flat))
+        return np.minimum(every_mm, flat_mm), np.maximum(every_mm, local_mm)
+
+    @staticmethod
+    def from_noise(noise_mm: Floats) -> Floats:
+        return np.sqrt(np.mean(noise_mm**2)) * ndtri((1 + _OWN_LEVELS) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    sample: Sample
+    """The residuals, in millimetres."""
+    error_mm: float
+    """The standard error of one residual, from the survey and from the fit of the surface."""
+    least_own_mm: Floats
+    most_own_mm: Floats
+    """The sizes of the points' own errors. A fail rests on the first, and a pass on the second."""
+    far_off: float = 0.0
+    """The share of the surveyed points that are too far from the scan to be measured."""
+
+    @property
+    def enough(self) -> bool:
+        return self.sample.count >= FEWEST_TO_PASS
+
+    def limits(self, tolerance_mm: float) -> tuple[float, float]:
+        sample, count = self.sample, self.sample.count
+        freedom, variance, mean_mm = count - 1, sample.variance, sample.mean
+        if not self.enough:  # So few cannot tell a bias from scatter.
+            freedom, variance, mean_mm = count, sample.mean_square, 0.0
+        variances = max(variance, self.error_mm**2) * freedom / chdtri(freedom, _SPREAD_LEVELS)
+        means_mm = mean_mm + self.enough * np.sqrt(variances / count) * ndtri(_MEAN_LEVELS)
+        real = (variances - self.error_mm**2).clip(0)  # A poor survey must not fail the scan.
+        most = np.quantile(_within(tolerance_mm, means_mm, real, self.least_own_mm), 1 - _RISK)
+        if not self.enough:
+            return 0.0, float(most)
+        least = np.quantile(_within(tolerance_mm, means_mm, variances, self.most_own_mm), _RISK)
+        # Errors need not be normal, so what was seen beyond the tolerance sets a limit too.
+        if beyond := count * sample.weights @ (abs(sample.values) > tolerance_mm):
+            least = min(least, betaincinv(max(count - beyond, 1e-9), beyond + 1, _RISK))
+        return float(min(least, self.seen(tolerance_mm), most)), float(most)
+
+    def result(self, tolerance_mm: float) -> Result:
+        return result_of(*self.limits(tolerance_mm))
+
+    def seen(self, tolerance_mm: float) -> float:
+        """The share if the site were just as the check points found it."""
+        each = _within(tolerance_mm, self.sample.values, np.zeros(1), self.most_own_mm)
+        return float(self.sample.weights @ each) * (1 - self.far_off)
+
+    def p95_mm(self) -> float:
+        own_mm = np.r_[self.most_own_mm, -self.most_own_mm]
+        sizes_mm = abs(self.sample.values[:, None] + own_mm).ravel()
+        order = np.argsort(sizes_mm)
+        shares = np.cumsum(self.sample.weights.repeat(len(own_mm))[order])
+        return float(sizes_mm[order[np.searchsorted(shares, LEVEL * shares[-1])]])
+
+    def more_needed(self, tolerance_mm: float) -> int | None:
+        """How many more well spread points would decide, if they were like these."""
+        for added in _ADDED:
+            count = self.sample.count + added
+            # Few points seldom show the whole spread, so the forecast is cautious.
+            if count >= 5 and self._with(count).result(tolerance_mm) != "undecided":
+                return added
+        return None
+
+    def _with(self, count: float) -> "Shares":
+        return replace(self, sample=replace(self.sample, count=count))
+
+
+def _within(tolerance_mm: float, means_mm: Floats, variances: Floats, own_mm: Floats) -> Floats:
+    centres_mm = means_mm[..., None] + np.r_[own_mm, -own_mm]
+    spreads_mm = np.sqrt(variances)[..., None] + 1e-9
+    upper, lower = ((limit - centres_mm) / spreads_mm for limit in (tolerance_mm, -tolerance_mm))
+    return (ndtr(upper) - ndtr(lower)).mean(-1)

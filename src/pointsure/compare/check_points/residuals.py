@@ -1,0 +1,124 @@
+"""The residual at each surveyed point: the scan minus the survey."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.compare.check_points.placing import Placement, heights_of_layers, on_scan
+from pointsure.compare.check_points.site import LEVEL_NZ, Site
+from pointsure.compare.check_points.surface import (
+    FAR_OFF,
+    OFF_SCAN,
+    REACH_M,
+    Surface,
+    surface_at,
+)
+from pointsure.formats.survey import Survey
+from pointsure.spatial.index import PointIndex
+from pointsure.spatial.normals import Orientation, face_viewpoints
+from pointsure.spatial.tree import Floats
+
+PICKED_OFF_SCAN = "the picked point is not on this scan"
+
+_BLUNDER_DEVIATIONS, _LEAST_BLUNDER_M, _FEWEST_FOR_A_MEDIAN = 4.5, 0.002, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Each array has a row for every surveyed point, which is NaN if it was not measured."""
+
+    survey: Survey
+    vectors_m: Floats
+    """From the surveyed point to the scan."""
+    axes: Floats
+    """The direction in which the residual is positive. It is vertical on ground and for a pair."""
+    normals: Floats
+    noise_m: Floats
+    """The scatter of the scan's points there."""
+    errors_m: Floats
+    """The standard error of the residual, as far as it comes from that scatter."""
+    reasons: list[str | None]
+    """Why a point was not measured."""
+
+    @property
+    def residuals_m(self) -> Floats:
+        return np.einsum("ij,ij->i", self.vectors_m, self.axes)
+
+    @property
+    def measured(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.vectors_m[:, 0])
+
+    @property
+    def kinds(self) -> NDArray[np.str_]:
+        """Each point is on "level" ground or a floor, on a "steep" surface, or a picked "pair"."""
+        level = np.where(abs(self.axes[:, 2]) == 1, "level", "steep")
+        return np.where(self.survey.paired, "pair", level)
+
+
+def measure(
+    index: PointIndex,
+    site: Site,
+    placement: Placement,
+    scanners_m: Callable[[Floats], Floats] | None = None,
+) -> Residuals:
+    """``scanners_m`` tells from where some places on the scan were seen, or gives NaN.
+
+    Without it, the residuals on walls have either sign.
+    """
+    survey, rise_m = placement.survey, np.array([0, 0, placement.rise_m])
+    vectors_m, normals = np.full((2, len(survey.ids), 3), np.nan)
+    noise_m, errors_m = np.full((2, len(survey.ids)), np.nan)
+    reasons: list[str | None] = [None] * len(survey.ids)
+
+    for row in np.flatnonzero(~survey.paired):
+        xyz_m = survey.xyz_m[row] + rise_m
+        found = surface_at(index, site, xyz_m)
+        if isinstance(found, Surface) and abs(found.gap_m) <= 1.05 * REACH_M:
+            normal = normals[row] = found.normal
+            along = np.array([0, 0, 1 / normal[2]]) if abs(normal[2]) >= LEVEL_NZ else normal
+            vectors_m[row] = rise_m + found.gap_m * along
+            noise_m[row], errors_m[row] = found.noise_m, found.error_m
+        elif isinstance(found, Surface):
+            reasons[row] = FAR_OFF
+        else:
+            under = found == OFF_SCAN and len(heights_of_layers(index, site, xyz_m[None])[0])
+            reasons[row] = FAR_OFF if under else found
+
+    fitted = np.flatnonzero(~np.isnan(noise_m))
+    normals = np.where(normals[:, 2:] < 0, -normals, normals)
+    if scanners_m and len(fitted):
+        found_m = (survey.xyz_m + vectors_m)[fitted]
+        normals[fitted] = _oriented(index, found_m, normals[fitted], scanners_m(found_m))
+    axes = np.where(abs(normals[:, 2:]) >= LEVEL_NZ, np.sign(normals) * [0, 0, 1], normals)
+    for row in np.flatnonzero(survey.paired):
+        if on_scan(index, site, survey.picked_m[row, None])[0]:
+            vectors_m[row], axes[row] = survey.picked_m[row] - survey.xyz_m[row], (0, 0, 1)
+            noise_m[row] = errors_m[row] = site.noise_m
+        else:
+            reasons[row] = PICKED_OFF_SCAN
+    return Residuals(survey, vectors_m, axes, normals, noise_m, errors_m, reasons)
+
+
+def find_blunders(residuals_m: Floats, noise_m: Floats) -> NDArray[np.bool_]:
+    """Flag residuals that stand far out from the others, and from the scan's noise there.
+
+    ``residuals_m`` is (n,), or (n, 3) to judge by each axis.
+    """
+    if not len(residuals_m):
+        return np.zeros(0, bool)
+    values_m = residuals_m.reshape(len(residuals_m), -1)
+    apart_m = abs(values_m - np.median(values_m, axis=0))
+    usual_m = 1.4826 * np.median(apart_m, axis=0) * (1 + 4 / len(values_m))
+    if len(values_m) < _FEWEST_FOR_A_MEDIAN:
+        apart_m, usual_m = abs(values_m), 2 * np.linalg.norm(values_m, axis=1).min()
+    floors_m = np.maximum(3 * noise_m, _LEAST_BLUNDER_M)[:, None]
+    return (apart_m > np.maximum(_BLUNDER_DEVIATIONS * usual_m, floors_m)).sum(1) > 0
+
+
+def _oriented(index: PointIndex, xyz_m: Floats, normals: Floats, viewpoints_m: Floats) -> Floats:
+    # Orienting the whole cloud takes seconds, and only walls with no known scanner need it.
+    if ((normals[:, 2] < LEVEL_NZ) & np.isnan(viewpoints_m[:, 0])).any():
+        normals = Orientation.of(index).orient(xyz_m, normals)
+    return face_viewpoints(xyz_m, normals, viewpoints_m)

@@ -1,0 +1,84 @@
+"""Holding a scan to control points."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from pointsure.acceptance.check_points.record import ControlRecord, list_points
+from pointsure.acceptance.tally import RESULT_FIELDS
+from pointsure.compare.check_points.control import fit_control
+from pointsure.compare.check_points.residuals import Residuals
+from pointsure.core.cloud import WITHHELD
+from pointsure.core.errors import InputError
+from pointsure.core.notices import stage, warn
+from pointsure.engine.cutting import Selection
+from pointsure.engine.runner import Engine
+from pointsure.formats.source import Source
+from pointsure.formats.survey import SurveyFormat
+from pointsure.jobs.common.pipeline import JobStep
+from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table
+
+
+class FitControl(JobStep):
+    """Call ``fit`` before the job's steps run, since they work on the scan as it is moved."""
+
+    outdates = RESULT_FIELDS
+
+    def __init__(
+        self, scan: Source, given: SurveyLike, columns: str | None, units: str | None
+    ) -> None:
+        stated = SurveyFormat(columns, units, "--control-point")
+        self._input = SurveyInput(given, stated, scan.template)
+        self._metres_per_unit = scan.template.metres_per_unit
+        self.settings = {"control_point_columns": columns, "control_point_units": units}
+        self.tables = {"control_points": lambda: points_table(self.record.points)}
+
+    @classmethod
+    def of(
+        cls, scan: Source, given: SurveyLike | None, columns: str | None, units: str | None
+    ) -> "FitControl | None":
+        if given is None and (columns or units):
+            option = f"--control-point-{'columns' if columns else 'units'}"
+            raise InputError(f"Without --control-points, {option} has no use. Leave it out.")
+        return None if given is None else cls(scan, given, columns, units)
+
+    def fit(self, engine: Engine, scan: Source) -> None:
+        cloud = engine.load(scan, Selection(skip=WITHHELD))
+        site, placement = self._input.place(engine, cloud)
+        survey = placement.survey
+        with stage("Measuring the control points"):
+            fit = fit_control(cloud.index, site, placement)
+        used = fit.after.measured & ~fit.blunders
+        if not used.any():
+            raise InputError(
+                f"No point of {survey.name} could be measured on the scan (the first: "
+                f"{fit.after.reasons[0]}). Give points on flat, open surfaces, or picked pairs."
+            )
+        unused = dict.fromkeys(np.flatnonzero(fit.blunders).tolist(), "left out of the fit")
+        for row in unused:
+            warn(f"The control point {survey.ids[row]} is a blunder, and is left out of the fit.")
+        self.matrix_m, centre_m = fit.matrix_m, site.weights @ site.xyz_m
+        shift_m = fit.matrix_m[:3] @ np.r_[centre_m, 1] - centre_m
+        if (size_m := np.linalg.norm(shift_m)) >= 1:
+            warn(f"The scan is moved by {size_m:,.2f} m. Check the datum and the geoid of both.")
+        self.record = ControlRecord(
+            name=survey.name,
+            columns=survey.columns,
+            units=survey.units,
+            points=list_points(fit.after, fit.blunders, unused, self._metres_per_unit),
+            count=int(used.sum()),
+            rmse_before_mm=_rmse_mm(fit.before, used),
+            rmse_after_mm=_rmse_mm(fit.after, used),
+            matrix_m=fit.matrix_m.tolist(),
+            shift_mm=(1000 * shift_m).tolist(),
+            turn_mrad=(1000 * Rotation.from_matrix(fit.matrix_m[:3, :3]).as_rotvec()).tolist(),
+            free=fit.free,
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return {"control_points": self.record}
+
+
+def _rmse_mm(found: Residuals, rows: np.ndarray) -> float:
+    return float(1000 * np.sqrt(np.nanmean((found.vectors_m[rows] ** 2).sum(1))))

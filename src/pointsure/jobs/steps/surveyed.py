@@ -1,0 +1,52 @@
+"""What check points and control points share: reading them, and finding them on the scan."""
+
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from pointsure.acceptance.check_points.record import SurveyedPoint
+from pointsure.compare.check_points.placing import Placement, place
+from pointsure.compare.check_points.site import SAMPLE_POINTS, Site, draw_sample
+from pointsure.core.cloud import Cloud
+from pointsure.engine.cutting import TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.formats.survey import Survey, SurveyFormat, read_survey
+from pointsure.jobs.common.run import Table
+
+SurveyLike = str | PathLike[str] | ArrayLike
+
+_COLUMNS = "id,x,y,z,kind,residual_mm,dx_mm,dy_mm,dz_mm,blunder,used,note"
+
+
+def survey_files(given: SurveyLike | None) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else []
+
+
+class SurveyInput:
+    """It is read at once, so that a bad file is refused before the scan is decoded."""
+
+    def __init__(self, given: SurveyLike, stated: SurveyFormat, scan: Cloud) -> None:
+        self._option = stated.option
+        if isinstance(given, str | PathLike):
+            self.readings = read_survey(Path(given), stated, scan)
+        else:
+            self.readings = [
+                Survey.of(given, f"The array of {stated.option[2:].replace('-', ' ')}s")
+            ]
+
+    def place(self, engine: Engine, cloud: TiledCloud) -> tuple[Site, Placement]:
+        draw = partial(draw_sample, SAMPLE_POINTS / cloud.point_count)
+        site = Site.of(cloud.index, engine.apply("Sampling", "site", draw, cloud).joined()["xyz_m"])
+        return site, place(cloud.index, site, self.readings, self._option)
+
+
+def points_table(points: list[SurveyedPoint]) -> Table:
+    rows = []
+    for each in points:
+        sizes_mm = [each.residual_mm, *each.vector_mm] if each.vector_mm else [None] * 4
+        cells = [size and round(size, 3) for size in sizes_mm]
+        flags = int(each.blunder), int(each.used)
+        rows.append([each.id, *each.xyz, each.kind, *cells, *flags, each.note])
+    return Table(_COLUMNS.split(","), rows)

@@ -1,0 +1,217 @@
+"""``assess --check-points`` and ``adjust --control-points``, on simulated ground and rooms."""
+
+import csv
+import re
+
+import numpy as np
+import pytest
+from rooms import room
+from support import refusal, run, run_json
+from surveys import ORIGIN, ground, on_ground, save, surveyed
+
+import pointsure
+from pointsure.acceptance.verdict import Evidence, decide
+from pointsure.core.cloud import Cloud, Station
+from pointsure.core.errors import InputError
+from pointsure.core.transforms import pose_matrix
+
+pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+
+SCAN, POINTS, UP = ground(12_000), surveyed(), np.array([0, 0, 1.0])
+US_FOOT = 1200 / 3937
+
+
+def assessed(points, tolerance_mm=25, scan=SCAN, **options):
+    return pointsure.assess(scan, check_points=points, tolerance_mm=tolerance_mm, **options).summary
+
+
+@pytest.fixture(scope="module")
+def scan_file(tmp_path_factory):
+    pointsure.write(SCAN, path := tmp_path_factory.mktemp("ground") / "scan.laz")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("how", "unit", "options"),
+    [
+        ({"header": "", "row": "{p},{n},{e},{z},GND"}, 1, {}),
+        ({"header": "", "row": "{p},{e},{n},{z},GND"}, US_FOOT, {"check_point_units": "us-ft"}),
+        ({"header": "Nr;Y;X;Höhe", "row": "{p};{e};{n};{z}", "decimal": ","}, 1, {}),
+    ],
+)
+def test_spellings(tmp_path, how, unit, options):
+    record = assessed(save(tmp_path / "p.csv", POINTS / unit, **how), None, **options).check_points
+    assert record.count == 32 and record.mean_mm == pytest.approx(6, abs=0.3)
+    assert record.mean_interval_mm[0] < record.mean_mm < record.mean_interval_mm[1]
+
+
+@pytest.mark.parametrize(
+    ("count", "tolerance_mm", "result"), [(32, 25, "pass"), (32, 6, "fail"), (2, 14, "undecided")]
+)
+def test_verdicts(count, tolerance_mm, result):
+    summary = assessed(POINTS[:count], tolerance_mm)
+    assert (summary.verdict.result, summary.verdict.basis) == (result, "check_points")
+    assert ("vertical only" in summary.verdict.reason) == (result == "pass")
+    assert ("horizontal position" in summary.verdict.unchecked) == (result == "pass")
+    if count == 32:  # 6 mm and 1.645 times the noise.
+        assert summary.check_points.directions[0].p95_mm == pytest.approx(10.9, abs=0.5)
+        assert summary.check_points.directions[0].loa == 30
+
+
+def test_a_cluster_passes_nothing_until_the_advice_is_followed():
+    cluster = on_ground(1 + np.random.default_rng(0).random((12, 2)))
+    summary = assessed(cluster)
+    more = summary.check_points.more_points
+    assert (
+        summary.verdict.result == "undecided"
+        and f"About {more.count} more" in summary.verdict.reason
+    )
+    assert "The points are not well distributed over the site." in summary.check_points.asprs.unmet
+    added = on_ground(np.array(more.places)[:, :2] - ORIGIN[:2])
+    assert assessed(np.r_[cluster, added]).verdict.result == "pass"
+
+
+def test_a_blunder_counts_until_it_is_excluded():
+    points = np.r_[POINTS, POINTS[:1] + 100]
+    points[6] -= 0.45 * UP
+    summary = assessed(points)
+    record = summary.check_points
+    assert summary.verdict.result == "fail" and "would pass" in summary.verdict.reason
+    assert [each.id for each in record.points if each.blunder] == ["7"]
+    assert record.points[6].residual_mm == pytest.approx(456, abs=2)
+    assert record.points[32].residual_mm is None and "no points there" in record.points[32].note
+    assert (record.count, record.without_blunders.count) == (32, 31)
+    assert record.rmse_mm > 80 > 6.3 > record.without_blunders.rmse_mm
+    summary = assessed(points, exclude_points=[7])
+    assert summary.verdict.result == "pass" and summary.check_points.count == 31
+
+
+def test_points_too_far_off_to_measure_stop_a_pass():
+    summary = assessed(POINTS - UP * (np.arange(32) < 4)[:, None])
+    assert summary.verdict.result == "undecided" and "grossly wrong" in summary.verdict.reason
+
+
+def test_another_geoid():
+    summary = assessed(POINTS - 47.3 * UP)
+    assert summary.verdict.result == "undecided" and "datum or geoid" in summary.verdict.reason
+    assert summary.check_points.mean_mm == pytest.approx(47_306, abs=0.5)
+
+
+def test_a_poor_survey_neither_passes_nor_fails_a_scan():
+    points = POINTS + np.random.default_rng(0).normal(0, 0.02, (32, 1)) * UP
+    assert assessed(points).verdict.result == "fail"
+    assert assessed(points, survey_error_mm="20,20").verdict.result == "undecided"
+
+
+def test_picked_pairs_give_all_three_axes():
+    summary = assessed(
+        np.c_[POINTS + np.array([0.024, -0.018, 0.006]), POINTS], survey_error_mm=(4, 3)
+    )
+    asprs = summary.check_points.asprs
+    assert summary.verdict.result == "fail" and summary.verdict.reason.count("In 3D")
+    expected = np.hypot(6, 3), np.hypot(30, 4), np.linalg.norm([6, 3, 30, 4])
+    assert (asprs.rmse_v_mm, asprs.rmse_h_mm, asprs.rmse_3d_mm) == pytest.approx(expected)
+    assert "for a 0.75 (cm) RMSE_V" in asprs.statements[0] and "= 0.67 (cm)" in asprs.statements[0]
+    assert all("over 25%" in each for each in asprs.unmet) and len(asprs.unmet) == 2
+
+
+FLOOR = np.c_[np.mgrid[0.7:6:1.5, 0.7:4:1.3].reshape(2, -1).T, np.zeros(12)]
+WALLS = np.array(
+    [[x, y, z] for z in (1, 2) for x, y in ((0, 1), (0, 3), (6, 1), (6, 3), (2, 0), (4, 4))]
+)
+
+
+def test_walls_check_the_plan_and_face_the_scanner():
+    xyz = room(24_000).xyz + np.array([0.04, 0, 0])
+    scan = Cloud(xyz, stations=(Station(1, pose=pose_matrix([3, 2, 1.5])),))
+    summary = assessed(np.r_[FLOOR, WALLS], scan=scan)
+    assert summary.verdict.result == "fail" and "Across walls" in summary.verdict.reason
+    found = [each.residual_mm for each in summary.check_points.points[12:]]
+    assert found == pytest.approx([40, 40, -40, -40, 0, 0] * 2, abs=2)
+    assert not any(each.blunder for each in summary.check_points.points)
+
+
+def test_drift_counts_though_the_check_points_fit():
+    summary = assessed(FLOOR, 14, room(40_000, drift_m=0.02))
+    assert summary.verdict.result == "fail" and abs(summary.check_points.mean_mm) < 4
+
+
+@pytest.mark.parametrize(("doubts", "result"), [(False, "pass"), (True, "undecided")])
+def test_check_points_that_point_to_a_fail_stop_a_models_pass(doubts, result):
+    evidence = [
+        Evidence("estimated", 0.97, 0.99, ""),
+        Evidence("check_points", 0, 1, "", "", doubts),
+    ]
+    assert decide(10, evidence).result == result
+
+
+def test_tiles_change_nothing():
+    whole, tiled = (assessed(POINTS[:8], **each) for each in ({}, {"tile_points": 5000}))
+    assert whole.to_dict()["check_points"] == tiled.to_dict()["check_points"]
+
+
+def test_the_command_its_table_and_its_report(scan_file, tmp_path):
+    points = save(tmp_path / "p.csv", POINTS[:6], row="=<b>{p},{e},{n},{z}")
+    output, page = tmp_path / "o.laz", tmp_path / "r.html"
+    text = run("assess", scan_file, "--check-points", points, "-o", output).stdout
+    assert "=<b>6" in text and "ONLY 6 checkpoints" in " ".join(text.split())
+    with (tmp_path / "o.laz.check_points.csv").open() as file:
+        assert [row["id"] for row in csv.DictReader(file)] == [f"'=<b>{n}" for n in range(1, 7)]
+    run("report", output, "-o", page)
+    html = page.read_text("utf-8")
+    assert "=<b>" not in html and html.count("=&lt;b&gt;6") >= 2
+    assert len(re.findall(r'class="arrow"[^>]*rotate\(-90', html)) == 6
+
+
+@pytest.mark.parametrize(
+    ("points", "options", "cause"),
+    [
+        (POINTS + 900, [], "No point of"),
+        (POINTS / US_FOOT, [], "--check-point-units us-ft"),
+        (POINTS, ["--exclude-points", "P1,Q9"], "'Q9'"),
+        (POINTS, ["--survey-error-mm", "1,-2"], "as in 5,3"),
+    ],
+)
+def test_refusals(scan_file, tmp_path, points, options, cause):
+    arguments = "--check-points", save(tmp_path / "p.csv", points), "-o", tmp_path / "o.laz"
+    assert cause in refusal("assess", scan_file, *arguments, *options, folder=tmp_path)
+
+
+def test_it_asks_if_both_axis_orders_fit(tmp_path):
+    points = save(tmp_path / "p.csv", FLOOR[:9], header="")
+    with pytest.raises(InputError, match="id,x,y,z or --check-point-columns id,y,x,z"):
+        assessed(points, scan=room(8000))
+    with pytest.raises(InputError, match="--exclude-points has no use"):
+        pointsure.assess(SCAN, exclude_points="1")
+
+
+def test_control_points_hold_the_scan_and_never_check_it(scan_file, tmp_path):
+    control, every = save(tmp_path / "c.csv", POINTS[:8]), save(tmp_path / "p.csv", POINTS[:20])
+    held, page, output = tmp_path / "held.laz", tmp_path / "r.html", ["-o", tmp_path / "o.laz"]
+    record = run_json(
+        "adjust", scan_file, "--control-points", control, "-o", held, "--report", page
+    )
+    assert record["control_points"]["free"] == ["east", "north", "heading"]
+    assert "Control points" in page.read_text("utf-8")
+    assert pointsure.read(held).fields["moved_mm"].mean() == pytest.approx(6, abs=0.5)
+    assert "cannot check" in refusal(
+        "assess", held, "--check-points", control, *output, folder=tmp_path
+    )
+    checked = run_json("assess", held, "--check-points", every, *output)["check_points"]
+    assert checked["count"] == 12 and abs(checked["mean_mm"]) < 0.7
+    # It is remembered through later jobs too.
+    assert (
+        run_json("assess", output[1], "--check-points", every, "-o", tmp_path / "p.laz")[
+            "check_points"
+        ]["count"]
+        == 12
+    )
+
+
+def test_control_follows_the_mending_of_drift():
+    scan = room(40_000, drift_m=0.02)
+    scan.xyz += np.array([0.05, -0.03, 0.04])
+    held = pointsure.adjust(scan, control_points=np.r_[FLOOR[::2], WALLS[:6]])
+    summary = assessed(np.r_[FLOOR, WALLS], 14, held)
+    assert summary.check_points.count == 12 and summary.check_points.rmse_mm < 1.5
+    assert summary.verdict.result == "pass"
