@@ -13,6 +13,7 @@ NAMES = (
     "transfer",
     "shift",
     "no_gain",
+    "check_points",
     "semantics_quality",
     "backbones",
 )

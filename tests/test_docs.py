@@ -30,6 +30,15 @@ def files(tmp_path_factory):
     with (folder / "model.obj").open("w") as file:
         np.savetxt(file, hall.mesh()[0], "v %.5f %.5f %.5f")
         np.savetxt(file, hall.mesh()[1] + 1, "f %d %d %d")
+    floor = clouds["reference"].xyz[
+        abs(clouds["reference"].xyz[:, 2] - clouds["reference"].xyz[:, 2].min()) < 0.01
+    ]
+    for name, xyz in (
+        ("points", floor[:: len(floor) // 12]),
+        ("control", floor[9 :: len(floor) // 6]),
+    ):
+        rows = (f"CP{n},{x},{y},{z}\n" for n, (x, y, z) in enumerate(xyz))
+        (folder / f"{name}.csv").write_text("id,x,y,z\n" + "".join(rows))
     return folder
 
 

@@ -15,6 +15,8 @@ BLIND_SPOT = "An estimate sees only local shape: it cannot see registration erro
 Result = Literal["pass", "fail", "undecided"]
 Basis = Literal["measured", "estimated", "both", "internal", "check_points"]
 
+_RANKS = {"measured": 0, "both": 0, "check_points": 1}
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -27,6 +29,10 @@ class Evidence:
     """What was found, in whole sentences."""
     remedy: str = ""
     """What would settle an undecided verdict, in whole sentences."""
+    doubts: bool = False
+    """Though it cannot decide, it points to a fail. Then no other evidence may pass the scan."""
+    unchecked: tuple[str, ...] = ()
+    """The kinds of error that a pass on it alone leaves open."""
 
     @property
     def result(self) -> Result:
@@ -83,14 +89,20 @@ def decide(
     ``objections`` are sentences that say why the evidence supports no verdict at all.
     ``unchecked`` names the kinds of error that none of it could show.
     """
+    # Only a reference is stronger than check points.
+    evidence = sorted(evidence, key=lambda each: _RANKS.get(each.basis, 2))
     failing = [each for each in evidence if each.result == "fail"]
+    doubting = [each for each in evidence if each.doubts]
     passing = [each for each in evidence if each.result == "pass"]
     if objections:  # Unsound evidence decides nothing.
         deciding = Evidence(evidence[0].basis, 0.0, 1.0, " ".join(objections))
     elif failing:  # Each kind sees errors that the others miss, so one failure is enough.
         deciding = failing[0]
+    elif doubting:
+        deciding = doubting[0]
     elif passing:  # A pass needs a whole range at 95% or over.
         deciding = passing[0]
+        unchecked = [*unchecked, *deciding.unchecked]
     else:  # The verdict is undecided, and says what would settle it.
         deciding = evidence[0]
     remedy = deciding.remedy if deciding.result == "undecided" else ""

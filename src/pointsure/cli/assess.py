@@ -7,11 +7,12 @@ from typer import Context, Option
 
 from pointsure.cli import options as o
 from pointsure.cli.adjust import PASSES
+from pointsure.cli.check_points import CHECKING
 from pointsure.cli.groups import DELIVERY, LEARNING, MATCHING, READING_A_PAIR, RUNNING, with_options
 from pointsure.cli.terminal import call_job
 
 
-@with_options(PASSES, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING)
+@with_options(CHECKING, PASSES, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING)
 def assess(
     context: Context,
     scan: o.Scan,
@@ -27,6 +28,8 @@ def assess(
     """Give every point its error in mm and a 95% bound, and the scan a verdict.
 
     A scan alone shows its noise, and the drift between its passes. That can only fail it.
+
+    With --check-points, surveyed points add its absolute error, and can pass it.
 
     With --reference, the error is measured where the reference reaches, learned there and predicted
     everywhere. With --model it is only predicted.

@@ -10,10 +10,13 @@ from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, as_path, start_run
+from pointsure.jobs.common.summaries import summaries_behind
 from pointsure.jobs.error_model import ErrorModel
+from pointsure.jobs.steps.check_points import CheckPoints, refuse_unused
 from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
 from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.reference import MeasureDistances
+from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import AssessSummary
 
@@ -23,6 +26,7 @@ def assess(
     *,
     reference: CloudLike | None = None,
     model: MaybePath | ErrorModel = None,
+    check_points: SurveyLike | None = None,
     passes: str = "auto",
     trajectory: MaybePath = None,
     tolerance_mm: float | None = None,
@@ -37,6 +41,7 @@ def assess(
 
     A cloud is a path, several paths, a ``Cloud``, a ``Result``, or an (n, 3) array in metres.
     A scan alone shows its noise, and the drift between its ``passes``.
+    ``check_points``, a path or an (n, 3) array, add its absolute error.
     With a ``reference`` the error is measured where that reaches, learned there and predicted
     everywhere. With a ``model`` it is only predicted. Nothing is written unless ``output``,
     ``report`` or ``save_model`` names a file. The other ``options`` are those of
@@ -44,9 +49,10 @@ def assess(
     """
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
     _check_evidence(bool(reference), model, save_model, options)
-    settings = Options.of(options, "matching", "model")
+    settings = Options.of(options, "checking", "matching", "model")
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
     files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
+    files["check_points"] = survey_files(check_points)
     with start_run("assess", threads, scan=given, reference=reference, **files) as run:
         trained = model._fitted() if isinstance(model, ErrorModel) else None
         trained = TrainedErrorModel.load(stored[0]) if stored else trained
@@ -69,6 +75,13 @@ def assess(
             ]
         if trained:
             steps.append(EstimateErrors(source, trained, own, tolerance_mm))
+        if check_points is None:
+            refuse_unused(settings.checking)
+        else:
+            earlier, own.needs_noise = summaries_behind(scan, run.inputs), True
+            steps.append(
+                CheckPoints(source, check_points, settings.checking, tolerance_mm, earlier)
+            )
         steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
 
         return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointsure.acceptance.check_points.record import CheckPointRecord
 from pointsure.acceptance.conformity import Applicability
 from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
@@ -29,6 +30,7 @@ class AssessSummary(Summary):
     applicability: Applicability | None = None
     """Both are None if no error model was used."""
     passes: PassesRecord | None = None
+    check_points: CheckPointRecord | None = None
     verdict: Verdict | None
     regions: list[Rescan]
     written: list[Path]

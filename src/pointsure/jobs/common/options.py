@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from pointsure.compare.check_points.settings import CheckPointSettings
 from pointsure.compare.settings import MatchSettings
 from pointsure.core.errors import InputError
 from pointsure.engine.settings import Tiling
@@ -31,6 +32,7 @@ class Options:
     tiling: Tiling = field(default_factory=Tiling)
     delivery: Delivery = field(default_factory=Delivery)
     matching: MatchSettings = field(default_factory=MatchSettings)
+    checking: CheckPointSettings = field(default_factory=CheckPointSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
 
     @classmethod

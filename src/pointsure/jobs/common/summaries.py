@@ -2,18 +2,21 @@
 
 import json
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
+from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import summary_path
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
 from pointsure.summaries.adjustment import AdjustSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import PredictSummary
-from pointsure.summaries.run import SUMMARY_VERSION, Summary
+from pointsure.summaries.run import SUMMARY_VERSION, FileRecord, Summary
 from pointsure.summaries.study import ValidateSummary
 
 _MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
@@ -71,7 +74,22 @@ def with_other_half(summary: Summary, folder: Path) -> list[Summary]:
     return [summary]
 
 
-def _before(summary: Summary, folder: Path) -> tuple[Summary, Path] | None:
+def summaries_behind(scan: object, inputs: Sequence[FileRecord]) -> Iterator[Summary]:
+    """Those of the jobs that led to a scan, as far as they are still beside their outputs."""
+    links = [(scan.summary, Path())] if isinstance(scan, Result) else []
+    for file in (each for each in inputs if each.role == "scan"):
+        with suppress(InputError):  # Other software leaves JSON beside clouds too.
+            summary = read_summary(summary_path(Path(file.path)))
+            links += [(summary, Path(file.path).parent)] * _describes(summary, file.sha256)
+    for summary, folder in links:
+        for _ in range(_LONGEST_CHAIN):
+            yield summary
+            if not (found := _before(summary, folder, any_job=True)):
+                break
+            summary, folder = found
+
+
+def _before(summary: Summary, folder: Path, any_job: bool = False) -> tuple[Summary, Path] | None:
     """The summary of the job that made this one's input, and its folder."""
     run = summary.run
     clouds = [each for each in run.inputs if each.role in ("scan", "cloud")]
@@ -88,7 +106,7 @@ def _before(summary: Summary, folder: Path) -> tuple[Summary, Path] | None:
         except InputError as error:
             warn(f"The report leaves out the earlier job. {error}")
             continue
-        if earlier and earlier.run.job in _REPORTED:
+        if earlier and (any_job or earlier.run.job in _REPORTED):
             if _describes(earlier, clouds[0].sha256):
                 return earlier, path.parent
             tell(f"The report leaves out {path}: {given.name} has changed since.")

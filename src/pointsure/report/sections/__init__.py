@@ -3,6 +3,7 @@
 from pointsure.report.sections import (
     accuracy,
     change,
+    check_points,
     estimates,
     evaluation,
     labels,
@@ -18,6 +19,7 @@ SECTIONS = (
     verdict.SECTION,
     view.SECTION,
     change.SECTION,
+    check_points.SECTION,
     accuracy.SECTION,
     regions.SECTION,
     passes.SECTION,

@@ -1,6 +1,15 @@
 """The sections of the text of ``assess`` and ``distance``, in their order."""
 
-from pointsure.report.text.sections import inputs, levels, passes, regions, sizes, training, verdict
+from pointsure.report.text.sections import (
+    check_points,
+    inputs,
+    levels,
+    passes,
+    regions,
+    sizes,
+    training,
+    verdict,
+)
 
 SECTIONS = (
     training.caution,
@@ -10,5 +19,6 @@ SECTIONS = (
     levels.lines,
     training.lines,
     regions.lines,
+    check_points.lines,
     verdict.lines,
 )
