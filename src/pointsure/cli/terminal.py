@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
 
-from pointsure.core.errors import OutputError, PointsureError, SettingError
+from pointsure.core.errors import OutputError, PointsureError, RegistrationError, SettingError
 from pointsure.core.notices import Advance, Listener, listening
 from pointsure.core.threads import use_threads
 from pointsure.report.text import describe
@@ -106,6 +106,9 @@ def running(threads: int | None = None) -> Iterator[None]:
         name, rest = str(error).split(" ", 1)
         terminal.say(f"Error: --{name.replace('_', '-')} {rest}")
         raise typer.Exit(EXIT_BAD_INPUT) from None
+    except RegistrationError as error:
+        terminal.say(f"Not registered: {error}")
+        raise typer.Exit(EXIT_UNDECIDED) from None
     except PointsureError as error:
         terminal.say(f"Error: {error}")
         raise typer.Exit(EXIT_BAD_INPUT) from None

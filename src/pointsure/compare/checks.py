@@ -14,7 +14,10 @@ from pointsure.core.notices import warn
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats
 
-HOW_TO_REGISTER = "Register them in one frame, and check their units (--units)."
+HOW_TO_REGISTER = (
+    "Register them in one frame with `assess --register` or `pointsure register`, "
+    "and check their units (--units)."
+)
 
 _SPARSE_RATIO, _MISALIGNED_RATIO, _LEAST_AGREEMENT = 2.5, 0.7, 0.4
 _FEW_POINTS, _NOTABLE_SHARE, _LARGEST_TURN_DEG = 100, 0.02, 5
@@ -94,7 +97,7 @@ def check_reference(
         warn(
             f"The scan and {name} look misaligned: a rigid move{size} would cut the distances "
             f"by over {1 - _MISALIGNED_RATIO:.0%}. That offset counts as error here. "
-            "Register them again if it should not."
+            "Register them again, or use `assess --register`, if it should not."
         )
     return check
 

@@ -21,6 +21,10 @@ class FieldError(InputError, KeyError):
     __str__ = InputError.__str__  # KeyError's would put the message in quotes.
 
 
+class RegistrationError(InputError):
+    """No pose of the scan can be trusted: the best is weak, or has a rival."""
+
+
 class ModelError(PointsureError):
     """A model is damaged, too new, of the wrong kind or not yet trained."""
 

@@ -31,7 +31,9 @@ def write_page(
     findings: Findings, source: Source | None, path: Path, title: str | None, note: str | None
 ) -> None:
     """``source`` holds the output's points. It is read once, in chunks."""
-    pictures = _read_points(findings, source) if source else None
+    # Registering gives the points no field to show.
+    shown = findings.summaries[-1].run.job != "register"
+    pictures = _read_points(findings, source) if source and shown else None
     simulated = source is not None and _SIMULATORS_FIELD in source.template.fields
     with (
         stage("Drawing the report"),

@@ -10,7 +10,7 @@ from typing import Any, Generic
 from pointsure.core.cloud import Cloud
 from pointsure.formats.files import check_output, open_writer
 from pointsure.formats.source import Source
-from pointsure.jobs.common.run import AnySummary, Run, Table
+from pointsure.jobs.common.run import AnySummary, Attachment, Run
 from pointsure.report.text import describe
 
 _CHUNK_POINTS = 500_000
@@ -34,7 +34,7 @@ class Result(Generic[AnySummary]):
     """
 
     def __init__(
-        self, _summary: AnySummary, _points: Callable[[], Points], _tables: Mapping[str, Table]
+        self, _summary: AnySummary, _points: Callable[[], Points], _tables: Mapping[str, Attachment]
     ) -> None:
         self._summary, self._points, self._tables = _summary, _points, _tables
         self._inputs = [Path(each.path).resolve() for each in _summary.run.inputs]

@@ -35,6 +35,10 @@ class Table(NamedTuple):
     rows: Sequence[Iterable[object]]
 
 
+Attachment = Table | bytes
+"""Bytes are written as ``OUT.<name>``, so their name has a suffix of its own."""
+
+
 class Run:
     """One job in progress. It never overwrites the ``protected`` files."""
 
@@ -51,9 +55,11 @@ class Run:
         """Reserve the output, and the summary and tables beside it. Return the draft to write."""
         draft = self.outputs.add(path)
         self._main, self._summary_draft = (path, draft), self.outputs.add(summary_path(path))
-        paths = {name: path.with_name(f"{path.name}.{name}.csv") for name in tables}
+        endings = {name: name if "." in name else f"{name}.csv" for name in tables}
+        paths = {name: path.with_name(f"{path.name}.{end}") for name, end in endings.items()}
         self._table_drafts = {name: self.outputs.add(table) for name, table in paths.items()}
-        beside = path.parent.glob(f"{glob.escape(path.name)}.*.csv")
+        found = path.parent.glob(f"{glob.escape(path.name)}.*.*")
+        beside = [each for each in found if each.suffix in (".csv", ".bcf")]
         for old in sorted(set(beside) - set(paths.values())):
             warn(f"{old} is from an earlier run, and does not describe the new {path.name}.")
         return draft
@@ -88,10 +94,16 @@ class Run:
             warnings=list(self.warnings),
         )
 
-    def finish(self, summary: AnySummary, tables: Mapping[str, Table] | None = None) -> AnySummary:
+    def finish(
+        self, summary: AnySummary, tables: Mapping[str, Attachment] | None = None
+    ) -> AnySummary:
         """Save the summary and the tables beside the main output, if there is one."""
         for name, draft in self._table_drafts.items():
-            write_table(draft, *(tables or {})[name])
+            if isinstance(content := (tables or {})[name], Table):
+                write_table(draft, *content)
+            else:
+                with writing(draft):
+                    draft.write_bytes(content)
         if self._summary_draft:
             with writing(self._summary_draft):
                 self._summary_draft.write_text(to_json(summary) + "\n", encoding="utf-8")

@@ -1,7 +1,7 @@
 """Evidence from a reference: a better cloud, or a mesh."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
-from pointsure.formats.mesh.reader import is_mesh, read_surface
+from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
 from pointsure.jobs.common.inputs import (
@@ -38,19 +38,13 @@ from pointsure.jobs.common.inputs import (
     warn_of_noise_classes,
 )
 from pointsure.jobs.common.options import Reading
+from pointsure.jobs.steps.registration import Mesh, Register, read_meshes
 from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.tree import Floats
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 
 _WITHHELD_CODE = 3
 """The value of the field ``unmatched`` at a withheld point."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Mesh:
-    record: CloudRecord
-    triangles: int
-    surface: MeshReference
 
 
 class MatchPoints(EvidenceStep):
@@ -60,20 +54,33 @@ class MatchPoints(EvidenceStep):
     """
 
     def __init__(
-        self, scan: Source, reference: Input, matching: MatchSettings, reading: Reading
+        self,
+        scan: Source,
+        reference: Input,
+        matching: MatchSettings,
+        reading: Reading,
+        registration: Register | None = None,
     ) -> None:
         meshes = [file for file in reference if is_mesh(file)]
         self.matching = replace(matching, method=matching.method or ("mesh" if meshes else "c2c"))
         self.settings = {"matching": self.matching}
-        self._reference: Source | _Mesh
+        self._registration = registration
+        self._reference: Source | Mesh
         if self.matching.method == "mesh":
-            self._reference = _open_mesh(scan, reference, meshes, reading.for_reference)
+            self._reference = _open_mesh(reference, meshes, reading.for_reference)
+            frame = self._reference.vertices
         elif bare := [file for file in meshes if file.suffix.lower() != ".ply"]:
             raise InputError(f"{bare[0]} is a mesh. Use --method mesh, or give a cloud.")
         else:
-            self._reference = reference.open(reading.for_reference)
-            self.sources = [self._reference]
-            require_same_frame(scan.template, self._reference.template)
+            opened = registration.reference if registration else None
+            source = opened if isinstance(opened, Source) else reference.open(reading.for_reference)
+            self._reference, self.sources, frame = source, [source], source.template
+        if not registration:
+            require_same_frame(scan.template, frame)
+
+    @property
+    def mesh(self) -> Mesh | None:
+        return self._reference if isinstance(self._reference, Mesh) else None
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
         surface, record, triangles = self._load(engine)
@@ -110,8 +117,13 @@ class MatchPoints(EvidenceStep):
         return {"reference": self.record}
 
     def _load(self, engine: Engine) -> tuple[Reference, CloudRecord, int | None]:
-        if isinstance(given := self._reference, _Mesh):
-            return given.surface, given.record, given.triangles
+        given, registration = self._reference, self._registration
+        if isinstance(given, Mesh):
+            self._reference = given = registration.to_scan_frame(given) if registration else given
+            surface = MeshReference.of(given.vertices.xyz_m, given.triangles)
+            record = CloudRecord(given.vertices.name, len(given.vertices), {})
+            return surface, record, len(given.triangles)
+        given = registration.to_scan_frame(given) if registration else given
         cloud = load_cloud(engine, given, Selection([CLASSES], WITHHELD))
         require_surface(cloud.point_count, given.name, self.matching)
         warn_of_noise_classes(cloud)
@@ -135,8 +147,9 @@ class MeasureDistances(MatchPoints):
         matching: MatchSettings,
         reading: Reading,
         always_signed: bool = False,
+        registration: Register | None = None,
     ) -> None:
-        super().__init__(scan, reference, matching, reading)
+        super().__init__(scan, reference, matching, reading, registration)
         self.writes = measured_types(always_signed or self.matching.method != "c2c")
         self.skipped_values = {"unmatched": _WITHHELD_CODE}
 
@@ -152,18 +165,10 @@ class MeasureDistances(MatchPoints):
         return super().summary() | {"overlap": self._overlap.overlap(self.far_off)}
 
 
-def _open_mesh(scan: Source, reference: Input, meshes: Sequence[Path], reading: Reading) -> _Mesh:
+def _open_mesh(reference: Input, meshes: Sequence[Path], reading: Reading) -> Mesh:
     if clouds := [each for each in reference.files or ["The reference"] if each not in meshes]:
         raise InputError(
             f"{clouds[0]} has no triangles, and the method is mesh. "
             "Give only OBJ, STL or PLY meshes, or use --method c2c or plane."
         )
-    with stage(f"Reading {meshes[0]}"):
-        surfaces = [read_surface(file, reading.units) for file in meshes]
-        require_same_frame(scan.template, surfaces[0][0])
-        starts = np.cumsum([0, *(len(vertices) for vertices, _ in surfaces)])
-        vertices_m = np.concatenate([vertices.xyz_m for vertices, _ in surfaces])
-        triangles = np.concatenate([t + s for (_, t), s in zip(surfaces, starts, strict=False)])
-        surface = MeshReference.of(vertices_m, triangles)
-    name = str(meshes[0]) + f" (and {len(meshes) - 1} more)" * (len(meshes) > 1)
-    return _Mesh(CloudRecord(name, len(vertices_m), {}), len(triangles), surface)
+    return read_meshes(reference, reading)

@@ -8,11 +8,13 @@ from pointsure.acceptance.tally import Classes, Level
 from pointsure.errormodel.validation import caution_for
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections import registration
 from pointsure.report.sections.section import Entries, Section
 from pointsure.report.text.change import answer
 from pointsure.report.text.sections.passes import outcome
 from pointsure.report.words import count, level_reached
 from pointsure.summaries.accuracy import AccuracySummary
+from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.study import ValidateSummary
 
 _MOST_NAMED = 6
@@ -43,6 +45,8 @@ def headline(findings: Findings) -> Headline | None:
             "The labels come from a model, and nobody has checked them. One is doubtful if its "
             f"confidence is under {labels.doubtful_below:g}.",
         )
+    if registered := findings.of(RegisterSummary):
+        return Headline(*registration.answer(registered))
     if not (scored := findings.evaluation):
         return None
     scores = next(iter(scored.methods.values()))

@@ -1,0 +1,177 @@
+"""Registration from random starts, beside KISS-Matcher and small_gicp
+
+``python -m benchmarks.registration [--trials N] [--only TEXT] [--time]``. The peers are installed
+with ``pip install kiss-matcher small_gicp``.
+"""
+
+import argparse
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+import pointsure
+from benchmarks import registration_scenes as scenes
+from benchmarks.common import PAIRS, pair, show, spawn
+
+VOXELS_M = {"hall": 0.3, "motorcycle": 0.03, "bunny": 0.003, "open-space": 0.2}
+"""The peers must be told a voxel size. These suit each scene; the fine fit takes a third."""
+MAP_M = np.array([512_000.0, 5_403_000.0, 310.0])
+SEED = 2026
+
+POSED = {name: (lambda _, name=name: scenes.real(name), VOXELS_M[name]) for name in PAIRS}
+POSED |= {f"{name}, 30%": (partial(scenes.cropped, name), VOXELS_M[name]) for name in PAIRS}
+POSED["rough cylinder (simulated)"] = scenes.trunk, 0.02
+UNPOSED = {
+    "empty room (simulated)": scenes.empty_room,
+    "corridor (simulated)": partial(scenes.empty_room, ends=False),
+    "scans of two pairs": scenes.two_pairs,
+    "two offices": scenes.two_offices,
+}
+
+
+def moved(pose, xyz):
+    return xyz @ pose[:3, :3].T + pose[:3, 3]
+
+
+def random_start(random):
+    """Any heading, a tilt of up to 4° about each level axis, and up to 9 m along each axis."""
+    pose, angles = np.eye(4), random.uniform([0, -4, -4], [360, 4, 4])
+    pose[:3, :3] = Rotation.from_euler("zxy", angles, degrees=True).as_matrix()
+    pose[:3, 3] = random.uniform(-9, 9, 3)
+    return pose
+
+
+def thinned(xyz, most=500_000):
+    return xyz[:: len(xyz) // most + 1]
+
+
+def gicp(scan, reference, pose, voxel_m, reach_m):
+    import small_gicp
+
+    return small_gicp.align(
+        thinned(reference),
+        thinned(scan),
+        pose,
+        downsampling_resolution=voxel_m,
+        max_correspondence_distance=reach_m,
+        max_iterations=30,
+        translation_epsilon=voxel_m / 1000,
+        rotation_epsilon=1e-5,
+    ).T_target_source
+
+
+def icp_and_noise(scan, reference, voxel_m):
+    """ICP from the given pose, and the RMS distance from the reference's planes that it leaves."""
+    pose = gicp(scan, reference, np.eye(4), voxel_m / 3, voxel_m / 3)
+    some, reference = moved(pose, thinned(scan, 10_000)), thinned(reference)
+    distances, rows = KDTree(reference, balanced_tree=False).query(some, 12, 0, 2, voxel_m)
+    over = np.isfinite(distances[:, -1]) & (distances[:, 0] < voxel_m / 3)
+    near = reference[rows[over]]
+    normals = np.linalg.svd(near - near.mean(1, keepdims=True), full_matrices=False)[2][:, 2]
+    return pose, np.sqrt(np.mean(((some[over] - near.mean(1)) * normals).sum(1) ** 2))
+
+
+def plain_chain(scan, reference, voxel_m):
+    """Both libraries work in 32-bit floats, so they get the reference near the origin."""
+    from kiss_matcher import KISSMatcher, KISSMatcherConfig
+
+    clouds = (thinned(each).astype(np.float32) for each in (scan, reference))
+    config = KISSMatcherConfig(voxel_m, enable_noise_bound_clamping=False)
+    found, pose = KISSMatcher(config).estimate(*clouds), np.eye(4)
+    if not found.valid:
+        return None
+    pose[:3, :3], pose[:3, 3] = found.rotation, found.translation
+    pose = gicp(scan, reference, pose, voxel_m, 3 * voxel_m)
+    return gicp(scan, reference, pose, voxel_m / 3, voxel_m / 3)
+
+
+def ours(scan, reference):
+    try:
+        found = pointsure.register(scan, reference + MAP_M).summary.registration
+    except pointsure.RegistrationError:
+        return None
+    pose = np.array(found.matrix)
+    pose[:3, 3] -= MAP_M
+    return pose
+
+
+def posed_row(name, trials):
+    (make, voxel_m), misses, noises = POSED[name], [], []
+    for trial in range(trials):
+        random = np.random.default_rng([SEED, trial])
+        scan, reference = make(random)
+        if not trial or name not in PAIRS:
+            truth, noise_m = icp_and_noise(scan, reference, voxel_m)
+        away, right = moved(random_start(random), scan), moved(truth, scan[::20])
+        misses.append(
+            [
+                np.nan if pose is None else rms(moved(pose, away[::20]) - right)
+                for pose in (ours(away, reference), plain_chain(away, reference, voxel_m))
+            ]
+        )
+        noises.append(noise_m)
+    cells = [name, f"{1000 * np.median(noises):.2g}"]
+    for each in np.transpose(misses):
+        counts = (each <= noises).sum(), np.isnan(each).sum(), (each > noises).sum()
+        ends = 1000 * each[np.isfinite(each)]
+        span = f"{ends.min():,.2f} to {ends.max():,.2f}" if len(ends) else ""
+        cells += [" / ".join(map(str, counts)), span]
+    return cells
+
+
+def unposed_row(name, trials):
+    refused = np.zeros(2, int)
+    for trial in range(trials):
+        random = np.random.default_rng([SEED, trial])
+        scan, reference = UNPOSED[name](random)
+        away = moved(random_start(random), scan)
+        voxel_m = max(np.linalg.norm(each.std(0)) for each in (scan, reference)) / 30
+        refused += [ours(away, reference) is None, plain_chain(away, reference, voxel_m) is None]
+    return name, *(f"{count} of {trials}" for count in refused)
+
+
+def rms(offsets):
+    return np.sqrt((offsets**2).sum(1).mean())
+
+
+def timings(folder):
+    (scan, reference), away = pair("hall"), folder / "away.laz"
+    cloud, start = pointsure.read(scan), random_start(np.random.default_rng(SEED))
+    cloud.xyz = moved(start, cloud.xyz)
+    pointsure.write(cloud, away)
+    common = "--reference", reference, "-o", folder / "out.laz"
+    for command in (("register", away), ("assess", scan)):
+        usage = spawn(*command, *common)
+        yield f"`{command[0]}`", f"{usage.seconds:.1f}", f"{usage.gigabytes:.2f}"
+    began = time.perf_counter()
+    plain_chain(*(pointsure.read(path).xyz for path in (away, reference)), VOXELS_M["hall"])
+    yield "The plain chain, which writes nothing", f"{time.perf_counter() - began:.1f}", ""
+
+
+def main(trials=10, only="", timed=True):
+    warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
+    outcome = ["right / refused / wrong", "From ICP, mm"]
+    if trials:
+        header = ["Scene", "Noise, mm", f"pointsure: {outcome[0]}", outcome[1]]
+        header += [f"Plain chain: {outcome[0]}", outcome[1]]
+        show(header, (posed_row(name, trials) for name in POSED if only in name))
+        rows = (unposed_row(name, trials) for name in UNPOSED if only in name)
+        show(["No pose is right", "pointsure refuses", "The plain chain refuses"], rows)
+    if timed:
+        with TemporaryDirectory() as folder:
+            show(["On hall", "Seconds", "Peak GB"], timings(Path(folder)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=10, help="for each scene; 0 for none")
+    parser.add_argument("--only", default="", help="run the scenes whose names hold this text")
+    parser.add_argument("--time", action="store_true", help="also time register and assess")
+    arguments = parser.parse_args()
+    main(arguments.trials, arguments.only, arguments.time)

@@ -1,0 +1,172 @@
+"""The tests that a pose must pass. Agreement is scored on probes that took no part in the search.
+
+The limits were set on real and simulated trials. The manual gives the results on other trials.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pointsure.align.registration.fine import Fit
+from pointsure.align.registration.icp import spread_m
+from pointsure.align.registration.poses import fit_poses, inverse, moved, turn_deg
+from pointsure.align.registration.sampling import Sample
+from pointsure.align.registration.search import Search
+from pointsure.spatial.tree import Floats
+
+NO_SURFACE = "They show too little surface at any one scale. Check their units, and their points."
+
+_LEAST_SHARE, _LEAST_MEETING, _LARGEST_GAP_CELLS = 0.55, 0.06, 0.25
+_LEAST_AGREEMENT = ([0.03, 0.06], [0.7, 0.8])
+"""For median gaps in cells. Rooms of one design agree roughly. Where the rest fits very closely, it
+is the same room, and more of its furniture may have moved."""
+_RIVAL_LIMITS = ([0.65, 0.85], [0.5, 0.8])
+"""For shares that meet: the less a pose agrees, the smaller a part of its score makes a rival."""
+_LARGEST_SIGMA_RMS = 1.5
+_START_REACH = 0.3
+"""How far a pose may lie from a start, as a share of the smaller cloud's spread."""
+
+_PICK = "Pick three places in both clouds, and give them with --picked-pairs."
+
+
+class Choice(NamedTuple):
+    pose: Floats
+    """From the scan's sample to the reference's."""
+    cell_m: float
+    scan_m: Floats
+    """Places spread evenly over the scan's surfaces."""
+    agreement: float
+    rival_score: float
+    started: bool = False
+
+
+class Doubt(Exception):
+    """Why a pose cannot be trusted, in sentences. ``no_fit`` is a reason to doubt the units."""
+
+    def __init__(self, reason: str, no_fit: bool = False, best: Choice | None = None) -> None:
+        super().__init__(reason)
+        self.no_fit, self.best = no_fit, best
+
+
+class _Scores:
+    """Poses of the smaller cloud, all judged by the noise that the first one shows."""
+
+    def __init__(self, search: Search, poses: Floats) -> None:
+        self.search, self.poses, cell_m = search, poses, search.cell_m
+        found = search.agreement(poses, search.small.checking, search.large.checking)
+        gaps_m = found.ways[0].gaps_m[0, found.ways[0].covered[0]]
+        gaps_m = gaps_m[gaps_m < cell_m]
+        self.gap_cells = float(np.median(gaps_m)) / cell_m if len(gaps_m) else 1.0
+        tolerance_m = np.clip(4.5 * self.gap_cells, 0.1, 1) * cell_m
+        self.meeting = found.meeting(tolerance_m) / search.small.checking.weights.sum()
+        self.shares, scores = found.share(tolerance_m), found.score(tolerance_m)
+        self.agreement = float(found.rough_share(cell_m)[0])
+        self.ratios = scores / max(scores[0], 1e-300)
+
+    @property
+    def fits(self) -> bool:
+        enough = self.meeting[0] >= _LEAST_MEETING and self.gap_cells <= _LARGEST_GAP_CELLS
+        agrees = self.agreement >= np.interp(self.gap_cells, *_LEAST_AGREEMENT)
+        return bool(enough and agrees and self.shares[0] >= _LEAST_SHARE)
+
+    @property
+    def standing(self) -> Floats:
+        """The poses that the first does not beat clearly, itself included."""
+        return self.poses[self.ratios >= np.interp(self.shares[0], *_RIVAL_LIMITS)]
+
+    def choice(self, pose: Floats | None = None) -> Choice:
+        search, rival = self.search, float(self.ratios[1:].max(initial=0))
+        pose = search.flipped(self.poses[0] if pose is None else pose)
+        return Choice(pose, search.cell_m, search.scan.fitting.xyz_m, self.agreement, rival)
+
+    def versus(self, other: Floats) -> str:
+        apart_m = self.search.apart_m(other, self.poses[0])
+        turn = turn_deg(inverse(self.poses[0]) @ other)
+        return f"{apart_m:.3g} m away" + f" and turned by {turn:.0f}°" * (turn >= 1)
+
+    def require_no_rival(self) -> None:
+        if len(standing := self.standing) > 1:
+            raise Doubt(
+                f"The best pose has a rival, {self.versus(standing[1])}, that fits about as well. "
+                f"A symmetric room, a corridor or a small overlap causes this. {_PICK}",
+                no_fit=self.shares[0] < _RIVAL_LIMITS[0][1],
+                best=self.choice(),
+            )
+
+
+def choose(search: Search, poses: Floats) -> Choice:
+    scores = _Scores(search, poses)
+    if not scores.fits:
+        raise Doubt(
+            "Even at the best one, too few of their surfaces agree. Check that both show the same "
+            f"place, in the stated units. If they do, the overlap is too small or much has moved. "
+            f"{_PICK}",
+            no_fit=True,
+            best=scores.choice(),
+        )
+    scores.require_no_rival()
+    return scores.choice()
+
+
+def choose_near(
+    search: Search, finalists: Floats, start: Floats, picked_m: tuple[Floats, Floats] | None
+) -> Choice:
+    """A start settles a tie with a distant pose. It does not excuse a poor fit."""
+    reach_m = max(_START_REACH * spread_m(search.small.fitting.xyz_m), 6 * search.cell_m)
+    poses = search.around(start, finalists, reach_m)
+    scores = _Scores(search, poses) if len(poses) else None
+    if picked_m is None and not (scores and scores.fits):
+        return choose(search, finalists)
+    # Picked pairs are evidence of their own, so more of the place may have changed.
+    if not scores or scores.meeting[0] < _LEAST_MEETING / 2 or scores.shares[0] < 0.5:
+        raise Doubt(
+            "Where the picked pairs put the scan, too few of the surfaces agree. "
+            "Check the pairs, and that the scan's coordinates come first."
+        )
+    far = finalists[search.apart_m(finalists, start) >= reach_m]
+    best = _Scores(search, np.r_[far[:1], poses[:1]])
+    if len(far) and best.fits and len(best.standing) == 1 and np.diff(best.shares) < -0.05:
+        raise Doubt(
+            f"The start leads to a pose, but another, {best.versus(poses[0])}, fits clearly "
+            "better. Check the start, or leave it out."
+        )
+    if picked_m is None:
+        scores.require_no_rival()
+        return scores.choice()._replace(started=True)
+    nearest = min(scores.standing, key=lambda pose: miss_m(search.flipped(pose), *picked_m))
+    return scores.choice(nearest)._replace(started=True)
+
+
+def require_firm(fit: Fit | None, scan: Sample, choice: Choice, free: bool = False) -> Fit:
+    """Refuse a fit that the surfaces hold loosely. With ``free``, they need not hold it all."""
+    rms_m = fit.residuals(scan.held_out_m)[0] if fit else np.nan
+    if not fit or np.isnan(rms_m):
+        raise Doubt("Too little surface is common to both. Give clouds that overlap more.")
+    if len(fit.free) and not free:
+        raise Doubt(
+            "The common surfaces let the scan slide or turn, as a floor, a corridor or a smooth "
+            f"pipe does. {_PICK}"
+        )
+    sigma_m = fit.sigma_m(fit.covariance(), choice.scan_m)
+    if not sigma_m <= max(_LARGEST_SIGMA_RMS * rms_m, choice.cell_m / 100):
+        raise Doubt(
+            f"The best pose is uncertain by {1000 * sigma_m:.3g} mm, which is more than the "
+            f"clouds' noise of {1000 * rms_m:.3g} mm. Give a reference that overlaps more of the "
+            "scan, or crop the scan to the overlap."
+        )
+    return fit
+
+
+def require_near_pairs(pose: Floats, scan_m: Floats, reference_m: Floats, cell_m: float) -> None:
+    own = fit_poses(scan_m, reference_m, np.ones((1, len(scan_m))))[0]
+    found_m = miss_m(pose, scan_m, reference_m)
+    if found_m > max(5 * miss_m(own, scan_m, reference_m), 3 * cell_m, spread_m(scan_m) / 10):
+        raise Doubt(
+            f"The surfaces fit only {found_m:.3g} m from where the picked pairs put the scan. "
+            "Pick them again."
+        )
+
+
+def miss_m(pose: Floats, scan_m: Floats, reference_m: Floats) -> float:
+    """The RMS distance between the two points of each pair."""
+    return float(np.sqrt(((moved(pose, scan_m) - reference_m) ** 2).sum(1).mean()))

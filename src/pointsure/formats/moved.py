@@ -1,0 +1,65 @@
+"""A cloud as it would be in another frame. Its points are moved as they are read."""
+
+from collections.abc import Collection, Iterator
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.transforms import Matrix, reframed
+from pointsure.formats.base.reader import Bounds, Reader
+from pointsure.formats.source import Source
+
+_COARSEST_STEP_M = 1e-4
+
+
+def moved_source(
+    source: Source, matrix_m: Matrix, frame: Cloud, middle_m: NDArray[np.float64]
+) -> Source:
+    """Move a source by a matrix in metres, and give it the CRS and the units of ``frame``.
+
+    ``middle_m`` is any place near the moved points, from which a LAS file will count its steps.
+    """
+    layouts = [each.template._origin for each in source.readers if each.template._origin]
+    steps_m = [min(abs(each.header.scales) * source.template.metres_per_unit) for each in layouts]
+    step_m = min([_COARSEST_STEP_M, *np.multiply(steps_m, np.linalg.norm(matrix_m[:3, 0]))])
+    scales = 10.0 ** np.floor(np.log10(step_m / frame.metres_per_unit) + 0.01)
+    grid = scales, np.rint(middle_m / frame.metres_per_unit)
+    readers = [
+        _MovedReader(each, source.template, matrix_m, frame, grid) for each in source.readers
+    ]
+    return Source(source.paths, list(readers))
+
+
+class _MovedReader(Reader):
+    def __init__(
+        self,
+        reader: Reader,
+        whole: Cloud,
+        matrix_m: Matrix,
+        frame: Cloud,
+        grid: tuple[NDArray[np.float64], NDArray[np.float64]],
+    ) -> None:
+        self._reader, self._whole, self._matrix_m, self._frame = reader, whole, matrix_m, frame
+        self.format, self.point_count = reader.format, reader.point_count
+        self.dropped, self.template = reader.dropped, self._moved(reader.template)
+        if layout := self.template._origin:
+            header = copy(layout.header)
+            header.scales, header.offsets = grid
+            self.template._origin = replace(layout, header=header)
+
+    def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
+        return map(self._moved, self._reader.chunks(size, fields))
+
+    def rough_bounds(self) -> Bounds | None:
+        if (box := self._reader.rough_bounds()) is None:
+            return None
+        corners = self._moved(Cloud(np.stack(np.meshgrid(*box.T), -1).reshape(-1, 3))).xyz
+        return np.array([corners.min(0), corners.max(0)])
+
+    def _moved(self, cloud: Cloud) -> Cloud:
+        # The user may have overridden the file's own units.
+        units = {name: getattr(self._whole, name) for name in ("horizontal_unit", "vertical_unit")}
+        return reframed(replace(cloud, crs=None, **units), self._matrix_m, self._frame)

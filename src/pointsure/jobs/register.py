@@ -1,0 +1,61 @@
+"""Moving a scan into the frame of a reference."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from pointsure.align.registration.record import RegistrationSettings
+from pointsure.formats.units import describe_frame
+from pointsure.jobs.common.inputs import CloudLike, Input
+from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.pipeline import run_steps
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import MaybePath, start_run
+from pointsure.jobs.steps.registration import Mesh, Register, start_files
+from pointsure.summaries.inputs import CloudRecord
+from pointsure.summaries.registration import RegisterSummary
+
+
+def register(
+    scan: CloudLike,
+    reference: CloudLike,
+    *,
+    initial_matrix: MaybePath | ArrayLike = None,
+    picked_pairs: MaybePath | ArrayLike = None,
+    scale_factor: float = 1.0,
+    seed: int = 0,
+    output: MaybePath = None,
+    report: MaybePath = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Result[RegisterSummary]:
+    """Move a scan onto a reference cloud or mesh, from any heading and distance.
+
+    The result's cloud has the reference's CRS and units, and ``summary.registration`` has the
+    matrix and its uncertainty. A pose that is weak or has a rival raises ``RegistrationError``.
+    To choose between rivals, give a 4 x 4 ``initial_matrix`` in the clouds' own coordinates, or
+    three or more ``picked_pairs`` as (n, 6) in metres, the scan's first. Both may be files.
+    """
+    given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
+    settings = Options.of(options)
+    asked = RegistrationSettings(
+        initial_matrix=initial_matrix,
+        picked_pairs=picked_pairs,
+        scale_factor=scale_factor,
+        seed=seed,
+    )
+    starts = start_files(asked)
+    with start_run("register", threads, scan=given, reference=reference, **starts) as run:
+        source = given.open(settings.reading)
+        step = Register(source, reference, settings.reading, asked)
+        fixed = step.reference
+        count = len(fixed.vertices) if isinstance(fixed, Mesh) else fixed.point_count
+
+        def summarise(**entries: Any) -> RegisterSummary:
+            record = CloudRecord(step.frame.name, count, {})
+            return RegisterSummary(
+                **entries, scan_frame=describe_frame(source.template), reference=record
+            )
+
+        moved = step.to_reference_frame(source)
+        return run_steps(run, moved, [step], summarise, settings, output=output, report=report)

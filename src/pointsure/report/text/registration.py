@@ -1,0 +1,19 @@
+"""The summary of ``register``."""
+
+from collections.abc import Iterator
+
+from pointsure.report.text.layout import entry, scan_entry, wrote
+from pointsure.report.text.sections.registration import describe
+from pointsure.summaries.registration import RegisterSummary
+
+
+def _registered(summary: RegisterSummary) -> Iterator[str]:
+    reference = summary.reference
+    yield scan_entry(summary.scan, summary.scan_frame)
+    yield entry("Reference", f"{reference.name}: {reference.points:,} points")
+    yield entry("New frame", summary.frame.statement)
+    yield from describe(summary.registration)
+    yield from wrote(summary.written)
+
+
+TEXTS = {RegisterSummary: _registered}

@@ -1,0 +1,20 @@
+"""The summary of ``register``."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pointsure.align.registration.record import Registration
+from pointsure.formats.units import Frame
+from pointsure.summaries.inputs import CloudRecord
+from pointsure.summaries.run import Summary
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegisterSummary(Summary):
+    scan: CloudRecord
+    scan_frame: Frame
+    reference: CloudRecord
+    frame: Frame
+    """The reference's, in which the scan is written."""
+    registration: Registration
+    written: list[Path]
