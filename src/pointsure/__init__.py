@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pointsure._version import __version__
-from pointsure.core.errors import PointsureError, PointsureWarning
+from pointsure.core.errors import PointsureError, PointsureWarning, RegistrationError
 
 if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pointsure.jobs.common.result import Result
     from pointsure.jobs.distance import distance
     from pointsure.jobs.error_model import ErrorModel
+    from pointsure.jobs.register import register
     from pointsure.jobs.segment.segmenter import Segmenter
     from pointsure.jobs.validate import validate
     from pointsure.labels.training.loss import guided_loss
@@ -35,6 +36,7 @@ _HOMES = {
     "assess": "jobs.assess",
     "change": "jobs.change",
     "distance": "jobs.distance",
+    "register": "jobs.register",
     "validate": "jobs.validate",
     "Segmenter": "jobs.segment.segmenter",
     "compute_features": "spatial.features",
@@ -50,6 +52,7 @@ __all__ = [
     "ErrorModel",
     "PointsureError",
     "PointsureWarning",
+    "RegistrationError",
     "Result",
     "Segmenter",
     "__version__",
@@ -61,6 +64,7 @@ __all__ = [
     "guided_loss",
     "nsa_aggregate",
     "read",
+    "register",
     "validate",
     "write",
 ]

@@ -16,6 +16,7 @@ from pointsure.cli.demo import demo
 from pointsure.cli.export import export
 from pointsure.cli.info import info
 from pointsure.cli.parsing import TakesPairs, TakesSeveral
+from pointsure.cli.register import register
 from pointsure.cli.report import report
 from pointsure.cli.settings import WithSettings
 from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit
@@ -53,6 +54,7 @@ app.command(cls=TakesPairs)(assess.train)
 app.command(cls=TakesSeveral)(study.validate)
 app.command(cls=TakesSeveral)(study.explain)
 app.command(cls=TakesSeveral)(assess.distance)
+app.command(cls=TakesSeveral)(register)
 app.command()(change)
 app.command()(clouds.features)
 app.command()(report)

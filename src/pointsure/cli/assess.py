@@ -9,10 +9,11 @@ from pointsure.cli import options as o
 from pointsure.cli.adjust import PASSES
 from pointsure.cli.check_points import CHECKING
 from pointsure.cli.groups import DELIVERY, LEARNING, MATCHING, READING_A_PAIR, RUNNING, with_options
+from pointsure.cli.register import REGISTER
 from pointsure.cli.terminal import call_job
 
 
-@with_options(CHECKING, PASSES, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING)
+@with_options(CHECKING, PASSES, REGISTER, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING)
 def assess(
     context: Context,
     scan: o.Scan,

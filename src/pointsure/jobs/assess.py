@@ -16,6 +16,7 @@ from pointsure.jobs.steps.check_points import CheckPoints, refuse_unused
 from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
 from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.reference import MeasureDistances
+from pointsure.jobs.steps.registration import Register, start_files, take_settings
 from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import AssessSummary
@@ -27,6 +28,7 @@ def assess(
     reference: CloudLike | None = None,
     model: MaybePath | ErrorModel = None,
     check_points: SurveyLike | None = None,
+    register: bool = False,
     passes: str = "auto",
     trajectory: MaybePath = None,
     tolerance_mm: float | None = None,
@@ -42,17 +44,22 @@ def assess(
     A cloud is a path, several paths, a ``Cloud``, a ``Result``, or an (n, 3) array in metres.
     A scan alone shows its noise, and the drift between its ``passes``.
     ``check_points``, a path or an (n, 3) array, add its absolute error.
+    With ``register`` the reference may be in another frame, as for ``pointsure.register``.
     With a ``reference`` the error is measured where that reaches, learned there and predicted
     everywhere. With a ``model`` it is only predicted. Nothing is written unless ``output``,
     ``report`` or ``save_model`` names a file. The other ``options`` are those of
     ``pointsure assess``, as in ``reach_m=0.2``.
     """
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
+    registering = take_settings(register, options)
+    if register and not reference:
+        raise InputError("--register needs --reference, to which the scan is registered.")
     _check_evidence(bool(reference), model, save_model, options)
     settings = Options.of(options, "checking", "matching", "model")
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
     files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
     files["check_points"] = survey_files(check_points)
+    files |= start_files(registering)
     with start_run("assess", threads, scan=given, reference=reference, **files) as run:
         trained = model._fitted() if isinstance(model, ErrorModel) else None
         trained = TrainedErrorModel.load(stored[0]) if stored else trained
@@ -63,10 +70,16 @@ def assess(
         steps: list[JobStep] = [own]
         if reference:
             matching = settings.matching.for_tolerance(tolerance_mm)
-            measured = MeasureDistances(source, reference, matching, settings.reading)
+            pose = (
+                Register(source, reference, settings.reading, registering) if registering else None
+            )
+            measured = MeasureDistances(
+                source, reference, matching, settings.reading, registration=pose
+            )
             drawn = DrawSample(source, measured, own, settings.model, optional=not save_model)
             learned = LearnErrorModel(drawn, as_path(save_model))
             steps = [
+                *filter(None, [pose]),
                 measured,
                 own,
                 drawn,

@@ -9,6 +9,7 @@ from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
 from pointsure.align.passes.record import PassesRecord
+from pointsure.align.registration.record import Registration
 from pointsure.compare.overlap import Overlap
 from pointsure.errormodel.learning.training import Training
 from pointsure.formats.units import Frame
@@ -23,6 +24,7 @@ class AssessSummary(Summary):
     scan: CloudRecord
     frame: Frame
     reference: ReferenceRecord | None = None
+    registration: Registration | None = None
     overlap: Overlap | None = None
     figures: Figures
     classes: Classes | None

@@ -21,7 +21,7 @@ from pointsure.formats.units import describe_frame
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.result import Points, Result
-from pointsure.jobs.common.run import AnySummary, MaybePath, Run, Table, as_path
+from pointsure.jobs.common.run import AnySummary, Attachment, MaybePath, Run, as_path
 from pointsure.jobs.delivery.deliverer import Deliverer
 
 
@@ -30,7 +30,7 @@ class JobStep(Step):
 
     outdates: Collection[str] = ()
     """Fields of an earlier run that may disagree with this step's, if they are not replaced."""
-    tables: Mapping[str, Callable[[], Table]] = {}
+    tables: Mapping[str, Callable[[], Attachment]] = {}
     settings: Mapping[str, Any] = {}
     """All that its results depend on, but for the input files. The summary records it."""
 

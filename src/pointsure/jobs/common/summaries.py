@@ -16,6 +16,7 @@ from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
 from pointsure.summaries.adjustment import AdjustSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import PredictSummary
+from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.run import SUMMARY_VERSION, FileRecord, Summary
 from pointsure.summaries.study import ValidateSummary
 
@@ -25,6 +26,7 @@ _REPORTED: dict[str, type[Summary]] = {
     "adjust": AdjustSummary,
     "validate": ValidateSummary,
     "distance": DistanceSummary,
+    "register": RegisterSummary,
     "change": ChangeSummary,
     "segment predict": PredictSummary,
 }

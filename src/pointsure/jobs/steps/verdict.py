@@ -1,6 +1,7 @@
 """The last step of ``assess`` and ``distance``: figures, regions to rescan and the verdict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +30,8 @@ class EvidenceStep(JobStep):
     """After ``run``: how its estimates become chances of being within the tolerance."""
     far_off = 0
     """After ``run``: how many unmeasured points may be gross errors."""
+    caveat = ""
+    """A sentence that limits any verdict."""
 
     def objections(self) -> list[str]:
         """Return the reasons, as sentences, why its evidence supports no verdict."""
@@ -90,11 +93,13 @@ class DecideVerdict(JobStep):
     def _verdict(self) -> Verdict | None:
         if self._tolerance_mm is None:
             return None
-        return self._counts.verdict(
+        verdict = self._counts.verdict(
             sum(step.far_off for step in self._steps),
             objections=self._objections(),
             others=[each for step in self._steps for each in step.evidence()],
         )
+        caveats = [step.caveat for step in self._steps if step.caveat]
+        return replace(verdict, reason=" ".join([verdict.reason, *caveats]))
 
     def _objections(self) -> list[str]:
         return [reason for step in self._steps for reason in step.objections()]

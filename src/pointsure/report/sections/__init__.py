@@ -10,6 +10,7 @@ from pointsure.report.sections import (
     passes,
     record,
     regions,
+    registration,
     validation,
     verdict,
     view,
@@ -27,5 +28,6 @@ SECTIONS = (
     validation.SECTION,
     labels.SECTION,
     evaluation.SECTION,
+    registration.SECTION,
     record.SECTION,
 )

@@ -6,6 +6,7 @@ from pointsure.report.text.sections import (
     levels,
     passes,
     regions,
+    registration,
     sizes,
     training,
     verdict,
@@ -14,6 +15,7 @@ from pointsure.report.text.sections import (
 SECTIONS = (
     training.caution,
     inputs.lines,
+    registration.lines,
     passes.lines,
     sizes.lines,
     levels.lines,
