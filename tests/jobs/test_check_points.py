@@ -6,12 +6,13 @@ import re
 import numpy as np
 import pytest
 from rooms import room
+from scipy.spatial.transform import Rotation
 from support import refusal, run, run_json
 from surveys import ORIGIN, ground, on_ground, save, surveyed
 
 import pointsure
 from pointsure.acceptance.verdict import Evidence, decide
-from pointsure.core.cloud import Cloud, Station
+from pointsure.core.cloud import NORMALS, Cloud, Station
 from pointsure.core.errors import InputError
 from pointsure.core.transforms import pose_matrix
 
@@ -58,6 +59,10 @@ def test_verdicts(count, tolerance_mm, result):
         assert summary.check_points.directions[0].loa == 30
 
 
+def test_few_points_need_a_wide_margin():
+    assert [assessed(POINTS[:3], each).verdict.result for each in (14, 60)] == ["undecided", "pass"]
+
+
 def test_a_cluster_passes_nothing_until_the_advice_is_followed():
     cluster = on_ground(1 + np.random.default_rng(0).random((12, 2)))
     summary = assessed(cluster)
@@ -95,6 +100,7 @@ def test_another_geoid():
     summary = assessed(POINTS - 47.3 * UP)
     assert summary.verdict.result == "undecided" and "datum or geoid" in summary.verdict.reason
     assert summary.check_points.mean_mm == pytest.approx(47_306, abs=0.5)
+    assert not summary.check_points.asprs.statements
 
 
 def test_a_poor_survey_neither_passes_nor_fails_a_scan():
@@ -206,6 +212,17 @@ def test_control_points_hold_the_scan_and_never_check_it(scan_file, tmp_path):
         ]["count"]
         == 12
     )
+
+
+def test_control_by_pairs_turns_normals_too_and_refuses_another_frame():
+    turn, normals = Rotation.from_euler("z", 0.03), np.tile([1.0, 0, 0], (len(SCAN), 1))
+    scan = SCAN.with_fields(dict(zip(NORMALS, normals.T, strict=True)))
+    truth = turn.apply(POINTS[:5] - ORIGIN) + ORIGIN + 200
+    held = pointsure.adjust(scan, control_points=np.c_[POINTS[:5], truth], tile_points=5000).cloud
+    assert abs(held.xyz - turn.apply(SCAN.xyz - ORIGIN) - ORIGIN - 200).max() < 1e-5
+    assert held.fields["ny"] == pytest.approx(np.sin(0.03))
+    with pytest.raises(InputError, match="No shift and small turn"):
+        pointsure.adjust(SCAN, control_points=np.c_[POINTS[:5], truth[:, [1, 0, 2]]])
 
 
 def test_control_follows_the_mending_of_drift():

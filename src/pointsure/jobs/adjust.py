@@ -11,8 +11,8 @@ from pointsure.acceptance.tally import RESULT_FIELDS
 from pointsure.align.passes.analysis import Analysis
 from pointsure.align.passes.describing import CORRECTION_COLUMNS
 from pointsure.align.passes.points import PassModel
-from pointsure.core.cloud import STATION, Cloud, Fields, Station
-from pointsure.core.transforms import Matrix
+from pointsure.core.cloud import NORMALS, STATION, Cloud, Fields, Station
+from pointsure.core.transforms import Matrix, transformed
 from pointsure.engine.runner import Engine
 from pointsure.formats.base.reader import Reader
 from pointsure.formats.source import Source
@@ -92,12 +92,12 @@ class _MendedReader(Reader):
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         model = self._model
-        for chunk in chunks_with_files(
-            self._scan, {*fields, *(model.fields if model else ())}, size
-        ):
+        needed = {*fields, *NORMALS, *(model.fields if model else ())}
+        for chunk in chunks_with_files(self._scan, needed, size):
             moves_m = self._moves_m(model, chunk.xyz_m, chunk.fields)
             moved_mm = 1000 * np.sqrt(np.einsum("ij,ij->i", moves_m, moves_m), dtype=np.float32)
-            found = chunk.fields | {MOVED: moved_mm}
+            turned = chunk if self._then_m is None else transformed(chunk, self._then_m)
+            found = turned.fields | {MOVED: moved_mm}
             xyz = chunk.xyz + moves_m / chunk.metres_per_unit
             yield replace(self.template, xyz=xyz, fields={name: found[name] for name in fields})
 

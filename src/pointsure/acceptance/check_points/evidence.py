@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from pointsure.acceptance.check_points.analysis import Analysis
+from pointsure.acceptance.check_points.analysis import Analysis, Mask
 from pointsure.acceptance.check_points.record import Direction, MorePoints
 from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
 from pointsure.acceptance.rounding import mm, percent_range
@@ -89,6 +89,8 @@ class Judgement:
             )
         elif not shares.enough and self.result != "fail":
             yield "That is too few to pass a scan."
+        if self.result == "pass":
+            yield f"A fault in under {shares.missable_share:.0%} of the site could escape them all."
         if (blunders := analysis.blunders & analysis.used).any():
             other = Judgement(analysis.without_blunders(), self._tolerance_mm).result
             yield (
@@ -115,7 +117,7 @@ class Judgement:
                 "it. Measure it against a reference."
             )
         what = {"vertical": "on open ground or floors", "horizontal": "on walls"}
-        places = "; ".join(f"{x:.1f}, {y:.1f}" for x, y, _ in more.places[:3])
+        places = "; ".join(f"{x:.2f}, {y:.2f}" for x, y, _ in more.places[:3])
         return (
             f"About {more.count} more, {what.get(more.direction, 'as picked pairs')}, would settle "
             f"it if they are like these. Start near {places}."
@@ -137,8 +139,10 @@ def far_off_points(analysis: Analysis) -> str:
     )
 
 
-def named(analysis: Analysis, rows: np.ndarray) -> str:
+def named(analysis: Analysis, rows: Mask) -> str:
     ids = list(compress(analysis.found.survey.ids, rows))
-    return ", ".join(ids[:_MOST_NAMED]) + f" and {len(ids) - _MOST_NAMED} more" * (
-        len(ids) > _MOST_NAMED
+    return (
+        "id "
+        + ", ".join(ids[:_MOST_NAMED])
+        + f" and {len(ids) - _MOST_NAMED} more" * (len(ids) > _MOST_NAMED)
     )

@@ -21,7 +21,7 @@ from pointsure.stats.residuals import Sample
 FEWEST_TO_PASS = 2.5
 """The residuals must be worth about three independent points."""
 
-_RISK = 0.05
+_RISK, _FEWEST_FOR_A_BIAS = 0.05, 6
 _SPREAD_LEVELS, _MEAN_LEVELS = (np.outer([1, 89], np.arange(144)) % 144 + 0.5) / 144
 """A Fibonacci lattice, which fills the unit square evenly with few points."""
 _OWN_LEVELS = (np.arange(100) + 0.5) / 100
@@ -78,21 +78,23 @@ class Shares:
         return self.sample.count >= FEWEST_TO_PASS
 
     def limits(self, tolerance_mm: float) -> tuple[float, float]:
-        sample, count = self.sample, self.sample.count
-        freedom, variance, mean_mm = count - 1, sample.variance, sample.mean
-        if not self.enough:  # So few cannot tell a bias from scatter.
-            freedom, variance, mean_mm = count, sample.mean_square, 0.0
-        variances = max(variance, self.error_mm**2) * freedom / chdtri(freedom, _SPREAD_LEVELS)
-        means_mm = mean_mm + self.enough * np.sqrt(variances / count) * ndtri(_MEAN_LEVELS)
-        real = (variances - self.error_mm**2).clip(0)  # A poor survey must not fail the scan.
-        most = np.quantile(_within(tolerance_mm, means_mm, real, self.least_own_mm), 1 - _RISK)
-        if not self.enough:
-            return 0.0, float(most)
-        least = np.quantile(_within(tolerance_mm, means_mm, variances, self.most_own_mm), _RISK)
+        sample, count, seen = self.sample, self.sample.count, self.seen(tolerance_mm)
+        # A few residuals may agree by chance, so they must also pass if taken for pure scatter.
+        if count < _FEWEST_FOR_A_BIAS:
+            least, most = self._normal_limits(tolerance_mm, count, sample.mean_square, None)
+            if not self.enough:
+                return 0.0, max(most, seen)
+            seen = min(seen, least)
+        least, most = self._normal_limits(tolerance_mm, count - 1, sample.variance, sample.mean)
         # Errors need not be normal, so what was seen beyond the tolerance sets a limit too.
         if beyond := count * sample.weights @ (abs(sample.values) > tolerance_mm):
             least = min(least, betaincinv(max(count - beyond, 1e-9), beyond + 1, _RISK))
-        return float(min(least, self.seen(tolerance_mm), most)), float(most)
+        return float(min(least, seen, most)), most
+
+    @property
+    def missable_share(self) -> float:
+        """A fault that covers more of the site than this would hardly escape all the points."""
+        return 1 - _RISK ** (1 / self.sample.count)
 
     def result(self, tolerance_mm: float) -> Result:
         return result_of(*self.limits(tolerance_mm))
@@ -112,14 +114,23 @@ class Shares:
     def more_needed(self, tolerance_mm: float) -> int | None:
         """How many more well spread points would decide, if they were like these."""
         for added in _ADDED:
-            count = self.sample.count + added
-            # Few points seldom show the whole spread, so the forecast is cautious.
-            if count >= 5 and self._with(count).result(tolerance_mm) != "undecided":
+            more = replace(self, sample=replace(self.sample, count=self.sample.count + added))
+            if more.sample.count >= _FEWEST_FOR_A_BIAS and more.result(tolerance_mm) != "undecided":
                 return added
         return None
 
-    def _with(self, count: float) -> "Shares":
-        return replace(self, sample=replace(self.sample, count=count))
+    def _normal_limits(
+        self, tolerance_mm: float, freedom: float, variance: float, mean_mm: float | None
+    ) -> tuple[float, float]:
+        """With no ``mean_mm``, the mean is known to be zero."""
+        variances = max(variance, self.error_mm**2) * freedom / chdtri(freedom, _SPREAD_LEVELS)
+        means_mm = np.zeros(len(variances))
+        if mean_mm is not None:
+            means_mm += mean_mm + np.sqrt(variances / self.sample.count) * ndtri(_MEAN_LEVELS)
+        real = (variances - self.error_mm**2).clip(0)  # A poor survey must not fail the scan.
+        least = np.quantile(_within(tolerance_mm, means_mm, variances, self.most_own_mm), _RISK)
+        most = np.quantile(_within(tolerance_mm, means_mm, real, self.least_own_mm), 1 - _RISK)
+        return float(least), float(most)
 
 
 def _within(tolerance_mm: float, means_mm: Floats, variances: Floats, own_mm: Floats) -> Floats:

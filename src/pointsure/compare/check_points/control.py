@@ -45,7 +45,8 @@ def fit_control(index: PointIndex, site: Site, placement: Placement) -> ControlF
         if not found.measured.any():
             break
         rows, directions = _observations(found)
-        design = np.einsum("ni,nia->na", directions, _moves(found.survey.xyz_m[rows] - centre_m))
+        arms_m = (found.survey.xyz_m + found.vectors_m)[rows] - centre_m
+        design = np.einsum("ni,nia->na", directions, _moves(arms_m))
         gaps_m = np.einsum("ni,ni->n", directions, found.vectors_m[rows])
         motion, fixed, blunders = _solve(design @ unit, -gaps_m, rows, found.noise_m)
         shift_m, turn = np.split(unit @ motion, 2)

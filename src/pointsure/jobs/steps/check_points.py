@@ -128,6 +128,9 @@ class CheckPoints(EvidenceStep):
         points = list_points(analysis.found, analysis.blunders, self._unused, self._metres_per_unit)
         (figures, without_blunders), directions = analysis.figures(), analysis.directions()
         clustered = 2 * figures.effective_count < figures.count
+        asprs = standards.asprs(points, self._survey_error_mm, clustered)
+        if analysis.common_offset_m:
+            asprs = replace(asprs, statements=[], unmet=["The scan and the survey need one datum."])
         return CheckPointRecord(
             **vars(figures),
             name=survey.name,
@@ -138,8 +141,8 @@ class CheckPoints(EvidenceStep):
             directions=directions,
             survey_error_mm=self._survey_error_mm,
             common_offset_m=analysis.common_offset_m,
-            asprs=standards.asprs(points, self._survey_error_mm, clustered),
-            usibd=standards.usibd(directions),
+            asprs=asprs,
+            usibd=standards.usibd([] if analysis.common_offset_m else directions),
             more_points=self._more_points,
         )
 

@@ -19,6 +19,8 @@ from pointsure.formats.survey import SurveyFormat
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table
 
+_NOTABLE_MM, _MOST_LEFT_MM, _MOST_TURN = 5.0, 500.0, np.radians(5)
+
 
 class FitControl(JobStep):
     """Call ``fit`` before the job's steps run, since they work on the scan as it is moved."""
@@ -55,6 +57,18 @@ class FitControl(JobStep):
                 f"No point of {survey.name} could be measured on the scan (the first: "
                 f"{fit.after.reasons[0]}). Give points on flat, open surfaces, or picked pairs."
             )
+        turn = Rotation.from_matrix(fit.matrix_m[:3, :3])
+        if (left_mm := _rmse_mm(fit.after, used)) > _MOST_LEFT_MM or turn.magnitude() > _MOST_TURN:
+            raise InputError(
+                f"No shift and small turn brings the scan onto the points of {survey.name}. Check "
+                "their order of axes, units and ids. The scan must already be in their frame, to "
+                "within 5 degrees."
+            )
+        if left_mm > max(3000 * site.noise_m, _NOTABLE_MM):
+            warn(
+                f"The control points still miss by {left_mm:,.0f} mm RMS. The scan may be bent or "
+                "out of scale, which no rigid motion can mend."
+            )
         unused = dict.fromkeys(np.flatnonzero(fit.blunders).tolist(), "left out of the fit")
         for row in unused:
             warn(f"The control point {survey.ids[row]} is a blunder, and is left out of the fit.")
@@ -69,10 +83,10 @@ class FitControl(JobStep):
             points=list_points(fit.after, fit.blunders, unused, self._metres_per_unit),
             count=int(used.sum()),
             rmse_before_mm=_rmse_mm(fit.before, used),
-            rmse_after_mm=_rmse_mm(fit.after, used),
+            rmse_after_mm=left_mm,
             matrix_m=fit.matrix_m.tolist(),
             shift_mm=(1000 * shift_m).tolist(),
-            turn_mrad=(1000 * Rotation.from_matrix(fit.matrix_m[:3, :3]).as_rotvec()).tolist(),
+            turn_mrad=(1000 * turn.as_rotvec()).tolist(),
             free=fit.free,
         )
 

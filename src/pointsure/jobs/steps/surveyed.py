@@ -10,6 +10,7 @@ from pointsure.acceptance.check_points.record import SurveyedPoint
 from pointsure.compare.check_points.placing import Placement, place
 from pointsure.compare.check_points.site import SAMPLE_POINTS, Site, draw_sample
 from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.formats.survey import Survey, SurveyFormat, read_survey
@@ -31,6 +32,11 @@ class SurveyInput:
         self._option = stated.option
         if isinstance(given, str | PathLike):
             self.readings = read_survey(Path(given), stated, scan)
+        elif stated.columns or stated.units:
+            raise InputError(
+                "An array of surveyed points is x, y and z in metres, so the options for the "
+                "columns and units of a file have no use. Leave them out."
+            )
         else:
             self.readings = [
                 Survey.of(given, f"The array of {stated.option[2:].replace('-', ' ')}s")

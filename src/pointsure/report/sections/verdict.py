@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
@@ -90,9 +91,11 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
             f"95% of the measured points lie within {within}: LOA{measured.loa}.", unasked
         )
     if findings.assessed and (checked := findings.assessed.check_points) and checked.count:
-        sentence = (
-            f"At {count(checked.count)} check point(s), the RMSE is {mm(checked.rmse_mm)} mm."
+        found = ", and ".join(
+            f"{mm(each.figures.rmse_mm)} mm {DIRECTION_WORDS[each.direction]}"
+            for each in checked.directions
         )
+        sentence = f"At {count(checked.count)} check point(s), the RMSE is {found}."
         return Headline(sentence, f"{checked.usibd} {unasked}")
     applicability = findings.assessed.applicability if findings.assessed else None
     if applicability is None and findings.assessed and (bound := summary.figures.bound):
