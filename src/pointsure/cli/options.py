@@ -7,7 +7,12 @@ from typer import Argument, Option
 
 Output = Annotated[
     Path,
-    Option("--output", "-o", help="The cloud to write: .laz, .las, .ply, .pcd, .e57 or .csv."),
+    Option(
+        "--output",
+        "-o",
+        help="The cloud to write: .laz, .las, .ply, .pcd, .e57 or .csv. Or a folder, which gets a "
+        "file for each input file.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]

@@ -4,10 +4,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from pointsure.core.errors import PointsureWarning
 
 Advance = Callable[[float], None]
+Result = TypeVar("Result")
 
 
 class Listener:
@@ -22,6 +24,11 @@ class Listener:
     @contextmanager
     def stage(self, title: str, total: float | None) -> Iterator[Advance]:
         yield lambda amount: None
+
+
+class _Silent(Listener):
+    def warn(self, message: str) -> None:
+        pass
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -47,6 +54,12 @@ def recording_warnings() -> Iterator[list[str]]:
         yield messages
     finally:
         _record.reset(token)
+
+
+def with_warnings(function: Callable[..., Result], *arguments: Any) -> tuple[Result, list[str]]:
+    """Call a function on another thread or machine, and return its warnings for the caller."""
+    with listening(_Silent()), recording_warnings() as messages:
+        return function(*arguments), messages
 
 
 def warn(message: str) -> None:

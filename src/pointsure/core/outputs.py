@@ -1,7 +1,8 @@
 """Outputs that appear whole or not at all, and never replace an input."""
 
+import filecmp
+import hashlib
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,17 +17,26 @@ class Outputs:
     """The files of one job. They get their real names together, when the block ends well."""
 
     def __init__(self, inputs: Iterable[Path] = ()) -> None:
-        self._inputs = list(inputs)
+        self._inputs = {_identity(path) for path in inputs if path.exists()}
         self._drafts: dict[Path, Path] = {}
+        self._taken: set[Path] = set()
+        self._among_many: set[Path] = set()
         self._new_folders: list[Path] = []
         self._cleanup = ExitStack()
 
-    def add(self, path: Path) -> Path:
-        """Check now that ``path`` can be written, and return the draft to write in its place."""
-        stem = f".pointsure-{zlib.crc32(os.fsencode(path.name)):08x}"
+    def add(self, path: Path, among_many: bool = False) -> Path:
+        """Check now that ``path`` can be written, and return the draft to write in its place.
+
+        A file that is ``among_many`` in a folder stays untouched if it already has the new content.
+        It has no lock of its own, since each would hold a file open: the folder's summary has one.
+        """
+        stem = f".pointsure-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}"
         try:
             self._check(path)
-            self._cleanup.enter_context(locked(path.with_name(f"{stem}.lock")))
+            if among_many:
+                self._among_many.add(path)
+            else:
+                self._cleanup.enter_context(locked(path.with_name(f"{stem}.lock")))
             # The draft keeps the suffix, by which writers choose a format.
             draft = path.with_name(f"{stem}-draft{path.suffix}")
             draft.unlink(missing_ok=True)  # A run that was killed leaves its draft.
@@ -60,14 +70,23 @@ class Outputs:
         if path.exists():
             if not path.is_file():
                 raise OutputError(f"{path} is not an ordinary file. Give a file name to write to.")
-            if any(other.exists() and path.samefile(other) for other in self._inputs):
+            if _identity(path) in self._inputs:
                 raise OutputError(
                     f"{path} is an input, and inputs are never overwritten. Choose another name."
                 )
             if not os.access(path, os.W_OK):
                 raise OutputError(f"{path} is read-only. Choose another name.")
-        if path.resolve() in {other.resolve() for other in self._drafts}:
+        if path.resolve() in self._taken:
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
+        self._taken.add(path.resolve())
+
+    def abandon(self) -> None:
+        """Leave every file as it is."""
+        self._drafts.clear()
+
+    def _is_unchanged(self, path: Path) -> bool:
+        exists = path in self._among_many and path.is_file()
+        return exists and filecmp.cmp(path, self._drafts[path], shallow=False)
 
     def __enter__(self) -> "Outputs":
         return self
@@ -82,7 +101,8 @@ class Outputs:
             if error is None:
                 for path, draft in self._drafts.items():
                     try:
-                        draft.replace(path)
+                        if not self._is_unchanged(path):
+                            draft.replace(path)
                     except OSError as failure:
                         raise _unwritable(path, failure) from failure
             elif isinstance(error, OSError):
@@ -121,6 +141,10 @@ def locked(path: Path) -> Iterator[None]:
         finally:
             with suppress(OSError):  # Windows removes it on release instead.
                 path.unlink()
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    return path.stat().st_dev, path.stat().st_ino
 
 
 def _unwritable(path: Path | str, error: OSError) -> OutputError:

@@ -1,8 +1,9 @@
 """The thread pool that runs serial, GIL-free kernels over chunks of work."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import islice
@@ -50,6 +51,18 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
         return list(pool.map(function, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like ``map_in_threads``, but only one result for each thread waits in memory."""
+    workers, pending = thread_count(), deque[Future[Result]]()
+    with ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,)) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def run_in_chunks(task: Callable[[int, int], object], size: int, chunk_size: int) -> None:

@@ -1,14 +1,16 @@
 """Running tile tasks on Dask distributed. The tiles travel through a shared folder."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from pointsure._version import __version__
 from pointsure.core.errors import SetupError
-from pointsure.core.notices import warn
+from pointsure.core.notices import warn, with_warnings
 from pointsure.core.threads import use_threads
 
-Task = Callable[[int], None]
+Task = Callable[[int], Any]
 
 _CONNECT_S = 10
 
@@ -32,20 +34,22 @@ class Cluster:
         if not self._client.nthreads():
             warn(f"The scheduler has no workers yet. Start some with `dask worker {address}`.")
 
-    def run(self, task: Task, numbers: Iterable[int], folder: Path) -> Iterator[int]:
-        """Yield each tile as it is done. Dask gives a dead worker's tiles to another."""
-        from distributed import KilledWorker, as_completed
+    def run(
+        self, task: Task, numbers: Iterable[int], folder: Path
+    ) -> Iterator[tuple[Any, list[str]]]:
+        """Yield results and warnings, in order. Dask gives a dead worker's tasks to another."""
+        from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
         # As the result of a task, a large model is sent once, and is made again if it is lost.
         shared = self._client.submit(_same, task, pure=False)
-        futures = [
+        futures = deque(
             self._client.submit(_on_worker, shared, number, folder, __version__, pure=False)
             for number in numbers
-        ]
+        )
         try:
-            for future in as_completed(futures, loop=self._client.loop):
-                yield future.result()
+            while futures:
+                yield futures.popleft().result()
         except KilledWorker as error:
             raise SetupError(
                 "Workers keep dying on one tile, most likely for lack of memory. "
@@ -64,7 +68,7 @@ def _same(task: Task) -> Task:
     return task
 
 
-def _on_worker(task: Task, number: int, folder: Path, version: str) -> int:
+def _on_worker(task: Task, number: int, folder: Path, version: str) -> tuple[Any, list[str]]:
     if version != __version__:
         raise SetupError(f"A worker has pointsure {__version__}. Install {version} on all of them.")
     if not folder.is_dir():
@@ -73,5 +77,4 @@ def _on_worker(task: Task, number: int, folder: Path, version: str) -> int:
             "every machine."
         )
     with use_threads(1):  # Dask runs one task for each of a worker's threads.
-        task(number)
-    return number
+        return with_warnings(task, number)

@@ -1,18 +1,19 @@
 """Decoding a cloud once, cutting it into tiles, and putting tiles' results back in input order."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import FILE, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.core.threads import prefetch
-from pointsure.engine.chunks import XYZ, StoredSource
+from pointsure.engine.chunks import CHUNK_POINTS, XYZ, StoredSource, even_chunks
 from pointsure.engine.splits import plan_splits, route
 from pointsure.engine.store import TileStore
 from pointsure.engine.tiles import StoredSets, Tiles
@@ -20,13 +21,13 @@ from pointsure.formats.source import Source
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats, Tree, build_tree
 
-CHUNK_POINTS = 500_000
 MAX_TILES = 2**16 - 1
 
 Rows = NDArray[np.intp] | slice
 RunTasks = Callable[[str, Callable[[int], None], Collection[int]], None]
 """Runs a titled task for each of some numbers, here or on a cluster."""
 
+_TILE, _CHUNK = 0, 1
 _FILL = 0.9
 """Splits come from a sample, so tiles are planned a little under the limit."""
 _SAMPLE_POINTS, _SAMPLE_PER_TILE = 100_000, 400
@@ -66,21 +67,21 @@ class TiledCloud:
     def index(self) -> PointIndex:
         return self.tiles.index
 
-    def gather(self, results: Sequence[StoredSets]) -> Iterator[tuple[Cloud, Rows, list[Fields]]]:
-        """Yield each chunk, the rows of it that take part, and each result for those rows."""
-        taken = np.zeros_like(self.tiles.sizes)
-        for number, routed in enumerate(self.routes):
-            chunk, order = self.source.chunk(number), routed["order"]
-            found: list[Fields] = [{} for _ in results]
-            for tile, start, stop in routed["runs"].tolist():
-                rows = slice(taken[tile], taken[tile] + stop - start)
-                taken[tile] = rows.stop
-                for gathered, result in zip(found, results, strict=True):
-                    for name, values in result[tile].items():
-                        if name not in gathered:
-                            gathered[name] = np.empty((len(order), *values.shape[1:]), values.dtype)
-                        gathered[name][order[start:stop]] = values[rows]
-            yield chunk, self.selection.rows(chunk.fields), found
+    def gather(
+        self, number: int, results: Sequence[StoredSets | None]
+    ) -> tuple[Cloud, Rows, list[Fields]]:
+        """Return a chunk, the rows of it that take part, and each result for those rows."""
+        chunk, order = self.source.with_files(number), self.routes[number]["order"]
+        listed = self.routes.store.get(f"{self.routes.cloud}-runs")["runs"]
+        found: list[Fields] = [{} for _ in results]
+        own = slice(*np.searchsorted(listed[:, _CHUNK], [number, number + 1]))
+        for tile, _, start, stop, first in listed[own].tolist():
+            for gathered, result in zip(found, results, strict=True):
+                for name, values in result[tile].items() if result else ():
+                    if name not in gathered:
+                        gathered[name] = np.empty((len(order), *values.shape[1:]), values.dtype)
+                    gathered[name][order[start:stop]] = values[first : first + stop - start]
+        return chunk, self.selection.rows(chunk.fields), found
 
 
 def cut(
@@ -90,64 +91,99 @@ def cut(
     store: TileStore,
     name: str,
     run: RunTasks,
+    on_workers: bool = False,
 ) -> TiledCloud:
     """Bring a source into the store. Whatever an earlier run left there is not made again."""
-    read = partial(_read, source, selection, tile_points, store, name)
-    if not store.has(f"{name}-plan"):
-        read()
-    plan = store.get(f"{name}-plan")
-    chunk_count, tile_count = len(plan["starts"]), len(plan["splits"]) + 1
-    chunks, routes, by_tile = (
-        StoredSets(store, name, kind, chunk_count) for kind in ("chunk", "route", "sorted")
+    chunk_count = -(-source.point_count // CHUNK_POINTS)
+    chunks, samples, routes, by_tile = (
+        StoredSets(store, name, kind, chunk_count)
+        for kind in ("chunk", "plan-sample", "route", "sorted")
     )
+    most_tiles = _count_tiles(source.name, source.point_count, tile_points)
+    share = max(_SAMPLE_POINTS, _SAMPLE_PER_TILE * most_tiles) / source.point_count
+    decoding = _Decoding(source, selection, min(share, 1) * (most_tiles > 1), chunks, samples)
+    if not store.has(f"{name}-plan"):
+        decoding.run(run if on_workers else None)
+        store.put(f"{name}-plan", {"splits": _plan(decoding, tile_points)})
+    splits = store.get(f"{name}-plan")["splits"].copy()
+    tile_count = len(splits) + 1
     trees, fields = (StoredSets(store, name, kind, tile_count) for kind in ("tree", "fields"))
 
     unbuilt = trees.missing() | fields.missing()
     unrouted = routes.missing() | (by_tile.missing() if unbuilt else set())
     if chunks.missing() and (unrouted or selection.keep):
-        read()
-    factors, splits, starts = source.template.metres_per_unit, plan["splits"], plan["starts"]
-    task = partial(
-        _route, chunks, selection, factors, splits.copy(), starts.copy(), routes, by_tile
-    )
+        decoding.run(run if on_workers else None)
+    stored = StoredSource(source, chunks)
     with stage(f"Indexing it, in {tile_count:,} tiles" if tile_count > 1 else "Indexing it"):
-        run("Cutting", task, unrouted)
+        run("Cutting", partial(_route, stored, selection, splits, routes, by_tile), unrouted)
         if not selection.keep:
             chunks.discard()
-        runs = [np.insert(each["runs"], 1, number, axis=1) for number, each in enumerate(routes)]
-        store.put(f"{name}-runs", {"runs": np.concatenate(runs)})
+        store.put(f"{name}-runs", {"runs": _runs(routes, tile_count)})
         run("Building trees", partial(_build, by_tile, f"{name}-runs", trees, fields), unbuilt)
     by_tile.discard()
     sizes, boxes_m = zip(*((len(t), t.box_m) for t in map(Tree.from_arrays, trees)), strict=True)
     tiles = Tiles(trees, fields, np.array(sizes), np.array(boxes_m))
-    return TiledCloud(StoredSource(source, chunks), tiles, selection, routes)
+    return TiledCloud(stored, tiles, selection, routes)
 
 
-def _read(
-    source: Source, selection: Selection, tile_points: int, store: TileStore, name: str
-) -> None:
-    """Decode the source into chunks, and plan the tiles from a sample of them."""
-    most_tiles = _count_tiles(source.name, source.point_count, tile_points)
-    share = min(max(_SAMPLE_POINTS, _SAMPLE_PER_TILE * most_tiles) / source.point_count, 1)
-    wanted = None if selection.keep else {*selection.fields, selection.skip or XYZ}
-    random, starts, samples = np.random.default_rng(0), [0], []
-    chunks = StoredSets(store, name, "chunk", 0)
-    with stage(f"Reading {source.name}", source.point_count) as advance:
-        for number, chunk in enumerate(prefetch(filter(len, source.chunks(CHUNK_POINTS, wanted)))):
-            chunks[number] = {XYZ: chunk.xyz} | chunk.fields
-            xyz = chunk.xyz[selection.rows(chunk.fields)]
-            size = math.ceil(share * len(xyz)) * (most_tiles > 1)
-            drawn = random.choice(len(xyz), size, replace=False)
-            samples.append(np.c_[xyz[drawn] * chunk.metres_per_unit, starts[-1] + drawn])
-            starts.append(starts[-1] + len(xyz))
-            advance(len(chunk))
-    if not (used := starts.pop()):
+@dataclass(frozen=True, eq=False)
+class _Decoding:
+    """Stores a source's chunks, and a ``share`` of each as a sample to plan the tiles from."""
+
+    source: Source
+    selection: Selection
+    share: float
+    chunks: StoredSets
+    samples: StoredSets
+
+    def run(self, run: RunTasks | None) -> None:
+        source, title = self.source, f"Reading {self.source.name}"
+        if run and source.seekable:
+            whole = self.chunks.missing() | self.samples.missing()
+            files = [(path.resolve(), _stamp(path)) for path in source.paths]
+            run(title, partial(self._decode, files), whole)
+        if missing := self.chunks.missing() | self.samples.missing():
+            with stage(title, source.point_count) as advance:
+                decoded = even_chunks(source.chunks(CHUNK_POINTS, self._wanted))
+                for number, chunk in enumerate(prefetch(decoded)):
+                    if number in missing:
+                        self._keep(number, chunk)
+                    advance(len(chunk))
+
+    @property
+    def _wanted(self) -> Collection[str] | None:
+        selection = self.selection
+        return None if selection.keep else {*selection.fields, selection.skip or XYZ}
+
+    def _decode(self, files: list[tuple[Path, object]], number: int) -> None:
+        """A worker that does not see the same files leaves the chunk to the command."""
+        source, start = self.source, number * CHUNK_POINTS
+        rows = start, min(start + CHUNK_POINTS, source.point_count)
+        needed = [files[n] for n in source.files_between(*rows)]
+        if source.seekable and all(_stamp(path) == stamp for path, stamp in needed):
+            self._keep(number, source.between(*rows, self._wanted))
+
+    def _keep(self, number: int, chunk: Cloud) -> None:
+        xyz = chunk.xyz[self.selection.rows(chunk.fields)]
+        size = math.ceil(self.share * len(xyz))
+        drawn = np.random.default_rng(number).choice(len(xyz), size, replace=False)
+        points = np.c_[xyz[drawn] * chunk.metres_per_unit, number * CHUNK_POINTS + drawn]
+        self.samples[number] = {"points": points, "used": np.array([len(xyz)])}
+        self.chunks[number] = {XYZ: chunk.xyz} | chunk.fields
+
+
+def _stamp(path: Path) -> object:
+    return path.is_file() and (path.stat().st_size, path.stat().st_mtime_ns)
+
+
+def _plan(decoded: _Decoding, tile_points: int) -> Floats:
+    sample, name = decoded.samples.joined(), decoded.source.name
+    if not (used := int(sample["used"].sum())):
         raise InputError(
-            f"Every point of {source.name} is flagged as {selection.skip}, so none can be used. "
+            f"Every point of {name} is flagged as {decoded.selection.skip}, so none can be used. "
             "Clear the flag, or export the cloud again."
         )
-    splits = plan_splits(np.concatenate(samples), _count_tiles(source.name, used, tile_points))
-    store.put(f"{name}-plan", {"splits": splits, "starts": np.array(starts)})
+    return plan_splits(sample["points"], _count_tiles(name, used, tile_points))
 
 
 def _count_tiles(name: str, points: int, tile_points: int) -> int:
@@ -161,22 +197,18 @@ def _count_tiles(name: str, points: int, tile_points: int) -> int:
 
 
 def _route(
-    chunks: StoredSets,
+    source: StoredSource,
     selection: Selection,
-    metres_per_unit: Floats,
     splits: Floats,
-    starts: NDArray[np.int64],
     routes: StoredSets,
     by_tile: StoredSets,
     number: int,
 ) -> None:
     """Sort one chunk by tile. Its route notes the order, and each tile's run: tile, start, stop."""
-    chunk = chunks[number]
-    rows = selection.rows(chunk)
-    used = {name: chunk[name][rows] for name in (XYZ, *selection.fields) if name in chunk}
-    if (metres_per_unit != 1).any():
-        used[XYZ] = used[XYZ] * metres_per_unit
-    tiles = route(splits, used[XYZ], starts[number])
+    chunk = source.with_files(number) if FILE in selection.fields else source.chunk(number)
+    chunk = chunk.select(selection.rows(chunk.fields))
+    used = {XYZ: chunk.xyz_m} | {n: chunk.fields[n] for n in selection.fields if n in chunk.fields}
+    tiles = route(splits, used[XYZ], number * CHUNK_POINTS)
     order, sizes = np.argsort(tiles, kind="stable").astype(np.int32), np.bincount(tiles)
     runs = np.c_[np.arange(len(sizes)), sizes.cumsum() - sizes, sizes.cumsum()][sizes > 0]
     if len(runs) > 1:
@@ -184,12 +216,22 @@ def _route(
     by_tile[number], routes[number] = used, {"order": order, "runs": runs}
 
 
+def _runs(routes: StoredSets, tile_count: int) -> NDArray[np.int64]:
+    """List every run, in the order of the chunks: tile, chunk, start, stop and row in the tile."""
+    taken, runs = np.zeros(tile_count, np.int64), []
+    for number, routed in enumerate(routes):
+        tiles, starts, stops = routed["runs"].T
+        runs.append(np.c_[tiles, np.full_like(tiles, number), starts, stops, taken[tiles]])
+        taken[tiles] += stops - starts
+    return np.concatenate(runs)
+
+
 def _build(
     by_tile: StoredSets, runs: str, trees: StoredSets, fields: StoredSets, tile: int
 ) -> None:
     """Collect one tile's points from the sorted chunks, in input order, and index them."""
     listed = by_tile.store.get(runs)["runs"]
-    own = listed[listed[:, 0] == tile, 1:]
+    own = listed[listed[:, _TILE] == tile, _CHUNK:-1]
     arrays = _joined(
         ({name: each[start:stop] for name, each in by_tile[n].items()} for n, start, stop in own),
         size=(own[:, 2] - own[:, 1]).sum(),

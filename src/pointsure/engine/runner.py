@@ -4,25 +4,26 @@ import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from pointsure._version import __version__
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import Fields
 from pointsure.core.errors import InputError, ModelError, OutputError
-from pointsure.core.notices import stage
-from pointsure.core.threads import prefetch
+from pointsure.core.notices import stage, warn, with_warnings
+from pointsure.core.threads import map_ahead
 from pointsure.engine.chunks import StoredSource
 from pointsure.engine.cluster import Cluster, Task
-from pointsure.engine.cutting import Rows, Selection, TiledCloud, cut
+from pointsure.engine.cutting import Selection, TiledCloud, cut
 from pointsure.engine.folder import WorkFolder
 from pointsure.engine.settings import Tiling
+from pointsure.engine.steps import Step, can_copy, finish_chunk, finish_copies, packed
 from pointsure.engine.store import MemoryStore
 from pointsure.engine.tiles import Halo, StoredSets, Tiles
 from pointsure.formats.source import Source
@@ -33,35 +34,6 @@ TileFunction = Callable[[Patch], Fields]
 
 _TILE_BYTES, _CHUNK_BYTES = 72, 24
 """For each point: its share of a tree, its route and its sorted copy; its kept coordinates."""
-
-
-class Step:
-    """One part of a job. The engine runs every step on the tiles, and then finishes each chunk.
-
-    A step overrides only what it needs. It may use whatever the steps before it have found.
-    """
-
-    reads: Collection[str] = ()
-    """The cloud's fields that its tile functions need."""
-    writes: Mapping[str, DTypeLike] = {}
-    """The fields that it adds to the output. ``run`` may withdraw some."""
-    skipped_values: Mapping[str, int] = {}
-    """What points that take no part get in those fields. The default is NaN, or else 0."""
-    keeps_skipped: Collection[str] = ()
-    """The fields in which such points keep their own values instead, if they have any."""
-    sources: Sequence[Source] = ()
-    """The other clouds that it loads."""
-
-    def run(self, engine: "Engine", cloud: TiledCloud) -> StoredSets | None:
-        """Do the work, by ``engine.apply``. Return the per-point results that ``finish`` needs."""
-        return None
-
-    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        """Return a chunk's new fields, and add it to any tallies. Chunks come in input order.
-
-        ``found`` is this step's results for the chunk, and ``fields`` what earlier steps returned.
-        """
-        return {}
 
 
 class Engine:
@@ -107,7 +79,10 @@ class Engine:
         """Decode a cloud that has points, and index it."""
         name, self._clouds = f"cloud{self._clouds}", self._clouds + 1
         store = self._work_folder().store if self.on_disk(source) else MemoryStore()
-        return cut(source, selection, self._tiling.tile_points, store, name, self._run_tasks)
+        shared = self.has_workers
+        return cut(
+            source, selection, self._tiling.tile_points, store, name, self._run_tasks, shared
+        )
 
     def apply(
         self,
@@ -127,27 +102,37 @@ class Engine:
         self._run_tasks(title, task, results.missing())
         return results
 
-    def finish(
-        self,
-        cloud: TiledCloud,
-        results: Mapping[Step, StoredSets | None],
-        write: Callable[[Cloud], None] | None,
-        keep: bool,
-    ) -> StoredSource:
-        """Give each chunk its new fields, and write it. With ``keep`` the returned source has them.
+    def finish(self, cloud: TiledCloud, results: Mapping[Step, StoredSets | None]) -> StoredSource:
+        """Give each chunk its new fields, and add it to the steps' tallies."""
+        steps, output = list(results), replace(cloud.routes, kind="output")
+        new = {name: np.empty(0, kind) for step in steps for name, kind in step.writes.items()}
+        shared, numbers = (cloud, list(results.values()), output), range(output.count)
+        with stage("Summing up", output.count) as advance:
+            if all(map(can_copy, steps)):
+                for copies in self.map(partial(finish_copies, packed(steps), *shared), numbers):
+                    for step, copy in zip(steps, copies, strict=True):
+                        step += copy
+                    advance(1)
+            else:
+                for number in numbers:
+                    finish_chunk(steps, *shared, number)
+                    advance(1)
+        return StoredSource(cloud.source, *cloud.source.layers, output, new=new)
 
-        One chunk is gathered, one finished and one encoded, all at the same time.
-        """
-        new = {n: np.empty(0, kind) for step in results for n, kind in step.writes.items()}
-        stored = replace(cloud.routes, kind="output")
-        with stage("Writing" if write else "Summing up", cloud.source.point_count) as advance:
-            for number, chunk in enumerate(prefetch(_finished(cloud, results))):
-                if keep:
-                    stored[number] = {name: chunk.fields[name] for name in new}
-                if write:
-                    write(chunk)
-                advance(len(chunk))
-        return StoredSource(cloud.source, *cloud.source.layers, stored, new=new)
+    @property
+    def has_workers(self) -> bool:
+        return self._cluster is not None
+
+    def map(self, task: Task, numbers: Iterable[int]) -> Iterator[Any]:
+        """Run small tasks side by side, on workers or on threads. Yield the results in order."""
+        if self._cluster and self._folder:
+            done = self._cluster.run(task, numbers, self._folder.path)
+        else:
+            done = map_ahead(partial(with_warnings, task), numbers)
+        for result, messages in done:
+            for message in messages:
+                warn(message)
+            yield result
 
     def hand_over(self, source: StoredSource) -> None:
         """Keep the work folder for as long as the points of this source can be asked for."""
@@ -182,13 +167,9 @@ class Engine:
     def _run_tasks(self, title: str, task: Task, numbers: Collection[int]) -> None:
         total = len(numbers) if len(numbers) > 1 else None
         with stage(title, total) as advance:
-            if self._cluster and self._folder:
-                for _ in self._cluster.run(task, sorted(numbers), self._folder.path):
-                    advance(1)
-            else:
-                for number in sorted(numbers):
-                    task(number)
-                    advance(1)
+            # Here a task holds a whole tile, and shares its own work among the threads.
+            for _ in (self.map if self.has_workers else map)(task, sorted(numbers)):
+                advance(1)
 
 
 def _apply(
@@ -201,28 +182,3 @@ def _apply(
 ) -> None:
     earlier = {name: values for each in known for name, values in each[number].items()}
     results[number] = function(tiles.patch(number, halo, earlier))
-
-
-def _finished(cloud: TiledCloud, results: Mapping[Step, StoredSets | None]) -> Iterator[Cloud]:
-    given = {step: result for step, result in results.items() if result is not None}
-    for chunk, rows, gathered in prefetch(cloud.gather(list(given.values()))):
-        used, found = chunk.select(rows), dict(zip(given, gathered, strict=True))
-        fields: Fields = {}
-        for step in results if len(used) else ():
-            fields |= step.finish(used, found.get(step, {}), fields)
-        for step in results:
-            chunk = chunk.with_fields(_spread(step, fields, rows, chunk))
-        yield chunk
-
-
-def _spread(step: Step, fields: Fields, rows: Rows, chunk: Cloud) -> Fields:
-    """Return a step's fields for all of a chunk's points, from those of the rows that took part."""
-    if isinstance(rows, slice):
-        return {name: np.asarray(fields[name], kind) for name, kind in step.writes.items()}
-    spread = {}
-    for name, kind in step.writes.items():
-        blank = step.skipped_values.get(name, np.nan if np.dtype(kind).kind == "f" else 0)
-        own = chunk.fields.get(name, blank) if name in step.keeps_skipped else blank
-        spread[name] = np.full(len(chunk), own, kind)
-        spread[name][rows] = fields.get(name, 0)
-    return spread

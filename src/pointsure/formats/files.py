@@ -1,12 +1,13 @@
 """Opening and writing clouds, in whichever format a file's suffix names."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -23,6 +24,9 @@ from pointsure.formats.source import Source
 from pointsure.formats.units import doubting_degrees, parse_units
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+FOLDER_SUMMARY = "summary"
+"""In a folder of outputs, the names of the summary and its tables start with this."""
 
 KEEP_BYTES = 2**27
 """Files up to this size in all are parsed once and kept; larger ones are parsed at each pass."""
@@ -116,58 +120,84 @@ def check_output(
     *,
     largest_class: int | None = None,
 ) -> None:
-    """Refuse a format that cannot hold the results, and warn of what is lost or replaced.
-
-    A new ``classification`` is taken to reach 255 unless ``largest_class`` says less.
-    """
-    notes = _writer(path, source, new_fields, largest_class).notes
-    if replaced := [name for name in new_fields if name in source.template.fields]:
-        warn(f"{source.name} already has {', '.join(replaced)}: replaced in {path}.")
-    for note in notes:
+    """Refuse a format that cannot hold the results, and warn of what is lost or replaced."""
+    for note in CloudWriter(path, source, new_fields, largest_class).notes:
         warn(note)
 
 
 class CloudWriter:
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    """Writes the source's points, or some of them, with the new fields.
+
+    A new ``classification`` is taken to reach 255 unless ``largest_class`` says less.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        source: Source,
+        new_fields: Mapping[str, DTypeLike],
+        largest_class: int | None = None,
+    ) -> None:
+        self._writer = writer = _writer(path, source, new_fields, largest_class)
+        self.append, self.notes = writer.append, writer.notes
+        if replaced := [name for name in new_fields if name in source.template.fields]:
+            self.notes.insert(
+                0, f"{source.name} already has {', '.join(replaced)}: replaced in {path}."
+            )
+
+    @contextmanager
+    def opened(self) -> Iterator[Self]:
+        with writing(self._writer.target.path):
+            self._writer.start()
+            with closing(self._writer):
+                yield self
+                self._writer.finish()
 
     def write(self, chunk: Cloud) -> None:
         """Add points that have the source's fields and the new ones."""
-        template = self._writer.target.template
-        fields = {
-            # Classes are left as they come, for the writer to check their range.
-            name: chunk.fields[name]
-            if name == "classification"
-            else chunk.fields[name].astype(empty.dtype, copy=False)
-            for name, empty in template.fields.items()
-        }
-        chunk = replace(template, xyz=chunk.xyz, fields=fields)
+        chunk = _typed(self._writer.target.template, chunk)
         for start in range(0, len(chunk), _WRITE_POINTS):
             self._writer.write(chunk.select(slice(start, start + _WRITE_POINTS)))
 
+    @property
+    def encoder(self) -> Callable[[Cloud], Any] | None:
+        """See ``Writer.encoder``."""
+        encoder = self._writer.encoder
+        return encoder and partial(_encode, encoder, self._writer.target.template)
 
-@contextmanager
+
 def open_writer(
     draft: Path,
     source: Source,
     new_fields: Mapping[str, DTypeLike],
     *,
     largest_class: int | None = None,
-) -> Iterator[CloudWriter]:
-    """Write the source's points, or some of them, with the new fields."""
-    writer = _writer(draft, source, new_fields, largest_class)
-    with writing(draft):
-        writer.start()
-        with closing(writer):
-            yield CloudWriter(writer)
-            writer.finish()
+) -> AbstractContextManager[CloudWriter]:
+    return CloudWriter(draft, source, new_fields, largest_class).opened()
+
+
+def _typed(template: Cloud, chunk: Cloud) -> Cloud:
+    fields = {
+        # Classes are left as they come, for the writer to check their range.
+        name: chunk.fields[name]
+        if name == "classification"
+        else chunk.fields[name].astype(empty.dtype, copy=False)
+        for name, empty in template.fields.items()
+    }
+    return replace(template, xyz=chunk.xyz, fields=fields)
+
+
+def _encode(encoder: Callable[[Cloud], Any], template: Cloud, chunk: Cloud) -> Any:
+    return encoder(_typed(template, chunk))
 
 
 def _clouds_in(folder: Path) -> list[Path]:
+    is_output = (folder / f"{FOLDER_SUMMARY}.json").is_file()
+    skipped = (".", f"{FOLDER_SUMMARY}.") if is_output else "."
     files = [
         file
         for file in sorted(folder.iterdir())
-        if file.suffix.lower() in _READERS and not file.name.startswith(".") and file.is_file()
+        if file.suffix.lower() in _READERS and not file.name.startswith(skipped) and file.is_file()
     ]
     # Beside real scans, these are notes, licences and tables of control points.
     notes = [file for file in files if file.suffix.lower() in (".txt", ".csv", ".tsv")]
@@ -213,7 +243,8 @@ def _writer(
 ) -> Writer:
     if path.suffix.lower() not in _WRITERS:
         raise OutputError(
-            f"{path} is in no format that pointsure writes. End the name in {', '.join(_WRITERS)}."
+            f"{path} is in no format that pointsure writes. End the name in {', '.join(_WRITERS)}. "
+            "If it is to be a folder, make it first."
         )
     if path.name.lower().endswith((".copc.laz", ".copc.las")):
         raise OutputError(

@@ -21,11 +21,12 @@ class Source:
     """The points of the files, in order. ``template`` is an empty cloud that describes them."""
 
     def __init__(self, paths: list[Path], readers: list[Reader], units: str | None = None) -> None:
-        self.paths, self.readers = paths, readers
+        self.paths, self.readers, self._units = paths, readers, units
         self.name = readers[0].template.name
         if len(readers) > 1:
             self.name += f" (and {len(readers) - 1} more)"
         self.point_count = sum(reader.point_count for reader in readers)
+        self.file_ends = np.cumsum([reader.point_count for reader in readers])
         self.dropped = dict(sum((Counter(reader.dropped) for reader in readers), Counter[str]()))
         templates = [reader.template for reader in readers]
         if units is not None:
@@ -42,29 +43,66 @@ class Source:
 
     def file_of(self, rows: ArrayLike) -> NDArray[np.intp]:
         """The place in ``paths`` of the file that holds each of these points of the whole."""
-        ends = np.cumsum([reader.point_count for reader in self.readers])
-        return np.searchsorted(ends, np.asarray(rows), side="right")
+        return np.searchsorted(self.file_ends, np.asarray(rows), side="right")
+
+    def of_file(self, number: int) -> "Source":
+        """Return one of the files, with all its own fields."""
+        return Source(self.paths[number : number + 1], [self.readers[number]], self._units)
+
+    def holds(self, file: "Source") -> bool:
+        """Whether joining the files has left every field of one of them as it was."""
+        own = file.template.fields
+        if STATION in own and self._ids_before[self.readers.index(file.readers[0])]:
+            return False
+        return own.keys() <= self.template.fields.keys()
 
     def chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
         """Yield the points, at most ``size`` at a time, with those of ``fields`` that exist.
 
         Each chunk comes from one file.
         """
+        for number, reader in enumerate(self.readers):
+            for chunk in reader.chunks(size, self._present(reader, fields)):
+                yield self._as_part(chunk, number, fields)
+
+    @property
+    def seekable(self) -> bool:
+        """Whether ``between`` works. A subclass gives other points than its files hold."""
+        return type(self) is Source and all(reader.seekable for reader in self.readers)
+
+    def between(self, start: int, stop: int, fields: Collection[str] | None = None) -> Cloud:
+        """Return some of the points, without reading those before them."""
+        parts = []
+        for number in self.files_between(start, stop):
+            reader = self.readers[number]
+            first = int(self.file_ends[number]) - reader.point_count
+            rows = max(start - first, 0), min(stop - first, reader.point_count)
+            chunk = reader.between(*rows, self._present(reader, fields))
+            parts.append(self._as_part(chunk, number, fields))
+        return joined_chunks(parts)
+
+    def files_between(self, start: int, stop: int) -> list[int]:
+        first, last = self.file_of([start, stop - 1])
+        return [number for number in range(first, last + 1) if self.readers[number].point_count]
+
+    def _present(self, reader: Reader, fields: Collection[str] | None) -> list[str]:
+        wanted = [name for name in self.template.fields if fields is None or name in fields]
+        return [name for name in wanted if name in reader.template.fields]
+
+    def _as_part(self, chunk: Cloud, number: int, fields: Collection[str] | None) -> Cloud:
+        """Give a chunk of one file the types and the station numbers of the whole."""
         types = {
             name: empty.dtype
             for name, empty in self.template.fields.items()
             if fields is None or name in fields
         }
-        for reader, before in zip(self.readers, self._ids_before, strict=True):
-            present = [name for name in types if name in reader.template.fields]
-            for chunk in reader.chunks(size, present):
-                found = chunk.fields
-                if STATION in types and STATION not in found:
-                    found[STATION] = np.full(len(chunk), before + 1)
-                elif STATION in types and before:
-                    found[STATION] = found[STATION].astype(np.int64) + before
-                typed = {name: found[name].astype(kind, copy=False) for name, kind in types.items()}
-                yield replace(self.template, xyz=chunk.xyz, fields=typed)
+        found, before = chunk.fields, self._ids_before[number]
+        if STATION in types and STATION not in found:
+            found[STATION] = np.full(len(chunk), before + 1)
+        elif STATION in types and before:
+            found[STATION] = found[STATION].astype(np.int64) + before
+        typed = {name: found[name].astype(kind, copy=False) for name, kind in types.items()}
+        return replace(self.template, xyz=chunk.xyz, fields=typed)
 
     def read(self, fields: Collection[str] | None = None) -> Cloud:
         """Return all the points at once."""
@@ -114,9 +152,17 @@ class Source:
         return (float(low), float(high)) if low <= high else (0.0, 1.0)
 
 
+def joined_chunks(parts: list[Cloud]) -> Cloud:
+    """Return chunks of one source, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    fields = {n: np.concatenate([part.fields[n] for part in parts]) for n in parts[0].fields}
+    return replace(parts[0], xyz=np.concatenate([part.xyz for part in parts]), fields=fields)
+
+
 def _numbered(readers: list[Reader]) -> tuple[list[int], tuple[Station, ...]]:
     """What to add to each file's station numbers so that they count on, and all the stations."""
-    shifts, stations, unexplained = [], list[Station](), []
+    shifts, stations, unexplained, last = [], list[Station](), [], 0
     for reader in readers:
         cloud = reader.template
         own = list(cloud.stations)
@@ -125,7 +171,8 @@ def _numbered(readers: list[Reader]) -> tuple[list[int], tuple[Station, ...]]:
             own = [replace(own[0], number=1) if cloud.stations else made_up]
         if not own and reader.point_count:
             unexplained.append(cloud.name)
-        shifts.append(_ends(stations)[1] + 1 - _ends(own)[0] if own and stations else 0)
+        shifts.append(last + 1 - _ends(own)[0] if own and stations else 0)
+        last = shifts[-1] + _ends(own)[1] if own else last
         stations += [replace(each, number=each.number + shifts[-1]) for each in own]
     if unexplained and any(each.pose is not None for each in stations):
         warn(

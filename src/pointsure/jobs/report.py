@@ -10,7 +10,7 @@ from pointsure.core.outputs import writing
 from pointsure.formats.files import open_cloud, source_of
 from pointsure.formats.source import Source
 from pointsure.jobs.common.run import start_run, summary_path
-from pointsure.jobs.common.summaries import load_summary, with_other_half
+from pointsure.jobs.common.summaries import load_summary, output_files, with_other_half
 from pointsure.report.findings import Findings
 from pointsure.report.page import write_page
 from pointsure.summaries.files import ReportSummary
@@ -27,13 +27,13 @@ def report(
     class_field: str | None = None,
 ) -> ReportSummary:
     """Report on the output of an earlier job, from the summary beside it."""
-    saved = summary_path(output)
-    with start_run("report", cloud=[output], summary=[saved] * saved.is_file()) as run:
+    saved, files = summary_path(output), output_files(output)
+    with start_run("report", cloud=files, summary=[saved] * saved.is_file()) as run:
         draft = cast(Path, run.report_output(page))
         summary = load_summary(output, run.inputs[0].sha256)
         findings = write_report(
             summary,
-            output,
+            files,
             draft,
             title=title,
             note=note,
@@ -50,7 +50,7 @@ def report(
 
 def write_report(
     summary: Summary,
-    points: Source | Cloud | Path | None,
+    points: Source | Cloud | list[Path] | None,
     draft: Path,
     *,
     title: str | None = None,
@@ -62,7 +62,7 @@ def write_report(
     with listening(_WithoutWarnings()):
         if isinstance(points, Cloud):
             points = source_of(points)
-        elif isinstance(points, Path):
+        elif isinstance(points, list):
             points = open_cloud(points)
     folder = points.paths[0].parent if points and points.paths else Path()
     findings = Findings(with_other_half(summary, folder), class_names, class_field)

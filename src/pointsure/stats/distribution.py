@@ -1,9 +1,12 @@
 """The distribution of many distances, gathered chunk by chunk in fixed memory."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from pointsure.core.tally import Tally
 
 _DROPPED_BITS = 13
 """Bins are float32 numbers cut to ten bits of mantissa, so they are under 0.1% wide."""
@@ -35,24 +38,44 @@ class Statistics:
     histogram: Histogram
 
 
-class Distribution:
+class Distribution(Tally):
     """Counts and moments are exact, and percentiles are right to 0.1%. NaN is left out."""
 
+    summed = ("_sums", "points")
+
     def __init__(self) -> None:
-        self._counts = np.zeros((2, _BINS), np.int64)  # Positive values, then negative ones.
+        self._bins, self._counts = np.empty((2, 0), np.int64)
+        """The bins that hold values, in order: those of positive values, then negative ones."""
         self._sums, self._largest = np.zeros(3), 0.0
         self.points = 0
 
     def add(self, values_mm: ArrayLike) -> None:
         values = np.asarray(values_mm, np.float32)
         values = values[np.isfinite(values)]
-        np.add.at(self._counts.reshape(-1), values.view(np.uint32) >> _DROPPED_BITS, 1)
+        if not len(values):
+            return
+        bins = values.view(np.uint32) >> _DROPPED_BITS
+        counts = np.bincount(bins - (least := bins.min()))
+        filled = np.flatnonzero(counts > 0)
+        self._count(filled + least, counts[filled])
         sizes = abs(values)
         self._sums += [
             part.sum(dtype=float) for part in (values, sizes, np.square(sizes, dtype=float))
         ]
-        self._largest = max(self._largest, float(sizes.max(initial=0)))
+        self._largest = max(self._largest, float(sizes.max()))
         self.points += len(values)
+
+    def __iadd__(self, other: Self) -> Self:
+        self._count(other._bins, other._counts)
+        self._largest = max(self._largest, other._largest)
+        return super().__iadd__(other)
+
+    def _count(self, bins: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+        places = np.searchsorted(self._bins, bins)
+        new = np.r_[self._bins, -1][places] != bins
+        self._counts[places[~new]] += counts[~new]
+        self._bins = np.insert(self._bins, places[new], bins[new])
+        self._counts = np.insert(self._counts, places[new], counts[new])
 
     def statistics(self) -> Statistics | None:
         """Return None if nothing was added."""
@@ -67,12 +90,14 @@ class Distribution:
     def percentiles(self, shares: ArrayLike) -> list[float]:
         """Each is the least size that the share of the points does not exceed."""
         wanted = np.multiply(shares, self.points) - 1e-6
-        bins = np.searchsorted(self._counts.sum(0).cumsum(), wanted)
+        order = np.argsort(self._bins % _BINS, kind="stable")
+        places = np.searchsorted(np.r_[0, self._counts[order].cumsum()], wanted)
+        bins = np.r_[0, self._bins[order] % _BINS][places]
         return [float(size) for size in np.minimum(_middle(bins), self._largest)]
 
     def _histogram(self, top_mm: float) -> Histogram:
-        sign, bins = np.nonzero(self._counts)
-        values, counts = _middle(bins) * (1 - 2 * sign), self._counts[sign, bins]
+        sign, bins = np.divmod(self._bins, _BINS)
+        values, counts = _middle(bins) * (1 - 2 * sign), self._counts
         least = max(top_mm, 1e-3) * (1 + sign.max()) / _HISTOGRAM_BINS
         steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 2.5, 5, 10])
         step = steps[np.searchsorted(steps, least)]

@@ -1,6 +1,8 @@
 """Grouping flagged points into regions, chunk by chunk in bounded memory."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ Cells = NDArray[np.int64]
 MAX_REGIONS = 50
 
 _POINTS_PER_CELL = 100
-_MIN_CELLS, _MAX_CELLS = 64, 300_000
+_MIN_CELLS, _MAX_CELLS, _CHUNK_CELLS = 64, 300_000, 2**15
 PLACE_COLUMNS = (
     "x", "y", "z", "length_x_m", "length_y_m", "height_m",
     "min_x", "min_y", "min_z", "max_x", "max_y", "max_z",
@@ -46,35 +48,46 @@ class Region:
         return [*self.centre, *self.size_m, *self.min, *self.max]
 
 
+class _Part(NamedTuple):
+    level: int
+    """How many times the cells have been doubled."""
+    cells: Cells
+    table: Floats
+
+
 class RegionFinder:
     """Counts points into cubes, which double in size until they hold about 100 points each."""
 
     def __init__(self, point_count: int, metres_per_unit: Floats) -> None:
         self._limit = min(max(point_count // _POINTS_PER_CELL, _MIN_CELLS), _MAX_CELLS)
-        self._metres_per_unit, self._cell_m = metres_per_unit, _FINEST_M
-        self._cells, self._table = np.empty((0, 3), np.int64), np.empty((0, _HIGHS.stop))
+        self._metres_per_unit = metres_per_unit
+        self._parts: list[_Part] = []
 
     def add(self, xyz_m: Floats, flagged: NDArray[np.bool_], values: NDArray[np.floating]) -> None:
         """Count a chunk. ``values`` says how bad each flagged point is."""
         if not len(xyz_m):
             return
-        probe = xyz_m[:: len(xyz_m) // (4 * self._limit) + 1]
-        while not len(self._cells) and len(_group(self._cells_of(probe))[0]) > self._limit:
-            self._cell_m *= 2
-        cells, slots = _group(self._cells_of(xyz_m))
+        limit = min(self._limit, _CHUNK_CELLS)
+        probe = _cells_of(xyz_m[:: len(xyz_m) // (4 * limit) + 1], 0)
+        level = bisect_left(range(64), True, key=lambda level: _count(probe >> level) <= limit)
+        cells, slots = _group(_cells_of(xyz_m, level))
         table = _blank(len(cells))
         table[:, _POINTS] = np.bincount(slots)
         slots, columns = slots[flagged], [values[flagged].astype(float), *xyz_m[flagged].T]
         _reduce(table, _FLAGGED, slots, [np.ones(len(slots)), *columns], np.add)
         _reduce(table, _HIGHS.start, slots, [*columns, *(-c for c in columns[1:])], np.maximum)
-        self._keep(np.r_[self._cells, cells], np.r_[self._table, table])
-        while len(self._cells) > self._limit:
-            self._cell_m *= 2
-            self._keep(self._cells >> 1, self._table)
+        self._keep([_Part(level, cells, table)])
+
+    def __iadd__(self, other: Self) -> Self:
+        self._keep(other._parts)
+        return self
 
     def regions(self) -> list[Region]:
         """Return the worst regions, by the sum of their values, worst first."""
-        points, flagged = self._table[:, _POINTS], self._table[:, _FLAGGED]
+        if not self._parts:
+            return []
+        _, cells, table = self._whole()
+        points, flagged = table[:, _POINTS], table[:, _FLAGGED]
         if not flagged.any():
             return []
         # Flagged points are sprinkled everywhere; were each cell to count, all would join up.
@@ -82,17 +95,25 @@ class RegionFinder:
         dense = flagged >= least * points
         if not dense.any():
             dense = flagged / points == (flagged / points).max()
-        table = _merged(self._table[dense], _pieces(self._cells[dense]))
+        table = _merged(table[dense], _pieces(cells[dense]))
         table = table[table[:, _FLAGGED] >= min(_MIN_FLAGGED, table[:, _FLAGGED].max())]
         worst = np.argsort(-table[:, _VALUE], kind="stable")[:MAX_REGIONS]
         return [self._region(row) for row in table[worst]]
 
-    def _cells_of(self, xyz_m: Floats) -> Cells:
-        return np.floor(xyz_m * (1 / self._cell_m)).astype(np.int64)
+    def _keep(self, parts: list[_Part]) -> None:
+        """Parts wait until they are many, since joining them costs as much as the whole does."""
+        self._parts += parts
+        if sum(len(part.cells) for part in self._parts[1:]) > 2 * self._limit:
+            self._parts = [self._whole()]
 
-    def _keep(self, cells: Cells, table: Floats) -> None:
-        self._cells, slots = _group(cells)
-        self._table = _merged(table, slots)
+    def _whole(self) -> _Part:
+        level = max(part.level for part in self._parts)
+        cells = np.concatenate([part.cells >> (level - part.level) for part in self._parts])
+        table = np.concatenate([part.table for part in self._parts])
+        while _count(cells) > self._limit:
+            level, cells = level + 1, cells >> 1
+        cells, slots = _group(cells)
+        return _Part(level, cells, _merged(table, slots))
 
     def _region(self, row: Floats) -> Region:
         count, highs = row[_FLAGGED], row[_HIGHS]
@@ -101,6 +122,14 @@ class RegionFinder:
         centre, low, high, size_m = np.r_[places, [high_m - low_m]].round(4).tolist()
         share, mean = float(count / row[_POINTS]), float(row[_VALUE] / count)
         return Region(int(count), share, centre, low, high, size_m, mean, float(highs[0]))
+
+
+def _cells_of(xyz_m: Floats, level: int) -> Cells:
+    return np.floor(xyz_m * (1 / (_FINEST_M * 2.0**level))).astype(np.int64)
+
+
+def _count(cells: Cells) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(_keys(cells, _anchor(cells))))))
 
 
 def _keys(cells: Cells, anchor: Cells) -> Cells:

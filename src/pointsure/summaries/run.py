@@ -1,6 +1,6 @@
 """What every summary holds: how its result was made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pointsure._version import __version__
@@ -31,6 +31,10 @@ class RunRecord:
     settings: dict[str, Any]
     warnings: list[str]
     version: str = __version__
+    files: list[str] = field(default_factory=list)
+    """The names of the clouds in the output, if that is a folder."""
+    fingerprint: str | None = None
+    """For a folder, a checksum of all that was asked for. A repeated run is known by it."""
 
 
 @dataclass(frozen=True, kw_only=True)

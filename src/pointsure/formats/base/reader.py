@@ -113,6 +113,15 @@ class Reader:
     template: Cloud
     dropped: dict[str, int]
 
+    @property
+    def seekable(self) -> bool:
+        """Whether it has ``between``. If so, it can be sent to another process."""
+        return False
+
+    def between(self, start: int, stop: int, fields: Collection[str]) -> Cloud:
+        """Return some of the points, without reading those before them."""
+        raise NotImplementedError
+
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         """Yield the points in order, at most ``size`` at a time, with just these fields."""
         raise NotImplementedError

@@ -1,8 +1,9 @@
 """What the writer of every format is given, and what it offers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pointsure.core.cloud import Cloud
 from pointsure.formats.source import Source
@@ -41,6 +42,17 @@ class Writer:
         self.file = self.target.path.open("wb")
 
     def write(self, chunk: Cloud) -> None:
+        raise NotImplementedError
+
+    @property
+    def encoder(self) -> Callable[[Cloud], Any] | None:
+        """If the format allows it: a function that any machine can call for ``append``.
+
+        All but the last of the chunks that it is given must have a multiple of 50,000 points.
+        """
+        return None
+
+    def append(self, encoded: Any) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import lazrs
+import numpy as np
 from laspy import DecompressionSelection
 
 from pointsure.core.errors import InputError
@@ -84,6 +85,36 @@ class Codec:
             self._parallel = self._largest_chunk * point_size <= _MAX_PARALLEL_CHUNK_BYTES
 
     def decoder(self, file: BinaryIO, fields: Collection[str]) -> Any:
+        file.seek(self._start)
+        parallel = self._parallel and in_parallel()
+        kind = lazrs.ParLasZipDecompressor if parallel else lazrs.LasZipDecompressor
+        return kind(file, self._settings, self._layers(fields))
+
+    @property
+    def seekable(self) -> bool:
+        return (self._parallel or not self._claimed) and not _forked
+
+    def first_point(self, file: BinaryIO) -> bytes:
+        """It is stored plainly, after the place of the chunk table."""
+        file.seek(self._start + 8 * (self._settings[0] != _UNCHUNKED))
+        return file.read(self._point_size)
+
+    def between(self, file: BinaryIO, start: int, stop: int, fields: Collection[str]) -> memoryview:
+        """Decode only the compressed chunks that hold these points."""
+        point_ends, byte_ends = np.cumsum([(0, 0), *self._table], axis=0).T
+        point_ends = point_ends.clip(max=self._claimed)
+        first = np.searchsorted(point_ends, start, "right") - 1
+        last = np.searchsorted(point_ends, stop)
+        table = np.diff(np.c_[point_ends, byte_ends][first : last + 1], axis=0).tolist()
+        file.seek(self._start + 8 + byte_ends[first])
+        content, size = file.read(byte_ends[last] - byte_ends[first]), self._point_size
+        points = bytearray((point_ends[last] - point_ends[first]) * size)
+        lazrs.decompress_points_with_chunk_table(
+            content, self._settings, points, list(map(tuple, table)), self._layers(fields)
+        )
+        return memoryview(points)[(start - point_ends[first]) * size :][: (stop - start) * size]
+
+    def _layers(self, fields: Collection[str]) -> Any:
         """Formats 6 to 10 store each field apart, so the others need not be decoded."""
         layers = DecompressionSelection.XY_RETURNS_CHANNEL | DecompressionSelection.Z
         for name in fields:
@@ -91,10 +122,7 @@ class Codec:
                 layers |= DecompressionSelection.ALL_EXTRA_BYTES
             else:
                 layers |= _SELECTIONS.get(name, DecompressionSelection.all())
-        file.seek(self._start)
-        parallel = self._parallel and in_parallel()
-        kind = lazrs.ParLasZipDecompressor if parallel else lazrs.LasZipDecompressor
-        return kind(file, self._settings, layers.to_lazrs())
+        return layers.to_lazrs()
 
     def miscounted(self) -> InputError | None:
         """The refusal, if the chunks hold another number of points than the header claims."""

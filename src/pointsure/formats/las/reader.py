@@ -49,8 +49,9 @@ class LasReader(Reader):
             self._dtype, self._bits = layout.dtype, bit_fields(layout)
             self._extras = {e.name: (str(n), e.coding) for n, e in enumerate(layout.extras)}
             self._path, self.point_count, self.dropped = path, header.point_count, {}
-            self._checked = 0
+            self._whole_path = path.resolve()  # A worker has its own current folder.
             self._check_count()
+            self._has_bounds = self._bounds_hold_first_point()
         copc = any(record.key[0] == b"copc" for record in layout.records)
         kind = "COPC" if copc else "LAZ" if self._codec else "LAS"
         self.format = f"{kind} {header.version}, point format {layout.standard.id}"
@@ -79,10 +80,20 @@ class LasReader(Reader):
                         raise (self._codec and self._codec.miscounted()) or error from None
                 elif file.readinto(stored.view(np.uint8).data) < stored.nbytes:
                     raise damaged(self._path, "it ends before its last point")
-                chunk = self._unpack(stored, fields)
-                if decoder is not None and start + len(chunk) > self._checked:
-                    self._check_decoded(chunk.xyz, start)
-                yield chunk
+                yield self._unpack(stored, fields)
+
+    @property
+    def seekable(self) -> bool:
+        return self._codec is None or self._codec.seekable
+
+    def between(self, start: int, stop: int, fields: Collection[str]) -> Cloud:
+        with reading(self._path), self._whole_path.open("rb") as file:
+            file.seek(self.layout.header.offset_to_point_data + start * self._dtype.itemsize)
+            if self._codec:
+                content = self._codec.between(file, start, stop, fields)
+            else:
+                content = memoryview(file.read((stop - start) * self._dtype.itemsize))
+            return self._unpack(np.frombuffer(content, self._dtype, stop - start), fields)
 
     def rough_bounds(self) -> Bounds:
         bounds = np.array([self.layout.header.mins, self.layout.header.maxs])
@@ -121,24 +132,32 @@ class LasReader(Reader):
         returns = header.number_of_points_by_return.sum()
         return bool((gaps > abs(header.scales)).any() or returns == self.point_count)
 
-    def _check_decoded(self, xyz: NDArray[np.float64], start: int) -> None:
-        """LAZ has no checksum, but points decoded from a corrupt chunk stray from the bounds."""
+    def _stated_bounds(self) -> Bounds:
         header = self.layout.header
-        low, high = header.mins - 2 * abs(header.scales), header.maxs + 2 * abs(header.scales)
-        # The first point is stored plainly. If it is outside, the bounds were never filled in.
-        if start == 0 and not ((low <= xyz[0]) & (xyz[0] <= high) & (high - low < 1e12)).all():
-            self._checked = self.point_count
-        elif (box := widened(None, xyz)) is not None:
-            beyond = np.maximum(low - box[0], box[1] - high).max()
-            if beyond > max((header.maxs - header.mins).max(), 0) > 0:
-                raise InputError(
-                    f"{self._path} is probably damaged: it has points far outside the bounds in "
-                    "its header. Copy it again; if only the header is wrong, `pdal translate` "
-                    "rewrites it."
-                )
-            if beyond > 0:
-                warn(f"{self._path} has points outside its header's bounds, so it may be damaged.")
-            self._checked = start + len(xyz)
+        return np.array([header.mins, header.maxs]) + np.outer([-2, 2], abs(header.scales))
+
+    def _bounds_hold_first_point(self) -> bool:
+        """If they do not, a LAZ file's bounds were never filled in."""
+        if not (self._codec and self.point_count):
+            return False
+        with self._path.open("rb") as file:
+            steps = np.frombuffer(self._codec.first_point(file), "<i4", 3)
+        xyz = steps * self.layout.header.scales + self.layout.header.offsets
+        low, high = self._stated_bounds()
+        return bool(((low <= xyz) & (xyz <= high) & (high - low < 1e12)).all())
+
+    def _check_decoded(self, box: Bounds) -> None:
+        """LAZ has no checksum, but points decoded from a corrupt chunk stray from the bounds."""
+        header, (low, high) = self.layout.header, self._stated_bounds()
+        beyond = np.maximum(low - box[0], box[1] - high).max()
+        if beyond > max((header.maxs - header.mins).max(), 0) > 0:
+            raise InputError(
+                f"{self._path} is probably damaged: it has points far outside the bounds in "
+                "its header. Copy it again; if only the header is wrong, `pdal translate` "
+                "rewrites it."
+            )
+        if beyond > 0:
+            warn(f"{self._path} has points outside its header's bounds, so it may be damaged.")
 
     def _unpack(self, stored: NDArray[Any], names: Collection[str]) -> Cloud:
         header, xyz = self.layout.header, np.empty((len(stored), 3))
@@ -151,6 +170,8 @@ class LasReader(Reader):
                 xyz[rows, axis] = part[letter] * header.scales[axis] + header.offsets[axis]
             for name, values in fields.items():
                 values[rows] = self._field(part, name)
+        if self._has_bounds and (box := widened(None, xyz)) is not None:
+            self._check_decoded(box)
         return replace(self.template, xyz=xyz, fields=fields)
 
     def _field(self, stored: NDArray[Any], name: str) -> NDArray[Any]:

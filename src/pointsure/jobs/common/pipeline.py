@@ -1,7 +1,6 @@
 """The one way that a list of steps becomes a ``Result``, with its files if any are asked for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,17 @@ from numpy.typing import DTypeLike
 from pointsure.core.cloud import WITHHELD, Fields, warn_of_stale
 from pointsure.core.outputs import Outputs
 from pointsure.engine.cutting import Selection, TiledCloud
-from pointsure.engine.runner import Engine, Step
+from pointsure.engine.runner import Engine
 from pointsure.engine.settings import MAX_TILE_POINTS, Tiling
+from pointsure.engine.steps import Step
 from pointsure.engine.tiles import StoredSets
-from pointsure.formats.files import check_output, open_cloud, open_writer
+from pointsure.formats.files import open_cloud
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
+from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.repeats import attachments_in, finished_before
 from pointsure.jobs.common.result import Points, Result
 from pointsure.jobs.common.run import AnySummary, Attachment, MaybePath, Run, as_path
 from pointsure.jobs.delivery.deliverer import Deliverer
@@ -59,29 +61,29 @@ def run_steps(
     ``summarise`` is given ``run``, ``scan``, ``frame``, ``written`` and the steps' entries.
     """
     output, table_makers = as_path(output), _merged(step.tables for step in steps)
-    draft = output and run.main_output(output, table_makers)
+    destination = Destination(run, output, scan, table_makers, largest_class) if output else None
     for step in steps:
         step.reserve(run.outputs)
     report_draft = run.report_output(as_path(report))
     new = _merged(step.writes for step in steps)
     deliverer = Deliverer(run, options.delivery, scan, new)
-    if output:
-        check_output(output, *deliverer.narrowed(scan, new), largest_class=largest_class)
+    if destination:
+        destination.check(scan, new, deliverer.narrowed)
     warn_of_stale(scan.template, [name for step in steps for name in step.outdates], new)
     settings = _merged(step.settings for step in steps) | {"reading": options.reading}
+    if destination and (
+        earlier := finished_before(run, destination.output, settings, options.delivery)
+    ):
+        files = cache(partial(_reopen, destination.paths, scan))
+        return Result(earlier, files, attachments_in(destination.output))
 
     with Engine(options.tiling, output, run.identity(**settings)) as engine:
         _require_room(engine, [scan, *(s for step in steps for s in step.sources)], output, new)
         cloud, results = examine(engine, scan, steps, skip, keep=True)
         new = _merged(step.writes for step in steps)
-        # Once a large cloud is written, that file takes the place of the work folder.
-        in_output = bool(output) and engine.on_disk(scan) and not deliverer.left_out
-        layout = deliverer.narrowed(cloud.source, new)
-        keep = bool(report_draft or options.delivery.raster) or not in_output
-        with ExitStack() as stack:
-            opened = draft and open_writer(draft, *layout, largest_class=largest_class)
-            write = stack.enter_context(opened).write if opened else None
-            after = engine.finish(cloud, results, write, keep)
+        after = engine.finish(cloud, results)
+        if destination:
+            destination.write(cloud.source, after, new, deliverer.narrowed, engine=engine)
         deliverer.write_raster(after)
 
         entries = _merged(step.summary() for step in steps)
@@ -99,11 +101,13 @@ def run_steps(
 
             write_report(summary, after, report_draft)
         run.finish(summary, tables)
-        if output and in_output:
-            return Result(summary, cache(partial(_reopen, output.resolve(), scan)), tables)
+        # Once a large cloud is written, the output takes the place of the work folder.
+        if destination and engine.on_disk(scan) and not deliverer.left_out:
+            return Result(summary, cache(partial(_reopen, destination.paths, scan)), tables)
         if engine.on_disk(scan):
             engine.hand_over(after)
-        return Result(summary, partial(Points, layout[0], after, layout[1], largest_class), tables)
+        before, new = deliverer.narrowed(cloud.source, new)
+        return Result(summary, partial(Points, before, after, new, largest_class), tables)
 
 
 def examine(
@@ -123,7 +127,7 @@ def compute_fields(scan: Source, steps: Sequence[Step], skip: str | None = WITHH
     """Return only the steps' new fields, for a cloud that is in memory and stays there."""
     with Engine(Tiling(MAX_TILE_POINTS), None, None) as engine:
         cloud, results = examine(engine, scan, steps, skip, keep=True)
-        after = engine.finish(cloud, results, None, keep=True)
+        after = engine.finish(cloud, results)
         return after.read(_merged(step.writes for step in steps)).fields
 
 
@@ -131,7 +135,7 @@ def _merged(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     return {name: value for part in parts for name, value in part.items()}
 
 
-def _reopen(output: Path, scan: Source) -> Points:
+def _reopen(output: list[Path], scan: Source) -> Points:
     # PLY, PCD and CSV files do not keep their units.
     units = [unit for unit in (scan.template.horizontal_unit, scan.template.vertical_unit) if unit]
     source = open_cloud(output, units=",".join(units) or None)
@@ -149,7 +153,7 @@ def _require_room(
         output_bytes = int(
             scan.point_count * (24 + own_bytes) * {".laz": 0.2, ".csv": 3}.get(suffix, 1)
         )
-        if scan.paths and all(path.suffix.lower() == suffix for path in scan.paths):
+        if scan.paths and all(path.suffix.lower() == suffix or not suffix for path in scan.paths):
             output_bytes = sum(path.stat().st_size for path in scan.paths)
         output_bytes += scan.point_count * new_bytes
     engine.require_room(sources, own_bytes + new_bytes, output_bytes)

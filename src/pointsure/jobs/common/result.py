@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any, Generic
 
 from pointsure.core.cloud import Cloud
-from pointsure.formats.files import check_output, open_writer
 from pointsure.formats.source import Source
+from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.run import AnySummary, Attachment, Run
 from pointsure.report.text import describe
-
-_CHUNK_POINTS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +50,11 @@ class Result(Generic[AnySummary]):
     def write(self, path: str | PathLike[str]) -> None:
         """Write the cloud, with its summary and its tables beside it, as the command does."""
         path, points, record = Path(path), self._points(), self.summary.run
-        run, layout = Run(record.job, record.inputs, self._inputs), (points.before, points.new)
+        run = Run(record.job, record.inputs, self._inputs)
         with run.outputs:
-            draft = run.main_output(path, self._tables)
-            check_output(path, *layout, largest_class=points.largest_class)
-            with open_writer(draft, *layout, largest_class=points.largest_class) as writer:
-                for chunk in points.after.chunks(_CHUNK_POINTS):
-                    writer.write(chunk)
+            destination = Destination(run, path, points.before, self._tables, points.largest_class)
+            destination.check(points.before, points.new)
+            destination.write(points.before, points.after, points.new)
             changes: dict[str, Any] = {"written": run.outputs.paths}
             record = replace(record, output=run.describe_output())
             run.finish(replace(self.summary, run=record, **changes), self._tables)

@@ -19,6 +19,7 @@ from pointsure.core.notices import recording_warnings, warn
 from pointsure.core.outputs import Outputs, writing
 from pointsure.core.plain import plain
 from pointsure.core.threads import use_threads
+from pointsure.formats.files import FOLDER_SUMMARY
 from pointsure.formats.text.table import write_table
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
 
@@ -46,15 +47,28 @@ class Run:
         self.inputs, self.outputs, self.warnings = inputs, Outputs(protected), list[str]()
         self.resumable = True
         """False if an input is no file, and so has no checksum to be recognised by."""
-        self._job, self._started, self._clock = job, datetime.now(UTC), time.perf_counter()
-        self._main: tuple[Path, Path] | None = None
+        self.job, self._started, self._clock = job, datetime.now(UTC), time.perf_counter()
+        self.fingerprint: str | None = None
+        self._main: Path | None = None
+        self._cloud_drafts: dict[Path, Path] = {}
         self._summary_draft: Path | None = None
         self._table_drafts: dict[str, Path] = {}
 
     def main_output(self, path: Path, tables: Iterable[str] = ()) -> Path:
         """Reserve the output, and the summary and tables beside it. Return the draft to write."""
-        draft = self.outputs.add(path)
-        self._main, self._summary_draft = (path, draft), self.outputs.add(summary_path(path))
+        self._main, self._cloud_drafts = path, {path: self.outputs.add(path)}
+        self._add_beside(path, tables)
+        return self._cloud_drafts[path]
+
+    def folder_output(self, folder: Path, paths: list[Path], tables: Iterable[str]) -> list[Path]:
+        """Reserve clouds in a folder, with one summary and its tables. Return their drafts."""
+        self._main = self.outputs.add_folder(folder)
+        self._add_beside(folder / FOLDER_SUMMARY, tables)
+        self._cloud_drafts = {path: self.outputs.add(path, among_many=True) for path in paths}
+        return list(self._cloud_drafts.values())
+
+    def _add_beside(self, path: Path, tables: Iterable[str]) -> None:
+        self._summary_draft = self.outputs.add(path.with_name(f"{path.name}.json"))
         endings = {name: name if "." in name else f"{name}.csv" for name in tables}
         paths = {name: path.with_name(f"{path.name}.{end}") for name, end in endings.items()}
         self._table_drafts = {name: self.outputs.add(table) for name, table in paths.items()}
@@ -62,7 +76,6 @@ class Run:
         beside = [each for each in found if each.suffix in (".csv", ".bcf")]
         for old in sorted(set(beside) - set(paths.values())):
             warn(f"{old} is from an earlier run, and does not describe the new {path.name}.")
-        return draft
 
     def report_output(self, path: Path | None) -> Path | None:
         """Reserve the report, if one is asked for. Return the draft to write."""
@@ -74,17 +87,18 @@ class Run:
     def identity(self, **settings: Any) -> object:
         """Return all that the results depend on, by which a stopped run is recognised."""
         checksums = [(each.role, each.sha256) for each in self.inputs]
-        return [self._job, checksums, plain(settings), self.resumable or secrets.token_hex()]
+        return [self.job, checksums, plain(settings), self.resumable or secrets.token_hex()]
 
     def describe_output(self) -> FileRecord | None:
         if self._main is None:
             return None
-        return replace(describe_file("output", self._main[1]), path=str(self._main[0]))
+        files = {path.name: describe_file("output", d) for path, d in self._cloud_drafts.items()}
+        return describe_files(self._main, files)
 
     def record(self, **settings: Any) -> RunRecord:
         """Describe the run so far. Call it last, when every warning is in."""
         return RunRecord(
-            job=self._job,
+            job=self.job,
             command=command_line.get(),
             started=self._started.isoformat(timespec="seconds"),
             seconds=round(time.perf_counter() - self._clock, 2),
@@ -92,6 +106,8 @@ class Run:
             output=self.describe_output(),
             settings=plain(settings),
             warnings=list(self.warnings),
+            files=[path.name for path in self._cloud_drafts if path != self._main],
+            fingerprint=self.fingerprint,
         )
 
     def finish(
@@ -124,12 +140,27 @@ def as_path(given: MaybePath) -> Path | None:
     return None if given is None else Path(given)
 
 
+def is_folder(output: Path) -> bool:
+    """An output is a folder if it is one already, or if its name has no suffix."""
+    return not output.suffix or output.is_dir()
+
+
 def summary_path(output: Path) -> Path:
-    return output.with_name(output.name + ".json")
+    named = output / FOLDER_SUMMARY if output.is_dir() else output
+    return named.with_name(named.name + ".json")
 
 
 def to_json(summary: object) -> str:
     return json.dumps(plain(summary), indent=1, allow_nan=False)
+
+
+def describe_files(output: Path, files: Mapping[str, FileRecord]) -> FileRecord:
+    """Describe an output from its clouds, by name. A folder's checksum is that of their list."""
+    if not output.is_dir():
+        return replace(files[output.name], path=str(output))
+    listed = json.dumps(sorted((name, each.sha256) for name, each in files.items()))
+    size = sum(each.bytes for each in files.values())
+    return FileRecord("output", str(output), size, hashlib.sha256(listed.encode()).hexdigest())
 
 
 def describe_file(role: str, path: Path) -> FileRecord:

@@ -10,11 +10,13 @@ from pathlib import Path
 from pointsure.core.errors import InputError
 from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
+from pointsure.formats.files import list_clouds
 from pointsure.jobs.common.result import Result
-from pointsure.jobs.common.run import summary_path
+from pointsure.jobs.common.run import describe_file, describe_files, summary_path
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
 from pointsure.summaries.adjustment import AdjustSummary
 from pointsure.summaries.change import ChangeSummary
+from pointsure.summaries.files import FeaturesSummary, FilterSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.run import SUMMARY_VERSION, FileRecord, Summary
@@ -30,6 +32,7 @@ _REPORTED: dict[str, type[Summary]] = {
     "change": ChangeSummary,
     "segment predict": PredictSummary,
 }
+_TYPES = _REPORTED | {"features": FeaturesSummary, "filter": FilterSummary}
 
 
 @dataclass
@@ -37,8 +40,15 @@ class _Version:
     summary_version: int
 
 
+def output_files(output: Path) -> list[Path]:
+    """Return an output's clouds: itself or, if it is a folder, those that its summary lists."""
+    saved = summary_path(output)
+    listed = read_summary(saved).run.files if output.is_dir() and saved.is_file() else []
+    return [output / Path(name).name for name in listed] or list_clouds(output)
+
+
 def load_summary(output: Path, sha256: str) -> Summary:
-    """The summary of this very output, which has that checksum."""
+    """The summary of this very output, which has that checksum unless it is a folder."""
     path = summary_path(output)
     if output.suffix.lower() == ".json":
         raise InputError(f"{output} is a summary. Give the cloud beside it, {output.stem}.")
@@ -48,7 +58,9 @@ def load_summary(output: Path, sha256: str) -> Summary:
             "distance or segment predict, and keep its summary with it."
         )
     summary = read_summary(path)
-    if not _describes(summary, sha256):
+    if not _describes(
+        summary, describe_folder(output, summary).sha256 if output.is_dir() else sha256
+    ):
         raise InputError(
             f"{path} describes another file: {output} has been changed or replaced since. "
             "Run the job again."
@@ -115,18 +127,24 @@ def _before(summary: Summary, folder: Path, any_job: bool = False) -> tuple[Summ
     return None
 
 
+def describe_folder(folder: Path, summary: Summary) -> FileRecord:
+    """Describe the clouds that a folder's summary lists, as they are now."""
+    files = {name: describe_file("output", folder / name) for name in summary.run.files}
+    return describe_files(folder, files)
+
+
 def _describes(summary: Summary, sha256: str) -> bool:
     return summary.run.output is not None and summary.run.output.sha256 == sha256
 
 
 def read_summary(path: Path) -> Summary:
-    """The summary of a job that has no report is read only as far as its run."""
+    """The summary of a job that writes no cloud is read only as far as its run."""
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise ValueError("it is far too large")
         entries = json.loads(path.read_bytes())
         if from_plain(_Version, entries).summary_version <= SUMMARY_VERSION:
-            return from_plain(_REPORTED.get(from_plain(Summary, entries).run.job, Summary), entries)
+            return from_plain(_TYPES.get(from_plain(Summary, entries).run.job, Summary), entries)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except (ValueError, RecursionError) as error:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,8 @@ from pointsure.core.cloud import FILE, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
 from pointsure.core.notices import stage, warn
-from pointsure.engine.cutting import CHUNK_POINTS, Selection, TiledCloud
+from pointsure.engine.chunks import CHUNK_POINTS
+from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.formats.source import Source
@@ -63,20 +63,6 @@ def find_passes(
         return analyse(chunks, count or scan.point_count, offer, needs_noise)
 
 
-def with_file_numbers(cloud: TiledCloud) -> TiledCloud:
-    """Give the tiles the field ``FILE``. Each stored chunk comes from one file."""
-    runs: list[list[tuple[int, int]]] = [[] for _ in cloud.tiles.sizes]
-    start = 0
-    for number, routed in enumerate(cloud.routes):
-        for tile, first, last in routed["runs"].tolist():
-            runs[tile].append((int(cloud.source.file_of(start)), last - first))
-        start += len(cloud.source.chunk(number))
-    fields = replace(cloud.tiles.fields, kind="fields-and-files")
-    for tile, own in enumerate(runs):
-        fields[tile] = cloud.tiles.fields[tile] | {FILE: np.repeat(*np.array(own, np.int32).T)}
-    return replace(cloud, tiles=replace(cloud.tiles, fields=fields))
-
-
 class FindPasses(EvidenceStep):
     """Gives later steps each point's noise and drift, as ``PassModel.measure`` names them.
 
@@ -88,7 +74,7 @@ class FindPasses(EvidenceStep):
 
     def __init__(self, scan: Source, passes: str = "auto", trajectory: Path | None = None) -> None:
         self.offer, self.settings = offer_of(scan, passes, trajectory), {"passes": passes}
-        self.reads = [name for name in self.offer.fields if name != FILE]
+        self.reads = self.offer.fields
         self.results: StoredSets | None = None
         self._needs_scanner = False
 
@@ -115,7 +101,6 @@ class FindPasses(EvidenceStep):
                     "inputs `range` and `incidence` need that. Give --trajectory, or a file with "
                     "stations, or train a model without those inputs."
                 )
-            cloud = with_file_numbers(cloud) if FILE in model.fields else cloud
             halo, function = Halo(distance_m=model.halo_m), model.measure_patch
             self.results = engine.apply("Measuring its noise", "passes", function, cloud, halo)
         return self.results

@@ -55,7 +55,10 @@ class DecideVerdict(JobStep):
         class_field: str | None,
     ) -> None:
         self._steps = [step for step in steps if isinstance(step, EvidenceStep)]
-        self._tolerance_mm, self.settings = tolerance_mm, {"tolerance_mm": tolerance_mm}
+        self._tolerance_mm, self.settings = (
+            tolerance_mm,
+            {"tolerance_mm": tolerance_mm, "class_field": class_field},
+        )
         self._tally, self._classes = ErrorTally(), ClassTally(scan.template, class_field)
         if tolerance_mm is not None:
             check_positive("tolerance_mm", tolerance_mm)

@@ -1,0 +1,176 @@
+"""Where a job's points go: into one file, or into a folder with a file for each input."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import OutputError
+from pointsure.core.notices import stage, warn
+from pointsure.core.threads import prefetch
+from pointsure.engine.chunks import CHUNK_POINTS, even_chunks
+from pointsure.engine.runner import Engine
+from pointsure.formats.files import CloudWriter
+from pointsure.formats.source import Source
+from pointsure.jobs.common.run import Run, is_folder
+
+NewFields = Mapping[str, DTypeLike]
+Narrow = Callable[[Source, NewFields], tuple[Source, NewFields]]
+"""Leaves out the fields that are not to be written."""
+
+_KEPT_SUFFIXES = (".las", ".laz", ".ply", ".pcd", ".csv")
+"""These hold any field. Other formats become LAZ."""
+
+
+def _all_fields(source: Source, new: NewFields) -> tuple[Source, NewFields]:
+    return source, new
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    draft: Path
+    rows: range
+    source: Source | None = None
+    """The one input that it is made from, if there is a file for each."""
+
+
+class Destination:
+    """Making one reserves the files, with the summary and the ``tables`` beside them."""
+
+    def __init__(
+        self,
+        run: Run,
+        output: Path,
+        scan: Source,
+        tables: Iterable[str] = (),
+        largest_class: int | None = None,
+    ) -> None:
+        self.output, self._largest_class = output, largest_class
+        if not is_folder(output):
+            self._files = [_File(output, run.main_output(output, tables), range(scan.point_count))]
+            return
+        sources = [scan.of_file(number) for number in range(len(scan.readers))]
+        paths = _paths_in(output, sources)
+        drafts, ends = run.folder_output(output, paths, tables), scan.file_ends.tolist()
+        self._files = [
+            _File(path, draft, range(end - source.point_count, end), source)
+            for path, draft, end, source in zip(paths, drafts, ends, sources, strict=True)
+        ]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [file.path.resolve() for file in self._files]
+
+    def check(self, scan: Source, new: NewFields, narrow: Narrow = _all_fields) -> None:
+        """Refuse a format that cannot hold the results, and warn of what is lost or replaced."""
+        notes: dict[str, list[str]] = {}
+        for file in self._files:
+            for note in self._writer(file, file.path, scan, new, narrow).notes:
+                kind = note.replace(str(file.path), "").replace((file.source or scan).name, "")
+                notes.setdefault(kind, []).append(note)
+        for first, *others in notes.values():
+            warn(first + f" The same holds for {len(others):,} more files." * bool(others))
+
+    def write(
+        self,
+        before: Source,
+        after: Source,
+        new: NewFields,
+        narrow: Narrow = _all_fields,
+        *,
+        engine: Engine | None = None,
+        choose: Callable[[Cloud], Cloud] = lambda chunk: chunk,
+    ) -> None:
+        """Write the points, which ``after`` has with the ``new`` fields.
+
+        An ``engine``'s workers encode them, if it has any. Otherwise ``choose`` may drop some.
+        """
+        writers = [self._writer(file, file.draft, before, new, narrow) for file in self._files]
+        with stage("Writing", after.point_count) as advance:
+            if engine and engine.has_workers and self._can_share(before, writers):
+                self._write_by_workers(engine, after, writers, advance)
+                return
+            chunks = filter(len, prefetch(after.chunks(CHUNK_POINTS)))
+            for file, writer in zip(self._files, writers, strict=True):
+                with writer.opened():
+                    for chunk in _chunks_of(file, chunks, before, new):
+                        writer.write(choose(chunk))
+                        advance(len(chunk))
+
+    def _writer(
+        self, file: _File, path: Path, scan: Source, new: NewFields, narrow: Narrow
+    ) -> CloudWriter:
+        return CloudWriter(path, *narrow(file.source or scan, new), self._largest_class)
+
+    def _can_share(self, before: Source, writers: list[CloudWriter]) -> bool:
+        whole = all(not file.source or before.holds(file.source) for file in self._files)
+        return whole and all(writer.encoder for writer in writers)
+
+    def _write_by_workers(
+        self,
+        engine: Engine,
+        after: Source,
+        writers: list[CloudWriter],
+        advance: Callable[[float], None],
+    ) -> None:
+        starts = [file.rows[::CHUNK_POINTS] for file in self._files]
+        pieces = [
+            (encoder, start, min(start + CHUNK_POINTS, own.stop))
+            for encoder, own in zip((each.encoder for each in writers), starts, strict=True)
+            for start in own
+        ]
+        encoded = engine.map(partial(_encode, after, pieces), range(len(pieces)))
+        for writer, own in zip(writers, starts, strict=True):
+            with writer.opened():
+                for start in own:
+                    writer.append(next(encoded))
+                    advance(min(CHUNK_POINTS, own.stop - start))
+
+
+def _encode(points: Source, pieces: list[tuple[Any, int, int]], number: int) -> Any:
+    encoder, start, stop = pieces[number]
+    return encoder(points.between(start, stop))
+
+
+def _chunks_of(
+    file: _File, chunks: Iterator[Cloud], whole: Source, new: NewFields
+) -> Iterator[Cloud]:
+    """Take a file's chunks from those of the whole. No chunk spans two files."""
+    parts = _take(chunks, len(file.rows))
+    if file.source is None or whole.holds(file.source):
+        return parts
+    # Joining the files lost or renumbered some of this one's fields, so it is read again.
+    pairs = zip(even_chunks(file.source.chunks(CHUNK_POINTS)), even_chunks(parts), strict=True)
+    return (own.with_fields({name: part.fields[name] for name in new}) for own, part in pairs)
+
+
+def _take(chunks: Iterator[Cloud], points: int) -> Iterator[Cloud]:
+    while points:
+        yield (chunk := next(chunks))
+        points -= len(chunk)
+
+
+def _paths_in(folder: Path, sources: list[Source]) -> list[Path]:
+    paths: dict[str, Path] = {}
+    for source in sources:
+        if source.readers[0].format == "memory":
+            raise OutputError(
+                f"{folder} is a folder, but {source.name} is no file whose name could be kept. "
+                f"Give the name of a file, such as {folder / 'points.laz'}."
+            )
+        given = Path(source.name)
+        stem = given.stem[: -len(".copc")] if given.stem.lower().endswith(".copc") else given.stem
+        name = stem + (given.suffix if given.suffix.lower() in _KEPT_SUFFIXES else ".laz")
+        # Windows and macOS take names that differ only in case for one file.
+        if name.casefold() in paths:
+            raise OutputError(
+                f"Two inputs would both be written to {folder / name}. Rename {given}, or write "
+                "all the points to one file."
+            )
+        paths[name.casefold()] = folder / name
+    return list(paths.values())
