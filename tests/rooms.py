@@ -52,6 +52,30 @@ def room(points=80_000, drift_m=0.0, noise_m=0.003, size_m=(6, 4, 3), seed=0):
     return scanned(random, passes, noise_m, drift_m * TETRAHEDRON)
 
 
+def two_rooms(points=120_000, seed=0):
+    """Four passes that all see one hall. Two see each side of a 40 mm door and a 100 mm partition.
+
+    Return the cloud, and which of its points are on those two.
+    """
+    random, passes, thin = np.random.default_rng(seed), [], []
+    for side in (0, 0, 1, 1):
+        parts = [
+            box(random, points // 5),
+            sheet(random, points // 25, [3 + 0.1 * side, 0.2, 0], [0, 2.4, 0], [0, 0, 3]),
+            sheet(random, points // 100, [3 + 0.04 * side, 2.8, 0], [0, 1, 0], [0, 0, 2.1]),
+        ]
+        passes.append(tuple(map(np.concatenate, zip(*parts, strict=True))))
+        thin.append(np.arange(len(passes[-1][0])) >= len(parts[0][0]))
+    return scanned(random, passes), np.concatenate(thin)
+
+
+def floors(points=20_000, gap_m=0.02, seed=0):
+    """Two passes of a bare floor."""
+    random = np.random.default_rng(seed)
+    passes = [sheet(random, points // 2, [0, 0, 0], [6, 0, 0], [0, 4, 0]) for _ in range(2)]
+    return scanned(random, passes, moves_m=[[0, 0, 0], [0, 0, gap_m]])
+
+
 def without_common_motion(fixed, moved):
     turn = Rotation.align_vectors(fixed - fixed.mean(0), moved - moved.mean(0))[0]
     return turn.apply(moved - moved.mean(0)) + fixed.mean(0)

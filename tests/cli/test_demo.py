@@ -20,6 +20,7 @@ def test_the_demo_says_that_it_is_simulated_and_ends_with_a_report(
     assert "simulated" in text.splitlines()[0]
     assert "report.html" in text
     assert demo.DEMO_NOTE in page
+    assert "Noise and drift" in (tmp_path / "new/drift-report.html").read_text()
     assert ("pip install" not in text) == with_torch
     fields = pointsure.read(tmp_path / "new/assessed.laz").fields
     assert ("error_p95_mm" in fields, "confidence" in fields) == (True, with_torch)

@@ -8,13 +8,14 @@ import numpy as np
 from pointsure.core.notices import stage
 from pointsure.core.outputs import Outputs
 from pointsure.formats.files import write
+from pointsure.jobs.adjust import adjust
 from pointsure.jobs.assess import assess
 from pointsure.jobs.report import report
 from pointsure.simulate.hall import CLASS_NAMES, Hall
-from pointsure.summaries.accuracy import DEMO_NOTE, DemoSummary
+from pointsure.summaries.accuracy import DEMO_NOTE, DemoSummary, DriftDemo
 
 _SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
-_TOLERANCE_MM = 30.0
+_TOLERANCE_MM, _DRIFT_MM = 30.0, 30.0
 _TAUGHT_POINTS, _STEPS, _VOXEL_M = 100_000, 60, 0.15
 
 
@@ -47,8 +48,29 @@ def demo(folder: Path, seed: int) -> DemoSummary:
     covered = (fields["true_error_mm"] <= fields["error_p95_mm"])[np.isnan(fields["c2c_mm"])]
     right = float(np.mean(fields["label"] == fields["classification"])) if labelled else None
     return DemoSummary(
-        **vars(summary), true_coverage=float(covered.mean()), label_accuracy=right, report=page
+        **vars(summary),
+        true_coverage=float(covered.mean()),
+        label_accuracy=right,
+        drift=_mend_drift(hall, folder),
+        report=page,
     )
+
+
+def _mend_drift(hall: Hall, folder: Path) -> DriftDemo:
+    """Scan the hall again with drift, and find and mend it with no reference."""
+    scan, output = folder / "drifted-scan.laz", folder / "drifted-assessed.laz"
+    write(drifted := hall.scan(_SCAN_POINTS, drift_mm=_DRIFT_MM), scan)
+    summary = assess(scan, tolerance_mm=_TOLERANCE_MM, output=output).summary
+    page = folder / "drift-report.html"
+    report(output, page, title="Simulated hall with drift", note=DEMO_NOTE, class_names=CLASS_NAMES)
+    mended = adjust(scan, output=folder / "adjusted.laz").cloud
+    true_m = hall.scan(_SCAN_POINTS, drift_mm=0).xyz
+    before_mm, after_mm = (
+        1000 * float(np.sqrt(np.mean(np.sum((cloud.xyz - true_m) ** 2, axis=1))))
+        for cloud in (drifted, mended)
+    )
+    assert summary.passes and summary.verdict
+    return DriftDemo(summary.passes.drift_rms_mm, summary.verdict.result, before_mm, after_mm, page)
 
 
 def _label(scan: Path, seed: int) -> Path:

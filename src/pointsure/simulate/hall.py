@@ -17,7 +17,7 @@ from pointsure.simulate.triangles import Mesh, triangulate
 __all__ = ["CLASS_NAMES", "Hall"]
 
 MAX_BAYS = 10_000
-MAX_NOISE_SCALE = 20.0
+MAX_NOISE_SCALE, MAX_DRIFT_MM = 20.0, 500.0
 _TASK_POINTS = 32_768
 
 
@@ -45,23 +45,35 @@ class Hall:
         pitch_m = np.array([LENGTH_M, WIDTH_M, 0]) + 2 * WALL_M
         self._corners_m = np.column_stack([column, row, 0 * row]) * pitch_m
 
-    def scan(self, points: int, noise_scale: float = 1.0) -> Cloud:
+    def scan(self, points: int, noise_scale: float = 1.0, drift_mm: float | None = None) -> Cloud:
         """Return a mobile scan of the whole hall, in the order of time.
 
         Its fields are ``intensity``, ``gps_time``, ``point_source_id`` (the pass),
         ``classification`` (see ``CLASS_NAMES``) and ``true_error_mm``: the distance from the
         point to the nearest face of any solid in its bay, which a perfect reference would
         measure. ``noise_scale`` multiplies the noise, the drift and the width of the beam.
+        ``drift_mm`` sets the drift apart from that, as the root mean square error of the scanner's
+        position. Its heading drifts in proportion.
         """
-        return next(self.scan_chunks(points, points, noise_scale))
+        return next(self.scan_chunks(points, points, noise_scale, drift_mm))
 
     def scan_chunks(
-        self, points: int, chunk_points: int, noise_scale: float = 1.0
+        self,
+        points: int,
+        chunk_points: int,
+        noise_scale: float = 1.0,
+        drift_mm: float | None = None,
     ) -> Iterator[Cloud]:
         """Yield the points of ``scan``, ``chunk_points`` at a time."""
         if not 0 <= noise_scale <= MAX_NOISE_SCALE:
             raise InputError(f"The noise scale is {noise_scale}; ask for 0 to {MAX_NOISE_SCALE:g}.")
-        setup = (self._scene, self._routes, self._corners_m, self._scan_key, float(noise_scale))
+        drift_scale = noise_scale
+        if drift_mm is not None:
+            if not 0 <= drift_mm <= MAX_DRIFT_MM:
+                raise InputError(f"The drift is {drift_mm} mm; ask for 0 to {MAX_DRIFT_MM:g}.")
+            drift_scale = drift_mm / 1000 / math.sqrt(3 * np.mean(self._routes[..., 3:6] ** 2))
+        scales = float(noise_scale), float(drift_scale)
+        setup = (self._scene, self._routes, self._corners_m, self._scan_key, *scales)
 
         def make(first: int, size: int) -> Cloud:
             returns = mobile.Returns.empty(size)
@@ -75,6 +87,12 @@ class Hall:
             return Cloud(fields.pop("xyz"), fields, None, "metre", "metre", "The simulated scan")
 
         return _chunks(make, points, chunk_points)
+
+    def trajectory(self) -> np.ndarray:
+        """Return the true route of the scanner, as rows of time, x, y and z."""
+        positions_m = (self._routes[:, :-1, :3] + self._corners_m[:, None]).reshape(-1, 3)
+        times = np.linspace(0, mobile.SECONDS_PER_BAY * self.bays, len(positions_m), endpoint=False)
+        return np.c_[times, positions_m]
 
     def reference(self, points: int) -> Cloud:
         """Return an evenly spaced static scan of the west half of each bay.

@@ -96,6 +96,7 @@ def scan_points(
     corners_m: Floats,
     key: np.uint64,
     noise_scale: float,
+    drift_scale: float,
     first: int,
     total: int,
     out: Returns,
@@ -130,8 +131,8 @@ def scan_points(
                 echo *= 0.5
 
         turn = _wobble(stream, 6, noise_scale * POINTING_SIGMA_RAD)
-        turn = along(turn, _pose(routes, bay, progress, 6), noise_scale)
-        believed_start = along(start, _pose(routes, bay, progress, 3), noise_scale)
+        turn = along(turn, _pose(routes, bay, progress, 6), drift_scale)
+        believed_start = along(start, _pose(routes, bay, progress, 3), drift_scale)
         point = along(believed_start, _turned(beam, turn), measured_m)
 
         for axis in range(3):

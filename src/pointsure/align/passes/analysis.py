@@ -31,7 +31,7 @@ TIE_POINTS = 48
 """What a typical cell of the finest size holds."""
 HELD_OUT_SHARE = 0.2
 
-_CELL_NOISES = 16
+_CELL_NOISES, _SPLIT_NOISES = 16, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +98,29 @@ def _tie_points(sample: Sample, passes: Passes, scanner: Scanner) -> TiePoints:
     # Points that are close in memory are tied several times faster.
     cells, distinct = number_keys(cell_keys(xyz_m, 4 * cell_m))
     rows = rows[group_rows(cells, len(distinct))[0]]
-    views = Views(passes.windows.run_of, scanner.of_windows(passes) - sample.origin_m)
-    return TiePoints(sample.xyz_m.take(rows, axis=0), positions[rows], views, cell_m, LEAST_NOISE_M)
+    xyz_m, positions = sample.xyz_m.take(rows, axis=0), positions[rows]
+    bodies = Bodies.of(xyz_m, nearest_window(positions), len(passes.windows), cell_m / 4)
+    scanner_m = scanner.of_windows(passes) - sample.origin_m
+    views = Views(passes.windows.run_of, scanner_m, bodies.centre_m.copy(), bodies.covariance_m2)
+    return TiePoints(xyz_m, positions, views, cell_m, LEAST_NOISE_M)
 
 
 def _overlap(points: TiePoints) -> bool:
-    """Tiles of one survey share the cells on their borders too, but only side by side."""
-    still = np.zeros((len(points.views.run_of), 3, 4))
+    """Tiles of one survey share the cells on their borders too, but only side by side.
+
+    A border may also split a wall through its noise. That makes two sheets that touch.
+    """
+    count, windows = len(points.views.run_of), nearest_window(points.positions)
+    low_m, high_m = np.full((3, count), np.inf), np.full((3, count), -np.inf)
+    for low, high, values_m in zip(low_m, high_m, points.xyz_m.T, strict=True):
+        np.minimum.at(low, windows, values_m)
+        np.maximum.at(high, windows, values_m)
     for level in (1, 4, 16):
-        overlapping = points.ties(still, (level,)).gaps.overlapping
-        if overlapping.sum() >= max(LEAST_TIES, len(overlapping) / 5):
+        planes, gaps = points.ties(np.zeros((count, 3, 4)), (level,))
+        a, b = gaps.first, gaps.second
+        apart = ((low_m[:, a] >= high_m[:, b]) | (low_m[:, b] >= high_m[:, a])).any(0)
+        split = apart & (abs(gaps.gap_m) < _SPLIT_NOISES * planes.noise_m[gaps.plane])
+        if (gaps.overlapping & ~split).sum() >= max(LEAST_TIES, len(split) / 5):
             return True
     return False
 

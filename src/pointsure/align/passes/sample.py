@@ -1,6 +1,7 @@
 """The bounded sample from which drift is found.
 
-It is drawn by a hash of the coordinates, so neither tiles nor the points' order bear on it.
+It is drawn by row number, so tiles have no bearing on it, and a scan whose passes were moved gives
+the same points. It is then sorted, so the order of a scan that it holds whole does not matter.
 """
 
 import math
@@ -35,7 +36,7 @@ def draw_evenly(
     chunks: Chunks, count: int, id_fields: Collection[str]
 ) -> tuple[Sample, dict[str, Floats]]:
     """Thin a cloud of ``count`` points. Also list each field's ids, up to just past the limit."""
-    ids, share = {name: np.empty(0) for name in id_fields}, min(EVEN_POINTS / count, 1)
+    ids, share = {name: np.empty(0) for name in id_fields}, min(EVEN_POINTS / count, 1.0)
 
     def noting_ids() -> Iterable[tuple[Floats, Fields]]:
         for xyz_m, fields in chunks():
@@ -71,10 +72,9 @@ def draw_blocks(chunks: Chunks, count: int, even: Sample, cell_m: float) -> Samp
 def _draw(
     chunks: Chunks, share: float, narrow: Callable[[Floats], np.ndarray | slice]
 ) -> tuple[Floats, Fields]:
-    points, parts = [], []
+    points, parts, start = [], [], 0
     for xyz_m, fields in chunks():
-        xyz_m = np.require(xyz_m, requirements="CW")  # Another layout would be compiled anew.
-        rows = np.flatnonzero(chosen(cell_keys(xyz_m, _SAME_POINT_M), share, 0))
+        rows = np.flatnonzero(chosen(np.arange(start, start := start + len(xyz_m)), share, 0))
         rows = rows[narrow(xyz_m.take(rows, axis=0))]
         points.append(xyz_m.take(rows, axis=0))
         parts.append({name: values[rows] for name, values in fields.items()})

@@ -19,6 +19,7 @@ from pointsure.align.passes.cells import (
     fill_symmetric,
     group_rows,
     number_keys,
+    number_pairs,
     principal_axes,
     scramble,
 )
@@ -35,6 +36,9 @@ INDEPENDENT_POINTS = 50
 _OVERLAP = 1.2
 """Windows overlap in a cell if their means are this many standard deviations apart, or less.
 Two that lie side by side are at least 1.7 apart."""
+_ONE_SIDED = 0.25
+"""Where the scanner's position is not known, a window whose points lie this many standard
+deviations to one side of a surface is taken to have seen it from that side."""
 _COUNT, _MEAN, _MOVE, _SQUARES, _RANK = 0, 1, 4, 7, 8
 
 
@@ -44,6 +48,7 @@ class Planes(NamedTuple):
     tilt: Floats
     """(n, 2, 3): one standard deviation of the normal, towards each of the plane's two axes."""
     size_m: Floats
+    noise_m: Floats
 
 
 class Gaps(NamedTuple):
@@ -82,6 +87,13 @@ class Ties(NamedTuple):
     def select(self, rows: NDArray[np.bool_]) -> "Ties":
         return Ties(self.planes, Gaps._make(values[rows] for values in self.gaps))
 
+    def of_overlapping_pairs(self) -> "Ties":
+        """Leave out the pairs of windows that only meet side by side, as at a hinge."""
+        pairs = number_pairs(self.gaps.first, self.gaps.second)[0]
+        return self.select(
+            (4 * np.bincount(pairs, self.gaps.overlapping) >= np.bincount(pairs))[pairs]
+        )
+
 
 class Views(NamedTuple):
     """What is known of each window."""
@@ -89,6 +101,9 @@ class Views(NamedTuple):
     run_of: Numbers
     scanner_m: Floats
     """Where it was seen from, or NaN."""
+    centre_m: Floats
+    covariance_m2: Floats
+    """Of its points."""
 
 
 def find_ties(
@@ -105,7 +120,7 @@ def find_ties(
     cells, distinct = number_keys(keys)
     rows, starts = group_rows(cells, len(distinct))
     count, room = len(distinct), partners * len(keys) // 2
-    planes = Planes(*(np.empty((count, *shape)) for shape in ((3,), (3,), (2, 3), ())))
+    planes = Planes(*(np.empty((count, *shape)) for shape in ((3,), (3,), (2, 3), (), ())))
     kinds = (np.int32,) * 3 + (np.float64,) * 4 + (np.bool_,)
     gaps = Gaps._make(np.empty(room, kind) for kind in kinds)
     count, room = _tie_cells(
@@ -149,7 +164,7 @@ def _tie_cells(
                 # A few points may look flatter than the scan is.
                 variance = (thin + 4 * noise_m**2) / (spare + 2)
                 scale = variance * (1 + spare / INDEPENDENT_POINTS)
-                planes.size_m[plane] = size_m
+                planes.size_m[plane], planes.noise_m[plane] = size_m, math.sqrt(variance)
                 for i in range(3):
                     planes.normal[plane, i] = axes[low, i]
                     planes.tilt[plane, 0, i] = axes[middle, i] * math.sqrt(scale / narrow)
@@ -276,7 +291,8 @@ def _pair(
             a, b = min(a, b), max(a, b)
             if b == a + 1 and views.run_of[a] == views.run_of[b]:
                 continue  # One look at a surface is often cut into two windows.
-            if _side(views, a, planes, plane) * _side(views, b, planes, plane) < 0:
+            sides = _side(views, a, planes, plane) * _side(views, b, planes, plane)
+            if sides < 0:
                 continue
             x, y, z = _apart(sums, a, b, _MEAN)
             tilted = along(tilt, 0, x, y, z) ** 2 + along(tilt, 1, x, y, z) ** 2
@@ -286,6 +302,11 @@ def _pair(
             gaps.moved_m[tie] = along(normal, plane, x, y, z)
             noise = _mean_variance(sums, a, variance) + _mean_variance(sums, b, variance)
             gaps.variance_m2[tie] = noise + tilted
+            if math.isnan(sides) and gaps.gap_m[tie] ** 2 > 9 * noise:
+                facing = math.copysign(1.0, gaps.gap_m[tie])
+                before_a = facing * _bulk(views, sums, a, normal, plane)
+                if min(before_a, -facing * _bulk(views, sums, b, normal, plane)) > _ONE_SIDED:
+                    continue  # Each saw its own side of a wall, and the gap is the wall.
             gaps.overlapping[tie] = tilted < reach**2
             if views.run_of[a] == views.run_of[b] and tilted > 2 * reach**2:
                 gaps.share[tie] = 0.0  # Along one sweep, a bend of the surface is no drift.
@@ -308,6 +329,18 @@ def _side(views: Views, window: int, planes: Planes, plane: int) -> float:
     y = views.scanner_m[window, 1] - planes.centre_m[plane, 1]
     z = views.scanner_m[window, 2] - planes.centre_m[plane, 2]
     return along(planes.normal, plane, x, y, z)
+
+
+@inline_part
+def _bulk(views: Views, sums: Floats, window: int, normal: Floats, plane: int) -> float:
+    """How far a window's points lie in front of its sheet, in their standard deviations."""
+    ahead = spread = 0.0
+    for i in range(3):
+        sheet = sums[window, _MEAN + i] - sums[window, _MOVE + i]
+        ahead += normal[plane, i] * (views.centre_m[window, i] - sheet)
+        for j in range(3):
+            spread += normal[plane, i] * views.covariance_m2[window, i, j] * normal[plane, j]
+    return ahead / math.sqrt(spread)
 
 
 @inline_part

@@ -51,6 +51,13 @@ def _demonstrated(summary: DemoSummary) -> Iterator[str]:
     else:
         share = f"{summary.label_accuracy:.1%}"
         yield entry("Labels", f"{share} are right, after brief training on another simulated hall.")
+    if drift := summary.drift:
+        yield entry(
+            "Drift",
+            f"A second scan of the hall drifts by {mm(drift.true_before_mm)} mm. Its own overlap "
+            f"shows {mm(drift.drift_rms_mm)} mm, and the verdict is {drift.result}: see "
+            f"{drift.report}. After `adjust`, {mm(drift.true_after_mm)} mm is left.",
+        )
     yield entry("Report", f"Open {summary.report} in a browser.")
 
 

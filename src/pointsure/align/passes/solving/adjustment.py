@@ -90,6 +90,7 @@ def adjust_windows(points: TiePoints, windows: Windows, bodies: Bodies) -> Adjus
     first_settled = _MAX_ROUNDS
     for number in range(1, _MAX_ROUNDS + 1):
         ties = points.ties(as_matrices(rounds[-1], bodies.centre_m), LEVELS, lattice=number)
+        ties = ties.of_overlapping_pairs()
         rounds.append(solver.close(ties, rounds[-1]))
         change_m = bodies.rms_m(rounds[-1] - rounds[-2])
         if change_m.max() < max(points.noise_m, points.cell_m / 50):

@@ -1,0 +1,157 @@
+"""Noise and drift from a scan's own overlap, and what ``adjust`` removes
+
+``python -m benchmarks.passes [rooms] [real] [walks] [sweep] [inputs]`` runs only those parts.
+"""
+
+import sys
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import pointsure
+from benchmarks.common import labelled, pair, show
+from pointsure.simulate.hall import Hall
+from tests.rooms import apart_mm, floors, room, smooth_drift_m, spoiled, two_rooms
+
+SEEDS = range(3)
+
+
+def span(values, form=".1f"):
+    low, high = (format(each, form) for each in (min(values), max(values)))
+    return low if low == high else f"{low} to {high}"
+
+
+def rooms():
+    rows = []
+    for drift_mm in (0, 2, 5, 20, 100, 300):
+        found = []
+        for seed in SEEDS:
+            result = pointsure.assess(room(200_000, drift_mm / 1000, seed=seed), tolerance_mm=14)
+            fields = result.cloud.fields
+            medians = (np.nanmedian(fields[name]) for name in ("drift_mm", "noise_mm"))
+            covered = np.mean(fields["true_mm"] <= fields["error_p95_mm"])
+            found.append((*medians, covered, result.summary.verdict.result))
+        drift, noise, covered, results = zip(*found, strict=True)
+        figures = span(drift), span(noise, ".2f"), span(covered, ".1%")
+        rows.append([drift_mm, *figures, ", ".join(sorted(set(results)))])
+    show(["Passes moved by, mm", "drift_mm", "noise_mm", "Under the bound", "At 14 mm"], rows)
+
+    slid, left, pulled = [], [], []
+    for seed in SEEDS:
+        floor = floors(seed=seed)
+        mended, second = pointsure.adjust(floor).cloud.xyz, floor.fields["point_source_id"] == 2
+        slid.append(1000 * abs(mended - floor.xyz)[:, :2].max())
+        left.append(1000 * abs(mended[second, 2].mean() - mended[~second, 2].mean()))
+        pulled.append(pointsure.adjust(two_rooms(seed=seed)[0]).cloud.fields["moved_mm"].max())
+    titles = [
+        "Floors 20 mm apart: gap left",
+        "Their largest slide",
+        "Door, partition: largest move",
+    ]
+    show(titles, [[f"{span(each, '.2f')} mm" for each in (left, slid, pulled)]])
+
+
+def real():
+    town = sorted(labelled().glob("airborne/t*/town_*.laz"))
+    cases = [("hall", pair("hall")[0], 0.028, 0.001), ("bunny", pair("bunny")[0], 3e-4, 0.001)]
+    rows = []
+    for name, paths, shift_m, turn_rad in [*cases, ("town", town, 0.1, 0.001)]:
+        cloud = pointsure.read(paths)
+        own, added, shares = pointsure.adjust(cloud), [], []
+        for seed in SEEDS:
+            xyz = spoiled(cloud.xyz, cloud.fields["point_source_id"], shift_m, turn_rad, seed)
+            added.append(apart_mm(cloud.xyz, xyz))
+            mended = pointsure.adjust(replace(cloud, xyz=xyz)).cloud.xyz
+            shares.append(apart_mm(own.cloud.xyz, mended) / added[-1])
+        found, held = own.summary.passes, own.summary.passes.held_out
+        sizes = found.noise_mm, found.drift_rms_mm, held.before_mm, held.after_mm, held.noise_mm
+        figures = (f"{size:.3g}" for size in sizes)
+        rows.append([name, found.count, *figures, span(added, ".3g"), span(shares, ".1%")])
+    gaps = "Held-out gap: before", "After", "By noise alone"
+    show(["Scan", "Passes", "Noise", "Drift", *gaps, "Added", "Of that, left"], rows)
+
+
+def walks():
+    rows = []
+    for points, bays in ((100_000, 1), (400_000, 1), (1_200_000, 4)):
+        removed = []
+        for seed in SEEDS:
+            walk = Hall(seed, bays).scan(points, drift_mm=0)
+            times = walk.fields["gps_time"]
+            xyz = walk.xyz + smooth_drift_m(times, 0.025, seed, (bays, 4 * bays))
+            mended = pointsure.adjust(pointsure.Cloud(xyz, {"gps_time": times})).cloud.xyz
+            removed.append(1 - apart_mm(walk.xyz, mended) / apart_mm(walk.xyz, xyz))
+        rows.append([f"{points:,}", bays, span(removed, ".0%")])
+    show(["Points", "Bays", "Of 25 mm of smooth drift, removed"], rows)
+
+
+def sweep(points=150_000):
+    model = pointsure.ErrorModel(sample_points=30_000)
+    model.fit(Hall(0).scan(points), Hall(0).reference(1_500_000))
+    rows = []
+    for drift_mm in (0, 5, 10, 15, 20, 30, 40, 50):
+        tallies = {"auto": [], "none": []}
+        for seed in (1, 2):
+            scan = Hall(seed).scan(points, drift_mm=drift_mm)
+            true_mm = scan.fields["true_error_mm"]
+            # These tolerances are the hardest: just too tight, just met, and met with room.
+            limits_mm = np.quantile(true_mm, [0.8, 0.939, 0.96, 0.999]).tolist()
+            for passes, tally in tallies.items():
+                for limit_mm in limits_mm:
+                    found = pointsure.assess(
+                        scan, model=model, tolerance_mm=limit_mm, passes=passes
+                    )
+                    tally.append(found.summary.verdict.result[0].upper())
+        rows.append(
+            [drift_mm, *(" ".join(map("".join, np.reshape(t, (2, 4)))) for t in tallies.values())]
+        )
+    show(["Drift, mm", "Verdicts at true shares of 80, 93.9, 96 and 99.9%", "--passes none"], rows)
+
+
+def inputs():
+    hall, rows = Hall(0), []
+    with TemporaryDirectory() as folder:
+        route, poses = Path(folder) / "route.txt", hall.trajectory()
+        np.savetxt(route, poses, "%.4f")
+        cases = {
+            f"simulated, {size} mm of drift": (
+                hall.scan(200_000, drift_mm=size),
+                hall.reference(1_000_000),
+                route,
+            )
+            for size in (3, 15)
+        } | {name: (*pair(name), None) for name in ("hall", "bunny")}
+        for name, (scan, reference, trajectory) in cases.items():
+            scores = []
+            for chosen in (
+                "none",
+                "noise",
+                "drift",
+                "range,incidence",
+                "noise,drift,range,incidence",
+            ):
+                chosen = chosen if trajectory else chosen.replace("range,incidence", "")
+                model = {"inputs": chosen, "sample_points": 30_000, "trajectory": trajectory}
+                if chosen:
+                    summary = pointsure.assess(scan, reference=reference, **model).summary
+                scores.append(f"{summary.training.held_out.model['r2']:.2f}" if chosen else "")
+            rows.append([name, *scores])
+    show(
+        ["R² on held-out regions", "Shape", "+ noise", "+ drift", "+ range, incidence", "All"], rows
+    )
+
+
+PARTS = {part.__name__: part for part in (rooms, real, walks, sweep, inputs)}
+
+
+def main(names=()):
+    warnings.simplefilter("ignore", pointsure.PointsureWarning)
+    for name in names or PARTS:
+        PARTS[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
