@@ -14,6 +14,8 @@ NAMES = (
     "shift",
     "no_gain",
     "check_points",
+    "passes",
+    "scan_alone",
     "semantics_quality",
     "backbones",
 )

@@ -43,6 +43,18 @@ class AssessSummary(Summary):
             raise ValueError("training and applicability belong together")
 
 
+@dataclass(frozen=True)
+class DriftDemo:
+    """The same hall, scanned with drift and assessed alone."""
+
+    drift_rms_mm: float
+    result: str
+    true_before_mm: float
+    true_after_mm: float
+    """How far its points lie from those of a scan with no drift, before and after ``adjust``."""
+    report: Path
+
+
 @dataclass(frozen=True, kw_only=True)
 class DemoSummary(AssessSummary):
     simulated: bool = True
@@ -50,6 +62,7 @@ class DemoSummary(AssessSummary):
     """Of the points that the reference missed, the share whose true error is under their bound."""
     label_accuracy: float | None
     """None without the extra ``segment``."""
+    drift: DriftDemo | None = None
     report: Path
 
 
