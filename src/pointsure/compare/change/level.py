@@ -22,7 +22,6 @@ _LEAST_M2 = 1e-12
 _ROUNDS, _FREEDOM = 10, 4
 _NEIGHBOURS, _MOVED_MEDIANS, _RIM_SHARE = 13, 4.5, 0.2
 """A place moved if the median change round it is this many times the stable ground's."""
-_PAIRED_POINTS = 3000
 _OVER_EXPECTED, _OVER_NOISE, _FAR_OVER_NOISE = 5, 2, 20
 
 
@@ -174,12 +173,17 @@ def _is_lopsided(change_m: Floats) -> bool:
 
 
 def _correlation(xyz_m: Floats, normals: Floats, ratios: Floats, radius_m: float) -> float:
-    """Compare each point with its nearest neighbour whose cylinder is well clear of its own."""
-    xyz_m, normals = xyz_m[:_PAIRED_POINTS], normals[:_PAIRED_POINTS]
-    limit = np.quantile(abs(ratios), 0.99)
-    ratios, near = ratios[:_PAIRED_POINTS].clip(-limit, limit), nearest_neighbours(xyz_m, 32)
-    clear = length(xyz_m[near] - xyz_m[:, None]) > 2 * radius_m
-    rows = np.flatnonzero(clear.any(1))
+    """Return how much of a large error its nearest neighbour outside the cylinder repeats."""
+    size = len(xyz_m)
+    while True:
+        near = nearest_neighbours(xyz_m[:size], _NEIGHBOURS)
+        clear = length(xyz_m[near] - xyz_m[:size, None]) > 2 * radius_m
+        if clear.any(1).mean() > 0.5 or size < 4 * FEWEST_POINTS:
+            break
+        size //= 2
+    least, limit = np.quantile(abs(ratios), [0.8, 0.99])
+    ratios = ratios.clip(-limit, limit)
+    rows = np.flatnonzero(clear.any(1) & (abs(ratios[:size]) > least))
     others = near[rows, clear[rows].argmax(1)]
     products = ratios[rows] * ratios[others] * np.sign(dot(normals[rows], normals[others]))
     total = np.square(ratios[rows]).sum()

@@ -98,6 +98,9 @@ class Epochs:
             shared = (there > _SHARED_SHARE * here) & (here > 0)
             planes = planes_in_radius(epoch.index, centres_m, self.scales.normal_radius_m)
             alike = abs(dot(planes.normals, normals[rows])) > PARALLEL
+            # Leaves fill the cylinder's whole depth, and any two layers of them look alike.
+            thickness_m2 = np.fmax(found.variance_m2, by.variance_m2[rows])
+            alike &= thickness_m2 < (self.scales.depth_m / 3) ** 2
             kept = cut[rows] | (alike & ~shared & (found.counts >= _FEWEST_FAR))
             counts[rows[kept]], mean_m[rows[kept]], variance_m2[rows[kept]] = (
                 each[kept] for each in found

@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.compare.change.level import Level
 from pointsure.compare.change.measuring import Epochs
-from pointsure.compare.change.scales import CYLINDER_POINTS
+from pointsure.compare.change.scales import CYLINDER_POINTS, FIRM_POINTS
 from pointsure.compare.change.sight import Rays, seen_empty
 from pointsure.compare.shape import dot, length, unit
 from pointsure.core.cloud import NORMALS, STATION, Fields
@@ -69,8 +69,9 @@ class Comparison:
         xyz_m = xyz_m[np.isnan(after.index.nearest(xyz_m, 1, scales.cylinder_radius_m)[:, 0, 0])]
         bare = Epochs(replace(after, tags=None), replace(before, tags=None), scales)
         normals, roughness_m2 = bare.planes(xyz_m)
-        lacking = bare.measure(xyz_m, normals, roughness_m2).before.counts == 0
-        xyz_m, normals = (each[lacking & np.isfinite(normals[:, 0])] for each in (xyz_m, normals))
+        later, earlier, _ = bare.measure(xyz_m, normals, roughness_m2)
+        lacking = (later.counts == 0) & (earlier.counts >= FIRM_POINTS)
+        xyz_m, normals = xyz_m[lacking], normals[lacking]
         gone = seen_empty(after.index, self.after_rays, xyz_m, normals, scales)
         area_m2 = _area_m2(before.index, xyz_m[gone], normals[gone], 2 * scales.cylinder_radius_m)
         return {"xyz_m": xyz_m[gone], "area_m2": area_m2 / _SEARCHED_SHARE}
@@ -101,10 +102,10 @@ class Comparison:
         significant = abs(change_mm) > lod_mm
 
         status = np.where(np.isfinite(change_mm), MEASURED, UNSEEN).astype(np.uint8)
-        has_before, has_after = (each.counts > 0 for each in measured[:2])
+        earlier, later = measured.before.counts, measured.after.counts
         for code, epoch, rays, only in (
-            (APPEARED, epochs.before, self.before_rays, has_after & ~has_before),
-            (VANISHED, epochs.after, self.after_rays, has_before & ~has_after),
+            (APPEARED, epochs.before, self.before_rays, (earlier == 0) & (later >= FIRM_POINTS)),
+            (VANISHED, epochs.after, self.after_rays, (later == 0) & (earlier >= FIRM_POINTS)),
         ):
             rows = np.flatnonzero(only)
             status[rows[seen_empty(epoch.index, rays, xyz_m[rows], normals[rows], scales)]] = code
@@ -121,6 +122,7 @@ class Comparison:
             "change_status": status,
             "area_m2": area_m2,
             "slant": slant,
+            "firm": (np.minimum(earlier, later) >= FIRM_POINTS) | (status != MEASURED),
         }
 
     def _slant(self, xyz_m: Floats, normals: Floats, height_m: Floats) -> Floats:

@@ -29,12 +29,12 @@ COLUMNS = (
 MOST_REGIONS, FALSE_REGION_CHANCE = 1000, 0.05
 _STILL, _FORWARD, _BACK, _NEW, _GONE = range(5)
 _SHAPE, _MOST_CELLS = (5, 2**20, 2**20, 2**20), 500_000
-_FEWEST_POINTS, _FEWEST_CYLINDERS, _COUNT_ERROR = 5, 2, 0.05
+_CYLINDER_POINTS, _FEWEST_CYLINDERS, _COUNT_ERROR = 4, 3, 0.05
 _RATIOS = (0, 1.5, 2.5, 4, 8)
 """A strong region may lie inside a weak one that fails, so cells are grouped above each one."""
 
-_POINTS, _AREA, _RATIO, _SWEPT, _LEVEL, _TWICE, _SLANTED = range(7)
-_PLACE, _HIGH, _LOW = slice(7, 10), slice(10, 13), slice(13, 16)
+_POINTS, _AREA, _FIRM, _RATIO, _SWEPT, _LEVEL, _TWICE, _SLANTED = range(8)
+_PLACE, _HIGH, _LOW = slice(8, 11), slice(11, 14), slice(14, 17)
 """The columns of the table. From ``_HIGH`` on they are maxima of x, y, z and their negatives."""
 
 
@@ -80,10 +80,12 @@ class ChangeCells:
         change_m, lod_m = (np.nan_to_num(found[n][rows]) / 1000 for n in ("change_mm", "lod95_mm"))
         ratio, slant = abs(change_m) / np.maximum(lod_m, 1e-9), found["slant"][rows]
         values = [ratio, change_m, lod_m, change_m * slant.clip(0), abs(change_m * slant)]
-        self._add(xyz_m[rows], kinds[rows], area_m2[rows], np.transpose(values))
+        self._add(
+            xyz_m[rows], kinds[rows], area_m2[rows], np.transpose([found["firm"][rows], *values])
+        )
 
     def add_vanished(self, xyz_m: Floats, area_m2: Floats) -> None:
-        self._add(xyz_m, _GONE, area_m2, np.zeros((len(xyz_m), _PLACE.start - _RATIO)))
+        self._add(xyz_m, _GONE, area_m2, np.tile(np.eye(1, _PLACE.start - _FIRM), (len(xyz_m), 1)))
 
     def regions(
         self, radius_m: float, correlation: float, metres_per_unit: Floats
@@ -101,14 +103,15 @@ class ChangeCells:
         for least in _RATIOS:
             rows = np.flatnonzero(waiting & (ratios >= least))
             groups = _groups(self._keys[rows])
-            points, area_m2 = (np.bincount(groups, table[rows, c]) for c in (_POINTS, _AREA))
-            cylinders = np.minimum(area_m2 / cylinder_m2, points).clip(1e-9)
+            points, area_m2 = (np.bincount(groups, table[rows, c]) for c in (_POINTS, _FIRM))
+            # A few points in one spot are given more area than they cover.
+            cylinders = np.min([area_m2 / cylinder_m2, points / _CYLINDER_POINTS], 0).clip(1e-9)
             # Real error has long tails, so its chance is taken to fall only exponentially.
             rarity = np.log(np.maximum(places / cylinders, 1) / FALSE_REGION_CHANCE) / np.log(20)
             needed = rarity * _averaged(correlation, cylinders)
             passes = (kinds[rows] >= _NEW) | (ratios[rows] > needed[groups])
-            large = (points >= _FEWEST_POINTS) & (cylinders >= _FEWEST_CYLINDERS)
-            sure = large & (np.bincount(groups, passes * table[rows, _AREA]) > area_m2 / 2)
+            large = np.minimum(cylinders, np.bincount(groups)) >= _FEWEST_CYLINDERS
+            sure = large & (np.bincount(groups, passes * table[rows, _FIRM]) > area_m2 / 2)
             explained += int((large & ~sure).sum()) * (not least)
             order = np.argsort(groups, kind="stable")
             parts = np.split(rows[order], np.bincount(groups).cumsum())

@@ -13,6 +13,8 @@ from pointsure.spatial.radius import planes_in_radius
 from pointsure.spatial.tree import Floats
 
 CYLINDER_POINTS = 16
+FIRM_POINTS = 6
+"""With fewer, a cylinder may hold only a scan line or the edge of something."""
 _PROBES, _DENSE_SHARE = 1000, 0.75
 _RADIUS_PER_NOISE, _LEAST_M = 4, 1e-5
 _DEPTH_RADII, _DEPTH_OF_SITE = 8, 1 / 30

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.compare.change.measuring import PARALLEL
-from pointsure.compare.change.scales import Scales
+from pointsure.compare.change.scales import FIRM_POINTS, Scales
 from pointsure.compare.shape import Mask, dot, length, unit
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.nearest import nearest_points
@@ -87,7 +87,8 @@ def seen_empty(
     above = heights_in_cylinder(index, xyz_m + up * reach_m / 4, up, radius_m, reach_m / 4)
     ground_m = xyz_m + up * (np.nan_to_num(below.mean_m[:, None]) - reach_m / 2)
     ground = planes_in_radius(index, ground_m, scales.normal_radius_m)
-    empty = (below.counts >= 3) & (abs(ground.normals[:, 2]) > PARALLEL) & (above.counts == 0)
+    empty = (below.counts >= FIRM_POINTS) & (above.counts == 0)
+    empty &= abs(ground.normals[:, 2]) > PARALLEL
     rows = np.flatnonzero(empty)
     wide = heights_in_cylinder(index, xyz_m[rows], normals[rows], _WIDE_RADII * radius_m, radius_m)
     # What only crosses the wide disc fills its whole depth, evenly.
