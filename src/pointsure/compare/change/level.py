@@ -18,7 +18,7 @@ from pointsure.spatial.tree import Floats
 
 FEWEST_POINTS = 200
 _Z95, _MEDIAN_Z, _SHARE = 1.96, 0.6745, 0.95
-_LEAST_M2 = 1e-12
+_LEAST_M2, _ROUGHEST_SHARE = 1e-12, 0.25
 _ROUNDS, _FREEDOM = 10, 4
 _NEIGHBOURS, _MOVED_MEDIANS, _RIM_SHARE = 13, 4.5, 0.2
 """A place moved if the median change round it is this many times the stable ground's."""
@@ -72,12 +72,14 @@ class Level:
 class LearnedLevel(Level):
     weights: list[float] = field(default_factory=list)
     """Of the terms, in the square of the level. With none, there is no level."""
+    most_m: float = np.inf
+    """The terms raise it no higher. At the rim of what moved, they take the step for roughness."""
 
     def lod_m(self, measured: Measured) -> Floats:
         terms = Terms.of(measured)
         square_m2 = sum(map(np.multiply, self.weights or [np.nan], terms))
         least_m2 = _Z95**2 * (terms.sampling_m2 + self.registration_error_m**2 + _LEAST_M2)
-        lod_m = np.sqrt(np.maximum(square_m2, least_m2))
+        lod_m = np.sqrt(np.maximum(np.minimum(square_m2, self.most_m**2), least_m2))
         return np.where(np.isfinite(measured.change_m), lod_m, np.nan)
 
 
@@ -107,9 +109,14 @@ def calibrate(
     terms = Terms(*(each[stable] for each in Terms.of(measured)))
     weights, kept, moved_share = _fit(xyz_m, change_m, np.transpose(terms), marked)
     ratios = change_m / np.sqrt(np.maximum(weights @ terms, _LEAST_M2))
-    multiple = np.quantile(abs(ratios[kept]), _SHARE)
+    # Leaving out what moved takes some of the worst error with it.
+    multiple = np.quantile(abs(ratios[kept]), _SHARE + 0.005 * (not marked))
     correlation = _correlation(xyz_m[kept], normals[kept], ratios[kept], radius_m)
-    level = LearnedLevel(registration_error_m, correlation, (multiple**2 * weights).tolist())
+    variances_m2 = (weights @ terms)[kept]
+    roughest = variances_m2 >= np.quantile(variances_m2, 1 - _ROUGHEST_SHARE)
+    # Marked ground may be much smoother than the rest of the scene.
+    most_m = np.inf if marked else float(np.quantile(abs(change_m[kept][roughest]), _SHARE))
+    level = LearnedLevel(registration_error_m, correlation, list(multiple**2 * weights), most_m)
     stable[stable] = kept
 
     shown = kept if moved_share <= 0.5 else np.ones_like(kept)

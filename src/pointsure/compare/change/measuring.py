@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.compare.change.scales import Scales
-from pointsure.compare.shape import dot
+from pointsure.compare.change.scales import FIRM_POINTS, Scales
+from pointsure.compare.shape import dot, length
 from pointsure.engine.tiles import StoredSets
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.radius import Heights, heights_in_cylinder, planes_in_radius, sums_by_group
@@ -59,13 +59,18 @@ class Epochs:
     scales: Scales
 
     def planes(self, xyz_m: Floats) -> tuple[Floats, Floats]:
-        """Return normals of either sign, and the roughness: AFTER's, or else BEFORE's."""
+        """Return normals of either sign, and the roughness.
+
+        They are BEFORE's, which the movement has not bent, if its surface is round the point.
+        """
         radius_m = self.scales.normal_radius_m
-        _, _, normals, variances_m2 = planes_in_radius(self.after.index, xyz_m, radius_m)
-        lacking = np.isnan(normals[:, 0])
-        earlier = planes_in_radius(self.before.index, xyz_m[lacking], radius_m)
-        normals[lacking], variances_m2[lacking] = earlier.normals, earlier.variances_m2
-        return normals, variances_m2[:, 2]
+        counts, middle_m, normals, spread_m2 = planes_in_radius(self.before.index, xyz_m, radius_m)
+        fitting = (counts >= 2 * FIRM_POINTS) & (length(middle_m) < radius_m / 2)
+        rows = np.flatnonzero(~fitting | np.isnan(normals[:, 0]))
+        later = planes_in_radius(self.after.index, xyz_m[rows], radius_m)
+        has = np.isfinite(later.normals[:, 0])
+        normals[rows[has]], spread_m2[rows[has]] = later.normals[has], later.variances_m2[has]
+        return normals, spread_m2[:, 2]
 
     def measure(self, xyz_m: Floats, normals: Floats, roughness_m2: Floats) -> Measured:
         near = [self.heights(epoch, xyz_m, normals) for epoch in (self.before, self.after)]
@@ -106,6 +111,14 @@ class Epochs:
                 each[kept] for each in found
             )
             shift_m[counts == 0] = 0
+        if self.scales.max_radius_m > self.scales.cylinder_radius_m:
+            # Between scan lines, the points on either side give a height, which counts as one.
+            rows, sizes_m = (
+                np.flatnonzero(counts == 0),
+                (self.scales.max_radius_m, self.scales.depth_m),
+            )
+            wide = heights_in_cylinder(epoch.index, xyz_m[rows], normals[rows], *sizes_m)
+            counts[rows], mean_m[rows] = wide.counts > 0, wide.mean_m
         passes = self._passes(epoch, xyz_m + shift_m[:, None] * normals, normals)
         return Surface(counts, shift_m + mean_m, variance_m2, *passes)
 

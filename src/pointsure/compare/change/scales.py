@@ -24,6 +24,8 @@ _DEPTH_RADII, _DEPTH_OF_SITE = 8, 1 / 30
 class Scales:
     normal_radius_m: float
     cylinder_radius_m: float
+    max_radius_m: float
+    """How wide the cylinder is made where it holds no point of an epoch."""
     depth_m: float
     """How far the cylinder runs each way."""
     max_depth_m: float
@@ -50,6 +52,7 @@ def choose_scales(settings: ChangeSettings, epochs: Sequence[tuple[PointIndex, F
     return Scales(
         normal_radius_m=settings.normal_radius_m or 2 * radius_m,
         cylinder_radius_m=radius_m,
+        max_radius_m=settings.cylinder_radius_m or 2 * radius_m,
         depth_m=settings.max_depth_m or radius_m,
         max_depth_m=settings.max_depth_m or reach_m,
         chosen=[n for n in (*given, "max_depth_m") if getattr(settings, n) is None],

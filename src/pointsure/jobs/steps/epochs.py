@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from pointsure.align.passes.points import PassModel
 from pointsure.compare.change.measuring import MICROMETRES, PASS_GROUPS, Epoch
 from pointsure.compare.change.points import scanner_positions
 from pointsure.compare.change.sight import RAYS, Rays
 from pointsure.compare.shape import even_sample
-from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields
+from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
@@ -17,6 +18,7 @@ from pointsure.errormodel.sample import require_inputs
 from pointsure.formats.source import Source
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.steps.error_model import FEATURE_HALO
+from pointsure.jobs.steps.passes import find_passes, offer_of, with_file_numbers
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, coordinate_hash
 from pointsure.summaries.change import EpochRecord
@@ -35,22 +37,27 @@ class EpochInput:
     def __init__(self, source: Source, use_passes: bool, model: Estimator | None) -> None:
         if model:
             require_inputs(model.settings, source.template)
-        self.source, self._use_passes, self._model = source, use_passes, model
-        self.reads = [STATION, *(model.settings.input_fields if model else ())]
+        self.source, self._model = source, model
+        self._offer = offer_of(source, "auto" if use_passes else "none")
+        names = [STATION, *self._offer.fields, *(model.settings.input_fields if model else ())]
+        self.reads = [name for name in dict.fromkeys(names) if name != FILE]
 
     def load(self, engine: Engine, cloud: TiledCloud | None = None) -> None:
         """``cloud`` is the source, if the engine has it already."""
-        cloud = cloud or load_cloud(engine, self.source, Selection(self.reads, WITHHELD))
+        selection = Selection(self.reads, WITHHELD, keep=self._offer.may_have_passes)
+        cloud = cloud or load_cloud(engine, self.source, selection)
         self.cloud, self.sample_m = cloud, even_sample(cloud.index)
         if len(self.sample_m) < _FEWEST_POINTS:
             raise InputError(
                 f"{self.source.name} has only {len(self.sample_m)} distinct points, which show no "
                 f"surface. Give a cloud of at least {_FEWEST_POINTS}."
             )
-        ids = np.unique(np.concatenate([np.unique(t.get(STATION, 0)) for t in cloud.tiles.fields]))
-        passes, tags = len(ids) * (self._use_passes and len(ids) > 1), None
+        analysis, tags = find_passes(cloud.source, self._offer, count=cloud.point_count), None
+        passes = analysis.record.count if analysis.model else 0
+        if analysis.model and FILE in analysis.model.fields:
+            cloud = with_file_numbers(cloud)
         if passes or self._model:
-            tag = partial(_tag, ids if passes else None, self._model)
+            tag = partial(_tag, analysis.model, self._model)
             halo = FEATURE_HALO if self._model else None
             tags = engine.apply("Describing an epoch", "tags", tag, cloud, halo)
         stations_m = station_places(self.source.template)
@@ -65,10 +72,10 @@ class EpochInput:
         self.record = EpochRecord(**vars(describe_cloud(cloud)), passes=passes, stations=stations)
 
 
-def _tag(ids: np.ndarray | None, model: Estimator | None, patch: Patch) -> Fields:
+def _tag(passes: PassModel | None, model: Estimator | None, patch: Patch) -> Fields:
     tags = np.zeros((patch.size, 2), np.int32)
-    if ids is not None:
-        tags[:, 0] = np.searchsorted(ids, patch.fields[STATION][: patch.size]) % PASS_GROUPS
+    if passes:
+        tags[:, 0] = passes.pass_numbers(patch.fields)[: patch.size] % PASS_GROUPS
     if model:
         error_m = np.nan_to_num(model.estimate_patch(patch)["error_mm"]) / 1000
         tags[:, 1] = MICROMETRES * error_m.clip(0, 1000)

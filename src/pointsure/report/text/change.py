@@ -42,6 +42,8 @@ def method(summary: ChangeSummary) -> dict[str, str]:
     )
     if scales.max_depth_m > scales.depth_m:
         text += f", and look up to {scales.max_depth_m:g} m away for a surface that moved further"
+    if scales.max_radius_m > scales.cylinder_radius_m:
+        text += f". In a gap between points they widen to {scales.max_radius_m:g} m"
     options = ", ".join("--" + name.replace("_", "-") for name in scales.chosen)
     inferred = not (summary.before.stations and summary.after.stations)
     return {
