@@ -9,7 +9,7 @@ from pointsure.compare.change.measuring import MICROMETRES, PASS_GROUPS, Epoch
 from pointsure.compare.change.points import scanner_positions
 from pointsure.compare.change.sight import RAYS, Rays
 from pointsure.compare.shape import even_sample
-from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Fields
+from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
@@ -18,7 +18,7 @@ from pointsure.errormodel.sample import require_inputs
 from pointsure.formats.source import Source
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.steps.error_model import FEATURE_HALO
-from pointsure.jobs.steps.passes import find_passes, offer_of, with_file_numbers
+from pointsure.jobs.steps.passes import find_passes, offer_of
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, coordinate_hash
 from pointsure.summaries.change import EpochRecord
@@ -40,7 +40,7 @@ class EpochInput:
         self.source, self._model = source, model
         self._offer = offer_of(source, "auto" if use_passes else "none")
         names = [STATION, *self._offer.fields, *(model.settings.input_fields if model else ())]
-        self.reads = [name for name in dict.fromkeys(names) if name != FILE]
+        self.reads = list(dict.fromkeys(names))
 
     def load(self, engine: Engine, cloud: TiledCloud | None = None) -> None:
         """``cloud`` is the source, if the engine has it already."""
@@ -54,8 +54,6 @@ class EpochInput:
             )
         analysis, tags = find_passes(cloud.source, self._offer, count=cloud.point_count), None
         passes = analysis.record.count if analysis.model else 0
-        if analysis.model and FILE in analysis.model.fields:
-            cloud = with_file_numbers(cloud)
         if passes or self._model:
             tag = partial(_tag, analysis.model, self._model)
             halo = FEATURE_HALO if self._model else None
