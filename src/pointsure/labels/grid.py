@@ -4,11 +4,15 @@ Nothing here depends on a cloud's bounds, so a tile sees the same cells as the w
 """
 
 from itertools import product
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.jit import inline_part, lean_kernel
+from pointsure.core.threads import map_in_threads
+
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Rows = NDArray[np.int64]
@@ -18,10 +22,19 @@ _BITS = 21
 _MASK = (1 << _BITS) - 1
 _LEVEL_ZERO = 1 << (_BITS - 1)
 _AROUND = list(product((-1, 0, 1), repeat=2))
+_CHUNK = 2**15
 
 SLAB_COVER = 0.55
 """The share of a window that a level surface must cover to count as a floor or a ceiling."""
 _SLAB_GAP = 3  # Voxels. A nearer slab is the one that the voxel itself lies in.
+
+
+class Table(Protocol):
+    """An array, or rows that are made only when a run of them is asked for."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
 
 
 def _pack(x: Rows, y: Rows, z: Any) -> Rows:
@@ -36,19 +49,64 @@ def _indices(xyz: Floats, size: float) -> list[Rows]:
     return [np.floor(xyz[:, axis] / size).astype(np.int64) for axis in range(3)]
 
 
-def cells(xyz: Floats, size: float) -> tuple[Rows, int]:
+@inline_part
+def mix(value: Any) -> Any:
+    """Scramble an unsigned 64-bit number, with the constants of SplitMix64."""
+    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return value ^ value >> np.uint64(31)
+
+
+def cells(xyz: Table, size: float) -> tuple[Rows, int]:
     """Return the cell of each point, numbered from 0, and the number of occupied cells."""
-    keys, cell = np.unique(_pack(*_indices(xyz, size)), return_inverse=True)
+    cell = np.empty(len(xyz), np.int64)
+
+    def within_chunk(start: int) -> Rows:
+        keys = _pack(*_indices(xyz[start : start + _CHUNK], size))
+        slots = np.full(2 << len(keys).bit_length(), -1, np.int32)
+        return keys[: _number_keys(keys, slots, cell[start : start + _CHUNK])].copy()
+
+    # Points that come in tree order share cells within a chunk, so few keys are left to sort.
+    starts = range(0, max(len(xyz), 1), _CHUNK)
+    found = map_in_threads(within_chunk, starts)
+    keys, numbers = np.unique(np.concatenate(found), return_inverse=True)
+    for start, own in zip(starts, np.split(numbers, np.cumsum([*map(len, found)])), strict=False):
+        cell[start : start + _CHUNK] = own.take(cell[start : start + _CHUNK])
     return cell, len(keys)
 
 
-def cell_means(values: NDArray[Any], cell: Rows, count: int) -> Floats:
+@lean_kernel
+def _number_keys(keys: Rows, slots: NDArray[np.int32], numbers: Rows) -> int:
+    """Number the keys by hashing. Move the distinct ones to the front, and return their count."""
+    count, last = 0, len(slots) - 1
+    for row in range(len(keys)):
+        key = keys[row]
+        slot = np.int64(mix(np.uint64(key))) & last
+        while slots[slot] >= 0 and keys[slots[slot]] != key:
+            slot = (slot + 1) & last
+        if slots[slot] < 0:
+            slots[slot], keys[count] = count, key
+            count += 1
+        numbers[row] = slots[slot]
+    return count
+
+
+def cell_means(values: Table, cell: Rows, count: int) -> Floats:
     """Average the rows of ``values`` over each cell."""
-    sizes = np.bincount(cell, minlength=count)
-    means = np.empty((count, values.shape[1]))
-    for column in range(values.shape[1]):
-        means[:, column] = np.bincount(cell, values[:, column], count) / sizes
+    means = np.zeros((count, values[:0].shape[1]))
+    for start in range(0, len(values), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        _add_to_cells(np.ascontiguousarray(values[rows]), cell[rows], means)
+    means /= np.bincount(cell, minlength=count)[:, None]
     return means
+
+
+@lean_kernel
+def _add_to_cells(values: NDArray[Any], cell: Rows, sums: Floats) -> None:
+    for row in range(len(values)):
+        own, total = values[row], sums[cell[row]]
+        for column in range(len(own)):
+            total[column] += own[column]
 
 
 def turned(xyz: NDArray[Any], angle: float) -> Floats:

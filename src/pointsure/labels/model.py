@@ -2,9 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +11,18 @@ from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import warn
 from pointsure.core.plain import from_plain, plain
+from pointsure.core.threads import run_in_chunks
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.scale import checked_xyz_m, isolation_gap_m, typical_spacing_m, voxel_side_m
+from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.labels.scale import (
+    checked_xyz_m,
+    isolation_gap_m,
+    tree_spacing_m,
+    typical_spacing_m,
+    voxel_side_m,
+)
 from pointsure.labels.settings import (
     MAX_CLASSES,
     METHODS,
@@ -26,20 +32,14 @@ from pointsure.labels.settings import (
     SegmenterSettings,
 )
 from pointsure.labels.training.record import TrainingRecord
-from pointsure.labels.uncertainty.estimates import LabelCalibration, combine, evened
+from pointsure.labels.uncertainty.estimates import LabelCalibration, evened
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
 from pointsure.labels.uncertainty.measures import MEASURES, split
-
-if TYPE_CHECKING:
-    from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.spatial.patch import Patch
 
 _NETWORK_VERSION = 1
 """Raise this when a network or its inputs change, and keep loading the old."""
-
-
-def require_torch(device: Device = "cpu") -> None:
-    """Say what to install if PyTorch, or the device asked for, is not there."""
-    import_module("pointsure.labels.nets.runtime").choose_device(device)
+_CHUNK = 16384
 
 
 def probability_fields(cloud: Cloud) -> list[str]:
@@ -62,7 +62,7 @@ class _Manifest:
 
 @dataclass(frozen=True)
 class LabelModel:
-    sampler: "LogitSampler"
+    sampler: LogitSampler
     classes: Rows
     calibrations: dict[Method, LabelCalibration]
     training: TrainingRecord
@@ -76,38 +76,51 @@ class LabelModel:
     def halo_m(self) -> float:
         """Points that are farther off than this have next to no bearing on a label."""
         gap_m = isolation_gap_m(self.settings, self.training.spacing_m)
-        return max(self.sampler.backbone.halo_m, CLUMP_POINTS * gap_m)
+        return max(self.sampler.predictor.halo_m, CLUMP_POINTS * gap_m)
 
     def means(
-        self,
-        cloud: Cloud,
-        asked: PredictSettings,
-        wanted: Rows,
-        *,
-        peaks: Peaks | None = None,
-        samples: int | None = None,
+        self, cloud: Cloud, asked: PredictSettings, wanted: Rows, *, samples: int | None = None
     ) -> Singles:
-        """Return ``combine``'s rows for the points wanted (sorted rows), among the points given."""
-        xyz_m, count = checked_xyz_m(cloud), len(self.classes)
-        draws = self.sampler.draws(
-            xyz_m,
-            self.sampler.channels.encode(cloud, peaks),
-            wanted,
-            asked.method,
-            samples=samples or self.settings.samples,
-            seed=asked.seed,
-            views=asked.views,
-        )
-        means = combine(draws, len(wanted), count, self.calibrations[asked.method].temperature)
+        """Return ``combine``'s rows for the points wanted, among the points given."""
+        patch, channels = Patch.of(checked_xyz_m(cloud)), self.sampler.channels.encode(cloud)
+        return self._means(patch, channels[patch.order], asked, samples)[wanted]
+
+    def label(self, asked: PredictSettings, peaks: Peaks, name: str, patch: Patch) -> Fields:
+        """Return the fields of a tile's own points. The ``peaks`` are those of the whole cloud."""
+        order, encoder = patch.order, self.sampler.channels
+        channels = np.empty((len(order), encoder.width), np.float32)
+
+        def encode(start: int, stop: int) -> None:
+            given = {key: each.take(order[start:stop], 0) for key, each in patch.fields.items()}
+            part = Cloud(np.empty((stop - start, 3)), given, name=name)
+            channels[start:stop] = encoder.encode(part, peaks)
+
+        run_in_chunks(encode, len(order), 4 * _CHUNK)
+        means = self._means(patch, channels, asked, None)
+        made = {each: np.empty(len(means), t) for each, t in self.field_types(asked).items()}
+
+        def fill(start: int, stop: int) -> None:
+            for each, values in self._fields(np.asfortranarray(means[start:stop]), asked).items():
+                made[each][start:stop] = values
+
+        run_in_chunks(fill, len(means), _CHUNK)
+        return made
+
+    def _means(
+        self, patch: Patch, channels: Singles, asked: PredictSettings, samples: int | None
+    ) -> Singles:
+        temperature, count = self.calibrations[asked.method].temperature, len(self.classes)
+        samples = samples or self.settings.samples
+        means = self.sampler.means(patch, channels, asked, samples, temperature)
         # A whole shape may come in any size, so only its own spacing gives it a scale.
         whole = self.settings.whole_shapes
-        spacing_m = typical_spacing_m([xyz_m]) if whole else self.training.spacing_m
-        isolated = find_isolated(xyz_m, isolation_gap_m(self.settings, spacing_m))[wanted]
-        means[isolated, :count] = evened(means[isolated, :count])
+        spacing_m = tree_spacing_m(patch.tree) if whole else self.training.spacing_m
+        rows = patch.order[find_isolated(patch.tree, isolation_gap_m(self.settings, spacing_m))]
+        rows = rows[rows < patch.size]
+        means[rows, :count] = evened(means[rows, :count])
         return means
 
-    def fields(self, means: Singles, asked: PredictSettings) -> Fields:
-        """Turn the rows that ``means`` gave into the fields to write."""
+    def _fields(self, means: Singles, asked: PredictSettings) -> Fields:
         uncertainty = split(means, asked.measure)
         p = np.minimum(uncertainty.probabilities, 1)
         made = {
@@ -120,18 +133,16 @@ class LabelModel:
         }
         if asked.probabilities:
             made |= {f"p_{code}": p[:, number] for number, code in enumerate(self.classes)}
-        if asked.classify:
-            made["classification"] = made["label"]
         return made
 
     def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
-        """Return the fields that ``fields`` will make."""
+        """Return the fields that ``label`` will make."""
         if asked.classify and code_type(self.classes) is not np.uint8:
             raise InputError(
                 f"The model's codes run from {self.classes[0]} to {self.classes[-1]}, but "
                 "classification holds 0 to 255. Leave out --classify, and use the label field."
             )
-        made = self.fields(np.empty((0, len(self.classes) + len(MEASURES)), np.float32), asked)
+        made = self._fields(np.empty((0, len(self.classes) + len(MEASURES)), np.float32), asked)
         return {name: values.dtype for name, values in made.items()}
 
     def check_likeness(self, cloud: Cloud) -> None:
@@ -160,13 +171,10 @@ class LabelModel:
             calibration=self.calibrations,
             training=self.training,
         )
-        save_archive(ModelArchive("segmenter", plain(manifest), sampler.weights()), path)
+        save_archive(ModelArchive("segmenter", plain(manifest), dict(sampler.weights)), path)
 
     @classmethod
     def load(cls, path: Path, device: Device) -> "LabelModel":
-        require_torch(device)
-        from pointsure.labels.nets.sampler import LogitSampler
-
         with open_archive(path, "segmenter") as archive:
             if "unfinished" in archive.manifest:
                 raise ModelError(
@@ -181,7 +189,12 @@ class LabelModel:
                 raise ValueError("its class codes are out of order")
             calibrations = {method: stored.calibration[method] for method in METHODS}
             parts = None if stored.parts is None else np.array(stored.parts)
-            sampler = LogitSampler(stored.settings, Channels(stored.inputs), len(classes), parts)
-            sampler.set_weights(archive.arrays)
-        sampler.move_to(device)
+            sampler = LogitSampler(
+                stored.settings,
+                Channels(stored.inputs),
+                len(classes),
+                parts,
+                archive.arrays,
+                device,
+            )
         return cls(sampler, classes, calibrations, stored.training, stored.class_names)

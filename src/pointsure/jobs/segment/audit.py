@@ -19,7 +19,7 @@ from pointsure.labels.evaluation.audit import (
     commonest_swaps,
     ranked_regions,
 )
-from pointsure.labels.model import require_torch
+from pointsure.labels.nets.sampler import require_torch
 from pointsure.labels.settings import (
     AUDIT_STEPS,
     FOLDS,

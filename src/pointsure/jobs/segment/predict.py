@@ -15,7 +15,7 @@ from pointsure.jobs.common.pipeline import run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
 from pointsure.jobs.steps.labels import LabelPoints
-from pointsure.labels.model import LabelModel, require_torch
+from pointsure.labels.model import LabelModel
 from pointsure.labels.settings import Device, PredictSettings
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.labels import PredictSummary
@@ -31,7 +31,6 @@ def predict(
     **options: Any,
 ) -> Result[PredictSummary]:
     """Label every point that is not withheld. ``options`` are those of the command."""
-    require_torch(device)
     names = [each.name for each in fields(PredictSettings) if each.name in options]
     asked = PredictSettings(**{name: options.pop(name) for name in names})
     given, settings = _one_cloud(cloud), Options.of(options)

@@ -15,7 +15,8 @@ from pointsure.jobs.segment.train import fit_clouds
 from pointsure.labels.channels import field_names
 from pointsure.labels.codes import require_cloud
 from pointsure.labels.grid import Rows
-from pointsure.labels.model import LabelModel, probability_fields, require_torch
+from pointsure.labels.model import LabelModel, probability_fields
+from pointsure.labels.nets.sampler import require_torch
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
     DEFAULT_METHOD,

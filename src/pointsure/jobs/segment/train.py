@@ -11,7 +11,8 @@ from pointsure.core.notices import tell
 from pointsure.jobs.common.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import without_withheld
-from pointsure.labels.model import LabelModel, require_torch
+from pointsure.labels.model import LabelModel
+from pointsure.labels.nets.sampler import require_torch
 from pointsure.labels.settings import Device, SegmenterSettings, Split, with_preset
 from pointsure.labels.training.data import TrainingSet
 from pointsure.summaries.labels import SegmentTrainSummary

@@ -17,7 +17,6 @@ from pointsure.labels.model import LabelModel, probability_fields
 from pointsure.labels.scale import tree_spacing_m
 from pointsure.labels.settings import DOUBTFUL_BELOW, PredictSettings
 from pointsure.labels.tally import LabelTally
-from pointsure.spatial.patch import Patch
 from pointsure.stats.regions import PLACE_COLUMNS
 
 
@@ -29,7 +28,9 @@ class LabelPoints(JobStep):
         self._tally = LabelTally(model.classes, asked.measure, source)
         model.sampler.channels.require(source.template)
         self.reads = field_names(model.training.inputs)
-        self.writes = model.field_types(asked)
+        self.writes = model.field_types(asked) | (
+            {"classification": np.dtype(np.uint8)} if asked.classify else {}
+        )
         self.outdates = probability_fields(source.template)
         self.tables = {"regions": self._table}
         self.settings = vars(asked) | {"model": model.settings}
@@ -45,12 +46,12 @@ class LabelPoints(JobStep):
         model.sampler.channels.require(tile, peaks)
         model.sampler.channels.check_light(tile, peaks)
         model.check_spacing(name, tree_spacing_m(tiles.tree(int(tiles.sizes.argmax()))))
-        function = partial(_label, model, self._asked, peaks, name)
+        function = partial(model.label, self._asked, peaks, name)
         return engine.apply("Labelling", "labels", function, cloud, Halo(distance_m=model.halo_m))
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         self._tally.add(chunk.xyz_m, found)
-        return found
+        return found | {"classification": found["label"]}
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -71,10 +72,3 @@ class LabelPoints(JobStep):
             for number, region in enumerate(self._tally.doubts.regions(), 1)
         ]
         return Table(["region", *PLACE_COLUMNS, "points", "mean_confidence"], rows)
-
-
-def _label(
-    model: LabelModel, asked: PredictSettings, peaks: Peaks, name: str, patch: Patch
-) -> Fields:
-    cloud = Cloud(patch.xyz_m, patch.fields, name=name)
-    return model.fields(model.means(cloud, asked, np.arange(patch.size), peaks=peaks), asked)

@@ -70,7 +70,8 @@ def evaluate(
         for method, tally in tallies.items():
             asked = PredictSettings(method=method, views=views, seed=seed)
             if number == 0 and len(methods) > 1:  # Start-up is not the first method's cost.
-                model.means(cloud, replace(asked, views=1), wanted[:1], samples=2)
+                some = cloud.select(slice(None, None, 1 + len(cloud) // 1000))
+                model.means(some, replace(asked, views=1), wanted[:0], samples=2)
             start = time.perf_counter()
             means = model.means(cloud, asked, wanted, samples=samples)
             tally.seconds += time.perf_counter() - start

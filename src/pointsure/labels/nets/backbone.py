@@ -1,14 +1,16 @@
-"""What training and prediction ask of a backbone."""
+"""What training asks of a backbone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pointsure.labels.grid import Floats, Rows, Singles
-from pointsure.labels.nets.layers import DropoutMasks
+from pointsure.labels.nets.dropout import DropoutMasks
+from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingCloud
 
 
@@ -23,14 +25,6 @@ class Batch:
     favour: Singles | None = None
     """The logarithm of how much more often each class is drawn than it occurs. The loss adds
     it to the logits, so that the network learns rare classes but keeps their true odds."""
-
-
-@dataclass
-class Piece:
-    """A part of a cloud to predict. The network gives a row of logits for each of ``rows``."""
-
-    inputs: Any
-    rows: Rows
 
 
 class Network(nn.Module):
@@ -48,14 +42,19 @@ class Network(nn.Module):
         """Return what the network adds to the loss."""
         return 0.0
 
-    def put(self, array: Rows | Singles) -> Tensor:
+    def put(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.out.weight.device)
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        return {name: values.cpu().numpy() for name, values in self.state_dict().items()}
+
+    def set_weights(self, weights: Mapping[str, NDArray[Any]]) -> None:
+        self.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
 
 
 class Backbone(Protocol):
     net: Network
-    halo_m: float
-    """Points farther off than this have next to no bearing on a label."""
+    settings: SegmenterSettings
 
     def torch_threads(self) -> int: ...
 
@@ -66,6 +65,3 @@ class Backbone(Protocol):
         """Return how many steps it takes to see about as much as the scenes hold."""
 
     def optimisers(self) -> list[torch.optim.Optimizer]: ...
-
-    def pieces(self, xyz_m: Floats, channels: Singles, wanted: Rows) -> Iterator[Piece]:
-        """Cut a cloud into pieces that hold each wanted point exactly once."""

@@ -1,125 +1,147 @@
-"""A network with its inputs and classes: the passes that each method draws from it."""
+"""A trained network with its inputs and classes: the passes that each method draws from it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from importlib import import_module
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pointsure.labels.channels import CATEGORIES, Channels
-from pointsure.labels.grid import Floats, Rows, Singles
-from pointsure.labels.nets import runtime
-from pointsure.labels.nets.backbone import Backbone
-from pointsure.labels.nets.layers import DropoutMasks, point_keys
-from pointsure.labels.nets.pointnets.backbone import BlockBackbone
-from pointsure.labels.nets.voxel.backbone import VoxelBackbone
+from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table
+from pointsure.labels.nets.passes import Passes, Predictor, VisitLogits
+from pointsure.labels.nets.voxel.dense import Weights
+from pointsure.labels.nets.voxel.predictor import VoxelPredictor
 from pointsure.labels.scale import voxel_side_m
-from pointsure.labels.settings import MAX_SAMPLES, Device, Method, SegmenterSettings
-from pointsure.labels.uncertainty.estimates import LogitSamples
-from pointsure.labels.uncertainty.measures import sample_rows
-
-torch = runtime.torch
+from pointsure.labels.settings import (
+    MAX_SAMPLES,
+    Device,
+    Method,
+    PredictSettings,
+    SegmenterSettings,
+)
+from pointsure.labels.uncertainty.estimates import LogitSamples, softmax
+from pointsure.labels.uncertainty.measures import (
+    MEASURES,
+    add_rows,
+    neighbourhood_means,
+    sample_rows,
+    with_spreads,
+)
+from pointsure.spatial.patch import Patch
+from pointsure.spatial.tree import Tree
 
 _VIEW_STEP = np.array([10.6, 5.3, 10.7])
 """Each view moves by this many voxels, which is far from a whole number of cells on any level."""
 
 
-@dataclass
+def require_torch(device: Device = "cpu") -> None:
+    """Say what to install if PyTorch, or the device asked for, is not there."""
+    import_module("pointsure.labels.nets.runtime").choose_device(device)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shifted:
+    """A tree's coordinates, without a second copy of them."""
+
+    tree: Tree
+    shift_m: Floats
+
+    def __len__(self) -> int:
+        return len(self.tree)
+
+    def __getitem__(self, positions: slice) -> Floats:
+        xyz_m = self.tree.xyz_at(positions)
+        return xyz_m + self.shift_m if self.shift_m.any() else xyz_m
+
+
+@dataclass(eq=False)
 class LogitSampler:
     settings: SegmenterSettings
     channels: Channels
     classes: int
-    parts: NDArray[np.bool_] | None
+    parts: Flags | None
     """For objects of a given category: the classes that each category can have."""
-    backbone: Backbone = field(init=False)
+    weights: Weights
+    device: Device = "cpu"
+    """Where a PointNet runs. The voxel network predicts on the CPU."""
+    predictor: Predictor = field(init=False)
 
     def __post_init__(self) -> None:
-        settings, width = self.settings, self.channels.width
         if self.parts is not None and self.parts.shape != (CATEGORIES, self.classes):
             raise ValueError("the table of parts has the wrong shape")
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(settings.seed)
-            if settings.backbone == "voxel":
-                self.backbone = VoxelBackbone(
-                    settings, width, self.channels.lit_width, self.classes
-                )
-            else:
-                self.backbone = BlockBackbone(settings, width, self.classes)
-        self.backbone.net.eval()
-
-    def move_to(self, device: Device) -> None:
-        self.backbone.net.to(runtime.choose_device(device))
-
-    def weights(self) -> dict[str, NDArray[np.generic]]:
-        return {name: v.cpu().numpy() for name, v in self.backbone.net.state_dict().items()}
-
-    def set_weights(self, weights: dict[str, NDArray[np.generic]]) -> None:
-        if not all(np.isfinite(values).all() for values in weights.values()):
+        if not all(np.isfinite(values).all() for values in self.weights.values()):
             raise ValueError("a weight is not a number")
-        self.backbone.net.load_state_dict({k: torch.from_numpy(v) for k, v in weights.items()})
+        if self.settings.backbone != "voxel" or self.device not in ("auto", "cpu"):
+            require_torch(self.device)
+        if self.settings.backbone == "voxel":
+            width = self.channels.width
+            self.predictor = VoxelPredictor(self.settings, width, self.classes, self.weights)
+        else:
+            from pointsure.labels.nets.factory import BlockBackbone, new_backbone
 
-    def draws(
+            backbone = new_backbone(self.settings, self.channels, self.classes, self.device)
+            assert isinstance(backbone, BlockBackbone)
+            backbone.net.set_weights(self.weights)
+            self.predictor = backbone
+
+    def means(
         self,
-        xyz_m: Floats,
+        patch: Patch,
         channels: Singles,
-        wanted: Rows,
-        method: Method,
-        *,
+        asked: PredictSettings,
         samples: int,
-        seed: int,
-        views: int = 1,
-        share_encoder: bool = False,
-    ) -> Iterator[LogitSamples]:
-        """Yield the passes for the points wanted (sorted rows), among the points given.
+        temperature: float,
+    ) -> Singles:
+        """Return the means of ``with_spreads`` over the samples of each of the patch's own rows.
 
-        MC dropout repeats the whole network, as the paper's baseline does. The encoder has no
-        dropout, so ``share_encoder`` gives the same logits sooner. Each further view moves the
-        cloud against the grid of voxels or blocks.
+        ``channels`` are in tree order. Each further view moves the cloud against the grid.
         """
-        place = np.empty(len(xyz_m), np.int64)
-        first = seed * MAX_SAMPLES
-        moved = (xyz_m + self._shift_m(view) if view else xyz_m for view in range(views))
-        if method == "nsa":
-            neighbours = sample_rows(xyz_m, samples)
-            if len(wanted) < len(xyz_m):
-                neighbours = neighbours[wanted]
-                wanted = np.flatnonzero(np.bincount(neighbours.ravel()))
-                place[wanted] = np.arange(len(wanted))
-                neighbours = place[neighbours]
-            place[wanted] = np.arange(len(wanted))
-            for view_m in moved:
-                logits = np.empty((len(wanted), self.classes), np.float32)
-                for rows, part in self._passes(view_m, channels, wanted, [first], True):
-                    logits[place[rows]] = part
-                yield LogitSamples(slice(None), logits, neighbours, 1 / views)
-            return
-        place[wanted] = np.arange(len(wanted))
-        draws = [None] if method == "softmax" else [*range(first, first + samples)]
-        for view_m in moved:
-            for rows, part in self._passes(view_m, channels, wanted, draws, share_encoder):
-                yield LogitSamples(place[rows], part, weight=1 / len(draws) / views)
+        passes, tree = self._passes(asked.method, samples, asked.seed), patch.tree
+        wanted = np.ones(len(tree), bool) if asked.method == "nsa" else patch.own
+        sums = np.zeros((len(tree), self.classes + len(MEASURES)), np.float32)
 
-    def _shift_m(self, view: int) -> Floats:
-        return view * _VIEW_STEP * (voxel_side_m(self.settings) or 0.0)
+        def add(rows: Rows, each_pass: Iterator[Singles]) -> None:
+            for logits in each_pass:
+                values = with_spreads(softmax(logits, temperature))
+                add_rows(sums, rows, values, 1 / len(passes.draws) / asked.views)
+
+        for view in range(asked.views):
+            shift_m = view * _VIEW_STEP * (voxel_side_m(self.settings) or 0.0)
+            self._visit(_Shifted(tree, shift_m), channels, wanted, passes, add)
+        return neighbourhood_means(patch, sums, samples if asked.method == "nsa" else 1)
+
+    def samples(
+        self, xyz_m: Floats, channels: Singles, wanted: Rows, method: Method
+    ) -> LogitSamples:
+        """Return the logits of a few points' samples, on which any temperature can be tried."""
+        count = self.settings.samples
+        passes = self._passes(method, count, self.settings.seed, share_encoder=True)
+        rows = sample_rows(xyz_m, count)[wanted] if method == "nsa" else wanted[:, None]
+        needed = np.bincount(rows.ravel(), minlength=len(xyz_m)) > 0
+        place = np.cumsum(needed) - 1
+        logits = np.empty((len(passes.draws), place[-1] + 1, self.classes), np.float32)
+
+        def keep(rows: Rows, each_pass: Iterator[Singles]) -> None:
+            logits[:, place[rows]] = list(each_pass)
+
+        self._visit(xyz_m, channels, needed, passes, keep)
+        rows = np.concatenate([place[rows] + n * logits.shape[1] for n in range(len(logits))], 1)
+        return LogitSamples(logits.reshape(-1, self.classes), rows)
 
     def _passes(
-        self,
-        xyz_m: Floats,
-        channels: Singles,
-        wanted: Rows,
-        draws: list[int] | list[None],
-        share_encoder: bool,
-    ) -> Iterator[tuple[Rows, Singles]]:
-        net, rate = self.backbone.net, self.settings.dropout_rate or 0.0
-        for piece in self.backbone.pieces(xyz_m, channels, wanted):
-            keys, code = point_keys(xyz_m.take(piece.rows, 0)), None
-            for draw in draws:
-                # The network stays in eval mode: masks alone turn dropout on, never batch norm.
-                masks = None if draw is None else DropoutMasks(keys, draw, rate)
-                with torch.no_grad(), runtime.torch_threads(self.backbone.torch_threads()):
-                    if code is None or not share_encoder:
-                        code = net.encode(piece.inputs)
-                    logits = net.decode(code, masks).cpu().numpy()
-                if self.parts is not None:
-                    logits[~self.parts[self.channels.categories(channels[piece.rows])]] = -1e4
-                yield piece.rows, logits
+        self, method: Method, samples: int, seed: int, share_encoder: bool = False
+    ) -> Passes:
+        draws = range(seed * MAX_SAMPLES, seed * MAX_SAMPLES + (samples if method == "mc" else 1))
+        rate = self.settings.dropout_rate or 0.0
+        return Passes([None] if method == "softmax" else draws, rate, share_encoder)
+
+    def _visit(
+        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+    ) -> None:
+        def within_category(rows: Rows, each_pass: Iterator[Singles]) -> None:
+            assert self.parts is not None
+            possible = self.parts[self.channels.categories(channels[rows])]
+            visit(rows, (np.where(possible, logits, np.float32(-1e4)) for logits in each_pass))
+
+        chosen = visit if self.parts is None else within_category
+        self.predictor.visit_logits(xyz_m, channels, wanted, passes, chosen)

@@ -1,7 +1,6 @@
 """From labelled clouds to a calibrated network: hold out, train, calibrate and score."""
 
 import hashlib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from pointsure.core.notices import stage, warn
 from pointsure.labels.channels import CATEGORIES
 from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel
+from pointsure.labels.nets.factory import new_backbone
 from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.settings import METHODS, Device, Method
 from pointsure.labels.training.data import TrainingSet
@@ -34,12 +34,13 @@ def fit(data: TrainingSet, device: Device, checkpoint: Path | None = None) -> La
             raise InputError(f"Only {labelled} points have a label. Label {LEAST_LABELS} or more.")
         units = data.units()
         held = hold_out(units, settings.holdout, settings.seed)
-        sampler = LogitSampler(settings, data.channels, len(classes), _parts(data))
-        sampler.move_to(device)
+        backbone = new_backbone(settings, data.channels, len(classes), device)
         taught = data.without([np.isin(unit, held) for unit in units.of_point])
-        loop = TrainingLoop(sampler, taught.clouds)
+        loop = TrainingLoop(backbone, taught.clouds)
     schedule = loop.run(checkpoint, _fingerprint(data) if checkpoint else "")
     with stage("Calibrating"):
+        weights = backbone.net.weights()
+        sampler = LogitSampler(settings, data.channels, len(classes), _parts(data), weights, device)
         calibrations, held_out = _calibrate(sampler, data, units, held)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
@@ -89,27 +90,17 @@ def _calibrate(
     half_of_unit[held[1::2]] = 1
     rng = np.random.default_rng([settings.seed, 5])
     draws: dict[Method, list[LogitSamples]] = {method: [] for method in METHODS}
-    truth, half, start = [], [], 0
+    truth, half = [], []
     for scene, unit in zip(data.clouds, units.of_point, strict=True):
         wanted = np.flatnonzero(np.isin(unit, held) & (scene.target >= 0))
         if not len(wanted):
             continue
         size = min(len(wanted), -(-len(wanted) * HELD_POINTS // points))
         wanted = np.sort(rng.choice(wanted, size, replace=False))
-        places = np.arange(start, start := start + size)
         truth.append(scene.target[wanted])
         half.append(half_of_unit[unit[wanted]])
         for method in METHODS:
-            made = sampler.draws(
-                scene.xyz_m,
-                scene.channels,
-                wanted,
-                method,
-                samples=settings.samples,
-                seed=settings.seed,
-                share_encoder=True,
-            )
-            draws[method] += [replace(draw, places=places[draw.places]) for draw in made]
+            draws[method].append(sampler.samples(scene.xyz_m, scene.channels, wanted, method))
     calibrations, scores = {}, {}
     for method in METHODS:
         calibrations[method], scores[method] = calibrate(

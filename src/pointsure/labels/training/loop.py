@@ -13,10 +13,9 @@ from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
-from pointsure.labels.nets.backbone import Batch
-from pointsure.labels.nets.layers import DropoutMasks
+from pointsure.labels.nets.backbone import Backbone, Batch
+from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.runtime import torch_threads
-from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.training.data import TrainingCloud
 from pointsure.labels.training.loss import guided_loss, soft_iou_loss
 from pointsure.labels.training.schedule import Schedule
@@ -25,9 +24,9 @@ CHECKPOINT_S = 10.0
 
 
 class TrainingLoop:
-    def __init__(self, sampler: LogitSampler, scenes: list[TrainingCloud]) -> None:
-        self.sampler, self.backbone = sampler, sampler.backbone
-        self.settings = settings = sampler.settings
+    def __init__(self, backbone: Backbone, scenes: list[TrainingCloud]) -> None:
+        self.backbone = backbone
+        self.settings = settings = backbone.settings
         self.optimisers = self.backbone.optimisers()
         self.batch = self.backbone.batches(scenes)
         steps = settings.steps
@@ -94,7 +93,7 @@ class TrainingLoop:
             optimiser.zero_grad()
 
     def _save(self, path: Path, fingerprint: str) -> None:
-        arrays = {f"net/{name}": values for name, values in self.sampler.weights().items()}
+        arrays = {f"net/{name}": values for name, values in self.backbone.net.weights().items()}
         for number, optimiser in enumerate(self.optimisers):
             for weight, state in optimiser.state_dict()["state"].items():
                 arrays |= {f"{number}/{weight}/{k}": v.cpu().numpy() for k, v in state.items()}
@@ -116,7 +115,7 @@ class TrainingLoop:
                 else:
                     state = states[int(owner)]["state"].setdefault(int(weight[0]), {})
                     state[key] = torch.from_numpy(values)
-            self.sampler.set_weights(weights)
+            self.backbone.net.set_weights(weights)
             for optimiser, whole in zip(self.optimisers, states, strict=True):
                 optimiser.load_state_dict(whole)
             self.schedule = Schedule(**archive.manifest["unfinished"])

@@ -22,7 +22,7 @@ def calibrate(
     rows = np.arange(len(truth))
 
     def means(temperature: float) -> Singles:
-        return combine(draws, len(truth), len(classes), temperature)
+        return combine(draws, temperature)
 
     def brier(temperature: float) -> Singles:
         # The log loss is ruled by a few confident errors, and leaves all the rest too unsure.

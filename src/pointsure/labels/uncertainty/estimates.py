@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.threads import run_in_chunks
-from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.uncertainty.measures import MEASURES, average, with_spreads
+from pointsure.labels.grid import Singles
+from pointsure.labels.uncertainty.measures import average, with_spreads
 
 _TIE = 1e-3
 """Probabilities that are this close to an even share rule no class out."""
@@ -17,14 +16,10 @@ _TIE = 1e-3
 
 @dataclass(frozen=True)
 class LogitSamples:
-    """One pass over some of the points wanted."""
+    """Each point's samples are one row of ``samples``, which names rows of ``logits``."""
 
-    places: Rows | slice
-    """Which of the wanted points these are."""
     logits: Singles
-    samples: NDArray[Any] | None = None
-    """For NSA, each point's samples are these rows of ``logits``. Otherwise it has one row."""
-    weight: float = 1.0
+    samples: NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -39,24 +34,16 @@ class LabelCalibration:
 
     def sets(self, probabilities: Singles) -> NDArray[np.bool_]:
         """Return (n, classes): which classes are in each point's set."""
-        even = probabilities.max(1, keepdims=True) <= 1 / probabilities.shape[1] + _TIE
-        members = even | (probabilities >= self.least_probability)
-        members[np.arange(len(members)), probabilities.argmax(1)] = True
-        return members
+        top = probabilities.max(1, keepdims=True)
+        even = top <= 1 / probabilities.shape[1] + _TIE
+        return even | (probabilities >= np.minimum(top, self.least_probability))
 
 
-def combine(
-    draws: Iterable[LogitSamples], points: int, classes: int, temperature: float
-) -> Singles:
+def combine(parts: Iterable[LogitSamples], temperature: float) -> Singles:
     """Return each point's mean, over its samples, of the probabilities and their spreads."""
-    means = np.zeros((points, classes + len(MEASURES)), np.float32)
-    for draw in draws:
-        rows = with_spreads(softmax(draw.logits, temperature))
-        if draw.samples is not None:
-            rows = average(rows, draw.samples)
-        rows *= np.float32(draw.weight)
-        means[draw.places] += rows
-    return means
+    return np.concatenate(
+        [average(with_spreads(softmax(each.logits, temperature)), each.samples) for each in parts]
+    )
 
 
 def evened(probabilities: Singles) -> Singles:
@@ -65,13 +52,10 @@ def evened(probabilities: Singles) -> Singles:
 
 
 def softmax(logits: Singles, temperature: float) -> Singles:
-    p = np.empty_like(logits)
-
-    def fill(start: int, stop: int) -> None:
-        # With classes as rows, NumPy reduces along long runs of memory, several times faster.
-        part = np.ascontiguousarray(logits[start:stop].T)
-        part = np.exp(np.maximum((part - part.max(0)) / np.float32(temperature), -60))
-        p[start:stop] = (part / part.sum(0)).T
-
-    run_in_chunks(fill, len(p), 8192)
-    return p
+    # With classes as rows, NumPy reduces along long runs of memory, several times faster.
+    p = logits.T.copy()
+    p -= p.max(0)
+    p /= np.float32(temperature)
+    np.exp(np.maximum(p, -60, out=p), out=p)
+    p /= p.sum(0)
+    return p.T

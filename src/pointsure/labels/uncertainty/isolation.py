@@ -5,43 +5,75 @@ ground. So geometry alone finds them, and every class counts as equally likely t
 """
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from pointsure.labels.grid import Floats
+from pointsure.core.jit import lean_kernel
+from pointsure.core.lanes import WIDTH, count_bits, load, mask_bits
+from pointsure.core.threads import run_in_chunks
+from pointsure.labels.grid import Flags, Floats
 from pointsure.spatial.nearest import visit_neighbourhoods
-from pointsure.spatial.tree import Rows, build_tree
+from pointsure.spatial.tree import Rows, Tree
 
 CLUMP_POINTS = 24
 """A connected group of this many points, or fewer, is no surface."""
 
+_RUN = 64
 
-def find_isolated(xyz_m: Floats, gap_m: float) -> NDArray[np.bool_]:
-    """Mark the small groups of points that have no other point within ``gap_m``.
+
+def find_isolated(tree: Tree, gap_m: float) -> Rows:
+    """Return the positions of small groups of points that have no other point within ``gap_m``.
 
     Only the points within ``CLUMP_POINTS * gap_m`` bear on a point's answer.
     """
-    tree, links = build_tree(xyz_m), []
-    count = min(CLUMP_POINTS + 1, len(tree))
-    crowded = np.zeros(len(tree), bool)
+    count, links = min(CLUMP_POINTS + 1, len(tree)), [np.empty((2, 0), np.int32)]
+    settled = np.zeros(len(tree), bool)
 
-    def within_gap(centres: Rows, neighbours: Rows) -> NDArray[np.bool_]:
-        offsets_m = tree.xyz_at(neighbours) - tree.xyz_at(centres)[:, None]
-        return np.einsum("ijk,ijk->ij", offsets_m, offsets_m) <= gap_m**2
+    def settle(start: int, stop: int) -> None:
+        xyz_m = np.ascontiguousarray(tree.xyz_at(slice(start, stop)).T)
+        _mark_large_groups(xyz_m, gap_m**2, settled[start:stop])
 
     def link(centres: Rows, neighbours: Rows) -> None:
-        # Most points have a whole clump's worth within the gap, which settles their group's size.
-        full = within_gap(centres, neighbours[:, -1:])[:, 0] & (count > CLUMP_POINTS)
-        crowded[centres] = full
-        centres, neighbours = centres[~full], neighbours[~full]
-        row, rank = np.nonzero(within_gap(centres, neighbours))
+        offsets_m = tree.xyz_at(neighbours) - tree.xyz_at(centres)[:, None]
+        near = np.einsum("ijk,ijk->ij", offsets_m, offsets_m) <= gap_m**2
+        large = (near.sum(1) > CLUMP_POINTS) | (near & before[neighbours]).any(1)
+        settled[centres] = large
+        row, rank = np.nonzero(near & ~large[:, None])
         links.append(np.stack([centres[row], neighbours[row, rank]]))
 
-    visit_neighbourhoods(tree, count, link)
-    ends = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(tree),) * 2)
+    # Most points share a large group with those beside them in the tree, and need no search.
+    run_in_chunks(settle, len(tree), 256 * _RUN)
+    before = settled.copy()
+    visit_neighbourhoods(tree, count, link, ~before)
+    return _in_small_groups(np.concatenate(links, axis=1), settled)
+
+
+def _in_small_groups(links: Rows, settled: Flags) -> Rows:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    points, ends = np.unique(links, return_inverse=True)
+    graph = coo_array((np.ones(links.shape[1], bool), ends.reshape(2, -1)), (len(points),) * 2)
     _, group = connected_components(graph, directed=False)
-    isolated = np.empty(len(tree), bool)
-    isolated[tree.order] = np.bincount(group, 1 + CLUMP_POINTS * crowded)[group] <= CLUMP_POINTS
-    return isolated
+    return points[np.bincount(group, 1 + CLUMP_POINTS * settled[points])[group] <= CLUMP_POINTS]
+
+
+@lean_kernel
+def _mark_large_groups(xyz: Floats, gap2: float, large: Flags) -> None:
+    """Flood each whole run of the (3, n) points. A set of a run's points is one 64-bit number."""
+    size = xyz.shape[1]
+    for first in range(0, size - _RUN + 1, _RUN):
+        left = -1
+        while count_bits(left) > CLUMP_POINTS:
+            group = waiting = left & -left
+            while waiting and group != left:
+                at = first + count_bits((waiting & -waiting) - 1)
+                near = 0
+                for bit in range(0, _RUN, WIDTH):
+                    x = load(xyz, first + bit) - xyz[0, at]
+                    y = load(xyz, size + first + bit) - xyz[1, at]
+                    z = load(xyz, 2 * size + first + bit) - xyz[2, at]
+                    near |= mask_bits(x * x + y * y + z * z <= gap2) << bit
+                waiting, group = waiting & (waiting - 1) | near & ~group, group | near
+            left &= ~group
+            if count_bits(group) > CLUMP_POINTS:
+                for bit in range(_RUN):
+                    large[first + bit] |= group >> bit & 1

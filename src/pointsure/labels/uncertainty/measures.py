@@ -11,16 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.errors import InputError, check_choice
-from pointsure.core.jit import kernel
+from pointsure.core.jit import lean_kernel
 from pointsure.core.threads import run_in_chunks
-from pointsure.labels.grid import Floats, Singles
+from pointsure.labels.grid import Floats, Rows, Singles
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
     MAX_SAMPLES,
     SAMPLES,
     Measure,
 )
-from pointsure.spatial.nearest import nearest_neighbours
+from pointsure.spatial.nearest import nearest_neighbours, visit_neighbourhoods
+from pointsure.spatial.patch import Patch
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 _CHUNK = 16384
@@ -90,42 +91,57 @@ def spread(p: Singles, measure: Measure) -> Singles:
 
 def with_spreads(p: Singles) -> Singles:
     """Append each measure's spread. The mean of such rows over samples is all ``split`` needs."""
-    rows = np.empty((len(p), p.shape[1] + len(MEASURES)), np.float32)
-
-    def fill(start: int, stop: int) -> None:
-        rows[start:stop, : p.shape[1]] = p[start:stop]
-        for column, measure in enumerate(MEASURES, p.shape[1]):
-            rows[start:stop, column] = spread(p[start:stop], measure)
-
-    run_in_chunks(fill, len(p), _CHUNK)
-    return rows
+    return np.vstack([p.T, *(spread(p, measure) for measure in MEASURES)]).T
 
 
 def split(means: Singles, measure: Measure) -> Uncertainty:
     """Split the spread of the mean into the mean spread (aleatoric) and the rest (epistemic)."""
     p = means[:, : -len(MEASURES)]
-    total = np.empty(len(p), np.float32)
-    run_in_chunks(lambda a, b: np.copyto(total[a:b], spread(p[a:b], measure)), len(p), _CHUNK)
+    total = spread(p, measure)
     # Both measures are concave, so only rounding can put the part above the whole.
     aleatoric = np.minimum(means[:, p.shape[1] + MEASURES.index(measure)], total)
     return Uncertainty(p, total, aleatoric, total - aleatoric)
 
 
-def average(values: Singles, rows: NDArray[Any]) -> Singles:
+def average(values: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
     """Return ``values[rows].mean(1)``, without making ``values[rows]``."""
-    rows = np.ascontiguousarray(rows, np.int32)
-    means = np.zeros((len(rows), values.shape[1]), np.float32)
-    run_in_chunks(lambda a, b: _average(values, rows[a:b], means[a:b]), len(rows), _CHUNK)
+    values, rows = np.ascontiguousarray(values), np.ascontiguousarray(rows, np.int32)
+    means = np.empty((len(rows), values.shape[1]), values.dtype)
+    places = np.arange(len(rows), dtype=np.int32)
+    run_in_chunks(lambda a, b: _average(values, rows[a:b], places[a:b], means), len(rows), _CHUNK)
     return means
 
 
-@kernel
-def _average(values: Singles, rows: NDArray[np.int32], means: Singles) -> None:
+def neighbourhood_means(patch: Patch, values: Singles, samples: int) -> Singles:
+    """Average values in tree order over the samples of each of the patch's own rows."""
+    if (count := min(samples, len(values))) == 1:
+        return patch.by_row(values)
+    order, means = patch.order, np.empty((patch.size, values.shape[1]), np.float32)
+    visit_neighbourhoods(
+        patch.tree, count, lambda own, near: _average(values, near, order[own], means), patch.own
+    )
+    return means
+
+
+def add_rows(sums: Singles, rows: Rows, values: Singles, weight: float) -> None:
+    """Do ``sums[rows] += weight * values``."""
+    _add_rows(sums, rows, np.ascontiguousarray(values.T), np.float32(weight))
+
+
+@lean_kernel
+def _add_rows(sums: Singles, rows: Rows, columns: Singles, weight: np.float32) -> None:
     for i in range(len(rows)):
-        mean = means[i]
-        for row in rows[i]:
-            sample = values[row]
-            for column in range(len(mean)):
-                mean[column] += sample[column]
+        total = sums[rows[i]]
+        for column in range(len(total)):
+            total[column] += weight * columns[column, i]
+
+
+@lean_kernel
+def _average(values: Singles, rows: NDArray[np.int32], places: NDArray[Any], out: Singles) -> None:
+    for i in range(len(rows)):
+        own, mean = rows[i], out[places[i]]
         for column in range(len(mean)):
-            mean[column] /= np.float32(rows.shape[1])
+            total = np.float32(0)
+            for sample in range(len(own)):
+                total += values[np.uint64(own[sample]), column]
+            mean[column] = total / np.float32(len(own))

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 
 from pointsure.core.threads import thread_count
-from pointsure.labels.grid import Floats, Rows, Singles, cells, turned, window_limits
-from pointsure.labels.nets.backbone import Batch, Network, Piece
-from pointsure.labels.nets.layers import point_keys
+from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cells, turned, window_limits
+from pointsure.labels.nets.backbone import Batch, Network
+from pointsure.labels.nets.dropout import point_keys
+from pointsure.labels.nets.passes import Passes, VisitLogits
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet
 from pointsure.labels.nets.pointnets.pointnet2 import PointNet2
+from pointsure.labels.nets.runtime import torch_threads
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingCloud
 
@@ -68,9 +70,25 @@ class BlockBackbone:
 
         return batch
 
-    def pieces(self, xyz_m: Floats, channels: Singles, wanted: Rows) -> Iterator[Piece]:
-        is_wanted = np.zeros(len(xyz_m), bool)
-        is_wanted[wanted] = True
+    def visit_logits(
+        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+    ) -> None:
+        def logits(inputs: BlockInputs, keys: Rows) -> Iterator[Singles]:
+            code = None
+            # The network stays in eval mode: masks alone turn dropout on, never batch norm.
+            for masks in passes.masks(keys):
+                if code is None or not passes.share_encoder:
+                    code = self.net.encode(inputs)
+                yield self.net.decode(code, masks).cpu().numpy()
+
+        xyz_m = xyz_m[:]
+        with torch.no_grad(), torch_threads(self.torch_threads()):
+            for inputs, rows in self._pieces(xyz_m, channels, wanted):
+                visit(rows, logits(inputs, point_keys(xyz_m.take(rows, 0))))
+
+    def _pieces(
+        self, xyz_m: Floats, channels: Singles, is_wanted: Flags
+    ) -> Iterator[tuple[BlockInputs, Rows]]:
         blocks = self._blocks(xyz_m, channels, is_wanted)
         while group := list(islice(blocks, max(1, PIECE_POINTS // self.size))):
             kept = [np.flatnonzero(is_wanted[rows]) for _, rows in group]
@@ -78,10 +96,10 @@ class BlockBackbone:
                 np.stack([points for points, _ in group]),
                 np.concatenate([own + i * self.size for i, own in enumerate(kept)]),
             )
-            yield Piece(inputs, np.concatenate([rows[is_wanted[rows]] for _, rows in group]))
+            yield inputs, np.concatenate([rows[is_wanted[rows]] for _, rows in group])
 
     def _blocks(
-        self, xyz_m: Floats, channels: Singles, is_wanted: np.ndarray
+        self, xyz_m: Floats, channels: Singles, is_wanted: Flags
     ) -> Iterator[tuple[Singles, Rows]]:
         """Deal each column's points into blocks, in an order that their positions decide."""
         xyz, limits = self._in_blocks(xyz_m)

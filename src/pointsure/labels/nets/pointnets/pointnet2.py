@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from pointsure.labels.nets.backbone import Network
-from pointsure.labels.nets.layers import DropoutMasks, dense_stack, drop
+from pointsure.labels.nets.dropout import DropoutMasks
+from pointsure.labels.nets.layers import dense_stack, drop
 from pointsure.labels.nets.pointnets.grouping import farthest_points, nearest_three, within_radius
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs
 from pointsure.labels.nets.runtime import half_precision

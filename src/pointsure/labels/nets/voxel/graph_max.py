@@ -1,65 +1,38 @@
 """The graph convolution's one costly step, fused so that no tensor has a row for each edge."""
 
-from typing import Any
-
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from pointsure.core.jit import kernel
-from pointsure.core.threads import run_in_chunks
-from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.grid import Singles
 
 
-def graph_max(values: Tensor, neighbours: Tensor, edges: Tensor, weight: Tensor) -> Tensor:
-    """Return, for each cell, the maximum over its neighbours of ``value + edge @ weight``.
+def graph_max(
+    values: Singles, neighbours: NDArray[np.int32], edges: Singles, weight: Singles
+) -> tuple[Singles, NDArray[np.uint8]]:
+    """Return each cell's maximum of ``value + edge @ weight``, and which neighbour has it.
 
-    ``values`` is (n, c), ``neighbours`` (n, k), ``edges`` (n, k, 7) and ``weight`` (7, c).
+    ``values`` is (m, c), ``neighbours`` (n, k), ``edges`` (n, k, 7) and ``weight`` (7, c).
     """
-    if values.device.type == "cpu":
-        return _Fused.apply(values.float(), neighbours, edges, weight).to(values.dtype)
-    return plain_graph_max(values, neighbours, edges, weight)
-
-
-def plain_graph_max(values: Tensor, neighbours: Tensor, edges: Tensor, weight: Tensor) -> Tensor:
-    return (values[neighbours] + edges @ weight).amax(1)
-
-
-class _Fused(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, *tensors: Tensor) -> Tensor:
-        values, neighbours, edges, weight = (t.detach().contiguous().numpy() for t in tensors)
-        best, winner = np.empty_like(values), np.empty(values.shape, np.uint8)
-        run_in_chunks(
-            lambda a, b: _forward(values, neighbours, edges, weight, a, b, best, winner),
-            len(values),
-            16384,
-        )
-        ctx.kept = neighbours, edges, winner
-        return torch.from_numpy(best)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        to_values, to_weight = _backward(gradients[0].contiguous().numpy(), *ctx.kept)
-        return torch.from_numpy(to_values), None, None, torch.from_numpy(to_weight).T
+    best = np.empty((len(neighbours), values.shape[1]), np.float32)
+    winner = np.empty(best.shape, np.uint8)
+    _forward(values, neighbours, edges, weight, best, winner)
+    return best, winner
 
 
 @kernel
 def _forward(
     values: Singles,
-    neighbours: Rows,
+    neighbours: NDArray[np.int32],
     edges: Singles,
     weight: Singles,
-    start: int,
-    stop: int,
     best: Singles,
     winner: NDArray[np.uint8],
 ) -> None:
     width = values.shape[1]
     # Buffers of its own tell the compiler that nothing overlaps, so channels run in SIMD lanes.
     w, top, slots = weight.copy(), np.empty(width, np.float32), np.zeros(width, np.int32)
-    for i in range(start, stop):
+    for i in range(len(neighbours)):
         top[:] = -np.inf
         for slot in range(neighbours.shape[1]):
             row, e = values[neighbours[i, slot]], edges[i, slot]
@@ -77,8 +50,8 @@ def _forward(
 
 
 @kernel
-def _backward(
-    gradient: Singles, neighbours: Rows, edges: Singles, winner: NDArray[np.uint8]
+def graph_max_gradients(
+    gradient: Singles, neighbours: NDArray[np.int32], edges: Singles, winner: NDArray[np.uint8]
 ) -> tuple[Singles, Singles]:
     to_values = np.zeros_like(gradient)
     to_weight = np.zeros((gradient.shape[1], 7), np.float32)

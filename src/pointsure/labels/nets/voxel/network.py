@@ -1,30 +1,28 @@
-"""The default network: graph convolutions on a voxel pyramid, and a small decoder for points."""
+"""The default network: graph convolutions on a voxel pyramid, and a small decoder for points.
 
-from collections.abc import Callable
+This is the form that learns. ``predictor`` runs its weights, and must change with it.
+"""
+
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from pointsure.core.threads import map_in_threads
 from pointsure.labels.grid import Rows, Singles
 from pointsure.labels.nets.backbone import Network
-from pointsure.labels.nets.layers import Dense, DropoutMasks, dense_stack, drop
-from pointsure.labels.nets.runtime import torch_threads
-from pointsure.labels.nets.voxel.graph_max import graph_max
+from pointsure.labels.nets.dropout import DropoutMasks
+from pointsure.labels.nets.layers import Dense, dense_stack, drop
+from pointsure.labels.nets.voxel import graph_max as fused
+from pointsure.labels.nets.voxel.predictor import DEPTHS, layer_widths
 from pointsure.labels.nets.voxel.pyramid import (
     EDGE_INPUTS,
     GEOMETRY_INPUTS,
     LINK_INPUTS,
+    POINT_INPUTS,
     PyramidLevel,
 )
-
-WIDTHS = (3, 4, 6, 8)
-"""Each level has this many quarters of the decoder's channels."""
-DEPTHS = (1, 2, 2, 2)
-POINT_INPUTS = LINK_INPUTS + 2
-_CHUNK = 4096  # Rows at a time when predicting: that stays in the cache, and bounds memory.
 
 
 @dataclass
@@ -34,6 +32,31 @@ class VoxelInputs:
     voxel: Rows
     """The voxel of each point to label."""
     points: Singles
+
+
+def graph_max(values: Tensor, neighbours: Tensor, edges: Tensor, weight: Tensor) -> Tensor:
+    if values.device.type == "cpu":
+        return _Fused.apply(values.float(), neighbours, edges, weight).to(values.dtype)
+    return plain_graph_max(values, neighbours, edges, weight)
+
+
+def plain_graph_max(values: Tensor, neighbours: Tensor, edges: Tensor, weight: Tensor) -> Tensor:
+    return (values[neighbours] + edges @ weight).amax(1)
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, *tensors: Tensor) -> Tensor:
+        values, neighbours, edges, weight = (t.detach().contiguous().numpy() for t in tensors)
+        best, winner = fused.graph_max(values, neighbours, edges, weight)
+        ctx.kept = neighbours, edges, winner
+        return torch.from_numpy(best)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        gradient = gradients[0].contiguous().numpy()
+        to_values, to_weight = fused.graph_max_gradients(gradient, *ctx.kept)
+        return torch.from_numpy(to_values), None, None, torch.from_numpy(to_weight).T
 
 
 class _GraphBlock(nn.Module):
@@ -53,23 +76,11 @@ class _GraphBlock(nn.Module):
         return x + _dense(self.mix, x, pooled)
 
 
-def _by_rows(step: Callable[[slice], Tensor], size: int) -> Tensor:
-    """Run a step that takes each row alone. Prediction runs it in chunks, on the thread pool."""
-    if torch.is_grad_enabled() or size <= _CHUNK:
-        return step(slice(None))
-
-    def chunk(start: int) -> Tensor:
-        with torch.no_grad(), torch_threads(1):  # Each thread has its own modes.
-            return step(slice(start, start + _CHUNK))
-
-    return torch.cat(map_in_threads(chunk, range(0, size, _CHUNK)))
-
-
 class VoxelNet(Network):
     def __init__(self, channels: int, classes: int, dropout: str, head: int) -> None:
         super().__init__()
         self.dropout = dropout
-        stem, widths = head // 2, [quarters * head // 4 for quarters in WIDTHS]
+        stem, widths = layer_widths(head)
         self.stem = dense_stack(GEOMETRY_INPUTS + 3 * channels, stem)
         self.down = nn.ModuleList(
             Dense(fine + LINK_INPUTS, coarse) for fine, coarse in pairwise((stem, *widths))
@@ -84,10 +95,10 @@ class VoxelNet(Network):
         self.out = nn.Linear(head, classes)
 
     def encode(self, inputs: VoxelInputs) -> tuple[Tensor, ...]:
-        put = self.put
+        put, whole = self.put, slice(None)
         levels = [
-            (put(level.parent), put(level.link), put(level.neighbours), put(level.edges))
-            for level in inputs.levels
+            (put(n.parent), put(n.links(whole)), put(n.neighbours), put(n.edges(whole)))
+            for n in inputs.levels
         ]
         x = voxels = _dense(self.stem, put(inputs.features))
         skips = []
@@ -105,19 +116,14 @@ class VoxelNet(Network):
 
     def decode(self, code: tuple[Tensor, ...], masks: DropoutMasks | None) -> Tensor:
         voxels, voxel, cells, cell, points = code
-
-        def logits(rows: slice) -> Tensor:
-            own = [voxels.index_select(0, voxel[rows]), cells.index_select(0, cell[rows])]
-            x = torch.cat([*own, points[rows]], 1)
-            for layer, dense in enumerate(self.decoder):
-                x = drop(dense(x), masks and masks.select(rows), self.dropout, layer)
-            return self.out(x)
-
-        return _by_rows(logits, len(points))
+        x = torch.cat([voxels.index_select(0, voxel), cells.index_select(0, cell), points], 1)
+        for layer, dense in enumerate(self.decoder):
+            x = drop(dense(x), masks, self.dropout, layer)
+        return self.out(x)
 
 
 def _dense(layer: nn.Module, *parts: Tensor) -> Tensor:
-    return _by_rows(lambda rows: layer(torch.cat([part[rows] for part in parts], 1)), len(parts[0]))
+    return layer(torch.cat(parts, 1))
 
 
 def _pool(x: Tensor, parent: Tensor, count: int) -> Tensor:

@@ -4,13 +4,15 @@ Lengths are in cells, and no input changes when the cloud is turned about the ve
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.jit import kernel
-from pointsure.core.threads import run_in_chunks
+from pointsure.core.jit import kernel, lean_kernel
+from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.labels.grid import (
+    Flags,
     Floats,
     Rows,
     Singles,
@@ -19,8 +21,10 @@ from pointsure.labels.grid import (
     slab_limits,
     window_limits,
 )
-from pointsure.spatial.features import compute_features
+from pointsure.labels.uncertainty.measures import average
+from pointsure.spatial.features import Recipe, visit_features
 from pointsure.spatial.nearest import nearest_neighbours
+from pointsure.spatial.patch import Patch
 
 LEVEL_SIDES = (2, 4, 8, 16)
 """The side of a cell on each level, in voxels."""
@@ -34,6 +38,7 @@ STRAY_GAP = 2.5
 
 EDGE_INPUTS = 7
 LINK_INPUTS = 4
+POINT_INPUTS = LINK_INPUTS + 2
 SHAPE_NAMES = (
     "linearity",
     "planarity",
@@ -45,127 +50,184 @@ SHAPE_NAMES = (
         for name in ("plane_distance_m", "roughness_m", "roundness", "off_centre", "level")
     ),
 )
-GEOMETRY_INPUTS = 2 * len(WINDOW_WIDTHS) + 2 + LINK_INPUTS + 2 * len(LEVEL_SIDES) + len(SHAPE_NAMES)
+_HEIGHT_INPUTS = 2 * len(WINDOW_WIDTHS) + 2
+GEOMETRY_INPUTS = _HEIGHT_INPUTS + LINK_INPUTS + 2 * len(LEVEL_SIDES) + len(SHAPE_NAMES)
+
+_CHUNK = 16384
 
 
 @dataclass
 class PyramidLevel:
-    """Cells of one size. ``parent`` and ``link`` have a row for each cell of the finer level."""
+    """Cells of one size. Links and edges are large, and so are made for a few rows at a time."""
 
+    side: float
+    finer: Floats
     parent: Rows
-    link: Singles
-    neighbours: Rows
-    edges: Singles
+    """The cell that holds each of the ``finer`` cells."""
+    centres: Floats
+    normals: Floats
+    neighbours: NDArray[np.int32]
+
+    def links(self, rows: slice | Rows) -> Singles:
+        """Describe where some of the finer cells lie in their parents."""
+        finer, parent = self.finer[rows], self.parent[rows]
+        links = np.empty((len(parent), LINK_INPUTS), np.float32)
+        _offsets(finer, parent, self.centres, self.normals, self.side, links)
+        return links
+
+    def edges(self, rows: slice) -> Singles:
+        """Describe the neighbours of a run of cells."""
+        start, stop, _ = rows.indices(len(self.centres))
+        edges = np.empty((stop - start, GRAPH_NEIGHBOURS, EDGE_INPUTS), np.float32)
+        _edges(self.centres, self.neighbours, self.normals, 1 / self.side, start, edges)
+        return edges
 
 
 @dataclass
 class Pyramid:
-    geometry: Singles
-    channels: Singles
-    """Each voxel's mean colour and the like, then how that differs from its surroundings."""
     levels: list[PyramidLevel]
-    voxels: Floats
-    normals: Floats
     ground: Floats
     """The lowest z near each voxel, in a narrow and a wider window."""
 
+    def point_inputs(self, voxel: Rows, xyz: Floats, channels: Singles) -> Singles:
+        """Describe points by their place in their voxel, their height and their channels."""
+        points = np.empty((len(xyz), POINT_INPUTS + channels.shape[1]), np.float32)
+        level = self.levels[0]
+        # ``take`` copies rows several times faster than indexing does.
+        centres = level.finer.take(voxel, 0)
+        normals = level.normals.take(level.parent.take(voxel), 0)
+        _offsets(xyz, np.arange(len(xyz)), centres, normals, 1.0, points)
+        heights = 4 * (xyz[:, 2] - self.ground.take(voxel, 0).T)
+        points[:, LINK_INPUTS:POINT_INPUTS] = np.arcsinh(heights, dtype=np.float32, order="C").T
+        points[:, POINT_INPUTS:] = channels
+        return points
 
-def build_pyramid(voxels: Floats, channels: Floats, cell_m: float) -> Pyramid:
-    """Describe voxels, given their centroids in units of ``cell_m`` and their mean channels."""
-    centres, parents = [voxels], []
-    for side in LEVEL_SIDES:
-        parent, count = cells(centres[-1], side)
-        parents.append(parent)
-        centres.append(cell_means(centres[-1], parent, count))
-    graphs = [_graph(xyz, side) for xyz, side in zip(centres[1:], LEVEL_SIDES, strict=True)]
 
+def build_pyramid(voxels: Floats, channels: Floats, cell_m: float) -> tuple[Pyramid, Singles]:
+    """Describe voxels, given their centroids in units of ``cell_m`` and their mean channels.
+
+    A voxel's features are its geometry, its channels, and how those differ from two surroundings.
+    """
+    features = np.empty((len(voxels), GEOMETRY_INPUTS + 3 * channels.shape[1]), np.float32)
+    shape, heights, rest = np.split(features, np.cumsum([len(SHAPE_NAMES), _HEIGHT_INPUTS]), 1)
+    ground = _heights(voxels, _shape(voxels, cell_m, shape), heights)
+    levels = _levels(voxels)
+    smooth = [average(level.centres, level.neighbours) for level in levels]
+    ancestor, around = np.arange(len(voxels)), {}
+    for depth, level in enumerate(levels[:3]):
+        ancestor = level.parent[ancestor]
+        if depth != 1:
+            means = cell_means(channels, ancestor, len(level.centres))
+            around[depth] = average(means, level.neighbours)
+
+    def fill(start: int, stop: int) -> None:
+        own, cell = slice(start, stop), np.arange(start, stop)
+        columns, contrasts = [*levels[0].links(own).T], []
+        for depth, level in enumerate(levels):
+            cell = level.parent.take(cell)
+            normals = level.normals.take(cell, 0)
+            relief = np.einsum("ij,ij->i", voxels[own] - smooth[depth].take(cell, 0), normals)
+            columns += [np.arcsinh(4 * relief, dtype=np.float32), np.abs(normals[:, 2])]
+            if depth in around:
+                contrasts += [*(channels[own] - around[depth].take(cell, 0)).T]
+        rest[own] = np.array([*columns, *channels[own].T, *contrasts], np.float32).T
+
+    run_in_chunks(fill, len(voxels), _CHUNK // 4)
+    return Pyramid(levels, ground), features
+
+
+def _levels(voxels: Floats) -> list[PyramidLevel]:
+    levels, finer = [], voxels
+    for side in map(float, LEVEL_SIDES):
+        parent, count = cells(finer, side)
+        xyz = cell_means(finer, parent, count)
+        levels.append(PyramidLevel(side, finer, parent, xyz, np.empty_like(xyz), _graph(xyz, side)))
+        finer = xyz
     # Normals face the middle of their wide surroundings, which tells a recess from a bulge.
-    inside = centres[-1][graphs[-1]].mean(1)
-    levels: list[PyramidLevel] = []
-    normals: list[Floats] = []
-    for depth in reversed(range(len(LEVEL_SIDES))):
-        xyz, graph, side = centres[depth + 1], graphs[depth], LEVEL_SIDES[depth]
-        normal, edges = _describe_graph(xyz, graph, inside, side)
-        parent = parents[depth]
-        link = offsets(centres[depth] - xyz[parent], normal[parent], side)
-        levels.insert(0, PyramidLevel(parent, link, graph, edges))
-        normals.insert(0, normal)
-        inside = inside[parent]
-
-    shape, stray = _shape(voxels * cell_m, cell_m)
-    heights, ground = _heights(voxels, stray)
-    columns: list[Floats | Singles] = [shape, heights, levels[0].link]
-    ancestor, contrasts = np.arange(len(voxels)), []
-    for depth, parent in enumerate(parents):
-        ancestor = parent[ancestor]
-        smooth = centres[depth + 1][graphs[depth]].mean(1)
-        relief = np.einsum("ij,ij->i", voxels - smooth[ancestor], normals[depth][ancestor])
-        columns.append(np.c_[np.arcsinh(4 * relief), np.abs(normals[depth][ancestor, 2])])
-        if depth in (0, 2):
-            means = cell_means(channels, ancestor, len(smooth))[graphs[depth]].mean(1)
-            contrasts.append(channels - means[ancestor])
-    return Pyramid(
-        np.concatenate(columns, axis=1, dtype=np.float32),
-        np.concatenate([channels, *contrasts], axis=1, dtype=np.float32),
-        levels,
-        voxels,
-        normals[0][parents[0]],
-        ground,
-    )
+    inside = average(levels[-1].centres, levels[-1].neighbours)
+    for level in reversed(levels):
+        task = partial(_normals, level.centres, level.neighbours, inside, level.normals)
+        run_in_chunks(task, len(inside), _CHUNK)
+        if level is not levels[0]:
+            inside = inside.take(level.parent, 0)
+    return levels
 
 
-def offsets(offset: Floats, normal: Floats, side: float) -> Singles:
-    """Describe offsets by their rise, their run and their part along a normal."""
-    along = np.einsum("ij,ij->i", offset, normal)
-    run = np.sqrt(offset[:, 0] ** 2 + offset[:, 1] ** 2)
-    parts = [offset[:, 2], run, 2 * along, 2 * np.abs(along)]
-    return np.stack(parts, axis=1, dtype=np.float32) * np.float32(2 / side)
+@lean_kernel
+def _offsets(
+    xyz: Floats, cell: Rows, centres: Floats, normals: Floats, side: float, out: Singles
+) -> None:
+    """Describe the offset from a cell's centre by its rise, its run and its part on the normal."""
+    scale = 2 / side
+    for i in range(len(xyz)):
+        centre, normal = centres[cell[i]], normals[cell[i]]
+        x, y, z = xyz[i, 0] - centre[0], xyz[i, 1] - centre[1], xyz[i, 2] - centre[2]
+        along = 2 * scale * (x * normal[0] + y * normal[1] + z * normal[2])
+        out[i, 0], out[i, 1] = scale * z, scale * np.sqrt(x * x + y * y)
+        out[i, 2], out[i, 3] = along, abs(along)
 
 
-def _heights(voxels: Floats, stray: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-    z = voxels[:, 2]
-    floor, ceiling = slab_limits(voxels, WINDOW_WIDTHS[-1])
-    columns, lows = [], []
-    for width in WINDOW_WIDTHS:
-        low, high = window_limits(voxels, width, ~stray)
-        low, high = np.maximum(low, floor), np.minimum(high, ceiling)
-        columns += [np.arcsinh(z - low), np.arcsinh(high - z)]
-        lows.append(low)
-    wide = np.clip([z - low, high - z], -16, HALO_VOXELS) / 16
-    return np.stack([*columns, *wide], axis=1), np.stack(lows[:2], axis=1)
+def _heights(voxels: Floats, stray: Flags, out: Singles) -> Floats:
+    """Write each voxel's heights over the ground and under the ceiling. Return the ground."""
+    tasks = [partial(slab_limits, voxels, WINDOW_WIDTHS[-1])]
+    tasks += [partial(window_limits, voxels, width, ~stray) for width in WINDOW_WIDTHS]
+    (floor, ceiling), *windows = map_in_threads(lambda task: task(), tasks)
+    ground = np.empty((len(voxels), 2))
+
+    def fill(start: int, stop: int) -> None:
+        own = slice(start, stop)
+        z = voxels[own, 2]
+        lows = [np.maximum(low[own], floor[own]) for low, _ in windows]
+        highs = [np.minimum(high[own], ceiling[own]) for _, high in windows]
+        pairs = zip(lows, highs, strict=True)
+        gaps = np.array([gap for low, high in pairs for gap in (z - low, high - z)], np.float32)
+        out[own] = np.r_[np.arcsinh(gaps), gaps[-2:].clip(-16, HALO_VOXELS) / 16].T
+        ground[own, 0], ground[own, 1] = lows[:2]
+
+    run_in_chunks(fill, len(voxels), _CHUNK // 4)
+    return ground
 
 
-def _shape(xyz_m: Floats, cell_m: float) -> tuple[Singles, NDArray[np.bool_]]:
-    """Return the features of shape, and which voxels are strays."""
-    features = compute_features(xyz_m, "full")
-    values = np.nan_to_num(features.values[:, [features.names.index(n) for n in SHAPE_NAMES]])
+def _shape(voxels: Floats, cell_m: float, out: Singles) -> Flags:
+    """Write the features of shape, and return which voxels are strays."""
+    recipe, stray = Recipe("full", grid=False), np.empty(len(voxels), bool)
+    columns = [recipe.names.index(name) for name in SHAPE_NAMES]
     lengths = [name.endswith("_m") for name in SHAPE_NAMES]
-    values[:, lengths] = np.arcsinh(values[:, lengths] * np.float32(8 / cell_m)) / 2
-    return values, features.values[:, features.names.index("k4_radius_m")] > STRAY_GAP * cell_m
+
+    def keep(rows: NDArray[np.int32], features: Singles) -> None:
+        values = features.T[columns]
+        values[np.isnan(values)] = 0
+        values[lengths] = np.arcsinh(values[lengths] * np.float32(8 / cell_m)) / 2
+        out[rows] = values.T.copy()
+        stray[rows] = features[:, recipe.names.index("k4_radius_m")] > STRAY_GAP * cell_m
+
+    visit_features(Patch.of(voxels * cell_m), recipe, keep)
+    return stray
 
 
-def _graph(xyz: Floats, side: float) -> Rows:
+def _graph(xyz: Floats, side: float) -> NDArray[np.int32]:
     """Return each cell's neighbours. The cell itself stands in for those that it lacks."""
-    own = np.arange(len(xyz))[:, None]
-    found = nearest_neighbours(xyz, GRAPH_NEIGHBOURS)
-    offset = xyz.take(found, 0) - xyz[:, None]
-    near = np.einsum("ijk,ijk->ij", offset, offset) <= (GRAPH_REACH * side) ** 2
-    near[:, len(xyz) :] = False
-    return np.where(near, found, own)
+    graph = nearest_neighbours(xyz, GRAPH_NEIGHBOURS)
+    graph[:, len(xyz) :] = graph[:, :1]
+    _drop_far(xyz, (GRAPH_REACH * side) ** 2, graph)
+    return graph
 
 
-def _describe_graph(
-    xyz: Floats, graph: Rows, inside: Floats, side: float
-) -> tuple[Floats, Singles]:
-    normals = np.empty_like(xyz)
-    edges = np.empty((*graph.shape, EDGE_INPUTS), np.float32)
-    run_in_chunks(lambda a, b: _normals(xyz, graph, inside, a, b, normals), len(xyz), 16384)
-    run_in_chunks(lambda a, b: _edges(xyz, graph, normals, 1 / side, a, b, edges), len(xyz), 16384)
-    return normals, edges
+@lean_kernel
+def _drop_far(xyz: Floats, reach2: float, graph: NDArray[np.int32]) -> None:
+    for i in range(len(graph)):
+        for slot in range(graph.shape[1] - 1, 0, -1):
+            j = graph[i, slot]
+            x, y, z = xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2]
+            if x * x + y * y + z * z <= reach2:
+                break
+            graph[i, slot] = i
 
 
 @kernel
-def _normals(xyz: Floats, graph: Rows, inside: Floats, start: int, stop: int, out: Floats) -> None:
+def _normals(
+    xyz: Floats, graph: NDArray[np.int32], inside: Floats, out: Floats, start: int, stop: int
+) -> None:
     k = graph.shape[1]
     for i in range(start, stop):
         sx = sy = sz = xx = xy = xz = yy = yz = zz = 0.0
@@ -203,11 +265,11 @@ def _normals(xyz: Floats, graph: Rows, inside: Floats, start: int, stop: int, ou
         out[i, 0], out[i, 1], out[i, 2] = x * scale, y * scale, z * scale
 
 
-@kernel
+@lean_kernel
 def _edges(
-    xyz: Floats, graph: Rows, normals: Floats, scale: float, start: int, stop: int, out: Singles
+    xyz: Floats, graph: NDArray[np.int32], normals: Floats, scale: float, start: int, out: Singles
 ) -> None:
-    for i in range(start, stop):
+    for i in range(start, start + len(out)):
         nx, ny, nz = normals[i, 0], normals[i, 1], normals[i, 2]
         for slot in range(graph.shape[1]):
             j = graph[i, slot]
@@ -215,12 +277,8 @@ def _edges(
             y = (xyz[j, 1] - xyz[i, 1]) * scale
             z = (xyz[j, 2] - xyz[i, 2]) * scale
             along = x * nx + y * ny + z * nz
-            out[i, slot, 0] = z
-            out[i, slot, 1] = abs(z)
-            out[i, slot, 2] = np.sqrt(x * x + y * y)
-            out[i, slot, 3] = 2 * along
-            out[i, slot, 4] = 2 * abs(along)
-            out[i, slot, 5] = 2 * abs(x * normals[j, 0] + y * normals[j, 1] + z * normals[j, 2])
-            out[i, slot, 6] = 2 - 2 * abs(
-                nx * normals[j, 0] + ny * normals[j, 1] + nz * normals[j, 2]
-            )
+            edge = out[i - start, slot]
+            edge[0], edge[1], edge[2] = z, abs(z), np.sqrt(x * x + y * y)
+            edge[3], edge[4] = 2 * along, 2 * abs(along)
+            edge[5] = 2 * abs(x * normals[j, 0] + y * normals[j, 1] + z * normals[j, 2])
+            edge[6] = 2 - 2 * abs(nx * normals[j, 0] + ny * normals[j, 1] + nz * normals[j, 2])

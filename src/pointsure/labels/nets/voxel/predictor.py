@@ -1,0 +1,198 @@
+"""A trained voxel network, run without torch, whose import alone takes seconds.
+
+It gives what ``network.VoxelNet`` gives in eval mode, from the same weights.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from pointsure.core.threads import run_in_chunks
+from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells
+from pointsure.labels.nets.dropout import DropoutMasks, drops_after, point_keys
+from pointsure.labels.nets.passes import Passes, VisitLogits
+from pointsure.labels.nets.voxel.dense import DenseLayer, Weights, stored
+from pointsure.labels.nets.voxel.graph_max import graph_max
+from pointsure.labels.nets.voxel.pyramid import (
+    EDGE_INPUTS,
+    GEOMETRY_INPUTS,
+    HALO_VOXELS,
+    LINK_INPUTS,
+    POINT_INPUTS,
+    PyramidLevel,
+    build_pyramid,
+)
+from pointsure.labels.settings import SegmenterSettings
+
+DEPTHS = (1, 2, 2, 2)
+"""The graph convolutions on each level."""
+PIECE_VOXELS = 1_300_000
+"""The most to describe at once. Each takes about 400 bytes."""
+
+_CHUNK, _CELLS = 4096, 1024  # Points and cells at a time: that stays in the cache.
+
+
+def layer_widths(head: int) -> tuple[int, list[int]]:
+    """Return the channels of the voxels and of each level, from those of the decoder."""
+    return head // 2, [quarters * head // 4 for quarters in (3, 4, 6, 8)]
+
+
+class _GraphBlock:
+    def __init__(self, weights: Weights, name: str, width: int) -> None:
+        self.value = DenseLayer.of(stored(weights, f"{name}.value.weight", width, width).T)
+        self.position = stored(weights, f"{name}.position.weight", width, EDGE_INPUTS).T.copy()
+        self.mix = DenseLayer.folded(weights, f"{name}.mix.0", 2 * width, width)
+        self.last = DenseLayer.folded(weights, f"{name}.mix.1", width, width, relu=False)
+
+    def apply(self, x: Singles, level: PyramidLevel) -> None:
+        values = _by_rows(self.value, x)
+
+        def step(start: int, stop: int) -> None:
+            rows = slice(start, stop)
+            best, _ = graph_max(values, level.neighbours[rows], level.edges(rows), self.position)
+            x[rows] += self.last(self.mix(x[rows], best - values[rows]))
+
+        run_in_chunks(step, len(x), _CELLS)
+
+
+class VoxelPredictor:
+    def __init__(
+        self, settings: SegmenterSettings, channels: int, classes: int, weights: Weights
+    ) -> None:
+        assert settings.voxel_m is not None
+        self.settings, self.voxel_m = settings, settings.voxel_m
+        self.halo_m = HALO_VOXELS * self.voxel_m
+        head, (stem, widths) = settings.width, layer_widths(settings.width)
+
+        def dense(name: str, inputs: int, outputs: int) -> DenseLayer:
+            return DenseLayer.folded(weights, name, inputs, outputs)
+
+        self.stem = dense("stem.0", GEOMETRY_INPUTS + 3 * channels, stem)
+        self.down = [
+            dense(f"down.{depth}", fine + LINK_INPUTS, coarse)
+            for depth, (fine, coarse) in enumerate(pairwise((stem, *widths)))
+        ]
+        self.blocks = [
+            [_GraphBlock(weights, f"blocks.{depth}.{n}", width) for n in range(DEPTHS[depth])]
+            for depth, width in enumerate(widths)
+        ]
+        self.up = [
+            dense(f"up.{depth}", fine + coarse, fine)
+            for depth, (fine, coarse) in enumerate(pairwise(widths))
+        ]
+        self.smooth = [_GraphBlock(weights, f"smooth.{n}", w) for n, w in enumerate(widths[1:-1])]
+        # Half of the decoder's first layer is the same for all the points of a cell.
+        first = dense("decoder.0", stem + widths[0] + POINT_INPUTS + channels, head)
+        self.of_cells, self.of_points = first.split(slice(stem, stem + widths[0]))
+        self.hidden = dense("decoder.1", head, head)
+        out = stored(weights, "out.weight", classes, head)
+        self.out = DenseLayer.of(out.T, stored(weights, "out.bias", classes))
+
+    def visit_logits(
+        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+    ) -> None:
+        voxel, count = cells(xyz_m, self.voxel_m)
+        voxels, means = cell_means(xyz_m, voxel, count), cell_means(channels, voxel, count)
+        voxels /= self.voxel_m
+        needed = np.zeros(count, bool)
+        needed[voxel if wanted.all() else voxel[wanted]] = True
+
+        def label(own: Rows, given: Rows) -> None:
+            part = [each if len(given) == count else each[given] for each in (voxels, means)]
+            pyramid, features = build_pyramid(part[0], part[1], self.voxel_m)
+            stem = _by_rows(self.stem, features)
+            del features
+            sums, local = self._encode(stem, pyramid.levels), np.full(count, -1)
+            local[own] = np.searchsorted(given, own)
+
+            def decode(start: int, stop: int) -> None:
+                places = local.take(voxel[start:stop])
+                if not len(rows := np.flatnonzero((places >= 0) & wanted[start:stop])):
+                    return
+                at_m, places, rows = xyz_m[start:stop].take(rows, 0), places[rows], rows + start
+                x = pyramid.point_inputs(places, at_m / self.voxel_m, channels.take(rows, 0))
+                x = np.concatenate([stem.take(places, 0), x], axis=1)
+                cell, each = pyramid.levels[0].parent.take(places), passes.masks(point_keys(at_m))
+                visit(rows, (self._decode(x, (sums, cell), masks) for masks in each))
+
+            run_in_chunks(decode, len(xyz_m), _CHUNK)
+
+        for own, given in _windows(voxels, np.flatnonzero(needed), np.arange(count)):
+            label(own, given)
+
+    def _encode(self, x: Singles, levels: list[PyramidLevel]) -> Singles:
+        """Return the finest cells' part of the decoder's first layer, from the voxels' stem."""
+        skips = []
+        for down, blocks, level in zip(self.down, self.blocks, levels, strict=True):
+            x = _pooled(down, x, level)
+            for block in blocks:
+                block.apply(x, level)
+            skips.append(x)
+        x = skips.pop()
+        for depth in reversed(range(len(skips))):
+            x = _unpooled(self.up[depth], skips.pop(), x, levels[depth + 1].parent)
+            if depth:
+                self.smooth[depth - 1].apply(x, levels[depth])
+        return _by_rows(self.of_cells, x)
+
+    def _decode(
+        self, x: Singles, sums: tuple[Singles, Rows], masks: DropoutMasks | None
+    ) -> Singles:
+        first, second = (
+            (masks, layer) if masks and drops_after(self.settings.dropout, layer) else None
+            for layer in (0, 1)
+        )
+        return self.out(self.hidden(self.of_points(x, sums=sums, dropout=first), dropout=second))
+
+
+def _by_rows(layer: DenseLayer, x: Singles) -> Singles:
+    out = np.empty((len(x), layer.outputs), np.float32)
+    run_in_chunks(lambda a, b: np.copyto(out[a:b], layer(x[a:b])), len(x), _CELLS)
+    return out
+
+
+def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel) -> Singles:
+    """Apply a layer to the finer cells, and average them over their parents."""
+    order, ends = (
+        np.argsort(level.parent, kind="stable"),
+        np.r_[0, np.bincount(level.parent).cumsum()],
+    )
+    out = np.empty((len(level.centres), layer.outputs), np.float32)
+
+    def step(start: int, stop: int) -> None:
+        rows = order[ends[start] : ends[stop]]
+        found = layer(x.take(rows, 0), level.links(rows))
+        out[start:stop] = cell_means(found, level.parent.take(rows) - start, stop - start)
+
+    run_in_chunks(step, len(out), _CELLS)
+    return out
+
+
+def _unpooled(layer: DenseLayer, x: Singles, coarse: Singles, parent: Rows) -> Singles:
+    """Apply a layer to each cell beside its parent, in place."""
+
+    def step(start: int, stop: int) -> None:
+        x[start:stop] = layer(x[start:stop], coarse.take(parent[start:stop], 0))
+
+    run_in_chunks(step, len(x), _CELLS)
+    return x
+
+
+def _windows(voxels: Floats, own: Rows, given: Rows) -> Iterator[tuple[Rows, Rows]]:
+    """Halve the voxels until each part fits in memory with its halo, or is no wider than that."""
+    if len(own) < len(given):
+        near, box = voxels[given], voxels[own]
+        low, high = box.min(0) - HALO_VOXELS, box.max(0) + HALO_VOXELS
+        given = given[((near >= low) & (near <= high)).all(1)]
+        del near, box
+    if len(given) > PIECE_VOXELS:
+        # Quartiles, so that strays do not decide the cut.
+        first, middle, third = np.percentile(voxels[own], [25, 50, 75], axis=0)
+        axis = np.argmax(third - first)
+        if third[axis] - first[axis] > HALO_VOXELS / 2:
+            left = voxels[own, axis] <= (first[axis] + 2 * middle[axis] + third[axis]) / 4
+            yield from _windows(voxels, own[left], given)
+            yield from _windows(voxels, own[~left], given)
+            return
+    yield own, given
