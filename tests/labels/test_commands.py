@@ -67,6 +67,85 @@ def test_classify_fills_the_classification_of_a_cloud_that_had_none(files, unsee
     assert fields["classification"].max() == 200 and "Labelled 20,000 points" in text
 
 
+def test_classify_keeps_chosen_classes_and_sets_doubtful_points_apart(files, model, tmp_path):
+    given, report = pointsure.read(files / "small.laz"), tmp_path / "out.html"
+    options = ["--classify", "--keep-classes", "6,9", "--doubtful-class", 0, "--report", report]
+    summary, cloud = _predict(
+        files, files / "small.laz", tmp_path / "out.laz", *options, "--doubtful-below", 0.5
+    )
+    kept, doubtful = given["classification"] == 6, cloud["confidence"] < 0.5
+    assert min((kept & doubtful).sum(), (~kept & doubtful).sum(), (~kept & ~doubtful).sum()) > 0
+    expected = np.select([kept, doubtful], [6, 0], cloud["label"].astype(int))
+    assert np.array_equal(cloud["classification"], expected)
+    counts = [summary["classified"][f"{name}_points"] for name in ("kept", "doubtful", "labelled")]
+    assert counts == [kept.sum(), (doubtful & ~kept).sum(), (~doubtful & ~kept).sum()]
+    assert summary["overall"]["doubtful_share"] == doubtful.mean()
+    assert "names 9, which no point" in summary["run"]["warnings"][-1]
+    assert f"{kept.sum():,} kept their class (6, 9)" in report.read_text()
+    chosen = {"keep_classes": 6, "doubtful_class": 0, "doubtful_below": 0.5}
+    assert np.array_equal(model.predict(given, classify=True, **chosen)["classification"], expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--keep-classes", 2], "--keep-classes says how to fill classification"),
+        (["--doubtful-class", 0], "Give --classify too"),
+        (["--classify", "--doubtful-class", 256], "--doubtful-class is 256"),
+        (["--classify", "--keep-classes", "2,300"], "holds 300"),
+        (["--classify", "--keep-classes", "ground"], "Give whole numbers"),
+        (["--doubtful-below", 70], "from 0 to 1"),
+        (["--classify", "--keep-classes", 2], "no classes to keep"),
+    ],
+)
+def test_classify_refuses_what_it_cannot_do(files, small, tmp_path, options, words):
+    bare = pointsure.Cloud(small.xyz, {"intensity": small["intensity"]})
+    pointsure.write(bare, path := tmp_path / "bare.ply")
+    options = [*options, "--model", files / "hall.model", "-o", tmp_path / "out.laz"]
+    assert words in _refused(tmp_path, "predict", path, *options)
+
+
+def test_several_files_are_labelled_as_one_cloud(files, model, tmp_path):
+    given, paths = pointsure.read(files / "small.laz"), [tmp_path / "b.laz", tmp_path / "a.laz"]
+    given = given.select(np.argsort(given["x"]))
+    for path, rows in zip(paths, (slice(1200), slice(1200, None)), strict=True):
+        pointsure.write(given.select(rows), path)
+    _, cloud = _predict(files, paths[0], tmp_path / "out.laz", paths[1])
+    assert np.array_equal(cloud.xyz, given.xyz)
+    assert cloud["confidence"] == pytest.approx(model.predict(given)["confidence"], abs=1e-4)
+
+
+def test_evaluate_is_a_function_of_clouds_or_paths(files, model):
+    path, stored = files / "small.laz", files / "hall.model"
+    cloud = pointsure.read(path)
+    result = pointsure.evaluate(cloud, model, methods="nsa", ignore=2)
+    counted = cloud["classification"] != 2
+    right = (model.predict(cloud)["label"] == cloud["classification"])[counted]
+    assert result.summary.methods["nsa"].oacc == pytest.approx(right.mean())
+    assert f"Scored {counted.sum():,} points" in str(result)
+    both = pointsure.evaluate([str(path), cloud], str(stored), methods=["nsa"], ignore=[2]).summary
+    assert both.clouds == 2 and both.methods["nsa"].oacc == pytest.approx(right.mean())
+    for clouds, options in [([], {}), (cloud.xyz, {}), (cloud, {"methods": "nas"})]:
+        with pytest.raises(pointsure.PointsureError):
+            pointsure.evaluate(clouds, model, **options)
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_audit_is_a_function_that_writes_only_when_asked(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flagged = small.with_fields({"withheld": np.uint8(np.arange(len(small)) < 10)})
+    tiny = {"folds": 2, "steps": 1, "width": 8, "batch_size": 1}
+    result = pointsure.audit(flagged, **tiny)
+    assert not [*tmp_path.iterdir()] and "Wrote" not in str(result)
+    (cloud,) = result.clouds
+    assert np.array_equal(np.isnan(cloud["label_doubt"]), flagged["withheld"])
+    written = pointsure.audit([flagged], output="audit", **tiny).summary.clouds[0].output
+    assert np.array_equal(pointsure.read(written)["label_doubt"], cloud["label_doubt"], True)
+    for bad in ({"folds": 1}, {"stepz": 3}):
+        with pytest.raises(pointsure.PointsureError, match=next(iter(bad))):
+            pointsure.audit(small, **bad)
+
+
 def test_tiles_show_no_seams(files, tmp_path):
     # Long enough that no tile's halo holds the whole cloud.
     bays = [Hall(seed).scan(12_000) for seed in range(5)]
@@ -193,10 +272,16 @@ def test_predict_refuses_a_missing_input_and_a_wrong_or_damaged_model(files, sma
         assert words in _refused(tmp_path, "predict", cloud, "--model", model, "-o", output)
 
 
-def test_without_torch_segment_says_what_to_install(files, tmp_path):
-    code = "import sys; sys.modules['torch'] = None; from pointsure.cli.app import main; main()"
+def test_without_torch_predict_works_and_train_says_what_to_install(files, tmp_path):
+    predict = ["segment", "predict", files / "small.laz", "--model", files / "hall.model"]
+    code = (
+        "import sys; sys.modules['torch'] = None; from pointsure.cli.app import app, main; "
+        f"app({[*map(str, predict), '-o', str(tmp_path / 'out.laz')]}, standalone_mode=False)"
+        "; main()"
+    )
     arguments = ["segment", "train", files / "small.laz", "-o", tmp_path / "m"]
     result = subprocess.run(
         [sys.executable, "-c", code, *arguments], capture_output=True, text=True
     )
+    assert "Labelled 3,000 points" in result.stdout
     assert result.returncode == 2 and "pointsure[segment]" in result.stderr

@@ -9,6 +9,7 @@ from support import run
 import pointsure
 from pointsure import Cloud, Segmenter
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
+from pointsure.spatial.tree import build_tree
 
 
 @given(st.integers(0, 999), st.integers(1, 250), st.sampled_from([0.05, 0.12, 0.2, 2.0]))
@@ -17,7 +18,9 @@ def test_isolation_equals_its_twin(seed, size, gap):
     joined = np.linalg.norm(xyz[:, None] - xyz, axis=2) <= gap
     for _ in range(8):
         joined = joined.astype(float) @ joined > 0
-    assert np.array_equal(find_isolated(xyz, gap), joined.sum(1) <= CLUMP_POINTS)
+    tree = build_tree(xyz)
+    found = np.sort(tree.order[find_isolated(tree, gap)])
+    assert np.array_equal(found, np.flatnonzero(joined.sum(1) <= CLUMP_POINTS))
 
 
 def _strays(rng, centre):

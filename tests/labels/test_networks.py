@@ -8,11 +8,18 @@ from hypothesis import strategies as st
 
 from pointsure import Cloud, Segmenter
 from pointsure.labels.channels import Channels
-from pointsure.labels.nets.layers import DropoutMasks, drop, point_keys
+from pointsure.labels.grid import cell_means, cells
+from pointsure.labels.nets.dropout import DropoutMasks, mask_factors, point_keys
+from pointsure.labels.nets.factory import new_backbone
+from pointsure.labels.nets.layers import drop
+from pointsure.labels.nets.passes import Passes
 from pointsure.labels.nets.pointnets import grouping
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet, PooledDense
 from pointsure.labels.nets.sampler import LogitSampler
-from pointsure.labels.nets.voxel.graph_max import graph_max, plain_graph_max
+from pointsure.labels.nets.voxel.dense import DenseLayer
+from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet, graph_max, plain_graph_max
+from pointsure.labels.nets.voxel.predictor import VoxelPredictor
+from pointsure.labels.nets.voxel.pyramid import build_pyramid
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.optimiser import Muon
 
@@ -22,11 +29,11 @@ BACKBONES = ["voxel", "pointnet", "pointnet2"]
 def test_masks_differ_between_points_layers_and_draws():
     line_m = np.arange(2000)[:, None] * [0.001, 0, 0]
     ones, keys = torch.ones(2000, 128), point_keys(line_m)
-    masked = DropoutMasks(keys, 0, 0.3).apply(ones, 0).numpy()
+    masked = drop(ones, DropoutMasks(keys, 0, 0.3), "con1", 0).numpy()
     assert np.unique(masked) == pytest.approx([0, 1 / 0.7])
     kept = masked > 0
     assert kept.mean(0) == pytest.approx(0.7, abs=0.05)
-    others = [DropoutMasks(keys, 0, 0.3).apply(ones, 1), DropoutMasks(keys, 1, 0.3).apply(ones, 0)]
+    others = [drop(ones, DropoutMasks(keys, 1 - layer, 0.3), "con1", layer) for layer in (0, 1)]
     for other in (np.roll(kept, 1, 0), np.roll(kept, 1, 1), *(o.numpy() > 0 for o in others)):
         assert (kept == other).mean() == pytest.approx(0.7**2 + 0.3**2, abs=0.01)
 
@@ -41,25 +48,62 @@ def test_each_configuration_drops_after_the_papers_layers(config, layers):
 
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_dropout_is_on_in_prediction_while_batch_norm_stays_frozen(backbone):
-    settings = SegmenterSettings(backbone=backbone, voxel_m=0.2, block_m=2, block_points=256)
-    sampler = LogitSampler(settings.completed(), Channels(()), 3, None)
-    before = {name: values.copy() for name, values in sampler.weights().items()}
+    sizes = {"voxel_m": 0.2, "block_m": 2, "block_points": 256, "samples": 2}
+    settings = SegmenterSettings(backbone=backbone, **sizes).completed()
+    weights = new_backbone(settings, Channels(()), 3, "cpu").net.weights()
+    sampler = LogitSampler(settings, Channels(()), 3, None, weights)
     xyz_m = np.random.default_rng(0).random((200, 3))
 
     def logits(method):
-        draws = sampler.draws(
-            xyz_m, np.empty((200, 0), np.float32), np.arange(200), method, samples=2, seed=0
-        )
-        return [draw.logits for draw in draws]
+        found = sampler.samples(xyz_m, np.empty((200, 0), np.float32), np.arange(200), method)
+        return found.logits[found.samples.T]
 
     (plain,), (first, second) = logits("softmax"), logits("mc")
     assert (first != second).any(1).mean() > 0.9
     assert (first != plain).any(1).mean() > 0.9
-    logits("nsa")
+    assert np.array_equal(logits("nsa")[0], first)
+    # A batch norm that was not frozen would have moved by now.
     assert np.array_equal(logits("softmax")[0], plain)
-    assert any("running_mean" in name for name in before)
-    for name, values in sampler.weights().items():
-        assert np.array_equal(values, before[name]), name
+
+
+@given(st.integers(0, 999), st.integers(0, 20), st.integers(1, 40), st.integers(1, 40))
+def test_a_dense_layer_equals_its_twin_and_takes_each_row_alone(seed, size, inputs, outputs):
+    rng = np.random.default_rng(seed)
+    x, weight = rng.normal(size=(size, inputs)), rng.normal(size=(inputs, outputs))
+    bias, masks = rng.normal(size=outputs), DropoutMasks(np.arange(size), seed, 0.3)
+    layer = DenseLayer.of(weight, bias, relu=True)
+    kept = mask_factors(0.3)[masks.starts(1)[:, None] + np.arange(outputs)]
+    twin = np.maximum(x @ weight + bias, 0) * kept
+    x = np.float32(x)
+    assert layer(x, dropout=(masks, 1)) == pytest.approx(twin, abs=1e-4)
+    assert np.array_equal(layer(x[1:]), layer(x)[1:])
+
+
+@pytest.mark.parametrize(("width", "dropout"), [(64, "con1"), (10, "con3")])
+def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, dropout):
+    torch.manual_seed(0)
+    net = VoxelNet(2, 19, dropout, width).eval()
+    for name, values in net.state_dict().items():
+        if ".norm." in name and values.is_floating_point():
+            values.uniform_(*(0.5, 1.5) if name.endswith(("weight", "var")) else (-0.3, 0.3))
+    xyz_m = np.concatenate([_yard(seed).xyz for seed in (0, 1)])
+    channels = np.random.default_rng(0).normal(size=(len(xyz_m), 2)).astype(np.float32)
+    voxel, count = cells(xyz_m, 0.03)
+    means = cell_means(xyz_m, voxel, count) / 0.03, cell_means(channels, voxel, count)
+    pyramid, features = build_pyramid(*means, 0.03)
+    points = pyramid.point_inputs(voxel, xyz_m / 0.03, channels)
+    with torch.no_grad():
+        code = net.encode(VoxelInputs(features, pyramid.levels, voxel, points))
+        expected = net.decode(code, DropoutMasks(point_keys(xyz_m), 5, 0.2)).numpy()
+
+    settings = SegmenterSettings(voxel_m=0.03, width=width, dropout=dropout)
+    found, wanted = np.zeros_like(expected), np.arange(len(xyz_m)) % 5 > 0
+    VoxelPredictor(settings, 2, 19, net.weights()).visit_logits(
+        xyz_m, channels, wanted, Passes([5], 0.2), lambda rows, each: np.add.at(found, rows, *each)
+    )
+    assert np.allclose(found, expected * wanted[:, None], atol=1e-4 * expected.std())
+    with pytest.raises(ValueError, match="wrong shape"):
+        VoxelPredictor(settings, 3, 19, net.weights())
 
 
 def _yard(seed):
@@ -140,10 +184,10 @@ def test_the_pooled_layer_trains_as_the_plain_one():
 
 
 @given(st.integers(0, 999), st.integers(1, 60), st.integers(1, 40))
-def test_graph_max_equals_its_twin_and_so_do_its_gradients(seed, cells, width):
+def test_graph_max_equals_its_twin_and_so_do_its_gradients(seed, size, width):
     rng = np.random.default_rng(seed)
-    values, edges = rng.normal(size=(cells, width)), rng.normal(size=(cells, 12, 7))
-    weight, neighbours = rng.normal(size=(7, width)), rng.integers(0, cells, (cells, 12))
+    values, edges = rng.normal(size=(size, width)), rng.normal(size=(size, 12, 7))
+    weight, neighbours = rng.normal(size=(7, width)), rng.integers(0, size, (size, 12), np.int32)
     v, e, w = (torch.tensor(each, dtype=torch.float32) for each in (values, edges, weight))
     sources = [v.requires_grad_(), w.requires_grad_()]
     fast, plain = (f(v, torch.tensor(neighbours), e, w) for f in (graph_max, plain_graph_max))

@@ -46,11 +46,14 @@ def test_the_graph_its_normals_and_its_edges_equal_their_twins(seed):
     xyz = np.r_[rng.random((60, 3)) * [9, 9, 0.3] @ turn, [[99, 0, 0]]]
     distance = np.linalg.norm(xyz[:, None] - xyz, axis=2)
     near, own = distance.argsort(1)[:, :12], np.arange(61)[:, None]
-    graph = pyramid._graph(xyz, 2)
+    graph = pyramid._graph(xyz, 2.0)
     assert np.array_equal(graph, np.where(distance[own, near] <= 6, near, own))
 
     inside = np.tile(50 * turn[2], (61, 1))
-    normals, edges = pyramid._describe_graph(xyz, graph, inside, 2)
+    normals = np.empty_like(xyz)
+    pyramid._normals(xyz, graph, inside, normals, 0, 61)
+    level = pyramid.PyramidLevel(2.0, xyz[::-1].copy(), np.arange(61), xyz, normals, graph)
+    edges = np.concatenate([level.edges(slice(20)), level.edges(slice(20, 99))])
     twin = np.array([np.linalg.eigh(np.cov(xyz[rows].T))[1][:, 0] for rows in graph[:60]])
     twin *= np.sign(np.sum(twin * (inside - xyz)[:60], 1))[:, None]
     assert normals[:60] == pytest.approx(twin, abs=1e-3)
@@ -62,6 +65,19 @@ def test_the_graph_its_normals_and_its_edges_equal_their_twins(seed):
     rise, run = offset[..., 2], np.linalg.norm(offset[..., :2], axis=2)
     parts = [rise, abs(rise), run, 2 * along, 2 * abs(along), 2 * abs(theirs), 2 * bend]
     assert edges == pytest.approx(np.stack(parts, 2), abs=1e-5)
+
+    offset = xyz[::-1] - xyz
+    along = 2 * (offset * normals).sum(1)
+    parts = [offset[:, 2], np.linalg.norm(offset[:, :2], axis=1), along, abs(along)]
+    assert level.links(slice(None)) == pytest.approx(np.stack(parts, 1), abs=1e-4)
+
+
+def test_cells_are_numbered_alike_across_chunks():
+    xyz = np.random.default_rng(0).uniform(-9, 9, (70_000, 3))
+    _, twin = np.unique((np.floor(xyz) + 9) @ [400, 20, 1], return_inverse=True)
+    cell, count = cells(xyz, 1)
+    assert count == twin.max() + 1 and len(set(zip(cell, twin, strict=True))) == count
+    assert cell_means(np.floor(xyz), cell, count)[cell] == pytest.approx(np.floor(xyz))
 
 
 def test_rooms_get_neighbours_outside_them_and_open_ground_gets_no_storey():

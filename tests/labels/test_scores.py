@@ -71,7 +71,7 @@ def test_a_part_absent_from_both_sides_scores_one():
 
 def test_calibration_undoes_overconfidence_and_sets_cover_95_percent():
     p, truth = _honest(20_000)
-    draws = [LogitSamples(slice(None), 2.5 * np.log(p))]
+    draws = [LogitSamples(2.5 * np.log(p), np.arange(len(p))[:, None])]
     calibration, scores = calibrate(draws, truth, np.arange(20_000) % 2, np.arange(4))
     assert calibration.temperature == pytest.approx(2.5, rel=0.05)
     assert scores.set_coverage == pytest.approx(0.95, abs=0.01)

@@ -9,7 +9,7 @@ import pytest
 
 from pointsure import Cloud, PointsureError, PointsureWarning, Segmenter
 from pointsure.core.threads import use_threads
-from pointsure.labels.nets.voxel import backbone as voxel
+from pointsure.labels.nets.voxel import predictor as voxel
 from pointsure.labels.settings import with_preset
 from pointsure.labels.training import loop as training
 
@@ -18,7 +18,7 @@ FIELDS = ["label", "confidence", "u_total", "u_aleatoric", "u_epistemic", "set_s
 
 
 def _same(first, second):
-    weights = [each._fitted.sampler.weights() for each in (first, second)]
+    weights = [each._fitted.sampler.weights for each in (first, second)]
     return all(np.array_equal(values, weights[1][name]) for name, values in weights[0].items())
 
 

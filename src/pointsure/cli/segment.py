@@ -4,14 +4,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from pointsure.cli import segment_options as o
 from pointsure.cli.groups import DELIVERY, RUNNING, with_options
-from pointsure.cli.options import ClassNames, Output, Report
+from pointsure.cli.options import ClassNames, Clouds, Output, Report
 from pointsure.cli.parsing import TakesSeveral, class_names_from, codes_from
 from pointsure.cli.terminal import run_job
-from pointsure.labels.settings import AUDIT_STEPS, FOLDS
+from pointsure.labels.settings import AUDIT_STEPS, FOLDS, MAX_FOLDS
 
 app = Typer(
     name="segment",
@@ -25,8 +25,9 @@ def _call(name: str, *arguments: Any, as_json: bool, threads: int | None, **opti
     """Call the job of this name. The options that hold lists as text are parsed first."""
 
     def job() -> Any:
-        if options.get("ignore"):
-            options["ignore"] = codes_from("--ignore", options["ignore"])
+        for key in ("ignore", "keep_classes"):
+            if options.get(key):
+                options[key] = codes_from(f"--{key.replace('_', '-')}", options[key])
         if options.get("class_names"):
             options["class_names"] = class_names_from(options["class_names"])
         function = getattr(import_module(f"pointsure.jobs.segment.{name}"), name)
@@ -55,7 +56,7 @@ def train(
 @app.command()
 @with_options(o.PREDICTING, DELIVERY, o.COMMON, RUNNING)
 def predict(
-    cloud: Annotated[Path, Argument(help="The cloud to label, or a folder of its tiles.")],
+    cloud: Clouds,
     model: o.Model,
     output: Output,
     report: Report = None,
@@ -85,7 +86,7 @@ def evaluate(
 ) -> None:
     """Score a model on classified clouds: NSA, MC dropout and softmax side by side."""
     options |= {"methods": methods, "label_field": label_field, "report": report}
-    _call("evaluate", paths, model, output, **options)
+    _call("evaluate", paths, model, output=output, **options)
 
 
 @app.command()
@@ -95,7 +96,7 @@ def audit(
     output: Annotated[
         Path, Option("--output", "-o", help="A folder for the marked clouds and the regions.")
     ],
-    folds: Annotated[int, Option(min=2, max=20, help="How many models to train.")] = FOLDS,
+    folds: Annotated[int, Option(min=2, max=MAX_FOLDS, help="How many models to train.")] = FOLDS,
     minutes: Annotated[float | None, Option(help="Train for this long, over all folds.")] = None,
     steps: Annotated[
         int | None, Option(help=f"Training steps for each fold.  [default: {AUDIT_STEPS}]")
@@ -103,7 +104,7 @@ def audit(
     **options: Any,
 ) -> None:
     """Find wrong labels: rank the points and regions that a person should look at again."""
-    _call("audit", paths, output, folds=folds, minutes=minutes, steps=steps, **options)
+    _call("audit", paths, output=output, folds=folds, minutes=minutes, steps=steps, **options)
 
 
 @app.command(cls=TakesSeveral)

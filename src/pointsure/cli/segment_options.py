@@ -31,6 +31,7 @@ Paths = Annotated[
 ]
 Model = Annotated[Path, Option(help="A model from `segment train`.")]
 _CODES = Option(metavar="CODES", help="Codes that mean no label, as in 0,1,7.")
+_KEPT = Option(metavar="CODES", help="With --classify: the classes that stay, as in 2,9.")
 _VIEWS = Option(min=1, max=s.MAX_VIEWS, help="Average over this many placings of the grid.")
 _SPLIT = "The side of the paper's split to use.  [default: all, except with a recipe]"
 METHOD_SPELLINGS = ("--uncertainty-method", "--method")
@@ -88,6 +89,11 @@ PREDICTING = {
     "measure": option(s.Measure, s.DEFAULT_MEASURE, "Uncertainty as entropy, or as variance."),
     "probabilities": option(bool, False, "Also write p_<code> for each class.", "--probabilities"),
     "classify": option(bool, False, "Also put the label in classification.", "--classify"),
+    "keep_classes": (Annotated[list[str] | None, _KEPT], None),
+    "doubtful_class": option(
+        int | None, None, "With --classify: give doubtful points this code, in place of the label."
+    ),
+    "doubtful_below": option(float, s.DOUBTFUL_BELOW, "A label with less confidence is doubtful."),
     **VIEWS,
 }
 COMMON = {

@@ -157,7 +157,8 @@ def slab_limits(voxels: Floats, width: int) -> tuple[Floats, Floats]:
     columns. Heights that stop at one mean the same on every storey of a building.
     """
     x, y, z = _indices(voxels, 1)
-    plan_x, plan_y, _ = _unpack(np.unique(_pack(x, y, 0)))
+    # Asked for counts, NumPy sorts, which here is ten times faster than its hashing.
+    plan_x, plan_y, _ = _unpack(np.unique(_pack(x, y, 0), return_counts=True)[0])
     # Columns are counted from wrapped indices on both sides, so that their keys agree.
     x, y = (x & _MASK) // width, (y & _MASK) // width
     columns, plan = np.unique(_pack(plan_x // width, plan_y // width, 0), return_counts=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import InputError, ModelError
+from pointsure.core.errors import ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import warn
 from pointsure.core.plain import from_plain, plain
@@ -137,11 +137,6 @@ class LabelModel:
 
     def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
         """Return the fields that ``label`` will make."""
-        if asked.classify and code_type(self.classes) is not np.uint8:
-            raise InputError(
-                f"The model's codes run from {self.classes[0]} to {self.classes[-1]}, but "
-                "classification holds 0 to 255. Leave out --classify, and use the label field."
-            )
         made = self._fields(np.empty((0, len(self.classes) + len(MEASURES)), np.float32), asked)
         return {name: values.dtype for name, values in made.items()}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -27,10 +27,10 @@ ALPHA = 0.5
 SET_COVERAGE = 0.95
 MAX_CLASSES = 255
 DOUBTFUL_BELOW = 0.7
-"""A label with less confidence than this counts as doubtful."""
+"""A label with less confidence than this counts as doubtful, unless the user chooses."""
 SUSPECT_ABOVE = 0.8
 """A given label with more doubt than this is suspect."""
-FOLDS = 3
+FOLDS, MAX_FOLDS = 3, 20
 AUDIT_STEPS = 600
 AUDIT_VIEWS = 3
 Study = Literal["loss", "alpha", "samples", "dropout"]
@@ -79,8 +79,7 @@ class SegmenterSettings:
     """Take each cloud as one object, and scale it to the unit sphere."""
 
     def __post_init__(self) -> None:
-        codes = self.ignore if isinstance(self.ignore, Iterable) else [self.ignore]
-        object.__setattr__(self, "ignore", tuple(_whole("ignore", code) for code in codes))
+        object.__setattr__(self, "ignore", whole_numbers("ignore", self.ignore))
         for name in ("steps", "seed", "samples", "batch_size", "width", "block_points"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _whole(name, getattr(self, name)))
@@ -122,6 +121,11 @@ class PredictSettings:
     measure: Measure = DEFAULT_MEASURE
     probabilities: bool = False
     classify: bool = False
+    keep_classes: tuple[int, ...] = ()
+    """With ``classify``, points that have one of these codes in ``classification`` keep it."""
+    doubtful_class: int | None = None
+    """With ``classify``, the code that doubtful points get in place of their label."""
+    doubtful_below: float = DOUBTFUL_BELOW
     seed: int = 0
     views: int = 1
 
@@ -129,7 +133,18 @@ class PredictSettings:
         check_choice("method", self.method, METHODS)
         check_choice("measure", self.measure, get_args(Measure))
         _whole("views", self.views)
+        kept = whole_numbers("keep_classes", self.keep_classes)
+        object.__setattr__(self, "keep_classes", kept)
+        if self.doubtful_class is not None:
+            object.__setattr__(
+                self, "doubtful_class", _whole("doubtful_class", self.doubtful_class)
+            )
         _check_ranges(self)
+        if outside := [code for code in kept if not 0 <= code <= 255]:
+            raise SettingError(f"keep_classes holds {outside[0]}; give codes from 0 to 255.")
+        if not self.classify and (kept or self.doubtful_class is not None):
+            name = "keep_classes" if kept else "doubtful_class"
+            raise SettingError(f"{name} says how to fill classification. Give --classify too.")
 
 
 def _check_ranges(settings: object) -> None:
@@ -137,6 +152,11 @@ def _check_ranges(settings: object) -> None:
         value = getattr(settings, name, None)
         if value is not None and not low <= value <= high:
             raise SettingError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
+
+
+def whole_numbers(name: str, given: object) -> tuple[int, ...]:
+    codes = given if isinstance(given, Iterable) else [] if given is None else [given]
+    return tuple(_whole(name, code) for code in codes)
 
 
 def _whole(name: str, value: object) -> int:
@@ -151,6 +171,8 @@ _RANGES = {
     "epochs": (0.001, 10**6),
     "seed": (0, 2**31 - 1),
     "views": (1, MAX_VIEWS),
+    "doubtful_class": (0, 255),
+    "doubtful_below": (0, 1),
     "holdout": (0.01, 0.5),
     "dropout_rate": (0, 0.9),
     "alpha": (0, 100),
@@ -202,6 +224,8 @@ PRESETS: dict[Preset, dict[str, Any]] = {
 
 def with_preset(preset: Preset | None = None, **given: Any) -> SegmenterSettings:
     """Return a recipe of the paper, or the defaults, changed by the settings that are not None."""
+    for name in given:
+        check_choice("A setting", name, tuple(each.name for each in fields(SegmenterSettings)))
     given = {name: value for name, value in given.items() if value is not None}
     recipe: dict[str, Any] = {}
     if preset is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from pointsure.core.cloud import Fields
 from pointsure.formats.source import Source
 from pointsure.labels.grid import Floats, Rows
-from pointsure.labels.settings import DOUBTFUL_BELOW, Measure
+from pointsure.labels.settings import PredictSettings
 from pointsure.stats.regions import RegionFinder
 
 _BINS = 40
@@ -30,10 +30,10 @@ class LabelHistogram:
 
 
 class LabelTally:
-    def __init__(self, codes: Rows, measure: Measure, source: Source) -> None:
-        self._codes = codes
+    def __init__(self, codes: Rows, asked: PredictSettings, source: Source) -> None:
+        self._codes, self._doubtful_below = codes, asked.doubtful_below
         self._sums = np.zeros((2 + len(_AVERAGED), len(codes)))
-        most = math.log(len(codes)) if measure == "pe" else 1.0
+        most = math.log(len(codes)) if asked.measure == "pe" else 1.0
         self._edges = {name: np.linspace(0, most, _BINS + 1) for name in _AVERAGED}
         self._edges["confidence"] = np.linspace(0, 1, _BINS + 1)
         self._edges["set_size"] = np.linspace(0.5, len(codes) + 0.5, len(codes) + 1)
@@ -43,7 +43,7 @@ class LabelTally:
 
     def add(self, xyz_m: Floats, fields: Fields) -> None:
         number = np.searchsorted(self._codes, fields["label"])
-        doubtful = fields["confidence"] < DOUBTFUL_BELOW
+        doubtful = fields["confidence"] < self._doubtful_below
         for row, weights in enumerate([None, doubtful, *(fields[name] for name in _AVERAGED)]):
             self._sums[row] += np.bincount(number, weights, len(self._codes))
         for name, edges in self._edges.items():

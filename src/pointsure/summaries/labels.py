@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pointsure.formats.units import Frame
+from pointsure.labels.classify import Classified
 from pointsure.labels.evaluation.ablation import AblationArm
 from pointsure.labels.evaluation.audit import SuspectRegion, Swap
 from pointsure.labels.evaluation.scores import Scores
@@ -39,6 +40,7 @@ class PredictSummary(Summary):
     held_out: HeldOutScores
     written: list[Path] = field(default_factory=list)
     """The earliest summaries do not have it."""
+    classified: Classified | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +58,15 @@ class EvaluateSummary(Summary):
 @dataclass(frozen=True)
 class AuditedCloud:
     path: Path
-    output: Path
+    """For a cloud that was no file, its name."""
+    output: Path | None
     labelled_points: int
     suspect_points: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditSummary(Summary):
-    output: Path
+    output: Path | None
     folds: int
     block_m: float | None
     suspect_above: float

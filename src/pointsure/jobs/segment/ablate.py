@@ -34,7 +34,7 @@ def ablate(
     settings = with_preset(**options)
     require_torch(device)
     data = LabelledFiles.find(paths, units, columns)
-    tests = LabelledFiles.find(test_paths or [], units, columns)
+    tests = LabelledFiles.find(test_paths, units, columns) if test_paths else LabelledFiles([])
     if not test_paths and split != "all" and data.is_benchmark(settings.preset):
         tests = data.part("test", "test", settings.preset)
     data = data.part(split, "train", settings.preset)

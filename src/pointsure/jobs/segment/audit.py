@@ -1,18 +1,23 @@
 """Ranking the points and regions of a training set that a person should look at again."""
 
 from dataclasses import asdict, replace
+from functools import partial
+from itertools import zip_longest
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.errors import SettingError
 from pointsure.formats.base.fields import distinct
 from pointsure.formats.datasets import Item
 from pointsure.formats.files import check_output, open_writer, source_of
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.common.run import start_run, to_json
-from pointsure.jobs.segment.data import LabelledFiles
+from pointsure.jobs.common.run import MaybePath, as_path, start_run, to_json
+from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
+from pointsure.jobs.segment.result import AuditResult
 from pointsure.labels.evaluation.audit import (
     SuspectRegion,
     audit_labels,
@@ -23,6 +28,7 @@ from pointsure.labels.nets.sampler import require_torch
 from pointsure.labels.settings import (
     AUDIT_STEPS,
     FOLDS,
+    MAX_FOLDS,
     SUSPECT_ABOVE,
     Device,
     with_preset,
@@ -36,37 +42,49 @@ _MOST_SWAPS = 20
 
 
 def audit(
-    paths: list[Path],
-    folder: Path,
+    clouds: LabelledClouds,
     *,
+    output: MaybePath = None,
     folds: int = FOLDS,
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
+    threads: int | None = None,
     **options: Any,
-) -> AuditSummary:
-    """Mark the suspect labels. The other ``options`` are the settings of a ``Segmenter``."""
+) -> AuditResult[AuditSummary]:
+    """Find wrong labels: each point is judged by a model that never saw its label.
+
+    ``clouds`` are paths, folders or clouds. The result's ``clouds`` are those with ``label_doubt``
+    and ``suggested_label``. Nothing is written unless ``output`` names a folder. The other
+    ``options`` are the settings of a ``Segmenter``.
+    """
+    if not isinstance(folds, Integral) or not 2 <= folds <= MAX_FOLDS:
+        raise SettingError(f"folds is {folds}; give a whole number from 2 to {MAX_FOLDS}.")
     settings = with_preset(**options)
     require_torch(device)
     if settings.minutes is not None:
         settings = replace(settings, minutes=max(settings.minutes / folds, 0.01))
     elif settings.steps is None and settings.epochs is None:
         settings = replace(settings, steps=AUDIT_STEPS)
-    files = LabelledFiles.find(paths, units, columns)
-    with start_run("segment audit", labelled=files.files) as run:
-        run.outputs.add_folder(folder)
-        outputs = _output_paths(files.items, folder)
-        *drafts, table, record = map(
-            run.outputs.add, [*outputs, folder / "regions.csv", folder / "audit.json"]
-        )
-        clouds = list(files.clouds(settings.label_field))
-        data = TrainingSet.of(clouds, settings)
+    files, folder = LabelledFiles.find(clouds, units, columns), as_path(output)
+    with start_run("segment audit", threads, labelled=files.files) as run:
+        outputs = _output_paths(files.items, folder) if folder else []
+        if folder:
+            run.outputs.add_folder(folder)
+            *drafts, table, record = map(
+                run.outputs.add, [*outputs, folder / "regions.csv", folder / "audit.json"]
+            )
+        judged = list(files.clouds(settings.label_field))
+        data = TrainingSet.of(judged, settings)
         fold_of_point, block_m = data.folds(folds)
-        audits = audit_labels(clouds, data, fold_of_point, folds, device)
+        audits = audit_labels(judged, data, fold_of_point, folds, device)
         regions = ranked_regions(audits)
-        for item, found, output, draft in zip(files.items, audits, outputs, drafts, strict=True):
-            _write_cloud(item.read(None), found.fields, output, draft)
-        _write_regions(table, regions)
+        pairs = list(zip(files.items, audits, strict=True))
+        marked = [partial(_marked, item, found.fields) for item, found in pairs]
+        if folder:
+            for cloud, path, draft in zip(marked, outputs, drafts, strict=True):
+                _write_cloud(cloud(), list(audits[0].fields), path, draft)
+            _write_regions(table, regions)
         summary = AuditSummary(
             run=run.record(**asdict(data.settings), folds=folds, units=units),
             output=folder,
@@ -75,14 +93,15 @@ def audit(
             suspect_above=SUSPECT_ABOVE,
             class_names=files.class_names,
             clouds=[
-                AuditedCloud(item.path, output, found.labelled_points, int(found.suspects.sum()))
-                for item, output, found in zip(files.items, outputs, audits, strict=True)
+                AuditedCloud(item.path, path, found.labelled_points, int(found.suspects.sum()))
+                for (item, found), path in zip_longest(pairs, outputs)
             ],
             swaps=commonest_swaps(audits)[:_MOST_SWAPS],
             regions=regions[:MAX_REGIONS],
         )
-        record.write_text(to_json(summary) + "\n", encoding="utf-8")
-        return summary
+        if folder:
+            record.write_text(to_json(summary) + "\n", encoding="utf-8")
+        return AuditResult(summary, [*marked])
 
 
 def _output_paths(items: list[Item], folder: Path) -> list[Path]:
@@ -94,16 +113,22 @@ def _output_paths(items: list[Item], folder: Path) -> list[Path]:
     ]
 
 
-def _write_cloud(cloud: Cloud, found: Fields, output: Path, draft: Path) -> None:
-    """Write every point. Those that are withheld were not judged, and get 0 or NaN."""
+def _marked(item: Item, found: Fields) -> Cloud:
+    """Return every point. Those that are withheld were not judged, and get 0 or NaN."""
+    cloud = item.read(None)
     judged = np.broadcast_to(cloud.fields.get("withheld", 0) == 0, len(cloud))
     new = {name: values.dtype for name, values in found.items()}
     fields = {n: np.full(len(cloud), np.nan if k.kind == "f" else 0, k) for n, k in new.items()}
     for name, values in found.items():
         fields[name][judged] = values
-    check_output(output, source := source_of(cloud), new)
+    return cloud.with_fields(fields)
+
+
+def _write_cloud(cloud: Cloud, names: list[str], output: Path, draft: Path) -> None:
+    source, new = source_of(cloud), {name: cloud.fields[name].dtype for name in names}
+    check_output(output, source, new)
     with open_writer(draft, source, new) as writer:
-        writer.write(cloud.with_fields(fields))
+        writer.write(source.read())
 
 
 def _write_regions(draft: Path, regions: list[SuspectRegion]) -> None:

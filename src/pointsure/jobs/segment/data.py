@@ -1,16 +1,24 @@
 """The labelled clouds of a job: which they are, and reading them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage, tell
 from pointsure.formats.datasets import Item, find_items
+from pointsure.jobs.common.result import Result
 from pointsure.labels.channels import field_names
-from pointsure.labels.codes import missing_labels, without_withheld
+from pointsure.labels.codes import missing_labels, require_cloud, without_withheld
 from pointsure.labels.settings import INPUT_FIELDS, Preset, Split
+
+OneCloud = str | PathLike[str] | Cloud | Result
+LabelledClouds = OneCloud | Iterable[OneCloud]
 
 _TEST_PART = {"s3dis": "Area 5", "npm3d": "Paris.ply", "shapenet": "its test list"}
 
@@ -20,8 +28,20 @@ class LabelledFiles:
     items: list[Item]
 
     @classmethod
-    def find(cls, paths: list[Path], units: str | None, columns: str | None) -> "LabelledFiles":
-        return cls(find_items(paths, units=units, columns=columns))
+    def find(cls, given: LabelledClouds, units: str | None, columns: str | None) -> "LabelledFiles":
+        """Take files, folders and clouds in memory, in their order. A file counts once."""
+        several = isinstance(given, Iterable) and not isinstance(given, str | np.ndarray)
+        listed: list[Any] = [*given] if several else [given]  # type: ignore[misc]
+        items: dict[Path | int, Item] = {}
+        for number, each in enumerate(listed, 1):
+            if isinstance(each, str | PathLike):
+                found = find_items([Path(each)], units=units, columns=columns)
+                items |= {item.path.resolve(): item for item in found}
+            else:
+                items[number] = _in_memory(each, number, units)
+        if not items:
+            raise InputError("No cloud was given. Give a labelled cloud, several, or a folder.")
+        return cls([*items.values()])
 
     def is_benchmark(self, preset: Preset | None) -> bool:
         """Say whether the data lie as that preset's data set does, and so have its split."""
@@ -61,3 +81,16 @@ class LabelledFiles:
                     raise missing_labels(item.read(None), label_field)
                 yield without_withheld(cloud)
                 advance(1)
+
+
+def _in_memory(given: Any, number: int, units: str | None) -> Item:
+    cloud = given.cloud if isinstance(given, Result) else given
+    require_cloud(cloud)
+    if units:
+        raise InputError(
+            f"{cloud.name} is no file, so the option units has no use. "
+            "Give Cloud its horizontal_unit instead."
+        )
+    if cloud.name == Cloud.name:
+        cloud = replace(cloud, name=f"cloud-{number}")
+    return Item(Path(cloud.name), [], lambda _: cloud)

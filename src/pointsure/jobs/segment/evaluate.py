@@ -1,18 +1,22 @@
 """Scoring a segmenter on labelled files, as JSON, tables and plots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import get_args
 
+from pointsure.core.errors import check_choice
 from pointsure.formats.datasets import SHAPENET_PARTS
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.common.run import start_run, to_json
-from pointsure.jobs.segment.data import LabelledFiles
+from pointsure.jobs.common.run import MaybePath, as_path, start_run, to_json
+from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
+from pointsure.jobs.segment.result import LabelResult
+from pointsure.jobs.segment.segmenter import Segmenter
 from pointsure.labels.evaluation import scoring as evaluation
 from pointsure.labels.evaluation.ranking import RANKING_PERCENT
 from pointsure.labels.evaluation.scores import MainScores
-from pointsure.labels.model import LabelModel
-from pointsure.labels.settings import METHODS, Device, Method, Split
+from pointsure.labels.settings import METHODS, Device, Method, Split, whole_numbers
 from pointsure.summaries.labels import EvaluateSummary
 
 _TABLES = ("scores", "classes", "confusion", "precision-recall")
@@ -22,43 +26,54 @@ Row = list[object]
 
 
 def evaluate(
-    paths: list[Path],
-    model_path: Path,
-    folder: Path | None = None,
+    clouds: LabelledClouds,
+    model: str | PathLike[str] | Segmenter,
     *,
-    report: Path | None = None,
-    methods: list[Method] | None = None,
+    output: MaybePath = None,
+    report: MaybePath = None,
+    methods: Method | Iterable[Method] | None = None,
     label_field: str | None = None,
-    ignore: tuple[int, ...] | None = None,
+    ignore: int | Iterable[int] | None = None,
     split: Split | None = None,
     views: int = 1,
     seed: int = 0,
     device: Device = "auto",
     units: str | None = None,
     columns: str | None = None,
-) -> EvaluateSummary:
-    model = LabelModel.load(model_path, device)
-    trained = model.settings
-    ignore = (*trained.ignore, *(ignore or ()))
+    threads: int | None = None,
+) -> LabelResult[EvaluateSummary]:
+    """Score a segmenter on labelled clouds, with its uncertainty methods side by side.
+
+    ``clouds`` are paths, folders or clouds, and ``model`` is a ``Segmenter`` or its file. Nothing
+    is written unless ``output`` names a folder or ``report`` a page.
+    """
+    methods = [methods] if isinstance(methods, str) else list(methods or METHODS)
+    for method in methods:
+        check_choice("A method", method, METHODS)
+    check_choice("split", split or "all", get_args(Split))
+    segmenter = model if isinstance(model, Segmenter) else Segmenter.load(model, device=device)
+    stored = [] if isinstance(model, Segmenter) else [Path(model)]
+    trained, folder = segmenter.settings_, as_path(output)
+    ignore = (*trained.ignore, *whole_numbers("ignore", ignore))
     labels = replace(trained, label_field=label_field or trained.label_field, ignore=ignore)
-    data = LabelledFiles.find(paths, units, columns).part(split, "test", trained.preset)
-    with start_run("segment evaluate", labelled=data.files, model=[model_path]) as run:
+    data = LabelledFiles.find(clouds, units, columns).part(split, "test", trained.preset)
+    with start_run("segment evaluate", threads, labelled=data.files, model=stored) as run:
         drafts: dict[str, Path] = {}
         if folder is not None:
             run.outputs.add_folder(folder)
             names = ["scores.json", *(f"{n}.csv" for n in _TABLES), *(f"{n}.png" for n in _PLOTS)]
             drafts = {name: run.outputs.add(folder / name) for name in names}
-        report_draft = run.report_output(report)
+        report_draft = run.report_output(as_path(report))
         result = evaluation.evaluate(
-            model,
+            segmenter._fitted,
             data.clouds(labels.label_field, "Scoring"),
             labels,
-            methods=[method for method in METHODS if method in (methods or METHODS)],
+            methods=[method for method in METHODS if method in methods],
             views=views,
             seed=seed,
             parts=SHAPENET_PARTS if data.is_benchmark("shapenet") else None,
         )
-        known = data.class_names | model.class_names
+        known = data.class_names | dict(segmenter.class_names)
         summary = EvaluateSummary(
             run=run.record(
                 label_field=labels.label_field,
@@ -79,7 +94,7 @@ def evaluate(
             from pointsure.jobs.report import write_report
 
             write_report(summary, None, report_draft)
-        return summary
+        return LabelResult(summary)
 
 
 def _write(summary: EvaluateSummary, drafts: dict[str, Path]) -> None:

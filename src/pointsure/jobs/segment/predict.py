@@ -1,5 +1,6 @@
 """Labelling a cloud of any size."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from pointsure.summaries.labels import PredictSummary
 
 
 def predict(
-    cloud: Path | Cloud,
+    cloud: Path | Sequence[Path] | Cloud,
     model: Path | LabelModel,
     *,
     output: Path | None = None,
@@ -45,26 +46,30 @@ def predict(
         def summarise(scan: CloudRecord, **entries: Any) -> PredictSummary:
             return PredictSummary(output=output, points=scan.points - scan.withheld, **entries)
 
+        step = LabelPoints(source, model, asked)
         return run_steps(
             run,
             source,
-            [LabelPoints(source, model, asked)],
+            [step],
             summarise,
             settings,
             output=output,
             report=report,
-            largest_class=int(model.classes[-1]) if asked.classify else None,
+            largest_class=step.largest_class,
         )
 
 
-def _one_cloud(cloud: Path | Cloud) -> Input:
+def _one_cloud(cloud: Path | Sequence[Path] | Cloud) -> Input:
     """Also take a room or a shape in the layout of the paper's data sets."""
-    items = find_items([cloud]) if isinstance(cloud, Path) else []
-    if not items:
+    if isinstance(cloud, Cloud):
         return Input.of(cloud, "The cloud")
+    items = find_items([cloud] if isinstance(cloud, Path) else cloud)
     files = tuple(file for item in items for file in item.files)
-    if items[0].layout not in ("s3dis", "shapenet"):
+    if not any(item.layout in ("s3dis", "shapenet") for item in items):
         return Input(files)
     if len(items) > 1:
-        raise InputError(f"{cloud} holds {len(items):,} rooms or shapes. Give one at a time.")
+        raise InputError(
+            f"{len(items):,} clouds were given, but rooms and shapes of the paper's data sets "
+            "are labelled one at a time. Give one."
+        )
     return Input(files, source_of(items[0].read(None)))

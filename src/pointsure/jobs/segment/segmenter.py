@@ -1,14 +1,14 @@
 """``Segmenter``: a label for every point, and how doubtful it is. Torch loads on first use."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from pointsure.core.cloud import WITHHELD, Cloud
-from pointsure.core.errors import InputError, ModelError, check_choice
+from pointsure.core.errors import InputError, ModelError
 from pointsure.jobs.common.run import as_path
 from pointsure.jobs.segment.predict import predict
 from pointsure.jobs.segment.train import fit_clouds
@@ -20,6 +20,7 @@ from pointsure.labels.nets.sampler import require_torch
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
     DEFAULT_METHOD,
+    DOUBTFUL_BELOW,
     Device,
     Measure,
     Method,
@@ -41,9 +42,6 @@ class Segmenter:
     def __init__(
         self, *, preset: Preset | None = None, device: Device = "auto", **settings: Any
     ) -> None:
-        known = [entry.name for entry in fields(SegmenterSettings)]
-        for name in settings:
-            check_choice("A setting", name, tuple(known))
         self._settings, self._device = with_preset(preset, **settings), device
         self.class_names: Mapping[int, str] = {}
         self._trained: LabelModel | None = None
@@ -90,15 +88,23 @@ class Segmenter:
         probabilities: bool = False,
         views: int = 1,
         seed: int = 0,
+        classify: bool = False,
+        keep_classes: int | Iterable[int] = (),
+        doubtful_class: int | None = None,
+        doubtful_below: float = DOUBTFUL_BELOW,
     ) -> Cloud:
         """Return the cloud with ``label``, ``confidence``, ``u_total``, ``u_aleatoric``,
         ``u_epistemic`` and ``set_size``, and with ``p_<code>`` if ``probabilities`` is set.
 
         More ``views`` average over that many placings of the voxel grid: slower, and better.
+        ``classify`` also puts the label in ``classification``, except that ``keep_classes`` stay,
+        and that a confidence under ``doubtful_below`` gives ``doubtful_class`` if that is set.
         """
         require_cloud(cloud)
         # The job is given only what it reads, so that all other fields come back untouched.
         read = [WITHHELD, *field_names(self.training_.inputs), *probability_fields(cloud)]
+        filled = ["classification"] if classify else []
+        read += filled
         result = predict(
             replace(
                 cloud, fields={name: cloud.fields[name] for name in read if name in cloud.fields}
@@ -109,9 +115,13 @@ class Segmenter:
             probabilities=probabilities,
             views=views,
             seed=seed,
+            classify=classify,
+            keep_classes=keep_classes,
+            doubtful_class=doubtful_class,
+            doubtful_below=doubtful_below,
         )
         new = self._fitted.field_types(PredictSettings(probabilities=probabilities))
-        return cloud.with_fields({name: result.cloud.fields[name] for name in new})
+        return cloud.with_fields({name: result.cloud.fields[name] for name in [*new, *filled]})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one zip file, which holds no code."""

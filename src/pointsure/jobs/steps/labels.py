@@ -13,9 +13,10 @@ from pointsure.formats.source import Source
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.common.run import Table
 from pointsure.labels.channels import Peaks, field_names, find_peaks
+from pointsure.labels.classify import Classifier
 from pointsure.labels.model import LabelModel, probability_fields
 from pointsure.labels.scale import tree_spacing_m
-from pointsure.labels.settings import DOUBTFUL_BELOW, PredictSettings
+from pointsure.labels.settings import PredictSettings
 from pointsure.labels.tally import LabelTally
 from pointsure.stats.regions import PLACE_COLUMNS
 
@@ -25,12 +26,15 @@ class LabelPoints(JobStep):
 
     def __init__(self, source: Source, model: LabelModel, asked: PredictSettings) -> None:
         self._model, self._asked = model, asked
-        self._tally = LabelTally(model.classes, asked.measure, source)
+        self._tally = LabelTally(model.classes, asked, source)
         model.sampler.channels.require(source.template)
         self.reads = field_names(model.training.inputs)
-        self.writes = model.field_types(asked) | (
-            {"classification": np.dtype(np.uint8)} if asked.classify else {}
-        )
+        self.writes = model.field_types(asked)
+        self._classifier, self.largest_class = None, None
+        if asked.classify:
+            self._classifier = Classifier(source.template, model.classes, asked)
+            self.largest_class = self._classifier.largest_class
+            self.writes["classification"] = np.dtype(np.uint8)
         self.outdates = probability_fields(source.template)
         self.tables = {"regions": self._table}
         self.settings = vars(asked) | {"model": model.settings}
@@ -51,18 +55,21 @@ class LabelPoints(JobStep):
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         self._tally.add(chunk.xyz_m, found)
-        return found | {"classification": found["label"]}
+        if self._classifier:
+            return found | {"classification": self._classifier.classification(chunk, found)}
+        return found
 
     def summary(self) -> dict[str, Any]:
         return {
             "method": self._asked.method,
             "measure": self._asked.measure,
-            "doubtful_below": DOUBTFUL_BELOW,
+            "doubtful_below": self._asked.doubtful_below,
             "class_names": self._model.class_names,
             "overall": self._tally.overall(),
             "classes": self._tally.classes(),
             "histograms": self._tally.histograms(),
             "regions": self._tally.doubts.regions(),
+            "classified": self._classifier and self._classifier.record(),
             "held_out": self._model.training.held_out,
         }
 

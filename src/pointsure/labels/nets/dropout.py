@@ -25,9 +25,6 @@ class DropoutMasks:
     draw: int
     rate: float
 
-    def select(self, rows: slice | Rows) -> "DropoutMasks":
-        return DropoutMasks(self.keys[rows], self.draw, self.rate)
-
     def starts(self, layer: int) -> Rows:
         """Return where each point's mask starts in ``mask_factors``."""
         salt = _mixed(np.array([self.draw * 64 + layer + 1]))[0]

@@ -52,6 +52,13 @@ def predicted(summary: PredictSummary) -> Iterator[str]:
         f"(confidence under {summary.doubtful_below:g})."
     )
     yield entry("Frame", summary.frame.statement)
+    if done := summary.classified:
+        parts = [f"{done.labelled_points:,} points got their label"]
+        if done.kept_classes:
+            parts += [f"{done.kept_points:,} kept {', '.join(map(str, done.kept_classes))}"]
+        if done.doubtful_class is not None:
+            parts += [f"{done.doubtful_points:,} were doubtful and got {done.doubtful_class}"]
+        yield entry("Classes", "; ".join(parts))
     named = [(_name(summary, code), figures) for code, figures in summary.classes.items()]
     rows = [
         [
@@ -136,7 +143,8 @@ def audited(summary: AuditSummary) -> Iterator[str]:
             for r in summary.regions[: 2 * _SHOWN]
         ]
         yield from ["", *table([["Look first in", "Points", "Given", "Suggested", *"xyz"], *rows])]
-    yield from ["", f"Wrote the clouds, with label_doubt, and regions.csv in {summary.output}"]
+    if summary.output is not None:
+        yield from ["", f"Wrote the clouds, with label_doubt, and regions.csv in {summary.output}"]
 
 
 def ablated(summary: AblateSummary) -> Iterator[str]:

@@ -101,9 +101,7 @@ class VoxelPredictor:
         def label(own: Rows, given: Rows) -> None:
             part = [each if len(given) == count else each[given] for each in (voxels, means)]
             pyramid, features = build_pyramid(part[0], part[1], self.voxel_m)
-            stem = _by_rows(self.stem, features)
-            del features
-            sums, local = self._encode(stem, pyramid.levels), np.full(count, -1)
+            sums, local = self._encode(features, pyramid.levels), np.full(count, -1)
             local[own] = np.searchsorted(given, own)
 
             def decode(start: int, stop: int) -> None:
@@ -112,7 +110,7 @@ class VoxelPredictor:
                     return
                 at_m, places, rows = xyz_m[start:stop].take(rows, 0), places[rows], rows + start
                 x = pyramid.point_inputs(places, at_m / self.voxel_m, channels.take(rows, 0))
-                x = np.concatenate([stem.take(places, 0), x], axis=1)
+                x = np.concatenate([self.stem(features.take(places, 0)), x], axis=1)
                 cell, each = pyramid.levels[0].parent.take(places), passes.masks(point_keys(at_m))
                 visit(rows, (self._decode(x, (sums, cell), masks) for masks in each))
 
@@ -122,10 +120,10 @@ class VoxelPredictor:
             label(own, given)
 
     def _encode(self, x: Singles, levels: list[PyramidLevel]) -> Singles:
-        """Return the finest cells' part of the decoder's first layer, from the voxels' stem."""
-        skips = []
+        """Return the finest cells' part of the decoder's first layer, from the voxels' features."""
+        skips: list[Singles] = []
         for down, blocks, level in zip(self.down, self.blocks, levels, strict=True):
-            x = _pooled(down, x, level)
+            x = _pooled(down, x, level, None if skips else self.stem)
             for block in blocks:
                 block.apply(x, level)
             skips.append(x)
@@ -152,17 +150,19 @@ def _by_rows(layer: DenseLayer, x: Singles) -> Singles:
     return out
 
 
-def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel) -> Singles:
-    """Apply a layer to the finer cells, and average them over their parents."""
-    order, ends = (
-        np.argsort(level.parent, kind="stable"),
-        np.r_[0, np.bincount(level.parent).cumsum()],
-    )
+def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel, stem: DenseLayer | None) -> Singles:
+    """Apply a layer to the finer cells, and average them over their parents.
+
+    The ``stem`` comes first. To run it here and again for points costs less than to store it.
+    """
+    order = np.argsort(level.parent, kind="stable")
+    ends = np.r_[0, np.bincount(level.parent).cumsum()]
     out = np.empty((len(level.centres), layer.outputs), np.float32)
 
     def step(start: int, stop: int) -> None:
         rows = order[ends[start] : ends[stop]]
-        found = layer(x.take(rows, 0), level.links(rows))
+        own = x.take(rows, 0)
+        found = layer(stem(own) if stem else own, level.links(rows))
         out[start:stop] = cell_means(found, level.parent.take(rows) - start, stop - start)
 
     run_in_chunks(step, len(out), _CELLS)
