@@ -1,14 +1,26 @@
-"""The speed of labelling, on a simulated hall: NSA beside MC dropout, and file to file."""
+"""The speed of labelling, on a simulated hall: NSA beside MC dropout, and file to file.
 
+``POINTSURE_BASELINE`` may name the Python of an older checkout, which then runs beside this one.
+``--points 500000 --files-only`` takes about a minute.
+"""
+
+import argparse
+import os
+import subprocess
+import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import laspy
+import numpy as np
 
 import pointsure
 from benchmarks.common import best_of, show, spawn
 from pointsure.simulate.hall import Hall
 
-BAY_POINTS = 500_000
+BAY_POINTS, POINTS = 500_000, 4_000_000
+BASELINE = os.environ.get("POINTSURE_BASELINE")
 
 
 def one_pass_against_ten():
@@ -22,24 +34,87 @@ def one_pass_against_ten():
         yield [backbone, *(f"{each:.2f}" for each in seconds), f"{seconds[2] / seconds[1]:.1f}x"]
 
 
-def file_to_file(folder):
-    model, scan = folder / "hall.zip", folder / "scan.laz"
-    pointsure.Segmenter(steps=2).fit(Hall(0).scan(BAY_POINTS)).save(model)
-    arguments = ["segment", "predict", scan, "--model", model, "-o", folder / "out.laz"]
-    for bays in (2, 8):
-        points = BAY_POINTS * bays
-        pointsure.write(Hall(1, bays).scan(points), scan)
-        best = min((spawn(*arguments) for _ in range(2)), key=lambda usage: usage.seconds)
-        rate = points / best.seconds
-        yield [f"{points:,}", f"{best.seconds:.1f}", f"{rate:,.0f}", f"{best.gigabytes:.1f}"]
+def simulate(path, points):
+    """The density is the same at every size. ``classification`` holds the truth."""
+    header = laspy.LasHeader(point_format=6)
+    header.scales = [0.0001] * 3
+    with laspy.open(path, "w", header=header) as file:
+        for chunk in Hall(1, max(round(points / BAY_POINTS), 1)).scan_chunks(points, BAY_POINTS):
+            records = laspy.ScaleAwarePointRecord.zeros(len(chunk), header=header)
+            records.x, records.y, records.z = chunk.xyz.T
+            for name in ("intensity", "gps_time", "point_source_id", "classification"):
+                records[name] = chunk.fields[name]
+            file.write_points(records)
 
 
-def main():
-    header = ["Backbone", "Softmax (s)", "NSA (s)", "MC, 10 whole passes (s)", "MC over NSA"]
-    show(header, one_pass_against_ten())
+def copy(path, other):
+    """The limit of a job from file to file: laspy, with parallel lazrs, copying its output."""
+    codec = {"laz_backend": laspy.LazBackend.LazrsParallel}
+    with (
+        laspy.open(path, **codec) as reader,
+        laspy.open(other, "w", header=reader.header, **codec) as writer,
+    ):
+        for records in reader.chunk_iterator(2_000_000):
+            writer.write_points(records)
+
+
+def miou(path):
+    counts = np.zeros((256, 256))
+    with laspy.open(path) as reader:
+        for records in reader.chunk_iterator(2_000_000):
+            np.add.at(counts, (np.array(records.classification), np.array(records.label)), 1)
+    right, true = counts.diagonal(), counts.sum(1)
+    return 100 * np.mean(right[true > 0] / (true + counts.sum(0) - right)[true > 0])
+
+
+def baseline_seconds(folder, *arguments):
+    command, start = [BASELINE, "-m", "pointsure", *map(str, arguments)], time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def file_to_file(folder, points):
+    """The baseline is left out of a run of over five million points, which takes it minutes."""
+    model, scan, output = folder / "hall.zip", folder / "scan.laz", folder / "out.laz"
+    pointsure.Segmenter(steps=60).fit(Hall(0).scan(BAY_POINTS)).save(model)
+    arguments = ["segment", "predict", scan, "--model", model, "-o", output]
+    simulate(scan, 20_000)  # Each checkout compiles its kernels before the clock starts.
+    spawn(*arguments)
+    if BASELINE:
+        baseline_seconds(folder, *arguments)
+    first = None
+    for size in (points, 10 * points):
+        simulate(scan, size)
+        usage, older = spawn(*arguments), ["", "", ""]
+        first, score = first or usage.seconds, miou(output)
+        (copy_seconds,) = best_of(1, partial(copy, output, folder / "copy.laz"))
+        if BASELINE and size <= 5_000_000:
+            seconds = baseline_seconds(folder, *arguments)
+            older = [f"{seconds:.1f}", f"{seconds / usage.seconds:.1f}x", f"{miou(output):.2f}"]
+        yield [
+            f"{size:,}",
+            f"{usage.seconds:.1f}",
+            f"{usage.seconds / first:.1f}x",
+            f"{usage.gigabytes:.2f}",
+            f"{score:.2f}",
+            f"{copy_seconds:.1f}",
+            f"{usage.seconds / copy_seconds:.1f}x",
+            *older,
+        ]
+
+
+def main(points=POINTS, files_only=False):
+    if not files_only:
+        header = ["Backbone", "Softmax (s)", "NSA (s)", "MC, 10 passes (s)", "MC over NSA"]
+        show(header, one_pass_against_ten())
+    header = ["Points", "Seconds", "Over the first row", "Peak GB", "mIoU", "The copy (s)"]
+    header += ["Over the copy", "Baseline (s)", "Speed-up", "Baseline's mIoU"]
     with TemporaryDirectory() as folder:
-        show(["Points", "Seconds", "Points a second", "Peak GB"], file_to_file(Path(folder)))
+        show(header, file_to_file(Path(folder), points))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--points", type=int, default=POINTS, help="it also runs ten times as many")
+    parser.add_argument("--files-only", action="store_true", help="leave out the first table")
+    main(**vars(parser.parse_args()))

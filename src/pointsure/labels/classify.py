@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
+from pointsure.core.tally import Tally
 from pointsure.labels.codes import code_type, field_list
 from pointsure.labels.grid import Rows
 from pointsure.labels.settings import PredictSettings
@@ -24,7 +25,9 @@ class Classified:
     doubtful_points: int
 
 
-class Classifier:
+class Classifier(Tally):
+    summed = ("_kept", "_doubtful", "_points")
+
     def __init__(self, template: Cloud, codes: Rows, asked: PredictSettings) -> None:
         if code_type(codes) is not np.uint8:
             raise InputError(

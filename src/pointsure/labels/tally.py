@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.core.cloud import Fields
+from pointsure.core.tally import Tally
 from pointsure.formats.source import Source
 from pointsure.labels.grid import Floats, Rows
 from pointsure.labels.settings import PredictSettings
@@ -29,7 +30,9 @@ class LabelHistogram:
     counts: list[int]
 
 
-class LabelTally:
+class LabelTally(Tally):
+    summed = ("_sums", "_counts", "doubts")
+
     def __init__(self, codes: Rows, asked: PredictSettings, source: Source) -> None:
         self._codes, self._doubtful_below = codes, asked.doubtful_below
         self._sums = np.zeros((2 + len(_AVERAGED), len(codes)))

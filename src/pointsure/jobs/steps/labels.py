@@ -23,6 +23,7 @@ from pointsure.stats.regions import PLACE_COLUMNS
 
 class LabelPoints(JobStep):
     keeps_skipped = ("classification",)
+    finish_needs, summed = (), ("_tally", "_classifier")
 
     def __init__(self, source: Source, model: LabelModel, asked: PredictSettings) -> None:
         self._model, self._asked = model, asked
