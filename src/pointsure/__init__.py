@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pointsure.jobs.distance import distance
     from pointsure.jobs.error_model import ErrorModel
     from pointsure.jobs.register import register
+    from pointsure.jobs.segment.audit import audit
+    from pointsure.jobs.segment.evaluate import evaluate
     from pointsure.jobs.segment.segmenter import Segmenter
     from pointsure.jobs.validate import validate
     from pointsure.labels.training.loss import guided_loss
@@ -38,6 +40,8 @@ _HOMES = {
     "distance": "jobs.distance",
     "register": "jobs.register",
     "validate": "jobs.validate",
+    "audit": "jobs.segment.audit",
+    "evaluate": "jobs.segment.evaluate",
     "Segmenter": "jobs.segment.segmenter",
     "compute_features": "spatial.features",
     "guided_loss": "labels.training.loss",
@@ -58,9 +62,11 @@ __all__ = [
     "__version__",
     "adjust",
     "assess",
+    "audit",
     "change",
     "compute_features",
     "distance",
+    "evaluate",
     "guided_loss",
     "nsa_aggregate",
     "read",
