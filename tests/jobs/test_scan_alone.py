@@ -73,7 +73,10 @@ def test_files_are_passes_in_tiles_as_in_memory(doubled, tmp_path):
     assert whole.summary.passes.drift_rms_mm == pytest.approx(20, 0.05)
     for name in ("noise_mm", "drift_mm", "error_p95_mm"):
         np.testing.assert_array_equal(whole.cloud.fields[name], tiled.cloud.fields[name])
-    assert pointsure.adjust(paths).cloud.fields["moved_mm"].mean() == pytest.approx(20, 0.05)
+    run("adjust", *paths, "-o", f"{tmp_path}/mended/")
+    for path, move_m in zip(paths, 0.02 * rooms.TETRAHEDRON, strict=True):
+        mended = pointsure.read(tmp_path / "mended" / path.name)
+        assert abs(mended.xyz + move_m - pointsure.read(path).xyz).max() < 0.001
 
 
 @pytest.mark.parametrize("kind", ["bare", "tiles", "constant", "one sweep"])
@@ -168,6 +171,17 @@ def test_stations_tell_a_slab_from_a_doubled_floor_and_move_with_their_points():
     assert floor.summary.passes.source == "stations"
     heights_m = [station.pose[2, 3] for station in floor.cloud.stations]
     assert heights_m == pytest.approx([1.51, 1.49], abs=3e-4)
+
+
+def test_stations_in_files_of_their_own_are_mended(doubled, tmp_path):
+    for number in range(1, 5):
+        own = Cloud(doubled.xyz[doubled.fields[ID] == number], {}, None, "m", "m")
+        pointsure.write(standing_at(own, [number, 2, 1.5]), tmp_path / f"{number}.e57")
+    result = pointsure.adjust(tmp_path)
+    assert result.summary.passes.source == "stations"
+    stood_m = np.array([[number, 2, 1.5] for number in range(1, 5)])
+    found_m = [station.pose[:3, 3] for station in result.cloud.stations]
+    np.testing.assert_allclose(found_m, stood_m - 0.02 * rooms.TETRAHEDRON, atol=3e-4)
 
 
 def test_a_door_and_a_partition_are_not_drift():

@@ -11,10 +11,11 @@ from pointsure.acceptance.tally import RESULT_FIELDS
 from pointsure.align.passes.analysis import Analysis
 from pointsure.align.passes.describing import CORRECTION_COLUMNS
 from pointsure.align.passes.points import PassModel
-from pointsure.core.cloud import NORMALS, STATION, Cloud, Fields, Station
-from pointsure.core.transforms import Matrix, transformed
+from pointsure.core.cloud import FILE, STATION, Cloud, Station
+from pointsure.core.transforms import Matrix
 from pointsure.engine.runner import Engine
 from pointsure.formats.base.reader import Reader
+from pointsure.formats.moved import moved_source
 from pointsure.formats.source import Source
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
@@ -22,7 +23,7 @@ from pointsure.jobs.common.pipeline import JobStep, run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, Table, as_path, start_run
 from pointsure.jobs.steps.control_points import FitControl
-from pointsure.jobs.steps.passes import OWN_FIELDS, chunks_with_files, find_passes, offer_of
+from pointsure.jobs.steps.passes import OWN_FIELDS, find_passes, offer_of
 from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
 from pointsure.spatial.tree import Floats
 from pointsure.summaries.adjustment import AdjustSummary
@@ -79,43 +80,64 @@ def mended(scan: Source, analysis: Analysis, then_m: Matrix | None = None) -> So
 
     ``then_m`` is a rigid motion of the whole scan, which follows those of the passes.
     """
-    return Source([], [_MendedReader(scan, analysis.model, then_m)])
+    model = analysis.model if analysis.record.moves else None
+    readers = [_MendedReader(scan, n, model, then_m) for n in range(len(scan.readers))]
+    source = Source(scan.paths, list(readers), scan._units)
+    if model is None and then_m is None:
+        return source
+    # This also gives a LAS file steps so fine that rounding does not undo the moves.
+    middle_m = (
+        model.origin_m if model else np.median(next(filter(len, scan.chunks(9999, ()))).xyz_m, 0)
+    )
+    return moved_source(source, np.eye(4) if then_m is None else then_m, scan.template, middle_m)
 
 
 class _MendedReader(Reader):
-    def __init__(self, scan: Source, model: PassModel | None, then_m: Matrix | None) -> None:
-        self._scan, self._model, self._then_m = scan, model, then_m
-        self.format, self.point_count, self.dropped = "memory", scan.point_count, scan.dropped
-        new = {MOVED: np.empty(0, np.float32)}
-        stations = tuple(map(self._moved_station, scan.template.stations))
-        self.template = replace(scan.template.with_fields(new), stations=stations)
+    """One of the files, with its passes moved. ``then_m`` only counts towards ``moved_mm``."""
+
+    def __init__(
+        self, scan: Source, number: int, model: PassModel | None, then_m: Matrix | None
+    ) -> None:
+        self._scan, self._number, self._model, self._then_m = scan, number, model, then_m
+        self._reader = reader = scan.readers[number]
+        self.format, self.point_count, self.dropped = (
+            reader.format,
+            reader.point_count,
+            reader.dropped,
+        )
+        stations = tuple(map(self._moved_station, reader.template.stations))
+        template = reader.template.with_fields({MOVED: np.empty(0, np.float32)})
+        self.template = replace(template, stations=stations)
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
-        model = self._model
-        needed = {*fields, *NORMALS, *(model.fields if model else ())}
-        for chunk in chunks_with_files(self._scan, needed, size):
-            moves_m = self._moves_m(model, chunk.xyz_m, chunk.fields)
+        needed = {*fields, *(self._model.fields if self._model else ())}
+        factors = self._scan.template.metres_per_unit
+        for chunk in self._reader.chunks(size, needed & self._reader.template.fields.keys()):
+            xyz = chunk.xyz + self._moves(chunk)
+            moves_m = (xyz - chunk.xyz) * factors
+            if (then_m := self._then_m) is not None:
+                moves_m += (xyz * factors) @ (then_m[:3, :3] - np.eye(3)).T + then_m[:3, 3]
             moved_mm = 1000 * np.sqrt(np.einsum("ij,ij->i", moves_m, moves_m), dtype=np.float32)
-            turned = chunk if self._then_m is None else transformed(chunk, self._then_m)
-            found = turned.fields | {MOVED: moved_mm}
-            xyz = chunk.xyz + moves_m / chunk.metres_per_unit
+            found = chunk.fields | {MOVED: moved_mm}
             yield replace(self.template, xyz=xyz, fields={name: found[name] for name in fields})
 
-    def _moves_m(self, model: PassModel | None, xyz_m: Floats, fields: Fields) -> Floats:
-        moves_m = model.moves_m(xyz_m, fields) if model else np.zeros_like(xyz_m)
-        if (then_m := self._then_m) is None:
-            return moves_m
-        return (xyz_m + moves_m) @ then_m[:3, :3].T + then_m[:3, 3] - xyz_m
+    def _moves(self, chunk: Cloud) -> Floats:
+        """In the file's own units. The model knows stations by their numbers in the whole scan."""
+        if self._model is None:
+            return np.zeros_like(chunk.xyz)
+        part = self._scan._as_part(chunk.with_fields({}), self._number, self._model.fields)
+        fields = part.fields | {FILE: np.full(len(chunk), self._number)}
+        return self._model.moves_m(part.xyz_m, fields) / part.metres_per_unit
 
     def _moved_station(self, station: Station) -> Station:
         """A station moves with its points, so that they keep their ranges and angles."""
-        model = self._model if self._model and self._model.fields == [STATION] else None
-        if station.pose is None or (model is None and self._then_m is None):
+        if station.pose is None or not self._model or self._model.fields not in ([STATION], [FILE]):
             return station
-        factors = self._scan.template.metres_per_unit
         corners = station.pose[:3, 3] + np.r_[np.zeros((1, 3)), station.pose[:3, :3].T]
-        numbers = {STATION: np.full(4, station.number)}
-        corners += self._moves_m(model, corners * factors, numbers) / factors
+        numbered = STATION in self._reader.template.fields
+        corners += self._moves(
+            Cloud(corners, {STATION: np.full(4, station.number)} if numbered else {})
+        )
         pose = np.eye(4)
         pose[:3] = np.c_[(corners[1:] - corners[0]).T, corners[0]]
         return replace(station, pose=pose)

@@ -189,10 +189,13 @@ class Drift:
         """Cut where the adjustment closed the widest gap: in a wall, unless a floor is worse."""
         found, planes = self.comparison, self.comparison.ties.planes
         closed_m = abs(found.before_m) - 3 * (abs(found.after_m) + found.sigma_m)
-        closed_m *= np.where(abs(planes.normal[found.ties.gaps.plane, 2]) < 0.5, 1, 0.5)
         if closed_m.max() <= 0:
             return None
-        tie = closed_m.argmax()
+        # Two sheets show only where the gap is wide beside their own thickness.
+        closed_m /= planes.noise_m.clip(self.points.noise_m)[found.ties.gaps.plane]
+        tie = (
+            closed_m * np.where(abs(planes.normal[found.ties.gaps.plane, 2]) < 0.5, 2, 1)
+        ).argmax()
         plane, gap_m = found.ties.gaps.plane[tie], abs(found.before_m[tie])
         normal, centre_m, size_m = (
             planes.normal[plane],
