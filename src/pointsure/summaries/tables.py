@@ -39,6 +39,7 @@ class _Tables:
     def __init__(self) -> None:
         self.rows: dict[str, list[Row]] = defaultdict(list)
         self.columns: dict[str, dict[str, None]] = defaultdict(dict)
+        self._listed: set[tuple[str, ...]] = set()
 
     def walk(
         self, record: Any, entries: Mapping[Any, Any], path: tuple[str, ...], keys: Row | None
@@ -47,12 +48,12 @@ class _Tables:
 
         ``keys`` are the first cells of the row that the record is in, if it is in one.
         """
-        series = {}
+        series, type_ = {}, record.__class__
         for name, value in entries.items():
             here = (*path, str(name))
             value = value.tolist() if hasattr(value, "tolist") else value
-            if value is None and keys and _record_type(record.__class__, name):
-                continue
+            if value is None and keys and (name in _VECTORS or _record_type(type_, name)):
+                continue  # Its columns come from the rows that have it.
             if _is_record(value) or (isinstance(value, dict) and here[:2] == ("run", "settings")):
                 yield from self.walk(value, _entries(value), here, keys)
             elif not isinstance(value, list | tuple | dict):
@@ -74,6 +75,7 @@ class _Tables:
 
     def _add_rows(self, path: tuple[str, ...], keys: Row | None, key: str, items: Any) -> None:
         key = f"{path[-1]}_{key}" if keys and key in keys else key
+        self._listed.add(path)
         for label, item in items.items():
             own = (keys or {}) | {key: plain(label)}
             if _is_record(item) or isinstance(item, dict):
@@ -96,8 +98,9 @@ class _Tables:
                 series["counts"] = [record.below, *series["counts"], record.above]
             series = {f"from{unit}": edges[:-1], f"to{unit}": edges[1:]} | series
         lengths = {len(values) for values in series.values()}
-        if len(series) > 1 and len(lengths) == 1 and lengths.pop() > 3:
-            table = (*path, "bins") if keys and path[-1] != "histogram" else path
+        if len(series) > 1 and len(lengths) == 1 and (lengths.pop() > 3 or "counts" in series):
+            # The record may itself be a row, of the table that has this path.
+            table = (*path, "values") if path in self._listed or not path else path
             for cells in zip(*series.values(), strict=True):
                 self._add(table, (keys or {}) | dict(zip(series, cells, strict=True)))
             return
