@@ -108,19 +108,30 @@ class _Tables:
             if all(isinstance(value, str) for value in values):
                 yield (*path, name), "; ".join(values)
             else:
-                yield from (((*path, name, str(n)), value) for n, value in enumerate(values, 1))
+                labels = (
+                    ["low", "high"]
+                    if "interval" in name and len(values) == 2
+                    else range(1, len(values) + 1)
+                )
+                for label, value in zip(labels, values, strict=True):
+                    yield (*path, name, str(label)), value
 
     def _add_empty(self, path: tuple[str, ...], keys: Row | None, record: Any) -> None:
         """A list of no records is still a table, so that no regions is not taken for no table."""
         if not keys and (row := _record_type(record.__class__, path[-1])):
             patterns = ["number", *(_VECTORS.get(each.name, each.name) for each in fields(row))]
-            self.columns[".".join(path)] = {
+            self.columns[_table_name(path)] = {
                 p.format(axis): None for p in patterns for axis in "xyz"
             }
 
     def _add(self, path: tuple[str, ...], row: Row) -> None:
-        self.rows[name := ".".join(path)].append(row)
+        self.rows[name := _table_name(path)].append(row)
         self.columns[name] |= dict.fromkeys(row)
+
+
+def _table_name(path: tuple[str, ...]) -> str:
+    """A word is not said twice: ``check_points.points`` is ``check_points``."""
+    return ".".join(name for n, name in enumerate(path) if not (n and path[n - 1].endswith(name)))
 
 
 @cache
