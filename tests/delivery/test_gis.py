@@ -74,6 +74,18 @@ def test_a_run_in_tiles_gives_the_same_raster_and_keeps_all_fields_in_python(fol
     assert "c2c_mm" not in pointsure.read(tmp_path / "o.laz")
 
 
+def test_a_folder_of_outputs_has_one_raster(folder, tmp_path):
+    scan, tiles = pointsure.read(folder / "scan.laz"), [tmp_path / "a.laz", tmp_path / "b.laz"]
+    pointsure.write(scan.select(slice(2500)), tiles[0])
+    pointsure.write(scan.select(slice(2500, None)), tiles[1])
+    job = [*tiles, "--reference", folder / "reference.laz", "--tolerance-mm", 30]
+    run("distance", *job, "-o", tmp_path / "out", *deliveries(tmp_path / "out"), code=1)
+    run("export", tmp_path / "out", *deliveries(tmp_path))
+    for place in tmp_path, tmp_path / "out":
+        assert np.allclose(read_raster(place / "e.tif")[0], read_raster(folder / "e.tif")[0])
+        assert [each["points"] for each in read_layer(place / "e.gpkg", "regions")] == [400]
+
+
 def test_gdal_finds_the_raster_and_the_regions_in_their_place(folder):
     info = gdal("gdalinfo", "-json", folder / "e.tif")
     assert info["stac"]["proj:epsg"] == 2154

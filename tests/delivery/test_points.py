@@ -1,5 +1,6 @@
 """Choosing fields and points, and converting."""
 
+import laspy
 import numpy as np
 import pytest
 from support import plane, refusal, run, run_json
@@ -93,8 +94,36 @@ def test_a_result_writes_the_chosen_fields(tmp_path):
     scan = pointsure.Cloud(
         plane(30) + np.random.default_rng(0).normal(0, 0.001, (900, 3)), {"own": np.ones(900)}
     )
-    pointsure.distance(scan, plane(30), fields="input,c2c_mm").write(tmp_path / "o.ply")
+    result = pointsure.distance(scan, plane(30), fields="input,c2c_mm")
+    result.write(tmp_path / "o.ply")
     assert list(pointsure.read(tmp_path / "o.ply").fields) == ["own", "c2c_mm"]
+    result.write(tmp_path / "o.ply", fields=["unmatched"])
+    assert list(pointsure.read(tmp_path / "o.ply").fields) == ["unmatched"]
+    report = ["report", tmp_path / "o.ply", "-o", tmp_path / "r.html"]
+    assert "without --fields" in refusal(*report, folder=tmp_path)
+
+
+@pytest.mark.parametrize(("before", "after"), [(3, 1), (2, 0), (8, 6)])
+def test_las_has_no_place_for_a_colour_that_is_left_out(tmp_path, before, after):
+    las = laspy.create(point_format=before)
+    las.xyz, las.red = np.eye(3), [1, 2, 3]
+    las.write(tmp_path / "i.las")
+    dropped = "red,green,blue" + ",nir" * (before == 8)
+    run("filter", tmp_path / "i.las", "-o", tmp_path / "o.las", "--drop-fields", dropped)
+    assert laspy.read(tmp_path / "o.las").point_format.id == after
+
+
+def test_filter_fills_a_folder_once(source, tmp_path):
+    """One tile has a field that the other lacks, and one keeps no point."""
+    cloud, tiles = pointsure.read(source), [tmp_path / "a.laz", tmp_path / "b.laz"]
+    pointsure.write(cloud.select([0, 1]), tiles[0])
+    pointsure.write(cloud.select([2, 4]).with_fields({"own": np.ones(2)}), tiles[1])
+    job = ["filter", *tiles, "-o", tmp_path / "out", "--fields", "standard,c2c_mm", "--where"]
+    assert run_json(*job, "c2c_mm > 20")["kept"] == 1
+    first, second = (pointsure.read(tmp_path / "out" / each.name) for each in tiles)
+    assert (len(first), second["x"].tolist(), "own" in second) == (0, [4], False)
+    assert "Nothing has changed" in run(*job, "c2c_mm > 20").stderr
+    assert run_json(*job, "c2c_mm > 1")["kept"] == 3
 
 
 def test_a_cloud_gives_its_fields_by_name():

@@ -9,24 +9,27 @@ from pointsure.core.errors import InputError
 from pointsure.formats.files import list_clouds, open_cloud, require_points
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.run import start_run, summary_path
-from pointsure.jobs.common.summaries import load_summary
+from pointsure.jobs.common.summaries import load_summary, output_files
 from pointsure.jobs.delivery.deliverer import Deliverer
 from pointsure.summaries.files import ExportSummary
 from pointsure.summaries.inputs import CloudRecord
 
 
 def export(cloud: Sequence[Path], *, threads: int | None = None, **options: Any) -> ExportSummary:
-    settings, files = Options.of(options), list_clouds(cloud)
+    settings, output = Options.of(options), Path(cloud[0])
     delivery, reading = settings.delivery, settings.reading
-    if not (delivery.raster or delivery.geopackage or delivery.tables):
+    needs_summary = bool(delivery.geopackage or delivery.tables)
+    if not (delivery.raster or needs_summary):
         raise InputError("Say what to write: --raster, --geopackage or --tables.")
-    saved = [path for path in map(summary_path, files) if path.is_file()]
+    if needs_summary and len(cloud) > 1:
+        raise InputError("--geopackage and --tables describe one run. Give its output alone.")
+    saved = [summary_path(output)] * (len(cloud) == 1 and summary_path(output).is_file())
+    files = output_files(output) if saved else list_clouds(cloud)
     with start_run("export", threads, cloud=files, summary=saved) as run:
         earlier = None
-        with suppress(*() if delivery.geopackage or delivery.tables else [InputError]):
-            if len(files) > 1:
-                raise InputError("--geopackage and --tables describe one run. Give one output.")
-            earlier = load_summary(files[0], run.inputs[0].sha256)
+        if needs_summary or saved:
+            with suppress(*() if needs_summary else [InputError]):
+                earlier = load_summary(output, run.inputs[0].sha256)
         # PLY, PCD and CSV files do not keep their units, but the summary does.
         frame = getattr(earlier, "frame", None)
         units = reading.units or (frame and f"{frame.horizontal_unit},{frame.vertical_unit}")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +13,16 @@ from pointsure.acceptance.conformity import deciding_mm
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
-from pointsure.core.notices import stage, warn
-from pointsure.core.threads import prefetch
-from pointsure.formats.files import check_output, list_clouds, open_cloud, open_writer
+from pointsure.core.notices import warn
+from pointsure.formats.files import list_clouds, open_cloud
+from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.options import Options
+from pointsure.jobs.common.repeats import finished_before
 from pointsure.jobs.common.run import start_run
 from pointsure.jobs.conditions import Condition
 from pointsure.jobs.delivery.deliverer import Deliverer
 from pointsure.summaries.files import FilterSummary
 from pointsure.summaries.inputs import CloudRecord
-
-_CHUNK_POINTS = 500_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,18 +51,13 @@ def filter_points(
 ) -> FilterSummary:
     files, reading = list_clouds(paths), options.reading
     with start_run("filter", cloud=files) as run:
-        draft = run.main_output(output)
         source = open_cloud(files, units=reading.units, columns=reading.columns)
-        chooser = _Chooser(source.template, rules)
+        chooser, destination = _Chooser(source.template, rules), Destination(run, output, source)
         deliverer = Deliverer(run, options.delivery, source, {})
-        check_output(output, *deliverer.narrowed(source, {}))
-        with (
-            stage("Filtering", source.point_count) as advance,
-            open_writer(draft, *deliverer.narrowed(source, {})) as writer,
-        ):
-            for chunk in prefetch(source.chunks(_CHUNK_POINTS)):
-                writer.write(chooser.choose(chunk))
-                advance(len(chunk))
+        destination.check(source, {}, deliverer.narrowed)
+        if earlier := finished_before(run, output, rules, options):
+            return cast(FilterSummary, earlier)
+        destination.write(source, source, {}, deliverer.narrowed, choose=chooser.choose)
 
         def kept_again(size: int, _: Collection[str]) -> Iterator[Cloud]:
             return map(_Chooser(source.template, rules).choose, source.chunks(size))

@@ -79,14 +79,17 @@ def stored_fields(fields: Fields, whole: set[str]) -> Fields:
 def _point_format(target: Target, origin: Layout | None) -> PointFormat:
     fields = target.template.fields
     wanted = {name for name in (*COLOURS, "gps_time", "nir") if name in fields}
+    slots: set[str] = set()
     if origin:
         wanted -= {extra.name for extra in origin.extras}
-        wanted |= set(origin.standard.dimension_names) & {*COLOURS, "nir", "wavepacket_index"}
+        slots = set(origin.standard.dimension_names) & {*COLOURS, "nir", "wavepacket_index"}
+        # Blank places for a colour that was left out would make the cloud black.
+        wanted |= slots & fields.keys()
     modern = (
         origin is None or origin.standard.id >= 6 or "nir" in wanted or target.largest_class > 31
     )
     formats = [PointFormat(number) for number in (range(6, 11) if modern else range(6))]
-    if origin and not modern:
+    if origin and not modern and slots <= wanted:
         formats.insert(0, origin.standard)
     return next(each for each in formats if wanted <= set(each.dimension_names))
 

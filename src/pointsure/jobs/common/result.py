@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic
@@ -11,6 +11,8 @@ from pointsure.core.cloud import Cloud
 from pointsure.formats.source import Source
 from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.run import AnySummary, Attachment, Run
+from pointsure.jobs.delivery.fields import left_out, without
+from pointsure.jobs.delivery.settings import Delivery, Names
 from pointsure.report.text import describe
 
 
@@ -47,14 +49,23 @@ class Result(Generic[AnySummary]):
         """The input, point for point, with the new fields."""
         return self._open().read()
 
-    def write(self, path: str | PathLike[str]) -> None:
-        """Write the cloud, with its summary and its tables beside it, as the command does."""
+    def write(
+        self, path: str | PathLike[str], *, fields: Names = None, drop_fields: Names = None
+    ) -> None:
+        """Write the cloud, with its summary and its tables beside it, as the command does.
+
+        ``fields`` and ``drop_fields`` choose what is written, in place of the job's own choice.
+        """
         path, points, record = Path(path), self._points(), self.summary.run
+        if fields is not None or drop_fields is not None:
+            names = sorted(left_out(Delivery(fields, drop_fields), points.before, points.new))
+            record = replace(record, settings=record.settings | {"left_out": names})
+        narrow = partial(without, record.settings.get("left_out", ()))
         run = Run(record.job, record.inputs, self._inputs)
         with run.outputs:
             destination = Destination(run, path, points.before, self._tables, points.largest_class)
-            destination.check(points.before, points.new)
-            destination.write(points.before, points.after, points.new)
+            destination.check(points.before, points.new, narrow)
+            destination.write(points.before, points.after, points.new, narrow)
             changes: dict[str, Any] = {"written": run.outputs.paths}
             record = replace(record, output=run.describe_output())
             run.finish(replace(self.summary, run=record, **changes), self._tables)

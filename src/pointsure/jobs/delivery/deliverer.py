@@ -1,13 +1,11 @@
 """The deliveries of one run: checked and reserved before the work, and written after it."""
 
-from collections.abc import Mapping
-from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from pointsure.core.notices import warn
 from pointsure.formats.gis.geopackage import has_places, write_geopackage
@@ -15,12 +13,13 @@ from pointsure.formats.gis.system import system_of, with_crs
 from pointsure.formats.source import Source
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.common.run import AnySummary, Run
-from pointsure.jobs.delivery.fields import left_out
+from pointsure.jobs.delivery.fields import NewFields, left_out, without
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.summaries.run import Summary
 from pointsure.summaries.tables import OVERVIEW
 
-NewFields = Mapping[str, DTypeLike]
+if TYPE_CHECKING:  # Few runs need tifffile.
+    from pointsure.jobs.delivery.raster import Chunks
 
 
 class Deliverer:
@@ -28,7 +27,8 @@ class Deliverer:
 
     def __init__(self, run: Run, delivery: Delivery, scan: Source, new: NewFields) -> None:
         self._run, self._outputs, self._delivery = run, run.outputs, delivery
-        self.left_out = left_out(delivery, scan.template, new)
+        self.left_out = left_out(delivery, scan, new)
+        self.narrowed = partial(without, self.left_out)
         self.settings: dict[str, Any] = {"left_out": sorted(self.left_out)} if self.left_out else {}
         """For the summary. Of these, only ``left_out`` bears on the points that are written."""
         if delivery.raster or delivery.geopackage:
@@ -51,16 +51,7 @@ class Deliverer:
             self._outputs.add(Path(path)) if path else None for path in paths
         )
 
-    def narrowed(self, source: Source, new: NewFields) -> tuple[Source, NewFields]:
-        """Return what a writer is to be opened with. It may then be given whole chunks."""
-        if not self.left_out:
-            return source, new
-        narrow, fields = copy(source), source.template.fields
-        kept = {name: fields[name] for name in fields if name not in self.left_out}
-        narrow.template = replace(source.template, fields=kept)
-        return narrow, {name: new[name] for name in new if name not in self.left_out}
-
-    def write_raster(self, points: Source, chunks: Any = None) -> None:
+    def write_raster(self, points: Source, chunks: "Chunks | None" = None) -> None:
         """Draw all the ``points``, with their new fields; or only those that ``chunks`` gives."""
         if self._raster:
             from pointsure.jobs.delivery.raster import write_raster

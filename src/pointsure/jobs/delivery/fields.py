@@ -1,15 +1,19 @@
 """Choosing which fields are written."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from laspy import PointFormat
+from numpy.typing import DTypeLike
 
-from pointsure.core.cloud import Cloud
 from pointsure.core.errors import SettingError
 from pointsure.core.notices import warn
+from pointsure.formats.source import Source
 from pointsure.jobs.delivery.settings import Delivery, listed
+
+NewFields = Mapping[str, DTypeLike]
 
 _STANDARD = {*PointFormat(5).dimension_names, *PointFormat(10).dimension_names}
 _QUALIFIED_BY = {"error_p95_mm": "applicable", "error_mm": "applicable"}
@@ -27,12 +31,14 @@ def field_named(option: str, name: str, known: Collection[str]) -> str:
     )
 
 
-def left_out(delivery: Delivery, template: Cloud, new: Collection[str]) -> set[str]:
+def left_out(delivery: Delivery, scan: Source, new: Collection[str]) -> set[str]:
     """The fields, of the input or ``new``, that are not to be written."""
-    known = list(dict.fromkeys([*template.fields, *new]))
+    # In a folder of outputs, each file also keeps the fields that the others lack.
+    own = [*scan.template.fields, *(name for each in scan.readers for name in each.template.fields)]
+    known = list(dict.fromkeys([*own, *new]))
     groups = {
         "standard": _STANDARD,
-        "input": template.fields,
+        "input": own,
         "none": (),
         "x": (),
         "y": (),
@@ -62,3 +68,14 @@ def left_out(delivery: Delivery, template: Cloud, new: Collection[str]) -> set[s
         if name in kept and flag in set(known) - kept:
             warn(f"{flag} is left out, so the output does not show where its estimates hold.")
     return set(known) - kept
+
+
+def without(names: Collection[str], source: Source, new: NewFields) -> tuple[Source, NewFields]:
+    """Return what a writer is to be opened with. It may then be given whole chunks."""
+    if not names:
+        return source, new
+    # Not ``copy``, which leaves out what a source does not send to workers.
+    narrow, own = object.__new__(type(source)), source.template.fields
+    vars(narrow).update(vars(source))
+    narrow.template = replace(source.template, fields={n: own[n] for n in own if n not in names})
+    return narrow, {name: new[name] for name in new if name not in names}

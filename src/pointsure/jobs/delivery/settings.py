@@ -36,10 +36,6 @@ class Delivery:
         if self.cell_m is not None:
             check_positive("cell_m", self.cell_m)
 
-    @property
-    def chooses_fields(self) -> bool:
-        return self.fields is not None or self.drop_fields is not None
-
 
 def listed(names: Names) -> list[str]:
     """A field's name may hold spaces, so only commas and semicolons part them."""

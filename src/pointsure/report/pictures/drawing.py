@@ -51,7 +51,10 @@ def draw_pictures(
 ) -> Pictures:
     """Read the fields ``names`` in one pass, which also fills ``tally``."""
     if missing := [name for name in names if name not in source.template.fields]:
-        raise InputError(f"{source.name} lacks {', '.join(missing)}. Run its job again.")
+        raise InputError(
+            f"{source.name} lacks {', '.join(missing)}. Run its job again: with --report, or "
+            "without --fields and --drop-fields."
+        )
 
     def chunks() -> Iterator[Cloud]:
         needed = {*names, WITHHELD, *(tally.source.needed if tally else ())}
