@@ -8,6 +8,7 @@ from benchmarks.common import machine
 SPEED = ("kernels", "meshes", "end_to_end", "scale", "semantics")
 NAMES = (
     *SPEED,
+    "gis",
     "tables",
     "ablation",
     "transfer",

@@ -106,8 +106,7 @@ def run_steps(
             return Result(summary, cache(partial(_reopen, destination.paths, scan)), tables)
         if engine.on_disk(scan):
             engine.hand_over(after)
-        before, new = deliverer.narrowed(cloud.source, new)
-        return Result(summary, partial(Points, before, after, new, largest_class), tables)
+        return Result(summary, partial(Points, cloud.source, after, new, largest_class), tables)
 
 
 def examine(
