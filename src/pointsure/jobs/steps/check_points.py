@@ -30,7 +30,10 @@ from pointsure.spatial.tree import Floats
 from pointsure.summaries.run import Summary
 
 _SAME_POINT_M = 0.02
-_CAVEAT = "Check points show the error where they lie. They cannot see a fault between them."
+_CAVEAT = (
+    "Check points cannot see a fault between them. Their error counts in the verdict, but not in "
+    "the bound of each point, which holds only noise and drift."
+)
 
 
 def refuse_unused(settings: CheckPointSettings) -> None:
