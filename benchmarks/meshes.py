@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.common import best_of, show
-from pointsure.spatial.mesh import build_mesh_tree, mesh_feet
+from pointsure.spatial.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.spatial.tree import build_tree
 
 TRIANGLES, POINTS = 20_000, 100_000
@@ -38,7 +38,7 @@ def job(soup):
     xyz = (random.dirichlet([1] * 3, POINTS)[:, None] @ faces)[:, 0]
     xyz = build_tree(xyz + random.normal(0, 0.01, xyz.shape)).xyz_at(np.s_[:])
     mesh = partial(build_mesh_tree, soup.reshape(-1, 3), np.arange(soup.size // 3).reshape(-1, 3))
-    return lambda: mesh_feet(mesh(), xyz, 0.5)
+    return lambda: closest_on_mesh(mesh(), xyz, 0.5)
 
 
 def main():

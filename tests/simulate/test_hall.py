@@ -7,7 +7,7 @@ from pointsure.core.threads import use_threads
 from pointsure.simulate import mobile, tripod
 from pointsure.simulate.hall import CLASS_NAMES, Hall
 from pointsure.simulate.scene import AXIS, BOX, CLASS, FLOOR, build_bay
-from pointsure.spatial.mesh import build_mesh_tree, mesh_feet
+from pointsure.spatial.mesh import build_mesh_tree, closest_on_mesh
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def scan(hall):
 
 
 def to_mesh_mm(hall, cloud):
-    return 1000 * np.abs(mesh_feet(build_mesh_tree(*hall.mesh()), cloud.xyz, 1.0)[0])
+    return 1000 * np.abs(closest_on_mesh(build_mesh_tree(*hall.mesh()), cloud.xyz, 1.0)[0])
 
 
 def positions(hall, cloud):

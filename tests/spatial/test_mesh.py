@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from pointsure.core.errors import InputError
 from pointsure.core.threads import use_threads
-from pointsure.spatial.mesh import build_mesh_tree, mesh_feet
+from pointsure.spatial.mesh import build_mesh_tree, closest_on_mesh
 
 MAP_M = np.array([691_234.5, 5_335_678.25, 512.0])
 SQUARE = np.array([[0.0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])[[[0, 1, 2], [0, 2, 3]]]
@@ -20,7 +20,7 @@ def measure(soup, points, reach_m=np.inf):
     """Measure to (m, 3, 3) triangles that share no vertex numbers, as in STL."""
     vertices = np.reshape(soup, (-1, 3))
     tree = build_mesh_tree(vertices, np.arange(len(vertices)).reshape(-1, 3))
-    return mesh_feet(tree, points, reach_m)[:2]
+    return closest_on_mesh(tree, points, reach_m)[:2]
 
 
 def twin_distance(soup, points):
@@ -62,7 +62,7 @@ def spiky_ball(random):
 def test_a_cube_by_hand():
     tree = build_mesh_tree(CUBE_CORNERS, hull(CUBE_CORNERS))
     points = [[0, 0, 0], [0.2, 0.1, 1.5], [0.9, 0.8, 0], [4, 5, 0], [2, 3, -3], [1, 1, 1]]
-    signed_m, past_edge, _ = mesh_feet(tree, points, 10)
+    signed_m, past_edge, _ = closest_on_mesh(tree, points, 10)
     assert signed_m == pytest.approx([-1, 0.5, -0.1, 5, 3, 0])
     assert not past_edge.any()
 
@@ -130,9 +130,9 @@ def test_fans_and_strips_match_the_twin_and_plain_boxes(seed, kind, turned):
     points = on_mesh[:, 0] + random.normal(size=(len(soup), 3)) * 10 ** random.uniform(-5, 0)
     tree = build_mesh_tree(soup.reshape(-1, 3), np.arange(soup.size // 3).reshape(-1, 3))
     assert (tree.prism_of_node >= 0).mean() > 0.5
-    found = mesh_feet(tree, points, np.inf)
+    found = closest_on_mesh(tree, points, np.inf)
     np.testing.assert_allclose(abs(found.signed_m), twin_distance(soup, points), atol=1e-10)
-    plain = mesh_feet(tree._replace(prism_of_node=0 * tree.prism_of_node - 1), points, np.inf)
+    plain = closest_on_mesh(tree._replace(prism_of_node=0 * tree.prism_of_node - 1), points, np.inf)
     np.testing.assert_allclose(found.signed_m, plain.signed_m, atol=1e-12)
     np.testing.assert_array_equal(found.past_edge, plain.past_edge)
 
@@ -193,9 +193,9 @@ def test_a_fine_sphere_on_any_number_of_threads():
     points *= (radii / np.linalg.norm(points, axis=1))[:, None]
     tree = build_mesh_tree(vertices, hull(vertices))
     with use_threads(1):
-        alone = mesh_feet(tree, points, 1)[0]
+        alone = closest_on_mesh(tree, points, 1)[0]
     with use_threads(3):
-        np.testing.assert_array_equal(mesh_feet(tree, points, 1)[0], alone)
+        np.testing.assert_array_equal(closest_on_mesh(tree, points, 1)[0], alone)
     np.testing.assert_allclose(alone, radii - 1, atol=0.002)
 
 

@@ -23,7 +23,7 @@ from pointsure.compare.shape import (
     unit,
 )
 from pointsure.spatial.index import PointIndex
-from pointsure.spatial.mesh import MeshTree, build_mesh_tree, mesh_feet
+from pointsure.spatial.mesh import MeshTree, build_mesh_tree, closest_on_mesh
 from pointsure.spatial.tree import Floats, build_tree
 
 _SPACING_RANK = 6
@@ -102,14 +102,14 @@ class MeshReference:
         return cls(tree, CloudReference(PointIndex.of(build_tree(vertices_m))), sample_m)
 
     def offsets(self, xyz_m: Floats, reach_m: float) -> Floats:
-        return mesh_feet(self.tree, xyz_m, reach_m).offset_m
+        return closest_on_mesh(self.tree, xyz_m, reach_m).offset_m
 
     def closest(self, xyz_m: Floats, reach_m: float) -> tuple[Floats, Mask]:
-        found = mesh_feet(self.tree, xyz_m, reach_m)
+        found = closest_on_mesh(self.tree, xyz_m, reach_m)
         return found.offset_m, found.past_edge
 
     def surface(self, xyz_m: Floats) -> Surface:
-        found = mesh_feet(self.tree, xyz_m, np.inf)
+        found = closest_on_mesh(self.tree, xyz_m, np.inf)
         normal = unit(found.offset_m) * -np.sign(found.signed_m)[:, None]
         return Surface(normal, found.signed_m, found.signed_m, np.zeros(len(xyz_m)))
 

@@ -7,6 +7,8 @@ from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
+from pointsure.jobs.steps.design import CheckElements
+from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import DistanceSummary
@@ -23,7 +25,7 @@ def distance(
     threads: int | None = None,
     **options: Any,
 ) -> Result[DistanceSummary]:
-    """Measure every point's distance to a reference cloud, or to a mesh in a file.
+    """Measure every point's distance to a reference cloud, or to a mesh or an IFC model.
 
     It takes clouds as ``assess`` does. The other ``options`` are those of ``pointsure distance``,
     as in ``method="plane"``.
@@ -33,9 +35,13 @@ def distance(
     matching = settings.matching.for_tolerance(tolerance_mm)
     with start_run("distance", threads, scan=given, reference=reference) as run:
         source = given.open(settings.reading)
-        steps: list[JobStep] = [
-            MeasureDistances(source, reference, matching, settings.reading, always_signed=True)
-        ]
+        measured = MeasureDistances(
+            source, reference, matching, settings.reading, always_signed=True
+        )
+        steps: list[JobStep] = [measured]
+        if measured.mesh and measured.mesh.has_elements:
+            own = FindPasses(source)
+            steps += [own, CheckElements(measured, own, tolerance_mm)]
         steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
         return run_steps(
             run, source, steps, DistanceSummary, settings, output=output, report=report

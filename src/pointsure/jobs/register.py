@@ -5,13 +5,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pointsure.align.registration.record import RegistrationSettings
+from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.units import describe_frame
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
-from pointsure.jobs.steps.registration import Mesh, Register, start_files
+from pointsure.jobs.steps.registration import Register, start_files
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.registration import RegisterSummary
 

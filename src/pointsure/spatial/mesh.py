@@ -1,4 +1,4 @@
-"""The exact signed distance from points to a triangle mesh."""
+"""The exact signed distance from points to a triangle mesh, and where segments cross it."""
 
 from typing import NamedTuple
 
@@ -7,18 +7,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
-from pointsure.spatial._kernels.mesh.boxes import Floats, build_hierarchy
+from pointsure.spatial._kernels.mesh.boxes import Floats, Integers, build_hierarchy
 from pointsure.spatial._kernels.mesh.prisms import build_prisms
 from pointsure.spatial._kernels.mesh.search import WELD_M, MeshTree, search
+from pointsure.spatial._kernels.mesh.segments import cross_segments
 from pointsure.spatial._kernels.mesh.vectors import NORMAL
 
-__all__ = ["MeshTree", "build_mesh_tree", "mesh_feet"]
+__all__ = ["MeshTree", "build_mesh_tree", "closest_on_mesh", "cross_mesh"]
 
 _TASK_POINTS = 8192
 
 
 def build_mesh_tree(vertices_m: ArrayLike, triangles: ArrayLike) -> MeshTree:
-    """Arrange (n, 3) vertices and (m, 3) vertex numbers for ``mesh_feet``.
+    """Arrange (n, 3) vertices and (m, 3) vertex numbers for ``closest_on_mesh``.
 
     A triangle faces the side from which its corners run anticlockwise. One that has collapsed
     to a line or a point faces nowhere, and is left out.
@@ -43,35 +44,64 @@ def build_mesh_tree(vertices_m: ArrayLike, triangles: ArrayLike) -> MeshTree:
     kept = kept[order]
     faces = np.empty((len(kept), 4, 3))
     faces[:, :NORMAL], faces[:, NORMAL] = corners[kept], normals[kept] / twice_area[kept, None]
-    return MeshTree(faces, node_boxes, links, depth, *build_prisms(faces, links), origin_m, heading)
+    prisms = build_prisms(faces, links)
+    return MeshTree(faces, kept, node_boxes, links, depth, *prisms, origin_m, heading)
 
 
-class Feet(NamedTuple):
+class ClosestPoints(NamedTuple):
     signed_m: Floats
     """The distance to the nearest triangle, positive on the side that the mesh faces."""
     past_edge: NDArray[np.bool_]
-    """The closest spot is on an open border, and the point lies further beyond that border than
+    """The closest place is on an open border, and the point lies further beyond that border than
     above or below the surface. The model ends there, so the point is unseen rather than wrong."""
     offset_m: Floats
-    """(n, 3): from the point to its closest spot."""
+    """(n, 3): from the point to its closest place."""
+    triangle: Integers
+    """The number of the triangle that holds that place, or -1."""
 
 
-def mesh_feet(tree: MeshTree, xyz_m: ArrayLike, reach_m: float) -> Feet:
-    """Find each point's closest spot. NaN beyond ``reach_m``, and for a point not finite."""
+def closest_on_mesh(tree: MeshTree, xyz_m: ArrayLike, reach_m: float) -> ClosestPoints:
+    """Find each point's closest place. NaN beyond ``reach_m``, and for a point not finite."""
     points = np.ascontiguousarray(xyz_m, dtype=np.float64)
     if points.ndim != 2 or points.shape[1] != 3:
         raise InputError(f"xyz_m has shape {points.shape}; pass (n, 3), one row per point.")
     if not reach_m > 0:
         raise InputError(f"The reach is {reach_m} m; give a distance above 0.")
-    feet = Feet(np.empty(len(points)), np.empty(len(points), np.bool_), np.empty_like(points))
+    count = len(points)
+    found = ClosestPoints(
+        np.empty(count), np.empty(count, np.bool_), np.empty_like(points), np.empty(count, np.int64)
+    )
 
     def task(start: int, stop: int) -> None:
         rows, stack = slice(start, stop), np.empty(tree.depth + 1, np.int64)
-        found = feet.signed_m[rows], feet.past_edge[rows], feet.offset_m[rows]
-        search(tree, points[rows], float(reach_m), stack, *found)
+        part = ClosestPoints._make(each[rows] for each in found)
+        search(tree, points[rows], float(reach_m), stack, *part)
 
-    run_in_chunks(task, len(points), _TASK_POINTS)
-    return feet
+    run_in_chunks(task, count, _TASK_POINTS)
+    return found
+
+
+class Crossings(NamedTuple):
+    share: Floats
+    """How far along the segment it first crosses a triangle, from 0 to 1. NaN if it never does."""
+    triangle: Integers
+    """That triangle's number, or -1."""
+    exits: Integers
+    """The triangles that it crosses from behind, less those that it crosses from the front."""
+
+
+def cross_mesh(tree: MeshTree, starts_m: ArrayLike, ends_m: ArrayLike) -> Crossings:
+    """Find where the segments between two (n, 3) arrays cross the mesh."""
+    starts, ends = (np.ascontiguousarray(e, float) for e in np.broadcast_arrays(starts_m, ends_m))
+    found = Crossings(np.empty(len(starts)), *np.empty((2, len(starts)), np.int64))
+
+    def task(start: int, stop: int) -> None:
+        rows, stack = slice(start, stop), np.empty(tree.depth + 1, np.int64)
+        part = Crossings._make(each[rows] for each in found)
+        cross_segments(tree, starts[rows], ends[rows], stack, *part)
+
+    run_in_chunks(task, len(starts), _TASK_POINTS)
+    return found
 
 
 def _corners(vertices_m: ArrayLike, triangles: ArrayLike) -> Floats:

@@ -1,6 +1,7 @@
-"""Design models and other meshes: PLY, OBJ and STL. Materials and textures are never opened."""
+"""Design models and other meshes: IFC, PLY, OBJ and STL. Textures are never opened."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -16,6 +17,8 @@ from pointsure.core.errors import InputError
 from pointsure.formats import ply
 from pointsure.formats.base import records
 from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded, widened
+from pointsure.formats.mesh.ifc import read_ifc
+from pointsure.formats.mesh.model import Element, Mesh
 from pointsure.formats.mesh.polygons import MAX_CORNERS, Corners, by_size, triangulate
 from pointsure.formats.source import Source
 from pointsure.formats.text.lines import text_lines
@@ -24,33 +27,52 @@ from pointsure.formats.units import doubting_degrees, parse_units
 MAX_MESH_BYTES = 2**30
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
 
-Mesh = tuple[Cloud, list[Corners]]
+_Polygons = tuple[Cloud, dict[str, list[Corners]]]
+"""The vertices, and the faces of each group. Faces that are in no group have an empty name."""
+
+
+def is_ifc(path: Path) -> bool:
+    return path.suffix.lower() in (".ifc", ".ifczip")
 
 
 def is_mesh(path: str | PathLike[str]) -> bool:
-    """Whether the file is an OBJ, an STL, or a PLY that has faces."""
+    """Whether the file is an IFC, an OBJ, an STL, or a PLY that has faces."""
     path = Path(path)
     if path.suffix.lower() == ".ply" and path.is_file():
         with reading(path), path.open("rb") as file:
             return ply.read_header(file, path).element("face").count > 0
-    return path.suffix.lower() in (".obj", ".stl") and not path.is_dir()
+    return (is_ifc(path) or path.suffix.lower() in (".obj", ".stl")) and not path.is_dir()
 
 
 def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
     """Return the vertices as a cloud, and the triangles as (m, 3) rows of them."""
+    mesh = read_mesh(path, units)
+    return mesh.vertices, mesh.triangles
+
+
+def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh:
+    """``units`` has no bearing on an IFC file, and ``on_map`` none on any other."""
+    with reading(path):
+        if path.stat().st_size > MAX_MESH_BYTES:
+            raise InputError(f"{path} is past the limit of 1 GiB for a mesh. Simplify or crop it.")
+    if is_ifc(path):
+        return read_ifc(path, on_map)
     parse = {".ply": _ply, ".obj": _obj, ".stl": _stl}.get(path.suffix.lower())
     if parse is None:
         raise InputError(f"{path} is no mesh that pointsure reads. Export it as OBJ, PLY or STL.")
     with reading(path):
-        if path.stat().st_size > MAX_MESH_BYTES:
-            raise InputError(f"{path} is past the limit of 1 GiB for a mesh. Simplify or crop it.")
-        vertices, groups = parse(path)
-    groups = [group for group in groups if group.size and group.shape[1] >= 3]
+        vertices, named = parse(path)
+    groups = [
+        (number, group)
+        for number, each in enumerate(named.values())
+        for group in each
+        if group.size and group.shape[1] >= 3
+    ]
     if not groups:
         raise InputError(f"{path} has no faces. Export it as a mesh of triangles or polygons.")
     if not (abs(vertices.xyz) < MAX_COORDINATE).all():
         raise damaged(path, "a vertex is NaN, infinite or absurd")
-    for group in groups:
+    for _, group in groups:
         if not 0 <= group.min() <= group.max() < len(vertices):
             raise damaged(path, f"a face names a vertex that is not among its {len(vertices):,}")
         if group.shape[1] > MAX_CORNERS:
@@ -59,7 +81,10 @@ def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
         horizontal, vertical = parse_units(units)
         vertices = replace(vertices, horizontal_unit=horizontal, vertical_unit=vertical)
     vertices = doubting_degrees(vertices, widened(None, vertices.xyz))
-    return vertices, np.concatenate([triangulate(vertices.xyz, group) for group in groups])
+    parts = [triangulate(vertices.xyz, group) for _, group in groups]
+    owners = np.repeat([number for number, _ in groups], [len(part) for part in parts])
+    elements = [Element(name=name, file=path.name) for name in named]
+    return Mesh(vertices, np.concatenate(parts), owners, elements)
 
 
 def _statements(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -88,8 +113,9 @@ def _whole_numbers(path: Path, number: int, words: list[str]) -> list[int]:
         raise damaged(path, f"the face on line {number:,} is not whole numbers") from None
 
 
-def _obj(path: Path) -> Mesh:
-    vertices, faces = [], []
+def _obj(path: Path) -> _Polygons:
+    vertices, faces = [], defaultdict(list)
+    in_object = in_group = ""
     for number, words in _statements(path):
         if words[0] == "v":
             vertices.append(_vertex(path, number, words))
@@ -98,13 +124,24 @@ def _obj(path: Path) -> Mesh:
             if len(named) < 3:
                 raise damaged(path, f"the face on line {number:,} has under three corners")
             # Vertices count from 1, or back from the latest.
-            faces.append([row - 1 if row >= 0 else len(vertices) + row for row in named])
+            faces[in_object, in_group].append(
+                [row - 1 if row >= 0 else len(vertices) + row for row in named]
+            )
+        elif words[0] == "o":
+            in_object, in_group = " ".join(words[1:]), ""
+        elif words[0] == "g":
+            in_group = " ".join(words[1:])
         elif words[0] == "surf":
             raise InputError(f"{path} has curved surfaces. Export it as a polygon mesh.")
-    return Cloud(np.reshape(vertices, (-1, 3)), name=str(path)), by_size(faces)
+    several = len({name for name, _ in faces if name}) > 1
+    groups = defaultdict[str, list[Corners]](list)
+    for (in_object, in_group), each in faces.items():
+        names = [in_object] if several or not in_group else []
+        groups[" / ".join(filter(None, dict.fromkeys([*names, in_group])))] += by_size(each)
+    return Cloud(np.reshape(vertices, (-1, 3)), name=str(path)), groups
 
 
-def _stl(path: Path) -> Mesh:
+def _stl(path: Path) -> _Polygons:
     with path.open("rb") as file:
         start = file.read(84)
         count, room = int.from_bytes(start[80:], "little"), path.stat().st_size - 84
@@ -118,7 +155,7 @@ def _stl(path: Path) -> Mesh:
         else:
             raise damaged(path, f"its length does not fit the {count:,} triangles that it claims")
     vertices = Cloud(corners.reshape(-1, 3), name=str(path))
-    return vertices, [np.arange(len(vertices)).reshape(-1, 3)]
+    return vertices, {"": [np.arange(len(vertices)).reshape(-1, 3)]}
 
 
 def _stl_text(path: Path) -> NDArray[np.float64]:
@@ -134,7 +171,7 @@ def _stl_text(path: Path) -> NDArray[np.float64]:
     return np.array(corners)
 
 
-def _ply(path: Path) -> Mesh:
+def _ply(path: Path) -> _Polygons:
     source = Source([path], [ply.open_file(path, keep=True)])
     if source.dropped:  # The faces count the vertices, so none can be left out.
         raise damaged(path, "a vertex is NaN or infinite")
@@ -145,13 +182,13 @@ def _ply(path: Path) -> Mesh:
         names = [each.name if each.count_kind else "" for each in faces.properties]
         wanted = next((n for n, name in enumerate(names) if name.startswith("vertex_ind")), None)
         if wanted is None:
-            return vertices, []
+            return vertices, {}
         before = header.elements[: header.elements.index(faces)]
         if header.binary:
             content, start = file.read(), 0
             for element in before:
                 start = _binary_lists(path, content, start, element, None)[1]
-            return vertices, _binary_lists(path, content, start, faces, wanted)[0]
+            return vertices, {"": _binary_lists(path, content, start, faces, wanted)[0]}
         skipped = sum(element.count for element in before)
         lines = islice(
             records.lines_after(file, path, header.lines), skipped, skipped + faces.count
@@ -159,7 +196,7 @@ def _ply(path: Path) -> Mesh:
         polygons = [_text_list(path, *line, faces.properties[:wanted]) for line in lines]
     if len(polygons) < faces.count:
         raise damaged(path, f"it claims {faces.count:,} faces, but holds {len(polygons):,}")
-    return vertices, by_size(polygons)
+    return vertices, {"": by_size(polygons)}
 
 
 def _text_list(path: Path, number: int, text: str, before: list[ply.Property]) -> list[int]:

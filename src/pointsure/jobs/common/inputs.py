@@ -1,7 +1,7 @@
 """The clouds that a job is given: paths, a ``Cloud``, an earlier ``Result`` or an array."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.core.notices import warn
+from pointsure.core.notices import stage, warn
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.formats.base.reader import Reader
 from pointsure.formats.files import Paths, list_clouds, open_cloud, require_points, source_of
+from pointsure.formats.mesh.model import Mesh
+from pointsure.formats.mesh.reader import read_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
 from pointsure.jobs.common.options import Reading
@@ -38,6 +40,7 @@ class Input:
 
     files: tuple[Path, ...] = ()
     points: Source | None = None
+    _meshes: dict[Reading, Mesh] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: "CloudLike | Input | None", name: str) -> "Input":
@@ -73,6 +76,15 @@ class Input:
             causes = "; ".join(f"{count:,}: {cause}" for cause, count in source.dropped.items())
             warn(f"Points of {source.name} are left out ({causes}).")
         return source
+
+    def mesh(self, reading: Reading) -> Mesh:
+        """Read files that are all meshes, as one. They are read only once."""
+        if reading not in self._meshes:
+            on_map = reading.design_frame != "model"
+            with stage(f"Reading {self.files[0]}"):
+                parts = [read_mesh(file, reading.units, on_map) for file in self.files]
+            self._meshes[reading] = Mesh.join(parts)
+        return self._meshes[reading]
 
 
 def as_cloud(given: Any, name: str) -> Cloud:

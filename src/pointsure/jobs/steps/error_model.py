@@ -10,6 +10,7 @@ from pointsure.acceptance.internal import excess_mm
 from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.modelfile import replaceable
+from pointsure.core.notices import warn
 from pointsure.core.outputs import Outputs
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
@@ -55,6 +56,9 @@ class DrawSample(JobStep):
     ) -> None:
         require_inputs(settings, scan, passes)
         self.passes = passes
+        if matches.mesh and matches.mesh.is_design:
+            name = matches.mesh.vertices.name
+            warn(f"{name} is a design, so the faults of the building are learned as scan error.")
         self.matches, self.learning = matches, settings.on(choose_device(settings.device))
         self.reads, self.settings = settings.input_fields, {"model": self.learning}
         self._size, self._optional = size or settings.sample_size, optional

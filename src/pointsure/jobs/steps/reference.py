@@ -27,6 +27,7 @@ from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
+from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
@@ -38,7 +39,7 @@ from pointsure.jobs.common.inputs import (
     warn_of_noise_classes,
 )
 from pointsure.jobs.common.options import Reading
-from pointsure.jobs.steps.registration import Mesh, Register, read_meshes
+from pointsure.jobs.steps.registration import Register
 from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.tree import Floats
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
@@ -92,6 +93,8 @@ class MatchPoints(EvidenceStep):
         self.results = engine.apply("Measuring", "measured", function, cloud, halo)
         counts = sum(np.bincount(t["status"], minlength=OUT_OF_REACH + 1) for t in self.results)
         self.matched, _, beyond = map(int, np.asarray(counts))
+        if not self.matched and self.mesh and self.mesh.is_design:
+            raise InputError(self.mesh.far_from(name, cloud.index.box_m.mean(0)))
         require_overlap(self.matched, name, record.name, matching.reach_m)
 
         with stage("Checking the reference"):
@@ -169,6 +172,6 @@ def _open_mesh(reference: Input, meshes: Sequence[Path], reading: Reading) -> Me
     if clouds := [each for each in reference.files or ["The reference"] if each not in meshes]:
         raise InputError(
             f"{clouds[0]} has no triangles, and the method is mesh. "
-            "Give only OBJ, STL or PLY meshes, or use --method c2c or plane."
+            "Give only IFC, OBJ, STL or PLY meshes, or use --method c2c or plane."
         )
-    return read_meshes(reference, reading)
+    return reference.mesh(reading)

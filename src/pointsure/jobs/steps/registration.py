@@ -1,13 +1,10 @@
 """Registering the scan to a reference that is in another frame."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
 
 from pointsure.align.registration.poses import inverse
 from pointsure.align.registration.record import RegistrationSettings
@@ -15,7 +12,7 @@ from pointsure.align.registration.sampling import CHUNK_POINTS, Points
 from pointsure.align.registration.solve import Solution, solve
 from pointsure.align.registration.starts import Start, from_matrix, from_pairs
 from pointsure.align.registration.surface import Mask
-from pointsure.core.cloud import WITHHELD, Cloud
+from pointsure.core.cloud import WITHHELD
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.core.threads import prefetch
@@ -23,7 +20,8 @@ from pointsure.core.transforms import in_metres, in_units, reframed
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.formats.matrix import as_matrix, matrix_text, read_matrix
-from pointsure.formats.mesh.reader import is_mesh, read_surface
+from pointsure.formats.mesh.model import Mesh
+from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.moved import moved_source
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, read_pairs
@@ -31,24 +29,6 @@ from pointsure.jobs.common.inputs import Input
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.tree import Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Mesh:
-    vertices: Cloud
-    triangles: NDArray[np.int64]
-
-
-def read_meshes(reference: Input, reading: Reading) -> Mesh:
-    """Read files that are all meshes, as one."""
-    with stage(f"Reading {reference.files[0]}"):
-        parts = [read_surface(file, reading.units) for file in reference]
-    first, starts = parts[0][0], np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
-    xyz = np.concatenate([vertices.xyz_m for vertices, _ in parts]) / first.metres_per_unit
-    name = first.name + f" (and {len(parts) - 1} more)" * (len(parts) > 1)
-    triangles = np.concatenate([t + s for (_, t), s in zip(parts, starts, strict=False)])
-    return Mesh(replace(first, xyz=xyz, fields={}, name=name), triangles)
-
 
 Movable = TypeVar("Movable", Source, Mesh)
 
@@ -76,7 +56,7 @@ class Register(EvidenceStep):
     ) -> None:
         meshes = reference.files and all(map(is_mesh, reference))
         reading = reading.for_reference
-        self.reference = read_meshes(reference, reading) if meshes else reference.open(reading)
+        self.reference = reference.mesh(reading) if meshes else reference.open(reading)
         self.frame = (
             self.reference.vertices if isinstance(self.reference, Mesh) else self.reference.template
         )

@@ -43,6 +43,7 @@ LOA_COLOURS = dict(zip(LEVELS, (*BLUES, ALARM), strict=True))
 
 _CODE_COLOURS = {
     "loa": tuple(LOA_COLOURS.values()),
+    "element_state": (NO_VALUE, BLUES[1], "#ddcc77", _ORANGES[1], "#555555", BLUES[3]),
     "applicable": (BLUES[1], ALARM),
     "significant": (NO_VALUE, ALARM),
     "change_status": (BLUES[0], _ORANGES[1], BLUES[3], _UNDETECTED, NO_VALUE),

@@ -77,10 +77,11 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
             passes, fails = "is estimated to meet", "is estimated not to meet"
         if verdict.result == "pass" and "horizontal position" in verdict.unchecked:
             tolerance += ", vertically only"
+        judged = "what was built" if verdict.basis == "design" else "the scan"
         sentence = {
-            "pass": f"The scan {passes} {tolerance}.",
-            "fail": f"The scan {fails} {tolerance}.",
-            "undecided": f"It cannot be decided whether the scan meets {tolerance}.",
+            "pass": f"{judged.capitalize()} {passes} {tolerance}.",
+            "fail": f"{judged.capitalize()} {fails} {tolerance}.",
+            "undecided": f"It cannot be decided whether {judged} meets {tolerance}.",
         }[verdict.result]
         return Headline(sentence, verdict.reason, verdict.result)
     unasked = "No tolerance was set, so there is no pass or fail."

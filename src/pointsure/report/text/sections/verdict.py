@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pointsure.acceptance.elements import CAVEAT
 from pointsure.acceptance.rounding import percent
 from pointsure.acceptance.verdict import Verdict
 from pointsure.report.text.layout import entry, table
@@ -12,7 +13,7 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
     if summary.verdict:
         yield from _verdict(summary.verdict)
     if isinstance(summary, AssessSummary):
-        yield from ["", summary.caveat]
+        yield from ["", CAVEAT if summary.design and summary.design.decides else summary.caveat]
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
@@ -23,7 +24,7 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
         ("Unseen, estimated", verdict.unseen),
         ("Left out: no estimate applies", verdict.not_applicable),
     ):
-        if group.points:
+        if group.points and verdict.basis != "design":
             rows.append([title, f"{group.points:,}", percent(group.within_share)])
     yield from [
         "",

@@ -30,6 +30,8 @@ class MeshTree(NamedTuple):
 
     faces: Floats
     """(n, 4, 3): each triangle's corners, then its unit normal."""
+    numbers: Integers
+    """The place of each among the triangles that were given."""
     boxes: Floats
     links: Integers
     depth: int
@@ -41,15 +43,22 @@ class MeshTree(NamedTuple):
 
 
 class _Rim(NamedTuple):
-    """The triangles that meet at a spot on an edge or a vertex."""
+    """The triangles that meet at a place on an edge or a vertex."""
 
-    spot: Vector
+    place: Vector
     pseudonormal: Vector
     on_border: bool
     is_hub: bool
-    """So many meet that the search keeps this for the next point with the same spot."""
+    """So many meet that the search keeps this for the next point with the same place."""
     highest: float
     """The point's greatest height over any of them."""
+
+
+@inline_part
+def in_frame(tree: MeshTree, xyz_m: Floats, row: int) -> Vector:
+    cosine, sine, origin_m = tree.heading[0], tree.heading[1], tree.origin_m
+    x, y = xyz_m[row, 0] - origin_m[0], xyz_m[row, 1] - origin_m[1]
+    return cosine * x + sine * y, cosine * y - sine * x, xyz_m[row, 2] - origin_m[2]
 
 
 @inline_part
@@ -120,15 +129,15 @@ def _nearest_face(tree: MeshTree, point: Vector, best: float, stack: Integers) -
 
 
 @lean_part
-def _wedge(faces: Floats, face: int, spot: Vector) -> tuple[float, Vector]:
-    """Return the angle that a triangle fills round a spot on it, and its edges through the spot.
+def _wedge(faces: Floats, face: int, place: Vector) -> tuple[float, Vector]:
+    """Return the angle that a triangle fills round a place on it, and its edges through the place.
 
-    The edges are summed as unit vectors, once for each way that they run from the spot. Over
-    all the triangles there the sums cancel, unless the spot is on an open border.
+    The edges are summed as unit vectors, once for each way that they run from the place. Over
+    all the triangles there the sums cancel, unless the place is on an open border.
     """
     corner_angle, edges, flow = 0.0, 0, (0.0, 0.0, 0.0)
     for corner in range(3):
-        edge, offset = _side(faces, face, corner, spot)
+        edge, offset = _side(faces, face, corner, place)
         gap, beyond = _from_edge(edge, offset), minus(offset, edge)
         if dot(gap, gap) > _WELD_SQUARE:
             continue
@@ -146,24 +155,24 @@ def _wedge(faces: Floats, face: int, spot: Vector) -> tuple[float, Vector]:
 
 
 @lean_part
-def _rim_at(tree: MeshTree, spot: Vector, gap: Vector, stack: Integers) -> _Rim:
+def _rim_at(tree: MeshTree, place: Vector, gap: Vector, stack: Integers) -> _Rim:
     faces, links = tree.faces, tree.links
     triangles, highest, pseudonormal, flow = 0, 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
     top, stack[0] = 0, 0
     while top >= 0:
         node, top = stack[top], top - 1
-        if _node_square(tree, node, spot) > _WELD_SQUARE:
+        if _node_square(tree, node, place) > _WELD_SQUARE:
             continue
         if links[node, 1] == 0:
             stack[top + 1], stack[top + 2], top = links[node, 0], links[node, 0] + 1, top + 2
         for face in range(links[node, 0], links[node, 0] + links[node, 1]):
-            apart = _from_face(faces, face, spot)[0]
+            apart = _from_face(faces, face, place)[0]
             if dot(apart, apart) <= _WELD_SQUARE:
-                angle, own_flow = _wedge(faces, face, spot)
+                angle, own_flow = _wedge(faces, face, place)
                 normal = at(faces, face, NORMAL)
                 triangles, highest = triangles + 1, max(highest, abs(dot(gap, normal)))
                 pseudonormal, flow = add(pseudonormal, normal, angle), add(flow, own_flow, 1.0)
-    return _Rim(spot, pseudonormal, dot(flow, flow) > 1e-8, triangles > _HUB_TRIANGLES, highest)
+    return _Rim(place, pseudonormal, dot(flow, flow) > 1e-8, triangles > _HUB_TRIANGLES, highest)
 
 
 @inline_part
@@ -182,14 +191,14 @@ def search(
     signed_m: Floats,
     past_edge: NDArray[np.bool_],
     offset_m: Floats,
+    triangles: Integers,
 ) -> None:
-    cosine, sine, origin_m = tree.heading[0], tree.heading[1], tree.origin_m
+    cosine, sine = tree.heading[0], tree.heading[1]
     nowhere = (math.nan, math.nan, math.nan)
     hub = _Rim(nowhere, nowhere, False, True, 0.0)
     for i in range(len(xyz_m)):
-        x, y, z = xyz_m[i, 0] - origin_m[0], xyz_m[i, 1] - origin_m[1], xyz_m[i, 2] - origin_m[2]
-        point = (cosine * x + sine * y, cosine * y - sine * x, z)
-        signed_m[i], past_edge[i], offset_m[i] = math.nan, False, math.nan
+        point = in_frame(tree, xyz_m, i)
+        signed_m[i], past_edge[i], offset_m[i], triangles[i] = math.nan, False, math.nan, -1
         if not math.isfinite(dot(point, point)):
             continue
         face = _nearest_face(tree, point, reach_m * reach_m, stack)
@@ -198,12 +207,12 @@ def search(
         gap, on_rim = _from_face(tree.faces, face, point)
         side = dot(gap, at(tree.faces, face, NORMAL))
         if on_rim:
-            spot = minus(point, gap)
-            apart = minus(spot, hub.spot)
-            rim = hub if dot(apart, apart) < 1e-24 else _rim_at(tree, spot, gap, stack)
+            place = minus(point, gap)
+            apart = minus(place, hub.place)
+            rim = hub if dot(apart, apart) < 1e-24 else _rim_at(tree, place, gap, stack)
             hub = rim if rim.is_hub else hub
             side, past_edge[i] = dot(gap, rim.pseudonormal), _is_past(rim, gap)
         distance_m = math.sqrt(dot(gap, gap))
-        signed_m[i] = -distance_m if side < 0 else distance_m
+        signed_m[i], triangles[i] = -distance_m if side < 0 else distance_m, tree.numbers[face]
         offset_m[i, 0] = sine * gap[1] - cosine * gap[0]
         offset_m[i, 1], offset_m[i, 2] = -sine * gap[0] - cosine * gap[1], -gap[2]

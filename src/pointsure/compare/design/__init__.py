@@ -1,0 +1,1 @@
+"""A scan against a design, element by element."""

@@ -1,0 +1,154 @@
+"""IFC models, through IfcOpenShell, which applies units, placements and openings."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError, SetupError
+from pointsure.core.notices import stage, warn
+from pointsure.core.threads import thread_count
+from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading
+from pointsure.formats.mesh.georeferencing import to_map
+from pointsure.formats.mesh.model import Element, Mesh
+
+_NO_SURFACES = ("IfcFeatureElement", "IfcVirtualElement")
+"""Openings and the like. Spaces, zones, sites, grids and annotations are no elements at all."""
+_DEEPEST_PLACEMENT = 200
+_BODIES = ("body", "body-fallback", "facetation", "model", "")
+_KERNEL: Any = "hybrid-passthrough-opencascade"
+"""Shapes that are triangles already skip Open CASCADE, which is many times slower."""
+_SETTINGS: dict[Any, Any] = {
+    "use-world-coords": True,
+    "no-normals": True,
+    "mesher-linear-deflection": 0.0003,  # The most, in metres, that a facet lies off a curve.
+}
+
+
+def read_ifc(path: Path, on_map: bool) -> Mesh:
+    """Return the physical elements in metres: on the map, if asked and the model says how."""
+    try:
+        import ifcopenshell.geom
+    except ImportError:
+        raise SetupError(
+            f"{path} is an IFC model, which needs IfcOpenShell. Install pointsure's extra `ifc`: "
+            'in its checkout, run pip install ".[ifc]".'
+        ) from None
+    log = ifcopenshell.ifcopenshell_wrapper.logger()
+    log.output_format(log.FMT_INMEMORY)
+    with reading(path):
+        model = _open(path, log)
+        products = sorted(filter(_has_body, model.by_type("IfcElement")), key=lambda p: p.id())
+        shapes = _triangulate(model, products, log) if products else {}
+        if not shapes:
+            raise InputError(
+                f"{path} has no element with a 3D shape that can be built. Spaces, openings and "
+                "drawings do not count. Export it again, with its geometry."
+            )
+        if failed := [each for each in products if each.id() not in shapes]:
+            warn(
+                f"The shapes of {len(failed):,} elements of {path} cannot be built, such as "
+                f"{failed[0].is_a()} {failed[0].GlobalId}. They are not checked."
+            )
+        elements = [_describe(each, shapes.get(each.id()), path) for each in products]
+        built = {n: shapes[p.id()] for n, p in enumerate(products) if p.id() in shapes}
+        vertices, triangles, _ = zip(*built.values(), strict=True)
+        xyz_m, crs, placement = to_map(model, np.concatenate(vertices), path, on_map)
+    if not (abs(xyz_m) < MAX_COORDINATE).all():
+        raise damaged(path, "a vertex is NaN, infinite or absurd")
+    counts, starts = [len(each) for each in triangles], np.cumsum([0, *map(len, vertices[:-1])])
+    return Mesh(
+        Cloud(xyz_m, {}, crs, "metre", "metre", str(path)),
+        np.concatenate(triangles) + np.repeat(starts, counts)[:, None],
+        np.repeat(list(built), counts),
+        elements,
+        placement,
+    )
+
+
+def _open(path: Path, log: Any) -> Any:
+    """IfcOpenShell reads what it can of a damaged file, and only logs what it lost."""
+    import ifcopenshell
+    from ifcopenshell.util.unit import get_project_unit
+
+    model = ifcopenshell.open(path, logger=log)
+    if path.suffix.lower() == ".ifc":
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 2**16, 0))
+            if b"END-ISO-10303-21" not in file.read().upper():
+                raise damaged(path, "it does not end with END-ISO-10303-21")
+    errors = [each.message[:200] for each in log.log_messages() if each.severity >= log.LOG_ERROR]
+    if lost := [each for each in errors if "not found" in each]:
+        raise damaged(path, lost[0])
+    if errors:
+        warn(f"{path} breaks the rules of IFC in {len(errors):,} places. The first: {errors[0]}")
+    _require_sound(model, path)
+    if not model.by_type("IfcProject"):
+        raise InputError(f"{path} has no project and no geometry. Export it again, with both.")
+    if get_project_unit(model, "LENGTHUNIT") is None:
+        warn(f"{path} states no unit of length, and is taken for metres.")
+    return model
+
+
+def _require_sound(model: Any, path: Path) -> None:
+    """Refuse two faults on which IfcOpenShell's kernel would take the whole process down."""
+    parents = {each.id(): each.PlacementRelTo for each in model.by_type("IfcLocalPlacement")}
+    for number, parent in parents.items():
+        for _ in range(_DEEPEST_PLACEMENT):
+            if not (parent := parent and parents.get(parent.id())):
+                break
+        else:
+            raise damaged(path, f"the placement #{number} is placed within itself")
+    for faces in model.by_type("IfcTessellatedFaceSet") if model.schema != "IFC2X3" else ():
+        if not (faces.Coordinates and faces.Coordinates.is_a("IfcCartesianPointList3D")):
+            raise damaged(path, f"the faces #{faces.id()} have no list of points")
+
+
+def _has_body(product: Any) -> bool:
+    if any(map(product.is_a, _NO_SURFACES)) or not product.Representation:
+        return False
+    shapes = product.Representation.Representations
+    return any((each.RepresentationIdentifier or "").lower() in _BODIES for each in shapes)
+
+
+def _triangulate(model: Any, products: list[Any], log: Any) -> dict[int, Any]:
+    """Return each product's vertices and triangles, and whether it has glass, by its number."""
+    import ifcopenshell.geom
+
+    settings, shapes = ifcopenshell.geom.settings(), {}
+    for name, value in _SETTINGS.items():
+        settings.set(name, value)
+    shape: Any
+    with stage("Building its shapes", len(products)) as advance:
+        for shape in ifcopenshell.geom.iterator(
+            settings, model, thread_count(), products, None, _KERNEL, log
+        ):
+            found = shape.geometry
+            triangles = np.frombuffer(found.faces_buffer, np.int32).reshape(-1, 3)
+            if shape.context.lower() in _BODIES and len(triangles):
+                glazed = any(each.transparency > 0 for each in found.materials)
+                shapes[shape.id] = (
+                    np.frombuffer(found.verts_buffer).reshape(-1, 3),
+                    triangles,
+                    glazed,
+                )
+                advance(1)
+    return shapes
+
+
+def _describe(product: Any, shape: Any, path: Path) -> Element:
+    from ifcopenshell.util.element import get_container
+
+    storey = get_container(product, ifc_class="IfcBuildingStorey")
+    vertices, _, glazed = shape or (np.empty((0, 3)), None, False)
+    return Element(
+        global_id=product.GlobalId or "",
+        type=product.is_a(),
+        name=product.Name or "",
+        storey=(storey and storey.Name) or "",
+        file=path.name,
+        clear=glazed or product.is_a("IfcDoor") or product.is_a("IfcWindow"),
+        box_m=(*vertices.min(0).tolist(), *vertices.max(0).tolist()) if shape else (),
+    )

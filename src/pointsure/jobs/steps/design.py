@@ -1,0 +1,141 @@
+"""Evidence on a design: where each of its elements was built."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from pointsure.acceptance import elements as states
+from pointsure.acceptance.internal import disagreement_mm
+from pointsure.acceptance.verdict import Verdict
+from pointsure.compare.design.built import Built, Measured, draw, fit_design, merge, no_scanner
+from pointsure.compare.design.surface import Design, lay_out, low_density
+from pointsure.compare.design.visibility import Assignment, in_open_view, seen_through
+from pointsure.compare.shape import Mask
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.fields import FIELDS, field_types
+from pointsure.core.notices import stage
+from pointsure.engine.cutting import TiledCloud
+from pointsure.engine.runner import Engine
+from pointsure.engine.tiles import StoredSets
+from pointsure.formats.bcf import Topic, encode_topics
+from pointsure.formats.mesh.model import Mesh
+from pointsure.jobs.common.run import Table
+from pointsure.jobs.steps.passes import FindPasses
+from pointsure.jobs.steps.reference import MatchPoints
+from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.spatial.tree import Floats
+
+_USUAL_TOLERANCE_MM = 15.0
+"""Without a tolerance, this sets the size of the step that parts an element from furniture."""
+_BEAMS = 2_000_000
+_STATE_CODES = {state: code for code, state in FIELDS["element_state"].codes.items()}
+
+
+class CheckElements(EvidenceStep):
+    """Gives each point its element, and each element its state.
+
+    It needs a mesh that ``has_elements``. ``own`` tells the scan's drift and the scanner's places.
+    """
+
+    writes = field_types(["element", "element_state"])
+    finish_needs, summed = ("_codes",), ("_points",)
+
+    def __init__(self, matches: MatchPoints, own: FindPasses, tolerance_mm: float | None) -> None:
+        self._matches, self._own, self._tolerance_mm = matches, own, tolerance_mm
+        own.needs_noise |= bool(own.offer.stations_m or own.offer.trajectory)
+        self.judges_design = self._mesh.is_design
+        self.tables = {"elements": self._table}
+        if self.judges_design and tolerance_mm is not None:
+            self.tables = {**self.tables, "elements.bcf": self._topics}
+
+    @property
+    def _mesh(self) -> Mesh:
+        assert self._matches.mesh
+        return self._matches.mesh
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
+        mesh, model, reach_m = self._mesh, self._own.analysis.model, self._matches.matching.reach_m
+        scanner = model.scanner.of_points if model and model.scanner.is_known else no_scanner
+        tolerance_m = (self._tolerance_mm or _USUAL_TOLERANCE_MM) / 1000
+        with stage("Dividing up the design"):
+            boxes_m, (low_m, high_m) = mesh.boxes_m(), cloud.index.box_m
+            near = ((boxes_m[:, 0] <= high_m + reach_m) & (boxes_m[:, 1] >= low_m - reach_m)).all(1)
+            rows = near[mesh.owners] | (not near.any())
+            parts = mesh.vertices.xyz_m[mesh.triangles[rows]], mesh.owners[rows], len(near)
+            design, probes = lay_out(*parts, low_density(cloud.index))
+
+        built = Built.of(design, np.zeros((design.count, 6)), reach_m)
+        sample = partial(draw, built, scanner, disagreement_mm)
+        drawn = engine.apply("Sampling elements", "facets", sample, cloud, None, *self._own.known)
+        with stage("Fitting elements"):
+            built, measured = fit_design(built, merge(design, drawn), tolerance_m)
+
+        assign = Assignment.of(built, measured, scanner, tolerance_m, _BEAMS / cloud.point_count)
+        found = engine.apply("Finding each point's element", "elements", assign, cloud)
+        with stage("Looking for missing elements"):
+            through = seen_through(built, measured, (tile["beams"] for tile in found))
+            absent, self._scanner_known = np.zeros(design.count, bool), through is not None
+            if through is None:
+                through, voxels = np.zeros_like(measured.counted), (t["voxels"] for t in found)
+                absent = in_open_view(built, measured, probes, cloud.index, voxels, tolerance_m)
+
+        boxes = boxes_m / cloud.source.template.metres_per_unit
+        self._results = self._judge(design, measured, through, absent, boxes)
+        self._codes = np.array([0, *(_STATE_CODES.get(each.state, 0) for each in self._results)])
+        self._points = np.zeros(design.count + 1, np.int64)
+        numbers = replace(found, kind="element")  # The rest has no row for each point.
+        for tile, arrays in enumerate(found):
+            numbers[tile] = {"element": arrays["element"]}
+        return numbers
+
+    def _judge(
+        self, design: Design, measured: Measured, through: Mask, absent: Mask, boxes: Floats
+    ) -> list[states.ElementResult]:
+        bounds = np.searchsorted(design.facets.owners, np.arange(design.count + 1))
+        results, objections = [], self._matches.objections()
+        for number, element in enumerate(self._mesh.elements):
+            result, own = states.unscanned(number, element), slice(*bounds[number : number + 2])
+            if np.isfinite(boxes[number]).all():
+                low, high = boxes[number].round(4).tolist()
+                result = replace(result, min=low, max=high)
+            else:
+                result = replace(result, state="undecided", note="Its shape cannot be built.")
+            if objections:
+                result = replace(result, state="undecided", note=objections[0])
+            elif own.start < own.stop:
+                facets = measured.of_element(number, own)
+                evidence = design.area_m2[own], through[own], absent[number], element.clear
+                result = states.judge(result, facets, *evidence, self._tolerance_mm)
+            results.append(result)
+        return results
+
+    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
+        codes = self._codes[found["element"]]
+        numbers = np.where(codes > 0, found["element"], 0)  # A missing element has no points.
+        self._points += np.bincount(numbers, minlength=len(self._points))
+        return {"element": numbers, "element_state": codes}
+
+    def summary(self) -> dict[str, Any]:
+        return {"design": self._check}
+
+    def overrule(self, verdict: Verdict) -> Verdict:
+        return self._check.overrule(verdict)
+
+    @cached_property
+    def _check(self) -> states.DesignCheck:
+        counted = [replace(each, points=int(self._points[each.element])) for each in self._results]
+        facts = self.judges_design, self._mesh.placement, self._scanner_known
+        return states.DesignCheck.of(counted, *facts)
+
+    def _table(self) -> Table:
+        return Table(states.COLUMNS, [each.row() for each in self._check.elements])
+
+    def _topics(self) -> bytes:
+        titles = {"outside": f"is outside {self._tolerance_mm:g} mm", "missing": "is missing"}
+        return encode_topics(
+            Topic(element, each.state, f"{each.title} {titles[each.state]}", each.finding)
+            for each in self._check.worst_first()
+            if each.state in titles and (element := self._mesh.elements[each.element - 1]).box_m
+        )

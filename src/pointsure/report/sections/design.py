@@ -1,0 +1,22 @@
+"""The elements of a design, worst first."""
+
+from pointsure.report.findings import Findings
+from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.sections.section import Entries, Section
+
+_MOST_ROWS = 500
+
+
+def _fields(findings: Findings) -> list[str]:
+    return ["element_state"] if findings.accuracy and findings.accuracy.design else []
+
+
+def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
+    if not (findings.accuracy and (design := findings.accuracy.design)):
+        return None
+    rows = design.worst_first()[:_MOST_ROWS]
+    quiet = [each for each in rows if each.state in ("within", "not scanned")]
+    return {"design": design, "notable": rows[: len(rows) - len(quiet)], "quiet": quiet}
+
+
+SECTION = Section("design.html", _entries, _fields)
