@@ -17,6 +17,7 @@ NAMES = (
     "check_points",
     "passes",
     "scan_alone",
+    "designs",
     "semantics_quality",
     "backbones",
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from designs import changed_hall, write_ifc
 from typer.testing import CliRunner
 
 import pointsure
@@ -39,6 +40,7 @@ def files(tmp_path_factory):
     ):
         rows = (f"CP{n},{x},{y},{z}\n" for n, (x, y, z) in enumerate(xyz))
         (folder / f"{name}.csv").write_text("id,x,y,z\n" + "".join(rows))
+    write_ifc(folder / "design.ifc", changed_hall(hall, furnished=False)[0])
     return folder
 
 

@@ -13,7 +13,7 @@ from pointsure.stats.metrics import LEVEL
 BLIND_SPOT = "An estimate sees only local shape: it cannot see registration error, drift or scale."
 
 Result = Literal["pass", "fail", "undecided"]
-Basis = Literal["measured", "estimated", "both", "internal", "check_points"]
+Basis = Literal["measured", "estimated", "both", "internal", "check_points", "design"]
 
 _RANKS = {"measured": 0, "both": 0, "check_points": 1}
 

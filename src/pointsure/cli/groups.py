@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -85,7 +85,12 @@ LEARNING = {
 }
 READING = {"units": (o.Units, None), "columns": (o.Columns, None)}
 READING_A_PAIR = READING | {
-    "reference_units": option(str | None, None, "The reference's unit, if not that of --units.")
+    "reference_units": option(str | None, None, "The reference's unit, if not that of --units."),
+    "design_frame": option(
+        Literal["map", "model"],
+        "map",
+        "Apply an IFC model's map conversion, or take the model in its own coordinates.",
+    ),
 }
 FIELDS = {
     "fields": option(

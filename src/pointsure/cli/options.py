@@ -42,7 +42,9 @@ ClassField = Annotated[
 ]
 Scan = Annotated[list[Path], Argument(help="The scan: a file, several, or a folder of them.")]
 Clouds = Annotated[list[Path], Argument(help="The cloud: a file, several, or a folder of them.")]
-_REFERENCE = "A better scan of the same place, a folder of them, or a mesh. May be repeated."
+_REFERENCE = (
+    "A better scan of the place, a folder of them, a mesh or an IFC model. May be repeated."
+)
 Reference = Annotated[list[Path], Option(help=_REFERENCE)]
 MaybeReference = Annotated[list[Path] | None, Option(help=_REFERENCE)]
 ToleranceMm = Annotated[

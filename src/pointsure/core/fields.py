@@ -59,6 +59,14 @@ _TABLE = (
         "What the reference saw",
         dict(enumerate(["measured", "unseen", "out of reach", "withheld"])),
     ),
+    Field("element", "Element of the design, by number", "codes", dtype=np.uint32),
+    _coded(
+        "element_state",
+        "State of the point's element",
+        dict(
+            enumerate(["no element", "within", "undecided", "outside", "not scanned", "measured"])
+        ),
+    ),
     _coded("fold", "Fold"),
     _coded("label", "Class"),
     Field("confidence", "Confidence", "chance"),

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from pointsure.acceptance.elements import CAVEAT
 from pointsure.core.errors import InputError
 from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.formats.mesh.reader import is_ifc
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
@@ -13,6 +15,7 @@ from pointsure.jobs.common.run import MaybePath, as_path, start_run
 from pointsure.jobs.common.summaries import summaries_behind
 from pointsure.jobs.error_model import ErrorModel
 from pointsure.jobs.steps.check_points import CheckPoints, refuse_unused
+from pointsure.jobs.steps.design import CheckElements
 from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
 from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.reference import MeasureDistances
@@ -54,7 +57,7 @@ def assess(
     registering = take_settings(register, options)
     if register and not reference:
         raise InputError("--register needs --reference, to which the scan is registered.")
-    _check_evidence(bool(reference), model, save_model, options)
+    _check_evidence(reference, model, save_model, options)
     settings = Options.of(options, "checking", "matching", "model")
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
     files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
@@ -76,16 +79,13 @@ def assess(
             measured = MeasureDistances(
                 source, reference, matching, settings.reading, registration=pose
             )
+            steps = [*filter(None, [pose]), measured, own]
+            if measured.mesh and measured.mesh.has_elements:
+                steps.append(CheckElements(measured, own, tolerance_mm))
+        if reference and not any(map(is_ifc, reference)):
             drawn = DrawSample(source, measured, own, settings.model, optional=not save_model)
             learned = LearnErrorModel(drawn, as_path(save_model))
-            steps = [
-                *filter(None, [pose]),
-                measured,
-                own,
-                drawn,
-                learned,
-                EstimateErrors(source, learned, own, tolerance_mm),
-            ]
+            steps += [drawn, learned, EstimateErrors(source, learned, own, tolerance_mm)]
         if trained:
             steps.append(EstimateErrors(source, trained, own, tolerance_mm))
         if check_points is None:
@@ -101,13 +101,17 @@ def assess(
 
 
 def _check_evidence(
-    has_reference: bool, model: object, save_model: MaybePath, options: dict[str, Any]
+    reference: Input, model: object, save_model: MaybePath, options: dict[str, Any]
 ) -> None:
+    has_reference = bool(reference)
     if has_reference and model is not None:
         raise InputError("Give either --reference, to measure and learn, or a saved --model.")
     if save_model and not has_reference:
         raise InputError("--save-model needs --reference: without one, nothing is learned.")
     unused = set(Options.names("matching", "model")) - {"seed", "device"}
+    learning = [n for n in Options.names("model") if n in unused and options.get(n) is not None]
+    if any(map(is_ifc, reference)) and (names := ["save_model"] * bool(save_model) + learning):
+        raise InputError(f"--{names[0].replace('_', '-')} has no use here. {CAVEAT}")
     if not has_reference and (names := sorted(n for n in unused if options.get(n) is not None)):
         raise InputError(
             f"Without --reference nothing is measured or learned, so "

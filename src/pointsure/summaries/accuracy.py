@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pointsure.acceptance.check_points.record import CheckPointRecord
 from pointsure.acceptance.conformity import Applicability
+from pointsure.acceptance.elements import DesignCheck
 from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
@@ -35,6 +36,7 @@ class AssessSummary(Summary):
     check_points: CheckPointRecord | None = None
     verdict: Verdict | None
     regions: list[Rescan]
+    design: DesignCheck | None = None
     written: list[Path]
     caveat: str = BLIND_SPOT
 
@@ -76,6 +78,7 @@ class DistanceSummary(Summary):
     classes: Classes | None
     verdict: Verdict | None
     regions: list[Rescan]
+    design: DesignCheck | None = None
     written: list[Path]
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, Literal
 
 from pointsure.compare.check_points.settings import CheckPointSettings
 from pointsure.compare.settings import MatchSettings
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, check_choice
 from pointsure.engine.settings import Tiling
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.jobs.delivery.settings import Delivery
@@ -20,10 +20,15 @@ class Reading:
     columns: str | None = None
     reference_units: str | None = None
     """The reference's units, where they are not ``units``."""
+    design_frame: Literal["map", "model"] | None = None
+    """Whether the scan is on the map of an IFC model's map conversion, which is the default."""
+
+    def __post_init__(self) -> None:
+        check_choice("design_frame", self.design_frame or "map", ("map", "model"))
 
     @property
     def for_reference(self) -> "Reading":
-        return Reading(self.reference_units or self.units, self.columns)
+        return Reading(self.reference_units or self.units, self.columns, None, self.design_frame)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class EvidenceStep(JobStep):
     """After ``run``: how many unmeasured points may be gross errors."""
     caveat = ""
     """A sentence that limits any verdict."""
+    judges_design = False
+    """The distances are then faults of the building, which no rescan would mend."""
 
     def objections(self) -> list[str]:
         """Return the reasons, as sentences, why its evidence supports no verdict."""
@@ -40,6 +42,10 @@ class EvidenceStep(JobStep):
     def evidence(self) -> list[Evidence]:
         """Return what it shows of the scan as a whole. Every chunk has been finished by then."""
         return []
+
+    def overrule(self, verdict: Verdict) -> Verdict:
+        """Return the verdict that stands, given the one on the scan's points."""
+        return verdict
 
 
 class DecideVerdict(JobStep):
@@ -101,6 +107,8 @@ class DecideVerdict(JobStep):
             objections=self._objections(),
             others=[each for step in self._steps for each in step.evidence()],
         )
+        for step in self._steps if not self._objections() else ():
+            verdict = step.overrule(verdict)
         caveats = [step.caveat for step in self._steps if step.caveat]
         return replace(verdict, reason=" ".join([verdict.reason, *caveats]))
 
@@ -109,6 +117,8 @@ class DecideVerdict(JobStep):
 
     @cached_property
     def _regions(self) -> list[rescan.Rescan]:
+        if any(step.judges_design for step in self._steps):
+            return []
         return [] if self._tolerance_mm is None or self._objections() else self._rescans.regions()
 
     def _table(self) -> Table:

@@ -2,6 +2,7 @@
 
 from pointsure.report.text.sections import (
     check_points,
+    design,
     inputs,
     levels,
     passes,
@@ -22,5 +23,6 @@ SECTIONS = (
     training.lines,
     regions.lines,
     check_points.lines,
+    design.lines,
     verdict.lines,
 )
