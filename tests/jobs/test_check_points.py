@@ -214,6 +214,14 @@ def test_control_points_hold_the_scan_and_never_check_it(scan_file, tmp_path):
     )
 
 
+def test_a_folder_remembers_its_control_and_sees_that_an_array_changed(scan_file, tmp_path):
+    pointsure.adjust(scan_file, control_points=POINTS[:4], output=f"{tmp_path}/held/")
+    for high_m, result in ((0, "pass"), (0.1, "fail")):
+        points = np.r_[POINTS[:4], POINTS[4:12] + high_m * UP]
+        summary = assessed(points, scan=tmp_path / "held", output=f"{tmp_path}/checked/")
+        assert (summary.verdict.result, summary.check_points.count) == (result, 8)
+
+
 def test_control_by_pairs_turns_normals_too_and_refuses_another_frame():
     turn, normals = Rotation.from_euler("z", 0.03), np.tile([1.0, 0, 0], (len(SCAN), 1))
     scan = SCAN.with_fields(dict(zip(NORMALS, normals.T, strict=True)))

@@ -63,9 +63,10 @@ class CheckPoints(EvidenceStep):
         self._control_m = np.reshape(control, (-1, 3)) * self._metres_per_unit
         self.reads = [STATION] * any(each.pose is not None for each in scan.template.stations)
         self.settings = {
+            "check_points_sha256": self._input.checksum,
             "check_points": replace(
                 settings, exclude_points=self._excluded, survey_error_mm=self._survey_error_mm
-            )
+            ),
         }
         self.tables = {"check_points": lambda: points_table(self._record.points)}
 

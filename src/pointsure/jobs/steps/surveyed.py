@@ -1,9 +1,11 @@
 """What check points and control points share: reading them, and finding them on the scan."""
 
+import hashlib
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pointsure.acceptance.check_points.record import SurveyedPoint
@@ -30,6 +32,8 @@ class SurveyInput:
 
     def __init__(self, given: SurveyLike, stated: SurveyFormat, scan: Cloud) -> None:
         self._option = stated.option
+        self.checksum: str | None = None
+        """Of an array. It goes in the settings, or a repeated run would not see that it changed."""
         if isinstance(given, str | PathLike):
             self.readings = read_survey(Path(given), stated, scan)
         elif stated.columns or stated.units:
@@ -41,6 +45,8 @@ class SurveyInput:
             self.readings = [
                 Survey.of(given, f"The array of {stated.option[2:].replace('-', ' ')}s")
             ]
+            values_m = np.c_[self.readings[0].xyz_m, self.readings[0].picked_m]
+            self.checksum = hashlib.sha256(values_m.tobytes()).hexdigest()
 
     def place(self, engine: Engine, cloud: TiledCloud) -> tuple[Site, Placement]:
         draw = partial(draw_sample, SAMPLE_POINTS / cloud.point_count)
