@@ -95,6 +95,11 @@ def summaries_behind(scan: object, inputs: Sequence[FileRecord]) -> Iterator[Sum
         with suppress(InputError):  # Other software leaves JSON beside clouds too.
             summary = read_summary(summary_path(Path(file.path)))
             links += [(summary, Path(file.path).parent)] * _describes(summary, file.sha256)
+    scans = [Path(each.path) for each in inputs if each.role == "scan"]
+    for folder in dict.fromkeys(path.parent for path in scans):
+        with suppress(InputError):
+            summary = read_summary(summary_path(folder))
+            links += [(summary, folder)] * any(path.name in summary.run.files for path in scans)
     for summary, folder in links:
         for _ in range(_LONGEST_CHAIN):
             yield summary
