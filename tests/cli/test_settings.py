@@ -55,6 +55,12 @@ def test_saved_settings_repeat_a_failing_run_from_another_folder(monkeypatch):
     assert "reach-m" not in tomllib.loads(Path("s.toml").read_text("utf-8"))["distance"]
 
 
+def test_settings_can_be_saved_in_a_new_output_folder():
+    run("filter", "job/a.las", "-o", "out", "--save-settings", "out/s.toml")
+    stored = tomllib.loads(Path("out/s.toml").read_text())
+    assert stored == {"filter": {"cloud": ["../job/a.las"], "output": "."}}
+
+
 def test_pairs_and_lists_go_out_and_come_back(calls):
     text = "pair = [['a', 'b'], ['c', 'd']]\noutput = 'm.zip'\ninputs = ['intensity', 'colour']"
     run("train", *saved(text), "--save-settings", "again.toml")

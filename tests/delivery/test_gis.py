@@ -80,7 +80,8 @@ def test_a_folder_of_outputs_has_one_raster(folder, tmp_path):
     pointsure.write(scan.select(slice(2500, None)), tiles[1])
     job = [*tiles, "--reference", folder / "reference.laz", "--tolerance-mm", 30]
     run("distance", *job, "-o", tmp_path / "out", *deliveries(tmp_path / "out"), code=1)
-    run("export", tmp_path / "out", *deliveries(tmp_path))
+    result = run("export", tmp_path / "out", *deliveries(tmp_path))
+    assert f".csv files in {tmp_path / 'tables'}" in " ".join(result.stdout.split())
     for place in tmp_path, tmp_path / "out":
         assert np.allclose(read_raster(place / "e.tif")[0], read_raster(folder / "e.tif")[0])
         assert [each["points"] for each in read_layer(place / "e.gpkg", "regions")] == [400]
@@ -150,6 +151,14 @@ def test_a_cloud_without_a_system_is_warned_of_or_given_one(tmp_path):
     with tifffile.TiffFile(tmp_path / "e.tif") as file:
         assert file.geotiff_metadata["ProjectedCSTypeGeoKey"] == 2154
     assert "whose unit is the US survey foot" in refusal(*job, "--crs", 2263, folder=tmp_path)
+
+
+def test_what_a_gis_left_beside_earlier_files_is_noticed(folder, tmp_path):
+    job = ["export", folder / "o.laz", "--raster", tmp_path / "e.tif"]
+    (tmp_path / "e.tif.ovr").touch()
+    (tmp_path / "e.gpkg-wal").touch()
+    assert "e.tif.ovr describes an earlier raster" in run(*job).stderr
+    assert "open in a GIS" in refusal(*job, "--geopackage", tmp_path / "e.gpkg", folder=tmp_path)
 
 
 def test_a_fields_name_stays_text(tmp_path):

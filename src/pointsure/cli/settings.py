@@ -58,7 +58,11 @@ def _commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 def _parse(parse: Any, name: str, commands: dict[str, Any], context: Any, args: list[str]) -> Any:
     typed = context.command.make_parser(context).parse_args(list(args))[0]
-    typed = context.meta[__name__] = {k: v for k, v in typed.items() if v not in (None, (), [])}
+    # What the parser gives for a missing argument differs between its versions.
+    typed = {
+        key: value for key, value in typed.items() if isinstance(value, str | int | list | tuple)
+    }
+    typed = context.meta[__name__] = {key: value for key, value in typed.items() if value != ()}
     if "help" in typed or "settings" not in typed:
         if "unset" in typed and "help" not in typed:
             context.fail("--unset has no use without --settings.")
@@ -110,6 +114,8 @@ def _invoke(invoke: Any, name: str, context: Any) -> Any:
         if path.suffix.lower() != ".toml":
             raise OutputError(f"{path} is no name for settings. End it in .toml.")
         with Outputs([Path(typed["settings"])] if "settings" in typed else []) as outputs:
+            if path.parent == Path(context.params.get("output") or "") and not path.parent.suffix:
+                outputs.add_folder(path.parent)  # The job has not made its folder yet.
             outputs.add(path).write_bytes(as_toml(path, name, context))
             try:
                 invoke(context)

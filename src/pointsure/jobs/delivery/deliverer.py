@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pointsure.core.errors import OutputError
 from pointsure.core.notices import warn
 from pointsure.formats.gis.geopackage import has_places, write_geopackage
 from pointsure.formats.gis.system import system_of, with_crs
@@ -44,6 +45,7 @@ class Deliverer:
             self._bands = raster.choose_bands(delivery.raster_fields, fields, new or fields)
             if delivery.cell_m:
                 raster.check_size(scan, delivery.cell_m)
+        _check_side_files(delivery)
         if delivery.tables:
             self._outputs.add_folder(Path(delivery.tables))
         paths = delivery.raster, delivery.geopackage, delivery.tables and self._table_path(OVERVIEW)
@@ -89,3 +91,15 @@ class Deliverer:
         others = [p.name for p in overview.parent.glob("[!.]*.csv") if p.resolve() not in ours]
         if others and overview.exists():
             warn(f"In {overview.parent}, these are not from this run: {', '.join(sorted(others))}.")
+
+
+def _check_side_files(delivery: Delivery) -> None:
+    """A GIS keeps files beside those that it opens, and would apply them to the new ones."""
+    if delivery.geopackage and (log := Path(f"{delivery.geopackage}-wal")).exists():
+        raise OutputError(
+            f"{delivery.geopackage} seems to be open in a GIS, since {log.name} is beside it. "
+            "Close it there, or choose another name."
+        )
+    for ending in (".ovr", ".aux.xml") if delivery.raster else ():
+        if (old := Path(f"{delivery.raster}{ending}")).exists():
+            warn(f"{old} describes an earlier raster. Delete it, or a GIS may show old values.")

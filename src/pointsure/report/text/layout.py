@@ -1,6 +1,7 @@
 """Pieces of text that several commands' summaries share."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,8 +40,11 @@ def reference_entry(reference: "ReferenceRecord") -> str:
 
 
 def wrote(paths: Sequence[Path]) -> Iterator[str]:
-    if paths:
-        yield from ["", entry("Wrote", ", ".join(map(str, paths)))]
+    """Many files of one kind in one folder, such as tiles or tables, are only counted."""
+    counts = Counter((path.parent, path.suffix) for path in paths)
+    many = {(at, end): f"{n:,} {end} files in {at}" for (at, end), n in counts.items() if n > 6}
+    if names := dict.fromkeys(many.get((path.parent, path.suffix), str(path)) for path in paths):
+        yield from ["", entry("Wrote", ", ".join(names))]
 
 
 def printable(text: str) -> str:
