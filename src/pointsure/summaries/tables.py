@@ -84,8 +84,9 @@ class _Tables:
                 entries = {f"column_{n}": cell for n, cell in enumerate(item, 1)}
             else:
                 entries = {path[-1] if path[-1] in _VECTORS else "value": item}
-            cells = self.walk(item, entries, path, own)
-            self._add(path, own | {"_".join(place[len(path) :]): cell for place, cell in cells})
+            found = self.walk(item, entries, path, own)
+            if cells := {"_".join(place[len(path) :]): cell for place, cell in found}:
+                self._add(path, own | cells)
 
     def _add_series(
         self, record: Any, path: tuple[str, ...], keys: Row | None, series: Columns
