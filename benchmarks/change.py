@@ -23,6 +23,7 @@ from pointsure.stats.blocks import Blocks, deal_blocks
 
 RADII_M = {"hall": 0.15, "bunny": 0.002, "town": 1.0}
 PATCH_RADII, MOVED_SHARE, SEEDS = 10, 0.1, (0, 1, 2)
+FLAT_RATIO = 0.2
 
 
 @cache
@@ -123,24 +124,26 @@ def quality(name, size):
     unmoved = with_peer(found, peer_mm, lod_mm)
 
     index = index_of(after.xyz)
-    normals = np.nan_to_num(planes_in_radius(index, after.xyz, scales.normal_radius_m).normals)
-    normals = Orientation.of(index).orient(after.xyz, normals)
-    shares = {title: [] for title in unmoved}
+    planes = planes_in_radius(index, after.xyz, scales.normal_radius_m)
+    normals = Orientation.of(index).orient(after.xyz, np.nan_to_num(planes.normals))
+    flat = (planes.variances_m2[:, 2] < FLAT_RATIO**2 * planes.variances_m2[:, 1])[rows]
+    hits = {title: [] for title in unmoved}
     for seed in SEEDS:
         centres_m = after.xyz[rows[np.isfinite(still_mm)]]
         moved = patches(after.xyz, centres_m, PATCH_RADII * radius_m, np.random.default_rng(seed))
         found, theirs = methods(after.xyz + move_m * moved[:, None] * normals, moved)
         for title, (_, flagged) in with_peer(found, *theirs).items():
-            shares[title].append(flagged[moved[rows] & scored].mean())
+            counted = moved[rows] & scored
+            hits[title].append((flagged[counted], flagged[counted & flat]))
     for title, (change_mm, flagged) in unmoved.items():
-        finite, each = np.isfinite(change_mm) & scored, shares[title]
-        figures = f"{finite.sum() / scored.sum():.0%}", f"{flagged[finite].mean():.1%}"
-        yield [
-            f"{name}, {1000 * move_m:.3g} mm",
-            title,
-            *figures,
-            f"{min(each):.0%} to {max(each):.0%}",
-        ]
+        finite = np.isfinite(change_mm) & scored
+        figures = [f"{finite.sum() / scored.sum():.0%}", f"{flagged[finite].mean():.1%}"]
+        for trials in zip(*hits[title], strict=True):
+            each = [trial.mean() for trial in trials]
+            figures.append(
+                f"{np.concatenate(trials).mean():.0%} ({min(each):.0%} to {max(each):.0%})"
+            )
+        yield [f"{name}, {1000 * move_m:.3g} mm", title, *figures]
 
 
 def false_regions(name):
@@ -154,10 +157,10 @@ def main(parts=("speed", "quality", "regions"), size=None):
     warnings.simplefilter("ignore", pointsure.PointsureWarning)
     if "speed" in parts:
         header = ["Scene", "Core points", "Within 0.01 mm", "pointsure", "py4dgeo", "Ratio"]
-        show(header, (speed(name, size or 500_000) for name in RADII_M))
+        show(header, (speed(name, size or 200_000) for name in RADII_M))
     if "quality" in parts:
-        header = ["Scene, and move", "Method", "Measured", "False alarms", "Found"]
-        show(header, (row for name in RADII_M for row in quality(name, size or 30_000)))
+        header = ["Scene, and move", "Method", "Measured", "False alarms", "Found", "On flat parts"]
+        show(header, (row for name in RADII_M for row in quality(name, size or 15_000)))
     if "regions" in parts:
         header = ["Scene", "Groups of significant points", "Regions moved", "Appeared or vanished"]
         show(header, map(false_regions, RADII_M))

@@ -6,14 +6,18 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from pointsure.cli import options as o
-from pointsure.cli.groups import DELIVERY, READING, RUNNING, with_options
+from pointsure.cli.groups import DELIVERY, READING, RUNNING, option, with_options
+from pointsure.cli.register import REGISTER
 from pointsure.cli.terminal import call_job
 from pointsure.compare.change.settings import ChangeSettings, Lod
 
 _CHOSEN = "  [default: chosen from the data]"
+_REGISTER = REGISTER | {
+    "register": option(bool, False, "First align the scans on what did not move.", "--register")
+}
 
 
-@with_options(DELIVERY, READING, RUNNING)
+@with_options(_REGISTER, DELIVERY, READING, RUNNING)
 def change(
     context: Context,
     before: Annotated[Path, Argument(help="The earlier scan: a file, or a folder of them.")],

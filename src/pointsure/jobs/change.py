@@ -13,6 +13,7 @@ from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
 from pointsure.jobs.error_model import ErrorModel
 from pointsure.jobs.steps.change import MeasureChange
+from pointsure.jobs.steps.registration import start_files, take_settings
 from pointsure.summaries.change import ChangeSummary
 
 
@@ -23,6 +24,7 @@ def change(
     core_points: CloudLike | None = None,
     lod: Lod = ChangeSettings.lod,
     stable: CloudLike | None = None,
+    register: bool = False,
     model: MaybePath | ErrorModel = None,
     normal_radius_m: float | None = None,
     cylinder_radius_m: float | None = None,
@@ -37,7 +39,8 @@ def change(
 
     It takes clouds as ``assess`` does. The result's cloud is the ``core_points``, or else
     ``after``, with ``change_mm``, ``lod95_mm`` and ``significant``. ``stable`` is a cloud of ground
-    that did not move. Lengths that are not given are chosen from the data. The other ``options``
+    that did not move. With ``register``, ``before`` is first brought into the frame of ``after``.
+    Lengths that are not given are chosen from the data. The other ``options``
     are those of ``pointsure change``, as in ``tile_points=1_000_000``.
     """
     given = {
@@ -46,6 +49,7 @@ def change(
         "core_points": Input.of(core_points, "The core points"),
         "stable": Input.of(stable, "The stable ground"),
     }
+    registering = take_settings(register, options)
     shared = Options.of(options)
     settings = ChangeSettings(
         lod=lod,
@@ -54,11 +58,11 @@ def change(
         max_depth_m=max_depth_m,
         registration_error_mm=registration_error_mm,
     )
-    if lod == "m3c2" and (given["stable"] or model is not None):
+    if lod == "m3c2" and (model is not None or (given["stable"] and not register)):
         unused = "--stable" if model is None else "--model"
         raise InputError(f"--lod m3c2 learns nothing, so {unused} has no use. Leave one out.")
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
-    with start_run("change", threads, **given, model=stored) as run:
+    with start_run("change", threads, **given, **start_files(registering), model=stored) as run:
         trained = model._fitted() if isinstance(model, ErrorModel) else None
         trained = TrainedErrorModel.load(stored[0]) if stored else trained
         earlier, later = (given[role].open(shared.reading) for role in ("before", "after"))
@@ -66,7 +70,7 @@ def change(
             given[role].open(shared.reading) if given[role] else None
             for role in ("core_points", "stable")
         )
-        steps = [MeasureChange(earlier, later, core, ground, settings, trained)]
+        steps = [MeasureChange(earlier, later, core, ground, settings, trained, registering)]
         return run_steps(
             run, core or later, steps, ChangeSummary, shared, output=output, report=report
         )

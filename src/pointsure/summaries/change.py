@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointsure.align.registration.record import Registration
 from pointsure.compare.change.regions import ChangedRegion
 from pointsure.compare.change.scales import Scales
 from pointsure.compare.change.settings import Lod
@@ -60,9 +61,11 @@ class ChangeSummary(Summary):
     scales: Scales
     level: LevelRecord
     counts: ChangeCounts
-    change: Statistics
+    change: Statistics | None
     lod95: Statistics | None
     regions: list[ChangedRegion]
     explained_groups: int
     """Groups of significant points that are no regions, since error can explain them."""
+    registration: Registration | None = None
+    """From AFTER to BEFORE. The results stay in AFTER's frame."""
     written: list[Path]

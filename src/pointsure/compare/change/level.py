@@ -86,7 +86,7 @@ class LearnedLevel(Level):
 class Calibration(NamedTuple):
     level: LearnedLevel
     stable: Mask
-    """Which points of the sample it learned from."""
+    """Which of the sample's measured points it learned from."""
     typical_m: float
     expected_m: float
     """The median size of their change, and what the noise and the passes would make it."""
@@ -104,9 +104,9 @@ def calibrate(
     marked: bool,
 ) -> Calibration:
     """Learn from a sample in a random order, which is all stable if it is ``marked``."""
-    stable = np.isfinite(measured.change_m)
-    xyz_m, normals, change_m = xyz_m[stable], normals[stable], measured.change_m[stable]
-    terms = Terms(*(each[stable] for each in Terms.of(measured)))
+    known = np.isfinite(measured.change_m)
+    xyz_m, normals, change_m = xyz_m[known], normals[known], measured.change_m[known]
+    terms = Terms(*(each[known] for each in Terms.of(measured)))
     weights, kept, moved_share = _fit(xyz_m, change_m, np.transpose(terms), marked)
     ratios = change_m / np.sqrt(np.maximum(weights @ terms, _LEAST_M2))
     # Leaving out what moved takes some of the worst error with it.
@@ -117,7 +117,6 @@ def calibrate(
     # Marked ground may be much smoother than the rest of the scene.
     most_m = np.inf if marked else float(np.quantile(abs(change_m[kept][roughest]), _SHARE))
     level = LearnedLevel(registration_error_m, correlation, list(multiple**2 * weights), most_m)
-    stable[stable] = kept
 
     shown = kept if moved_share <= 0.5 else np.ones_like(kept)
     own_m2 = terms.sampling_m2 + terms.between_passes_m2 + registration_error_m**2
@@ -133,7 +132,7 @@ def calibrate(
     )
     typical_m, expected_m = np.median(abs(change_m[shown])), np.median(np.sqrt(own_m2[shown]))
     sizes_m = float(typical_m), float(_MEDIAN_Z * expected_m)
-    return Calibration(level, stable, *sizes_m, unexplained, bool(mostly_moved))
+    return Calibration(level, kept, *sizes_m, unexplained, bool(mostly_moved))
 
 
 def level_without_ground(registration_error_m: float | None) -> LearnedLevel:

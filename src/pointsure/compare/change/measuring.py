@@ -17,7 +17,7 @@ PASS_GROUPS = 16
 MICROMETRES = 1e6
 PARALLEL = 0.7
 """The cosine of the largest angle between surfaces that are alike."""
-_FEWEST_FAR, _SHARED_SHARE = 3, 0.25
+_FEWEST_FAR, _SHARED_SHARE = 3, 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,6 +118,11 @@ class ChangeCells:
             members += [parts[group] for group in np.flatnonzero(sure)]
             waiting[rows[sure[groups]]] = False
 
+        # Along the rim of a high step, points have no counterpart. They belong to the step.
+        moved = np.zeros(len(table), bool)
+        for rows in members:
+            moved[cells[rows]] |= kinds[rows[0]] < _NEW
+        members = [r for r in members if kinds[r[0]] < _NEW or moved[cells[r]].mean() < 0.7]
         members.sort(key=lambda rows: -np.float32(table[rows, _AREA].sum()))
         self._numbers = np.zeros(len(table), np.uint16)
         regions = []

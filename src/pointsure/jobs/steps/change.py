@@ -6,13 +6,21 @@ from typing import Any
 import numpy as np
 
 from pointsure.acceptance.rounding import mm
+from pointsure.align.registration.record import RegistrationSettings
 from pointsure.compare.change import level as levels
 from pointsure.compare.change.measuring import Epochs
-from pointsure.compare.change.points import WITHHELD_CODE, Comparison, own_normals
+from pointsure.compare.change.points import UNSEEN, WITHHELD_CODE, Comparison, own_normals
 from pointsure.compare.change.regions import COLUMNS, ChangeCells
 from pointsure.compare.change.scales import choose_scales, radius_holding
 from pointsure.compare.change.settings import ChangeSettings
-from pointsure.compare.shape import even_sample, length
+from pointsure.compare.change.stable import (
+    Marker,
+    like_nearest,
+    near_marks,
+    points_at_marks,
+    without_rigid_motion,
+)
+from pointsure.compare.shape import even_sample
 from pointsure.core.cloud import NORMALS, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
@@ -21,18 +29,21 @@ from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
 from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.formats.matrix import matrix_text
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
-from pointsure.jobs.common.inputs import load_cloud
+from pointsure.jobs.common.inputs import Input, load_cloud
+from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.common.run import Table
 from pointsure.jobs.steps.epochs import EpochInput, station_places
-from pointsure.spatial.normals import Orientation
+from pointsure.jobs.steps.registration import Register
+from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats, snapped
 from pointsure.stats.distribution import Distribution
 from pointsure.summaries.change import ChangeCounts, LevelRecord
 
-_AREA_POINTS = 50
+_AREA_POINTS, _NEARLY_ALL = 50, 0.98
 _WAYS_OUT = (
     "Mark ground that did not move with --stable, align the epochs with --register, "
     "or state their --registration-error-mm."
@@ -44,6 +55,8 @@ class MeasureChange(JobStep):
 
     writes = field_types(["change_mm", "lod95_mm", "significant", "change_status", "change_region"])
 
+    finish_needs, summed = ("_cells",), ("_change", "_lod", "_statuses", "_significant")
+
     def __init__(
         self,
         before: Source,
@@ -52,33 +65,39 @@ class MeasureChange(JobStep):
         stable: Source | None,
         settings: ChangeSettings,
         model: TrainedErrorModel | None,
+        registering: RegistrationSettings | None,
     ) -> None:
-        for other in filter(None, (before, core, stable)):
+        for other in filter(None, (None if registering else before, core, stable)):
             require_same_frame(after.template, other.template)
         learning, estimator = settings.lod == "calibrated", model.estimator if model else None
         self._before, self._after = (EpochInput(s, learning, estimator) for s in (before, after))
         self._own_core, self._stable, self._chosen = bool(core), stable, settings
-        self._modelled = bool(model)
+        self._modelled, self._registering = bool(model), registering
+        self._pose = self._registration(before, registering) if registering else None
         self.reads = [*NORMALS, *([STATION] if core else self._after.reads)]
-        self.sources = list(filter(None, (before, core and after, stable)))
-        self.settings = {"change": settings, "model": model and model.fingerprint()}
-        self.tables, self.skipped_values = (
-            {"regions": self._table},
-            {"change_status": WITHHELD_CODE},
-        )
+        self.sources = list(filter(None, (before, after if core else None, stable)))
+        self.settings = {"change": settings, "model": model.fingerprint() if model else None}
+        self.tables = {"regions": self._table}
+        if self._pose:
+            self.settings |= self._pose.settings
+            self.tables = {"regions": self._table, "matrix.txt": self._matrix}
+        self.skipped_values = {"change_status": WITHHELD_CODE}
         self._change, self._lod = Distribution(), Distribution()
         self._statuses, self._significant = np.zeros(WITHHELD_CODE, np.int64), 0
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
-        self._before.load(engine)
         self._after.load(engine, None if self._own_core else cloud)
-        with stage("Choosing scales and normals"):
-            comparison = self._compare(cloud)
+        stable, used = self._stable, Selection((), WITHHELD)
+        marks = load_cloud(engine, stable, used).index if stable else None
+        if self._registering:
+            self._register(engine, cloud, self._registering, marks)
+        self._before.load(engine)
+        comparison = self._compare(self._before, cloud)
         if self._chosen.lod == "calibrated":
-            comparison = replace(comparison, level=self._learn_level(engine, comparison))
+            comparison = replace(comparison, level=self._learn_level(comparison, marks))
         results = engine.apply("Measuring change", "change", comparison.measure_core, cloud)
-        if not any(np.isfinite(tile["change_mm"]).any() for tile in results):
-            raise self._no_overlap(f"No core point of {cloud.source.name} has")
+        if all((tile["change_status"] == UNSEEN).all() for tile in results):
+            raise self._no_overlap("No core point has")
         self._find_regions(engine, cloud, comparison, results)
         return results
 
@@ -101,51 +120,88 @@ class MeasureChange(JobStep):
             "lod95": self._lod.statistics(),
             "regions": self._regions,
             "explained_groups": self._explained,
+            "registration": self._pose and self._pose.record,
         }
 
-    def _compare(self, core: TiledCloud) -> Comparison:
+    def _registration(
+        self, before: Source, asked: RegistrationSettings, stable: Marker | None = None
+    ) -> Register:
+        return Register(self._after.source, Input(points=before), Reading(), asked, stable)
+
+    def _register(
+        self,
+        engine: Engine,
+        core: TiledCloud,
+        asked: RegistrationSettings,
+        marks: PointIndex | None,
+    ) -> None:
+        """Bring BEFORE into AFTER's frame, by the marked ground or else by the stable majority."""
+        before = self._before.source
+        self._pose = self._registration(before, asked, near_marks(marks) if marks else None)
+        if not marks:
+            # Small movements pull on any fit of the whole scene, so it is made again without them.
+            rough = EpochInput(self._pose.to_scan_frame(before), False, None)
+            rough.load(engine)
+            comparison, xyz_m = self._compare(rough, core), self._after.sample_m
+            xyz_m, found = self._calibrate(comparison, xyz_m, marked=False, aligned=False)
+            if found and found.stable.mean() < _NEARLY_ALL:
+                self._pose = self._registration(before, asked, like_nearest(xyz_m, found.stable))
+        self._before.source = self._pose.to_scan_frame(before)
+
+    def _compare(self, before: EpochInput, core: TiledCloud) -> Comparison:
         """Return a comparison that has the published level."""
-        before, after, chosen = self._before, self._after, self._chosen
-        self._scales = choose_scales(chosen, [(e.cloud.index, e.sample_m) for e in (before, after)])
-        self._core_m = even_sample(core.index) if self._own_core else after.sample_m
-        tiles = zip(core.tiles.fields, core.tiles.sizes, strict=True)
-        lacking = any(np.isnan(own_normals(*tile)).any() for tile in tiles)
-        unguided = lacking and not (before.rays or after.rays)
-        error_mm = chosen.registration_error_mm
+        after, chosen, error_mm = self._after, self._chosen, self._chosen.registration_error_mm
         self._level = LevelRecord(
             method=chosen.lod, learned_from=[], registration_error_mm=error_mm
         )
-        return Comparison(
-            Epochs(before.epoch, after.epoch, self._scales),
-            levels.Level((error_mm or 0) / 1000),
-            Orientation.of(after.cloud.index) if unguided else None,
-            before.rays,
-            after.rays,
-            station_places(core.source.template),
-            radius_holding(core.index, self._core_m, _AREA_POINTS),
-        )
+        with stage("Choosing scales and normals"):
+            samples = [(each.cloud.index, each.sample_m) for each in (before, after)]
+            self._scales = choose_scales(chosen, samples)
+            self._core_m = even_sample(core.index) if self._own_core else after.sample_m
+            tiles = zip(core.tiles.fields, core.tiles.sizes, strict=True)
+            lacking = any(np.isnan(own_normals(*tile)).any() for tile in tiles)
+            guided = before.rays or after.rays or not (lacking or chosen.lod == "calibrated")
+            return Comparison(
+                Epochs(before.epoch, after.epoch, self._scales),
+                levels.Level((error_mm or 0) / 1000),
+                None if guided else after.orientation,
+                before.rays,
+                after.rays,
+                station_places(core.source.template),
+                radius_holding(core.index, self._core_m, _AREA_POINTS),
+            )
 
-    def _learn_level(self, engine: Engine, comparison: Comparison) -> levels.Level:
-        """It learns at AFTER's own points, since core points may be few, or all on what moved."""
-        marked, error_m = bool(self._stable), comparison.level.registration_error_m
-        xyz_m = self._marked(engine, self._stable) if self._stable else self._after.sample_m
+    def _calibrate(
+        self, comparison: Comparison, xyz_m: Floats, marked: bool, aligned: bool = True
+    ) -> tuple[Floats, levels.Calibration | None]:
+        """Return those of the points that can be measured, and what they teach if they suffice."""
         with stage("Learning the level of detection"):
             normals, roughness_m2 = comparison.epochs.planes(xyz_m)
             normals = comparison.oriented(xyz_m, normals)
             measured = comparison.epochs.measure(xyz_m, normals, roughness_m2)
-            count = int(np.isfinite(measured.change_m).sum())
-            if self._stable and count < levels.FEWEST_POINTS:
-                raise InputError(
-                    f"Only {count} points of {self._stable.name} lie where both epochs have a "
-                    f"surface, and {levels.FEWEST_POINTS} are needed. Cut more stable ground "
-                    "from AFTER."
-                )
-            if not count:
-                raise self._no_overlap(f"No point of {self._after.source.name} has")
-            if count < levels.FEWEST_POINTS:
-                return self._without_ground("The epochs have too little ground in common.")
-            radius_m = self._scales.cylinder_radius_m
-            found = levels.calibrate(xyz_m, normals, measured, radius_m, error_m, marked)
+            used_m = xyz_m[np.isfinite(measured.change_m)]
+            if len(used_m) < levels.FEWEST_POINTS:
+                return used_m, None
+            if not aligned:
+                measured = without_rigid_motion(xyz_m, normals, measured)
+            sizes_m = self._scales.cylinder_radius_m, comparison.level.registration_error_m
+            return used_m, levels.calibrate(xyz_m, normals, measured, *sizes_m, marked)
+
+    def _learn_level(self, comparison: Comparison, marks: PointIndex | None) -> levels.Level:
+        """It learns at AFTER's own points, since core points may be few, or all on what moved."""
+        xyz_m, marked, index = self._after.sample_m, bool(marks), self._after.cloud.index
+        if marks:
+            xyz_m = points_at_marks(index, marks, self._scales.normal_radius_m)
+        xyz_m, found = self._calibrate(comparison, xyz_m, marked)
+        if self._stable and not found:
+            raise InputError(
+                f"Only {len(xyz_m)} points of {self._stable.name} lie where both epochs have a "
+                f"surface, and {levels.FEWEST_POINTS} are needed. Cut more of it from AFTER."
+            )
+        if not len(xyz_m):
+            raise self._no_overlap("No place has")
+        if not found:
+            return self._without_ground("The epochs have too little ground in common.")
 
         sizes = (
             f"typically differs by {mm(1000 * found.typical_m)} mm, where the epochs' own error "
@@ -167,7 +223,7 @@ class MeasureChange(JobStep):
             self._level,
             learned_from=[*self._passes(), ground, *["error_model"] * self._modelled],
             stable_points=int(found.stable.sum()),
-            stable_share=float(found.stable.sum() / count),
+            stable_share=float(found.stable.mean()),
             correlation=round(found.level.correlation, 3),
         )
         return found.level
@@ -183,13 +239,6 @@ class MeasureChange(JobStep):
 
     def _passes(self) -> list[str]:
         return ["passes"] * bool(self._before.record.passes or self._after.record.passes)
-
-    def _marked(self, engine: Engine, stable: Source) -> Floats:
-        """Return the points of AFTER that are nearest to a sample of the stable ground."""
-        sample_m = even_sample(load_cloud(engine, stable, Selection((), WITHHELD)).index)
-        offsets_m = self._after.cloud.index.nearest(sample_m, 1, self._scales.normal_radius_m)[:, 0]
-        xyz_m = snapped((sample_m + offsets_m)[np.isfinite(length(offsets_m))])
-        return xyz_m[np.sort(np.unique(xyz_m, axis=0, return_index=True)[1])]
 
     def _find_regions(
         self, engine: Engine, core: TiledCloud, comparison: Comparison, results: StoredSets
@@ -219,3 +268,7 @@ class MeasureChange(JobStep):
 
     def _table(self) -> Table:
         return Table(COLUMNS, [each.row(number) for number, each in enumerate(self._regions, 1)])
+
+    def _matrix(self) -> bytes:
+        assert self._pose
+        return matrix_text(self._pose.record.matrix).encode()

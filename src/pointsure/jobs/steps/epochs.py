@@ -1,6 +1,6 @@
 """Loading one epoch of ``change``, with what it knows of its own error and of its scanner."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from pointsure.formats.source import Source
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.steps.error_model import FEATURE_HALO
 from pointsure.jobs.steps.passes import find_passes, offer_of
+from pointsure.spatial.normals import Orientation
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, coordinate_hash
 from pointsure.summaries.change import EpochRecord
@@ -68,6 +69,10 @@ class EpochInput:
                 self.rays = Rays.of(drawn["xyz_m"][order], drawn["scanner_m"][order])
         stations = len(self.rays.stations_m) if self.rays else 0
         self.record = EpochRecord(**vars(describe_cloud(cloud)), passes=passes, stations=stations)
+
+    @cached_property
+    def orientation(self) -> Orientation:
+        return Orientation.of(self.cloud.index)
 
 
 def _tag(passes: PassModel | None, model: Estimator | None, patch: Patch) -> Fields:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.compare.change.regions import ChangedRegion
 from pointsure.report.text.layout import entry, table, wrote
+from pointsure.report.text.sections import registration
 from pointsure.report.words import place
 from pointsure.summaries.change import ChangeSummary, EpochRecord
 
@@ -22,9 +23,10 @@ def answer(summary: ChangeSummary) -> tuple[str, str]:
     if found:
         plural = "s" * (len(summary.regions) > 1)
         sentence = f"{len(summary.regions):,} region{plural} changed: {', '.join(found)}."
+    share = counts.significant / max(counts.measured, 1)
     detail = (
         f"{percent(counts.measured / counts.total)} of the core points are measured, and "
-        f"{percent(counts.significant / counts.measured)} of those exceed their level of detection"
+        f"{percent(share)} of those exceed their level of detection"
     )
     if summary.lod95:
         detail += f", which is typically {mm(summary.lod95.median_mm)} mm"
@@ -96,10 +98,10 @@ def _changed(summary: ChangeSummary) -> Iterator[str]:
     yield from [entry("Before", _epoch(summary.before)), entry("After", _epoch(summary.after))]
     yield entry("Frame", summary.frame.statement)
     yield from (entry(*each) for each in method(summary).items())
-    sizes = summary.change
-    yield entry(
-        "Change", f"Median size {mm(sizes.median_mm)} mm; 95th percentile {mm(sizes.p95_mm)} mm."
-    )
+    if sizes := summary.change:
+        median, most = mm(sizes.median_mm), mm(sizes.p95_mm)
+        yield entry("Change", f"Median size {median} mm; 95th percentile {most} mm.")
+    yield from registration.lines(summary)
     if summary.regions:
         rows = [["", "Centre", "Area (m²)", "Mean (mm)", "Level (mm)", "Volume (m³)"]]
         for number, each in enumerate(summary.regions[:_REGIONS], 1):
