@@ -49,7 +49,7 @@ class LabelPoints(JobStep):
             found = find_peaks(tile, model.training.inputs)
             peaks = {each: max(peak, peaks.get(each, 0)) for each, peak in found.items()}
         model.sampler.channels.require(tile, peaks)
-        model.sampler.channels.check_light(tile, peaks)
+        model.sampler.channels.check_light(tile.select(np.s_[:: 1 + size // 100_000]), peaks)
         model.check_spacing(name, tree_spacing_m(tiles.tree(int(tiles.sizes.argmax()))))
         function = partial(model.label, self._asked, peaks, name)
         return engine.apply("Labelling", "labels", function, cloud, Halo(distance_m=model.halo_m))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pointsure.core.threads import run_in_chunks
+from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells
 from pointsure.labels.nets.dropout import DropoutMasks, drops_after, point_keys
 from pointsure.labels.nets.passes import Passes, VisitLogits
@@ -28,7 +28,7 @@ from pointsure.labels.settings import SegmenterSettings
 DEPTHS = (1, 2, 2, 2)
 """The graph convolutions on each level."""
 PIECE_VOXELS = 1_300_000
-"""The most to describe at once. Each takes about 400 bytes."""
+"""The most to describe at once. Each takes about 450 bytes."""
 
 _CHUNK, _CELLS = 4096, 1024  # Points and cells at a time: that stays in the cache.
 
@@ -93,7 +93,8 @@ class VoxelPredictor:
         self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
     ) -> None:
         voxel, count = cells(xyz_m, self.voxel_m)
-        voxels, means = cell_means(xyz_m, voxel, count), cell_means(channels, voxel, count)
+        tables: list[Table] = [xyz_m, channels]
+        voxels, means = map_in_threads(lambda table: cell_means(table, voxel, count), tables)
         voxels /= self.voxel_m
         needed = np.zeros(count, bool)
         needed[voxel if wanted.all() else voxel[wanted]] = True
