@@ -45,7 +45,7 @@ def python_attributes():
     kinds = {"Segmenter: keyword": SegmenterSettings, "nsa_aggregate: gives": Uncertainty}
     for name, kind in (kinds | {"compute_features: gives": Features}).items():
         yield from (f"{name}: {each.name}" for each in dataclasses.fields(kind))
-    groups = Options.names("reading", "tiling", "delivery", "matching", "model")
+    groups = Options.names("reading", "tiling", "judging", "delivery", "matching", "model")
     yield from (f"**options: {name}" for name in groups)
     yield from (f"Segmenter.{name}" for name in vars(pointsure.Segmenter()) if name[0] != "_")
 

@@ -49,3 +49,24 @@ def test_a_sprawling_fault_is_cut_into_places_to_go_to():
     assert sum(region.points for region in regions) == len(xyz)
     assert max(max(region.size_m) for region in regions) <= 20
     assert regions_of(xyz, np.zeros(len(xyz))) == []
+
+
+@given(st.integers(0, 999), st.integers(2, 6))
+def test_tallies_of_chunks_add_up_to_that_of_the_whole(seed, chunks):
+    random = np.random.default_rng(seed)
+    xyz_m, values = random.random((3000, 3)) * [9, 5, 0.1], random.normal(0, 9, 3000).round()
+    files = (xyz_m[:, 0] > 2).astype(np.int32)
+    flagged = np.hypot(*(xyz_m[:, :2] - 4).T) < 1
+    (sizes, added_sizes) = Distribution(), Distribution()
+    finder, added = (RegionFinder(3000, np.ones(3)) for _ in range(2))
+    sizes.add(values)
+    finder.add(xyz_m, flagged, abs(values), files)
+    for rows in np.array_split(np.arange(3000), chunks):
+        part_sizes, part = Distribution(), RegionFinder(3000, np.ones(3))
+        part_sizes.add(values[rows])
+        part.add(xyz_m[rows], flagged[rows], abs(values[rows]), files[rows])
+        added_sizes += part_sizes
+        added += part
+    assert added_sizes.statistics() == sizes.statistics()
+    assert added.regions(["west", "east"]) == finder.regions(["west", "east"])
+    assert added.regions(["west", "east"])[0].file == "east"

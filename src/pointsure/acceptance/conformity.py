@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pointsure.acceptance.internal import bound_with_offset
 from pointsure.acceptance.loa import level_of
+from pointsure.acceptance.tolerances import Tolerance, each_tolerance
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
 from pointsure.errormodel.applicability import INSIDE_SHARE
@@ -111,12 +112,18 @@ class Conformity:
         return cls(calibration, applicability, tolerance_mm, *learned)
 
     def fields(
-        self, found: Fields, measured_mm: Singles | None = None, excess_mm: Singles | None = None
+        self,
+        found: Fields,
+        measured_mm: Singles | None = None,
+        excess_mm: Singles | None = None,
+        tolerance_mm: Tolerance | None = None,
     ) -> Fields:
         """Complete what ``estimate_patch`` found. A measured distance overrules an estimate.
 
         ``excess_mm`` is drift that the model has not learned. It widens the bound.
+        ``tolerance_mm`` may give each point its own.
         """
+        tolerance_mm = self.tolerance_mm if tolerance_mm is None else tolerance_mm
         fields, bound_mm = {name: found[name] for name in ESTIMATES}, found["error_p95_mm"]
         if excess_mm is not None:
             fields |= {"model_p95_mm": bound_mm, "excess_mm": excess_mm}
@@ -124,14 +131,18 @@ class Conformity:
         if not self.applicability.trusted:
             fields["applicable"] = np.zeros_like(found["applicable"])
         fields["loa"] = level_of(fields["error_p95_mm"])
-        if self.tolerance_mm is not None:
-            chance = self.calibration.probability(bound_mm, self.tolerance_mm, excess_mm)
-            if excess_mm is not None:  # It must still be 95% at the bound.
-                at_bound = self.calibration.probability(fields["error_p95_mm"], self.tolerance_mm)
-                chance = np.where(at_bound > LEVEL, at_bound, np.minimum(chance, at_bound))
-            if measured_mm is not None:
-                chance = np.where(np.isnan(measured_mm), chance, measured_mm <= self.tolerance_mm)
-            fields["within_tolerance"] = chance
+        if tolerance_mm is not None:
+            fields["within_tolerance"] = np.full_like(bound_mm, np.nan)
+            for rows, limit_mm in each_tolerance(tolerance_mm):
+                drift_mm = None if excess_mm is None else excess_mm[rows]
+                chance = self.calibration.probability(bound_mm[rows], limit_mm, drift_mm)
+                if drift_mm is not None:  # It must still be 95% at the bound.
+                    at_bound = self.calibration.probability(fields["error_p95_mm"][rows], limit_mm)
+                    chance = np.where(at_bound > LEVEL, at_bound, np.minimum(chance, at_bound))
+                if measured_mm is not None:
+                    size_mm = measured_mm[rows]
+                    chance = np.where(np.isnan(size_mm), chance, size_mm <= limit_mm)
+                fields["within_tolerance"][rows] = chance
         return fields
 
     def chances(

@@ -5,12 +5,15 @@ could go either way counts both ways, so the share within the tolerance is a ran
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.acceptance.conformity import Conformity
+from pointsure.acceptance.conformity import Conformity, Singles
 from pointsure.acceptance.rounding import percent, percent_range
+from pointsure.acceptance.tolerances import TOLERANCE, each_tolerance, within_words
 from pointsure.acceptance.verdict import (
     Basis,
     Evidence,
@@ -21,37 +24,60 @@ from pointsure.acceptance.verdict import (
     result_of,
 )
 from pointsure.core.cloud import Fields
+from pointsure.core.tally import Tally
 from pointsure.stats.metrics import LEVEL
 
 
-class VerdictCounts:
+class VerdictCounts(Tally):
     """Takes a scan chunk by chunk. Without a ``conformity``, nothing is estimated."""
+
+    summed = (
+        "_estimating",
+        "_measuring",
+        "_by_class",
+        "_no_overlap",
+        "_points",
+        "_within",
+        "_least",
+        "_most",
+    )
 
     def __init__(self, tolerance_mm: float, conformity: Conformity | None = None) -> None:
         self._tolerance_mm, self._conformity = tolerance_mm, conformity
-        self._estimating = self._measuring = False
+        self._estimating = self._measuring = self._by_class = False
         self._no_overlap = 0
         self._points, self._within = np.zeros(4, np.int64), np.zeros(4)
         self._least = self._most = 0.0
 
-    def add(self, fields: Fields, unseen_mm: NDArray[np.float32] | None = None) -> None:
-        """``unseen_mm`` is the distance of each unmatched point within reach, and else NaN."""
-        chance = fields["within_tolerance"]
+    def add(self, fields: Fields, unseen_mm: NDArray[np.float32] | None = None) -> Fields:
+        """Return each point's ``least`` and ``most`` chance, or NaN if it is not judged.
+
+        ``unseen_mm`` is the distance of each unmatched point within reach, and else NaN.
+        """
         self._estimating |= "applicable" in fields
         self._measuring |= "c2c_mm" in fields
+        self._by_class |= TOLERANCE in fields
+        least, most, nothing = np.full((3, len(fields["within_tolerance"])), np.nan, np.float32)
+        given = {"c2c_mm": nothing, "unseen_mm": nothing if unseen_mm is None else unseen_mm}
+        for rows, limit_mm in each_tolerance(fields.get(TOLERANCE, self._tolerance_mm)):
+            own = {name: values[rows] for name, values in (given | fields).items()}
+            least[rows], most[rows] = self._add(own, limit_mm)
+        return {"least": least, "most": most}
+
+    def _add(self, fields: Fields, tolerance_mm: float) -> tuple[Singles, Singles]:
+        chance, unseen_mm = fields["within_tolerance"], fields["unseen_mm"]
         self._no_overlap += int(np.isnan(fields.get("drift_mm", ())).sum())
-        nothing = np.full_like(chance, np.nan)
-        unseen_mm = nothing if unseen_mm is None else unseen_mm
-        measured, unseen = ~np.isnan(fields.get("c2c_mm", nothing)), ~np.isnan(unseen_mm)
+        measured, unseen = ~np.isnan(fields["c2c_mm"]), ~np.isnan(unseen_mm)
         known = measured | (fields.get("applicable", 0) != 0)
         least, most = np.where(known, chance, 0), np.where(known, chance, 1)
         if self._conformity:
-            rows = np.flatnonzero(~measured)
+            rows: Any = np.flatnonzero(~measured) if measured.any() else slice(None)
             bound_mm = fields.get("model_p95_mm", fields["error_p95_mm"])[rows]
             excess_mm = fields["excess_mm"][rows] if "excess_mm" in fields else None
-            least[rows], most[rows] = self._conformity.chances(bound_mm, known[rows], excess_mm)
+            conformity = replace(self._conformity, tolerance_mm=tolerance_mm)
+            least[rows], most[rows] = conformity.chances(bound_mm, known[rows], excess_mm)
         # If the reference did see such a point after all, its distance is its error.
-        near = unseen_mm[unseen] <= self._tolerance_mm
+        near = unseen_mm[unseen] <= tolerance_mm
         least[unseen] = np.minimum(least[unseen], near)
         most[unseen] = np.maximum(most[unseen], near)
         self._least += least.sum(dtype=float)
@@ -59,6 +85,7 @@ class VerdictCounts:
         group = np.select([measured, ~known, unseen], [0, 3, 2], 1)
         self._points += np.bincount(group, minlength=4)
         self._within += np.bincount(group, chance, minlength=4)
+        return least, most
 
     def verdict(
         self,
@@ -94,7 +121,7 @@ class VerdictCounts:
         most = float(self._most / total)
         # This is the range that the measured points leave, whatever the others may be.
         sure = self._within[0] / total, (self._within[0] + total - measured.points) / total
-        within = f"are within {self._tolerance_mm:g} mm"
+        within = f"are {within_words(self._tolerance_mm, self._by_class)}"
         basis: Basis = "measured"
         if 0 < measured.points < total and result_of(*sure) != "undecided":
             rest = f"bad the rest may be, at least {percent(sure[0])}"

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.tolerances import TOLERANCE, within_words
 from pointsure.acceptance.verdict import Evidence
 from pointsure.align.passes.record import PassesRecord
 from pointsure.core.cloud import Fields
+from pointsure.core.tally import Tally
 from pointsure.stats.metrics import LEVEL
 
 Singles = NDArray[np.float32]
@@ -55,10 +57,13 @@ def excess_mm(fields: Fields, scan_mm: float, learned_mm: float) -> Singles:
     return np.sqrt(np.maximum(share * sizes_mm**2, sizes_mm**2 - (3 * learned_mm) ** 2))
 
 
-class Floor:
+class Floor(Tally):
     """Takes the fields of ``PassModel.measure``, chunk by chunk."""
 
+    summed = ("_points", "_over", "_by_class")
+
     def __init__(self, tolerance_mm: float | None) -> None:
+        self._by_class = False
         self._tolerance_mm, self._points, self._over = tolerance_mm, 0, 0.0
 
     def add(self, fields: Fields) -> Fields:
@@ -66,7 +71,8 @@ class Floor:
         offset_mm = np.nan_to_num(fields["drift_across_mm"])
         sigma_mm = np.hypot(fields["noise_mm"], fields["unexplained_mm"]).clip(_LEAST_SIGMA_MM)
         found = {"error_p95_mm": bound_with_offset(SIGMAS_95 * sigma_mm, offset_mm)}
-        if (limit_mm := self._tolerance_mm) is not None:
+        if self._tolerance_mm is not None:
+            limit_mm = np.asarray(fields.get(TOLERANCE, self._tolerance_mm), np.float32)
             over = ndtr((offset_mm - limit_mm) / sigma_mm) + ndtr(
                 (-offset_mm - limit_mm) / sigma_mm
             )
@@ -75,8 +81,11 @@ class Floor:
             over = np.where(fields["flat"], over, 0)
             if "c2c_mm" in fields:
                 over = np.where(np.isnan(fields["c2c_mm"]), over, fields["c2c_mm"] > limit_mm)
-            self._points += len(over)
-            self._over += over.sum(dtype=float)
+            judged = np.broadcast_to(~np.isnan(limit_mm), len(over))
+            found["floor_over"] = np.where(judged, over, 0)
+            self._points += int(judged.sum())
+            self._over += found["floor_over"].sum(dtype=float)
+            self._by_class |= TOLERANCE in fields
         return found
 
     def evidence(self, record: PassesRecord) -> Evidence:
@@ -93,8 +102,8 @@ class Floor:
         if record.count:
             shown += f", and {mm(record.drift_rms_mm)} mm of drift between its passes"
         finding = (
-            f"The scan itself shows {shown}. So at most {percent(most)} of the points are within "
-            f"{self._tolerance_mm:g} mm; {LEVEL:.0%} must be."
+            f"The scan itself shows {shown}. So at most {percent(most)} of the points are "
+            f"{within_words(self._tolerance_mm or 0, self._by_class)}; {LEVEL:.0%} must be."
         )
         if most < LEVEL and record.drift_rms_mm > record.noise_mm / 2:
             finding += " `pointsure adjust` can reduce the drift."

@@ -1,12 +1,15 @@
 """Where to rescan: the regions in which points fail a tolerance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from pointsure.acceptance.conformity import Conformity, deciding_mm
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.acceptance.tolerances import TOLERANCE
+from pointsure.core.cloud import FILE, Cloud, Fields
+from pointsure.core.tally import Tally
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 
 Basis = Literal["measured", "estimated", "internal"]
@@ -24,12 +27,14 @@ class Rescan(Region):
     basis: Basis
 
     def row(self, number: int) -> list[object]:
-        """As ``COLUMNS`` names it."""
+        """As ``COLUMNS`` names it, and then its file if there are several."""
         sizes = np.round([self.share, self.mean_value, self.max_value], 3).tolist()
-        return [number, self.basis, *self.place(), self.points, *sizes]
+        return [number, self.basis, *self.place(), self.points, *sizes, *filter(None, [self.file])]
 
 
-class RescanFinder:
+class RescanFinder(Tally):
+    summed = ("_finders",)
+
     def __init__(
         self,
         template: Cloud,
@@ -47,17 +52,20 @@ class RescanFinder:
         measured = ~np.isnan(fields["c2c_mm"]) if "c2c_mm" in fields else np.zeros(len(chunk), bool)
         for basis, finder in self._finders.items():
             if basis == "internal":
-                sizes_mm = fields.get("floor_p95_mm", np.full_like(sizes_mm, np.nan))
-            rows = np.flatnonzero(measured == (basis == "measured"))
-            finder.add(
-                xyz_m.take(rows, axis=0), sizes_mm[rows] > self._tolerance_mm, sizes_mm[rows]
-            )
+                if "floor_p95_mm" not in fields:
+                    continue
+                sizes_mm = fields["floor_p95_mm"]
+            judged = ~np.isnan(fields.get(TOLERANCE, 0))
+            rows = np.flatnonzero((measured == (basis == "measured")) & judged)
+            over = (sizes_mm > fields.get(TOLERANCE, self._tolerance_mm))[rows]
+            files = chunk.fields[FILE][rows] if FILE in chunk.fields else None
+            finder.add(xyz_m.take(rows, axis=0), over, sizes_mm[rows], files)
 
-    def regions(self) -> list[Rescan]:
+    def regions(self, file_names: Sequence[str] = ()) -> list[Rescan]:
         """Worst first: by the number of failing points times their mean size."""
         found = [
             Rescan(**vars(region), basis=basis)
             for basis, finder in self._finders.items()
-            for region in finder.regions()
+            for region in finder.regions(file_names)
         ]
         return sorted(found, key=lambda each: -each.points * each.mean_value)[:MAX_REGIONS]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pointsure.acceptance.loa import LEVELS, level_of
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.tally import Tally
 from pointsure.errormodel.bound import BoundCalibration
 from pointsure.stats.distribution import Distribution, Statistics
 from pointsure.stats.metrics import LEVEL
@@ -52,27 +53,34 @@ class Classes:
     figures: dict[int, Figures]
 
 
-class _Group:
+class _Group(Tally):
+    summed = ("sizes", "_bands", "_within", "_judged")
+
     def __init__(self) -> None:
         self.sizes, self._bands, self._within = Distribution(), np.zeros(LEVELS[0] + 1), 0.0
+        self._judged = 0
 
     def add(self, values_mm: NDArray[np.float32], within: NDArray[np.float32] | None) -> None:
         self.sizes.add(values_mm)
         levels = level_of(abs(values_mm[~np.isnan(values_mm)]))
         self._bands += np.bincount(levels, minlength=len(self._bands))
-        self._within += np.nan if within is None else within.sum(dtype=float)
+        if within is not None:
+            self._within += np.nansum(within, dtype=float)
+            self._judged += int(np.count_nonzero(~np.isnan(within)))
 
     def shares(self) -> dict[int, float]:
         points = self.sizes.points
         return {level: float(self._bands[level] / points) for level in LEVELS} if points else {}
 
     def level(self, p95_mm: float, loa: int | None) -> Level:
-        points = self.sizes.points
-        return Level(points, p95_mm, loa, self.shares(), float(self._within / points))
+        within = float(self._within / self._judged) if self._judged else np.nan
+        return Level(self.sizes.points, p95_mm, loa, self.shares(), within)
 
 
-class ErrorTally:
+class ErrorTally(Tally):
     """Takes any of the fields ``TALLIED``, chunk by chunk."""
+
+    summed = ("_points", "_error", "_measured", "_estimated", "_bound")
 
     def __init__(self) -> None:
         self._points, self._error = 0, Distribution()
@@ -117,33 +125,40 @@ class ErrorTally:
         return self._estimated.level(p95_mm, int(level_of(p95_mm)))
 
 
-class ClassTally:
+class ClassTally(Tally):
     """A tally for each class. ``class_field`` is the user's choice of field, if there is one."""
+
+    summed = ("source", "_tallies", "_too_many")
 
     def __init__(self, template: Cloud, class_field: str | None = None) -> None:
         self.source = ClassField(template, class_field)
-        self._field = self.source.name
         self._tallies: dict[int, ErrorTally] = {}
+        self._too_many = False
+        """Then the field holds numbers of objects, or scores."""
+
+    @property
+    def field(self) -> str | None:
+        """The field that holds the classes, if it has proved to hold any."""
+        return None if self._too_many or len(self._tallies) > _MAX_CLASSES else self.source.name
 
     def add(self, chunk: Cloud, fields: Fields) -> None:
-        if self._field is None:
+        if self.field is None:
             return
         codes = self.source.codes(chunk)
         found = np.unique(codes[np.isfinite(codes)])
-        if (found % 1).any() or len(
-            set(found[: _MAX_CLASSES + 1]) | set(self._tallies)
-        ) > _MAX_CLASSES:
-            self._field = None  # These are numbers of objects, or scores.
-            return
-        for code in map(int, found):
-            rows = np.flatnonzero(codes == code)
-            if code not in self._tallies:
-                self._tallies[code] = ErrorTally()
-            self._tallies[code].add({n: fields[n][rows] for n in TALLIED if n in fields})
+        self._too_many |= bool((found % 1).any()) or len(found) > _MAX_CLASSES
+        for code in map(int, found) if self.field else ():
+            rows = (
+                np.flatnonzero(codes == code)
+                if len(found) > 1 or codes.dtype.kind == "f"
+                else slice(None)
+            )
+            own = {name: fields[name][rows] for name in TALLIED if name in fields}
+            self._tallies.setdefault(code, ErrorTally()).add(own)
 
     def classes(self, calibration: BoundCalibration | None = None) -> Classes | None:
         """None unless there are several."""
-        if self._field is None or len(self._tallies) < 2:
+        if self.field is None or len(self._tallies) < 2:
             return None
         tallies = sorted(self._tallies.items())
-        return Classes(self._field, {code: tally.figures(calibration) for code, tally in tallies})
+        return Classes(self.field, {code: tally.figures(calibration) for code, tally in tallies})

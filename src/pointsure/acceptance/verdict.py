@@ -5,7 +5,7 @@ whole range does. ``decide`` holds the rules.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pointsure.stats.metrics import LEVEL
@@ -70,6 +70,10 @@ class Verdict:
     not_applicable: PointGroup
     unchecked: tuple[str, ...] = ()
     """The kinds of error that the evidence could not show, such as drift."""
+    failing_parts: tuple[str, ...] = ()
+    """The files, passes and classes that fail when each is judged alone."""
+    class_tolerances_mm: dict[int, float] = field(default_factory=dict)
+    """If classes have their own tolerances, ``tolerance_mm`` is the least of all."""
 
 
 def result_of(least_share: float, most_share: float) -> Result:

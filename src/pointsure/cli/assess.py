@@ -8,12 +8,22 @@ from typer import Context, Option
 from pointsure.cli import options as o
 from pointsure.cli.adjust import PASSES
 from pointsure.cli.check_points import CHECKING
-from pointsure.cli.groups import DELIVERY, LEARNING, MATCHING, READING_A_PAIR, RUNNING, with_options
+from pointsure.cli.groups import (
+    DELIVERY,
+    JUDGING,
+    LEARNING,
+    MATCHING,
+    READING_A_PAIR,
+    RUNNING,
+    with_options,
+)
 from pointsure.cli.register import REGISTER
 from pointsure.cli.terminal import call_job
 
 
-@with_options(CHECKING, PASSES, REGISTER, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING)
+@with_options(
+    JUDGING, CHECKING, PASSES, REGISTER, MATCHING, LEARNING, DELIVERY, READING_A_PAIR, RUNNING
+)
 def assess(
     context: Context,
     scan: o.Scan,
@@ -40,7 +50,7 @@ def assess(
     call_job(context, "assess")
 
 
-@with_options(MATCHING, DELIVERY, READING_A_PAIR, RUNNING)
+@with_options(JUDGING, MATCHING, DELIVERY, READING_A_PAIR, RUNNING)
 def distance(
     context: Context,
     scan: o.Scan,

@@ -24,6 +24,22 @@ def option(kind: Any, default: Any, text: str, *spellings: str) -> tuple[Any, An
     return Annotated[kind, Option(*spellings, help=text)], default
 
 
+JUDGING = {
+    "classes": option(
+        str | None, None, "Judge only the points of these classes, as in 2,6.  [default: all]"
+    ),
+    "class_tolerances_mm": option(
+        str | None,
+        None,
+        "Give classes their own tolerances, as in 2=30,6=50. Other classes are judged only if "
+        "--tolerance-mm is given too.",
+    ),
+    "require_each": option(
+        str | None,
+        None,
+        "Pass the scan only if each of its parts passes. Give any of file,pass,class.",
+    ),
+}
 MATCHING = {
     "method": option(
         matching.Method | None,

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pointsure.compare.matching import MATCHED, OUT_OF_REACH, UNSEEN
 from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.tally import Tally
 from pointsure.stats.distribution import Distribution
 from pointsure.stats.regions import Region, RegionFinder
 
@@ -41,7 +42,9 @@ def unseen_mm(found: Fields) -> NDArray[np.float32]:
     return np.where(found["status"] == UNSEEN, abs(found["distance_mm"]), np.float32(np.nan))
 
 
-class OverlapTally:
+class OverlapTally(Tally):
+    summed = ("_counts", "_in_reach", "_finder")
+
     def __init__(self, template: Cloud, point_count: int) -> None:
         self._counts, self._in_reach = np.zeros(OUT_OF_REACH + 1, np.int64), Distribution()
         self._finder = RegionFinder(point_count, template.metres_per_unit)

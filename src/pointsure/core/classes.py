@@ -1,6 +1,6 @@
 """Which field holds a cloud's classes, when it has both ``label`` and ``classification``."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,15 @@ class ClassField:
         label, given = chunk.fields["label"][active], chunk.fields["classification"][active]
         self._differ |= bool((label != given).any())
         self._blank = {code for code in self._blank if (given == code).all()}
-        if self._differ and not self._blank:
+        self._warn_if_they_differ()
+
+    def __iadd__(self, other: Self) -> Self:
+        self._differ, self._blank = self._differ or other._differ, self._blank & other._blank
+        self._warn_if_they_differ()
+        return self
+
+    def _warn_if_they_differ(self) -> None:
+        if self._compared and self._differ and not self._blank:
             self._compared = False
             warn(
                 f"In {self._cloud_name}, label and classification disagree, and label is used. "

@@ -75,7 +75,11 @@ def finish_copies(
     number: int,
 ) -> list[Step]:
     """Finish a chunk with new copies of the steps, and return those for their tallies."""
-    return finish_chunk(pickle.loads(steps), cloud, results, output, number)
+    copies = pickle.loads(steps)
+    finish_chunk(copies, cloud, results, output, number)
+    for copy in copies:
+        copy.__dict__ = {name: getattr(copy, name) for name in copy.summed}
+    return copies
 
 
 def finish_chunk(
@@ -84,14 +88,13 @@ def finish_chunk(
     results: Sequence[StoredSets | None],
     output: StoredSets,
     number: int,
-) -> list[Step]:
+) -> None:
     chunk, rows, gathered = cloud.gather(number, results)
     used, fields = chunk.select(rows), Fields()
     for step, found in zip(steps, gathered, strict=True) if len(used) else ():
         fields |= step.finish(used, found, fields)
     spread = [_spread(step, fields, rows, chunk) for step in steps]
     output[number] = {name: values for each in spread for name, values in each.items()}
-    return steps
 
 
 def _spread(step: Step, fields: Fields, rows: Rows, chunk: Cloud) -> Fields:

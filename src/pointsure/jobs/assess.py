@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pointsure.acceptance.elements import CAVEAT
+from pointsure.acceptance.tolerances import Tolerances
 from pointsure.core.errors import InputError
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.formats.mesh.reader import is_ifc
@@ -21,7 +22,7 @@ from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.registration import Register, start_files, take_settings
 from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
-from pointsure.jobs.steps.verdict import DecideVerdict
+from pointsure.jobs.steps.verdict import judged
 from pointsure.summaries.accuracy import AssessSummary
 
 
@@ -58,7 +59,9 @@ def assess(
     if register and not reference:
         raise InputError("--register needs --reference, to which the scan is registered.")
     _check_evidence(reference, model, save_model, options)
-    settings = Options.of(options, "checking", "matching", "model")
+    settings = Options.of(options, "judging", "checking", "matching", "model")
+    tolerances = Tolerances.of(tolerance_mm, settings.judging)
+    tolerance_mm = tolerances.least_mm
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
     files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
     files["check_points"] = survey_files(check_points)
@@ -72,7 +75,7 @@ def assess(
         own = MeasurePasses(source, passes, as_path(trajectory), tolerance_mm, alone)
         steps: list[JobStep] = [own]
         if reference:
-            matching = settings.matching.for_tolerance(tolerance_mm)
+            matching = settings.matching.for_tolerance(tolerances.most_mm)
             pose = (
                 Register(source, reference, settings.reading, registering) if registering else None
             )
@@ -95,7 +98,7 @@ def assess(
             steps.append(
                 CheckPoints(source, check_points, settings.checking, tolerance_mm, earlier)
             )
-        steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
+        steps = judged(source, steps, tolerances, class_field, settings.judging)
 
         return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pointsure.acceptance.tolerances import Tolerances
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
@@ -10,7 +11,7 @@ from pointsure.jobs.common.run import MaybePath, start_run
 from pointsure.jobs.steps.design import CheckElements
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MeasureDistances
-from pointsure.jobs.steps.verdict import DecideVerdict
+from pointsure.jobs.steps.verdict import judged
 from pointsure.summaries.accuracy import DistanceSummary
 
 
@@ -31,8 +32,9 @@ def distance(
     as in ``method="plane"``.
     """
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
-    settings = Options.of(options, "matching")
-    matching = settings.matching.for_tolerance(tolerance_mm)
+    settings = Options.of(options, "judging", "matching")
+    tolerances = Tolerances.of(tolerance_mm, settings.judging)
+    matching = settings.matching.for_tolerance(tolerances.most_mm)
     with start_run("distance", threads, scan=given, reference=reference) as run:
         source = given.open(settings.reading)
         measured = MeasureDistances(
@@ -41,8 +43,8 @@ def distance(
         steps: list[JobStep] = [measured]
         if measured.mesh and measured.mesh.has_elements:
             own = FindPasses(source)
-            steps += [own, CheckElements(measured, own, tolerance_mm)]
-        steps.append(DecideVerdict(source, steps, tolerance_mm, class_field))
+            steps += [own, CheckElements(measured, own, tolerances.least_mm)]
+        steps = judged(source, steps, tolerances, class_field, settings.judging)
         return run_steps(
             run, source, steps, DistanceSummary, settings, output=output, report=report
         )

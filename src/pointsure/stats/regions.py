@@ -1,7 +1,8 @@
 """Grouping flagged points into regions, chunk by chunk in bounded memory."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,8 +26,9 @@ _WIDEST_CELLS = 16
 _SPAN = 2**20
 _POINTS, _FLAGGED, _VALUE = 0, 1, 2
 _SUMS, _TOTALS = slice(3, 6), slice(0, 6)
-_HIGHS = slice(6, 13)
-"""The largest value, the largest x, y and z, and the largest -x, -y and -z."""
+_HIGHS, _FILE = slice(6, 14), 13
+"""The largest value, x, y, z, -x, -y and -z. Then the most flagged points that one file has in a
+cell, packed with that file's number."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Region:
     size_m: list[float]
     mean_value: float
     max_value: float
+    file: str | None = field(default=None, kw_only=True)
+    """If the cloud has several files, the one in which the flagged points lie most densely."""
 
     def place(self) -> list[float]:
         """As ``PLACE_COLUMNS`` names it."""
@@ -63,7 +67,13 @@ class RegionFinder:
         self._metres_per_unit = metres_per_unit
         self._parts: list[_Part] = []
 
-    def add(self, xyz_m: Floats, flagged: NDArray[np.bool_], values: NDArray[np.floating]) -> None:
+    def add(
+        self,
+        xyz_m: Floats,
+        flagged: NDArray[np.bool_],
+        values: NDArray[np.floating],
+        files: NDArray[np.int32] | None = None,
+    ) -> None:
         """Count a chunk. ``values`` says how bad each flagged point is."""
         if not len(xyz_m):
             return
@@ -76,13 +86,16 @@ class RegionFinder:
         slots, columns = slots[flagged], [values[flagged].astype(float), *xyz_m[flagged].T]
         _reduce(table, _FLAGGED, slots, [np.ones(len(slots)), *columns], np.add)
         _reduce(table, _HIGHS.start, slots, [*columns, *(-c for c in columns[1:])], np.maximum)
+        if files is not None:
+            pairs, counts = np.unique(slots * _SPAN + files[flagged], return_counts=True)
+            np.maximum.at(table[:, _FILE], pairs // _SPAN, counts * _SPAN + pairs % _SPAN)
         self._keep([_Part(level, cells, table)])
 
     def __iadd__(self, other: Self) -> Self:
         self._keep(other._parts)
         return self
 
-    def regions(self) -> list[Region]:
+    def regions(self, file_names: Sequence[str] = ()) -> list[Region]:
         """Return the worst regions, by the sum of their values, worst first."""
         if not self._parts:
             return []
@@ -98,7 +111,7 @@ class RegionFinder:
         table = _merged(table[dense], _pieces(cells[dense]))
         table = table[table[:, _FLAGGED] >= min(_MIN_FLAGGED, table[:, _FLAGGED].max())]
         worst = np.argsort(-table[:, _VALUE], kind="stable")[:MAX_REGIONS]
-        return [self._region(row) for row in table[worst]]
+        return [self._region(row, file_names) for row in table[worst]]
 
     def _keep(self, parts: list[_Part]) -> None:
         """Parts wait until they are many, since joining them costs as much as the whole does."""
@@ -115,13 +128,16 @@ class RegionFinder:
         cells, slots = _group(cells)
         return _Part(level, cells, _merged(table, slots))
 
-    def _region(self, row: Floats) -> Region:
+    def _region(self, row: Floats, file_names: Sequence[str]) -> Region:
         count, highs = row[_FLAGGED], row[_HIGHS]
-        low_m, high_m = -highs[4:], highs[1:4]
+        low_m, high_m = -highs[4:7], highs[1:4]
         places = np.array([row[_SUMS] / count, low_m, high_m]) / self._metres_per_unit
         centre, low, high, size_m = np.r_[places, [high_m - low_m]].round(4).tolist()
         share, mean = float(count / row[_POINTS]), float(row[_VALUE] / count)
-        return Region(int(count), share, centre, low, high, size_m, mean, float(highs[0]))
+        file = file_names[int(row[_FILE]) % _SPAN] if file_names and row[_FILE] > 0 else None
+        return Region(
+            int(count), share, centre, low, high, size_m, mean, float(highs[0]), file=file
+        )
 
 
 def _cells_of(xyz_m: Floats, level: int) -> Cells:

@@ -1,11 +1,12 @@
 """The summaries of the jobs that measure or estimate error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pointsure.acceptance.check_points.record import CheckPointRecord
 from pointsure.acceptance.conformity import Applicability
 from pointsure.acceptance.elements import DesignCheck
+from pointsure.acceptance.parts import Part
 from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
 from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
@@ -35,6 +36,7 @@ class AssessSummary(Summary):
     passes: PassesRecord | None = None
     check_points: CheckPointRecord | None = None
     verdict: Verdict | None
+    parts: list[Part] = field(default_factory=list)
     regions: list[Rescan]
     design: DesignCheck | None = None
     written: list[Path]
@@ -77,6 +79,7 @@ class DistanceSummary(Summary):
     figures: Figures
     classes: Classes | None
     verdict: Verdict | None
+    parts: list[Part] = field(default_factory=list)
     regions: list[Rescan]
     design: DesignCheck | None = None
     written: list[Path]

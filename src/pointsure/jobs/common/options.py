@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
+from pointsure.acceptance.settings import Judging
 from pointsure.compare.check_points.settings import CheckPointSettings
 from pointsure.compare.settings import MatchSettings
 from pointsure.core.errors import InputError, check_choice
@@ -36,6 +37,7 @@ class Options:
     reading: Reading = field(default_factory=Reading)
     tiling: Tiling = field(default_factory=Tiling)
     delivery: Delivery = field(default_factory=Delivery)
+    judging: Judging = field(default_factory=Judging)
     matching: MatchSettings = field(default_factory=MatchSettings)
     checking: CheckPointSettings = field(default_factory=CheckPointSettings)
     model: ModelSettings = field(default_factory=ModelSettings)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pointsure.acceptance.conformity import Conformity, estimated_types
 from pointsure.acceptance.internal import excess_mm
+from pointsure.acceptance.tolerances import TOLERANCE
 from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.modelfile import replaceable
@@ -107,6 +108,9 @@ class EstimateErrors(EvidenceStep):
     Drift beyond what the model learned widens the bound.
     """
 
+    finish_needs = ("conformity", "_drifts_mm")
+    _drifts_mm = 0.0, 0.0
+
     def __init__(
         self,
         scan: Source,
@@ -148,7 +152,8 @@ class EstimateErrors(EvidenceStep):
         if not self.conformity:
             return {}
         beyond_mm = excess_mm(fields, *self._drifts_mm) if self._drifts_mm[0] else None
-        return self.conformity.fields(found, fields.get("c2c_mm"), beyond_mm)
+        given = fields.get("c2c_mm"), beyond_mm, fields.get(TOLERANCE)
+        return self.conformity.fields(found, *given) | {"roughness_mm": found["k30_roughness_mm"]}
 
     def summary(self) -> dict[str, Any]:
         return self._entries

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -71,6 +71,7 @@ class FindPasses(EvidenceStep):
     """
 
     needs_noise = False
+    finish_needs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, scan: Source, passes: str = "auto", trajectory: Path | None = None) -> None:
         self.offer, self.settings = offer_of(scan, passes, trajectory), {"passes": passes}
@@ -127,6 +128,7 @@ class MeasurePasses(FindPasses):
     """
 
     outdates = OWN_FIELDS
+    finish_needs, summed = ("_alone", "_model"), ("_floor",)
 
     def __init__(
         self,
@@ -146,13 +148,18 @@ class MeasurePasses(FindPasses):
             self.writes = {}
         elif self._alone and math.isnan(self.analysis.record.noise_mm):
             warn(f"{cloud.source.name} has too few flat spots, so its noise cannot be measured.")
+        self._model = self.analysis.model
+        self.pass_names = [row.name for row in self.analysis.record.passes]
         return self.results
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        if self.results is None:
+        if self._model is None:
             return {}
         floor = self._floor.add(fields | found)
-        return found | {"floor_p95_mm": floor["error_p95_mm"]} | (floor if self._alone else {})
+        found = found | {"floor_p95_mm": floor["error_p95_mm"]}
+        if self._model.passes:
+            found["pass"] = self._model.pass_numbers(chunk.fields)
+        return found | {n: each for n, each in floor.items() if self._alone or n == "floor_over"}
 
     def evidence(self) -> list[Evidence]:
         return [] if self.results is None else [self._floor.evidence(self.analysis.record)]

@@ -5,6 +5,7 @@ from pointsure.report.text.sections import (
     design,
     inputs,
     levels,
+    parts,
     passes,
     regions,
     registration,
@@ -24,5 +25,6 @@ SECTIONS = (
     regions.lines,
     check_points.lines,
     design.lines,
+    parts.lines,
     verdict.lines,
 )

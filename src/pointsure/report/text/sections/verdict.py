@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pointsure.acceptance.elements import CAVEAT
 from pointsure.acceptance.rounding import percent
+from pointsure.acceptance.tolerances import within_words
 from pointsure.acceptance.verdict import Verdict
 from pointsure.report.text.layout import entry, table
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
@@ -17,7 +18,8 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
-    rows = [["", "Points", f"Within {verdict.tolerance_mm:g} mm"]]
+    within = within_words(verdict.tolerance_mm, bool(verdict.class_tolerances_mm))
+    rows = [["", "Points", within.capitalize()]]
     for title, group in (
         ("Measured", verdict.measured),
         ("Estimated", verdict.estimated),

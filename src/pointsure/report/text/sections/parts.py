@@ -1,0 +1,55 @@
+"""The figures and the verdict of each file, pass and class."""
+
+from collections.abc import Iterator
+
+from pointsure.acceptance.parts import Part
+from pointsure.acceptance.rounding import mm, percent_range
+from pointsure.acceptance.settings import PART_KINDS
+from pointsure.report.text.layout import table
+from pointsure.summaries.accuracy import AccuracySummary
+
+_ROWS = 12
+HEADINGS = ("Points", "Measured 95th pct (mm)", "Median bound (mm)", "Within tolerance", "Verdict")
+
+
+def worst_first(parts: list[Part], kind: str) -> list[Part]:
+    """Parts that fail come first, and then those that are undecided."""
+    ranks = {"fail": 0, "undecided": 1}
+    own = [part for part in parts if part.kind == kind]
+    return sorted(
+        own,
+        key=lambda part: (
+            ranks.get(part.result or "", 2),
+            part.result == "fail" and part.most_share,
+        ),
+    )
+
+
+def columns(parts: list[Part]) -> dict[str, list[str]]:
+    """Return each column that has something to show, by its heading."""
+    rows = [
+        [
+            f"{part.points:,}",
+            mm(part.p95_mm),
+            mm(part.bound_mm),
+            percent_range(part.least_share, part.most_share) if part.result else "-",
+            part.result or "-",
+        ]
+        for part in parts
+    ]
+    found = zip(HEADINGS, zip(*rows, strict=True), strict=True)
+    return {
+        heading: list(cells) for heading, cells in found if set(cells) - {"-", mm(float("nan"))}
+    }
+
+
+def lines(summary: AccuracySummary) -> Iterator[str]:
+    for kind in PART_KINDS:
+        parts = worst_first(summary.parts, kind)
+        # Passes and classes have tables of figures already.
+        if parts and (kind == "file" or any(part.result in ("pass", "fail") for part in parts)):
+            shown = {f"Each {kind}": [part.name for part in parts]} | columns(parts)
+            rows = [list(shown), *map(list, zip(*shown.values(), strict=True))]
+            yield from ["", *table(rows[: _ROWS + 1], "")]
+            if len(parts) > _ROWS:
+                yield f"The summary lists {len(parts) - _ROWS:,} more."
