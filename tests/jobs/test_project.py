@@ -112,7 +112,8 @@ def test_estimates_and_noise_heed_each_class_too(site):
         np.testing.assert_array_equal(chance[codes == first], usual[codes == first])
         assert chance[codes == second].mean() > max(0.99, usual[codes == second].mean())
         assert np.isnan(chance[~np.isin(codes, [first, second])]).all()
-        assert own.summary.verdict.most_share > alike.summary.verdict.most_share
+        verdict = own.summary.verdict
+        assert verdict.least_share <= np.nanmean(chance) <= verdict.most_share
 
 
 @pytest.mark.parametrize(
