@@ -47,7 +47,7 @@ def trial(seed, points, folder):
     return counts, (moved.offset_mm, tilted.tilt_deg, seconds)
 
 
-def main(sizes=(50_000, 200_000, 800_000), trials=12, first_seed=100):
+def main(sizes=(50_000, 200_000), trials=12, first_seed=100):
     rows = [["Points", "Column outside", "Wall outside", "Missing found", "Offset, mm", "Tilt, °"]]
     rows[0] += ["Others", "Within", "Undecided", "Not scanned", "Failed", "Baseline fails", "CPU s"]
     for points in sizes:

@@ -129,6 +129,16 @@ def test_a_finish_is_measured_and_not_what_it_covers(tmp_path):
     assert elements["Plaster"].dy_mm == pytest.approx(-20, abs=1)
 
 
+def test_one_faulty_wall_is_no_failed_registration_but_a_shifted_scan_is(tmp_path):
+    xyz = scan_of(ROOM.values(), 15_000).xyz
+    path = write_ifc(tmp_path / "a.ifc", [ROOM["Floor"], ROOM["South"].tilted("x", 2)])
+    found = pointsure.distance(xyz, path, tolerance_mm=15).summary
+    assert (found.design.counts, found.verdict.result) == ({"outside": 1, "within": 1}, "fail")
+    path = write_ifc(tmp_path / "b.ifc", [each.moved(0.3, 0.3, 0) for each in ROOM.values()])
+    found = pointsure.distance(xyz, path, tolerance_mm=15).summary
+    assert (found.design.counts, found.verdict.result) == ({"undecided": 8}, "undecided")
+
+
 def test_the_hall_has_two_elements_outside_and_one_missing(tmp_path):
     solids, column, wall = changed_hall(hall := Hall(0))
     path = write_ifc(tmp_path / "hall.ifc", solids)
@@ -182,6 +192,7 @@ def test_the_command_writes_a_table_topics_and_a_page(tmp_path):
     text = page.read_text()
     assert "What was built does not meet the 15 mm tolerance" in text
     assert "&lt;b&gt;&amp;" in text
+    assert 'class="pin"' in text
     assert "<b>&\x01" not in text
 
 

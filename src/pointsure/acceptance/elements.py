@@ -73,7 +73,7 @@ class ElementResult:
     @property
     def finding(self) -> str:
         sizes = (
-            f"95% of its scanned surface is within {mm(self.p95_mm)} mm of the design "
+            f"The 95th percentile of its distance from the design is {mm(self.p95_mm)} mm "
             f"({mm(self.p95_least_mm)} to {mm(self.p95_most_mm)} mm, given the scan's error). "
             f"Its offset is {mm(self.offset_mm)} mm, and its tilt {self.tilt_deg:.2f}°."
         )

@@ -162,7 +162,8 @@ class Facets:
         cells = (_turned(np.nan_to_num(place_m), turn) - self.low_m[owner]) / self.cell_m[owner]
         # The small shift keeps a face off the border between two cells.
         cell = (cells + 0.0123).clip(0, self.counts[owner] - 1).astype(np.int64)
-        return (owner * _FACINGS + facing @ [9, 3, 1]) * _CELLS**3 + cell @ [_CELLS**2, _CELLS, 1]
+        face = owner * _FACINGS + facing @ np.array([9, 3, 1])
+        return np.asarray(face * _CELLS**3 + cell @ np.array([_CELLS**2, _CELLS, 1]), np.int64)
 
     def at(self, surface: Surface, triangle: Integers, place_m: Floats) -> Integers:
         """Return the facet at each place of a triangle, or -1."""

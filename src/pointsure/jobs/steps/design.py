@@ -1,5 +1,6 @@
 """Evidence on a design: where each of its elements was built."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -82,7 +83,7 @@ class CheckElements(EvidenceStep):
                 absent = in_open_view(built, measured, probes, cloud.index, voxels, tolerance_m)
 
         boxes = boxes_m / cloud.source.template.metres_per_unit
-        self._results = self._judge(design, measured, through, absent, boxes)
+        self._results = self._if_sound(self._judge(design, measured, through, absent, boxes))
         self._codes = np.array([0, *(_STATE_CODES.get(each.state, 0) for each in self._results)])
         self._points = np.zeros(design.count + 1, np.int64)
         numbers = replace(found, kind="element")  # The rest has no row for each point.
@@ -94,7 +95,7 @@ class CheckElements(EvidenceStep):
         self, design: Design, measured: Measured, through: Mask, absent: Mask, boxes: Floats
     ) -> list[states.ElementResult]:
         bounds = np.searchsorted(design.facets.owners, np.arange(design.count + 1))
-        results, objections = [], self._matches.objections()
+        results = []
         for number, element in enumerate(self._mesh.elements):
             result, own = states.unscanned(number, element), slice(*bounds[number : number + 2])
             if np.isfinite(boxes[number]).all():
@@ -102,13 +103,21 @@ class CheckElements(EvidenceStep):
                 result = replace(result, min=low, max=high)
             else:
                 result = replace(result, state="undecided", note="Its shape cannot be built.")
-            if objections:
-                result = replace(result, state="undecided", note=objections[0])
-            elif own.start < own.stop:
+            if own.start < own.stop:
                 facets = measured.of_element(number, own)
                 evidence = design.area_m2[own], through[own], absent[number], element.clear
                 result = states.judge(result, facets, *evidence, self._tolerance_mm)
             results.append(result)
+        return results
+
+    def _if_sound(self, results: list[states.ElementResult]) -> list[states.ElementResult]:
+        """A few large faults can make a small design look unregistered. The rest refute that."""
+        matches, found = self._matches, Counter(each.state for each in results)
+        if found["within"] >= max(len(results) - found["not scanned"], 1) / 2:
+            check = replace(matches.record.check, unregistered=False)
+            matches.record = replace(matches.record, check=check)
+        if objections := matches.objections():
+            return [replace(each, state="undecided", note=objections[0]) for each in results]
         return results
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
