@@ -191,11 +191,10 @@ def test_rays_tell_what_appeared_from_what_was_hidden():
 
 def test_a_core_point_without_a_normal_gets_one():
     core = with_normals(np.array([[3.0, 3, 0], [4, 4, 0]]), np.array([[0, 0, -2.0], [0, 0, 0]]))
-    fields = pointsure.change(
-        ground(0), raised(ground(1), 2, 5, 0.05), core_points=core
-    ).cloud.fields
+    result = pointsure.change(ground(0), raised(ground(1), 2, 5, 0.05), core_points=core)
+    fields = result.cloud.fields
     np.testing.assert_allclose(fields["change_mm"], [-50, 50], atol=2)
-    assert fields["significant"].all()
+    assert fields["significant"].all() and "Many core points changed" in repr(result)
 
 
 def test_a_copy_with_no_noise_has_not_moved():

@@ -10,6 +10,7 @@ from pointsure.spatial.radius import (
     planes_in_radius,
     points_in_cylinder,
     points_in_radius,
+    sums_by_group,
 )
 from pointsure.spatial.tree import build_tree
 
@@ -111,3 +112,17 @@ def test_boundaries_lines_and_empty_queries():
 def test_bad_cylinders_are_refused(axes, radius_m, depth_m, message):
     with pytest.raises(InputError, match=message):
         heights_in_cylinder(index_of(np.eye(3)), np.eye(3), np.eye(3)[:axes], radius_m, depth_m)
+
+
+@given(seeds, lengths, lengths)
+def test_sums_by_group_match_the_twin(seed, radius_m, depth_m):
+    xyz, queries, axes = scene(seed)
+    tags = np.random.default_rng(seed).integers(0, [3, 1000], (800, 2), np.int32)
+    offsets, units = xyz - queries[:, None], axes / np.linalg.norm(axes, axis=1, keepdims=True)
+    heights = (offsets * units[:, None]).sum(2)
+    inside = np.linalg.norm(np.cross(offsets, units[:, None]), axis=2) <= radius_m
+    inside &= abs(heights) <= depth_m
+    tags_of = np.split(tags, 4).__getitem__
+    found = sums_by_group(index_of(xyz, 4), queries, axes, radius_m, depth_m, tags_of, 3)
+    for sums, values in zip(found, (1, heights, tags[:, 1]), strict=True):
+        np.testing.assert_allclose(sums, (inside * values) @ np.eye(3)[tags[:, 0]], atol=1e-4)

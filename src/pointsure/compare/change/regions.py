@@ -129,6 +129,7 @@ class ChangeCells:
         for number, rows in enumerate(members[:MOST_REGIONS], 1):
             self._numbers[rows] = number
             regions.append(self._region(rows, radius_m, correlation, metres_per_unit))
+        self._table = table[:0].copy()  # What is left goes to workers, to number the points.
         return regions, explained
 
     def numbers(self, xyz_m: Floats, found: Fields) -> NDArray[np.uint16]:

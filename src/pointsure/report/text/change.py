@@ -10,7 +10,7 @@ from pointsure.report.text.sections import registration
 from pointsure.report.words import place
 from pointsure.summaries.change import ChangeSummary, EpochRecord
 
-_REGIONS = 10
+_REGIONS, _MANY, _FEW = 10, 0.1, 0.01
 
 
 def answer(summary: ChangeSummary) -> tuple[str, str]:
@@ -19,11 +19,13 @@ def answer(summary: ChangeSummary) -> tuple[str, str]:
         return "pointsure cannot tell what moved.", summary.level.cannot_tell
     kinds, counts = Counter[str](region.kind for region in summary.regions), summary.counts
     found = [f"{kinds[kind]:,} {kind}" for kind in ("moved", "appeared", "vanished") if kinds[kind]]
+    share = counts.significant / max(counts.measured, 1)
     sentence = "No region moved by more than error can explain."
     if found:
         plural = "s" * (len(summary.regions) > 1)
         sentence = f"{len(summary.regions):,} region{plural} changed: {', '.join(found)}."
-    share = counts.significant / max(counts.measured, 1)
+    elif share > _MANY or counts.appeared + counts.vanished > _MANY * counts.total:
+        sentence = "Many core points changed, but they form no region that is sure."
     detail = (
         f"{percent(counts.measured / counts.total)} of the core points are measured, and "
         f"{percent(share)} of those exceed their level of detection"
@@ -31,8 +33,15 @@ def answer(summary: ChangeSummary) -> tuple[str, str]:
     if summary.lod95:
         detail += f", which is typically {mm(summary.lod95.median_mm)} mm"
     if summary.level.method == "m3c2":
-        return sentence, f"{detail}. That level leaves out the error that neighbours share."
-    return sentence, f"{detail}. Where nothing moved, about 5% do."
+        detail += ". That level leaves out the error that neighbours share."
+    else:
+        detail += ". Where nothing moved, about 5% do."
+    if counts.unseen > _FEW * counts.total:
+        detail += (
+            f" {percent(counts.unseen / counts.total)} were not seen by both scans, or moved by "
+            f"more than {summary.scales.max_depth_m:g} m."
+        )
+    return sentence, detail
 
 
 def method(summary: ChangeSummary) -> dict[str, str]:
@@ -47,15 +56,14 @@ def method(summary: ChangeSummary) -> dict[str, str]:
     if scales.max_radius_m > scales.cylinder_radius_m:
         text += f". In a gap between points they widen to {scales.max_radius_m:g} m"
     options = ", ".join("--" + name.replace("_", "-") for name in scales.chosen)
+    statuses = ("measured", "appeared", "vanished", "unseen")
+    listed = ", ".join(f"{n:,} {name}" for name in statuses if (n := getattr(counts, name)))
     inferred = not (summary.before.stations and summary.after.stations)
     return {
         "Scales": f"{text}." + f" Chosen from the data: {options}." * bool(options),
         "Level": _level(summary),
-        "Points": f"Of {counts.total:,} core points, {counts.measured:,} are measured, "
-        f"{counts.appeared:,} appeared, {counts.vanished:,} vanished, and {counts.unseen:,} were "
-        "not seen by both epochs."
-        + " Without the scanner's positions, what an epoch saw is inferred."
-        * inferred,
+        "Points": f"Of {counts.total:,} core points: {listed}."
+        + " Without the scanner's positions, what an epoch saw is inferred." * inferred,
     }
 
 
