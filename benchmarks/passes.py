@@ -13,6 +13,18 @@ import numpy as np
 
 import pointsure
 from benchmarks.common import labelled, pair, show
+from pointsure.compare.settings import MatchSettings
+from pointsure.engine.runner import Engine
+from pointsure.engine.settings import Tiling
+from pointsure.errormodel.learning.training import train
+from pointsure.errormodel.sample import feature_names
+from pointsure.errormodel.settings import ModelSettings
+from pointsure.jobs.common.inputs import Input
+from pointsure.jobs.common.options import Reading
+from pointsure.jobs.common.pipeline import examine
+from pointsure.jobs.steps.error_model import DrawSample
+from pointsure.jobs.steps.passes import FindPasses
+from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.simulate.hall import Hall
 from tests.rooms import apart_mm, floors, room, smooth_drift_m, spoiled, two_rooms
 
@@ -76,7 +88,7 @@ def real():
 
 def walks():
     rows = []
-    for points, bays in ((100_000, 1), (400_000, 1), (1_200_000, 4)):
+    for points, bays in ((100_000, 1), (400_000, 1), (600_000, 4)):
         removed = []
         for seed in SEEDS:
             walk = Hall(seed, bays).scan(points, drift_mm=0)
@@ -111,37 +123,40 @@ def sweep(points=150_000):
     show(["Drift, mm", "Verdicts at true shares of 80, 93.9, 96 and 99.9%", "--passes none"], rows)
 
 
+def sample_of(scan, reference, settings, route):
+    reading = Reading()
+    source = Input.of(scan, "The scan").open(reading)
+    matched = MatchPoints(source, Input.of(reference, "The reference"), MatchSettings(), reading)
+    found = FindPasses(source, "auto", route)
+    drawn = DrawSample(source, matched, found, settings)
+    with Engine(Tiling(10**8), None, None) as engine:
+        examine(engine, source, [matched, found, drawn], keep=True)
+    return drawn.sample
+
+
 def inputs():
-    hall, rows = Hall(0), []
+    """Each model learns from its own columns of one sample."""
+    hall, rows, every = Hall(0), [], ("noise", "drift", "range", "incidence")
     with TemporaryDirectory() as folder:
-        route, poses = Path(folder) / "route.txt", hall.trajectory()
-        np.savetxt(route, poses, "%.4f")
+        np.savetxt(route := Path(folder) / "route.txt", hall.trajectory(), "%.4f")
+        reference = hall.reference(1_000_000)
         cases = {
-            f"simulated, {size} mm of drift": (
-                hall.scan(200_000, drift_mm=size),
-                hall.reference(1_000_000),
-                route,
-            )
+            f"Simulated, {size} mm of drift": (hall.scan(200_000, drift_mm=size), reference, route)
             for size in (3, 15)
         } | {name: (*pair(name), None) for name in ("hall", "bunny")}
-        for name, (scan, reference, trajectory) in cases.items():
-            scores = []
-            for chosen in (
-                "none",
-                "noise",
-                "drift",
-                "range,incidence",
-                "noise,drift,range,incidence",
-            ):
-                chosen = chosen if trajectory else chosen.replace("range,incidence", "")
-                model = {"inputs": chosen, "sample_points": 30_000, "trajectory": trajectory}
-                if chosen:
-                    summary = pointsure.assess(scan, reference=reference, **model).summary
-                scores.append(f"{summary.training.held_out.model['r2']:.2f}" if chosen else "")
+        for name, (scan, reference, route) in cases.items():
+            whole = ModelSettings(inputs=every if route else every[:2], sample_points=20_000)
+            sample, scores = sample_of(scan, reference, whole, route), []
+            for chosen in ((), every[:1], every[1:2], every[2:], whole.inputs):
+                if not set(chosen) <= set(whole.inputs):
+                    scores.append("")
+                    continue
+                settings = replace(whole, inputs=chosen, device="cpu")
+                kept = np.isin(feature_names(whole), feature_names(settings))
+                part = replace(sample, features=sample.features.compress(kept, axis=1))
+                scores.append(f"{train(part, settings, [name])[1].held_out.model['r2']:.2f}")
             rows.append([name, *scores])
-    show(
-        ["R² on held-out regions", "Shape", "+ noise", "+ drift", "+ range, incidence", "All"], rows
-    )
+    show(["R²", "Shape", "With noise", "With drift", "With range and incidence", "With all"], rows)
 
 
 PARTS = {part.__name__: part for part in (rooms, real, walks, sweep, inputs)}
