@@ -1,37 +1,13 @@
 """The page in Chromium."""
 
-import base64
-import io
 import re
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import pointsure
+from report.browsing import coloured, decoded, opened, picked, picture
 from report.pages import SCAN_NAME, WALL_NAME
-
-_PICTURE = """async () => {
-  await new Promise(requestAnimationFrame);
-  await new Promise(requestAnimationFrame);
-  return document.getElementById("scene").toDataURL();
-}"""
-
-
-@contextmanager
-def opened(browser, path, width=780, before="", **options):
-    """Whatever a test does, the page must make no error, no dialog and no request."""
-    page, faults = browser.new_page(viewport={"width": width, "height": 320}, **options), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda r: r.url.startswith(("data:", path.as_uri())) or faults.append(r.url))
-    page.add_init_script(before)
-    page.goto(path.as_uri())
-    yield page
-    page.close()
-    assert not faults
 
 
 @pytest.fixture(scope="module")
@@ -44,23 +20,9 @@ def loaded(browser, site):
 @pytest.fixture
 def page(loaded):
     loaded.select_option("#field", index=0)
-    loaded.check("#worst")
     loaded.click("#reset")
+    loaded.check("#worst")
     return loaded
-
-
-def decoded(address):
-    image = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
-    return np.asarray(image.convert("RGB")).astype(int)
-
-
-def picture(page):
-    """The points alone, without the marks and buttons above them."""
-    return decoded(page.evaluate(_PICTURE))
-
-
-def coloured(pixels):
-    return np.ptp(pixels, axis=2) > 25
 
 
 def drag(page, button="left"):
@@ -90,7 +52,7 @@ def test_each_control_changes_the_picture(page):
         "wheel": lambda: (page.hover("#scene"), page.mouse.wheel(0, -200)),
         "keys": lambda: page.press("#scene", "ArrowLeft"),
         "worst": lambda: page.uncheck("#worst"),
-        "cut": lambda: page.fill("#cut", "80"),
+        "cut": lambda: page.fill("#cut", "1400"),
         **{n: lambda n=n: page.click(f"#{n}") for n in ("plan", "front", "zoom-in", "zoom-out")},
     }
     first = before = picture(page)
@@ -112,7 +74,7 @@ def test_each_field_has_its_colours_and_legend(page):
         pictures.add(picture(page).tobytes())
         legend = page.locator(".live .legend:visible")
         assert legend.get_attribute("data-field") == name
-        assert "mm" in legend.inner_text() or not name.endswith("_mm")
+        assert "30 mm\ntolerance" in legend.inner_text() or not name.endswith("_mm")
     assert len(pictures) == len(names) > 10
 
 
@@ -128,29 +90,44 @@ def test_the_threshold_leaves_the_points_over_it(page):
     assert blue == 0 and orange > 500
 
 
-def test_the_legend_hides_a_class(page):
-    page.select_option("#field", "label")
-    before = coloured(picture(page)).mean()
-    page.click(".live .legend:visible [data-code='2']")
-    assert 0 < coloured(picture(page)).mean() < 0.9 * before
+def test_points_where_the_model_does_not_apply_are_grey(page):
+    page.select_option("#field", "applicable")
+    page.click(".live .legend:visible [data-code='1']")
+    assert coloured(picture(page)).any()
+    for name in ("error_p95_mm", "error_mm", "loa"):
+        page.select_option("#field", name)
+        pixels = picture(page)
+        assert (pixels < 250).any() and not coloured(pixels).any()
+        assert "model does not apply" in page.inner_text(".live .legend:visible")
+
+
+def test_the_panel_shows_no_certain_estimate_and_none_beside_a_measurement(page):
+    page.select_option("#field", "c2c_mm")
+    page.press("#scene", "n")
+    assert picked(page)["Within the tolerance"] == "no"
+    assert "Estimated 95% bound" in page.inner_text("#overruled")
+    assert "Estimated" not in page.inner_text("#picked")
+    page.select_option("#field", "unmatched")
+    page.click(".live .legend:visible [data-code='0']")
+    page.press("#scene", "Enter")
+    chance = picked(page)["Chance of being within 30 mm"]
+    assert re.fullmatch(r"(over )?\d\d?\.\d%", chance) and not page.is_visible("#overruled")
 
 
 def test_a_click_gives_a_true_point_in_map_coordinates(page, site):
     picture(page)
     page.click("#scene")
-    titles, values = (page.locator(f"#picked {tag}").all_inner_texts() for tag in ("dt", "dd"))
-    shown, cloud = dict(zip(titles, values, strict=True)), pointsure.read(site.output)
+    shown, cloud = picked(page), pointsure.read(site.output)
     gaps = abs(cloud.xyz - [float(shown[axis]) for axis in "xyz"]).max(1)
     assert gaps.min() < 1e-4
     bound_mm = float(shown["Estimated 95% bound"].removesuffix(" mm"))
     assert bound_mm == pytest.approx(cloud.fields["error_p95_mm"][gaps.argmin()], abs=0.06)
 
 
-def test_each_listed_region_is_a_jump_away(page):
-    tags, pictures = page.locator(".jump").all_inner_texts(), set()
-    assert {"R1", "D1"} <= set(tags)
+def test_a_listed_region_is_a_jump_away(page):
+    tags, pictures = ["R1", "R2", "D1", "D2"], set()
     for tag in tags:
-        page.dispatch_event(f"[data-region={tag}]", "click")
+        page.dispatch_event(f"#region-{tag} .jump", "click")
         pixels = picture(page)
         assert coloured(pixels).any(), tag
         pictures.add(pixels.tobytes())
@@ -182,10 +159,3 @@ def test_it_prints_with_a_still(page, paper):
     page.emulate_media(media="print")
     assert page.is_visible(".still img") and not page.is_visible("#scene")
     page.emulate_media(media="null")
-
-
-def test_a_phone_without_webgl_gets_the_still_and_no_sideways_scroll(browser, site):
-    without = "HTMLCanvasElement.prototype.getContext = () => null"
-    with opened(browser, site.page, 360, without) as page:
-        assert page.is_visible(".still img") and not page.is_visible("#field")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -57,7 +57,8 @@ def test_figures_equal_the_json(site):
     rescans = table(site.page, "rescans")
     assert len(rescans) == min(len(summary["regions"]), 10) > 0
     for cells, region in zip(rescans.values(), summary["regions"], strict=False):
-        assert_shown(cells[0].split(", "), region["centre"])
+        corners = [cell.split(", ") for cell in cells[:2]]
+        np.testing.assert_allclose(np.double(corners), [region["min"], region["max"]], 0, 0.01)
         assert_shown(cells[2:5], [region[name] for name in ("points", "share", "mean_value")])
     for file in (
         *summary["run"]["inputs"],
@@ -87,7 +88,9 @@ def test_the_view_holds_true_points_and_all_the_worst(site):
     assert len(rows) < SCAN_POINTS
     assert "This view holds a sample" in text(site.page)
     for name in view["fields"].keys() - {"judged_mm"}:
-        np.testing.assert_allclose(view["fields"][name], cloud.fields[name][rows], 1e-4, 1e-30)
+        grey = np.isnan(view["fields"][name]) & (cloud.fields["applicable"][rows] == 0)
+        stored = np.where(grey, np.nan, cloud.fields[name][rows])
+        np.testing.assert_allclose(view["fields"][name], stored, 1e-4, 1e-30)
     assert {"c2c_mm", "error_p95_mm", "loa", "label", "u_epistemic"} < view["fields"].keys()
     assert set(np.argsort(-np.nan_to_num(cloud.fields["c2c_mm"]))[:20]) < set(rows)
     assert set(np.argsort(cloud.fields["confidence"])[:20]) < set(rows)

@@ -20,7 +20,10 @@ def report(
     ],
     output: Annotated[Path, Option("--output", "-o", help="The page to write: .html.")],
     title: Annotated[str | None, Option(help="The heading.  [default: the scan's name]")] = None,
-    note: Annotated[str | None, Option(help="A line below it, such as the client's name.")] = None,
+    note: Annotated[str | None, Option(help="A line below the heading.")] = None,
+    project: Annotated[str | None, Option(help="The project's name or number.")] = None,
+    client: Annotated[str | None, Option(help="Who the report is for.")] = None,
+    author: Annotated[str | None, Option(help="Who prepared the report.")] = None,
     class_names: ClassNames = None,
     class_field: ClassField = None,
     as_json: Json = False,
@@ -36,7 +39,15 @@ def report(
 
         names = class_names_from(class_names)
         return report(
-            cloud, output, title=title, note=note, class_names=names, class_field=class_field
+            cloud,
+            output,
+            title=title,
+            note=note,
+            project=project,
+            client=client,
+            author=author,
+            class_names=names,
+            class_field=class_field,
         )
 
     run_job(job, as_json, threads)

@@ -12,7 +12,7 @@ from pointsure.formats.source import Source
 from pointsure.jobs.common.run import start_run, summary_path
 from pointsure.jobs.common.summaries import load_summary, output_files, with_other_half
 from pointsure.report.findings import Findings
-from pointsure.report.page import write_page
+from pointsure.report.page import Heading, write_page
 from pointsure.summaries.files import ReportSummary
 from pointsure.summaries.run import Summary
 
@@ -23,6 +23,9 @@ def report(
     *,
     title: str | None = None,
     note: str | None = None,
+    project: str | None = None,
+    client: str | None = None,
+    author: str | None = None,
     class_names: Mapping[int, str] | None = None,
     class_field: str | None = None,
 ) -> ReportSummary:
@@ -31,17 +34,10 @@ def report(
     with start_run("report", cloud=files, summary=[saved] * saved.is_file()) as run:
         draft = cast(Path, run.report_output(page))
         summary = load_summary(output, run.inputs[0].sha256)
-        findings = write_report(
-            summary,
-            files,
-            draft,
-            title=title,
-            note=note,
-            class_names=class_names,
-            class_field=class_field,
-        )
+        heading = Heading(title, note, project, client, author)
+        findings = write_report(summary, files, draft, heading, class_names, class_field)
         return ReportSummary(
-            run=run.record(title=title, note=note, class_names=dict(class_names or {})),
+            run=run.record(**vars(heading), class_names=dict(class_names or {})),
             jobs=[each.run.job for each in findings.summaries],
             classes=findings.classes,
             written=run.outputs.paths,
@@ -52,9 +48,7 @@ def write_report(
     summary: Summary,
     points: Source | Cloud | list[Path] | None,
     draft: Path,
-    *,
-    title: str | None = None,
-    note: str | None = None,
+    heading: Heading | None = None,
     class_names: Mapping[int, str] | None = None,
     class_field: str | None = None,
 ) -> Findings:
@@ -67,7 +61,7 @@ def write_report(
     folder = points.paths[0].parent if points and points.paths else Path()
     findings = Findings(with_other_half(summary, folder), class_names, class_field)
     with writing(draft):
-        write_page(findings, points, draft, title, note)
+        write_page(findings, points, draft, heading or Heading())
     return findings
 
 

@@ -3,13 +3,13 @@
 import base64
 import hashlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 
 from pointsure._version import __version__
 from pointsure.acceptance.rounding import mm, number, percent, percent_range
@@ -17,19 +17,30 @@ from pointsure.acceptance.tally import ClassTally
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
 from pointsure.report import words
+from pointsure.report.file_names import FileNames
 from pointsure.report.findings import Findings
+from pointsure.report.markup import is_wide, label_cells, link_headings
 from pointsure.report.pictures import charts, scales
 from pointsure.report.pictures.drawing import Pictures, draw_pictures
 from pointsure.report.sections import SECTIONS
 from pointsure.report.sections.verdict import headline
 
-_SCRIPTS = ("points.js", "camera.js", "painter.js", "viewer.js")
+_SCRIPTS = ("points.js", "camera.js", "painter.js", "sight.js", "viewer.js")
 _SIMULATORS_FIELD = "true_error_mm"
 
 
-def write_page(
-    findings: Findings, source: Source | None, path: Path, title: str | None, note: str | None
-) -> None:
+@dataclass(frozen=True)
+class Heading:
+    """What the user says at the top of the page."""
+
+    title: str | None = None
+    note: str | None = None
+    project: str | None = None
+    client: str | None = None
+    author: str | None = None
+
+
+def write_page(findings: Findings, source: Source | None, path: Path, heading: Heading) -> None:
     """``source`` holds the output's points. It is read once, in chunks."""
     # Registering gives the points no field to show.
     shown = findings.summaries[-1].run.job != "register"
@@ -39,7 +50,7 @@ def write_page(
         stage("Drawing the report"),
         path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
     ):
-        file.writelines(_render(findings, pictures, title, note=note, simulated=simulated))
+        file.writelines(_render(findings, pictures, heading, simulated))
 
 
 def _read_points(findings: Findings, source: Source) -> Pictures:
@@ -52,11 +63,15 @@ def _read_points(findings: Findings, source: Source) -> Pictures:
 
 
 def _render(
-    findings: Findings, pictures: Pictures | None, title: str | None, **heading: Any
+    findings: Findings, pictures: Pictures | None, heading: Heading, simulated: bool
 ) -> Iterator[str]:
     template, (scan_name, *others) = _environment().get_template, _input_names(findings)
-    shared = heading | {
-        "title": title or scan_name + f" and {len(others)} more" * bool(others),
+    shared: dict[str, Any] = {
+        "title": heading.title or scan_name + f" and {len(others)} more" * bool(others),
+        "note": heading.note,
+        "parties": {"Project": heading.project, "Client": heading.client, "Author": heading.author},
+        "simulated": simulated,
+        "names": FileNames(findings.summaries),
         "scan_name": scan_name,
         "headline": headline(findings),
         "findings": findings,
@@ -67,18 +82,21 @@ def _render(
         "evaluation": findings.evaluation,
         "tolerance": findings.tolerance_mm,
         "pictures": pictures,
-        "parts": template("parts.html").module,
     }
-    sections = (
-        Markup(template(section.template).render(shared | entries))
-        for section in SECTIONS
-        if (entries := section.entries(findings, pictures)) is not None
+    shared["parts"] = template("parts.html").make_module(shared)
+    sections, contents = link_headings(
+        [
+            template(section.template).render(shared | entries)
+            for section in SECTIONS
+            if (entries := section.entries(findings, pictures)) is not None
+        ]
     )
     assets = files("pointsure.report") / "assets"
     script = "".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
     return template("page.html").generate(
         shared,
         sections=sections,
+        contents=contents,
         style=(assets / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -101,9 +119,20 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    shown = (number, mm, percent, percent_range, words.place, words.file_name, words.level_reached)
+    shown = (
+        number,
+        mm,
+        percent,
+        percent_range,
+        words.place,
+        words.level_reached,
+        is_wide,
+        label_cells,
+    )
     environment.filters |= {each.__name__: each for each in shown} | {"whole": words.count}
+    environment.filters["file_name"] = pass_context(lambda page, path: page["names"].name(path))
     environment.globals |= {
+        "corners": words.corners,
         "version": __version__,
         "histogram": charts.histogram,
         "Axis": charts.Axis,

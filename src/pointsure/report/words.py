@@ -1,7 +1,8 @@
 """Words and ways of writing that several sections share."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pointsure.acceptance.loa import LEVELS
 from pointsure.acceptance.tally import Level
@@ -32,6 +33,17 @@ def count(points: int) -> str:
 def place(xyz: Sequence[float]) -> str:
     """Plain enough to paste into other software."""
     return ", ".join(f"{value:.2f}" for value in xyz)
+
+
+def corners(low: Sequence[float], high: Sequence[float]) -> tuple[str, str]:
+    """From where to where a box runs. It is rounded outwards, so it still holds every point."""
+    decimals = 2 if max(b - a for a, b in zip(low, high, strict=True)) >= 0.1 else 3
+    steps = 10**decimals
+
+    def corner(xyz: Sequence[float], outwards: Callable[[float], int]) -> str:
+        return ", ".join(f"{outwards(round(each * steps, 4)) / steps:.{decimals}f}" for each in xyz)
+
+    return corner(low, math.floor), corner(high, math.ceil)
 
 
 def file_name(path: str) -> str:

@@ -71,16 +71,25 @@ class Result(Generic[AnySummary]):
             run.finish(replace(self.summary, run=record, **changes), self._tables)
 
     def report(
-        self, path: str | PathLike[str], *, title: str | None = None, note: str | None = None
+        self,
+        path: str | PathLike[str],
+        *,
+        title: str | None = None,
+        note: str | None = None,
+        project: str | None = None,
+        client: str | None = None,
+        author: str | None = None,
     ) -> None:
         """Write one self-contained HTML page for a client."""
-        from pointsure.jobs.report import write_report
+        from pointsure.jobs.report import Heading, write_report
 
         run = Run("report", [], self._inputs)
         with run.outputs:
             draft = run.report_output(Path(path))
             assert draft
-            write_report(self.summary, self._open(), draft, title=title, note=note)
+            write_report(
+                self.summary, self._open(), draft, Heading(title, note, project, client, author)
+            )
 
     def __repr__(self) -> str:
         return describe(self.summary)

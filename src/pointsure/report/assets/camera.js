@@ -7,6 +7,12 @@ function corners([low, high]) {
   return Array.from({ length: 8 }, (_, n) => low.map((value, a) => ((n >> a) & 1 ? high[a] : value)));
 }
 
+// To the right, upwards, and towards the eye.
+function axesOf(yaw, pitch) {
+  const sy = Math.sin(yaw), cy = Math.cos(yaw), sp = Math.sin(pitch), cp = Math.cos(pitch);
+  return [[cy, sy, 0], [-sy * sp, cy * sp, cp], [sy * cp, -cy * cp, sp]];
+}
+
 class Camera {
   yaw = 0;
   pitch = 0;
@@ -25,11 +31,8 @@ class Camera {
     return this.spanM / this.size[1];
   }
 
-  // To the right, upwards, and towards the eye.
   get axes() {
-    const sy = Math.sin(this.yaw), cy = Math.cos(this.yaw);
-    const sp = Math.sin(this.pitch), cp = Math.cos(this.pitch);
-    return [[cy, sy, 0], [-sy * sp, cy * sp, cp], [sy * cp, -cy * cp, sp]];
+    return axesOf(this.yaw, this.pitch);
   }
 
   // A function from a place to its pixel on the page and its nearness.
@@ -69,7 +72,7 @@ class Camera {
 }
 
 // Mouse, fingers and keys. A press that does not move is a click.
-function steer(camera, { moved, clicked }) {
+function steer(camera, { moved, clicked, keys }) {
   const canvas = camera.canvas, pointers = new Map();
   let travelled = 0, pageWheeled = -Infinity;
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());
@@ -113,9 +116,11 @@ function steer(camera, { moved, clicked }) {
   canvas.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] }[event.key];
     const factor = { "+": 1.3, "=": 1.3, "-": 1 / 1.3 }[event.key];
-    if (event.ctrlKey || event.metaKey || event.altKey || !(step || factor)) return;
+    const action = keys[event.key] ?? keys[event.key.toLowerCase()];
+    if (event.ctrlKey || event.metaKey || event.altKey || !(step || factor || action)) return;
     event.preventDefault();
-    if (factor) camera.zoom(factor);
+    if (action) action();
+    else if (factor) camera.zoom(factor);
     else if (event.shiftKey) camera.pan(...step);
     else camera.orbit(...step);
     moved();

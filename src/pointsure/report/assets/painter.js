@@ -134,8 +134,8 @@ class Painter {
   }
 }
 
-// The axes, the scale bar, a region's box and a ring round the picked point.
-function drawMarks(canvas, camera, box, picked) {
+// The axes, the scale bar, a region's box, a ring round the picked point, and the keyboard's cross.
+function drawMarks(canvas, camera, box, picked, cross) {
   const [width, height] = camera.size, project = camera.projection(), pen = canvas.getContext("2d");
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   pen.scale(devicePixelRatio, devicePixelRatio);
@@ -158,6 +158,7 @@ function drawMarks(canvas, camera, box, picked) {
 
   const spots = box ? corners(box).map((corner) => project(...corner)) : [];
   spots.forEach((spot, n) => [1, 2, 4].forEach((bit) => n & bit || line(spot, spots[n | bit])));
+  if (cross) [[12, 0], [0, 12]].forEach(([x, y]) => line([width / 2 - x, height / 2 - y], [width / 2 + x, height / 2 + y]));
   if (picked) {
     const [x, y] = project(...picked);
     lines.moveTo(x + 8, y);

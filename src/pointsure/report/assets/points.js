@@ -34,6 +34,7 @@ async function loadPoints(data) {
     widths: await unpack(data.widths, Uint8Array),
     reasons: await unpack(data.reasons, Uint8Array),
     local: (xyz) => xyz.map((value, axis) => (value - data.origin[axis]) * data.metresPerUnit[axis]),
+    localOf: (i) => [positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]],
     place: (i) => steps.map((column, axis) => data.origin[axis] + column[i] / data.stepsPerUnit),
   };
 }
@@ -58,19 +59,15 @@ function colouring(points, field) {
   };
 }
 
-// Each point's colour, with HIDDEN, FAINT or SHOWN in the place of its opacity.
-function paint(points, { field, passes, top, worst, near }) {
+// Each point's colour. `reveal` fills in the fourth byte.
+function paint(points, field) {
   const colours = new Uint8Array(4 * points.count), colourOf = colouring(points, field);
-  const { positions, reasons } = points;
-  const isNear = (i) => near[0].every((low, a) => positions[3 * i + a] >= low && positions[3 * i + a] <= near[1][a]);
-  for (let i = 0; i < points.count; i++) {
-    const inside = !near || isNear(i), value = field.values[i];
-    if (positions[3 * i + 2] > top || (reasons[i] === WORST && !worst)) continue;
-    if (reasons[i] === IN_REGION && !(near && inside)) continue;
-    colours.set(colourOf(value), 4 * i);
-    colours[4 * i + 3] = inside && passes(value) ? SHOWN : FAINT;
-  }
+  for (let i = 0; i < points.count; i++) colours.set(colourOf(field.values[i]), 4 * i);
   return colours;
+}
+
+function badness(field, i) {
+  return field.worse === "low" ? -field.values[i] : Math.abs(field.values[i]);
 }
 
 function clamp(value, low, high) {

@@ -3,90 +3,91 @@
 
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
+const element = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
+// No estimate is certain, so a chance is never rounded to 0% or 100%.
 function worded(field, value) {
   if (Number.isNaN(value)) return field.missing || "none";
   if (field.coded) return field.codes[value]?.[0] ?? String(value);
-  const decimals = field.name === "set_size" ? 0 : field.unit !== "mm" ? 3 : field.high < 2 ? 2 : 1;
+  if (field.worse === "low") return value > 0.999 ? "over 99.9%" : value < 0.001 ? "under 0.1%" : `${(100 * value).toFixed(1)}%`;
+  const decimals = field.unit !== "mm" ? (Number.isInteger(value) ? 0 : 3) : field.high < 2 ? 2 : 1;
   return `${value.toFixed(decimals)} ${field.unit}`.trim();
 }
 
-// The slider hides the best points first. It goes on past the end of a scale that is only a limit.
-function threshold(field, share, switchedOff) {
-  if (field.coded) return ["Click the legend to hide a kind", (value) => !switchedOff.has(value)];
+// The slider greys the best points first. It goes on past the end of a scale that is only a limit.
+function threshold(field, share) {
+  if (field.coded) return ["To hide points, click the legend", () => true];
   if (!share) return ["Threshold: all points", () => true];
-  const limited = (value) => `${+value.toPrecision(3)} ${field.unit}`.trim();
   if (field.worse === "low") {
     const limit = +(1 - share).toPrecision(3);
-    return [`Only under ${limited(limit)}`, (value) => value < limit];
+    return [`Only under ${+(100 * limit).toFixed(1)}%`, (i) => field.values[i] < limit];
   }
   const limit = +(share * field.high * (field.unit === "mm" ? 4 : 1)).toPrecision(3);
-  return [`Only over ${field.worse === "far" ? "±" : ""}${limited(limit)}`, (value) => Math.abs(value) > limit];
+  return [`Only over ${field.worse === "far" ? "±" : ""}${limit} ${field.unit}`.trim(), (i) => badness(field, i) > limit];
 }
 
-// The point that is seen at a pixel, or else the closest beside it.
-function pick(points, colours, camera, x, y, widthOf) {
-  const project = camera.projection(), { positions } = points;
-  let found = null, best = -Infinity, covered = false;
-  for (let i = 0; i < points.count; i++) {
-    if (colours[4 * i + 3] !== SHOWN) continue;
-    const [px, py, nearness] = project(positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]);
-    const gap = Math.hypot(px - x, py - y), covers = gap <= 10 && gap <= widthOf(i) / 2;
-    const score = covers ? nearness : -gap;
-    if (gap > 10 || (covered && !covers)) continue;
-    if (score > best || covers !== covered) [found, best, covered] = [i, score, covers];
-  }
-  return found;
-}
-
-function describe(points, i) {
-  const rows = i === null ? [] : [
-    ...points.place(i).map((value, a) => ["xyz"[a], value.toFixed(4)]),
-    ...points.fields.filter((f) => f.name !== "judged_mm").map((f) => [f.title, worded(f, f.values[i])]),
-  ];
-  const cell = (textContent, n) => Object.assign(document.createElement(n ? "dd" : "dt"), { textContent });
-  byId("picked").replaceChildren(...rows.flatMap((row) => row.map(cell)));
-  byId("picked").hidden = i === null;
+// A measurement overrules the estimates of the same point, and the panel says so.
+function describe(points, i, current) {
+  byId("point").hidden = i === null;
+  byId("help").hidden = i !== null;
+  if (i === null) return;
+  const measured = points.overruled.length > 0 && points.fields.find((f) => f.name === "c2c_mm").values[i] >= 0;
+  const isOverruled = (field) => measured && points.overruled.includes(field.name);
+  const row = (field) => {
+    const certain = field.name === "within_tolerance" && (measured || !points.estimated) && field.values[i] >= 0;
+    const [title, value] = certain ? ["Within the tolerance", field.values[i] ? "yes" : "no"] : [field.title, worded(field, field.values[i])];
+    return [element("dt", title, field === current ? "current" : ""), element("dd", value)];
+  };
+  const fields = points.fields.filter((field) => field.name !== "judged_mm");
+  const place = points.place(i).flatMap((value, a) => [element("dt", "xyz"[a]), element("dd", value.toFixed(4))]);
+  byId("picked").replaceChildren(...place, ...fields.filter((field) => !isOverruled(field)).flatMap(row));
+  byId("overruled").lastElementChild.replaceChildren(...fields.filter(isOverruled).flatMap(row));
+  byId("overruled").hidden = !fields.some(isOverruled);
 }
 
 async function start() {
-  const canvas = byId("scene"), [slider, cut, worst] = ["threshold", "cut", "worst"].map(byId);
+  const [canvas, slider, depth, side, thin, worst] = ["scene", "threshold", "cut", "side", "thin", "worst"].map(byId);
   const gl = canvas.getContext("webgl2", { antialias: false, depth: false, preserveDrawingBuffer: true });
   if (!gl || !window.DecompressionStream) return;
   const points = await loadPoints(JSON.parse(byId("points").textContent));
-  const painter = new Painter(gl, points), camera = new Camera(canvas), switchedOff = new Set();
-  const [lowZ, highZ] = points.box.map((corner) => corner[2]);
-  let colours = null, stale = true, waiting = false, region = null, picked = null;
+  const painter = new Painter(gl, points), camera = new Camera(canvas), site = points.box.map(points.local);
+  const switchedOff = new Map(points.fields.map((field) => [field, new Set()]));
+  let field = null, colours = null, normal = null, region = null, picked = null, lastWorst = null;
+  let stale = true, waiting = false;
 
-  const placeOf = (i) => [...points.positions.subarray(3 * i, 3 * i + 3)];
-  const cutZ = () => (cut.value === cut.max ? Infinity : lowZ + (highZ - lowZ) * (cut.value / cut.max));
-  const widened = ([low, high]) => {
-    const margin = 0.15 * Math.max(...high.map((value, a) => value - low[a])) + 30 * points.widthUnit;
-    return [low.map((value) => value - margin), high.map((value) => value + margin)];
-  };
+  const cut = () => cutThrough(region?.around ?? site, normal, depth.value / depth.max, +thin.value);
+  const keyOf = (key) => [switchedOff.get(points.fields.find((f) => f.name === key.parentNode.dataset.field)), +key.dataset.code];
 
-  function recolour() {
-    const field = points.fields[byId("field").selectedIndex];
-    const [text, passes] = threshold(field, slider.value / slider.max, switchedOff);
-    const top = points.local([0, 0, cutZ()])[2];
+  function cutText({ level, most }) {
+    const axis = normal.findIndex((value) => Math.abs(value) === 1), kind = +thin.value ? "Section" : "Cut";
+    if (most === Infinity) return "No cut";
+    if (axis < 0) return `${kind} ${Math.round((100 * depth.value) / depth.max)}% of the way in`;
+    return `${kind} at ${"xyz"[axis]} = ${(points.origin[axis] + (level * normal[axis]) / points.metresPerUnit[axis]).toFixed(2)}`;
+  }
+
+  function update() {
+    if (!stale) return;
+    const [text, passes] = threshold(field, slider.value / slider.max);
+    const off = [...switchedOff].filter(([, codes]) => codes.size), filters = off.map(([f, codes]) => [f.values, codes]);
     byId("threshold-text").textContent = text;
-    byId("cut-text").textContent = top < Infinity ? `Cut off above z = ${cutZ().toFixed(2)}` : "Cut off the top: no cut";
-    slider.disabled = field.coded;
-    for (const legend of all(".legend[data-field]")) legend.hidden = legend.dataset.field !== field.name;
-    for (const key of all(".live [data-code]")) key.setAttribute("aria-pressed", !switchedOff.has(+key.dataset.code));
-    colours = paint(points, { field, passes, top, worst: worst?.checked, near: region && widened(region) });
+    byId("cut-text").textContent = cutText(cut());
+    byId("hidden").hidden = !off.length;
+    byId("hidden-text").textContent = off.map(([f, codes]) => `${f.title}: ${[...codes].map((code) => worded(f, code)).join(", ")}`).join("; ");
+    for (const key of all(".live [data-code]")) key.setAttribute("aria-pressed", !keyOf(key)[0].has(keyOf(key)[1]));
+    reveal(points, colours, { passes, filters, cut: cut(), worst: worst?.checked, region, eye: camera.axes[2] });
     painter.recolour(colours);
-    if (picked !== null && colours[4 * picked + 3] !== SHOWN) describe(points, (picked = null));
+    stale = false;
+    if (picked !== null && colours[4 * picked + 3] === HIDDEN) select(null);
   }
 
   function redraw() {
     if (waiting) return;
     waiting = true;
     requestAnimationFrame(() => {
-      if (stale) recolour();
-      waiting = stale = false;
+      update();
+      waiting = false;
       painter.draw(camera);
-      drawMarks(byId("marks"), camera, region, picked === null ? null : placeOf(picked));
+      drawMarks(byId("marks"), camera, region?.outline, picked === null ? null : points.localOf(picked), canvas.matches(":focus-visible"));
     });
   }
 
@@ -95,57 +96,103 @@ async function start() {
     redraw();
   }
 
+  function select(i) {
+    describe(points, (picked = i), field);
+    redraw();
+  }
+
+  function pickAt(pixel, reach) {
+    update();
+    select(pick(points, colours, camera, pixel, reach, (i) => painter.pointPixels(camera, i)));
+  }
+
+  function pickWorst() {
+    update();
+    select((lastWorst = nextWorst(points, colours, field, picked === lastWorst ? picked : null)));
+    if (picked !== null) camera.target = points.localOf(picked);
+  }
+
   function look(yaw, pitch) {
-    const [low, high] = points.box;
-    Object.assign(camera, { yaw, pitch });
-    camera.fit(region ? widened(region) : [low, [high[0], high[1], Math.min(highZ, cutZ())]].map(points.local));
+    const [low, high] = region?.around ?? site, top = normal[2] === 1 ? cut().most : Infinity;
+    Object.assign(camera, { yaw, pitch }).fit([low, [high[0], high[1], Math.min(high[2], top)]]);
     changed();
   }
 
-  function goTo(tag) {
-    region = tag && points.regions[tag].map(points.local);
-    Object.assign(byId("focus"), { hidden: !tag, textContent: `Region ${tag}. Reset shows the whole scan.` });
-    cut.value = tag || points.cut === null ? cut.max : (cut.max * (points.cut - lowZ)) / (highZ - lowZ);
-    look(points.yaw, points.pitch);
+  // A new cut goes through the picked point, or else through the middle. A section is seen face on.
+  function placeCut(turned) {
+    if (turned) normal = side.value ? side.value.split(",").map(Number) : axesOf(camera.yaw, 0)[2];
+    if (picked !== null) depth.value = depth.max * cut().depthOf(points.localOf(picked)) - (+thin.value ? 0 : 5);
+    else if (turned || !+depth.value) depth.value = depth.max / 2;
+    if (+thin.value) look(normal[2] ? 0 : Math.atan2(normal[0], -normal[1]), Math.asin(normal[2]));
+    changed();
+  }
+
+  function goTo(button) {
+    side.selectedIndex = thin.selectedIndex = 0;
+    normal = [0, 0, 1];
+    region = null;
+    byId("focus").hidden = !button;
+    if (button) {
+      const outline = JSON.parse(button.dataset.box).map(points.local);
+      const sizeM = Math.max(...outline[1].map((value, a) => value - outline[0][a]));
+      const box = grown(outline, (sizeM ? 2 : 20) * points.widthUnit);
+      region = { button, box, outline: sizeM ? outline : box, around: grown(box, 0.15 * sizeM + 30 * points.widthUnit) };
+      byId("focus-text").textContent = button.textContent;
+    }
+    depth.value = region || points.cut === null ? 0 : depth.max * cut().depthOf(points.local([0, 0, points.cut]));
+    select(null);
+    look(...(region ? bestSide(points, field, region.box) : [points.yaw, points.pitch]));
   }
 
   function choose(index) {
-    byId("field").selectedIndex = index;
-    slider.value = 0;
-    switchedOff.clear();
+    field = points.fields[(byId("field").selectedIndex = index)];
+    colours = paint(points, field);
+    Object.assign(slider, { value: 0, disabled: field.coded });
+    byId("next-worst").disabled = field.coded;
+    for (const legend of all(".legend[data-field]")) legend.hidden = legend.dataset.field !== field.name;
+    lastWorst = null;
+    select(picked);
     changed();
   }
 
+  const showAll = () => (switchedOff.forEach((codes) => codes.clear()), changed());
   steer(camera, {
-    moved: redraw,
+    moved: () => (region ? changed() : redraw()),
     clicked(x, y, twice) {
-      picked = pick(points, colours, camera, x, y, (i) => painter.pointPixels(camera, i));
-      describe(points, picked);
-      if (twice && picked !== null) camera.target = placeOf(picked);
-      redraw();
+      pickAt([x, y], 10);
+      if (twice && picked !== null) camera.target = points.localOf(picked);
     },
+    keys: { Enter: () => pickAt(camera.size.map((pixels) => pixels / 2), Infinity), n: () => field.coded || pickWorst() },
   });
+  for (const name of ["focus", "blur"]) canvas.addEventListener(name, redraw);
+  addEventListener("keydown", (event) => event.key === "Escape" && picked !== null && actions.close());
   byId("field").addEventListener("change", (event) => choose(event.target.selectedIndex));
-  for (const control of [slider, cut, worst]) control?.addEventListener("input", changed);
+  side.addEventListener("change", () => placeCut(true));
+  thin.addEventListener("change", () => placeCut(false));
+  for (const control of [slider, depth, worst]) control?.addEventListener("input", changed);
   const actions = {
     plan: () => look(0, Math.PI / 2),
     front: () => look(0, 0),
     "zoom-in": () => (camera.zoom(1.5), redraw()),
     "zoom-out": () => (camera.zoom(1 / 1.5), redraw()),
-    reset: () => (describe(points, (picked = null)), choose(byId("field").selectedIndex), goTo(null)),
+    reset: () => (showAll(), choose(byId("field").selectedIndex), goTo(null)),
+    close: () => (select(null), canvas.focus({ preventScroll: true })),
+    back: () => (region.button.scrollIntoView({ block: "center" }), region.button.focus()),
+    whole: () => goTo(null),
+    "next-worst": pickWorst,
+    "show-all": showAll,
   };
   for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   for (const key of all(".live [data-code]")) {
-    const toggle = () => (switchedOff.delete(+key.dataset.code) || switchedOff.add(+key.dataset.code), changed());
+    const [codes, code] = keyOf(key), toggle = () => (codes.delete(code) || codes.add(code), changed());
     Object.assign(key, { role: "button", tabIndex: 0 }).addEventListener("click", toggle);
     key.addEventListener("keydown", (event) => [" ", "Enter"].includes(event.key) && (event.preventDefault(), toggle()));
   }
   for (const button of all(".jump")) {
     button.addEventListener("click", () => {
-      const name = { D: "confidence", U: "unmatched" }[button.dataset.region[0]];
-      choose(Math.max(points.fields.findIndex((field) => field.name === name), 0));
-      goTo(button.dataset.region);
-      byId("view").scrollIntoView();
+      choose(Math.max(points.fields.findIndex((each) => each.name === button.dataset.field), 0));
+      goTo(button);
+      document.querySelector(".live").scrollIntoView();
       canvas.focus({ preventScroll: true });
     });
   }
@@ -157,7 +204,7 @@ async function start() {
   };
   canvas.addEventListener("webglcontextlost", () => goLive(false));
   goLive(true);
-  goTo(null);
+  actions.reset();
   new ResizeObserver(redraw).observe(canvas);
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.acceptance.conformity import deciding_mm
 from pointsure.acceptance.tally import ClassTally
-from pointsure.core.cloud import WITHHELD, Cloud
+from pointsure.core.cloud import WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
@@ -16,6 +16,9 @@ from pointsure.report.pictures.maps import Grid, lay_grids, off_map_share
 from pointsure.report.pictures.sample import EVEN, JUDGED, WORST, Sample, draw_sample
 from pointsure.report.pictures.scales import DETECTED, choose_scales
 
+ESTIMATES = ("error_p95_mm", "error_mm", "loa")
+"""The fields that mean nothing where the error model does not apply."""
+
 _CHUNK_POINTS = 100_000
 
 
@@ -23,6 +26,9 @@ class Pictures:
     def __init__(self, findings: Findings, sample: Sample, names: Sequence[str]) -> None:
         self.sample, self.grids = sample, lay_grids(sample)
         self.scales = choose_scales(findings, {name: sample.even.fields[name] for name in names})
+        if "applicable" in names:
+            for name in self.scales.keys() & {*ESTIMATES, "within_tolerance"}:
+                self.scales[name] = replace(self.scales[name], missing="model does not apply")
         self.total, self.even, self.worst = sample.total, sample.count(EVEN), sample.count(WORST)
         self.off_map = off_map_share(sample, self.grids)
         self.far = abs(sample.box).max() >= 1000
@@ -31,8 +37,6 @@ class Pictures:
         """The plan and the elevation of a field, each with the data address of its picture."""
         fields = self.sample.even.fields
         values = fields[name]
-        if name == "error_p95_mm" and "applicable" in self.scales:
-            values = np.where(fields["applicable"] != 0, values, np.nan)
         if name == DETECTED:
             values = np.where(fields["change_region"] * fields["significant"], values, np.nan)
         if name == "change_status":
@@ -77,6 +81,8 @@ def draw_pictures(
                 # Zero is drawn grey. Multiplying keeps the NaN of what was not measured.
                 detected_mm = chunk.fields["change_mm"] * chunk.fields["significant"] + 0
                 chunk = chunk.with_fields({DETECTED: detected_mm})
+            if "applicable" in names:
+                chunk = chunk.with_fields(_where_applicable(chunk.fields))
             yield chunk
 
     with stage("Sampling for the report", source.point_count) as advance:
@@ -84,3 +90,15 @@ def draw_pictures(
     if findings.changed and not findings.changed.level.cannot_tell:
         names = [DETECTED, *names]
     return Pictures(findings, sample, [JUDGED, *names] if findings.errors else names)
+
+
+def _where_applicable(fields: Fields) -> Fields:
+    """The estimates, with NaN where the model does not apply, so that they are drawn grey."""
+    applies = fields["applicable"] != 0
+    known = dict.fromkeys(ESTIMATES, applies)
+    known["within_tolerance"] = applies | np.isfinite(fields.get("c2c_mm", np.nan))
+    return {
+        name: np.where(rows, fields[name], np.float32("nan"))
+        for name, rows in known.items()
+        if name in fields
+    }

@@ -42,6 +42,16 @@ class Grid:
             pins.setdefault(place, []).append(tag)
         return pins
 
+    def outline(self, region: Region) -> list[float] | None:
+        """The left, bottom, width and height of its box, as far as that is on the map."""
+        (left, right), (bottom, top) = (
+            np.clip([axis.at(region.min[n]), axis.at(region.max[n])], 0, 100).tolist()
+            for axis, n in zip((self.across, self.up), self.axes, strict=True)
+        )
+        if left == 100 or right == 0 or bottom == 100 or top == 0:
+            return None
+        return [left, bottom, round(right - left, 3), round(top - bottom, 3)]
+
     def picture(self, scale: Scale, values: NDArray[np.number]) -> str:
         size, on = self.shape[0] * self.shape[1], self.cells >= 0
         known = on & np.isfinite(values)

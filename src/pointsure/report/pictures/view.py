@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.report.pictures.charts import round_up
 from pointsure.report.pictures.sample import EVEN, Sample
 from pointsure.report.pictures.scales import NO_VALUE, Scale
-from pointsure.stats.regions import Region
 
 YAW, PITCH = 0.42, 0.8
 _STEPS_PER_UNIT = 10_000
@@ -48,7 +48,14 @@ class View:
         widths[~even | (gaps_m > 5 * _USUAL_WIDTH * unit_m)] = _USUAL_WIDTH
         return cls(sample, unit_m, widths.astype(np.uint8), _roof_cut(sample))
 
-    def packed(self, scales: Iterable[Scale], regions: Mapping[str, Region]) -> dict[str, Any]:
+    @property
+    def thicknesses_m(self) -> list[float]:
+        """Those of the thin sections on offer. The thinnest still holds a line of points."""
+        return [
+            round_up(times * _USUAL_WIDTH * self.unit_m, (1, 2, 5, 10)) for times in (0.4, 1.5, 5)
+        ]
+
+    def packed(self, scales: Iterable[Scale]) -> dict[str, Any]:
         """All that the viewer's script reads."""
         cloud, box = self.sample.view, self.sample.box
         origin = box.mean(0).round()
@@ -68,7 +75,6 @@ class View:
             "pitch": PITCH,
             "shading": SHADING,
             "noValue": NO_VALUE,
-            "regions": {tag: [region.min, region.max] for tag, region in regions.items()},
             "xyz": [_deflated(column.astype("<f8")) for column in steps.T],
             "reasons": _deflated(self.sample.reasons),
             "fields": [

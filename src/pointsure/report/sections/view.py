@@ -1,7 +1,7 @@
 """The 3D view, and the still that stands in for it."""
 
 from pointsure.report.findings import Findings
-from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.pictures.drawing import ESTIMATES, Pictures
 from pointsure.report.pictures.sample import JUDGED
 from pointsure.report.pictures.still import draw_still
 from pointsure.report.pictures.view import View
@@ -12,12 +12,15 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
     if pictures is None:
         return None
     view, usual = View.of(pictures.sample), next(iter(pictures.scales.values()))
+    both = bool(findings.training) and "c2c_mm" in pictures.scales
     return {
         "usual": usual,
         "mixed": usual.name == JUDGED and "c2c_mm" in pictures.scales,
         "cut_z": view.cut_z,
         "still": draw_still(view, usual),
-        "packed": view.packed(pictures.scales.values(), findings.regions),
+        "thicknesses_m": view.thicknesses_m,
+        "packed": view.packed(pictures.scales.values())
+        | {"estimated": "error_p95_mm" in pictures.scales, "overruled": ESTIMATES * both},
     }
 
 

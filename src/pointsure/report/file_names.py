@@ -1,0 +1,45 @@
+"""A client's page names files, and not the folders of the surveyor's computer."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import PureWindowsPath as AnyPath  # It reads the separators of every system.
+
+from pointsure.summaries.run import Summary
+
+
+class FileNames:
+    """Where two files have one name, each keeps as many folders as tell them apart."""
+
+    def __init__(self, summaries: Sequence[Summary]) -> None:
+        files = [file for each in summaries for file in (*each.run.inputs, each.run.output) if file]
+        written = [str(path) for each in summaries for path in getattr(each, "written", ())]
+        self._checksums = {AnyPath(file.path): file.sha256 for file in files}
+        self._paths = {*self._checksums, *map(AnyPath, written)}
+        self._paths |= {folder for path in self._paths for folder in path.parents}
+        spellings = {form for path in self._paths for form in (str(path), path.as_posix())}
+        nested = [form for form in spellings if len(AnyPath(form).parts) > 1]
+        longest_first = "|".join(map(re.escape, sorted(nested, key=len, reverse=True)))
+        self._pattern = re.compile(longest_first or "(?!)")
+
+    def name(self, path: str) -> str:
+        own = AnyPath(path)
+        checksum, kept = self._checksums.get(own), 1
+        others = [p for p, each in self._checksums.items() if checksum and each != checksum]
+        while any(other.parts[-kept:] == own.parts[-kept:] for other in others):
+            kept += 1
+        return "/".join(own.parts[-kept:]) or path
+
+    def in_text(self, text: str) -> str:
+        return self._pattern.sub(lambda found: self.name(found[0]), text)
+
+    def in_command(self, command: str) -> str:
+        def shortened(word: str) -> str:
+            option, equals, value = word.partition("=") if word[:2] == "--" else ("", "", word)
+            is_path = value and (AnyPath(value) in self._paths or AnyPath(value).root)
+            return option + equals + (self.name(value) if is_path else value)
+
+        try:
+            return shlex.join(map(shortened, shlex.split(command)))
+        except ValueError:  # Someone has edited the summary.
+            return self.in_text(command)
