@@ -4,6 +4,7 @@ Users' text has been escaped by then, so each tag that these patterns find is a 
 """
 
 import re
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from markupsafe import Markup
@@ -14,7 +15,7 @@ _PHONE_LETTERS, _LEAST_LETTERS = 30, 7
 """What a phone has room for beside the first column, and what the narrowest column takes."""
 
 
-def link_headings(sections: list[str]) -> tuple[list[Markup], dict[str, str]]:
+def link_headings(sections: Iterable[str]) -> tuple[list[Markup], dict[str, str]]:
     """Give each heading an id and a link to the contents. Return also the headings by id."""
     contents: dict[str, str] = {}
 

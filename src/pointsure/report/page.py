@@ -24,6 +24,7 @@ from pointsure.report.pictures import charts, scales
 from pointsure.report.pictures.drawing import Pictures, draw_pictures
 from pointsure.report.sections import SECTIONS
 from pointsure.report.sections.verdict import headline
+from pointsure.report.terms import explain_terms
 
 _SCRIPTS = ("points.js", "camera.js", "painter.js", "sight.js", "viewer.js")
 _SIMULATORS_FIELD = "true_error_mm"
@@ -84,13 +85,12 @@ def _render(
         "pictures": pictures,
     }
     shared["parts"] = template("parts.html").make_module(shared)
-    sections, contents = link_headings(
-        [
-            template(section.template).render(shared | entries)
-            for section in SECTIONS
-            if (entries := section.entries(findings, pictures)) is not None
-        ]
-    )
+    rendered = [
+        template(section.template).render(shared | entries)
+        for section in SECTIONS
+        if (entries := section.entries(findings, pictures)) is not None
+    ]
+    sections, contents = link_headings(explain_terms(rendered))
     assets = files("pointsure.report") / "assets"
     script = "".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
     return template("page.html").generate(

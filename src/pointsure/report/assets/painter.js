@@ -66,7 +66,7 @@ class Painter {
     Object.assign(this, { gl, points, usePoints: link(gl, POINT_SHADERS), useShade: link(gl, SHADE_SHADERS) });
     this.frame = gl.createFramebuffer();
     this.textures = [gl.createTexture(), gl.createTexture()];
-    const [low, high] = points.box.map(points.local);
+    const [low, high] = points.site;
     this.reachM = 4 * Math.hypot(...high.map((value, a) => value - low[a])) + 1;
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.bufferData(gl.ARRAY_BUFFER, points.positions, gl.STATIC_DRAW);

@@ -28,12 +28,14 @@ async function loadPoints(data) {
     field.values = await unpack(field.values, Float32Array);
     field.coded = Object.keys(field.codes).length > 0;
   }
+  const local = (xyz) => xyz.map((value, axis) => (value - data.origin[axis]) * data.metresPerUnit[axis]);
   return {
     ...data,
     positions,
     widths: await unpack(data.widths, Uint8Array),
     reasons: await unpack(data.reasons, Uint8Array),
-    local: (xyz) => xyz.map((value, axis) => (value - data.origin[axis]) * data.metresPerUnit[axis]),
+    local,
+    site: data.box.map(local),
     localOf: (i) => [positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]],
     place: (i) => steps.map((column, axis) => data.origin[axis] + column[i] / data.stepsPerUnit),
   };

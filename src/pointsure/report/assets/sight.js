@@ -51,14 +51,16 @@ function bestSide(points, field, box) {
   }
   const some = own.filter((_, n) => n % Math.ceil(own.length / 3000) === 0), anyBad = some.some((point) => point.bad);
   const cellM = Math.hypot(...box[1].map((value, a) => value - box[0][a])) / Math.sqrt(some.length / 2 + 1);
+  const [x, y] = box[0].map((low, a) => low + box[1][a] - points.site[0][a] - points.site[1][a]);
+  const inward = Math.PI / 4 * Math.round(Math.atan2(-x, y) / (Math.PI / 4)) + points.yaw / 2;
   let best = { seen: 0, yaw: points.yaw, pitch: points.pitch };
-  // Views from above come first, and a later view must be clearly better.
+  // Views from above and from the site's middle come first, and a later view must be clearly better.
   for (const pitch of [points.pitch, 0.3, -0.6]) {
-    for (let yaw = points.yaw; yaw < points.yaw + 6; yaw += Math.PI / 4) {
+    for (let yaw = inward; yaw < inward + 6; yaw += Math.PI / 4) {
       const [right, up, eye] = axesOf(yaw, pitch), nearest = new Map();
       const cellOf = ({ place }) => 1e7 * Math.floor(dot(place, right) / cellM) + Math.floor(dot(place, up) / cellM);
       for (const point of some) nearest.set(cellOf(point), Math.max(nearest.get(cellOf(point)) ?? -Infinity, dot(point.place, eye)));
-      const seen = some.filter((point) => (point.bad || !anyBad) && dot(point.place, eye) >= nearest.get(cellOf(point)) - cellM).length;
+      const seen = some.filter((point) => (point.bad || !anyBad) && dot(point.place, eye) >= nearest.get(cellOf(point)) - cellM / 2).length;
       if (seen > 1.1 * best.seen) best = { seen, yaw, pitch };
     }
   }

@@ -16,7 +16,7 @@ function worded(field, value) {
 
 // The slider greys the best points first. It goes on past the end of a scale that is only a limit.
 function threshold(field, share) {
-  if (field.coded) return ["To hide points, click the legend", () => true];
+  if (field.coded) return ["Click the legend to hide", () => true];
   if (!share) return ["Threshold: all points", () => true];
   if (field.worse === "low") {
     const limit = +(1 - share).toPrecision(3);
@@ -50,7 +50,7 @@ async function start() {
   const gl = canvas.getContext("webgl2", { antialias: false, depth: false, preserveDrawingBuffer: true });
   if (!gl || !window.DecompressionStream) return;
   const points = await loadPoints(JSON.parse(byId("points").textContent));
-  const painter = new Painter(gl, points), camera = new Camera(canvas), site = points.box.map(points.local);
+  const painter = new Painter(gl, points), camera = new Camera(canvas), { site } = points;
   const switchedOff = new Map(points.fields.map((field) => [field, new Set()]));
   let field = null, colours = null, normal = null, region = null, picked = null, lastWorst = null;
   let stale = true, waiting = false;
@@ -113,8 +113,8 @@ async function start() {
   }
 
   function look(yaw, pitch) {
-    const [low, high] = region?.around ?? site, top = normal[2] === 1 ? cut().most : Infinity;
-    Object.assign(camera, { yaw, pitch }).fit([low, [high[0], high[1], Math.min(high[2], top)]]);
+    const [low, high] = region ? grown(region.box, 8 * points.widthUnit) : site, top = normal[2] === 1 ? cut().most : Infinity;
+    Object.assign(camera, { yaw, pitch }).fit([low, [high[0], high[1], Math.min(high[2], top)]], region ? 1.15 : 1.04);
     changed();
   }
 

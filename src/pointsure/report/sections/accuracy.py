@@ -1,8 +1,10 @@
 """The sizes of the errors, their levels, the count behind the verdict, and the table by class."""
 
+from pointsure.acceptance.verdict import PointGroup, Verdict
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
+from pointsure.report.sections.verdict import deciding_evidence
 
 
 def _fields(findings: Findings) -> list[str]:
@@ -22,7 +24,30 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         return None
     every = findings.classes.figures.values() if findings.classes else []
     bases = [b for b in ("measured", "estimated") if any(getattr(f, f"{b}_level") for f in every)]
-    return {"figures": summary.figures, "verdict": summary.verdict, "bases": bases}
+    return {
+        "figures": summary.figures,
+        "verdict": summary.verdict,
+        # The bounds of a scan alone are only a floor, so no level can be claimed by them.
+        "bases": [basis for basis in bases if basis == "measured" or findings.training],
+        "deciding": deciding_evidence(findings),
+    } | (_count(summary.verdict, summary.figures.points) if summary.verdict else {})
+
+
+def _count(verdict: Verdict, total: int) -> Entries:
+    """The groups of points behind the result, and the range that the first screen gives."""
+    measured = verdict.measured
+    if verdict.basis == "measured":
+        # Any estimates took no part, and the narrower range that they give would only confuse.
+        rest, least = total - measured.points, measured.within_share * measured.points / total
+        groups = {"Measured": measured, "Not measured": PointGroup(rest)}
+        return {"groups": groups, "whole_range": (least, least + rest / total)}
+    groups = {
+        "Measured": measured,
+        "Estimated, away from any reference": verdict.estimated,
+        "Estimated, near the reference but unseen by it": verdict.unseen,
+        "Not estimated: the model does not apply": verdict.not_applicable,
+    }
+    return {"groups": groups, "whole_range": (verdict.least_share, verdict.most_share)}
 
 
 SECTION = Section("accuracy.html", _entries, _fields)

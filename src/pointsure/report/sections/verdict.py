@@ -1,11 +1,14 @@
 """The first screen: the answer in one sentence, and what it rests on."""
 
+import re
 from dataclasses import dataclass
 
 from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
+from pointsure.acceptance.verdict import Verdict
+from pointsure.errormodel.learning.training import Training
 from pointsure.errormodel.validation import caution_for
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
@@ -19,6 +22,11 @@ from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.study import ValidateSummary
 
 _MOST_NAMED = 6
+_WEAK_R2, _WEAK_COVERAGE = 0.25, 0.9
+_REMEDY = re.compile(
+    r"To settle it|A scan cannot pass|Survey points on|About \d+ more|The scan is so near"
+)
+"""How each remedy begins. Stored summaries hold it only as the end of the reason."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +51,8 @@ def headline(findings: Findings) -> Headline | None:
         return Headline(
             f"{count(labels.points)} points are labelled, and "
             f"{percent(labels.overall.doubtful_share)} of the labels are doubtful.",
-            "The labels come from a model, and nobody has checked them. One is doubtful if its "
-            f"confidence is under {labels.doubtful_below:g}.",
+            "A label is doubtful if the model’s confidence in it is under "
+            f"{labels.doubtful_below:.0%}.",
         )
     if registered := findings.of(RegisterSummary):
         return Headline(*registration.answer(registered))
@@ -122,10 +130,22 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
     )
 
 
+def deciding_evidence(findings: Findings) -> list[str]:
+    """The kinds of evidence that the result follows from. With no verdict, these are all."""
+    if not (verdict := findings.accuracy and findings.accuracy.verdict):
+        return ["measured", "estimated", "check_points"]
+    if (verdict.least_share, verdict.most_share) == (0, 1):
+        return []  # The evidence is unsound.
+    return ["measured", "estimated"] if verdict.basis == "both" else [verdict.basis]
+
+
 def by_class(findings: Findings, classes: Classes) -> list[str]:
     """Which classes meet what: for the measured points, and for the estimated."""
     bases: dict[str, list[str]] = {}
-    for basis in ("measured", "estimated"):
+    # The bounds of a scan alone are only a floor, so they cannot show that a class meets anything.
+    for basis in ("measured", "estimated")[: 1 + bool(findings.training)]:
+        if basis not in deciding_evidence(findings):
+            continue
         every = classes.figures.items()
         levels = [
             (findings.class_name(code), getattr(each, f"{basis}_level")) for code, each in every
@@ -163,16 +183,45 @@ def _listed(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
 
 
+def _weakness(training: Training) -> str:
+    """Sentences on a model that did badly on the ground that it never saw, or nothing."""
+    scores, faults = training.held_out.model, [training.caution]
+    if not training.caution and scores["r2"] < _WEAK_R2:
+        faults.append(
+            f"It explains only {max(scores['r2'], 0):.0%} of how the error varies from point to "
+            "point, so it tells little of a single point."
+        )
+    if scores["coverage_95"] < _WEAK_COVERAGE:
+        faults.append(f"Its bound held for only {percent(scores['coverage_95'])} of the points.")
+    return " ".join(["The model is weak.", *filter(None, faults)]) if any(faults) else ""
+
+
 def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
     warnings = [warning for summary in findings.summaries for warning in summary.run.warnings]
-    caution = findings.training.caution if findings.training else ""
+    weak = _weakness(findings.training) if findings.training else ""
     if validated := findings.validated:
-        caution = caution_for(validated.metrics, validated.constant)
+        weak = caution_for(validated.metrics, validated.constant)
+    detail = found.detail if (found := headline(findings)) else ""
+    verdict = findings.accuracy.verdict if findings.accuracy else None
+    unchecked, finding, remedy = _split(verdict) if verdict else ("", detail, "")
     return {
-        "no_gain": caution,
+        "finding": finding,
+        "unchecked": unchecked,
+        "remedy": remedy,
+        "weak_model": weak,
+        "deciding": deciding_evidence(findings),
         "by_class": by_class(findings, findings.classes) if findings.classes else [],
-        "warnings": [warning for warning in dict.fromkeys(warnings) if warning != caution],
+        "warnings": [each for each in dict.fromkeys(warnings) if each not in f"{weak} {detail}"],
     }
+
+
+def _split(verdict: Verdict) -> tuple[str, str, str]:
+    """The three parts of its reason: what was not checked, what was found, and the remedy."""
+    unchecked, reason = "", verdict.reason
+    if verdict.unchecked:
+        unchecked, _, reason = reason.partition(". ")
+    start = found.start() if (found := _REMEDY.search(reason)) else len(reason)
+    return unchecked and f"{unchecked}.", reason[:start].strip(), reason[start:]
 
 
 SECTION = Section("verdict.html", _entries)

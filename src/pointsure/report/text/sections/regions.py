@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm
 from pointsure.report.text.layout import table
-from pointsure.report.words import REGION_BASES, place
+from pointsure.report.words import REGION_BASES, corners
 from pointsure.summaries.accuracy import AccuracySummary
 
 _REGIONS = 5
@@ -12,17 +12,12 @@ _REGIONS = 5
 
 def lines(summary: AccuracySummary) -> Iterator[str]:
     if summary.regions:
-        yield from ["", f"Where to rescan, worst first ({len(summary.regions)} regions)"]
-        rows = [["", "Centre", "Size (m)", "Points", "Mean (mm)"]]
+        yield from ["", f"Where to rescan ({len(summary.regions)} regions)"]
+        yield "Worst first: by the number of points over the tolerance, times their mean size."
+        rows = [["", "From x, y, z", "To x, y, z", "Points", "Mean (mm)"]]
         for region in summary.regions[:_REGIONS]:
-            size = " × ".join(f"{side:.2f}" for side in region.size_m)
+            box = corners(region.min, region.max)
             rows.append(
-                [
-                    REGION_BASES[region.basis],
-                    place(region.centre),
-                    size,
-                    f"{region.points:,}",
-                    mm(region.mean_value),
-                ]
+                [REGION_BASES[region.basis], *box, f"{region.points:,}", mm(region.mean_value)]
             )
         yield from table(rows)
