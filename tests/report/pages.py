@@ -23,6 +23,11 @@ def text(page):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
 
 
+def part(page, name):
+    """The markup inside the element that has this id."""
+    return re.search(rf'<(\w+)[^>]* id="{name}".*?>(.*?)</\1>', page.read_text("utf-8"), re.S)[2]
+
+
 def table(page, name):
     """The rows below the head, by their first cell."""
     found = re.search(rf'<table id="{name}".*?</thead>(.*?)</table>', page.read_text("utf-8"), re.S)

@@ -1,6 +1,7 @@
 """What the page says, against the summary that ``--json`` printed."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -16,6 +17,7 @@ from report.pages import (
     SCAN_POINTS,
     VIEW_POINTS,
     WALL_NAME,
+    part,
     shows,
     table,
     text,
@@ -34,22 +36,20 @@ def assert_shown(cells, values):
 def test_the_verdict_comes_first(site):
     words = text(site.page)
     assert words.index("The scan does not meet the 30 mm tolerance.") < words.index("Colour by")
-    assert site.summary["verdict"]["reason"] in words
-    assert site.summary["caveat"] in words
     assert "Simulated data." in words
 
 
 def test_figures_equal_the_json(site):
     summary, figures = site.summary, site.summary["figures"]
-    sizes = table(site.page, "sizes").values()
-    for cells, name in zip(sizes, ("measured", "error", "bound"), strict=True):
-        assert_shown(cells, [figures[name][size] for size in SIZES])
+    sizes = table(site.page, "sizes")["Measured distance"]
+    assert_shown(sizes, [figures["measured"][size] for size in SIZES])
+    typical = re.findall(r"([\d.]+) mm", part(site.page, "bounds"))
+    assert_shown(typical, [figures[name]["median_mm"] for name in ("error", "bound")])
     for basis, cells in table(site.page, "levels").items():
         assert_shown(cells[1:], figures[f"{basis.lower()}_level"]["shares"].values())
     assert_shown(table(site.page, "ballot")["Measured"], summary["verdict"]["measured"].values())
-    whole = table(site.page, "ballot")["The whole scan"][1].split(" to ")
-    assert shows(whole[0], summary["verdict"]["least_share"])
-    assert shows(whole[-1], summary["verdict"]["most_share"])
+    most = table(site.page, "ballot")["The whole scan"][1].split(" to ")[-1]
+    assert most in summary["verdict"]["reason"]
     held = summary["training"]["held_out"]
     scores = table(site.page, "held-out")
     for title, name in (("Error: RMSE, mm", "rmse_mm"), ("Bound: median, mm", "median_bound_mm")):

@@ -29,6 +29,9 @@ class Pictures:
         if "applicable" in names:
             for name in self.scales.keys() & {*ESTIMATES, "within_tolerance"}:
                 self.scales[name] = replace(self.scales[name], missing="model does not apply")
+        elif "error_p95_mm" in names:
+            floor = replace(self.scales["error_p95_mm"], title="95% bound, at least")
+            self.scales["error_p95_mm"] = floor
         self.total, self.even, self.worst = sample.total, sample.count(EVEN), sample.count(WORST)
         self.off_map = off_map_share(sample, self.grids)
         self.far = abs(sample.box).max() >= 1000

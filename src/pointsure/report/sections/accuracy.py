@@ -45,7 +45,7 @@ def _count(verdict: Verdict, total: int) -> Entries:
         "Measured": measured,
         "Estimated, away from any reference": verdict.estimated,
         "Estimated, near the reference but unseen by it": verdict.unseen,
-        "Not estimated: the model does not apply": verdict.not_applicable,
+        "Neither measured nor estimated": verdict.not_applicable,
     }
     return {"groups": groups, "whole_range": (verdict.least_share, verdict.most_share)}
 

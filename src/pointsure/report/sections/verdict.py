@@ -1,6 +1,7 @@
 """The first screen: the answer in one sentence, and what it rests on."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
@@ -21,6 +22,7 @@ from pointsure.summaries.accuracy import AccuracySummary
 from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.study import ValidateSummary
 
+_POINTWISE = ("measured", "estimated")
 _MOST_NAMED = 6
 _WEAK_R2, _WEAK_COVERAGE = 0.25, 0.9
 _REMEDY = re.compile(
@@ -133,19 +135,17 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
 def deciding_evidence(findings: Findings) -> list[str]:
     """The kinds of evidence that the result follows from. With no verdict, these are all."""
     if not (verdict := findings.accuracy and findings.accuracy.verdict):
-        return ["measured", "estimated", "check_points"]
+        # The bounds of a scan alone are only a floor, so they are no estimate.
+        return ["check_points", "measured", *["estimated"] * bool(findings.training)]
     if (verdict.least_share, verdict.most_share) == (0, 1):
         return []  # The evidence is unsound.
     return ["measured", "estimated"] if verdict.basis == "both" else [verdict.basis]
 
 
-def by_class(findings: Findings, classes: Classes) -> list[str]:
+def by_class(findings: Findings, classes: Classes, kinds: Sequence[str] = _POINTWISE) -> list[str]:
     """Which classes meet what: for the measured points, and for the estimated."""
     bases: dict[str, list[str]] = {}
-    # The bounds of a scan alone are only a floor, so they cannot show that a class meets anything.
-    for basis in ("measured", "estimated")[: 1 + bool(findings.training)]:
-        if basis not in deciding_evidence(findings):
-            continue
+    for basis in kinds:
         every = classes.figures.items()
         levels = [
             (findings.class_name(code), getattr(each, f"{basis}_level")) for code, each in every
@@ -204,13 +204,15 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
     detail = found.detail if (found := headline(findings)) else ""
     verdict = findings.accuracy.verdict if findings.accuracy else None
     unchecked, finding, remedy = _split(verdict) if verdict else ("", detail, "")
+    deciding = deciding_evidence(findings)
+    kinds = [kind for kind in _POINTWISE if kind in deciding]
     return {
         "finding": finding,
         "unchecked": unchecked,
         "remedy": remedy,
         "weak_model": weak,
-        "deciding": deciding_evidence(findings),
-        "by_class": by_class(findings, findings.classes) if findings.classes else [],
+        "deciding": deciding,
+        "by_class": by_class(findings, findings.classes, kinds) if findings.classes else [],
         "warnings": [each for each in dict.fromkeys(warnings) if each not in f"{weak} {detail}"],
     }
 

@@ -1,0 +1,131 @@
+"""The first screen, and figures that must not seem to contradict each other."""
+
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+import pointsure
+from pointsure.acceptance.verdict import Evidence, PointGroup, PointGroups, decide
+from pointsure.jobs.common.summaries import read_summary
+from pointsure.jobs.report import write_report
+from pointsure.report.file_names import FileNames
+from pointsure.report.text import describe
+from pointsure.summaries.run import FileRecord
+from report.pages import FROZEN, part, table, text
+
+CLOUD = FROZEN / "assessed-xgboost-1.laz"
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return read_summary(CLOUD.with_name(f"{CLOUD.name}.json"))
+
+
+@pytest.fixture
+def page_of(stored, tmp_path, monkeypatch):
+    """The page of the stored summary, with some entries changed."""
+    monkeypatch.setattr("pointsure.report.sections.view.draw_still", lambda *_: "data:,")
+
+    def write(**changes):
+        cloud = pointsure.read(CLOUD).select(slice(300))
+        write_report(replace(stored, **changes), cloud, tmp_path / "r.html")
+        return tmp_path / "r.html"
+
+    return write
+
+
+def test_the_first_screen_gives_the_four_answers(site):
+    assert text(part(site.page, "finding")) in site.summary["verdict"]["reason"]
+    assert "measured against a reference, reference.laz" in text(part(site.page, "rests-on"))
+    assert site.summary["caveat"] in text(part(site.page, "not-checked"))
+    assert "Do not use the scan as it is for work that needs 30 mm" in text(part(site.page, "next"))
+
+
+def test_each_term_is_explained_once_and_where_it_first_stands(site):
+    markup = re.sub(
+        r'<div class="live".*?<figure', "<figure", site.page.read_text("utf-8"), flags=re.S
+    )
+    for word, term in (
+        ("LOA", "LOA"),
+        ("bound", "Bound"),
+        ("apply", "Applicable"),
+        ("RMSE", "RMS"),
+    ):
+        before, _ = markup.split(f"<dfn>{term}")
+        sections = [text(each) for each in before.split("<section")]
+        assert word in sections[-1] and not any(word in each for each in sections[:-1]), word
+
+
+def test_the_reason_is_told_in_its_three_parts(page_of):
+    open_range = Evidence("estimated", 0.9, 0.97, "It is 90 to 97%.", "To settle it, measure more.")
+    page = page_of(verdict=decide(30, [open_range], unchecked=["drift"]))
+    assert text(part(page, "finding")) == "It is 90 to 97%."
+    assert text(part(page, "not-checked")).startswith("Drift was not checked.")
+    assert text(part(page, "next")).endswith("on this report. To settle it, measure more.")
+
+
+@pytest.mark.parametrize(
+    ("r2", "coverage", "words"),
+    [(0.09, 0.95, "only 9%"), (0.6, 0.8, "only 80.0%"), (0.6, 0.95, "")],
+)
+def test_a_weak_model_is_said_on_the_first_screen(page_of, stored, r2, coverage, words):
+    held = stored.training.held_out
+    held = replace(
+        held, model=held.model | {"r2": r2, "coverage_95": coverage, "rmse_mm": 0.1, "mae_mm": 0.1}
+    )
+    said = text(
+        part(
+            page_of(training=replace(stored.training, held_out=held, error_weight=1.0)), "rests-on"
+        )
+    )
+    assert words in said and ("The model is weak" in said) == bool(words)
+
+
+def test_where_measurements_decide_alone_no_narrower_range_stands_beside_theirs(page_of, stored):
+    half = stored.figures.points // 2
+    groups = PointGroups(PointGroup(half, 0.592), PointGroup(stored.figures.points - half, 0.85))
+    evidence = Evidence("measured", 0.698, 0.749, "At most 79.6% of all points are.")
+    page = page_of(verdict=decide(30, [evidence], groups))
+    assert table(page, "ballot")["The whole scan"][1] == "29.6% to 79.6%"
+    assert not re.search(r"69\.8%|74\.9%|85\.0%|Estimated \d", text(part(page, "verdict")))
+    assert "74.9%" not in text(page)
+
+
+def test_a_pass_has_no_percentile_of_the_bound_beside_it(page_of, stored):
+    figures = replace(stored.figures, bound=replace(stored.figures.bound, p95_mm=987.6))
+    passing = decide(30, [Evidence("estimated", 0.96, 0.98, "It is 96 to 98%.")])
+    words = text(page_of(figures=figures, verdict=passing))
+    assert "987.6" not in words and "still likely to be within it" in words
+    assert "An estimate is no certificate" in words
+
+
+@pytest.mark.parametrize("objections", [[], ["The two are not registered."]])
+def test_figures_that_do_not_decide_are_kept_off_the_first_screen(page_of, objections):
+    evidence = [Evidence("estimated", 0.97, 0.99, "Good."), Evidence("internal", 0, 0.8, "Bad.")]
+    page = page_of(verdict=decide(30, evidence, objections=objections))
+    assert "LOA" not in text(part(page, "verdict")) and 'id="ballot"' not in page.read_text("utf-8")
+    assert ("Do not rely" if objections else "do not decide") in text(part(page, "not-deciding"))
+
+
+def test_the_page_names_no_folder(site):
+    assert site.folder.name not in site.page.read_text("utf-8")
+
+
+def test_files_keep_only_the_folders_that_tell_them_apart():
+    paths = ["/home/ann/2025/hall.laz", "/home/ann/2026/hall.laz", r"C:\Jobs\Secret\points.csv"]
+    inputs = [FileRecord("scan", path, 1, str(n)) for n, path in enumerate(paths)]
+    names = FileNames([SimpleNamespace(run=SimpleNamespace(inputs=inputs, output=None))])
+    assert names.in_text(" and ".join(paths)) == "2025/hall.laz and 2026/hall.laz and points.csv"
+    typed = f"pointsure change {paths[0]} /home/ann/2026 --work-folder=/mnt/x/w --note 'A/B c'"
+    assert (
+        names.in_command(typed)
+        == "pointsure change 2025/hall.laz 2026 --work-folder=w --note 'A/B c'"
+    )
+
+
+def test_the_terminal_gives_a_regions_corners_and_the_order(stored):
+    box = {"min": [0.004, -1.239, 2], "max": [5.001, 1, 2.5], "centre": [4, 0, 2.1]}
+    words = " ".join(describe(replace(stored, regions=[replace(stored.regions[0], **box)])).split())
+    assert "0.00, -1.24, 2.00 5.01, 1.00, 2.50" in words and "times their mean size" in words
