@@ -76,6 +76,8 @@ class Outputs:
                 )
             if not os.access(path, os.W_OK):
                 raise OutputError(f"{path} is read-only. Choose another name.")
+            # Windows cannot replace a file that a spreadsheet holds. Say so before the work.
+            path.open("r+b").close()
         if path.resolve() in self._taken:
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
         self._taken.add(path.resolve())
@@ -151,4 +153,6 @@ def _unwritable(path: Path | str, error: OSError) -> OutputError:
     return OutputError(
         f"{path} cannot be written: {error.strerror or error}. "
         "Choose a folder that exists, has room and allows writing."
+        + " If another program has the file open, close it there."
+        * isinstance(error, PermissionError)
     )

@@ -3,6 +3,7 @@
 import json
 import secrets
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -84,7 +85,8 @@ class DiskStore:
         return self._path(name).is_file()
 
     def discard(self, name: str) -> None:
-        self._path(name).unlink(missing_ok=True)
+        with suppress(PermissionError):  # Windows keeps a mapped file. It goes with the folder.
+            self._path(name).unlink(missing_ok=True)
 
     def discard_damaged(self) -> int:
         """Remove each set that is not as it was written. Return how many there were."""

@@ -12,7 +12,7 @@ from pointsure.errormodel.learning.crossfit import run_fits
 from pointsure.errormodel.learning.learners import fit_error
 from pointsure.errormodel.sample import Sample, feature_names
 from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.trees.convert import to_xgboost
+from pointsure.errormodel.trees.convert import import_xgboost, to_xgboost
 from pointsure.errormodel.trees.ensemble import Singles
 from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.errormodel.validation import Folds
@@ -32,8 +32,7 @@ class Shap:
 
 def shap_values(estimator: Estimator, features: Singles) -> Shap:
     """Exact TreeSHAP, by XGBoost's implementation, for either learner's trees."""
-    import xgboost
-
+    xgboost = import_xgboost()
     booster, parts = to_xgboost(estimator.error.trees, features.shape[1]), []
     booster.set_param("nthread", thread_count())
     with stage("Computing SHAP values", len(features)) as advance:

@@ -11,7 +11,7 @@ from pointsure.core.errors import InputError, SetupError
 from pointsure.core.threads import thread_count
 from pointsure.errormodel.sample import Sample
 from pointsure.errormodel.settings import Device, ModelSettings
-from pointsure.errormodel.trees.convert import from_forest, from_xgboost
+from pointsure.errormodel.trees.convert import from_forest, from_xgboost, import_xgboost
 from pointsure.errormodel.trees.ensemble import Singles, Trees
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import LEVEL
@@ -45,8 +45,7 @@ class Fitted(NamedTuple):
 
 def choose_device(device: Device) -> Device:
     """Settle ``auto``. A GPU that was asked for is used, or else refused."""
-    import xgboost
-
+    xgboost = import_xgboost()
     if device == "cpu":
         return "cpu"
     if not xgboost.build_info()["USE_CUDA"]:

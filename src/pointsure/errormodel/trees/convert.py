@@ -6,7 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.errors import SetupError
 from pointsure.errormodel.trees.ensemble import TYPES, Trees
+
+
+def import_xgboost() -> Any:
+    try:
+        import xgboost
+    except (ImportError, OSError, ValueError) as error:  # Its own XGBoostError is a ValueError.
+        raise SetupError(
+            "XGBoost cannot be loaded. On macOS it needs OpenMP: run brew install libomp. On "
+            "Windows it needs Microsoft's Visual C++ Redistributable. Its own message begins: "
+            + str(error).strip().partition("\n")[0]
+        ) from error
+    return xgboost
 
 
 def from_xgboost(booster: Any) -> Trees:
@@ -65,8 +78,7 @@ def _preorder(left: list[int], right: list[int]) -> NDArray[np.intp]:
 
 def to_xgboost(trees: Trees, columns: int) -> Any:
     """Return the same trees as an XGBoost booster, in its documented JSON schema."""
-    import xgboost
-
+    xgboost = import_xgboost()
     bounds = zip(trees.roots, [*trees.roots[1:], len(trees.right)], strict=True)
     listed = [_tree_json(trees, n, slice(*nodes), columns) for n, nodes in enumerate(bounds)]
     model = {
