@@ -32,7 +32,7 @@ def test_moved_furniture_gives_a_constant_that_chooses_no_region(room, tmp_path)
     assert summary.training.caution in summary.run.warnings
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.index("no better than a constant") < page.index('class="headline')
+    assert page.index("no better than a constant") < page.index('id="not-checked"')
 
 
 def test_validation_is_never_much_worse_than_the_constant(room):

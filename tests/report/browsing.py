@@ -62,3 +62,8 @@ def picked(page):
 def off_screen(page):
     """What a reader would have to scroll sideways to see."""
     return page.evaluate(_OFF_SCREEN)
+
+
+def dead_links(page):
+    dead = "all => all.map(a => a.hash).filter(hash => !document.querySelector(hash))"
+    return page.eval_on_selector_all("a", dead)

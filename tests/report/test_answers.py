@@ -72,9 +72,8 @@ def test_the_reason_is_told_in_its_three_parts(page_of):
 )
 def test_a_weak_model_is_said_on_the_first_screen(page_of, stored, r2, coverage, words):
     held = stored.training.held_out
-    held = replace(
-        held, model=held.model | {"r2": r2, "coverage_95": coverage, "rmse_mm": 0.1, "mae_mm": 0.1}
-    )
+    scores = held.model | {"r2": r2, "coverage_95": coverage}
+    held = replace(held, model=scores, error_beats_constant=True)
     said = text(
         part(
             page_of(training=replace(stored.training, held_out=held, error_weight=1.0)), "rests-on"

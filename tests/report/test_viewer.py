@@ -7,7 +7,16 @@ import pytest
 from support import run
 
 import pointsure
-from report.browsing import WITHOUT_WEBGL, coloured, off_screen, opened, orange, picked, picture
+from report.browsing import (
+    WITHOUT_WEBGL,
+    coloured,
+    dead_links,
+    off_screen,
+    opened,
+    orange,
+    picked,
+    picture,
+)
 from report.pages import ORIGIN, table, text
 
 NAMES = {code: f"Suspended ceiling with services in fire zone {code}" for code in range(40)}
@@ -139,8 +148,7 @@ def test_the_contents_name_every_part_and_no_link_is_dead(page):
     ]
     assert page.locator("#contents a").all_inner_texts() == headings
     assert {"3D view", "Sign-off"} < set(headings)
-    dead = "all => all.map(a => a.hash).filter(hash => !document.querySelector(hash))"
-    assert page.eval_on_selector_all("a", dead) == []
+    assert dead_links(page) == []
 
 
 def test_a_phone_shows_every_column_and_paper_has_room_to_sign(browser, room):
