@@ -47,7 +47,7 @@ def random_start(random):
     return pose
 
 
-def thinned(xyz, most=500_000):
+def thinned(xyz, most=400_000):
     return xyz[:: len(xyz) // most + 1]
 
 

@@ -22,9 +22,10 @@ from pointsure.spatial.tree import Floats
 
 LEAST_PAIRS = 100
 
-_PROBES, _MOST_STEPS = 20_000, 40
+_PROBES, _MOST_STEPS = 30_000, 40
 _WIDTH_GAPS = 6
 """The width of the robust weights, in median gaps. That is four standard deviations."""
+_FLAT_SHARE = 0.4
 _BLOCKS = 40
 _LEAST_CORRELATION, _LEAST_SCORE = 0.15, 5
 
@@ -136,9 +137,14 @@ def fit_finely(
     stable: Callable[[Floats], Mask] | None = None,
 ) -> Fit | None:
     """Fit in the smallest cells that show surfaces. Return None if too few of them meet."""
+    placed_m, side_m = moved(pose, scan.xyz_m), 4 * search_cell_m
+    scan = scan.near(placed_m, reference.xyz_m, side_m)
+    reference = reference.near(reference.xyz_m, placed_m, side_m)
+    if min(len(scan.xyz_m), len(reference.xyz_m)) < LEAST_PAIRS:
+        return None
     least_m = max(spacing_m(scan), spacing_m(reference))
     cells_m = np.unique(np.maximum(search_cell_m * np.array([0.4, 0.63, 1]), least_m))
-    ours, theirs = finest_surfaces(scan, reference, cells_m)
+    ours, theirs = finest_surfaces(scan, reference, cells_m, _FLAT_SHARE)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(ours.flat))
     if stable:
         rows = rows[stable(ours.xyz_m[rows])]

@@ -70,6 +70,13 @@ class Sample:
         sums = [np.bincount(cell, self.counts * axis) for axis in self.xyz_m.T]
         return np.column_stack(sums) / counts[:, None], counts
 
+    def near(self, xyz_m: Floats, others_m: Floats, side_m: float) -> "Sample":
+        """Keep the cells that, if they lay at ``xyz_m``, would be in or beside a cube of others."""
+        beside = cell_keys(np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T + 0.5, 1)
+        cubes = np.unique(cell_keys(others_m, side_m))[:, None] + beside
+        kept = np.isin(cell_keys(xyz_m, side_m), cubes)
+        return replace(self, xyz_m=self.xyz_m[kept], counts=self.counts[kept])
+
     def scaled(self, factor: float) -> "Sample":
         lengths = ("origin_m", "xyz_m", "cell_m", "held_out_m")
         return replace(self, **{name: getattr(self, name) * factor for name in lengths})

@@ -20,6 +20,7 @@ LEAST_CELLS = 200
 _PROBES = 6000
 _MATCHING_CELLS = (5, 2.5, 1.25)
 _FINALISTS = 12
+_FLAT_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,9 @@ class Search:
         sized = [(size_m(each), each) for each in (scan, reference)]
         (small_m, small), (large_m, large) = sorted(sized, key=lambda each: each[0])
         least_m = max(small_m / CELLS_ACROSS, spacing_m(small), spacing_m(large))
-        ours, theirs = finest_surfaces(small, large, least_m * np.array([1, 1.5, 2.25]))
+        ours, theirs = finest_surfaces(
+            small, large, least_m * np.array([1, 1.5, 2.25]), _FLAT_SHARE
+        )
         if min(ours.flat.sum(), theirs.flat.sum()) < LEAST_CELLS:
             return None
         random, area = np.random.default_rng(seed), (large_m / small_m) ** 2

@@ -16,7 +16,6 @@ Mask = NDArray[np.bool_]
 _NEIGHBOURS = 12
 _FLAT, _WIDE = 0.15, 0.05
 """A plane's variances: at most this along the normal, and at least this across, of the next."""
-_FLAT_SHARE = 0.6
 _SIZE_CELLS = 2500
 _PLANE_SAMPLE, _PARALLEL = 3000, 0.95
 
@@ -96,8 +95,10 @@ class Probes:
         return Probes(self.xyz_m[rows], self.normals[rows], np.full(count, total / count))
 
 
-def finest_surfaces(one: Sample, other: Sample, cells_m: Floats) -> tuple[Surface, Surface]:
-    """Noise hides surfaces in small cells. Take the next size for as long as that helps much."""
+def finest_surfaces(
+    one: Sample, other: Sample, cells_m: Floats, flat_share: float
+) -> tuple[Surface, Surface]:
+    """Noise hides surfaces in small cells. Take the next size while few are flat, if it helps."""
     best, best_share = None, 0.0
     for cell_m in cells_m:
         both = Surface.of(one, cell_m), Surface.of(other, cell_m)
@@ -105,7 +106,7 @@ def finest_surfaces(one: Sample, other: Sample, cells_m: Floats) -> tuple[Surfac
         if best and 0.1 < share < 1.2 * best_share:
             return best
         best, best_share = both, share
-        if share > _FLAT_SHARE:
+        if share > flat_share:
             break
     return both
 

@@ -22,6 +22,7 @@ _LEAST_AGREEMENT = ([0.03, 0.06], [0.7, 0.8])
 is the same room, and more of its furniture may have moved."""
 _RIVAL_LIMITS = ([0.65, 0.85], [0.5, 0.8])
 """For shares that meet: the less a pose agrees, the smaller a part of its score makes a rival."""
+_SHARE_NOISE, _RIVAL_MEETING = 0.02, 0.3
 _LARGEST_SIGMA_RMS = 1.5
 _START_REACH = 0.3
 """How far a pose may lie from a start, as a share of the smaller cloud's spread."""
@@ -71,8 +72,14 @@ class _Scores:
 
     @property
     def standing(self) -> Floats:
-        """The poses that the first does not beat clearly, itself included."""
-        return self.poses[self.ratios >= np.interp(self.shares[0], *_RIVAL_LIMITS)]
+        """The poses that the first does not beat clearly, itself included.
+
+        A smaller overlap does not beat a pose that nothing contradicts: the two ends of an empty
+        room overlap most when one is laid wrongly on the other.
+        """
+        close = self.ratios >= np.interp(self.shares[0], *_RIVAL_LIMITS)
+        clean = self.shares >= self.shares[0] - _SHARE_NOISE
+        return self.poses[close | (clean & (self.meeting >= _RIVAL_MEETING * self.meeting[0]))]
 
     def choice(self, pose: Floats | None = None) -> Choice:
         search, rival = self.search, float(self.ratios[1:].max(initial=0))
