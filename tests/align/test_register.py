@@ -111,6 +111,13 @@ def test_assess_keeps_the_scans_coordinates_and_judges_shape_alone(site, tmp_pat
     assert abs(found_ft - site.true_ft).max() * US_FOOT_M < 0.001
 
 
+def test_a_moved_copy_of_the_reference_gets_no_verdict():
+    copy = moved(AWAY, boxes(1))
+    summary = pointsure.assess(copy, reference=boxes(1), register=True, tolerance_mm=10).summary
+    assert summary.verdict.result == "undecided"
+    assert "the same points" in summary.verdict.reason
+
+
 def test_an_unregistered_reference_gets_a_message_that_names_the_option():
     with pytest.raises(pointsure.PointsureError, match="--register"):
         pointsure.assess(moved(AWAY, boxes(0)) + 50, reference=boxes(1))
@@ -168,6 +175,21 @@ def test_only_picked_pairs_fix_a_corridor_and_their_error_is_stated():
     assert miss_mm(found.matrix, scan) < 3 * found.sigma_mm < 30
     assert found.shift_sigma_mm[0] > 10 * found.shift_sigma_mm[1]
     assert "no better than the picking" in " ".join(result.summary.run.warnings)
+
+
+def test_the_two_ends_of_a_room_are_not_laid_on_each_other():
+    scan, reference = (xyz[xyz[:, 2] < 2.3] for xyz in (boxes(0, []), boxes(1, [])))
+    with pytest.raises(RegistrationError, match="has a rival"):
+        pointsure.register(scan[scan[:, 0] < 3], reference[reference[:, 0] > 2])
+
+
+def test_a_pose_that_rests_on_one_cabinet_says_so():
+    scan, reference = (boxes(seed, [], (10, 1.5, 2.5), ends=False) for seed in (0, 1))
+    cabinet = [np.add(boxes(seed, [], (0.6, 0.7, 1.6), per_m2=200), [3, 0, 0]) for seed in (2, 3)]
+    with pytest.warns(pointsure.PointsureWarning, match=r"rests on one small part .* round 3\."):
+        pointsure.register(
+            np.r_[scan, cabinet[0]], np.r_[reference, cabinet[1]], initial_matrix=np.eye(4)
+        )
 
 
 def test_another_room_is_refused():

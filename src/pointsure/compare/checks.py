@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.compare.alignment import agreement, fit_rigidly, offset_limit_m
-from pointsure.compare.copies import is_copy
+from pointsure.compare.copies import is_copy, is_moved_copy
 from pointsure.compare.references import CloudReference, Reference
 from pointsure.compare.settings import MatchSettings
 from pointsure.compare.shape import PLANE_POINTS, length
@@ -57,11 +57,17 @@ class ReferenceCheck:
 
 
 def check_reference(
-    scan: PointIndex, reference: Reference, matched_m: Floats, settings: MatchSettings, name: str
+    scan: PointIndex,
+    reference: Reference,
+    matched_m: Floats,
+    settings: MatchSettings,
+    name: str,
+    coincidence_m: float = 0.0,
 ) -> ReferenceCheck:
     """Warn if the distances say more of the reference, or the registration, than of the scan.
 
     ``matched_m`` is an even sample of the matched points, and ``name`` is the reference's.
+    If the reference was moved here, a copied point lies within ``coincidence_m``.
     """
     cloud, limit_m = CloudReference(scan), offset_limit_m(reference, settings)
     nearest_mm = 1000 * float(np.median(length(reference.offsets(matched_m, np.inf))))
@@ -72,6 +78,8 @@ def check_reference(
         for average in (np.median, np.mean)
     )
     copied = is_copy(cloud, reference.cloud, matched_m)
+    if coincidence_m and not copied:
+        copied = is_moved_copy(cloud, reference.cloud, matched_m, coincidence_m)
     unregistered = not copied and (
         (enough and improves and (fit.move_m > limit_m or fit.turn_deg > _LARGEST_TURN_DEG))
         or agreement(cloud, reference, limit_m) < _LEAST_AGREEMENT

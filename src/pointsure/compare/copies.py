@@ -23,6 +23,17 @@ def is_copy(scan: CloudReference, reference: CloudReference, matched_m: Floats) 
     return any(_contained(*each) for each in (*samples, (reference.sample_m, reference, scan)))
 
 
+def is_moved_copy(
+    scan: CloudReference, reference: CloudReference, matched_m: Floats, within_m: float
+) -> bool:
+    """After a turn no grid shows. Then a point has its copy close by, and no other point."""
+    for sample_m, whole in ((matched_m, reference), (reference.sample_m[:2000], scan)):
+        first_m, second_m = np.linalg.norm(whole.index.nearest(sample_m, 2, np.inf), axis=2).T
+        if np.mean(first_m <= within_m) >= LEVEL and np.median(second_m) > 3 * np.median(first_m):
+            return True
+    return False
+
+
 def _contained(sample_m: Floats, part: CloudReference, whole: CloudReference) -> bool:
     """Whether a sample of ``part`` is made of points of ``whole``."""
     own_step_m, step_m = _step_m(part.sample_m), _step_m(whole.sample_m)

@@ -22,15 +22,23 @@ def moved_source(
 
     ``middle_m`` is any place near the moved points, from which a LAS file will count its steps.
     """
-    layouts = [each.template._origin for each in source.readers if each.template._origin]
-    steps_m = [min(abs(each.header.scales) * source.template.metres_per_unit) for each in layouts]
-    step_m = min([_COARSEST_STEP_M, *np.multiply(steps_m, np.linalg.norm(matrix_m[:3, 0]))])
+    step_m = (stored_steps_m(source) * np.linalg.norm(matrix_m[:3, 0])).min(
+        initial=_COARSEST_STEP_M
+    )
+    frame = frame.select(np.arange(0))
     scales = 10.0 ** np.floor(np.log10(step_m / frame.metres_per_unit) + 0.01)
     grid = scales, np.rint(middle_m / frame.metres_per_unit)
     readers = [
         _MovedReader(each, source.template, matrix_m, frame, grid) for each in source.readers
     ]
     return Source(source.paths, list(readers))
+
+
+def stored_steps_m(source: Source) -> NDArray[np.float64]:
+    """(n, 3): the steps of the coordinates, for each of the files that is LAS."""
+    layouts = [each.template._origin for each in source.readers if each.template._origin]
+    scales = np.reshape([each.header.scales for each in layouts], (-1, 3))
+    return abs(scales) * source.template.metres_per_unit
 
 
 class _MovedReader(Reader):
@@ -52,6 +60,13 @@ class _MovedReader(Reader):
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         return map(self._moved, self._reader.chunks(size, fields))
+
+    @property
+    def seekable(self) -> bool:
+        return self._reader.seekable
+
+    def between(self, start: int, stop: int, fields: Collection[str]) -> Cloud:
+        return self._moved(self._reader.between(start, stop, fields))
 
     def rough_bounds(self) -> Bounds | None:
         if (box := self._reader.rough_bounds()) is None:

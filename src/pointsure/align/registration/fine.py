@@ -27,6 +27,7 @@ _WIDTH_GAPS = 6
 """The width of the robust weights, in median gaps. That is four standard deviations."""
 _FLAT_SHARE = 0.4
 _BLOCKS = 40
+_PART_RADII, _SOLE_SHARE = 0.4, 0.7
 _LEAST_CORRELATION, _LEAST_SCORE = 0.15, 5
 
 
@@ -71,6 +72,17 @@ class Fit:
         """How much longer the reference is than the scan, as a share, and its standard error."""
         step, covariance = self._jackknife(self._fixed)
         return float(step[-1]) / self.radius_m, float(covariance[-1, -1]) ** 0.5 / self.radius_m
+
+    def sole_support_m(self) -> Floats | None:
+        """The middle of a small part of the overlap that alone resists most of some motion."""
+        ours, theirs = (each @ self._fixed[:-1].T for each in self._slopes)
+        rows, xyz_m = (ours + theirs) / 2 * np.sqrt(self.pairs.weights)[:, None], self.pairs.xyz_m
+        rows = np.linalg.svd(rows, full_matrices=False)[0]
+        for centre_m in xyz_m[np.argsort(-dot(rows, rows))[:200:20]]:
+            part = np.linalg.norm(xyz_m - centre_m, axis=1) < _PART_RADII * self.radius_m
+            if np.linalg.norm(rows[part], 2) ** 2 > _SOLE_SHARE:
+                return xyz_m[part].mean(0)
+        return None
 
     def slopes_at(self, xyz_m: Floats) -> Floats:
         """(n, 3, 6): how far each motion moves these places along x, y and z."""

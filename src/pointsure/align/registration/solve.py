@@ -95,6 +95,12 @@ def solve(
         free_motions=len(fit.free),
     )
     _warn(record, start, 1000 * fit.radius_m)
+    if (support_m := fit.sole_support_m()) is not None:
+        place = ", ".join(f"{each:.2f}" for each in support_m + theirs.origin_m)
+        warn(
+            f"In one direction, the pose rests on one small part of {reference.name}, round "
+            f"{place} m. If that part has moved between the scans, the pose is wrong by as much."
+        )
     return Solution(matrix_m, middle_m, after_m, record)
 
 

@@ -99,7 +99,8 @@ class MatchPoints(EvidenceStep):
 
         with stage("Checking the reference"):
             xyz_m = self._sample(engine, cloud, MATCHED, self.matched)
-            check = check_reference(cloud.index, surface, xyz_m, matching, record.name)
+            within_m = self._registration.coincidence_m if self._registration else 0.0
+            check = check_reference(cloud.index, surface, xyz_m, matching, record.name, within_m)
             if beyond and not check.objections:
                 xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)

@@ -22,7 +22,7 @@ from pointsure.engine.runner import Engine
 from pointsure.formats.matrix import as_matrix, matrix_text, read_matrix
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
-from pointsure.formats.moved import moved_source
+from pointsure.formats.moved import moved_source, stored_steps_m
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, read_pairs
 from pointsure.jobs.common.inputs import Input
@@ -82,6 +82,13 @@ class Register(EvidenceStep):
 
     def summary(self) -> dict[str, Any]:
         return {"registration": self.record}
+
+    @property
+    def coincidence_m(self) -> float:
+        """How far apart the files' rounding and the pose's error may leave a point and its copy."""
+        sources = [each for each in (self._scan, self.reference) if isinstance(each, Source)]
+        steps_m = sum(stored_steps_m(each).max(initial=1e-5) for each in sources)
+        return np.sqrt(3) / 2 * steps_m + 3 * self.record.sigma_mm / 1000
 
     def to_reference_frame(self, source: Source) -> Source:
         found = self.solve()
