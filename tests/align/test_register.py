@@ -1,6 +1,7 @@
 """``register`` and ``assess --register``, on small simulated scenes with a known pose."""
 
 import html
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from support import refusal, run, run_json
 
 import pointsure
 from pointsure import Cloud, RegistrationError
+from pointsure.align.registration import solve
 from pointsure.core.cloud import Station
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
@@ -190,6 +192,15 @@ def test_a_pose_that_rests_on_one_cabinet_says_so():
         pointsure.register(
             np.r_[scan, cabinet[0]], np.r_[reference, cabinet[1]], initial_matrix=np.eye(4)
         )
+
+
+def test_a_small_scan_is_placed_in_a_large_reference_by_pairs(monkeypatch):
+    """Few cells stand in for a large site: at first the room is far too coarse to register."""
+    monkeypatch.setattr(solve, "draw_sample", partial(solve.draw_sample, most_cells=12_000))
+    site = boxes(2, [], (60, 50, 9), per_m2=20) - 20
+    pairs = picked(np.array([[0, 0, 0], [5, 0, 2.5], [5, 3.5, 0]]))
+    result = pointsure.register(moved(AWAY, boxes(0)), np.r_[boxes(1), site], picked_pairs=pairs)
+    assert miss_mm(result.summary.registration.matrix) < 0.6
 
 
 def test_another_room_is_refused():

@@ -1,5 +1,6 @@
 """Moving a scan into the frame of a reference."""
 
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -49,14 +50,16 @@ def register(
     with start_run("register", threads, scan=given, reference=reference, **starts) as run:
         source = given.open(settings.reading)
         step = Register(source, reference, settings.reading, asked)
-        fixed = step.reference
-        count = len(fixed.vertices) if isinstance(fixed, Mesh) else fixed.point_count
-
-        def summarise(**entries: Any) -> RegisterSummary:
-            record = CloudRecord(step.frame.name, count, {})
-            return RegisterSummary(
-                **entries, scan_frame=describe_frame(source.template), reference=record
+        if isinstance(fixed := step.reference, Mesh):
+            record, triangles = (
+                CloudRecord(step.frame.name, len(step.frame), {}),
+                len(fixed.triangles),
             )
-
+        else:
+            record, triangles = CloudRecord.of(fixed), None
+        own_frame = describe_frame(source.template)
+        summarise = partial(
+            RegisterSummary, scan_frame=own_frame, reference=record, triangles=triangles
+        )
         moved = step.to_reference_frame(source)
         return run_steps(run, moved, [step], summarise, settings, output=output, report=report)

@@ -14,7 +14,9 @@ class RegisterSummary(Summary):
     scan: CloudRecord
     scan_frame: Frame
     reference: CloudRecord
+    triangles: int | None = None
+    """The reference's, if it is a mesh."""
     frame: Frame
-    """The reference's, in which the scan is written."""
+    """The reference's frame, in which the scan is written."""
     registration: Registration
     written: list[Path]

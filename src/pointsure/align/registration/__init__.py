@@ -1,1 +1,1 @@
-"""Finding where a scan lies in a reference's frame, or refusing to. ``solve.register`` leads."""
+"""Finding where a scan lies in a reference's frame, or refusing to. ``solve.py`` leads."""

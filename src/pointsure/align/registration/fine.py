@@ -90,8 +90,8 @@ class Fit:
         return slopes(arms_m, axes, self.radius_m)
 
     def sigma_m(self, covariance: Floats, xyz_m: Floats) -> float:
-        """The RMS over the scan's points of the standard error of their positions."""
-        rows = self.slopes_at(moved(self.pose, xyz_m))
+        """The standard error of a position, as an RMS over places in the reference's frame."""
+        rows = self.slopes_at(xyz_m)
         return float(np.sqrt(abs((rows @ covariance * rows).sum()) / len(xyz_m)))
 
     def residuals(self, xyz_m: Floats) -> tuple[float, float]:

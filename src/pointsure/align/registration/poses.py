@@ -78,6 +78,11 @@ def turn_deg(pose: Floats) -> float:
     return float(np.degrees(Rotation.from_matrix(pose[:3, :3]).magnitude()))
 
 
-def tilt_deg(poses: Floats) -> Floats:
+def heading_deg(pose: Floats) -> float:
+    """The turn about z, anticlockwise, that is left when the tilt is taken away."""
+    return float(np.degrees(np.arctan2(pose[1, 0] - pose[0, 1], pose[0, 0] + pose[1, 1])))
+
+
+def tilt_deg(pose: Floats) -> float:
     """The angle between the scan's z axis and the reference's."""
-    return np.degrees(np.arctan2(np.hypot(poses[..., 0, 2], poses[..., 1, 2]), poses[..., 2, 2]))
+    return float(np.degrees(np.arctan2(np.hypot(*pose[:2, 2]), pose[2, 2])))

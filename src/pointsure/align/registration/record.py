@@ -16,6 +16,8 @@ class RegistrationSettings:
     """A path, or an (n, 6) array in metres, with the scan's coordinates first."""
     scale_factor: float = 1.0
     seed: int = 0
+    keeps_frame: bool = False
+    """The job only compares the overlap, so the pose need not be firm far from it."""
 
     def __post_init__(self) -> None:
         check_positive("scale_factor", self.scale_factor)
@@ -66,7 +68,7 @@ class Registration:
         if not self.scale_differs:
             return f"{given}No difference in scale shows: {ppm:+,.0f} ± {sigma:,.0f} ppm."
         cause = (
-            "At map coordinates, that is likely the grid's scale factor."
+            "If either is in a map grid, that is likely the grid's scale factor."
             if abs(ppm) <= GRID_SCALE_PPM + sigma
             else "That is more than a map grid explains, so check both instruments."
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.align.registration import verify
 from pointsure.align.registration.fine import Fit, fit_finely
-from pointsure.align.registration.poses import inverse, motions, moved, shift, tilt_deg
+from pointsure.align.registration.poses import heading_deg, inverse, motions, moved, shift, tilt_deg
 from pointsure.align.registration.record import Registration, RegistrationSettings
 from pointsure.align.registration.sampling import Points, Sample, draw_sample
 from pointsure.align.registration.search import LEAST_CELLS, Search
@@ -41,66 +41,60 @@ def solve(
     """Find the scan's pose, or raise a ``RegistrationError``. Only samples are held in memory."""
     factor, seed = asked.scale_factor, asked.seed
     ours, theirs = draw_sample(scan, seed).scaled(factor), draw_sample(reference, seed)
-    rough = picked_m = None
-    if start:
-        rough = shift(-theirs.origin_m) @ start.pose_at(ours.origin_m, factor)
-        rough = rough @ shift(ours.origin_m)
-    if start and start.pairs_m:
-        picked_m = start.pairs_m[0] - ours.origin_m, start.pairs_m[1] - theirs.origin_m
+    rough, picked_m = start.between(ours, theirs, factor) if start else (None, None)
+
+    def closer(pose: Floats) -> tuple[Sample, Sample]:
+        return (
+            _sample_again(scan, factor, ours, theirs, inverse(pose), seed),
+            _sample_again(reference, 1, theirs, ours, pose, seed),
+        )
+
     try:
-        choice = _choose(ours, theirs, seed, rough, picked_m)
-        near = _sample_again(scan, factor, ours, theirs, inverse(choice.pose), seed)
-        others = _sample_again(reference, 1, theirs, ours, choice.pose, seed)
+        # Picked pairs say where to look, even in a cloud that is too large to search.
+        parts = closer(rough) if picked_m and rough is not None else None
+        choice = _choose(*(parts or (ours, theirs)), seed, rough, picked_m)
         on_stable = stable and (lambda xyz_m: stable((xyz_m + ours.origin_m) / factor))
-        fit = fit_finely(near, others, choice.pose, choice.cell_m, seed, on_stable)
-        fit = verify.require_firm(fit, ours, choice, free=picked_m is not None)
-        pose, covariance = fit.pose, fit.covariance()
+        parts = parts or closer(choice.pose)
+        fit = fit_finely(*parts, choice.pose, choice.cell_m, seed, on_stable)
+        fit = verify.require_firm(fit, ours, choice, bool(picked_m), asked.keeps_frame)
+        covariance = fit.covariance()
         if picked_m:
             pose, covariance = _held_to_pairs(fit, *picked_m, covariance)
             verify.require_near_pairs(pose, *picked_m, choice.cell_m)
+            fit = replace(fit, pose=pose)
     except Doubt as doubt:
         reason = str(doubt)
         if not start and doubt.no_fit and (scale := _scale_that_fits(ours, theirs, doubt, seed)):
-            reason = (
-                f"It fits only if its lengths are multiplied by {scale * factor:.5g}. "
-                + scale_advice(scale * factor, factor)
-            )
+            reason = f"It fits only if its lengths are multiplied by {scale * factor:.5g}. "
+            reason += scale_advice(scale * factor, factor)
         raise RegistrationError(
             f"No pose of {scan.name} on {reference.name} can be trusted. {reason}"
         ) from None
 
-    fit = replace(fit, pose=pose)
-    rigid_m = shift(theirs.origin_m) @ pose @ shift(-ours.origin_m)
-    matrix_m, middle_m = rigid_m * [factor, factor, factor, 1], ours.origin_m / factor
-    after_m, used = moved(matrix_m, middle_m)[0], start and choice.started
-    (rms_m, overlap), sigmas = fit.residuals(ours.held_out_m), np.sqrt(covariance.diagonal())
-    stretch, stretch_sigma = fit.stretch()
+    matrix_m = shift(theirs.origin_m) @ fit.pose @ shift(-ours.origin_m) * [*[factor] * 3, 1]
+    middle_m, pose = ours.origin_m / factor, fit.pose
+    after_m, sigmas = moved(matrix_m, middle_m)[0], np.sqrt(covariance.diagonal())
+    (rms_m, overlap), (stretch, stretch_sigma) = fit.residuals(ours.held_out_m), fit.stretch()
     record = Registration(
         matrix=matrix_m.tolist(),
         rms_mm=1000 * rms_m,
-        sigma_mm=1000 * fit.sigma_m(covariance, choice.scan_m),
+        sigma_mm=1000 * fit.sigma_m(covariance, moved(pose, ours.held_out_m)),
         overlap=overlap,
         shift_sigma_mm=(1000 * sigmas[3:]).tolist(),
         turn_sigma_deg=np.degrees(sigmas[:3] / fit.radius_m).tolist(),
-        heading_deg=float(np.degrees(np.arctan2(pose[1, 0] - pose[0, 1], pose[0, 0] + pose[1, 1]))),
-        tilt_deg=float(tilt_deg(pose)),
+        heading_deg=heading_deg(pose),
+        tilt_deg=tilt_deg(pose),
         moved_m=float(np.linalg.norm(after_m - middle_m)),
         agreement=choice.agreement,
         rival_score=choice.rival_score,
-        start="none" if not used else "picked_pairs" if picked_m else "initial_matrix",
+        start="picked_pairs" if picked_m else "initial_matrix" if choice.started else "none",
         scale_factor=factor,
         scale_difference_ppm=1e6 * stretch,
         scale_sigma_ppm=1e6 * stretch_sigma,
-        picked_rms_mm=None if picked_m is None else 1000 * verify.miss_m(pose, *picked_m),
+        picked_rms_mm=1000 * verify.miss_m(pose, *picked_m) if picked_m else None,
         free_motions=len(fit.free),
     )
-    _warn(record, start, 1000 * fit.radius_m)
-    if (support_m := fit.sole_support_m()) is not None:
-        place = ", ".join(f"{each:.2f}" for each in support_m + theirs.origin_m)
-        warn(
-            f"In one direction, the pose rests on one small part of {reference.name}, round "
-            f"{place} m. If that part has moved between the scans, the pose is wrong by as much."
-        )
+    _warn(record, fit, start, theirs.origin_m)
     return Solution(matrix_m, middle_m, after_m, record)
 
 
@@ -173,7 +167,7 @@ def _scale_that_fits(scan: Sample, reference: Sample, doubt: Doubt, seed: int) -
     return None
 
 
-def _warn(record: Registration, start: Start | None, radius_mm: float) -> None:
+def _warn(record: Registration, fit: Fit, start: Start | None, origin_m: Floats) -> None:
     if start and record.start == "none":
         warn(f"{start.name} leads to no fit, so the pose was found without it.")
     if record.free_motions:
@@ -181,8 +175,17 @@ def _warn(record: Registration, start: Start | None, radius_mm: float) -> None:
             f"The surfaces leave {record.free_motions} of the 6 motions free, as a corridor does. "
             "Only the picked pairs fix those, so the pose is no better than the picking."
         )
-    if (
-        record.scale_differs
-        and abs(record.scale_difference_ppm) / 1e6 * radius_mm > record.rms_mm / 4
-    ):
+    elif record.sigma_mm > verify.LARGEST_SIGMA_RMS * record.rms_mm:
+        warn(
+            "The pose is firm in the overlap, but over the whole scan the matrix is uncertain by "
+            f"{record.sigma_mm:.3g} mm."
+        )
+    if (support_m := fit.sole_support_m()) is not None:
+        place = ", ".join(f"{each:.2f}" for each in support_m + origin_m)
+        warn(
+            f"In one direction, the pose rests on one small part of the reference, round {place} "
+            "m. If that part has moved between the scans, the pose is wrong by as much."
+        )
+    stretch_mm = abs(record.scale_difference_ppm) / 1000 * fit.radius_m
+    if record.scale_differs and stretch_mm > record.rms_mm / 4:
         warn(record.scale_finding)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pointsure.align.registration.icp import spread_m
 from pointsure.align.registration.poses import fit_poses, moved, nearest_rotations, poses_of
+from pointsure.align.registration.sampling import Sample
 from pointsure.core.errors import InputError
 from pointsure.spatial.tree import Floats
 
@@ -29,13 +30,18 @@ class Start:
     pairs_m: tuple[Floats, Floats] | None = None
     """The picked points in the scan, times the scale factor, and in the reference."""
 
-    def pose_at(self, place_m: Floats, factor: float) -> Floats:
-        """The rigid pose of the scaled scan that agrees with the matrix at this place of it.
+    def between(
+        self, scan: Sample, reference: Sample, factor: float
+    ) -> tuple[Floats, tuple[Floats, Floats] | None]:
+        """Return the rigid pose from one sample to the other, and the pairs as measured in them.
 
-        Far from the origin, a matrix with few decimals agrees with a rigid one only locally.
+        At map coordinates, a matrix with few decimals agrees with a rigid one only near the scan.
         """
-        rotation = nearest_rotations(self.matrix_m[:3, :3])
-        return poses_of(rotation, moved(self.matrix_m, place_m / factor)[0] - rotation @ place_m)
+        middle_m = moved(self.matrix_m, scan.origin_m / factor)[0] - reference.origin_m
+        pose = poses_of(nearest_rotations(self.matrix_m[:3, :3]), middle_m)
+        if not self.pairs_m:
+            return pose, None
+        return pose, (self.pairs_m[0] - scan.origin_m, self.pairs_m[1] - reference.origin_m)
 
 
 def from_matrix(name: str, matrix_m: Floats, factor: float) -> Start:

@@ -23,7 +23,7 @@ is the same room, and more of its furniture may have moved."""
 _RIVAL_LIMITS = ([0.65, 0.85], [0.5, 0.8])
 """For shares that meet: the less a pose agrees, the smaller a part of its score makes a rival."""
 _SHARE_NOISE, _RIVAL_MEETING = 0.02, 0.3
-_LARGEST_SIGMA_RMS = 1.5
+LARGEST_SIGMA_RMS = 1.5
 _START_REACH = 0.3
 """How far a pose may lie from a start, as a share of the smaller cloud's spread."""
 
@@ -34,8 +34,6 @@ class Choice(NamedTuple):
     pose: Floats
     """From the scan's sample to the reference's."""
     cell_m: float
-    scan_m: Floats
-    """Places spread evenly over the scan's surfaces."""
     agreement: float
     rival_score: float
     started: bool = False
@@ -84,7 +82,7 @@ class _Scores:
     def choice(self, pose: Floats | None = None) -> Choice:
         search, rival = self.search, float(self.ratios[1:].max(initial=0))
         pose = search.flipped(self.poses[0] if pose is None else pose)
-        return Choice(pose, search.cell_m, search.scan.fitting.xyz_m, self.agreement, rival)
+        return Choice(pose, search.cell_m, self.agreement, rival)
 
     def versus(self, other: Floats) -> str:
         apart_m = self.search.apart_m(other, self.poses[0])
@@ -144,7 +142,9 @@ def choose_near(
     return scores.choice(nearest)._replace(started=True)
 
 
-def require_firm(fit: Fit | None, scan: Sample, choice: Choice, free: bool = False) -> Fit:
+def require_firm(
+    fit: Fit | None, scan: Sample, choice: Choice, free: bool = False, only_overlap: bool = False
+) -> Fit:
     """Refuse a fit that the surfaces hold loosely. With ``free``, they need not hold it all."""
     rms_m = fit.residuals(scan.held_out_m)[0] if fit else np.nan
     if not fit or np.isnan(rms_m):
@@ -154,8 +154,9 @@ def require_firm(fit: Fit | None, scan: Sample, choice: Choice, free: bool = Fal
             "The common surfaces let the scan slide or turn, as a floor, a corridor or a smooth "
             f"pipe does. {_PICK}"
         )
-    sigma_m = fit.sigma_m(fit.covariance(), choice.scan_m)
-    if not sigma_m <= max(_LARGEST_SIGMA_RMS * rms_m, choice.cell_m / 100):
+    places_m = fit.pairs.xyz_m if only_overlap else moved(fit.pose, scan.held_out_m)
+    sigma_m = fit.sigma_m(fit.covariance(), places_m)
+    if not sigma_m <= max(LARGEST_SIGMA_RMS * rms_m, choice.cell_m / 100):
         raise Doubt(
             f"The best pose is uncertain by {1000 * sigma_m:.3g} mm, which is more than the "
             f"clouds' noise of {1000 * rms_m:.3g} mm. Give a reference that overlaps more of the "

@@ -127,7 +127,7 @@ def take_settings(register: bool, options: dict[str, Any]) -> RegistrationSettin
         if given:
             raise InputError(f"--{min(given).replace('_', '-')} needs --register. Add that.")
         return None
-    settings = RegistrationSettings(**given, seed=options.get("seed") or 0)
+    settings = RegistrationSettings(**given, seed=options.get("seed") or 0, keeps_frame=True)
     # The scan keeps its coordinates, so its millimetres must be nearly true ones.
     if abs(settings.scale_factor - 1) > _LARGEST_ASSESSED_STRETCH:
         raise InputError(

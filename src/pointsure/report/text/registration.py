@@ -10,7 +10,10 @@ from pointsure.summaries.registration import RegisterSummary
 def _registered(summary: RegisterSummary) -> Iterator[str]:
     reference = summary.reference
     yield scan_entry(summary.scan, summary.scan_frame)
-    yield entry("Reference", f"{reference.name}: {reference.points:,} points")
+    size = (
+        f"{count:,} triangles" if (count := summary.triangles) else f"{reference.points:,} points"
+    )
+    yield entry("Reference", f"{reference.name}: {size}")
     yield entry("New frame", summary.frame.statement)
     yield from describe(summary.registration)
     yield from wrote(summary.written)
