@@ -16,7 +16,6 @@ NAMES = (
     "no_gain",
     "check_points",
     "passes",
-    "scan_alone",
     "designs",
     "semantics_quality",
     "backbones",

@@ -11,16 +11,21 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import laspy
+
 import pointsure
 from pointsure.core.threads import thread_count
 
 PAIRS = ("hall", "motorcycle", "bunny", "open-space")
+HALL_M = 500
 DATA = Path(os.environ.get("POINTSURE_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 # A child starts with its parent's peak memory as its own, so a small process stands between.
 _LAUNCHER = """import resource, subprocess, sys
 code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(code)"""
+RELEASE = "0843ddb"
 
 
 def pair(name):
@@ -64,6 +69,7 @@ def best_of(count, *jobs):
 class Usage:
     seconds: float
     gigabytes: float
+    processor_seconds: float
     stages: Counter
 
 
@@ -77,8 +83,40 @@ def spawn(*arguments, module="pointsure", environment=None):
     stages = Counter()
     for title, seconds in re.findall(r"^(\w+).*: ([\d.]+) s$", done.stderr, re.MULTILINE):
         stages[title] += float(seconds)
-    peak_bytes = int(done.stdout) * (1 if sys.platform == "darwin" else 1024)
-    return Usage(time.perf_counter() - start, peak_bytes / 1e9, stages)
+    peak, processor_seconds = map(float, done.stdout.split())
+    peak_bytes = peak * (1 if sys.platform == "darwin" else 1024)
+    return Usage(time.perf_counter() - start, peak_bytes / 1e9, processor_seconds, stages)
+
+
+def release(folder):
+    """An environment in which ``spawn`` runs the first release, taken from git's history."""
+    archive = ["git", "-C", Path(__file__).parents[1], "archive", RELEASE, "src"]
+    content = subprocess.run(archive, check=True, capture_output=True).stdout
+    subprocess.run(["tar", "-xC", folder], input=content, check=True)
+    return {"PYTHONPATH": str(folder / "src")}
+
+
+def copy_seconds(path):
+    """The limit of a job from file to file: laspy, with parallel lazrs, copying its output."""
+    codec, start = {"laz_backend": laspy.LazBackend.LazrsParallel}, time.perf_counter()
+    with (
+        laspy.open(path, **codec) as reader,
+        laspy.open(path.with_stem("copy"), "w", header=reader.header, **codec) as writer,
+    ):
+        for records in reader.chunk_iterator(2_000_000):
+            writer.write_points(records)
+    return time.perf_counter() - start
+
+
+def repeated(source, path, count):
+    """Write a real scan of the hall several times, side by side and out of each other's reach."""
+    cloud = laspy.read(source)
+    x, y = cloud.x.copy(), cloud.y.copy()
+    with laspy.open(path, "w", header=cloud.header) as writer:
+        for number in range(count):
+            cloud.x, cloud.y = x + number % 8 * HALL_M, y + number // 8 * HALL_M
+            writer.write_points(cloud.points)
+    return path
 
 
 def show(header, rows):

@@ -1,65 +1,86 @@
-"""``assess --model`` on simulated scans of growing size, LAZ to LAZ
+"""Ten times the points, for each kind of evidence, and the share that a cluster cannot take
 
-The largest needs about 12 GB of disk in the temporary folder.
+The scans are the real hall, repeated. The largest needs about 20 GB in the temporary folder.
 """
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import laspy
+import numpy as np
 
 import pointsure
-from benchmarks.common import show, spawn
-from pointsure.simulate.hall import Hall
+from benchmarks.common import pair, repeated, show, spawn
 
-MILLIONS = (5, 10, 100)
-STAGES = ("Reading", "Indexing", "Predicting", "Writing")
+NO_PASSES = ("--passes", "none")
 
 
-def simulate(path, millions):
-    """One bay for each million points, so that the density stays the same."""
-    header = laspy.LasHeader(point_format=6)
-    header.scales = [0.0001] * 3
-    with laspy.open(path, "w", header=header) as file:
-        for chunk in Hall(0, millions).scan_chunks(millions * 10**6, 10**6):
-            points = laspy.ScaleAwarePointRecord.zeros(len(chunk), header=header)
-            points.x, points.y, points.z = chunk.xyz.T
-            for name in ("intensity", "gps_time", "point_source_id"):
-                points[name] = chunk.fields[name]
-            file.write_points(points)
+def write_check_points(path):
+    """Forty spots of the reference, where it is flat."""
+    xyz_m = pointsure.read(pair("hall")[1]).xyz[::50]
+    features = pointsure.compute_features(xyz_m)
+    flat = features.values[:, features.names.index("k100_curvature")] < 1e-3
+    spots_m = np.random.default_rng(0).choice(xyz_m[flat], 40, replace=False)
+    np.savetxt(path, np.c_[:40, spots_m], "%.4f", ",", header="id,x,y,z", comments="")
 
 
-def rows(folder, sizes):
-    scan, reference, model = folder / "scan.laz", folder / "reference.laz", folder / "model.zip"
-    pointsure.write(Hall(1).scan(10**6), scan)
-    pointsure.write(Hall(1).reference(2 * 10**6), reference)
-    spawn("assess", scan, "--reference", reference, "--save-model", model, "-o", folder / "o.laz",
-          "--tile-points", 500_000)  # fmt: skip
-    for millions in sizes:
-        simulate(scan, millions)
-        usage = spawn("assess", scan, "--model", model, "-o", folder / "o.laz")
-        shares = [usage.stages[stage] / usage.seconds for stage in STAGES]
-        figures = (
-            f"{usage.seconds:.1f}",
-            f"{usage.seconds / millions:.2f}",
-            f"{usage.gigabytes:.2f}",
-        )
-        yield millions, *figures, *(f"{share:.0%}" for share in (*shares, 1 - sum(shares)))
-
-
-def main(sizes=MILLIONS):
-    with TemporaryDirectory() as folder:
-        header = [
-            "Million points",
-            "Seconds",
-            "µs a point",
-            "Peak GB",
-            *STAGES,
-            "Start-up and rest",
+def ten_times(folder, model, count, jobs):
+    """Run some jobs on so many halls, and on ten times as many."""
+    scan, reference, points = (folder / n for n in ("scan.laz", "reference.laz", "points.csv"))
+    commands = {
+        "`assess --reference`": ["assess", scan, "--reference", reference],
+        "`assess --check-points`": ["assess", scan, "--check-points", points],
+        "`change`": ["change", reference, scan],
+        "`assess --model --passes none`": ["assess", scan, "--model", model, *NO_PASSES],
+        "`assess` alone": ["assess", scan],
+    }
+    commands, runs, sizes = dict(list(commands.items())[jobs]), {}, []
+    write_check_points(points)
+    for times in (count, 10 * count):
+        repeated(pair("hall")[0], scan, times)
+        if any(reference in command for command in commands.values()):
+            repeated(pair("hall")[1], reference, times)
+        with laspy.open(scan) as file:
+            sizes.append(f"{file.header.point_count / 1e6:.1f}")
+        for name, command in commands.items():
+            if times == 1:  # This compiles the kernels.
+                spawn(*command, "-o", folder / "out.laz")
+            runs.setdefault(name, []).append(spawn(*command, "-o", folder / "out.laz"))
+    for name, (small, large) in runs.items():
+        yield [
+            name,
+            " and ".join(sizes),
+            f"{small.seconds:.1f} and {large.seconds:.1f}",
+            f"{large.seconds / small.seconds:.1f}x",
+            f"{small.gigabytes:.2f} and {large.gigabytes:.2f}",
         ]
-        show(header, rows(Path(folder), sizes))
 
 
-if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or MILLIONS)
+def on_dask(folder, scan, model):
+    """Processor time tells the shares, since here the workers have the same two cores."""
+    import psutil
+    from distributed import LocalCluster
+
+    def seconds(processes):
+        return sum(sum(each.cpu_times()[:2]) for each in processes)
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+        options = "--model", model, *NO_PASSES, "--scheduler", cluster.scheduler_address
+        spawn("assess", pair("hall")[0], *options, "-o", folder / "out.laz")
+        groups = [psutil.Process()], psutil.Process().children(recursive=True)
+        before = [seconds(group) for group in groups]
+        usage = spawn("assess", scan, *options, "-o", folder / "out.laz")
+        scheduler, workers = (seconds(g) - start for g, start in zip(groups, before, strict=True))
+    parts = usage.processor_seconds, scheduler, workers
+    yield f"{usage.seconds:.1f}", *(f"{s:.1f} s, {s / sum(parts):.1%}" for s in parts)
+
+
+def main():
+    with TemporaryDirectory() as name:
+        folder, (scan, reference) = Path(name), pair("hall")
+        pointsure.assess(scan, reference=reference, save_model=(model := folder / "model.zip"))
+        header = ["Job", "Million points", "Seconds", "Ratio", "Peak GB"]
+        show(header, ten_times(folder, model, 1, slice(3)))
+        show(header, ten_times(folder, model, 6, slice(3, None)))
+        header = ["Seconds on Dask", "The command", "The scheduler", "The workers"]
+        show(header, on_dask(folder, folder / "scan.laz", model))

@@ -1,13 +1,9 @@
 """The speed of labelling, on a simulated hall: NSA beside MC dropout, and file to file.
 
-``POINTSURE_BASELINE`` may name the Python of an older checkout, which then runs beside this one.
 ``--points 500000 --files-only`` takes about a minute.
 """
 
 import argparse
-import os
-import subprocess
-import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +12,10 @@ import laspy
 import numpy as np
 
 import pointsure
-from benchmarks.common import best_of, show, spawn
+from benchmarks.common import RELEASE, best_of, copy_seconds, release, show, spawn
 from pointsure.simulate.hall import Hall
 
 BAY_POINTS, POINTS = 500_000, 4_000_000
-BASELINE = os.environ.get("POINTSURE_BASELINE")
 
 
 def one_pass_against_ten():
@@ -47,17 +42,6 @@ def simulate(path, points):
             file.write_points(records)
 
 
-def copy(path, other):
-    """The limit of a job from file to file: laspy, with parallel lazrs, copying its output."""
-    codec = {"laz_backend": laspy.LazBackend.LazrsParallel}
-    with (
-        laspy.open(path, **codec) as reader,
-        laspy.open(other, "w", header=reader.header, **codec) as writer,
-    ):
-        for records in reader.chunk_iterator(2_000_000):
-            writer.write_points(records)
-
-
 def miou(path):
     counts = np.zeros((256, 256))
     with laspy.open(path) as reader:
@@ -67,29 +51,22 @@ def miou(path):
     return 100 * np.mean(right[true > 0] / (true + counts.sum(0) - right)[true > 0])
 
 
-def baseline_seconds(folder, *arguments):
-    command, start = [BASELINE, "-m", "pointsure", *map(str, arguments)], time.perf_counter()
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def file_to_file(folder, points):
-    """The baseline is left out of a run of over five million points, which takes it minutes."""
+    """The release is left out of a run of over five million points, which takes it minutes."""
     model, scan, output = folder / "hall.zip", folder / "scan.laz", folder / "out.laz"
     pointsure.Segmenter(steps=60).fit(Hall(0).scan(BAY_POINTS)).save(model)
     arguments = ["segment", "predict", scan, "--model", model, "-o", output]
     simulate(scan, 20_000)  # Each checkout compiles its kernels before the clock starts.
     spawn(*arguments)
-    if BASELINE:
-        baseline_seconds(folder, *arguments)
+    spawn(*arguments, environment=(released := release(folder)))
     first = None
     for size in (points, 10 * points):
         simulate(scan, size)
         usage, older = spawn(*arguments), ["", "", ""]
         first, score = first or usage.seconds, miou(output)
-        (copy_seconds,) = best_of(1, partial(copy, output, folder / "copy.laz"))
-        if BASELINE and size <= 5_000_000:
-            seconds = baseline_seconds(folder, *arguments)
+        copy = copy_seconds(output)
+        if size <= 5_000_000:
+            seconds = spawn(*arguments, environment=released).seconds
             older = [f"{seconds:.1f}", f"{seconds / usage.seconds:.1f}x", f"{miou(output):.2f}"]
         yield [
             f"{size:,}",
@@ -97,8 +74,8 @@ def file_to_file(folder, points):
             f"{usage.seconds / first:.1f}x",
             f"{usage.gigabytes:.2f}",
             f"{score:.2f}",
-            f"{copy_seconds:.1f}",
-            f"{usage.seconds / copy_seconds:.1f}x",
+            f"{copy:.1f}",
+            f"{usage.seconds / copy:.1f}x",
             *older,
         ]
 
@@ -108,7 +85,7 @@ def main(points=POINTS, files_only=False):
         header = ["Backbone", "Softmax (s)", "NSA (s)", "MC, 10 passes (s)", "MC over NSA"]
         show(header, one_pass_against_ten())
     header = ["Points", "Seconds", "Over the first row", "Peak GB", "mIoU", "The copy (s)"]
-    header += ["Over the copy", "Baseline (s)", "Speed-up", "Baseline's mIoU"]
+    header += ["Over the copy", f"{RELEASE} (s)", "Speed-up", "Its mIoU"]
     with TemporaryDirectory() as folder:
         show(header, file_to_file(Path(folder), points))
 
