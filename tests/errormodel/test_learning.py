@@ -11,9 +11,10 @@ from pointsure.errormodel.bound import BoundCalibration
 from pointsure.errormodel.explanation import permutation_importance, shap_values
 from pointsure.errormodel.learning import crossfit, learners
 from pointsure.errormodel.learning.scoring import Trial
-from pointsure.errormodel.sample import Sample, feature_names
+from pointsure.errormodel.sample import Sample, draw, feature_names
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.validation import Folds, validate
+from pointsure.spatial.patch import Patch
 
 SETTINGS = ModelSettings(features="paper", sample_points=6000).on("cpu")
 
@@ -136,3 +137,18 @@ def test_a_gpu_that_is_not_there_is_refused(monkeypatch, built, advice):
     assert learners.choose_device("auto") == "cpu"
     with pytest.raises(SetupError, match=advice):
         learners.choose_device("cuda")
+
+
+@pytest.mark.parametrize("site_features", [False, True])
+def test_a_patch_gets_the_estimates_of_all_its_features_from_only_those_in_use(site_features):
+    settings = ModelSettings(sample_points=1500, site_features=site_features).on("cpu")
+    patch = Patch.of(np.random.default_rng(0).normal(size=(1500, 3)))
+    drawn = draw(settings, 1.0, patch)
+    drawn["distance_mm"] = 20 * drawn["features"][:, feature_names(settings).index("radius_kNN")]
+    sample = Sample.of(drawn)
+    estimator = estimator_of(sample, settings)
+    assert estimator._cheapest_recipe().fixed_only != site_features
+    found, expected = estimator.estimate_patch(patch), estimator.estimate(sample.features)
+    assert np.corrcoef(expected["error_mm"], sample.distance_mm)[0, 1] > 0.7
+    for name, values in expected.items():
+        np.testing.assert_array_equal(np.sort(found[name]), np.sort(values))

@@ -144,3 +144,12 @@ def test_optional_inputs_by_hand():
     assert point["pass_step_m"] == point["visit_step_m"] == pytest.approx(0.002, rel=0.02)
     assert point["intensity_mean"] == -point["intensity_contrast"] == pytest.approx(10 - 10 * share)
     assert point["time_spread_s"] == pytest.approx(60 * (share - share**2) ** 0.5)
+
+
+@pytest.mark.parametrize("points", [5, 24, 300])
+def test_the_fixed_features_alone_equal_those_of_the_full_set(points):
+    random = np.random.default_rng(points)
+    patch = Patch.of(random.normal(size=(points, 3)), {"point_source_id": np.arange(points) % 2})
+    full, fixed = (Recipe(inputs=("pass",), fixed_only=only) for only in (False, True))
+    assert fixed.names == full.names[27:]
+    np.testing.assert_array_equal(patch_features(patch, fixed), patch_features(patch, full)[:, 27:])

@@ -62,7 +62,7 @@ def spiky_ball(random):
 def test_a_cube_by_hand():
     tree = build_mesh_tree(CUBE_CORNERS, hull(CUBE_CORNERS))
     points = [[0, 0, 0], [0.2, 0.1, 1.5], [0.9, 0.8, 0], [4, 5, 0], [2, 3, -3], [1, 1, 1]]
-    signed_m, past_edge, _ = closest_on_mesh(tree, points, 10)
+    signed_m, past_edge, *_ = closest_on_mesh(tree, points, 10)
     assert signed_m == pytest.approx([-1, 0.5, -0.1, 5, 3, 0])
     assert not past_edge.any()
 

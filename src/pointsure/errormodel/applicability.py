@@ -42,7 +42,8 @@ class AreaOfApplicability:
         seed: int,
     ) -> "AreaOfApplicability":
         features, regions = features[: 2 * _FIT_POINTS], regions[: 2 * _FIT_POINTS]
-        columns = np.argsort(-importance, kind="stable")[:_DIMENSIONS].astype(np.int32)
+        # Among features of no importance, the last are the cheapest to compute.
+        columns = np.argsort(importance, kind="stable")[::-1][:_DIMENSIONS].astype(np.int32)
         values = np.nan_to_num(features[:, columns].astype(np.float64))
         size = np.maximum(np.percentile(abs(values), 75, axis=0) / 4, 1e-7)
         values, weight = np.arcsinh(values / size), np.sqrt(importance[columns] + 1e-6)

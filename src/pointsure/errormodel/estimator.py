@@ -1,18 +1,20 @@
 """What a trained error model computes: the error, its bound, and whether it applies."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pointsure.core.cloud import Fields
 from pointsure.errormodel.applicability import AreaOfApplicability
 from pointsure.errormodel.bound import Bound
-from pointsure.errormodel.sample import feature_names, model_columns, recipe_for
+from pointsure.errormodel.sample import feature_names, recipe_for, with_pass_columns
 from pointsure.errormodel.settings import LONGEST_MM, ModelSettings
 from pointsure.errormodel.shift import Baseline, surface_fields
 from pointsure.errormodel.trees.ensemble import Singles, Trees
 from pointsure.errormodel.trees.kernel import TreePredictor
-from pointsure.spatial.features import visit_features
+from pointsure.spatial.feature_names import PAPER
+from pointsure.spatial.features import Recipe, visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Rows
 
@@ -40,18 +42,38 @@ class Estimator:
 
     def estimate_patch(self, patch: Patch) -> Fields:
         """The step that gives a patch's own points their estimates, and their surface fields."""
-        no_rows = np.empty((0, len(feature_names(self.settings))), np.float32)
-        kinds = ESTIMATES | dict.fromkeys(surface_fields(no_rows, self.settings), np.float32)
+        recipe = self._cheapest_recipe()
+        names = (*recipe.names, *self.settings.pass_columns)
+        model, no_rows = self._reading(names), np.empty((0, len(names)), np.float32)
+        kinds = ESTIMATES | dict.fromkeys(surface_fields(no_rows, names), np.float32)
         found: Fields = {name: np.empty(patch.size, kind) for name, kind in kinds.items()}
 
         def keep(rows: Rows, values: Singles) -> None:
-            features = model_columns(self.settings, values, patch, rows)
-            columns = self.estimate(features) | surface_fields(features, self.settings)
+            features = with_pass_columns(self.settings, values, patch, rows)
+            columns = model.estimate(features) | surface_fields(features, names)
             for name, column in columns.items():
                 found[name][rows] = column
 
-        visit_features(patch, recipe_for(self.settings), keep)
+        visit_features(patch, recipe, keep)
         return found
+
+    def _cheapest_recipe(self) -> Recipe:
+        trees = self.error.trees, self.bound.quantile.trees
+        used = np.concatenate([self.area.columns, *(each.used_columns() for each in trees)])
+        needs_paper = np.isin(np.take(feature_names(self.settings), used), PAPER).any()
+        return recipe_for(self.settings, self.settings.features == "full" and not needs_paper)
+
+    def _reading(self, names: Sequence[str]) -> "Estimator":
+        """The same estimator, for rows that hold these columns instead of the model's own."""
+        numbers = np.array(
+            [names.index(n) if n in names else 0 for n in feature_names(self.settings)], np.int32
+        )
+        error, quantile = (
+            TreePredictor(each.trees.with_columns(numbers))
+            for each in (self.error, self.bound.quantile)
+        )
+        area = replace(self.area, columns=numbers[self.area.columns])
+        return replace(self, error=error, bound=replace(self.bound, quantile=quantile), area=area)
 
     def arrays(self) -> Fields:
         parts = self.bound.arrays() | self.baseline.arrays() | self.area.arrays()

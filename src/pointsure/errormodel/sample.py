@@ -12,7 +12,7 @@ from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
 from pointsure.errormodel.settings import MIN_POINTS, ModelSettings
-from pointsure.spatial.feature_names import FROM_PASSES, INPUT_FIELDS, SITE
+from pointsure.spatial.feature_names import FROM_PASSES, INPUT_FIELDS, PAPER, SITE
 from pointsure.spatial.features import Recipe, Singles, visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, Rows, coordinate_hash
@@ -54,9 +54,9 @@ class Sample:
         return Sample(*(getattr(self, each.name)[rows] for each in fields(self)))
 
 
-def recipe_for(settings: ModelSettings) -> Recipe:
+def recipe_for(settings: ModelSettings, fixed_only: bool = False) -> Recipe:
     inputs = tuple(name for name in settings.inputs if name not in FROM_PASSES)
-    return Recipe(settings.features, settings.verticality, inputs, settings.uses_site)
+    return Recipe(settings.features, settings.verticality, inputs, settings.uses_site, fixed_only)
 
 
 @cache
@@ -66,10 +66,21 @@ def feature_names(settings: ModelSettings) -> tuple[str, ...]:
     return (*names, *settings.pass_columns)
 
 
+def learned_columns(settings: ModelSettings, count: int) -> NDArray[np.intp]:
+    """Of a sample's ``count`` columns, those that the learner is offered. The paper's are first."""
+    return np.arange((len(PAPER) - len(SITE)) * settings.learns_fixed_only, count)
+
+
 def model_columns(settings: ModelSettings, values: Singles, patch: Patch, rows: Rows) -> Singles:
     """Pick those columns out of the recipe's, and out of what is known of the patch's rows."""
     if not settings.uses_site:
         values = values.compress([name not in SITE for name in recipe_for(settings).names], axis=1)
+    return with_pass_columns(settings, values, patch, rows)
+
+
+def with_pass_columns(
+    settings: ModelSettings, values: Singles, patch: Patch, rows: Rows
+) -> Singles:
     more = {name: patch.known[name][rows] for name in settings.pass_columns}
     if (name := FROM_PASSES["drift"]) in more:  # Drift that no overlap shows is taken for none.
         more[name] = np.nan_to_num(more[name])

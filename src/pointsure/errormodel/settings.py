@@ -66,6 +66,15 @@ class ModelSettings:
         return self.site_features or self.features == "paper"
 
     @property
+    def learns_fixed_only(self) -> bool:
+        """Whether training leaves out the paper's features. Beside the rest, they add little.
+
+        A setting that concerns those features, or the paper's learners, keeps them.
+        """
+        plain = (self.learner, self.preset, self.verticality) == ("xgboost", "fast", "normal")
+        return plain and not self.uses_site
+
+    @property
     def input_fields(self) -> tuple[str, ...]:
         return tuple(field for name in self.inputs for field in INPUT_FIELDS[name])
 

@@ -6,7 +6,7 @@ gives them away: by the distribution of its roughness, and by the spacing of its
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,7 +57,7 @@ class Baseline:
 
     @classmethod
     def learn(cls, features: Singles, settings: ModelSettings, floor_mm: float) -> "Baseline":
-        scan = surface_fields(features, settings)
+        scan = surface_fields(features, feature_names(settings))
         noise_mm, radius_mm = _quantiles(scan[_NOISE])[0], _quantiles(scan["radius_mm"])[1]
         fine_mm = np.array(_quantiles(scan[_roughness_names(scan)[0]]))
         return cls(noise_mm, _FLOOR_SHARE * floor_mm, radius_mm, fine_mm)
@@ -115,10 +115,10 @@ class Baseline:
         return cls(noise_mm, floor_mm, float(surfaces_mm[0]), surfaces_mm[1:])
 
 
-def surface_fields(features: Singles, settings: ModelSettings) -> Fields:
+def surface_fields(features: Singles, names: Sequence[str]) -> Fields:
     """Pick out of a model's features what ``Baseline`` compares: radius and roughness."""
-    column = dict(zip(feature_names(settings), features.T, strict=True))
-    if settings.features == "paper":
+    column = dict(zip(names, features.T, strict=True))
+    if "k30_radius_m" not in column:
         roughness_m = np.sqrt(abs(column["change_of_curvature"] * column["sum_EVs"]))
         return {"radius_mm": 1000 * column["radius_kNN"], _NOISE: 1000 * roughness_m}
     roughness = {f"k{k}_roughness_mm": 1000 * column[f"k{k}_roughness_m"] for k in _SCALES}

@@ -30,7 +30,10 @@ SCALED = (
 LAYERING = ("above_plane_m", "patch_offset_m", "patch_spread_m", "beyond_m", "behind_m", "skew")
 """Where the point lies in the thickness of its surface, seen across the plane of k = 100."""
 
-FULL = PAPER + SCALED + LAYERING
+FIXED = SCALED + LAYERING
+"""The features that need no search for the optimal k."""
+
+FULL = PAPER + FIXED
 SETS = {"paper": PAPER, "full": FULL}
 
 FROM_PASSES = {

@@ -15,7 +15,15 @@ from pointsure.spatial._kernels.features import shape
 from pointsure.spatial._kernels.features.grid import Columns
 from pointsure.spatial._kernels.features.inputs import input_columns
 from pointsure.spatial._kernels.kdtree import STEPS_PER_M
-from pointsure.spatial.feature_names import FROM_INPUT, FULL, PAPER, SETS, FeatureSet, Verticality
+from pointsure.spatial.feature_names import (
+    FIXED,
+    FROM_INPUT,
+    FULL,
+    PAPER,
+    SETS,
+    FeatureSet,
+    Verticality,
+)
 from pointsure.spatial.nearest import visit_neighbourhoods
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Rows
@@ -46,14 +54,20 @@ class Recipe:
     inputs: tuple[str, ...] = ()
     grid: bool = True
     """If False, the three grid columns hold nothing of use, and the time for them is saved."""
+    fixed_only: bool = False
+    """If True, ``full`` leaves out the paper's columns, and so takes a third of the time."""
 
     def __post_init__(self) -> None:
         check_choice("feature_set", self.feature_set, get_args(FeatureSet))
         check_choice("verticality", self.verticality, get_args(Verticality))
 
     @property
+    def shape_names(self) -> tuple[str, ...]:
+        return FIXED if self.fixed_only else SETS[self.feature_set]
+
+    @property
     def names(self) -> tuple[str, ...]:
-        return SETS[self.feature_set] + tuple(n for each in self.inputs for n in FROM_INPUT[each])
+        return self.shape_names + tuple(n for each in self.inputs for n in FROM_INPUT[each])
 
 
 def compute_features(
@@ -98,19 +112,24 @@ def visit_features(
     wanted = patch.own if wanted is None else wanted
     if not wanted.any():
         return
-    columns = Columns(points, patch.whole.forest) if recipe.grid else None
-    kept = len(SETS[recipe.feature_set])
-    width = len(FULL) + 3 if recipe.inputs else kept  # The kernel's last columns are the normal.
+    columns = Columns(points, patch.whole.forest) if recipe.grid and not recipe.fixed_only else None
+    kept = width = len(recipe.shape_names)
+    if recipe.inputs:  # They need the normal, which follows all the kernel's features.
+        width = len(FIXED if recipe.fixed_only else FULL) + 3
 
     def describe(centres: Rows, neighbours: Rows) -> None:
         if not hasattr(local, "scratch"):
             local.scratch = shape.new_scratch()
         values = np.empty((len(centres), width), np.float32)
-        if len(points) > shape.K_MIN:
+        if len(points) <= shape.K_MIN:
+            values[:] = np.nan
+            if not recipe.fixed_only:
+                values[:, _HEIGHT] = points[centres, 2] / STEPS_PER_M
+        elif recipe.fixed_only:
+            shape.describe_fixed(points, neighbours, local.scratch, values)
+        else:
             major_axis = recipe.verticality == "major-axis"
             shape.describe(points, neighbours, major_axis, local.scratch, values)
-        else:
-            values[:], values[:, _HEIGHT] = np.nan, points[centres, 2] / STEPS_PER_M
         if columns:
             values[:, _GRID] = columns.of(centres)
         if recipe.inputs:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.errors import InputError, SetupError
 from pointsure.core.threads import thread_count
-from pointsure.errormodel.sample import Sample
+from pointsure.errormodel.sample import Sample, learned_columns
 from pointsure.errormodel.settings import Device, ModelSettings
 from pointsure.errormodel.trees.convert import from_forest, from_xgboost, import_xgboost
 from pointsure.errormodel.trees.ensemble import Singles, Trees
@@ -24,15 +24,15 @@ _STOPPING_FOLDS = 6
 
 _FAST = {
     "max_depth": 8,
-    "eta": 0.07,
-    "colsample_bynode": 0.2,
+    "eta": 0.13,
+    "colsample_bynode": 0.3,
     "colsample_bytree": 0.7,
     "max_bin": 64,
 }
-_FAST_ROUNDS = 150
+_FAST_ROUNDS = 70
 _QUANTILE = _FAST | {"objective": "reg:quantileerror", "quantile_alpha": LEVEL}
-_QUANTILE |= {"max_depth": 6, "eta": 0.12, "colsample_bynode": 0.4, "colsample_bytree": 0.5}
-_QUANTILE_ROUNDS = 80
+_QUANTILE |= {"max_depth": 6, "eta": 0.2, "colsample_bynode": 0.4, "colsample_bytree": 0.5}
+_QUANTILE_ROUNDS = 45
 
 _LARGEST = np.float32(1e30)
 
@@ -129,18 +129,21 @@ def _boost(
     import xgboost
 
     shared = {"nthread": thread_count(), "max_bin": parameters.get("max_bin", 256)}
-    data = xgboost.QuantileDMatrix(_finite(features), target, **shared)
+    columns = learned_columns(settings, features.shape[1])
+    data = xgboost.QuantileDMatrix(_finite(features[:, columns]), target, **shared)
     parameters = parameters | shared | {"seed": settings.seed, "device": settings.device}
     if stopping is None:
         booster = xgboost.train(parameters, data, rounds)
     else:
-        watched = xgboost.QuantileDMatrix(_finite(stopping[0]), stopping[1], ref=data, **shared)
+        held = _finite(stopping[0][:, columns]), stopping[1]
+        watched = xgboost.QuantileDMatrix(*held, ref=data, **shared)
         watch = {"evals": [(watched, "blocks")], "early_stopping_rounds": _PATIENCE}
         booster = xgboost.train(parameters, data, rounds, verbose_eval=False, **watch)
         booster = booster[: booster.best_iteration + 1]
     scores = booster.get_score(importance_type="total_gain")
-    gains = np.array([scores.get(f"f{column}", 0.0) for column in range(features.shape[1])])
-    return Fitted(from_xgboost(booster), gains / (gains.sum() or 1))
+    gains = np.zeros(features.shape[1])
+    gains[columns] = [scores.get(f"f{number}", 0.0) for number in range(len(columns))]
+    return Fitted(from_xgboost(booster).with_columns(columns), gains / (gains.sum() or 1))
 
 
 def _fit_forest(sample: Sample, settings: ModelSettings) -> Fitted:

@@ -36,6 +36,13 @@ class Trees:
         value[self.right == 0] *= weight
         return replace(self, base=(weight * self.base + constant).astype(np.float32), value=value)
 
+    def with_columns(self, numbers: NDArray[np.integer]) -> "Trees":
+        """The same trees, for rows in which column ``c`` has moved to ``numbers[c]``."""
+        return replace(self, column=np.where(self.right, numbers[self.column], 0).astype(np.int32))
+
+    def used_columns(self) -> Integers:
+        return np.unique(self.column[self.right != 0])
+
     def mean(self) -> float:
         """The mean prediction over the training points."""
         weighted = np.where(self.right == 0, self.value, 0) * self.weight.astype(np.float64)

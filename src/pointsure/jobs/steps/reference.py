@@ -144,6 +144,8 @@ class MatchPoints(EvidenceStep):
 class MeasureDistances(MatchPoints):
     """Also writes the distances, and accounts for the points that the reference missed."""
 
+    finish_needs, summed = (), ("_overlap",)
+
     def __init__(
         self,
         scan: Source,

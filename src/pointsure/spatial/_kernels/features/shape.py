@@ -92,15 +92,21 @@ def _take_offsets(points: Floats, rows: Rows, place: int, offsets: Floats) -> No
 
 
 @lean_part
-def _running_moments(k_max: int, s: Scratch) -> None:
-    """For each k, nine rows: the scatter matrix, then the centroid's offset from the point."""
+def _running_moments(k_max: int, k_step: int, s: Scratch) -> None:
+    """Store nine rows, for every multiple of the step and for the last k.
+
+    They are the scatter matrix, then the centroid's offset from the point.
+    """
+    stored = k_step
     sx = sy = sz = xx = yy = zz = xy = xz = yz = spread(0)
     for k in range(1, k_max + 1):
         x, y, z = _offset(s.offsets, k)
         sx, sy, sz = sx + x, sy + y, sz + z
         xx, yy, zz = xx + x * x, yy + y * y, zz + z * z
         xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
-        weight = 1 / (k + 1)
+        if k < min(stored, k_max):
+            continue
+        weight, stored = 1 / (k + 1), stored + k_step
         mx, my, mz = sx * weight, sy * weight, sz * weight
         scatter = (
             xx - sx * mx,
@@ -218,6 +224,37 @@ def _layering_columns(k: int, first: int, s: Scratch) -> None:
     _put(s.columns, first + 3, ((high - own) * _M, (own - low) * _M, skew, nx, ny, nz))
 
 
+@lean_part
+def _fixed_columns(k_max: int, column: int, s: Scratch) -> None:
+    for k in SCALES:
+        _scale_columns(min(k, k_max), column, s)
+        column += _SCALE_COLUMNS
+    _put(s.columns, column, (_distance_m(s.offsets, 1), _distance_m(s.offsets, 4)))
+    _layering_columns(k_max, column + 2, s)
+
+
+@inline_part
+def _copy_row(columns: Floats, place: int, row: NDArray[np.float32]) -> None:
+    for column in range(len(row)):
+        row[column] = columns[uint64(column * WIDTH + place)]
+
+
+@lean_kernel
+def describe_fixed(
+    points: Floats, neighbours: Rows, s: Scratch, values: NDArray[np.float32]
+) -> None:
+    """As ``describe``, without the paper's columns. Their optimal k is most of the work."""
+    k_max, size = neighbours.shape[1] - 1, len(neighbours)
+    for start in range(0, size, WIDTH):
+        filled = min(WIDTH, size - start)
+        for place in range(filled):
+            _take_offsets(points, neighbours[start + place], place, s.offsets)
+        _running_moments(k_max, int64(K_MIN), s)
+        _fixed_columns(k_max, int64(0), s)
+        for place in range(filled):
+            _copy_row(s.columns, place, values[start + place])
+
+
 @lean_kernel
 def describe(
     points: Floats,
@@ -232,19 +269,13 @@ def describe(
         filled = min(WIDTH, size - start)
         for place in range(filled):
             _take_offsets(points, neighbours[start + place], place, s.offsets)
-        _running_moments(k_max, s)
+        _running_moments(k_max, int64(1), s)
         _paper_columns(_optimal_k(k_max, s), k_max, major_axis, s)
         if values.shape[1] > _PAPER_COLUMNS:
-            column = int64(_PAPER_COLUMNS)
-            for k in SCALES:
-                _scale_columns(min(k, k_max), column, s)
-                column += _SCALE_COLUMNS
-            _put(s.columns, column, (_distance_m(s.offsets, 1), _distance_m(s.offsets, 4)))
-            _layering_columns(k_max, column + 2, s)
+            _fixed_columns(k_max, int64(_PAPER_COLUMNS), s)
         for place in range(filled):
             row = values[start + place]
-            for column in range(len(row)):
-                row[column] = s.columns[uint64(column * WIDTH + place)]
+            _copy_row(s.columns, place, row)
             row[3] = np.cbrt(row[3])
             row[5] = (
                 0.0 - _plain_x_log_x(row[21]) - _plain_x_log_x(row[22]) - _plain_x_log_x(row[23])
