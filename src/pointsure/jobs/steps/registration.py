@@ -88,7 +88,7 @@ class Register(EvidenceStep):
         """How far apart the files' rounding and the pose's error may leave a point and its copy."""
         sources = [each for each in (self._scan, self.reference) if isinstance(each, Source)]
         steps_m = sum(stored_steps_m(each).max(initial=1e-5) for each in sources)
-        return np.sqrt(3) / 2 * steps_m + 3 * self.record.sigma_mm / 1000
+        return 3**0.5 / 2 * steps_m + 3 * self.record.sigma_mm / 1000
 
     def to_reference_frame(self, source: Source) -> Source:
         found = self.solve()
