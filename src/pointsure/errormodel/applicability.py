@@ -90,7 +90,11 @@ class AreaOfApplicability:
 
     def _place(self, features: Singles) -> Singles:
         size, mean, deviation, weight = self.scaling
-        scores = (np.arcsinh(features[:, self.columns] / size) - mean) / deviation
+        ratios = features[:, self.columns] / size
+        # This is np.arcsinh, which is ten times as slow on processors without AVX-512.
+        with np.errstate(over="ignore"):
+            values = np.copysign(np.log(abs(ratios) + np.sqrt(ratios * ratios + 1)), ratios)
+        scores = (values - mean) / deviation
         return np.where(np.isfinite(scores), scores, np.float32(_MISSING)) * weight
 
     def _around(self, features: Singles, seed: int) -> "AreaOfApplicability":
