@@ -85,7 +85,7 @@ class PartTally(Tally):
 
 def part_columns(fields: Fields) -> Fields:
     """Return what ``PartTally`` counts, given a chunk's fields with ``VerdictCounts``' chances."""
-    columns = {name: _bins(fields[name]) for name in ("c2c_mm", "error_p95_mm") if name in fields}
+    columns: Fields = {n: _bins(fields[n]) for n in ("c2c_mm", "error_p95_mm") if n in fields}
     if "c2c_mm" in fields:
         measured = ~np.isnan(fields["c2c_mm"])
         columns |= {"measured": measured, "square": np.where(measured, fields["c2c_mm"], 0) ** 2}
