@@ -172,7 +172,10 @@ def call_job(context: typer.Context, name: str, **changed: Any) -> None:
     as_json = arguments.pop("as_json", False)
 
     def job() -> "Summary":
-        result = getattr(import_module(f"pointsure.jobs.{name}"), name)(**arguments)
+        from pointsure.cli.precompile import compiling_ahead
+
+        with compiling_ahead(name == "assess" and bool({"model", "reference"} & set(arguments))):
+            result = getattr(import_module(f"pointsure.jobs.{name}"), name)(**arguments)
         return getattr(result, "summary", result)
 
     if verdict := getattr(run_job(job, as_json, arguments.get("threads")), "verdict", None):
