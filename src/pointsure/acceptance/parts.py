@@ -62,7 +62,7 @@ class PartTally(Tally):
         order = np.argsort(codes, kind="stable")
         ordered = codes[order]
         starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
-        self._too_many |= np.count_nonzero(ordered[starts] >= 0) > MAX_PARTS
+        self._too_many |= bool(np.count_nonzero(ordered[starts] >= 0) > MAX_PARTS)
         for code, rows in zip(ordered[starts].tolist(), np.split(order, starts[1:]), strict=True):
             if code >= 0 and not self._too_many:
                 whole = rows[-1] - rows[0] + 1 == len(rows)
