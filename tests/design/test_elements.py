@@ -113,6 +113,9 @@ def bulging(height_m):
             dict.fromkeys(["South", "Square", "West"], "outside")
             | dict.fromkeys(["North", "East"], "undecided"),
         ),
+        # Too large on every side, or on two, it looks as if it were cased.
+        ({"Square": box("", (2.75, 2.75, 0), (3.25, 3.25, 3))}, False, {"Square": "undecided"}),
+        ({"Square": box("", (2.8, 2.8, 0), (3.4, 3.4, 3))}, False, {"Square": "undecided"}),
         # Off by its own thickness, its near face stands where its far face should.
         ({"South": ROOM["South"].moved(0, -0.19, 0)}, True, {"South": "outside"}),
         ({"South": ROOM["South"].moved(0, -0.19, 0)}, False, {"South": "undecided"}),
@@ -120,6 +123,16 @@ def bulging(height_m):
 )
 def test_what_is_no_plain_move_does_not_pass(scene, stations, expected, tmp_path):
     assert others(check(tmp_path, scene, stations=stations)[1]) == expected
+
+
+def test_a_column_that_is_too_thick_has_not_moved(tmp_path):
+    column = check(tmp_path, {"Square": box("", (2.77, 2.77, 0), (3.23, 3.23, 3))})[1]["Square"]
+    assert column.offset_mm < 3 and column.p95_mm == pytest.approx(30, abs=2)
+
+
+def test_a_wall_far_from_its_place_is_named(tmp_path):
+    summary = check(tmp_path, {"North": ROOM["North"].moved(0, -0.3, 0)})[0].summary
+    assert "in front of 1 of them, such as North" in summary.verdict.reason
 
 
 def test_a_finish_is_measured_and_not_what_it_covers(tmp_path):

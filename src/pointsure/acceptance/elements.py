@@ -35,6 +35,7 @@ _ONE_SIDED = 1.645
 """A normal error is under this many standard deviations in 95% of cases."""
 _NOTABLE_OPENING = 0.15
 _NAN = float("nan")
+_COVERED = "Something stands in front of it."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +66,10 @@ class ElementResult:
     min: list[float] = field(default_factory=list)
     max: list[float] = field(default_factory=list)
     """Its corners in the design, in the scan's coordinates."""
+
+    @property
+    def centre(self) -> list[float]:
+        return [(low + high) / 2 for low, high in zip(self.min, self.max, strict=True)]
 
     @property
     def title(self) -> str:
@@ -120,8 +125,14 @@ class DesignCheck:
             return replace(verdict, reason=f"{verdict.reason} {self.statement}")
         if not self.decides and result != "fail":
             return verdict
+        unknown = "Nothing is known of those not scanned." * ("not scanned" in self.counts)
+        if covered := [each.title for each in self.elements if each.note == _COVERED]:
+            unknown += (
+                f" Something stands in front of {len(covered):,} of them, such as {covered[0]}. "
+                "Check that it is not the element itself, built far from its place."
+            )
         ending = {
-            "pass": "Nothing is known of those not scanned." * ("not scanned" in self.counts),
+            "pass": unknown,
             "fail": f"None may be missing, or over {verdict.tolerance_mm:g} mm from its place.",
             "undecided": "To settle it, see their notes, and scan them again from close by.",
         }[result]
@@ -181,7 +192,7 @@ def judge(
             return replace(blank, state="undecided", note=rough)
         if is_open or is_measured(own.points @ own.doubtful, area_m2 @ own.doubtful, total_m2):
             return replace(blank, state="undecided", note=opening if is_open else doubt)
-        return replace(blank, note="Something stands in front of it." * bool(own.points.any()))
+        return replace(blank, note=_COVERED * bool(own.points.any()))
 
     def p95_mm(sizes_m: Floats, rows: Mask) -> float:
         order = np.flatnonzero(rows)[np.argsort(sizes_m[rows])]
@@ -195,16 +206,20 @@ def judge(
     least_mm, sure_mm = p95_mm(least_m, counted), p95_mm(most_m, counted)
     most_mm = max(sure_mm, p95_mm(most_m, counted | own.doubtful))
 
+    # Its near face may have been taken for its far face.
+    displaced = bool(in_open_view) * (
+        "The scan covers its footprint, so it may be off by its own thickness more than this."
+    )
     state: State = "undecided"
     if tolerance_mm is None:
-        state, note = "measured", opening * is_open
+        state, note = "measured", displaced or opening * is_open
     elif (
         least_mm > tolerance_mm
         and own.points[counted & (1000 * sizes_m > tolerance_mm)].sum() >= LEAST_POINTS
     ):
-        state, note = "outside", opening * is_open
-    elif in_open_view:
-        note = "The scan covers its footprint, so it may be off by about its own thickness."
+        state, note = "outside", displaced or opening * is_open
+    elif displaced:
+        note = displaced
     elif rough_m2 > scanned_m2 / 2:
         note = rough
     elif sure_mm > tolerance_mm:

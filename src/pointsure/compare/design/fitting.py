@@ -83,6 +83,8 @@ def fit_element(seen: Observed, tolerance_m: float, solid: bool) -> Fit:
             doubtful |= layer & (gap_m <= _PERHAPS_MOVED_M and (filled >= 0.5 or layer_m2 >= 4))
         usable &= ~(covered & (ahead_m > near_m))
     else:
+        # No one move explains an element that is too large on every side.
+        doubtful |= _filling(seen, abs(seen.offset_m) <= _PERHAPS_MOVED_M)
         return Fit(np.zeros(6), counted, doubtful, seen.offset_m, seen.sigma_m)
 
     raised = usable & (miss_m >= limit_m)
@@ -93,10 +95,16 @@ def fit_element(seen: Observed, tolerance_m: float, solid: bool) -> Fit:
         joined = _joined_smoothly(seen, miss_m, raised, counted, tolerance_m)
         counted |= raised & (joined | (near & bare))
         # A wall that is too thick looks like one that has a lining.
-        lined = raised & bare & (ahead_m <= _SURELY_MOVED_M)
-        filled = np.bincount(seen.face, lined * seen.area_m2 / seen.face_area_m2)[seen.face]
-        doubtful |= raised & ~counted & (near | (lined & (filled >= 0.7)))
-    return _estimate(seen, weights, counted, doubtful, pose, near_m)
+        lined = raised & bare & (ahead_m <= _PERHAPS_MOVED_M)
+        doubtful |= raised & ~counted & (near | _filling(seen, lined))
+    return _estimate(seen, weights, counted, doubtful, near_m)
+
+
+def _filling(seen: Observed, rows: Mask) -> Mask:
+    """Keep the rows that, together, cover most of their face."""
+    return rows & (
+        np.bincount(seen.face, rows * seen.area_m2 / seen.face_area_m2)[seen.face] >= 0.7
+    )
 
 
 def _solve(seen: Observed, weights: Floats) -> tuple[Floats, Floats]:
@@ -141,11 +149,11 @@ def _joined_smoothly(
     return np.bincount(areas[one[rim]], votes[rim], size)[areas] > 0
 
 
-def _estimate(
-    seen: Observed, weights: Floats, counted: Mask, doubtful: Mask, pose: Floats, near_m: float
-) -> Fit:
+def _estimate(seen: Observed, weights: Floats, counted: Mask, doubtful: Mask, near_m: float) -> Fit:
     """Fit the pose, and keep as much of each facet's own miss as its noise does not explain."""
     noise_m2, total = seen.sigma_m**2, weights @ counted + 1e-9
+    # The pose that suits most facets would take a column that is too thick for one that moved.
+    pose = _solve(seen, counted * weights)[0]
     for _ in range(3):
         miss_m = seen.offset_m - seen.slopes @ pose
         # An element of the wrong size or shape fixes its pose less well.
