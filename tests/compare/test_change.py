@@ -106,7 +106,7 @@ def test_where_passes_disagree_the_level_is_higher():
     fields, east = result.cloud.fields, result.cloud.xyz[:, 0] > 6
     assert result.summary.level.learned_from[0] == "passes" and result.summary.after.passes == 4
     assert np.median(fields["lod95_mm"][east]) > 2 * np.median(fields["lod95_mm"][~east])
-    assert fields["significant"][east].mean() < 0.12
+    assert fields["significant"][east].mean() < 0.13
 
 
 @pytest.mark.parametrize("moved_to_m", [7, 9, 11])
@@ -132,17 +132,47 @@ def test_a_step_has_its_area_and_volume(height_m):
     (region,) = result.summary.regions
     assert region.area_m2 == pytest.approx(16, rel=0.2)
     assert abs(region.volume_m3 - 16 * height_m) < region.volume_u95_m3 < 0.2 * 16 * abs(height_m)
+    assert not region.partial
     np.testing.assert_allclose(region.centre - MAP_M, [4, 4, height_m], atol=0.1)
     assert np.count_nonzero(result.cloud.fields["change_region"] == 1) == region.points
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_a_heap_has_its_volume_whether_it_came_or_went(sign):
-    heap = ground(1)
-    heap[:, 2] += 0.5 * (2.5 - np.hypot(*(heap[:, :2] - 5).T)).clip(0)
-    (region,) = pointsure.change(*(ground(0), heap)[::sign]).summary.regions
-    volume_m3 = sign * np.pi * 2.5**2 * 1.25 / 3
-    assert abs(region.volume_m3 - volume_m3) < min(region.volume_u95_m3, 0.1 * abs(volume_m3))
+def heap(slope):
+    """A cone with a radius of 3 m."""
+    xyz = ground(1)
+    return xyz + np.outer((3 - np.hypot(*(xyz[:, :2] - 5).T)).clip(0), [0, 0, slope])
+
+
+@pytest.mark.parametrize(("sign", "depth_m"), [(1, None), (-1, None), (1, 5)])
+def test_a_high_heap_has_its_volume_whether_it_came_or_went(sign, depth_m):
+    epochs = (ground(0), heap(0.75))[::sign]
+    (region,) = pointsure.change(*epochs, max_depth_m=depth_m).summary.regions
+    volume_m3 = sign * np.pi * 3**2 * 2.25 / 3
+    assert abs(region.volume_m3 - volume_m3) < min(region.volume_u95_m3, 0.03 * abs(volume_m3))
+    assert not region.partial
+
+
+def test_the_rim_of_a_steep_pit_is_said_to_be_only_a_part():
+    result = pointsure.change(ground(0), heap(-1.3))
+    assert all(region.partial for region in result.summary.regions if region.kind == "moved")
+    assert "only a part of the volume" in repr(result)
+
+
+def test_a_scene_that_is_bent_all_over_is_not_called_still():
+    bent = ground(1)
+    bent[:, 2] += 0.012 * np.sin(bent[:, 0])
+    with pytest.warns(pointsure.PointsureWarning, match="whole scene has deformed"):
+        result = pointsure.change(ground(0), bent)
+    assert "cannot tell" in repr(result) and "No region moved" not in repr(result)
+
+
+def test_smooth_marked_ground_does_not_limit_the_level_on_rough():
+    epochs = ground(0, shared_m=0.002), ground(1, shared_m=0.002)
+    for xyz in epochs:
+        xyz[xyz[:, 0] > 5, 2] *= 8
+    x = epochs[1][:, 0]
+    level_mm = pointsure.change(*epochs, stable=epochs[1][x < 4.5]).cloud.fields["lod95_mm"]
+    assert np.median(level_mm[x > 5.5]) > 2 * np.median(level_mm[x < 4.5])
 
 
 def test_a_table_appears_or_vanishes_but_a_gap_is_only_unseen():

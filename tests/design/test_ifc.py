@@ -80,6 +80,17 @@ def test_the_map_conversion(schema, unit, map_unit, per_m, scale, factor, wrong,
     assert any("does not suit its units" in str(each.message) for each in recwarn) == wrong
 
 
+def test_the_map_conversion_of_ifc2x3_may_be_on_the_site(tmp_path):
+    model, _ = wall("IFC2X3")
+    model.convert((512_000, 5_612_000, 100), 0, None, 0.001)
+    for relation in model.file.by_type("IfcRelDefinesByProperties"):
+        relation.RelatedObjects = [model.named("IfcSite", "Site")]
+    (path := tmp_path / "a.ifc").write_text(model.file.to_string().replace("ePSet_", "ePset_"))
+    mesh = read_mesh(path)
+    np.testing.assert_allclose(corners(mesh)[0], [512_010.8, 5_612_020, 103], rtol=0, atol=1e-6)
+    assert mesh.vertices.crs == "EPSG:25832"
+
+
 def test_a_scale_that_means_nothing_is_refused(tmp_path):
     with pytest.raises(InputError, match="has the scale 7"):
         read_mesh(write_ifc(tmp_path / "a.ifc", [ROOM["South"]], (0, 0, 0), 0, None, 7))

@@ -29,6 +29,8 @@ class LevelRecord:
     registration_error_mm: float | None
     cannot_tell: str = ""
     """Why there is no level, if there is none."""
+    doubt: str = ""
+    """Why the level may hide a movement of the whole scene, if it may."""
     stable_points: int = 0
     stable_share: float | None = None
     """How many points of the sample were taken for stable, and their share of it."""

@@ -5,6 +5,7 @@ variance of a change is a sum of terms whose weights are fitted on stable ground
 the multiple of its root that 95% of that ground stays under.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from pointsure.spatial.tree import Floats
 
 FEWEST_POINTS = 200
 _Z95, _MEDIAN_Z, _SHARE = 1.96, 0.6745, 0.95
-_LEAST_M2, _ROUGHEST_SHARE = 1e-12, 0.25
+_LEAST_M2, _ROUGHEST_SHARE, _USUAL_SHARE = 1e-12, 0.5, 0.99
 _ROUNDS, _FREEDOM = 10, 4
 _NEIGHBOURS, _MOVED_MEDIANS, _RIM_SHARE = 13, 4.5, 0.2
 """A place moved if the median change round it is this many times the stable ground's."""
@@ -53,6 +54,13 @@ class Terms(NamedTuple):
             np.nansum([each.predicted_m**2 for each in both], 0),
         )
 
+    def of_smoother(self) -> "Terms":
+        """As if both epochs were like the smoother one, which has no step from a movement."""
+        return self._replace(sampling_m2=self.roughness_m2 * self.sparseness)
+
+    def weighted(self, weights: Iterable[float]) -> Floats:
+        return np.asarray(sum(map(np.multiply, weights, self)))
+
 
 @dataclass(frozen=True)
 class Level:
@@ -74,12 +82,15 @@ class LearnedLevel(Level):
     """Of the terms, in the square of the level. With none, there is no level."""
     most_m: float = np.inf
     """The terms raise it no higher. At the rim of what moved, they take the step for roughness."""
+    usual_m: float = 0.0
+    """That limit does not hold where even the smoother epoch gives a higher level than this."""
 
     def lod_m(self, measured: Measured) -> Floats:
-        terms = Terms.of(measured)
-        square_m2 = sum(map(np.multiply, self.weights or [np.nan], terms))
+        terms, weights = Terms.of(measured), self.weights or [np.nan]
+        usual = terms.of_smoother().weighted(weights) <= self.usual_m**2
+        square_m2 = np.minimum(terms.weighted(weights), np.where(usual, self.most_m**2, np.inf))
         least_m2 = _Z95**2 * (terms.sampling_m2 + self.registration_error_m**2 + _LEAST_M2)
-        lod_m = np.sqrt(np.maximum(np.minimum(square_m2, self.most_m**2), least_m2))
+        lod_m = np.sqrt(np.maximum(square_m2, least_m2))
         return np.where(np.isfinite(measured.change_m), lod_m, np.nan)
 
 
@@ -109,14 +120,11 @@ def calibrate(
     terms = Terms(*(each[known] for each in Terms.of(measured)))
     weights, kept, moved_share = _fit(xyz_m, change_m, np.transpose(terms), marked)
     ratios = change_m / np.sqrt(np.maximum(weights @ terms, _LEAST_M2))
-    # Leaving out what moved takes some of the worst error with it.
-    multiple = np.quantile(abs(ratios[kept]), _SHARE + 0.005 * (not marked))
     correlation = _correlation(xyz_m[kept], normals[kept], ratios[kept], radius_m)
-    variances_m2 = (weights @ terms)[kept]
-    roughest = variances_m2 >= np.quantile(variances_m2, 1 - _ROUGHEST_SHARE)
-    # Marked ground may be much smoother than the rest of the scene.
-    most_m = np.inf if marked else float(np.quantile(abs(change_m[kept][roughest]), _SHARE))
-    level = LearnedLevel(registration_error_m, correlation, list(multiple**2 * weights), most_m)
+    ground = Terms(*(each[kept] for each in terms))
+    level = LearnedLevel(
+        registration_error_m, correlation, *_limits(ground, abs(change_m[kept]), weights)
+    )
 
     shown = kept if moved_share <= 0.5 else np.ones_like(kept)
     own_m2 = terms.sampling_m2 + terms.between_passes_m2 + registration_error_m**2
@@ -133,6 +141,18 @@ def calibrate(
     typical_m, expected_m = np.median(abs(change_m[shown])), np.median(np.sqrt(own_m2[shown]))
     sizes_m = float(typical_m), float(_MEDIAN_Z * expected_m)
     return Calibration(level, kept, *sizes_m, unexplained, bool(mostly_moved))
+
+
+def _limits(terms: Terms, sizes_m: Floats, weights: Floats) -> tuple[list[float], float, float]:
+    """Scale the weights so that 95% of the stable ground is under its level, with the limit."""
+    sigmas_m = np.sqrt(np.maximum(terms.weighted(weights), _LEAST_M2))
+    roughest = sigmas_m >= np.quantile(sigmas_m, 1 - _ROUGHEST_SHARE)
+    most_m = float(np.quantile(sizes_m[roughest], _SHARE))
+    smoother_m = np.sqrt(terms.of_smoother().weighted(weights))
+    usual_m = np.quantile(smoother_m, _USUAL_SHARE)
+    cut = (sizes_m > most_m) & (smoother_m <= usual_m)
+    multiple = np.quantile((sizes_m / sigmas_m)[~cut], min(_SHARE / (1 - cut.mean()), 0.99))
+    return list(multiple**2 * weights), most_m, float(multiple * usual_m)
 
 
 def level_without_ground(registration_error_m: float | None) -> LearnedLevel:

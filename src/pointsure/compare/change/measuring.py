@@ -1,6 +1,6 @@
 """M3C2 at some core points: each epoch's mean height in a cylinder along the normal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from pointsure.compare.change.scales import FIRM_POINTS, Scales
 from pointsure.compare.shape import dot, length
 from pointsure.engine.tiles import StoredSets
 from pointsure.spatial.index import PointIndex
+from pointsure.spatial.nearest import nearest_neighbours
 from pointsure.spatial.radius import Heights, heights_in_cylinder, planes_in_radius, sums_by_group
 from pointsure.spatial.tree import Floats
 
@@ -18,6 +19,7 @@ MICROMETRES = 1e6
 PARALLEL = 0.7
 """The cosine of the largest angle between surfaces that are alike."""
 _FEWEST_FAR, _SHARED_SHARE = 3, 0.5
+_RIM_POINTS, _RIM_DEPTH = 10, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,23 @@ class Epochs:
         after = self._surface(self.after, self.before, xyz_m, normals, *near[::-1])
         return Measured(before, after, roughness_m2)
 
+    def deepened(self, sample_m: Floats) -> Scales:
+        """Double the search while a movement runs on past it, as on the flank of a high heap."""
+        bare = Epochs(Epoch(self.before.index), Epoch(self.after.index), self.scales)
+        normals, roughness_m2 = bare.planes(sample_m)
+        change_m = bare.measure(sample_m, normals, roughness_m2).change_m
+        near = nearest_neighbours(sample_m, FIRM_POINTS + 1)
+        while True:
+            scales, lost = bare.scales, np.isnan(change_m)
+            rim = lost & (abs(change_m[near]) > _RIM_DEPTH * scales.max_depth_m).any(1)
+            if rim.sum() < _RIM_POINTS:
+                return scales
+            bare = replace(bare, scales=replace(scales, max_depth_m=2 * scales.max_depth_m))
+            found = bare.measure(sample_m[lost], normals[lost], roughness_m2[lost])
+            change_m[lost] = found.change_m
+            if np.isfinite(change_m[rim]).mean() < 0.5:
+                return scales
+
     def heights(
         self, epoch: Epoch, xyz_m: Floats, normals: Floats, depth_m: float | None = None
     ) -> Heights:
@@ -102,10 +121,11 @@ class Epochs:
             there, here = self.heights(other, centres_m, normals[rows]).counts, by.counts[rows]
             shared = (there > _SHARED_SHARE * here) & (here > 0)
             planes = planes_in_radius(epoch.index, centres_m, self.scales.normal_radius_m)
-            alike = abs(dot(planes.normals, normals[rows])) > PARALLEL
+            cosine = abs(dot(planes.normals, normals[rows]))
+            slope_m2 = self.scales.cylinder_radius_m**2 / 4 * (cosine.clip(PARALLEL) ** -2 - 1)
             # Leaves fill the cylinder's whole depth, and any two layers of them look alike.
-            thickness_m2 = np.fmax(found.variance_m2, by.variance_m2[rows])
-            alike &= thickness_m2 < (self.scales.depth_m / 3) ** 2
+            thickness_m2 = np.fmax(found.variance_m2 - slope_m2, by.variance_m2[rows])
+            alike = (cosine > PARALLEL) & (thickness_m2 < (self.scales.depth_m / 3) ** 2)
             kept = cut[rows] | (alike & ~shared & (found.counts >= _FEWEST_FAR))
             counts[rows[kept]], mean_m[rows[kept]], variance_m2[rows[kept]] = (
                 each[kept] for each in found

@@ -113,7 +113,8 @@ class Comparison:
         area_m2, slant = np.zeros((2, len(xyz_m)), np.float32)
         rows = np.flatnonzero(significant | (status == APPEARED) | (status == VANISHED))
         area_m2[rows] = _area_m2(core, xyz_m[rows], normals[rows], self.area_radius_m)
-        rows = np.flatnonzero(significant & lacking & (abs(change_mm) > 250 * scales.depth_m))
+        large = abs(change_mm) > 250 * scales.cylinder_radius_m
+        rows = np.flatnonzero(significant & lacking & large)
         slant[rows] = self._slant(xyz_m[rows], normals[rows], measured.before.height_m[rows])
         return {
             "change_mm": change_mm,

@@ -5,7 +5,7 @@ region must pass a level of its own, which rises with the number of places where
 turned up, and falls with its size only as far as the error averages out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pointsure.compare.change.points import APPEARED, VANISHED
+from pointsure.compare.change.points import APPEARED, UNSEEN, VANISHED
 from pointsure.core.cloud import Fields
 from pointsure.spatial.tree import Floats
 from pointsure.stats.regions import PLACE_COLUMNS
@@ -24,12 +24,13 @@ Kind = Literal["moved", "appeared", "vanished"]
 
 COLUMNS = (
     "region", "kind", "points", "area_m2", "mean_mm", "lod95_mm", "volume_m3", "volume_u95_m3",
-    *PLACE_COLUMNS,
+    "partial", *PLACE_COLUMNS,
 )  # fmt: skip
 MOST_REGIONS, FALSE_REGION_CHANCE = 1000, 0.05
-_STILL, _FORWARD, _BACK, _NEW, _GONE = range(5)
-_SHAPE, _MOST_CELLS = (5, 2**20, 2**20, 2**20), 500_000
+_STILL, _UNSEEN, _FORWARD, _BACK, _NEW, _GONE = range(6)
+_SHAPE, _MOST_CELLS = (6, 2**20, 2**20, 2**20), 500_000
 _CYLINDER_POINTS, _FEWEST_CYLINDERS, _COUNT_ERROR = 4, 3, 0.05
+_UNMEASURED_SHARE = 0.1
 _RATIOS = (0, 1.5, 2.5, 4, 8)
 """A strong region may lie inside a weak one that fails, so cells are grouped above each one."""
 
@@ -53,11 +54,13 @@ class ChangedRegion:
     lod95_mm: float | None = None
     volume_m3: float | None = None
     volume_u95_m3: float | None = None
+    partial: bool = False
+    """It borders on much that was not measured, so its volume may be only a part of the whole."""
 
     def row(self, number: int) -> list[object]:
         """As ``COLUMNS`` names it."""
         figures = self.area_m2, self.mean_mm, self.lod95_mm, self.volume_m3, self.volume_u95_m3
-        place = *self.centre, *self.size_m, *self.min, *self.max
+        place = int(self.partial), *self.centre, *self.size_m, *self.min, *self.max
         return [number, self.kind, self.points, *("" if f is None else f for f in figures), *place]
 
 
@@ -72,11 +75,11 @@ class ChangeCells:
     def add(self, xyz_m: Floats, found: Fields) -> None:
         """Count the points of a tile, given what ``Comparison.measure_core`` found for them."""
         kinds, area_m2 = _kinds(found), found["area_m2"].astype(float)
-        still = (kinds == _STILL) & np.isfinite(found["change_mm"])
-        keys, counts = np.unique(self._keys_of(xyz_m[still], _STILL), return_counts=True)
+        plain = kinds <= _UNSEEN
+        keys, counts = np.unique(self._keys_of(xyz_m[plain], kinds[plain]), return_counts=True)
         self._merge(keys, np.c_[counts, np.zeros((len(keys), _LOW.stop - 1))])
 
-        rows = np.flatnonzero(kinds != _STILL)
+        rows = np.flatnonzero(~plain)
         change_m, lod_m = (np.nan_to_num(found[n][rows]) / 1000 for n in ("change_mm", "lod95_mm"))
         ratio, slant = abs(change_m) / np.maximum(lod_m, 1e-9), found["slant"][rows]
         values = [ratio, change_m, lod_m, change_m * slant.clip(0), abs(change_m * slant)]
@@ -94,9 +97,9 @@ class ChangeCells:
         table, (kinds, *_) = self._table, np.unravel_index(self._keys, _SHAPE)
         cells = np.unique(self._keys % np.prod(_SHAPE[1:]), return_inverse=True)[1]
         cylinder_m2 = np.pi * radius_m**2
-        places = (cells.max(initial=0) + 1) * max(self._cell_m**2 / cylinder_m2 / 1.5, 1)
-        shares = table[:, _POINTS] / np.bincount(cells, table[:, _POINTS])[cells]
-        waiting = (kinds >= _NEW) | ((kinds != _STILL) & (shares >= 0.5))
+        seen = np.bincount(cells, table[:, _POINTS] * (kinds != _UNSEEN))
+        places = np.count_nonzero(seen) * max(self._cell_m**2 / cylinder_m2 / 1.5, 1)
+        waiting = (kinds >= _NEW) | ((kinds > _UNSEEN) & (2 * table[:, _POINTS] >= seen[cells]))
         ratios = table[:, _RATIO] / np.maximum(table[:, _AREA], 1e-30)
         members: list[Integers] = []
         explained = 0
@@ -125,17 +128,20 @@ class ChangeCells:
         members = [r for r in members if kinds[r[0]] < _NEW or moved[cells[r]].mean() < 0.7]
         members.sort(key=lambda rows: -np.float32(table[rows, _AREA].sum()))
         self._numbers = np.zeros(len(table), np.uint16)
+        unmeasured = np.bincount(cells, table[:, _POINTS] * np.isin(kinds, [_UNSEEN, _NEW, _GONE]))
         regions = []
         for number, rows in enumerate(members[:MOST_REGIONS], 1):
             self._numbers[rows] = number
-            regions.append(self._region(rows, radius_m, correlation, metres_per_unit))
+            region = self._region(rows, radius_m, correlation, metres_per_unit)
+            partial = unmeasured[cells[rows]].sum() > _UNMEASURED_SHARE * region.points
+            regions.append(replace(region, partial=region.kind == "moved" and bool(partial)))
         self._table = table[:0].copy()  # What is left goes to workers, to number the points.
         return regions, explained
 
     def numbers(self, xyz_m: Floats, found: Fields) -> NDArray[np.uint16]:
         """Return each point's region, counted from 1, or 0. Call ``regions`` first."""
         kinds, numbers = _kinds(found), np.zeros(len(xyz_m), np.uint16)
-        rows = np.flatnonzero(kinds != _STILL)
+        rows = np.flatnonzero(kinds > _UNSEEN)
         slots = np.searchsorted(self._keys, self._keys_of(xyz_m[rows], kinds[rows]))
         numbers[rows] = self._numbers[slots]
         return numbers
@@ -188,7 +194,8 @@ class ChangeCells:
 def _kinds(found: Fields) -> Integers:
     status, significant = found["change_status"], found["significant"] > 0
     cases = [significant & (found["change_mm"] > 0), significant, status == APPEARED]
-    return np.select([*cases, status == VANISHED], [_FORWARD, _BACK, _NEW, _GONE], _STILL)
+    cases += [status == VANISHED, status == UNSEEN]
+    return np.select(cases, [_FORWARD, _BACK, _NEW, _GONE, _UNSEEN], _STILL)
 
 
 def _averaged(correlation: float, cylinders: Floats) -> Floats:

@@ -23,6 +23,8 @@ def to_map(
     """Return the points on the map in metres, its CRS, and a sentence on what was done."""
     from ifcopenshell.util import geolocation, unit
 
+    if model.schema == "IFC2X3":
+        _attach_to_project(model)
     found = geolocation.get_helmert_transformation_parameters(model) if wanted else None
     if not found:
         return xyz_m, None, f"{path.name} is taken in its own coordinates."
@@ -50,6 +52,15 @@ def to_map(
         f"and scaled by {scale:.7g}."
     )
     return xyz_m @ [[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]] + origin_m, grid.crs, sentence
+
+
+def _attach_to_project(model: Any) -> None:
+    """IfcOpenShell looks for the sets only on the project. Exports also put them on the site."""
+    names = {name.lower(): name for name in ("ePSet_MapConversion", "ePSet_ProjectedCRS")}
+    for relation in model.by_type("IfcRelDefinesByProperties"):
+        properties = relation.RelatingPropertyDefinition
+        if name := properties and names.get((properties.Name or "").lower()):
+            properties.Name, relation.RelatedObjects = name, model.by_type("IfcProject")[:1]
 
 
 def _unit_and_scale(

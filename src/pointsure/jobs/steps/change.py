@@ -157,6 +157,8 @@ class MeasureChange(JobStep):
         with stage("Choosing scales and normals"):
             samples = [(each.cloud.index, each.sample_m) for each in (before, after)]
             self._scales = choose_scales(chosen, samples)
+            for one, other in () if chosen.max_depth_m else ((before, after), (after, before)):
+                self._scales = Epochs(one.epoch, other.epoch, self._scales).deepened(other.sample_m)
             self._core_m = even_sample(core.index) if self._own_core else after.sample_m
             tiles = zip(core.tiles.fields, core.tiles.sizes, strict=True)
             lacking = any(np.isnan(own_normals(*tile)).any() for tile in tiles)
@@ -212,12 +214,14 @@ class MeasureChange(JobStep):
                 f"Most of the scene {sizes}: either it moved, or the epochs are not registered."
             )
         if found.unexplained:
-            warn(
+            doubt = (
                 f"The stable ground {sizes}. The rest is taken for error, so the level of "
                 "detection is high. --register may lower it."
-                + " If the whole scene has deformed, mark what did not with --stable."
-                * (not marked)
             )
+            if not marked:
+                doubt += " If the whole scene has deformed, mark what did not with --stable."
+                self._level = replace(self._level, doubt=doubt)
+            warn(doubt)
         ground = "marked_ground" if marked else "stable_majority"
         self._level = replace(
             self._level,

@@ -17,6 +17,7 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         "method": text.method(summary),
         "moved": moved,
         "others": {tag: each for tag, each in findings.changes.items() if tag not in moved},
+        "partial": text.PARTIAL * any(each.partial for each in moved.values()),
         "amount": text.amount,
         "volume": text.volume,
     }

@@ -11,6 +11,7 @@ from pointsure.report.words import place
 from pointsure.summaries.change import ChangeSummary, EpochRecord
 
 _REGIONS, _MANY, _FEW = 10, 0.1, 0.01
+PARTIAL = "* It borders on much that was not measured, so this may be only a part of the volume."
 
 
 def answer(summary: ChangeSummary) -> tuple[str, str]:
@@ -41,6 +42,9 @@ def answer(summary: ChangeSummary) -> tuple[str, str]:
             f" {percent(counts.unseen / counts.total)} were not seen by both scans, or moved by "
             f"more than {summary.scales.max_depth_m:g} m."
         )
+    if summary.level.doubt:
+        unknown = "pointsure cannot tell whether the whole scene has deformed."
+        return f"{sentence} {unknown}" if found else unknown, f"{summary.level.doubt} {detail}"
     return sentence, detail
 
 
@@ -75,7 +79,8 @@ def amount(value: float | None) -> str:
 def volume(region: ChangedRegion) -> str:
     if region.volume_m3 is None:
         return "-"
-    return f"{amount(region.volume_m3)} ± {amount(float(f'{region.volume_u95_m3:.2g}'))}"
+    doubt = amount(float(f"{region.volume_u95_m3:.2g}"))
+    return f"{amount(region.volume_m3)} ± {doubt}" + "*" * region.partial
 
 
 def _level(summary: ChangeSummary) -> str:
@@ -116,6 +121,7 @@ def _changed(summary: ChangeSummary) -> Iterator[str]:
             figures = amount(each.area_m2), mm(each.mean_mm), mm(each.lod95_mm), volume(each)
             rows.append([f"{number} {each.kind}", place(each.centre), *figures])
         yield from ["", f"Regions, largest first ({len(summary.regions):,})", *table(rows)]
+        yield from [f"  {PARTIAL}"] * any(each.partial for each in summary.regions[:_REGIONS])
     yield from ["", entry("Result", " ".join(answer(summary))), *wrote(summary.written)]
 
 
