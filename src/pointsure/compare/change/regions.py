@@ -30,7 +30,7 @@ MOST_REGIONS, FALSE_REGION_CHANCE = 1000, 0.05
 _STILL, _UNSEEN, _FORWARD, _BACK, _NEW, _GONE = range(6)
 _SHAPE, _MOST_CELLS = (6, 2**20, 2**20, 2**20), 500_000
 _CYLINDER_POINTS, _FEWEST_CYLINDERS, _COUNT_ERROR = 4, 3, 0.05
-_UNMEASURED_SHARE = 0.1
+_FEWEST_SPANNED, _UNMEASURED_SHARE = 2, 0.1
 _RATIOS = (0, 1.5, 2.5, 4, 8)
 """A strong region may lie inside a weak one that fails, so cells are grouped above each one."""
 
@@ -126,6 +126,7 @@ class ChangeCells:
         for rows in members:
             moved[cells[rows]] |= kinds[rows[0]] < _NEW
         members = [r for r in members if kinds[r[0]] < _NEW or moved[cells[r]].mean() < 0.7]
+        members = [r for r in members if _span_m2(table[r]) >= _FEWEST_SPANNED * cylinder_m2]
         members.sort(key=lambda rows: -np.float32(table[rows, _AREA].sum()))
         self._numbers = np.zeros(len(table), np.uint16)
         unmeasured = np.bincount(cells, table[:, _POINTS] * np.isin(kinds, [_UNSEEN, _NEW, _GONE]))
@@ -196,6 +197,12 @@ def _kinds(found: Fields) -> Integers:
     cases = [significant & (found["change_mm"] > 0), significant, status == APPEARED]
     cases += [status == VANISHED, status == UNSEEN]
     return np.select(cases, [_FORWARD, _BACK, _NEW, _GONE, _UNSEEN], _STILL)
+
+
+def _span_m2(cells: Floats) -> float:
+    """About the largest flat area that fits in the box round these rows of the table."""
+    sides_m = cells[:, _HIGH].max(0) + cells[:, _LOW].max(0)
+    return float(np.linalg.norm(sides_m * np.roll(sides_m, 1)))
 
 
 def _averaged(correlation: float, cylinders: Floats) -> Floats:
