@@ -1,11 +1,13 @@
 """Change beside py4dgeo: agreement, speed, false alarms and detection
 
-Each real scene is split by its passes into two epochs, between which nothing moved.
+Each real scene is split by its passes into two epochs, between which nothing moved. It needs
+``pip install py4dgeo``.
 Run ``python -m benchmarks.change [speed] [quality] [regions] [--core-points N]`` for a part.
 """
 
 import argparse
 import logging
+import time
 import warnings
 from functools import cache, partial
 
@@ -13,7 +15,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import pointsure
-from benchmarks.common import best_of, labelled, pair, show
+from benchmarks.common import labelled, pair, show
 from pointsure.core.threads import thread_count
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.normals import Orientation
@@ -36,11 +38,12 @@ def peer():
 
 
 def peer_change(before_m, after_m, core_m, normals, radius_m, depth_m):
-    """Return the distances and the levels in mm."""
+    """Return the distances and the levels in mm. Without normals, it fits its own."""
     distances_m, found = peer().M3C2(
         epochs=(peer().Epoch(before_m), peer().Epoch(after_m)),
         corepoints=core_m,
         corepoint_normals=normals,
+        normal_radii=[2 * radius_m],
         cyl_radius=radius_m,
         max_distance=depth_m,
     ).run()  # fmt: skip
@@ -73,9 +76,22 @@ def speed(name, size):
     theirs = partial(peer_change, before, after, core_m, normals, radius_m, depth_m)
     fields, wanted = ours().cloud.fields, theirs()
     alike = np.isclose([fields["change_mm"], fields["lod95_mm"]], wanted, 0, 0.01, equal_nan=True)
-    own_s, peer_s = best_of(1, ours, theirs)
-    times = f"{own_s:.2f} s", f"{peer_s:.2f} s", f"{peer_s / own_s:.1f}"
-    return [name, f"{len(core):,}", f"{alike.all(0).mean():.2%}", *times]
+    scene = f"{name}, {len(core):,}"
+    yield [scene, "`m3c2`, normals given", f"{alike.all(0).mean():.2%}", *times(ours, theirs)]
+    ours = partial(pointsure.change, before, after, core_points=core_m, **scales)
+    theirs = partial(peer_change, before, after, core_m, None, radius_m, depth_m)
+    yield [scene, "`calibrated`, normals fitted", "", *times(ours, theirs)]
+
+
+def times(ours, theirs):
+    """Their times by the clock, and the ratios by the clock and by CPU time."""
+    seconds = []
+    for job in (ours, theirs):
+        start = np.array([time.perf_counter(), time.process_time()])
+        job()
+        seconds.append([time.perf_counter(), time.process_time()] - start)
+    own_s, peer_s = seconds
+    return [f"{own_s[0]:.2f} s", f"{peer_s[0]:.2f} s", *(f"{r:.1f}" for r in peer_s / own_s)]
 
 
 def patches(xyz_m, centres_m, radius_m, random):
@@ -89,7 +105,7 @@ def patches(xyz_m, centres_m, radius_m, random):
 
 
 def quality(name, size):
-    """Yield a row for each method. Calibration and scoring use different blocks."""
+    """Yield a row for each method. With ``stable``, it learns on blocks that are not scored."""
     before, after = epochs(name)
     random = np.random.default_rng(0)
     rows = random.permutation(len(after))[:size]
@@ -156,8 +172,9 @@ def false_regions(name):
 def main(parts=("speed", "quality", "regions"), size=None):
     warnings.simplefilter("ignore", pointsure.PointsureWarning)
     if "speed" in parts:
-        header = ["Scene", "Core points", "Within 0.01 mm", "pointsure", "py4dgeo", "Ratio"]
-        show(header, (speed(name, size or 200_000) for name in RADII_M))
+        header = ["Scene, and core points", "Job", "Within 0.01 mm", "pointsure", "py4dgeo"]
+        rows = (row for name in RADII_M for row in speed(name, size or 200_000))
+        show([*header, "Ratio", "By CPU time"], rows)
     if "quality" in parts:
         header = ["Scene, and move", "Method", "Measured", "False alarms", "Found", "On flat parts"]
         show(header, (row for name in RADII_M for row in quality(name, size or 15_000)))

@@ -6,6 +6,7 @@ apart from the tile and row that name a point.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats, as_coordinates
 
 Integers = NDArray[np.int64]
+
+_CHUNK = 4096
 
 
 class Neighbours(NamedTuple):
@@ -104,10 +107,20 @@ def heights_in_cylinder(
 ) -> Heights:
     """Summarise each cylinder as M3C2 does, without listing its points."""
     cylinders = _cylinders(xyz_m, axes, radius_m, depth_m)
-    sums = np.zeros((len(cylinders.centres), 4))
+    rows = cylinders.centres[:, 3].astype(np.intp)
+    table = np.zeros((len(rows) + -len(rows) % WIDTH, 10))
+    table[: len(rows), :3] = cylinders.centres[:, :3]
+    table[: len(rows), 3:6], table[len(rows) :, 3:6] = cylinders.axes[rows, :3], np.nan
+    groups = table.reshape(-1, WIDTH, 10).transpose(0, 2, 1).copy()
+
+    def task(tree: KdTree, start: int, stop: int) -> None:
+        stack = np.empty(STACK_SIZE, np.int32)
+        kernels.add_heights(tree, groups[start:stop], cylinders.radius, cylinders.depth, stack)
+
     for _, tree in _trees(index, cylinders):
-        _run(kernels.add_heights, tree, cylinders, sums)
-    count, total, squares, rest = sums.T
+        run_in_chunks(partial(task, tree), len(groups), _CHUNK // WIDTH)
+    count, total, squares, rest = sums = np.empty((4, len(rows)))
+    sums[:, rows] = groups[:, 6:].transpose(1, 0, 2).reshape(4, -1)[:, : len(rows)]
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = total / count
         variance = np.where(count > 1, (squares - total * mean + rest) / (count - 1), np.nan)
@@ -162,7 +175,7 @@ def _run(kernel: Callable[..., None], tree: KdTree, cylinders: Cylinders, *out: 
         chunk = cylinders._replace(centres=cylinders.centres[start:stop])
         kernel(tree, chunk, np.empty(STACK_SIZE, np.int32), *out)
 
-    run_in_chunks(task, len(cylinders.centres), 4096)
+    run_in_chunks(task, len(cylinders.centres), _CHUNK)
 
 
 def _list(index: PointIndex, cylinders: Cylinders) -> Neighbours:

@@ -10,7 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import inline_part, int64, lean_kernel, uint64
-from pointsure.core.lanes import WIDTH, greater, lane, load, load4, magnitude, store
+from pointsure.core.lanes import (
+    WIDTH,
+    greater,
+    lane,
+    load,
+    load4,
+    magnitude,
+    mask_bits,
+    spread,
+    store,
+    where,
+)
 from pointsure.spatial._kernels.features.eigen import eigenvalue_shares, eigenvector
 from pointsure.spatial._kernels.kdtree import CHILD, START, STOP, Floats, KdTree, Rows, length2
 
@@ -77,24 +88,62 @@ def _inside(offset: Any, axis: Any, c: Cylinders) -> tuple[bool, float]:
     return (abs(height) <= c.depth) & (length2(offset) - height * height <= c.radius**2), height
 
 
+@inline_part
+def _along_and_across2(point: Any, centre: Any, axis: Any) -> Any:
+    x, y, z = lane(point, 0) - centre[0], lane(point, 1) - centre[1], lane(point, 2) - centre[2]
+    along = x * axis[0] + y * axis[1] + z * axis[2]
+    return along, x * x + y * y + z * z - along * along
+
+
+@inline_part
+def _any_may_meet(box: Any, centre: Any, axis: Any, radius: float, depth: float) -> bool:
+    """Like ``_may_meet``, for ``WIDTH`` cylinders. The box is its lowest and highest corner."""
+    middle, half = (box[0] + box[1]) * 0.5, (box[1] - box[0]) * 0.5
+    x, y, z = lane(middle, 0) - centre[0], lane(middle, 1) - centre[1], lane(middle, 2) - centre[2]
+    gap_x = greater(magnitude(x) - lane(half, 0) - magnitude(axis[0]) * depth, 0.0)
+    gap_y = greater(magnitude(y) - lane(half, 1) - magnitude(axis[1]) * depth, 0.0)
+    gap_z = greater(magnitude(z) - lane(half, 2) - magnitude(axis[2]) * depth, 0.0)
+    near = mask_bits(gap_x * gap_x + gap_y * gap_y + gap_z * gap_z <= (radius + 1) ** 2)
+    _, across2 = _along_and_across2(middle, centre, axis)
+    reach = radius + 1 + np.sqrt(length2(half))
+    return bool(near & mask_bits(across2 <= reach * reach))
+
+
 @lean_kernel
-def add_heights(tree: KdTree, c: Cylinders, stack: Rows, sums: Floats) -> None:
-    """Add to (n, 4) sums: the count, the heights, and their squares in a coarse and a fine part."""
-    coarse, fine = _rounder(c.depth**2), _rounder(2 * _GRID * c.depth**2)
-    for i in range(len(c.centres)):
-        centre, row = load4(c.centres, 4 * i), int64(c.centres[i, 3])
-        axis, stack[0], top = load4(c.axes, 4 * row), 0, int64(1)
-        count = total = squares = rest = 0.0
+def add_heights(tree: KdTree, groups: Floats, radius: float, depth: float, stack: Rows) -> None:
+    """Neighbouring cylinders meet much the same points, so ``WIDTH`` of them share one search.
+
+    ``groups`` is (n, 10, WIDTH): the centres, the axes, and the sums that are added to. Those are
+    the count, the heights, and their squares in a coarse and a fine part.
+    """
+    points, nodes, boxes = tree
+    whole, coarse, fine = _rounder(1 / _GRID), _rounder(depth**2), _rounder(2 * _GRID * depth**2)
+    for at in range(0, groups.size, 10 * WIDTH):
+        centre = load(groups, at), load(groups, at + WIDTH), load(groups, at + 2 * WIDTH)
+        at += 3 * WIDTH
+        axis = load(groups, at), load(groups, at + WIDTH), load(groups, at + 2 * WIDTH)
+        count = total = squares = rest = spread(0.0)
+        stack[0], top = 0, int64(1)
         while top:
-            start, stop, top = _next_leaf(tree, centre, axis, c, stack, top)
-            for at in range(start, stop):
-                inside, height = _inside(load4(tree.points, 4 * at) - centre, axis, c)
-                height = np.rint(height) * inside
+            top -= 1
+            node = uint64(stack[top])
+            box = load4(boxes, 8 * node), load4(boxes, 8 * node + 4)
+            if not _any_may_meet(box, centre, axis, radius, depth):
+                continue
+            if nodes[node, CHILD]:
+                stack[top], stack[top + 1] = nodes[node, CHILD] + 1, nodes[node, CHILD]
+                top += 2
+                continue
+            for row in range(int64(nodes[node, START]), int64(nodes[node, STOP])):
+                height, across2 = _along_and_across2(load4(points, 4 * row), centre, axis)
+                inside = where(magnitude(height) <= depth, across2, np.inf) <= radius * radius
+                height = where(inside, height + whole - whole, 0.0)
                 square = height * height + coarse - coarse
-                count, total, squares = count + inside, total + height, squares + square
-                rest += height * height - square + fine - fine
-        for column, value in enumerate((count, total, squares, rest)):
-            sums[row, column] += value
+                count, total = count + where(inside, 1.0, 0.0), total + height
+                squares, rest = squares + square, rest + (height * height - square + fine - fine)
+        for value in (count, total, squares, rest):
+            at += WIDTH
+            store(groups, at + 2 * WIDTH, load(groups, at + 2 * WIDTH) + value)
 
 
 @lean_kernel
