@@ -81,12 +81,14 @@ def plain_chain(scan, reference, voxel_m):
     """Both libraries work in 32-bit floats, so they get the reference near the origin."""
     from kiss_matcher import KISSMatcher, KISSMatcherConfig
 
-    clouds = (thinned(each).astype(np.float32) for each in (scan, reference))
-    config = KISSMatcherConfig(voxel_m, enable_noise_bound_clamping=False)
+    # KISS-Matcher refuses a small voxel, so it gets every scene at the size of its default one.
+    scale = 0.3 / voxel_m
+    clouds = ((scale * thinned(each)).astype(np.float32) for each in (scan, reference))
+    config = KISSMatcherConfig(0.3)
     found, pose = KISSMatcher(config).estimate(*clouds), np.eye(4)
     if not found.valid:
         return None
-    pose[:3, :3], pose[:3, 3] = found.rotation, found.translation
+    pose[:3, :3], pose[:3, 3] = found.rotation, found.translation / scale
     pose = gicp(scan, reference, pose, voxel_m, 3 * voxel_m)
     return gicp(scan, reference, pose, voxel_m / 3, voxel_m / 3)
 
