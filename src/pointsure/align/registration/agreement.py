@@ -51,10 +51,10 @@ class Agreement(NamedTuple):
         meeting = self.meeting(tolerance_m)
         return meeting / np.maximum(meeting + self.conflicting(tolerance_m), 1e-300)
 
-    def rough_share(self, cell_m: float) -> Floats:
-        """The share that is in place to within a cell. Noise and drift do not lower it."""
+    def rough_share(self, within_m: float) -> Floats:
+        """The share that is in place to a cell or more. Noise and drift do not lower it."""
         ways = (way._replace(gaps_m=way.heights_m) for way in self.ways)
-        return Agreement(tuple(ways)).share(cell_m)
+        return Agreement(tuple(ways)).share(within_m)
 
     def score(self, tolerance_m: float) -> Floats:
         """What meets, discounted by what does not. A small clean overlap beats a large poor one."""
@@ -69,9 +69,8 @@ def find_gaps(probes: Probes, surface: Surface, poses: Floats) -> Gaps:
     near = surface.closest(moved(poses, probes.xyz_m), _REACH_CELLS * surface.cell_m)
     own = turned(poses, probes.normals)
     cosines = dot(own, near.normals)
-    height_m = abs(dot(near.offsets_m, near.normals))
-    aside_m = np.sqrt((dot(near.offsets_m, near.offsets_m) - height_m**2).clip(0))
-    covered = near.found & (aside_m < np.maximum(surface.cell_m, _OVER * height_m))
+    height_m = near.heights_m
+    covered = near.found & (near.aside_m < np.maximum(surface.cell_m, _OVER * height_m))
     gaps_m = abs(dot(near.offsets_m, own * np.sign(cosines)[..., None] + near.normals)) / 2
     return Gaps(
         np.where(abs(cosines) > _PARALLEL, gaps_m, np.inf), height_m, covered, probes.weights

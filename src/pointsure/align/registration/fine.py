@@ -100,8 +100,7 @@ class Fit:
         """
         cell_m = self.reference.cell_m
         near = self.reference.closest(moved(self.pose, xyz_m), 4 * cell_m)
-        heights_m = abs(dot(near.offsets_m, near.normals))
-        over = dot(near.offsets_m, near.offsets_m) - heights_m**2 < (1.5 * cell_m) ** 2
+        heights_m, over = near.heights_m, near.aside_m < 1.5 * cell_m
         if not (flat := near.found & over).any():
             return np.nan, 0.0
         limit_m = _WIDTH_GAPS * np.median(heights_m[flat])

@@ -10,6 +10,7 @@ from pointsure.spatial.tree import Floats
 
 _PARALLEL = 0.8
 _DAMPING = 1e-4
+_ASIDE_CELLS = 1.5
 
 
 class Pairs(NamedTuple):
@@ -33,13 +34,17 @@ class Pairs(NamedTuple):
 
 
 def pair(probes: Probes, surface: Surface, poses: Floats, width_m: float) -> Pairs:
-    """Pair each probe with its nearest place. A pair ``width_m`` apart has a quarter weight."""
+    """Pair each probe with its nearest place. A pair ``width_m`` apart has a quarter weight.
+
+    Probes past the edge of the surface are left out, or they would pull a small overlap askew.
+    """
     xyz_m, own = moved(poses, probes.xyz_m), turned(poses, probes.normals)
     near = surface.closest(xyz_m, max(3 * width_m, 1.5 * surface.cell_m))
     cosines = dot(own, near.normals)
     own *= np.sign(cosines)[..., None]
     heights_m = dot(near.offsets_m, own + near.normals) / 2
-    used = near.found & (abs(cosines) > _PARALLEL)
+    over = near.aside_m < max(_ASIDE_CELLS * surface.cell_m, width_m / 2)
+    used = near.found & over & (abs(cosines) > _PARALLEL)
     weights = used * probes.weights / (1 + (heights_m / width_m) ** 2) ** 2
     return Pairs(xyz_m, own, near.normals, heights_m, weights)
 

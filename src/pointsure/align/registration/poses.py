@@ -46,6 +46,11 @@ def nearest_rotations(matrices: Floats) -> Floats:
     return left @ right
 
 
+def halfway(poses: Floats, pose: Floats) -> Floats:
+    means = (poses + pose) / 2
+    return poses_of(nearest_rotations(means[..., :3, :3]), means[..., :3, 3])
+
+
 def fit_poses(from_m: Floats, to_m: Floats, weights: Floats) -> Floats:
     """Fit a rigid pose to pairs of points, by least squares, for each row of (h, n) weights."""
     shares = weights / np.maximum(weights.sum(1, keepdims=True), 1e-300)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pointsure.align.registration import icp, matching, rivals
 from pointsure.align.registration.agreement import Agreement, find_gaps
-from pointsure.align.registration.poses import best_distinct, inverse, separation_m
+from pointsure.align.registration.poses import best_distinct, halfway, inverse, separation_m
 from pointsure.align.registration.sampling import Sample
 from pointsure.align.registration.surface import Probes, Surface, finest_surfaces, size_m, spacing_m
 from pointsure.spatial.tree import Floats
@@ -19,7 +19,7 @@ LEAST_CELLS = 200
 
 _PROBES = 6000
 _MATCHING_CELLS = (5, 2.5, 1.25)
-_FINALISTS = 12
+_FINALISTS, _NEAR_CELLS = 12, 6
 _FLAT_SHARE = 0.6
 
 
@@ -126,11 +126,19 @@ class Search:
         poses = icp.refine(probes, surface, poses, widths_m)
         close = self.apart_m(poses, poses[0]) < 20 * self.cell_m
         poses[close] = icp.refine(probes, surface, poses[close], widths_m[-1:].repeat(20))
-        return self._best(poses, 2000)
+        poses = self._best(poses, 2000)
+        # With no worse pose between them, two near poses are one. The fit says how firm that is.
+        near = np.flatnonzero(self.apart_m(poses, poses[0]) < _NEAR_CELLS * self.cell_m)[1:]
+        if len(near):
+            between = halfway(poses[near], poses[0])
+            near = near[self._ranks(between, 2000) >= self._ranks(poses[near], 2000)]
+        return np.delete(poses, near, axis=0)
 
     def _best(self, poses: Floats, probes: int) -> Floats:
+        ranks, apart_m = self._ranks(poses, probes), APART_CELLS * self.cell_m
+        return poses[best_distinct(poses, ranks, self.small.fitting.xyz_m, apart_m, _FINALISTS)]
+
+    def _ranks(self, poses: Floats, probes: int) -> Floats:
         ours, theirs = self.small.fitting, self.large.fitting
         more = int(probes * max(len(theirs) / len(ours), 1))
-        ranks = self.agreement(poses, ours.drawn(probes), theirs.drawn(more)).rank(self.cell_m)
-        apart_m = APART_CELLS * self.cell_m
-        return poses[best_distinct(poses, ranks, ours.xyz_m, apart_m, _FINALISTS)]
+        return self.agreement(poses, ours.drawn(probes), theirs.drawn(more)).rank(self.cell_m)

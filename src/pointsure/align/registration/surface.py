@@ -29,6 +29,15 @@ class Closest(NamedTuple):
     offsets_m: Floats
     """From the place to the point."""
 
+    @property
+    def heights_m(self) -> Floats:
+        return abs(dot(self.offsets_m, self.normals))
+
+    @property
+    def aside_m(self) -> Floats:
+        """The distance along the surface, which is large past its edge."""
+        return np.sqrt((dot(self.offsets_m, self.offsets_m) - self.heights_m**2).clip(0))
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:

@@ -17,9 +17,13 @@ from pointsure.spatial.tree import Floats
 NO_SURFACE = "They show too little surface at any one scale. Check their units, and their points."
 
 _LEAST_SHARE, _LEAST_MEETING, _LARGEST_GAP_CELLS = 0.55, 0.06, 0.25
-_LEAST_AGREEMENT = ([0.03, 0.06], [0.7, 0.8])
-"""For median gaps in cells. Rooms of one design agree roughly. Where the rest fits very closely, it
-is the same room, and more of its furniture may have moved."""
+_LEAST_AGREEMENT = {1: ([0.03, 0.06], [0.7, 0.8]), 3: ([0.04, 0.07], [0.7, 0.96])}
+"""The share that must be in place to within so many cells, for median gaps in cells.
+
+Rooms of one design fit loosely, and their furniture stands elsewhere. A poor scan of the same room
+fits loosely too, but little of it is far out of place. Where the rest fits very closely, it is the
+same room, and more of its furniture may have moved.
+"""
 _RIVAL_LIMITS = ([0.65, 0.85], [0.5, 0.8])
 """For shares that meet: the less a pose agrees, the smaller a part of its score makes a rival."""
 _SHARE_NOISE, _RIVAL_MEETING = 0.02, 0.3
@@ -59,13 +63,16 @@ class _Scores:
         tolerance_m = np.clip(4.5 * self.gap_cells, 0.1, 1) * cell_m
         self.meeting = found.meeting(tolerance_m) / search.small.checking.weights.sum()
         self.shares, scores = found.share(tolerance_m), found.score(tolerance_m)
-        self.agreement = float(found.rough_share(cell_m)[0])
+        self.in_place = {n: float(found.rough_share(n * cell_m)[0]) for n in _LEAST_AGREEMENT}
         self.ratios = scores / max(scores[0], 1e-300)
 
     @property
     def fits(self) -> bool:
         enough = self.meeting[0] >= _LEAST_MEETING and self.gap_cells <= _LARGEST_GAP_CELLS
-        agrees = self.agreement >= np.interp(self.gap_cells, *_LEAST_AGREEMENT)
+        agrees = all(
+            self.in_place[cells] >= np.interp(self.gap_cells, *limits)
+            for cells, limits in _LEAST_AGREEMENT.items()
+        )
         return bool(enough and agrees and self.shares[0] >= _LEAST_SHARE)
 
     @property
@@ -82,7 +89,7 @@ class _Scores:
     def choice(self, pose: Floats | None = None) -> Choice:
         search, rival = self.search, float(self.ratios[1:].max(initial=0))
         pose = search.flipped(self.poses[0] if pose is None else pose)
-        return Choice(pose, search.cell_m, self.agreement, rival)
+        return Choice(pose, search.cell_m, self.in_place[1], rival)
 
     def versus(self, other: Floats) -> str:
         apart_m = self.search.apart_m(other, self.poses[0])
