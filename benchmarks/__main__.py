@@ -15,6 +15,7 @@ NAMES = (
     "shift",
     "no_gain",
     "check_points",
+    "registration",
     "passes",
     "designs",
     "semantics_quality",

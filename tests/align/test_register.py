@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support import refusal, run, run_json
+from support import real, refusal, run, run_json
 
 import pointsure
 from pointsure import Cloud, RegistrationError
@@ -207,6 +207,12 @@ def test_another_room_is_refused():
     other = boxes(1, [((2, 1, 0), (2, 1, 1))], (6.1, 4.3, 2.9))
     with pytest.raises(RegistrationError, match="too few of their surfaces agree"):
         pointsure.register(boxes(0), other)
+
+
+def test_an_office_of_the_same_design_is_refused():
+    rooms = (next(real("labelled/rooms").glob(f"*/office_{number}.laz")) for number in (35, 37))
+    with pytest.raises(RegistrationError, match="too few of their surfaces agree"):
+        pointsure.register(*rooms)
 
 
 def test_a_scan_in_other_units_is_refused_and_the_units_are_named():

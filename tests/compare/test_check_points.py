@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from pointsure.compare.check_points import surface
+from pointsure.compare.check_points import control, surface
 from pointsure.compare.check_points.control import fit_control
 from pointsure.compare.check_points.placing import Placement, place
 from pointsure.compare.check_points.residuals import find_blunders, measure
@@ -128,3 +128,13 @@ def test_a_wrong_control_point_does_not_tilt_the_scan(yard):
     fit = fitted(yard, points)
     assert list(np.flatnonzero(fit.blunders)) == [1]
     assert 1000 * fit.after.residuals_m == pytest.approx([0, -100, 0, 0, 0, 0, 0], abs=1.5)
+
+
+def test_good_control_points_are_seldom_taken_for_blunders():
+    """A fit without the outermost of a few points misses it by much more than the others."""
+    random, flagged = np.random.default_rng(0), 0
+    for _ in range(100):
+        design = np.c_[np.zeros((6, 2)), np.ones(6), random.uniform(-2, 2, (6, 2)), np.zeros(6)]
+        gaps_m = random.normal(0, 0.005, 6)
+        flagged += control._solve(design, gaps_m, np.arange(6), np.full(6, 0.003))[2].any()
+    assert flagged <= 3

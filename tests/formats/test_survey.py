@@ -103,6 +103,12 @@ def test_refusals(saved, header, row, cause):
         read_survey(saved(header, row), SurveyFormat(), scan())
 
 
+def test_letters_of_another_code_page_cost_no_number_and_are_named(saved, notices):
+    path = saved("Höhe;Nr;Ost;Nord", "{z};Süd{p};{e};{n}", decimal=",", encoding="cp1252")
+    np.testing.assert_array_equal(read_survey(path, SurveyFormat(), scan())[0].xyz_m, XYZ)
+    assert notices.said("is not UTF-8")
+
+
 def test_repeated_ids_are_named(saved, notices):
     read_survey(saved("id,e,n,z", "A,{e},{n},{z}"), SurveyFormat(), scan())
     assert notices.said("the id 'A'")

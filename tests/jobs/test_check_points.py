@@ -114,7 +114,7 @@ def test_picked_pairs_give_all_three_axes():
         np.c_[POINTS + np.array([0.024, -0.018, 0.006]), POINTS], survey_error_mm=(4, 3)
     )
     asprs = summary.check_points.asprs
-    assert summary.verdict.result == "fail" and summary.verdict.reason.count("In 3D")
+    assert summary.verdict.result == "fail" and summary.verdict.reason.count("mm in 3D")
     expected = np.hypot(6, 3), np.hypot(30, 4), np.linalg.norm([6, 3, 30, 4])
     assert (asprs.rmse_v_mm, asprs.rmse_h_mm, asprs.rmse_3d_mm) == pytest.approx(expected)
     assert "for a 0.75 (cm) RMSE_V" in asprs.statements[0] and "= 0.67 (cm)" in asprs.statements[0]
@@ -131,7 +131,7 @@ def test_walls_check_the_plan_and_face_the_scanner():
     xyz = room(24_000).xyz + np.array([0.04, 0, 0])
     scan = Cloud(xyz, stations=(Station(1, pose=pose_matrix([3, 2, 1.5])),))
     summary = assessed(np.r_[FLOOR, WALLS], scan=scan)
-    assert summary.verdict.result == "fail" and "Across walls" in summary.verdict.reason
+    assert summary.verdict.result == "fail" and "across walls" in summary.verdict.reason
     found = [each.residual_mm for each in summary.check_points.points[12:]]
     assert found == pytest.approx([40, 40, -40, -40, 0, 0] * 2, abs=2)
     assert not any(each.blunder for each in summary.check_points.points)
@@ -149,6 +149,21 @@ def test_check_points_that_point_to_a_fail_stop_a_models_pass(doubts, result):
         Evidence("check_points", 0, 1, "", "", doubts),
     ]
     assert decide(10, evidence).result == result
+
+
+@pytest.fixture(scope="module")
+def wavy():
+    """A scan with waves of 14 mm, which its noise does not show, and a model of them."""
+    scan, truth = ground(6000, 0, 0.001), ground(30_000, 0, 0, seed=2)
+    scan.xyz[:, 2] += 0.014 * np.sin(scan.xyz[:, 0] * np.pi / 2)
+    return scan, pointsure.ErrorModel(method="plane", sample_points=1000).fit(scan, truth)
+
+
+@pytest.mark.parametrize(("low_m", "result"), [(0, "pass"), (0.017, "undecided")])
+def test_a_models_errors_and_an_offset_that_each_pass_alone_are_joined(wavy, low_m, result):
+    points = on_ground(np.mgrid[2:20:2, 1:12:3].reshape(2, -1).T) - low_m * UP
+    assert assessed(points, scan=wavy[0]).verdict.result == "pass"
+    assert assessed(points, scan=wavy[0], model=wavy[1]).verdict.result == result
 
 
 def test_tiles_change_nothing():

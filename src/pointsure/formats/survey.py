@@ -18,7 +18,8 @@ from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.base.fields import squeezed
 from pointsure.formats.text.cells import Table, read_table
-from pointsure.formats.text.headings import axis_of
+from pointsure.formats.text.headings import axis_of, words_of
+from pointsure.formats.text.lines import LOST_LETTER
 from pointsure.formats.text.rows import MISSING, is_number
 from pointsure.formats.text.table import unguarded
 from pointsure.formats.units import describe_frame, parse_units
@@ -94,6 +95,8 @@ def read_survey(path: Path, stated: SurveyFormat, scan: Cloud) -> list[Survey]:
     surveys = _SurveyFile(path, stated, scan, scan).readings()
     if twice := [name for name, count in Counter(surveys[0].ids).items() if count > 1]:
         warn(f"{path} has more than one point with the id {twice[0]!r}.")
+    if any(LOST_LETTER in name for name in surveys[0].ids):
+        warn(f"{path} is not UTF-8, so letters such as ü are lost from its ids. Save it as UTF-8.")
     return surveys
 
 
@@ -258,7 +261,7 @@ class _SurveyFile:
 
 def _unqualified(heading: str) -> tuple[str, str]:
     """Split a heading such as ``ScanX (m)`` into whose coordinate it is, and the rest."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", heading).casefold())
+    words = words_of(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", heading).casefold())
     qualifiers = _SCAN_WORDS | _SURVEY_WORDS - ({"survey"} if "us" in words else set())
     rest = " ".join(word for word in words if word not in qualifiers)
     return "scan" if _SCAN_WORDS & set(words) else "survey", rest

@@ -7,12 +7,14 @@ import numpy as np
 
 from pointsure.acceptance.check_points.analysis import Analysis, Mask
 from pointsure.acceptance.check_points.record import Direction, MorePoints
-from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
+from pointsure.acceptance.check_points.standards import DIRECTION_WORDS, counted
 from pointsure.acceptance.rounding import mm, percent_range
 from pointsure.acceptance.verdict import Evidence, result_of
 from pointsure.compare.check_points.surface import REACH_M
 from pointsure.spatial.tree import Floats
 from pointsure.stats.metrics import LEVEL
+
+VERTICAL_ONLY = "The pass is vertical only."
 
 _MOST_PLACES, _MOST_NAMED = 30, 5
 _EXCLUDE = "If the survey is at fault there, say so with --exclude-points."
@@ -69,23 +71,28 @@ class Judgement:
     def _findings(self, direction: Direction) -> Iterable[str]:
         analysis, shares = self._analysis, self._analysis.shares[direction]
         figures, clean = analysis.figures(direction)
+        where = f" {DIRECTION_WORDS[direction]}"
         if self.result == "pass" and self._passed == ["vertical"]:
-            yield "The pass is vertical only."
+            where = ""
+            yield VERTICAL_ONLY
         elif self.result == "pass":
             yield f"The scan passes {' and '.join(DIRECTION_WORDS[name] for name in self._passed)}."
-        yield (
-            f"{DIRECTION_WORDS[direction].capitalize().replace('3d', '3D')}, "
-            f"{figures.count:,} check point(s) give an RMSE of {mm(figures.rmse_mm)} mm."
-        )
+        points = counted(figures.count, "check point")
+        yield f"At {points}, the RMSE is {mm(figures.rmse_mm)} mm{where}."
         if 1.5 * figures.effective_count < figures.count:
             yield (
                 "They are clustered or leave part of the site bare, and count as "
-                f"{figures.effective_count:.0f} well spread point(s)."
+                f"{counted(round(figures.effective_count), 'well spread point')}."
             )
         if not clean and (shares.enough or self.result == "fail"):
+            # An estimate never reaches none or all of the points.
+            share = percent_range(*np.clip(self.limits, 1e-9, 1 - 1e-9))
+            own = (
+                "errors of shape" if analysis.own and analysis.own.has_shape else "noise and drift"
+            )
             yield (
-                f"With the scan's own noise and drift, {percent_range(*self.limits)} of its points "
-                f"are within {self._tolerance_mm:g} mm; {LEVEL:.0%} must be."
+                f"With the scan's own {own}, {share} of its points are within "
+                f"{self._tolerance_mm:g} mm; {LEVEL:.0%} must be."
             )
         elif not shares.enough and self.result != "fail":
             yield "That is too few to pass a scan."
@@ -114,7 +121,7 @@ class Judgement:
         if more is None:
             return (
                 "The scan is so near the tolerance that more check points are unlikely to settle "
-                "it. Measure it against a reference."
+                "it. A reference in the survey's own frame would."
             )
         what = {"vertical": "on open ground or floors", "horizontal": "on walls"}
         places = "; ".join(f"{x:.2f}, {y:.2f}" for x, y, _ in more.places[:3])

@@ -34,14 +34,31 @@ class OwnErrors:
     def __init__(self, point_count: int) -> None:
         self._share, self._random = 200_000 / point_count, np.random.default_rng(0)
         self._drawn_mm, self._flat = [np.empty(0)], [np.empty(0, bool)]
+        self._shape_mm = [np.empty(0)]
 
-    def add(self, fields: Fields) -> None:
+    @property
+    def has_shape(self) -> bool:
+        return any(map(len, self._shape_mm))
+
+    def add(self, fields: Fields, shape_alone: bool) -> None:
+        """With ``shape_alone``, the fields' distances and estimates are blind to the scan's
+        position. The error at the check points then comes on top of them.
+        """
         size = len(fields["noise_mm"])
         rows = np.linspace(0, size, math.ceil(self._share * size), endpoint=False).astype(np.intp)
         noise_mm = np.hypot(fields["noise_mm"][rows], fields["unexplained_mm"][rows])
         drift_mm = np.nan_to_num(fields["drift_across_mm"][rows])
         self._drawn_mm.append(abs(drift_mm + noise_mm * self._random.standard_normal(len(rows))))
         self._flat.append(fields["flat"][rows] != 0)
+        if shape_alone:
+            sizes_mm = fields["c2c_mm"][rows] if "c2c_mm" in fields else np.full(len(rows), np.nan)
+            if "applicable" in fields:
+                bounds_mm = np.where(
+                    fields["applicable"][rows], fields["error_p95_mm"][rows], np.nan
+                )
+                drawn_mm = abs(bounds_mm / 1.96 * self._random.standard_normal(len(rows)))
+                sizes_mm = np.where(np.isnan(sizes_mm), drawn_mm, sizes_mm)
+            self._shape_mm.append(sizes_mm[~np.isnan(sizes_mm)])
 
     def sizes_mm(self, local_mm: Floats) -> tuple[Floats, Floats]:
         """Return the least and the most that the errors may be, each as equally likely sizes.
@@ -51,10 +68,13 @@ class OwnErrors:
         """
         drawn_mm, flat = np.concatenate(self._drawn_mm), np.concatenate(self._flat)
         known = np.isfinite(drawn_mm)
+        most_mm = local_mm
+        if self.has_shape:
+            most_mm = np.maximum(most_mm, np.quantile(np.concatenate(self._shape_mm), _OWN_LEVELS))
         if not (known & flat).any():
-            return local_mm, local_mm
+            return local_mm, most_mm
         every_mm, flat_mm = (np.quantile(drawn_mm[at], _OWN_LEVELS) for at in (known, known & flat))
-        return np.minimum(every_mm, flat_mm), np.maximum(every_mm, local_mm)
+        return np.minimum(every_mm, flat_mm), np.maximum(every_mm, most_mm)
 
     @staticmethod
     def from_noise(noise_mm: Floats) -> Floats:

@@ -25,6 +25,10 @@ _TITLES = {
 }
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def asprs(
     points: list[SurveyedPoint], survey_error_mm: tuple[float, float] | None, clustered: bool
 ) -> Asprs:
@@ -54,7 +58,7 @@ def asprs(
     if clustered:
         unmet.append("The points are not well distributed over the site.")
     if left_out := sum(not each.used and each.kind is not None for each in points):
-        unmet.append(f"{left_out} measured point(s) are left out. Report them, with the reasons.")
+        unmet.append(f"The test leaves out {counted(left_out, 'measured point')}. Report why.")
     if any(ROUGH in each.note for each in points):
         unmet.append(
             "Points in vegetation are not measured, so no vegetated accuracy (VVA) is given."
@@ -105,11 +109,11 @@ def _conditions(
     name = "vertical" if axis == "V" else "horizontal"
     of_class = f"of a {class_mm / 10:g} cm class"
     if len(points) < _FEWEST_POINTS:
-        yield f"The {name} test has {len(points)} point(s), and needs at least {_FEWEST_POINTS}."
+        yield f"The {name} test has {counted(len(points), 'point')}, and needs {_FEWEST_POINTS}."
     if (mean_mm := abs(errors_mm.mean(0)).max()) > class_mm / 4:
         yield f"The mean {name} error, {mm(mean_mm)} mm, is over 25% {of_class}. Find its cause."
     if own_mm > class_mm / 2:
         yield f"The survey's own {name} error, {own_mm:g} mm, is over half {of_class}."
     beyond = abs(errors_mm).max(1) > 3 * class_mm
     if count := sum(over or each.blunder for each, over in zip(points, beyond, strict=True)):
-        yield f"The {name} test includes {count} blunder(s), which must be explained or corrected."
+        yield f"The {name} test has {counted(count, 'blunder')}, to be explained or corrected."

@@ -84,7 +84,10 @@ def _solve(
         pulls = np.einsum("ij,ji->i", terms, solver).clip(max=0.99)
         worst = np.argmax(abs(own_m - terms @ motion) / np.sqrt(1 - pulls))
         others = points != points[worst]
-        misfits_m = own_m - terms @ np.linalg.pinv(terms[others]) @ own_m[others]
+        weights = terms @ np.linalg.pinv(terms[others])
+        # That fit clings to its own points, and is unsure far from them. This evens the errors out.
+        variances = 1 + np.where(others, -1, 1) * (weights**2).sum(1)
+        misfits_m = (own_m - weights @ own_m[others]) / np.sqrt(variances.clip(0.01))
         if others.sum() < len(fixed) + 2 or not find_blunders(misfits_m, noise_m[points])[worst]:
             return motion @ fixed, fixed, blunders
         blunders[points[worst]] = True

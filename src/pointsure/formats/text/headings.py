@@ -3,11 +3,14 @@
 import re
 
 from pointsure.core.lengths import unit_named
+from pointsure.formats.text.lines import LOST_LETTER
+
+words_of = re.compile(rf"(?:[^\W_]|{LOST_LETTER})+").findall
 
 _AXES = {
     "x": "x e east easting eastings rechtswert rechts rw ost ostwert lon long longitude",
     "y": "y n north northing northings hochwert hoch hw nord nordwert lat latitude",
-    "z": "z h height heights elevation elev el rl level alt altitude höhe hoehe",
+    "z": f"z h height heights elevation elev el rl level alt altitude höhe hoehe h{LOST_LETTER}he",
 }
 _AXIS_OF = {word: axis for axis, words in _AXES.items() for word in words.split()}
 _FILLER = {"coordinate", "coordinates", "coord", "coords", "pos", "position", "point"}
@@ -18,7 +21,7 @@ _UNKNOWN_UNITS = {"cm", "km", "in", "inch", "inches", "yd", "dm"}
 
 def axis_of(heading: str) -> tuple[str | None, str, str | None]:
     """The axis that a heading such as ``Easting (ft)`` names, its word for it, and its unit."""
-    words = re.findall(r"[^\W_]+", heading.casefold())
+    words = words_of(heading.casefold())
     word, *others = [word for word in words if word not in _FILLER] or [""]
     rest = "".join(others)
     unit = "degree" if rest in _DEGREES else rest if rest in _UNKNOWN_UNITS else unit_named(rest)

@@ -13,6 +13,8 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 
 MAX_LINE = 2**16
+LOST_LETTER = "\N{REPLACEMENT CHARACTER}"
+"""Stands for a letter of another code page, such as the ö in a CSV file from a German Excel."""
 BLANKS = " \t,;|\x1a"
 _REMARK = re.compile(r'\s(#|//)\s[^"]*$')
 
@@ -23,10 +25,7 @@ Line = tuple[int, str]
 @contextmanager
 def text_lines(path: Path) -> Iterator[Iterator[Line]]:
     with path.open("rb") as file:
-        head = file.read(MAX_LINE)
-    encoding: str = json.detect_encoding(head)  # It reads any byte-order mark.
-    if encoding == "utf-8" and "\N{REPLACEMENT CHARACTER}" in head.decode(errors="replace")[:-1]:
-        encoding = "cp1252"  # As Excel saves CSV in western Europe.
+        encoding = json.detect_encoding(file.read(4))  # UTF-8, unless a byte-order mark says more.
     # Numbers are ASCII in every code page, so a title in another one does no harm.
     with path.open(encoding=encoding, errors="replace") as text:
         yield numbered_lines(text, path)

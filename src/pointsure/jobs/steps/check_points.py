@@ -44,7 +44,10 @@ def refuse_unused(settings: CheckPointSettings) -> None:
 
 
 class CheckPoints(EvidenceStep):
-    """It follows the step that gives ``noise_mm``. ``earlier`` jobs may have used the points."""
+    """It follows the step that gives ``noise_mm``. ``earlier`` jobs may have used the points.
+
+    ``registered`` says that the distances from the reference show the scan's shape alone.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,9 @@ class CheckPoints(EvidenceStep):
         settings: CheckPointSettings,
         tolerance_mm: float | None,
         earlier: Iterable[Summary],
+        registered: bool = False,
     ) -> None:
+        self._registered = registered
         stated = SurveyFormat(settings.check_point_columns, settings.check_point_units)
         self._input = SurveyInput(given, stated, scan.template)
         self._excluded, self._survey_error_mm = settings.excluded_ids(), settings.survey_errors_mm()
@@ -88,7 +93,7 @@ class CheckPoints(EvidenceStep):
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         self._estimated = "applicable" in fields
         if "noise_mm" in fields:
-            self._own.add(fields)
+            self._own.add(fields, self._registered or "c2c_mm" not in fields)
         return {}
 
     def evidence(self) -> list[Evidence]:
@@ -112,9 +117,8 @@ class CheckPoints(EvidenceStep):
                     "it. Give points that were kept out of the adjustment."
                 )
             if len(held):
-                warn(
-                    f"{len(held)} point(s) of {survey.name} adjusted the scan, so cannot check it."
-                )
+                points = standards.counted(len(held), "point")
+                warn(f"{points} of {survey.name} adjusted the scan, so cannot check it.")
             unused |= dict.fromkeys(held.tolist(), "a control point of the adjustment")
         return unused
 

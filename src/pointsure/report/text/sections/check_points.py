@@ -10,12 +10,13 @@ from pointsure.acceptance.check_points.record import (
     SurveyedPoint,
     SurveyRecord,
 )
+from pointsure.acceptance.check_points.standards import counted
 from pointsure.acceptance.rounding import mm, number
 from pointsure.report.text.layout import entry, table
 from pointsure.report.words import file_name, place
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
 
-FIGURE_TITLES = ("Points", "Worth", "Mean, mm", "95% interval", "RMSE, mm", "95% interval")
+FIGURE_TITLES = ("Points", "Effective", "Mean, mm", "95% interval", "RMSE, mm", "95% interval")
 
 _TITLES = {"vertical": "Vertical", "horizontal": "Across walls", "3d": "3D, of picked pairs"}
 _MOST_LISTED, _MOST_PLACES = 60, 8
@@ -32,7 +33,7 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
     yield entry("USIBD", record.usibd)
     if more := record.more_points:
         places = "; ".join(map(place, more.places[:_MOST_PLACES]))
-        yield entry("Survey", f"About {more.count} more point(s), first near: {places}")
+        yield entry("Survey", f"About {counted(more.count, 'more point')}, first near: {places}")
 
 
 def control_lines(record: ControlRecord) -> Iterator[str]:
@@ -56,7 +57,7 @@ def control_outcome(record: ControlRecord) -> str:
     )
     return (
         f"The whole scan was moved by {shift} mm in x, y and z, and turned by {turn} mrad about "
-        f"them, onto {record.count} control point(s).{free} Their RMSE went from "
+        f"them, onto {counted(record.count, 'control point')}.{free} Their RMSE went from "
         f"{mm(record.rmse_before_mm)} to {mm(record.rmse_after_mm)} mm. That shows the fit, and "
         "not the accuracy."
     )
@@ -78,6 +79,11 @@ def remark(point: SurveyedPoint) -> str:
     return "; ".join(filter(None, ["BLUNDER" * point.blunder, kind, point.note]))
 
 
+def decimals(points: list[SurveyedPoint]) -> int:
+    """For the whole column of residuals. Only a very fine scan needs more than one."""
+    return 1 if any(abs(each.residual_mm or 0) >= 1 for each in points) else 2
+
+
 def _cells(figures: ResidualFigures) -> list[str]:
     def between(low: float, high: float) -> str:
         return "-" if isnan(low) else f"{mm(low)} to {mm(high)}"
@@ -97,6 +103,7 @@ def _points(points: list[SurveyedPoint]) -> Iterator[str]:
     if len(points) > _MOST_LISTED:
         listed = sorted(points, key=lambda p: (p.used, -abs(p.residual_mm or 0)))[:_MOST_LISTED]
         yield entry("", f"These are the {_MOST_LISTED} worst. The table and the report list all.")
-    rows = [["Id", "Scan - survey, mm"], *([each.id, mm(each.residual_mm)] for each in listed)]
+    rows, places = [["Id", "Scan - survey, mm"]], decimals(points)
+    rows += [[each.id, number(each.residual_mm, places)] for each in listed]
     for line, note in zip(table(rows), ["", *map(remark, listed)], strict=True):
         yield f"{line}  {note}".rstrip()
