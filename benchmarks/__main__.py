@@ -10,6 +10,7 @@ NAMES = (
     *SPEED,
     "gis",
     "tables",
+    "many_files",
     "ablation",
     "transfer",
     "shift",
@@ -18,6 +19,7 @@ NAMES = (
     "registration",
     "passes",
     "designs",
+    "change",
     "semantics_quality",
     "backbones",
 )
