@@ -17,6 +17,7 @@ from pointsure.simulate.hall import Hall
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+ROUTE = re.compile(r"^\| ([^|]*) \| `pointsure ([^`]*)` \|", re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,35 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
             judged = line.startswith(("assess", "distance")) and "--tolerance-mm" in line
             verdicts = (1, 3) if judged else ()
             assert result.exit_code in (0, *verdicts), f"{line}\n{result.output}"
+
+
+def test_each_kind_of_evidence_leads_from_the_readme_to_a_report(files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
+    shutil.copy("reference.laz", "before.laz")
+    shutil.copy("scan.laz", "after.laz")
+    readme, ending = PAGES[0].read_text(), "-o out.laz --report report.html"
+    routes = dict(ROUTE.findall(readme))
+    kinds = (
+        "Only a scan",
+        "Check points",
+        "A reference",
+        "A model",
+        "A design",
+        "two dates",
+        "frame",
+    )
+    assert all(kind in have for kind, have in zip(kinds, routes, strict=True))
+    assert f"Add `{ending}` to each command" in readme
+    for line in routes.values():
+        result = CliRunner().invoke(app, f"{line} {ending}")
+        assert result.exit_code in (0, 1, 3), f"{line}\n{result.output}"
+        assert 'id="next"' in Path("report.html").read_text("utf-8")
+        Path("report.html").unlink()
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\(docs/([\w-]+\.md)\)", PAGES[0].read_text().split("## Manual")[1]))
+    assert linked == {page.name for page in PAGES[1:]}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
