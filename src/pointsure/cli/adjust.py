@@ -10,7 +10,7 @@ from pointsure.cli.check_points import CONTROL
 from pointsure.cli.groups import DELIVERY, READING, RUNNING, option, with_options
 from pointsure.cli.terminal import call_job
 
-_SOURCES = "What tells the passes apart: auto, none, file, time or the name of a field."
+_SOURCES = "How to tell the passes apart. Give auto, none, file, time or the name of a field."
 PASSES = {
     "passes": (Annotated[str, Option(metavar="SOURCE", help=_SOURCES)], "auto"),
     "trajectory": option(
@@ -23,11 +23,11 @@ PASSES = {
 def adjust(
     context: Context, scan: o.Scan, output: o.Output, report: o.Report = None, **options: Any
 ) -> None:
-    """Mend drift: move the scan's passes until they agree.
+    """Correct drift, by moving the scan's passes until they agree.
 
     Every field is kept, and the corrections are listed in OUTPUT.corrections.csv. If the passes
-    cannot be improved, or there are none, it says so and moves nothing.
+    cannot be improved, or there are none, the command says so and moves nothing.
 
-    With --control-points, the whole scan is then moved onto those, rigidly.
+    With --control-points, the whole scan is then moved onto those points, without bending it.
     """
     call_job(context, "adjust")

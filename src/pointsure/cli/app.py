@@ -23,7 +23,9 @@ from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, V
 
 app = typer.Typer(
     cls=WithSettings,
-    help="How far to trust each point of a 3D laser scan.",
+    help="Find out how far to trust each point of a 3D laser scan.\n\n"
+    "Start with `pointsure demo`, or with `pointsure assess scan.laz -o out.laz --report "
+    "report.html`. To see the options of a command, add --help to it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

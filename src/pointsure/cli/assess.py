@@ -29,21 +29,30 @@ def assess(
     scan: o.Scan,
     output: o.Output,
     reference: o.MaybeReference = None,
-    model: Annotated[Path | None, Option(help="A saved model, in place of a reference.")] = None,
-    save_model: Annotated[Path | None, Option(help="Save what is learned, as a .zip.")] = None,
+    model: Annotated[
+        Path | None, Option(help="Estimate the error with this saved model, without a reference.")
+    ] = None,
+    save_model: Annotated[
+        Path | None,
+        Option(help="Save the error model that is learned from the reference, as a .zip file."),
+    ] = None,
     tolerance_mm: o.ToleranceMm = None,
     report: o.Report = None,
     class_field: o.ClassField = None,
     **options: Any,
 ) -> None:
-    """Give every point its error in mm and a 95% bound, and the scan a verdict.
+    """Find the error of every point, and check the scan against a tolerance.
 
-    A scan alone shows its noise, and the drift between its passes. That can only fail it.
+    A scan alone shows its noise, and the drift between its passes. This evidence can fail the scan,
+    but it can never pass it.
 
-    With --check-points, surveyed points add its absolute error, and can pass it.
+    With --check-points, surveyed points show the scan's absolute error, so the scan can also pass.
 
-    With --reference, the error is measured where the reference reaches, learned there and predicted
-    everywhere. With --model it is only predicted.
+    With --reference, the error is measured where the reference covers the scan. A model learns from
+    those points, and estimates the error of the rest. If the reference is an IFC design, each built
+    element is checked instead.
+
+    With --model, a saved model estimates the error of every point.
 
     With --tolerance-mm the exit code is 0 for a pass, 1 for a fail and 3 if undecided.
     """
@@ -75,8 +84,11 @@ def train(
         list[Path],
         Option(metavar="SCAN REFERENCE", help="A scan and its reference. Repeat it for each pair."),
     ],
-    output: Annotated[Path, Option("--output", "-o", help="The model to write, as a .zip.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model to write, as a .zip file.")],
     **options: Any,
 ) -> None:
-    """Learn one error model from several pairs, scored by leaving out each in turn."""
+    """Learn one error model from several scans and their references.
+
+    The model is scored by holding out each pair in turn.
+    """
     call_job(context, "train", pair=list(zip(pair[::2], pair[1::2], strict=True)))

@@ -27,16 +27,20 @@ def filter_points(
         list[str] | None,
         Option(
             metavar="CONDITION",
-            help='Keep the points that meet this, as in "c2c_mm <= 15" or "2 < z < 3". '
-            "May be repeated.",
+            help='Keep the points that meet this condition, as in "c2c_mm <= 15" or "2 < z < 3". '
+            "You can repeat this option.",
         ),
     ] = None,
     tolerance_mm: Annotated[
         float | None,
-        Option(help="Keep points within this: by the measured distance, or else by the bound."),
+        Option(
+            help="Keep the points whose measured distance is within this tolerance. A point that "
+            "was not measured is judged by its 95% bound."
+        ),
     ] = None,
     min_confidence: Annotated[
-        float | None, Option(help="Keep points whose label is at least this likely, from 0 to 1.")
+        float | None,
+        Option(help="Keep the points whose label has at least this confidence, from 0 to 1."),
     ] = None,
     classes: Annotated[
         list[str] | None,
@@ -46,7 +50,10 @@ def filter_points(
     invert: Annotated[bool, Option("--invert", help="Keep the other points instead.")] = False,
     **options: Any,
 ) -> None:
-    """Keep the points that meet every rule. With no rule, convert the cloud or join its files."""
+    """Keep the points that meet your rules, or convert a cloud.
+
+    A point must meet every rule. With no rule, the cloud is only converted, or its files joined.
+    """
     as_json, threads = options.pop("as_json"), options.pop("threads")
 
     def job() -> "FilterSummary":

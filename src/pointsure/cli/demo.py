@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 def demo(
-    output: Annotated[Path, Option("--output", "-o", help="The folder to fill.")] = Path(
-        "pointsure-demo"
-    ),
+    output: Annotated[
+        Path, Option("--output", "-o", help="The folder for the simulated files and the reports.")
+    ] = Path("pointsure-demo"),
     seed: Seed = 0,
     threads: Threads = None,
     as_json: Json = False,

@@ -14,12 +14,15 @@ from pointsure.cli.terminal import call_job
 def export(
     context: Context,
     cloud: Annotated[
-        list[Path], Argument(help="An earlier output. For a raster, any clouds or a folder.")
+        list[Path],
+        Argument(
+            help="The output of an earlier job. For a raster, you can give any clouds or a folder."
+        ),
     ],
     **options: Any,
 ) -> None:
     """Write a GeoTIFF, a GeoPackage or CSV tables from an earlier output.
 
-    The jobs themselves take the same options, and then write these files as they run.
+    You can also give these options to the job itself, which then writes the files as it runs.
     """
     call_job(context, "export")

@@ -37,33 +37,43 @@ JUDGING = {
     "require_each": option(
         str | None,
         None,
-        "Pass the scan only if each of its parts passes. Give any of file,pass,class.",
+        "Pass the scan only if each of its parts passes too. Give file, pass or class, or several "
+        "of them, as in file,pass.",
     ),
 }
 MATCHING = {
     "method": option(
         matching.Method | None,
         None,
-        "Measure to the nearest reference point, to the reference's local plane, or to a mesh."
-        "  [default: c2c; mesh for a mesh]",
+        "Measure to the nearest reference point (c2c), to the local plane of the reference "
+        "(plane), or to a mesh."
+        "  [default: c2c for a cloud, and mesh for a mesh]",
         "--distance-method",
         "--method",
     ),
     "reach_m": option(
-        float, matching.REACH_M, "A point farther than this from the reference is unmatched."
+        float,
+        matching.REACH_M,
+        "A point is not measured if it is farther than this from the reference.",
     ),
     "keep_unmatched": option(
-        bool, False, "Measure every point, seen by the reference or not.", "--keep-unmatched"
+        bool,
+        False,
+        "Measure every point, even if the reference did not see it.",
+        "--keep-unmatched",
     ),
 }
 FEATURES = {
     "features": option(
-        features.FeatureSet, _USUAL.features, "The paper's 27 features, or those and 32 more."
+        features.FeatureSet,
+        _USUAL.features,
+        "The set of features. The set paper has the paper's 27 features, and full adds 32 at fixed "
+        "scales.",
     ),
     "verticality": option(
         features.Verticality,
         _USUAL.verticality,
-        "Take verticality from the normal, or as the paper does.",
+        "Compute the verticality from the normal, or from the major axis as the paper does.",
     ),
 }
 SAMPLING = {
@@ -77,59 +87,84 @@ SAMPLING = {
     "device": (o.Device, _USUAL.device),
 }
 LEARNING = {
-    "learner": option(learning.Learner, _USUAL.learner, "What learns error_mm."),
+    "learner": option(
+        learning.Learner,
+        _USUAL.learner,
+        "The method that learns the error: boosted trees or a random forest.",
+    ),
     "preset": option(
         learning.Preset,
         _USUAL.preset,
-        "XGBoost's settings: 150 quick rounds, or the paper's 1,000 at most.",
+        "The settings of XGBoost. The paper's settings take much longer.",
         "--learner-preset",
         "--preset",
     ),
     **FEATURES,
     "site_features": option(
-        bool, False, "Also learn from absolute height and the grid features.", "--site-features"
+        bool,
+        False,
+        "Also learn from the absolute height and the grid features. These tie the model to its "
+        "site.",
+        "--site-features",
     ),
     "inputs": option(
         str | None,
         None,
-        f"Also learn from any of {','.join(features.INPUT_FIELDS)}.  [default: none]",
+        "Also learn from these inputs, as in intensity,time. The choices are "
+        f"{', '.join(features.INPUT_FIELDS)}.  [default: none]",
         "--learner-inputs",
         "--inputs",
     ),
-    "cut_mm": option(float, _USUAL.cut_mm, "error_mm learns only from distances under this."),
+    "cut_mm": option(
+        float,
+        _USUAL.cut_mm,
+        "Larger distances count as outliers, and error_mm is not learned from them.",
+    ),
     **SAMPLING,
 }
 READING = {"units": (o.Units, None), "columns": (o.Columns, None)}
 READING_A_PAIR = READING | {
-    "reference_units": option(str | None, None, "The reference's unit, if not that of --units."),
+    "reference_units": option(
+        str | None, None, "The unit of the reference, if it differs from --units."
+    ),
     "design_frame": option(
         Literal["map", "model"],
         "map",
-        "Apply an IFC model's map conversion, or take the model in its own coordinates.",
+        "With map, the map conversion of an IFC design is applied. With model, the design keeps "
+        "its own coordinates.",
     ),
 }
 FIELDS = {
     "fields": option(
         str | None,
         None,
-        "Write only these fields, as in standard,c2c_mm,u_*. The word input means all that the "
-        "input has.  [default: all]",
+        "Write only these fields, as in standard,c2c_mm,u_*. The word standard means the fields "
+        "that LAS defines, and input means all the fields of the input.  [default: all]",
     ),
-    "drop_fields": option(str | None, None, "Write all fields but these."),
+    "drop_fields": option(str | None, None, "Write all the fields except these."),
 }
 RASTER = {
-    "raster": option(Path | None, None, "Write a GeoTIFF of the points, seen from above: .tif."),
+    "raster": option(Path | None, None, "Write the points, seen from above, as a GeoTIFF (.tif)."),
     "raster_fields": option(
         str | None,
         None,
-        "Its bands, as in c2c_mm,c2c_mm:max,z,density. A statistic is mean, min, max, rms, count "
-        "or mode.  [default: the main field]",
+        "The fields that become the raster's bands, as in c2c_mm:max,z,density. After a colon, you "
+        "can give mean, min, max, rms, count or mode.  [default: the job's main field]",
     ),
-    "cell_m": option(float | None, None, "The side of its cells.  [default: for about 16 points]"),
-    "crs": option(str | None, None, "The CRS for a GIS, if the cloud has none, as in EPSG:2154."),
+    "cell_m": option(
+        float | None, None, "The width of a raster cell.  [default: a cell holds about 16 points]"
+    ),
+    "crs": option(
+        str | None,
+        None,
+        "The CRS of the GeoTIFF and the GeoPackage, as in EPSG:2154. Give it if the cloud has "
+        "none.",
+    ),
 }
 TABLES = {
-    "geopackage": option(Path | None, None, "Write regions and check points for a GIS: .gpkg."),
+    "geopackage": option(
+        Path | None, None, "Write the regions and the check points as a GeoPackage (.gpkg)."
+    ),
     "tables": option(Path | None, None, "Write every table of the summary to this folder, as CSV."),
 }
 DELIVERY = FIELDS | RASTER | TABLES

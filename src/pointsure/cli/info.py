@@ -19,7 +19,10 @@ def info(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Describe a cloud: points, bounds, spacing, units, CRS, fields and classes. Or a model."""
+    """Describe a cloud, a mesh or a model.
+
+    For a cloud, this prints its points, bounds, spacing, units, CRS, fields and classes.
+    """
 
     def job() -> "CloudInfo | ModelInfo":
         from pointsure.jobs.info import info

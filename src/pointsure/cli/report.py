@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 def report(
     cloud: Annotated[
         Path,
-        Argument(help="An output of assess, validate, distance or segment predict."),
+        Argument(
+            help="The output of assess, adjust, distance, register, change, validate or segment "
+            "predict."
+        ),
     ],
-    output: Annotated[Path, Option("--output", "-o", help="The page to write: .html.")],
+    output: Annotated[Path, Option("--output", "-o", help="The .html file to write.")],
     title: Annotated[str | None, Option(help="The heading.  [default: the scan's name]")] = None,
     note: Annotated[str | None, Option(help="A line below the heading.")] = None,
     project: Annotated[str | None, Option(help="The project's name or number.")] = None,
@@ -29,9 +32,10 @@ def report(
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
-    """Write one self-contained HTML page for a client, with a 3D view.
+    """Write an HTML report for a client, from an earlier output.
 
-    It reads the cloud and the summary, CLOUD.json, beside it.
+    The report is one file with a 3D view, and it works offline. The job's summary, CLOUD.json, must
+    lie beside the cloud.
     """
 
     def job() -> "ReportSummary":

@@ -41,14 +41,16 @@ def _call(name: str, *arguments: Any, as_json: bool, threads: int | None, **opti
 @with_options(o.TRAINING, o.RECIPE, o.LOSS, o.COMMON)
 def train(
     paths: o.Paths,
-    output: Annotated[Path, Option("--output", "-o", help="The model to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model to write, as a .zip file.")],
     class_names: ClassNames = None,
-    minutes: Annotated[float | None, Option(help="Train this long, in place of --steps.")] = None,
+    minutes: Annotated[
+        float | None, Option(help="Train for this many minutes, instead of --steps.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Learn your classes from classified clouds.
 
-    If a run is interrupted, repeat the command: it resumes from its checkpoint.
+    If a run is interrupted, repeat the command. It resumes from its checkpoint.
     """
     _call("train", paths, output, class_names=class_names, minutes=minutes, **options)
 
@@ -76,7 +78,11 @@ def evaluate(
     ] = None,
     methods: Annotated[
         list[o.MethodChoice] | None,
-        Option(*o.METHOD_SPELLINGS, help="A method to score.  [default: all three]"),
+        Option(
+            *o.METHOD_SPELLINGS,
+            help="An uncertainty method to score. You can repeat this option.  [default: all "
+            "three]",
+        ),
     ] = None,
     label_field: Annotated[
         str | None, Option(help="The field that holds the true codes.  [default: as in training]")
@@ -84,7 +90,11 @@ def evaluate(
     report: Report = None,
     **options: Any,
 ) -> None:
-    """Score a model on classified clouds: NSA, MC dropout and softmax side by side."""
+    """Score a model on classified clouds.
+
+    The three uncertainty methods are compared: neighbourhood spatial aggregation (nsa), Monte Carlo
+    dropout (mc) and the plain softmax.
+    """
     options |= {"methods": methods, "label_field": label_field, "report": report}
     _call("evaluate", paths, model, output=output, **options)
 
@@ -96,14 +106,23 @@ def audit(
     output: Annotated[
         Path, Option("--output", "-o", help="A folder for the marked clouds and the regions.")
     ],
-    folds: Annotated[int, Option(min=2, max=MAX_FOLDS, help="How many models to train.")] = FOLDS,
-    minutes: Annotated[float | None, Option(help="Train for this long, over all folds.")] = None,
+    folds: Annotated[
+        int,
+        Option(min=2, max=MAX_FOLDS, help="The number of folds. One model is trained for each."),
+    ] = FOLDS,
+    minutes: Annotated[
+        float | None, Option(help="Train for this many minutes in total, for all the folds.")
+    ] = None,
     steps: Annotated[
-        int | None, Option(help=f"Training steps for each fold.  [default: {AUDIT_STEPS}]")
+        int | None,
+        Option(help=f"The number of training steps for each fold.  [default: {AUDIT_STEPS}]"),
     ] = None,
     **options: Any,
 ) -> None:
-    """Find wrong labels: rank the points and regions that a person should look at again."""
+    """Find wrong labels in classified clouds.
+
+    The points and regions that you should check are ranked, most doubtful first.
+    """
     _call("audit", paths, output=output, folds=folds, minutes=minutes, steps=steps, **options)
 
 
@@ -113,19 +132,33 @@ def ablate(
     paths: o.Paths,
     test: Annotated[
         list[Path] | None,
-        Option(help="Clouds to score on.  [default: a recipe's test split, or a held-out quarter]"),
+        Option(
+            help="The clouds to score on.  [default: the recipe's test split, or a held-out "
+            "quarter of the data]"
+        ),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="A CSV table to write.")] = None,
     study: Annotated[
-        list[o.StudyChoice] | None, Option(help="A study to run.  [default: all four]")
+        list[o.StudyChoice] | None,
+        Option(help="A study to run. You can repeat this option.  [default: all four]"),
     ] = None,
-    seeds: Annotated[int, Option(min=1, max=100, help="Runs of each arm.")] = 1,
+    seeds: Annotated[
+        int,
+        Option(
+            min=1,
+            max=100,
+            help="How many times to train each variant, each time with another seed.",
+        ),
+    ] = 1,
     corrupt: Annotated[
         float,
         Option(min=0, max=0.9, help="The share of training labels to make wrong, in patches."),
     ] = 0.0,
     **options: Any,
 ) -> None:
-    """Run the paper's ablations (loss, alpha, samples, dropout) on labelled data."""
+    """Repeat the paper's ablation studies on classified clouds.
+
+    Each study varies one setting: the loss, alpha, the number of samples, or the dropout.
+    """
     options |= {"test_paths": test, "studies": study, "seeds": seeds, "corrupt": corrupt}
     _call("ablate", paths, output, **options)

@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperGroup
 from typer.main import get_command
 
+from pointsure.cli.help import lay_out_help
 from pointsure.cli.terminal import EXIT_BAD_INPUT, VerdictExit
 from pointsure.core.errors import OutputError, PointsureError
 from pointsure.report.text.layout import printable
@@ -21,21 +22,28 @@ from pointsure.report.text.layout import printable
 def _declare(
     settings: Annotated[
         Path | None,
-        typer.Option(expose_value=False, help="A TOML file of options. Typed ones override it."),
+        typer.Option(
+            expose_value=False,
+            help="Read options from this TOML file. Options that you type override those in the "
+            "file.",
+        ),
     ] = None,
     unset: Annotated[
         list[str] | None,
-        typer.Option(expose_value=False, metavar="KEY", help="Ignore this key of the settings."),
+        typer.Option(
+            expose_value=False, metavar="KEY", help="Ignore this key of the settings file."
+        ),
     ] = None,
     save_settings: Annotated[
-        Path | None, typer.Option(expose_value=False, help="Write this run's options as TOML.")
+        Path | None,
+        typer.Option(expose_value=False, help="Save the options of this run as a TOML file."),
     ] = None,
 ) -> None:
     pass
 
 
 class WithSettings(TyperGroup):
-    """Gives the options to each command below it."""
+    """Gives the options to each command below it, and then lays out their help."""
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
@@ -46,6 +54,7 @@ class WithSettings(TyperGroup):
             command.params += options
             command.parse_args = partial(_parse, command.parse_args, name, commands)
             command.invoke = partial(_invoke, command.invoke, name)
+        lay_out_help(self)
 
 
 def _commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

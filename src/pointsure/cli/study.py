@@ -30,24 +30,35 @@ def validate(
     reference: o.Reference,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="Write the scan with its out-of-fold predictions, and maps."),
+        Option(
+            "--output",
+            "-o",
+            help="Write the scan with the prediction that each point got while it was held out.",
+        ),
     ] = None,
     maps: Annotated[
-        Path | None, Option(help="Draw the maps here.  [default: beside the output, as .png]")
+        Path | None,
+        Option(help="The .png file for the maps of the errors.  [default: beside the output]"),
     ] = None,
     report: o.Report = None,
-    folds: Annotated[int, Option(min=2, max=MAX_FOLDS, help="The number of folds.")] = FOLDS,
+    folds: Annotated[
+        int, Option(min=2, max=MAX_FOLDS, help="The number of folds of the cross-validation.")
+    ] = FOLDS,
     block_m: Annotated[
         float | None,
         Option(
             "--fold-block-m",
             "--block-m",
-            help=f"The side of a block.  [default: {BLOCK_M:g}, shrunk until there are about 50]",
+            help=f"The width of the blocks that are held out.  [default: {BLOCK_M:g}, or less on a "
+            "small site, to give about 50 blocks]",
         ),
     ] = None,
     **options: Any,
 ) -> None:
-    """Score the error model on blocks that it never saw, beside a constant guess."""
+    """Test the error model by cross-validation.
+
+    The model is scored on held-out blocks of the site, and compared with a constant guess.
+    """
     call_job(context, "validate")
 
 
@@ -69,9 +80,9 @@ def explain(
     ] = None,
     **options: Any,
 ) -> None:
-    """Show which features a model's predictions rest on.
+    """Show which features a model's predictions depend on.
 
-    SHAP values need only the scan. With --reference, both learners are also trained fold by fold,
-    for permutation importance on held-out blocks.
+    SHAP values need only the scan. With --reference, both learners are also trained for each fold,
+    to measure the permutation importance of the features on held-out blocks.
     """
     call_job(context, "explain")
