@@ -30,7 +30,7 @@ def test_no_text_is_cut_off_or_left_out(words):
         assert letters(text) in letters(shown)
         assert re.fullmatch(r"[A-Z].*\.(  \[default: .*\])?", text.strip(), re.DOTALL), text
     # A longer word does not fit its column, and is broken in the middle.
-    assert max(len(word) for each in command.params for word in each.help.split()) <= 40
+    assert all(len(word) <= 40 for each in command.params for word in each.help.split())
     assert "list[" not in shown
 
 

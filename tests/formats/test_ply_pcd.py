@@ -142,7 +142,7 @@ def test_a_viewpoint_is_a_station(saved):
 
 REFUSED = [
     ("a.ply", ply("binary_little_endian", 10**15) + "x" * 24, "but it holds 2"),
-    ("a.ply", ply("binary_little_endian", 1) + "0" * 24, "absurd|more than the 1"),
+    ("a.ply", ply("binary_little_endian", 1) + "0" * 24, "far too large|more than the 1"),
     ("a.ply", ply("ascii", 10**15) + "1 2 3\n", "but holds 1"),
     ("a.ply", ply("ascii", 1) + "1 2 3\n4 5 6\n", "more than the 1"),
     ("a.ply", ply("ascii", 1, "property uchar class\n") + "1 2 3 300\n", "cannot hold"),

@@ -242,7 +242,7 @@ def _refused(folder, *arguments):
         ([2, 6], ["--ignore", "wall"], "whole numbers"),
         ([2, 6], ["--inputs", "colour"], "colour is missing"),
         ([2, 6], ["--label-field", "height"], "whole number for each point"),
-        ([2, 6], ["--label-field", "serial"], "past the limit"),
+        ([2, 6], ["--label-field", "serial"], "over the limit"),
     ],
 )
 def test_train_refuses_labels_that_cannot_teach(small, tmp_path, codes, options, words):

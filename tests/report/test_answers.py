@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from support import plane
 
 import pointsure
 from pointsure.acceptance.verdict import Evidence, PointGroup, PointGroups, decide
@@ -128,3 +130,59 @@ def test_the_terminal_gives_a_regions_corners_and_the_order(stored):
     box = {"min": [0.004, -1.239, 2], "max": [5.001, 1, 2.5], "centre": [4, 0, 2.1]}
     words = " ".join(describe(replace(stored, regions=[replace(stored.regions[0], **box)])).split())
     assert "0.00, -1.24, 2.00 5.01, 1.00, 2.50" in words and "times their mean size" in words
+
+
+def test_the_terminal_explains_the_bound_and_the_constant_guess_within_its_width(stored):
+    printed = describe(replace(stored, regions=[], caveat="An estimate sees little. " * 9))
+    words = " ".join(printed.split())
+    assert "A bound is a cautious limit" in words and "mean of the training distances" in words
+    assert "On held-out regions" in words and "the cut" not in words
+    assert max(map(len, printed.splitlines())) <= 100
+
+
+def test_the_terminal_gives_the_corners_of_a_region_to_review():
+    labelled = read_summary(FROZEN / "labelled-1.laz.json")
+    region = replace(labelled.regions[0], min=[0.004, -1.239, 2], max=[5.001, 1, 2.5])
+    words = " ".join(describe(replace(labelled, regions=[region])).split())
+    assert "0.00, -1.24, 2.00 5.01, 1.00, 2.50" in words
+
+
+def test_a_limit_of_the_verdict_is_not_told_as_something_to_do(page_of):
+    remedy = "About 4 more would settle it. Start near 1.50, 2.25."
+    verdict = decide(30, [Evidence("check_points", 0.9, 0.97, "It is 90 to 97%.", remedy)])
+    page = page_of(verdict=replace(verdict, reason=f"{verdict.reason} Judged alone, pass 2 fails."))
+    assert text(part(page, "finding")) == "It is 90 to 97%. Judged alone, pass 2 fails."
+    assert text(part(page, "next")).endswith(f"on this report. {remedy}")
+
+
+def test_a_histogram_says_from_what_size_it_leaves_points_out(page_of, stored):
+    found = stored.figures.bound.histogram
+    assert found.above
+    assert f"Not drawn: {found.above:,} over {found.edges_mm[-1]:g} mm." in text(page_of())
+
+
+@pytest.fixture(scope="module")
+def three_classes():
+    """Three strips of a floor. Class 2 is 30 mm high, and the reference misses half of class 3."""
+    flat = plane(60, 0.05)
+    codes = np.digitize(flat[:, 0], [0.74, 1.49]).astype(np.uint8) + 1
+    scan = flat + np.outer(np.where(codes == 2, 0.03, 0.002), [0, 0, 1])
+    return pointsure.Cloud(scan, {"classification": codes}), flat[flat[:, 0] < 2.2]
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_no_class_is_said_to_pass_that_is_undecided(three_classes, tmp_path):
+    pointsure.distance(*three_classes, tolerance_mm=20, report=(page := tmp_path / "r.html"))
+    sentence = "Class by class, class 1 passes; class 2 fails; class 3 is undecided."
+    assert sentence in text(part(page, "verdict"))
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_classes_with_their_own_tolerances_are_not_said_to_meet_the_least(three_classes, tmp_path):
+    page = tmp_path / "r.html"
+    pointsure.distance(*three_classes, class_tolerances_mm={1: 20, 2: 50}, report=page)
+    first = text(part(page, "verdict"))
+    assert "The scan meets the tolerances that were set for its classes." in first
+    assert "class 1 and class 2 pass." in first and "class 3" not in first
+    assert not re.search(r"(ithin|meets?|needs) 20 mm", text(page))
+    assert table(page, "ballot")["All the judged points"] == ["1,800", "100.0%"]

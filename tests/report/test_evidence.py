@@ -24,6 +24,10 @@ def alone(folder):
     return pointsure.assess(room(drift_m=0.01), tolerance_mm=60)
 
 
+def drifted(folder):
+    return pointsure.assess(room(drift_m=0.04), tolerance_mm=15)
+
+
 def no_tolerance(folder):
     floor = np.random.default_rng(0).uniform([1, 1, 0], [5, 3, 0], (12, 3))
     return pointsure.assess(room(), check_points=floor + ORIGIN)
@@ -54,6 +58,7 @@ def registered(folder):
     ("job", "headline", "next_step", "heading"),
     [
         (alone, "It cannot be decided", "Check points", "Noise and drift"),
+        (drifted, "does not meet the 15 mm", "pointsure adjust", "Noise and drift"),
         (no_tolerance, "At 12 check point", "agree on a tolerance", "Check points"),
         (changed, "1 region changed", "each listed region", "What changed"),
         (design, "not meet the 15 mm", "Look on site", "Elements of the design"),

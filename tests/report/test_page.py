@@ -190,7 +190,7 @@ def edit(path, change):
         (lambda saved: edit(saved, lambda s: s["verdict"].update(result="ok")), "verdict.result"),
         (lambda saved: edit(saved, lambda s: s.pop("applicability")), "is damaged"),
         (lambda saved: edit(saved, lambda s: s.update(summary_version=2, run=0)), "newer"),
-        (lambda saved: edit(saved, lambda s: s["run"].update(job="filter")), "has no report"),
+        (lambda saved: edit(saved, lambda s: s["run"].update(job="train")), "has no report"),
         (lambda saved: saved.with_suffix("").write_bytes(b"other"), "describes another file"),
     ],
 )

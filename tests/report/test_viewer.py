@@ -83,6 +83,7 @@ def test_a_jump_shows_the_bad_points_that_a_wall_hid(page):
 def test_it_is_cut_from_any_side(page, side, axis, sign):
     page.dispatch_event("#front", "click")
     page.select_option("#side", index=side)
+    picture(page)  # The label changes with the next frame.
     assert page.inner_text("#cut-text").endswith((f"{ORIGIN[axis] + 2:.2f}", "50% of the way in"))
     for _ in range(3):
         page.press("#scene", "n")

@@ -1,5 +1,6 @@
 """How the help is laid out: whole sentences for commands, and headings among many options."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -48,7 +49,8 @@ def _options(command: Any, own: dict[str, list[str]], context: Any, formatter: A
         usual = "Arguments" if each.param_type_name == "argument" else "Options"
         heading = next((h for h, names in headings.items() if each.name in names), usual)
         name, text = each.get_help_record(context)
-        rows[heading].append((name.replace("list[Path]", "path").replace(" range>", ">"), text))
+        plain = re.sub(r"<list\[(.*)\]>", r"<\1>", name).replace("<Path>", "<path>")
+        rows[heading].append((plain.replace(" range>", ">"), text))
     for heading in filter(rows.get, rows):
         with formatter.section(heading):
             formatter.write_dl(rows[heading])

@@ -102,7 +102,7 @@ def _room(room: Path, files: list[Path], _: object) -> Cloud:
     for file in files:
         name = file.name.partition("_")[0].lower().replace("stairs", "clutter")
         if name not in S3DIS_CLASSES:
-            raise InputError(f"{file} is named for no class of S3DIS. Rename or remove it.")
+            raise InputError(f"{file} is not named after a class of S3DIS. Rename or remove it.")
         codes.append(S3DIS_CLASSES.index(name))
     table = np.concatenate(tables)
     fields = dict(zip(COLOURS, (257 * table[:, 3:].clip(0, 255).T).astype(np.uint16), strict=True))

@@ -79,7 +79,7 @@ class Header:
 
 def read_header(file: BinaryIO, path: Path) -> Header:
     if b"ply" not in file.read(6).lower():
-        raise InputError(f"{path} is not a PLY file. Give it its true suffix.")
+        raise InputError(f"{path} is not a PLY file. Give it the suffix of its real format.")
     file.seek(0)
     lines = records.header_lines(file, path, "end_header")
     order, elements = None, list[Element]()
@@ -109,7 +109,7 @@ def open_file(path: Path, keep: bool) -> Reader:
         header = read_header(file, path)
         dtype = _vertex_type(path, header)
     if lists := header.element("vertex").lists:
-        warn(f"A field has one length for all points, so {', '.join(lists)} of {path} is left out.")
+        warn(f"{', '.join(lists)} of {path} is left out, because a field cannot be a list.")
     encoding = "binary" if header.binary else "text"
     reader = SurveyedReader(path, f"PLY, {encoding}", partial(_blocks, path), keep)
     if header.binary and dtype["x"].itemsize == 4:

@@ -69,7 +69,7 @@ def find_classes(codes: Sequence[Rows], field: str) -> Rows:
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"The {field} field holds {len(classes):,} codes, past the limit of {MAX_CLASSES} "
+            f"The {field} field holds {len(classes):,} codes, over the limit of {MAX_CLASSES} "
             "classes. Name the field that holds the classes with --label-field."
         )
     return classes
@@ -100,7 +100,9 @@ def code_type(classes: Rows) -> type[np.integer]:
 
 def require_cloud(cloud: object) -> None:
     if not isinstance(cloud, Cloud):
-        raise InputError(f"A {type(cloud).__name__} is no cloud. Pass what pointsure.read returns.")
+        raise InputError(
+            f"A {type(cloud).__name__} is not a cloud. Pass what pointsure.read returns."
+        )
 
 
 def without_withheld(cloud: Cloud) -> Cloud:

@@ -37,6 +37,10 @@ class Findings:
         applicability = self.assessed.applicability if self.assessed else None
         self.trusted = applicability is None or applicability.trusted
         self.tolerance_mm = accuracy.verdict.tolerance_mm if accuracy and accuracy.verdict else None
+        self.own_tolerances = bool(
+            accuracy and accuracy.verdict and accuracy.verdict.class_tolerances_mm
+        )
+        """Classes have their own, or only some are judged. ``tolerance_mm`` is then the least."""
 
         labeller = self.labels or self.evaluation
         self._class_names = {**(labeller.class_names if labeller else {}), **(class_names or {})}
@@ -69,6 +73,11 @@ class Findings:
         """A stated frame comes before an assumed one: a file in between may have lost its units."""
         frames = [each.frame for each in reversed(self.summaries) if hasattr(each, "frame")]
         return min(frames, key=lambda frame: frame.assumed, default=None)
+
+    @property
+    def limit(self) -> str:
+        """The words for what a point must be within."""
+        return "its class’s tolerance" if self.own_tolerances else f"{self.tolerance_mm or 0:g} mm"
 
     def class_name(self, code: int) -> str:
         return self._class_names.get(code) or f"class {code}"

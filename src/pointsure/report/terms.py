@@ -7,18 +7,20 @@ from markupsafe import Markup
 
 # The pattern that finds a term, the term, and its meaning.
 _TERMS = (
-    (r"95th", "95th percentile", "The size that 95% of the points stay within."),
+    (r"95th", "95th percentile", "For 95% of the points, the error is no larger than this."),
     (
         r"\bLOA\d",
         "LOA",
-        "The Level of Accuracy, by the USIBD. At LOA50, 95% of the points are right to 1 mm; at "
+        "The Level of Accuracy of the U.S. Institute of Building Documentation (USIBD). At LOA50, "
+        "95% of the points are right to 1 mm; at "
         "LOA40, to 5 mm; at LOA30, to 15 mm; and at LOA20, to 50 mm. LOA10 is anything worse.",
     ),
     (r"\bRMS", "RMS, RMSE", "The root mean square: an average that weighs large errors more."),
     (
         r"\bbounds?\b",
         "Bound",
-        "A cautious limit for one point’s error. Of points like it, 95% have a smaller error.",
+        "A cautious limit for the error of one point. For 95% of similar points, the error is "
+        "under it.",
     ),
     (
         r"\bappl(y|ies|icable)\b",

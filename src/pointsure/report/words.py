@@ -15,13 +15,13 @@ REGION_BASES = {
 }
 ERROR_SCORES = (
     ("rmse_mm", "Error: RMSE, mm", "mm"),
-    ("mae_mm", "Error: mean miss, mm", "mm"),
+    ("mae_mm", "Error: mean absolute miss, mm", "mm"),
     ("medae_mm", "Error: median miss, mm", "mm"),
     ("r2", "Error: R², where 1 is perfect", "number"),
     ("p_at_10", "Error: right to 10 mm", "percent"),
     ("coverage_95", "Bound: held for (95% is wanted)", "percent"),
     ("median_bound_mm", "Bound: median, mm", "mm"),
-    ("pinball_ratio", "Bound: pinball loss, as a ratio", "number"),
+    ("pinball_ratio", "Bound: relative pinball loss", "number"),
 )
 """The name and the title of each, and the filter that writes it."""
 

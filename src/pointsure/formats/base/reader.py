@@ -62,7 +62,7 @@ def block_points(point_bytes: int) -> int:
 def require_few_fields(path: Path, count: int) -> None:
     if count > MAX_FIELDS:
         raise InputError(
-            f"{path} is past the limit of {MAX_FIELDS:,} values for each point. "
+            f"{path} is over the limit of {MAX_FIELDS:,} values for each point. "
             "Export it with fewer fields."
         )
 
@@ -181,7 +181,7 @@ class SurveyedReader(Reader):
         if self._bounds is not None and not (abs(self._bounds) < MAX_COORDINATE).all():
             row = np.flatnonzero(~(abs(block.xyz) < MAX_COORDINATE).all(1))[0]
             raise InputError(
-                f"{block.name} has a coordinate that is NaN, infinite or absurd: point "
+                f"{block.name} has a coordinate that is NaN, infinite or far too large: point "
                 f"{self.point_count + row + 1:,} is {block.xyz[row].tolist()}. "
                 "Remove such points, or export the cloud again."
             )

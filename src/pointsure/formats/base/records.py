@@ -50,7 +50,7 @@ def noted_place(path: Path, lines: list[str]) -> Georeference:
         stated = json.loads(text) if text else {}
         return Georeference(**{key: str(value) for key, value in stated.items() if value})
     except (AttributeError, TypeError, ValueError):
-        raise damaged(path, "the comment that holds its CRS and units is garbled") from None
+        raise damaged(path, "the comment that holds its CRS and units cannot be read") from None
 
 
 def require_axes(path: Path, names: list[str]) -> None:

@@ -115,7 +115,9 @@ def read_layout(path: Path) -> Layout:
     with path.open("rb") as file:
         start = bytearray(file.read(227))
         if start[:4] != b"LASF":
-            raise InputError(f"{path} is not a LAS or LAZ file. Give it its true suffix.")
+            raise InputError(
+                f"{path} is not a LAS or LAZ file. Give it the suffix of its real format."
+            )
         if len(start) < 227:
             raise damaged(path, "it ends inside its header")
         header_size, points_at, count = struct.unpack_from("<HII", start, 94)
@@ -137,7 +139,7 @@ def read_layout(path: Path) -> Layout:
         raise damaged(path, f"it claims to be LAS {header.version}")
     grid = np.array([header.scales, header.offsets])
     if not (header.scales.all() and (abs(grid) < MAX_COORDINATE).all()):
-        raise damaged(path, "its scale or offset is zero, NaN or absurd")
+        raise damaged(path, "its scale or offset is zero, NaN or far too large")
     if header.point_count == 0:  # Some writers of LAS 1.4 fill in only the older count.
         header.point_count = struct.unpack_from("<I", start, 107)[0]
     layout = Layout(header, records, _extras(path, header, records), Georeference())

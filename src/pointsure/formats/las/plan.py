@@ -43,7 +43,7 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
     minor = max(origin.header.version.minor, 2) if origin else 4
     if origin and standard.id >= 6 > origin.standard.id:
         notes.append(
-            f"Point format {origin.standard.id} has no room for classes above 31 or the like, "
+            f"Point format {origin.standard.id} cannot hold some values, such as classes above 31, "
             f"so {target.path} is LAS 1.4, point format {standard.id}."
         )
     # PDAL, for one, looks for extra bytes only in LAS 1.4.
@@ -126,7 +126,7 @@ def _extras(
             notes.append(f"LAS cannot hold {name} as it is, so its values are in {stored_name}.")
         if not 0 < len(stored_name.encode()) <= 32 or "\0" in name:
             raise OutputError(
-                f"A field name in LAS holds 1 to 32 bytes, which {name!r} does not fit. "
+                f"A field name in LAS must have 1 to 32 bytes, and {name!r} does not. "
                 "Rename the field, or write .ply."
             )
         kind = get_id_for_extra_dim_type(empty.dtype)

@@ -54,12 +54,14 @@ def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh
     """``units`` has no bearing on an IFC file, and ``on_map`` none on any other."""
     with reading(path):
         if path.stat().st_size > MAX_MESH_BYTES:
-            raise InputError(f"{path} is past the limit of 1 GiB for a mesh. Simplify or crop it.")
+            raise InputError(f"{path} is over the limit of 1 GiB for a mesh. Simplify or crop it.")
     if is_ifc(path):
         return read_ifc(path, on_map)
     parse = {".ply": _ply, ".obj": _obj, ".stl": _stl}.get(path.suffix.lower())
     if parse is None:
-        raise InputError(f"{path} is no mesh that pointsure reads. Export it as OBJ, PLY or STL.")
+        raise InputError(
+            f"{path} is not a mesh that pointsure can read. Export it as OBJ, PLY or STL."
+        )
     with reading(path):
         vertices, named = parse(path)
     groups = [
@@ -71,7 +73,7 @@ def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh
     if not groups:
         raise InputError(f"{path} has no faces. Export it as a mesh of triangles or polygons.")
     if not (abs(vertices.xyz) < MAX_COORDINATE).all():
-        raise damaged(path, "a vertex is NaN, infinite or absurd")
+        raise damaged(path, "a vertex is NaN, infinite or far too large")
     for _, group in groups:
         if not 0 <= group.min() <= group.max() < len(vertices):
             raise damaged(path, f"a face names a vertex that is not among its {len(vertices):,}")
@@ -122,7 +124,7 @@ def _obj(path: Path) -> _Polygons:
         elif words[0] == "f":
             named = _whole_numbers(path, number, [word.partition("/")[0] for word in words[1:]])
             if len(named) < 3:
-                raise damaged(path, f"the face on line {number:,} has under three corners")
+                raise damaged(path, f"the face on line {number:,} has fewer than three corners")
             # Vertices count from 1, or back from the latest.
             faces[in_object, in_group].append(
                 [row - 1 if row >= 0 else len(vertices) + row for row in named]
@@ -165,7 +167,7 @@ def _stl_text(path: Path) -> NDArray[np.float64]:
         if last.startswith("vertex"):
             corners.append(_vertex(path, number, words))
         elif last == "endloop" and len(corners) % 3:
-            raise damaged(path, f"the facet that ends on line {number:,} is no triangle")
+            raise damaged(path, f"the facet that ends on line {number:,} is not a triangle")
     if not last.startswith("endsolid") or len(corners) % 3:
         raise damaged(path, "it does not end with endsolid")
     return np.array(corners)

@@ -73,7 +73,7 @@ def _blocks(layout: Layout, columns: Columns, dropped: Counter[str]) -> Iterator
         for station, (number, text) in enumerate(lines if layout.counted else [(0, "")], 1):
             count = COUNT.fullmatch(text)
             if layout.counted and not count:
-                raise damaged(path, f"line {number:,} is past the number of points that it claims")
+                raise damaged(path, f"line {number:,} comes after the last point that it claims")
             for rows in layout.format.blocks(lines, int(count[1]) if count else None):
                 fields = {name: rows[:, n].copy() for name, n in places.items()}
                 if count:

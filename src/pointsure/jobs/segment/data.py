@@ -88,7 +88,7 @@ def _in_memory(given: Any, number: int, units: str | None) -> Item:
     require_cloud(cloud)
     if units:
         raise InputError(
-            f"{cloud.name} is no file, so the option units has no use. "
+            f"{cloud.name} is not a file, so the option units has no effect. "
             "Give Cloud its horizontal_unit instead."
         )
     if cloud.name == Cloud.name:

@@ -60,7 +60,7 @@ def evaluate(
         xyz_m, truth_codes = checked_xyz_m(cloud), read_codes(cloud, labels)
         _refuse_leaks(model, cloud, truth_codes, labels.label_field)
         if not same_clouds and cloud_digest(xyz_m) in model.training.cloud_digests:
-            warn(f"The model was trained on {cloud.name}, so these scores flatter it.")
+            warn(f"The model was trained on {cloud.name}, so these scores are too good.")
         wanted = np.flatnonzero(truth_codes != NO_LABEL)
         truth_codes = truth_codes[wanted]
         codes = _with_unknown(codes, truth_codes, cloud.name)

@@ -12,7 +12,7 @@ try:
     import torch
 except ImportError as error:
     raise SetupError(
-        f"Labelling needs PyTorch, which cannot be loaded ({error}). "
+        f"This job needs PyTorch, which cannot be loaded ({error}). "
         'Install the extra pointsure[segment]: in its checkout, run pip install ".[segment]".'
     ) from error
 

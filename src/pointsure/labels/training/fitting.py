@@ -84,7 +84,7 @@ def _calibrate(
     if points < FEW_HELD_POINTS:
         warn(
             f"Only {points} labelled points were held out, so confidence, sets and the scores "
-            "are rough. Label more points."
+            "are imprecise. Label more points."
         )
     half_of_unit = np.zeros(len(units.counts), np.int64)
     half_of_unit[held[1::2]] = 1

@@ -58,8 +58,8 @@ class TrainingLoop:
         self.backbone.net.eval()
         if schedule.hurried:
             tell(
-                "The machine slowed, so training followed the clock, and the same number of "
-                "steps will give a slightly different model. Use --steps for a run that repeats."
+                "The machine became slower during training, so the same number of steps will give "
+                "a slightly different model. For a run that you can repeat exactly, use --steps."
             )
         return schedule
 
@@ -105,7 +105,7 @@ class TrainingLoop:
             if archive.manifest.get("fingerprint") != fingerprint:
                 raise ModelError(
                     f"{path} is left from a run with other clouds or settings. Repeat that "
-                    "command to finish it, or delete the file to start afresh."
+                    "command to finish it, or delete the file to start again."
                 )
             weights, states = {}, [optimiser.state_dict() for optimiser in self.optimisers]
             for name, values in archive.arrays.items():

@@ -41,7 +41,7 @@ def guided_loss(
     xyz = checked_xyz(xyz_m, (*target.shape, 3))
     logits, target = logits.float().flatten(0, -2), target.flatten().long()
     if (target >= logits.shape[1]).any():
-        raise InputError(f"A target is past the last of {logits.shape[1]} classes. Count from 0.")
+        raise InputError(f"A target is too large for {logits.shape[1]} classes. Count from 0.")
 
     clouds = xyz if xyz.ndim == 3 else xyz[None]
     own = spread(logits.detach().softmax(1).cpu().numpy(), measure).reshape(clouds.shape[:2])

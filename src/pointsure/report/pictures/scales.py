@@ -121,7 +121,7 @@ def _row(findings: Findings, name: str) -> Field:
     if name == findings.class_field != "label":
         return replace(FIELDS["label"], title=f"Class, by {name}" if findings.labels else "Class")
     if name == "within_tolerance":
-        return replace(FIELDS[name], title=f"Chance of being within {findings.tolerance_mm:g} mm")
+        return replace(FIELDS[name], title=f"Chance of being within {findings.limit}")
     if name in FIELDS:
         return FIELDS[name]
     stem, _, code = name.rpartition("_")

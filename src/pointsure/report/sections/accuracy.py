@@ -36,18 +36,22 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
 def _count(verdict: Verdict, total: int) -> Entries:
     """The groups of points behind the result, and the range that the first screen gives."""
     measured = verdict.measured
+    if verdict.class_tolerances_mm:  # Some classes may not be judged.
+        others = verdict.estimated, verdict.unseen, verdict.not_applicable
+        total = measured.points + sum(each.points for each in others) or total
     if verdict.basis == "measured":
         # Any estimates took no part, and the narrower range that they give would only confuse.
         rest, least = total - measured.points, measured.within_share * measured.points / total
         groups = {"Measured": measured, "Not measured": PointGroup(rest)}
-        return {"groups": groups, "whole_range": (least, least + rest / total)}
+        return {"groups": groups, "judged": total, "whole_range": (least, least + rest / total)}
     groups = {
         "Measured": measured,
         "Estimated, away from any reference": verdict.estimated,
         "Estimated, near the reference but unseen by it": verdict.unseen,
         "Neither measured nor estimated": verdict.not_applicable,
     }
-    return {"groups": groups, "whole_range": (verdict.least_share, verdict.most_share)}
+    shares = verdict.least_share, verdict.most_share
+    return {"groups": groups, "judged": total, "whole_range": shares}
 
 
 SECTION = Section("accuracy.html", _entries, _fields)

@@ -23,12 +23,15 @@ from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.study import ValidateSummary
 
 _POINTWISE = ("measured", "estimated")
+_RESULTS = {
+    "pass": ("passes", "pass"),
+    "fail": ("fails", "fail"),
+    "undecided": ("is undecided", "are undecided"),
+}
 _MOST_NAMED = 6
 _WEAK_R2, _WEAK_COVERAGE = 0.25, 0.9
-_REMEDY = re.compile(
-    r"To settle it|A scan cannot pass|Survey points on|About \d+ more|The scan is so near"
-)
-"""How each remedy begins. Stored summaries hold it only as the end of the reason."""
+_REMEDY = re.compile(r"\bsettle it|^(A scan cannot pass|Survey points|Start near|Measure it) ")
+"""It finds the sentences of a remedy, which stored summaries hold only within the reason."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,8 @@ def _validated(summary: ValidateSummary) -> Headline:
 def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
     if verdict := summary.verdict:
         tolerance = f"the {verdict.tolerance_mm:g} mm tolerance"
+        if verdict.class_tolerances_mm:
+            tolerance = "the tolerances that were set for its classes"
         passes, fails = ("meets", "does not meet")
         if verdict.basis == "estimated":
             passes, fails = "is estimated to meet", "is estimated not to meet"
@@ -106,7 +111,8 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
             f"{mm(each.figures.rmse_mm)} mm {DIRECTION_WORDS[each.direction]}"
             for each in checked.directions
         )
-        sentence = f"At {count(checked.count)} check point(s), the RMSE is {found}."
+        points = f"{count(checked.count)} check point{'s' * (checked.count != 1)}"
+        sentence = f"At {points}, the RMSE is {found}."
         return Headline(sentence, f"{checked.usibd} {unasked}")
     applicability = findings.assessed.applicability if findings.assessed else None
     if applicability is None and findings.assessed and (bound := summary.figures.bound):
@@ -140,6 +146,29 @@ def deciding_evidence(findings: Findings) -> list[str]:
     if (verdict.least_share, verdict.most_share) == (0, 1):
         return []  # The evidence is unsound.
     return ["measured", "estimated"] if verdict.basis == "both" else [verdict.basis]
+
+
+def _class_sentences(findings: Findings, kinds: Sequence[str]) -> list[str]:
+    """Where classes have verdicts, only those are told, for the bare shares could promise more."""
+    parts = findings.accuracy.parts if findings.accuracy and not findings.recount_field else []
+    results = {
+        result: [
+            findings.class_name(int(p.name))
+            for p in parts
+            if (p.kind, p.result) == ("class", result)
+        ]
+        for result in _RESULTS
+    }
+    if results["pass"] or results["fail"]:
+        clauses = [
+            f"{_listed(names)} {_RESULTS[result][len(names) > 1]}"
+            for result, names in results.items()
+            if names
+        ]
+        return [f"Class by class, {'; '.join(clauses)}."]
+    if results["undecided"] or findings.own_tolerances or not findings.classes:
+        return []
+    return by_class(findings, findings.classes, kinds)
 
 
 def by_class(findings: Findings, classes: Classes, kinds: Sequence[str] = _POINTWISE) -> list[str]:
@@ -212,18 +241,17 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         "remedy": remedy,
         "weak_model": weak,
         "deciding": deciding,
-        "by_class": by_class(findings, findings.classes, kinds) if findings.classes else [],
+        "by_class": _class_sentences(findings, kinds),
         "warnings": [each for each in dict.fromkeys(warnings) if each not in f"{weak} {detail}"],
     }
 
 
 def _split(verdict: Verdict) -> tuple[str, str, str]:
     """The three parts of its reason: what was not checked, what was found, and the remedy."""
-    unchecked, reason = "", verdict.reason
-    if verdict.unchecked:
-        unchecked, _, reason = reason.partition(". ")
-    start = found.start() if (found := _REMEDY.search(reason)) else len(reason)
-    return unchecked and f"{unchecked}.", reason[:start].strip(), reason[start:]
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", verdict.reason)
+    unchecked = sentences.pop(0) if verdict.unchecked and "not checked" in sentences[0] else ""
+    remedy = [each for each in sentences if _REMEDY.search(each)]
+    return unchecked, " ".join(each for each in sentences if each not in remedy), " ".join(remedy)
 
 
 SECTION = Section("verdict.html", _entries)

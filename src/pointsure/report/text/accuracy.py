@@ -26,9 +26,9 @@ def trained(summary: TrainSummary) -> Iterator[str]:
     for pair in summary.pairs:
         yield scan_entry(pair.scan, pair.frame)
         yield reference_entry(pair.reference)
-        yield entry("Overlap", f"{pair.matched:,} points are matched, and {pair.sampled:,} drawn")
+        yield entry("Overlap", f"{pair.matched:,} points are matched; {pair.sampled:,} are sampled")
     yield from training.scores(summary.training, summary.run.settings["model"]["cut_mm"])
-    rows = [["Left out", "Points", "RMSE (mm)", "Constant's", "Bound covers", "Applicable"]]
+    rows = [["Held out", "Points", "RMSE (mm)", "Constant guess", "Under the bound", "Applicable"]]
     for part in summary.training.held_out.parts:
         errors = mm(part.model["rmse_mm"]), mm(part.constant["rmse_mm"])
         shares = percent(part.model["coverage_95"]), percent(part.model["applicable_share"])
@@ -46,11 +46,13 @@ def _demonstrated(summary: DemoSummary) -> Iterator[str]:
     )
     if summary.label_accuracy is None:
         yield entry(
-            "Labels", 'Install the extra `segment` to see those too: pip install ".[segment]"'
+            "Labels", 'To see labels too, install the extra `segment`: pip install ".[segment]"'
         )
     else:
         share = f"{summary.label_accuracy:.1%}"
-        yield entry("Labels", f"{share} are right, after brief training on another simulated hall.")
+        yield entry(
+            "Labels", f"{share} are right, after a short training on another simulated hall."
+        )
     if drift := summary.drift:
         yield entry(
             "Drift",

@@ -17,8 +17,8 @@ from pointsure.summaries.files import (
 _WIDTH, _MOST_ITEMS, _MOST_DEPTH = 100, 12, 2
 _FAULTS = {
     "over_tolerance": "Over the tolerance",
-    "accuracy_unknown": "Neither measured nor applicable",
-    "doubtful_label": "Under the confidence",
+    "accuracy_unknown": "Neither measured nor estimated",
+    "doubtful_label": "Confidence too low",
     "other_class": "Of another class",
 }
 
@@ -50,7 +50,7 @@ def _cloud(summary: CloudInfo) -> Iterator[str]:
             [axis, *(f"{value:.{decimals}f}" for value in (low, high, high - low))]
             for axis, low, high in zip("xyz", summary.min, summary.max, strict=True)
         ]
-        yield from ["", *table([["Bounds", "Least", "Greatest", "Span"], *rows], "")]
+        yield from ["", *table([["Bounds", "Minimum", "Maximum", "Extent"], *rows], "")]
     if summary.classes:
         rows = [
             [str(code), f"{count:,}", f"{count / summary.points:.1%}"]
@@ -98,7 +98,10 @@ def _filtered(summary: FilterSummary) -> Iterator[str]:
     if summary.kept_by_estimate:
         from pointsure.acceptance.verdict import BLIND_SPOT
 
-        yield f"{summary.kept_by_estimate:,} of those kept have no measurement, only an estimate."
+        yield (
+            f"{summary.kept_by_estimate:,} of the kept points were not measured, but judged by "
+            "their bound."
+        )
         yield BLIND_SPOT
     yield from wrote(summary.written)
 
@@ -109,7 +112,7 @@ def _exported(summary: ExportSummary) -> Iterator[str]:
 
 
 def _reported(summary: ReportSummary) -> Iterator[str]:
-    yield entry("Tells of", ", then ".join(summary.jobs))
+    yield entry("Report", f"It shows the results of {', and then of '.join(summary.jobs)}.")
     yield from wrote(summary.written)
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from pointsure.labels.evaluation.ablation import SeedSpread
 from pointsure.labels.training.record import HeldOutScores
-from pointsure.report.text.layout import entry, table, wrote
+from pointsure.report.text.layout import class_label, entry, paragraph, table, wrote
+from pointsure.report.words import corners
 from pointsure.summaries.labels import (
     AblateSummary,
     AuditSummary,
@@ -15,14 +16,14 @@ from pointsure.summaries.labels import (
 )
 
 _HEADLINE = {
-    "oacc": ("oAcc", ".1%"),
-    "macc": ("mAcc", ".1%"),
-    "miou": ("mIoU", ".1%"),
+    "oacc": ("Overall accuracy (oAcc)", ".1%"),
+    "macc": ("Mean class accuracy (mAcc)", ".1%"),
+    "miou": ("Mean IoU (mIoU)", ".1%"),
     "instance_miou": ("Instance mIoU", ".1%"),
     "class_miou": ("Class mIoU", ".1%"),
     "error_auroc": ("Error AUROC", ".3f"),
     "calibration_error": ("Calibration error", ".3f"),
-    "set_coverage": ("Truth in the 95% set", ".1%"),
+    "set_coverage": ("True class is in the 95% set", ".1%"),
     "mean_set_size": ("Mean set size", ".2f"),
     "seconds": ("Run time (s)", ".2f"),
 }
@@ -73,15 +74,16 @@ def predicted(summary: PredictSummary) -> Iterator[str]:
     yield from ["", *table([header, *rows])]
     if summary.regions:
         rows = [
-            [str(rank), f"{region.points:,}", *_place(region.centre), _size(region.size_m)]
+            [str(rank), f"{region.points:,}", *corners(region.min, region.max)]
             for rank, region in enumerate(summary.regions[:_SHOWN], 1)
         ]
-        yield from ["", *table([["Review", "Doubtful points", "x", "y", "z", "Size (m)"], *rows])]
+        header = ["Region to review", "Doubtful points", "From x, y, z", "To x, y, z"]
+        yield from ["", *table([header, *rows])]
     scores = summary.held_out.methods[summary.method]
     yield ""
-    yield (
-        f"On {_held(summary.held_out)} of its training data, this model had {scores.oacc:.1%} of "
-        f"points right (mIoU {scores.miou:.1%})."
+    yield paragraph(
+        f"On {_held(summary.held_out)} of its training data, this model labelled {scores.oacc:.1%} "
+        f"of the points correctly (mIoU {scores.miou:.1%})."
     )
     yield from wrote(summary.written)
 
@@ -127,9 +129,9 @@ def evaluated(summary: EvaluateSummary) -> Iterator[str]:
 def audited(summary: AuditSummary) -> Iterator[str]:
     labelled = sum(cloud.labelled_points for cloud in summary.clouds)
     suspect = sum(cloud.suspect_points for cloud in summary.clouds)
-    yield (
+    yield paragraph(
         f"{suspect:,} of {labelled:,} labels ({suspect / labelled:.1%}) are suspect: a model that "
-        f"never saw them gives them under {1 - summary.suspect_above:.0%}."
+        f"never saw them gives them a probability under {1 - summary.suspect_above:.0%}."
     )
     if summary.swaps:
         rows = [
@@ -139,10 +141,21 @@ def audited(summary: AuditSummary) -> Iterator[str]:
         yield from ["", *table([["Given", "Suggested", "Points"], *rows])]
     if summary.regions:
         rows = [
-            [r.cloud, f"{r.points:,}", str(r.given), str(r.suggested), *_place(r.centre)]
+            [
+                r.cloud,
+                f"{r.points:,}",
+                _name(summary, r.given),
+                _name(summary, r.suggested),
+                *_place(r.centre),
+            ]
             for r in summary.regions[: 2 * _SHOWN]
         ]
-        yield from ["", *table([["Look first in", "Points", "Given", "Suggested", *"xyz"], *rows])]
+        yield from [
+            "",
+            *table(
+                [["Look first in", "Points", "Given", "Suggested", "Centre x", "y", "z"], *rows]
+            ),
+        ]
     if summary.output is not None:
         yield from ["", f"Wrote the clouds, with label_doubt, and regions.csv in {summary.output}"]
 
@@ -153,7 +166,7 @@ def ablated(summary: AblateSummary) -> Iterator[str]:
         f"{summary.run.settings['backbone']}, {summary.arms[0].steps[0]:,} steps, "
         f"{_count(summary.seeds, 'seed')}{labels}. In %, on {summary.scored_on}."
     )
-    names = {name: _HEADLINE[name][0] for name in ("miou", "macc", "oacc", "error_auroc")}
+    names = {"miou": "mIoU", "macc": "mAcc", "oacc": "oAcc", "error_auroc": "Error AUROC"}
     names |= {f"ranking_iou_{at}": f"RIoU {at}" for at in (10, 30, 50, 70)}
     for study in dict.fromkeys(arm.study for arm in summary.arms):
         rows = [
@@ -185,7 +198,7 @@ def _held(held: HeldOutScores) -> str:
 
 
 def _name(summary: Any, code: int) -> str:
-    return f"{code} {summary.class_names.get(code, '')}".strip()
+    return class_label(summary.class_names, code)
 
 
 def _count(count: int, noun: str) -> str:
@@ -194,10 +207,6 @@ def _count(count: int, noun: str) -> str:
 
 def _place(xyz: Sequence[float]) -> list[str]:
     return [f"{value:.2f}" for value in xyz]
-
-
-def _size(size_m: Sequence[float]) -> str:
-    return " × ".join(f"{value:.1f}" for value in size_m)
 
 
 TEXTS = {

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,15 @@ def entry(label: str, text: str) -> str:
     """A labelled paragraph. Paths are never broken."""
     lines = textwrap.wrap(text, _WIDTH - _INDENT, break_long_words=False, break_on_hyphens=False)
     return label.ljust(_INDENT) + ("\n" + " " * _INDENT).join(lines)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def class_label(names: Mapping[int, str], code: int) -> str:
+    """The code of a class, with its name if it has one."""
+    return f"{code} {names.get(code, '')}".strip()
 
 
 def scan_entry(scan: "CloudRecord", frame: "Frame") -> str:
@@ -36,7 +45,7 @@ def reference_entry(reference: "ReferenceRecord") -> str:
         else f"{reference.points:,} points"
     )
     how = _METHODS[reference.method or "c2c"]
-    return entry("Reference", f"{reference.name}: {size}; distances are to {how}")
+    return entry("Reference", f"{reference.name}: {size}; distances are measured to {how}")
 
 
 def wrote(paths: Sequence[Path]) -> Iterator[str]:

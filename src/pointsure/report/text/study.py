@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from pointsure.errormodel.validation import caution_for
-from pointsure.report.text.layout import entry, reference_entry, scan_entry, table, wrote
-from pointsure.report.text.sections.training import no_gain
+from pointsure.report.text.layout import entry, paragraph, reference_entry, scan_entry, table, wrote
+from pointsure.report.text.sections.training import CONSTANT_GUESS, no_gain
 from pointsure.stats.metrics import Interval
 from pointsure.summaries.study import ExplainSummary, ValidateSummary
 
@@ -36,20 +36,21 @@ def _validated(summary: ValidateSummary) -> Iterator[str]:
     yield from no_gain(caution_for(summary.metrics, summary.constant))
     yield scan_entry(summary.scan, summary.frame)
     yield reference_entry(summary.reference)
-    yield entry("Model", f"{learner}, on the features `{model['features']}`")
+    yield entry("Model", f"{learner}, with the feature set `{model['features']}`")
     yield entry(
         "Folds",
-        f"{summary.folds}, of {summary.blocks:,} blocks {summary.block_m:.3g} m wide, with "
-        f"{summary.sampled:,} of the {summary.matched:,} matched points",
+        f"{summary.folds} folds share {summary.blocks:,} blocks that are {summary.block_m:.3g} m "
+        f"wide. They use {summary.sampled:,} of the {summary.matched:,} matched points.",
     )
-    rows = [["Mean ± 95% interval", "Model", "Constant guess", "Model, no cut"]]
+    rows = [["Mean ± 95% interval", "Model", "Constant guess", "Model, all points"]]
     for name, title in _METRICS.items():
         sets = (summary.metrics, summary.constant, summary.without_cut)
         rows.append([title, *(_spread(s.get(name), summary.metrics[name].mean) for s in sets)])
     yield from ["", *table(rows, ""), ""]
-    yield (
-        f"The error is scored under the cut of {model['cut_mm']:g} mm, which leaves out "
-        f"{summary.over_cut_share:.1%} of the points; the bound, on all."
+    yield paragraph(
+        f"The error is scored on distances under {model['cut_mm']:g} mm, which leaves out "
+        f"{summary.over_cut_share:.1%} of the points. The bound is scored on all points. "
+        f"{CONSTANT_GUESS}"
     )
     yield from wrote(summary.written)
 
@@ -59,10 +60,10 @@ def _explained(summary: ExplainSummary) -> Iterator[str]:
     rows = [["Feature", "Mean |SHAP| (mm)", *(f"RMSE rise, {name} (mm)" for name in rises)]]
     for name, size_mm in list(summary.shap_mm.items())[:_LISTED]:
         rows.append([name, f"{size_mm:.3f}", *(_spread(r[name], 0) for r in rises.values())])
-    yield f"The leading features, at {summary.points:,} points of {summary.scan.name}:"
+    yield f"The most important features, at {summary.points:,} points of {summary.scan.name}:"
     yield from table(rows)
     if not rises:
-        yield "Give --reference for permutation importance as well."
+        yield "To get the permutation importance too, give --reference."
     yield from wrote(summary.written)
 
 

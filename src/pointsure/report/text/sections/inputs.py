@@ -17,7 +17,9 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
         yield from _overlap(summary.overlap, summary.figures)
     if isinstance(summary, AssessSummary) and (found := summary.applicability):
         trust = "" if found.trusted else " THE MODEL DOES NOT APPLY: do not rely on it here."
-        yield entry("Applicable", f"{found.share:.1%} of the points are like the model's.{trust}")
+        yield entry(
+            "Applicable", f"{found.share:.1%} of the points resemble the training points.{trust}"
+        )
 
 
 def _overlap(overlap: Overlap, figures: Figures) -> Iterator[str]:
@@ -25,11 +27,11 @@ def _overlap(overlap: Overlap, figures: Figures) -> Iterator[str]:
     yield entry("Overlap", f"{text}; {overlap.out_of_reach:,} lie beyond the reference")
     if overlap.unseen and figures.measured:
         where = "".join(
-            f", most round {place(region.centre)}" for region in overlap.unseen_regions[:1]
+            f", mostly around {place(region.centre)}" for region in overlap.unseen_regions[:1]
         )
         yield entry(
             "Unseen",
             f"{overlap.unseen:,} points lie near the reference, on surfaces that it did not see"
-            f"{where}. Counted as errors, they would take the 95th percentile from "
+            f"{where}. If they counted as errors, the 95th percentile would change from "
             f"{mm(figures.measured.p95_mm)} to {mm(overlap.p95_with_unseen_mm)} mm.",
         )

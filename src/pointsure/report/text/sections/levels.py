@@ -22,7 +22,7 @@ def _reached(level: Level | None) -> list[str]:
 
 def _levels(figures: Figures) -> Iterator[str]:
     bands = [f"LOA{level}" for level in LEVELS]
-    rows = [["Level of Accuracy", "Points", "95th pct", "Meets", *bands]]
+    rows = [["Level of Accuracy", "Points", "95% within (mm)", "Level", *bands]]
     rest = "The rest, estimated" if figures.measured else "Estimated"
     for title, level in (("Measured", figures.measured_level), (rest, figures.estimated_level)):
         if level:
@@ -39,7 +39,7 @@ def _classes(classes: Classes | None) -> Iterator[str]:
         }
         rows = [[f"By {classes.field}"], *([str(code)] for code in classes.figures)]
         for title, levels in columns.items():
-            cells = [[title, "95th pct", "Meets"], *map(_reached, levels)]
+            cells = [[title, "95% within (mm)", "Level"], *map(_reached, levels)]
             for row, more in zip(rows, cells, strict=True):
                 row += more * any(levels)
         if len(rows[0]) > 1:

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm
 from pointsure.acceptance.tally import Figures
-from pointsure.report.text.layout import table
+from pointsure.report.text.layout import paragraph, table
 from pointsure.stats.distribution import Histogram
 from pointsure.summaries.accuracy import AccuracySummary, DistanceSummary
 
 _BARS, _BAR_WIDTH = 16, 50
+_BOUND = (
+    "A bound is a cautious limit for the error of one point. A scan can meet a tolerance although "
+    "many of its bounds are over it."
+)
 
 
 def lines(summary: AccuracySummary) -> Iterator[str]:
@@ -16,12 +20,12 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
     if isinstance(summary, DistanceSummary) and (statistics := summary.figures.measured):
         if summary.reference.method != "c2c":
             mean, deviation = mm(statistics.signed_mean_mm), mm(statistics.signed_std_mm)
-            yield f"With their signs, the mean is {mean} mm and the deviation {deviation} mm."
+            yield f"With signs, the mean is {mean} mm and the standard deviation {deviation} mm."
         yield from _histogram(statistics.histogram)
 
 
 def _sizes(figures: Figures) -> Iterator[str]:
-    rows = [["In mm", "Points", "Mean", "Median", "RMSE", "95th pct", "Largest"]]
+    rows = [["In mm", "Points", "Mean", "Median", "RMSE", "95th percentile", "Largest"]]
     titles = (
         "Measured distance",
         "Estimated error",
@@ -33,6 +37,8 @@ def _sizes(figures: Figures) -> Iterator[str]:
             rows.append([title, f"{s.points:,}", *map(mm, sizes)])
     if len(rows) > 1:
         yield from ["", *table(rows, "")]
+    if figures.bound:
+        yield paragraph(_BOUND)
 
 
 def _histogram(histogram: Histogram) -> Iterator[str]:

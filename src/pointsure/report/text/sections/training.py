@@ -4,8 +4,13 @@ from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm, number, percent
 from pointsure.errormodel.learning.training import Training
-from pointsure.report.text.layout import entry, table
+from pointsure.report.text.layout import entry, paragraph, table
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary, TrainSummary
+
+CONSTANT_GUESS = (
+    "The constant guess gives every point the mean of the training distances as its error, and "
+    "their 95th percentile as its bound."
+)
 
 
 def lines(summary: AccuracySummary) -> Iterator[str]:
@@ -24,13 +29,13 @@ def no_gain(sentences: str) -> list[str]:
 
 def scores(training: Training, cut_mm: float) -> Iterator[str]:
     held = training.held_out
-    rows = [[f"On {held.left_out} that it never saw", "Model", "Constant guess"]]
+    rows = [[f"On held-out {held.left_out}", "Model", "Constant guess"]]
     for title, name, show in (
-        (f"Error: RMSE (mm), under the cut of {cut_mm:g} mm", "rmse_mm", mm),
-        ("Error: R²", "r2", number),
-        ("Bound: share covered, of 95% wanted", "coverage_95", percent),
+        (f"Error: RMSE (mm), for distances under {cut_mm:g} mm", "rmse_mm", mm),
+        ("Error: R², where 1 is perfect", "r2", number),
+        ("Bound: share of points under it (95% is wanted)", "coverage_95", percent),
         ("Bound: median (mm)", "median_bound_mm", mm),
-        ("Bound: pinball loss, as a ratio", "pinball_ratio", number),
+        ("Bound: relative pinball loss (lower is better)", "pinball_ratio", number),
     ):
         rows.append([title, show(held.model[name]), show(held.constant[name])])
-    yield from ["", *table(rows, "")]
+    yield from ["", *table(rows, ""), paragraph(CONSTANT_GUESS)]

@@ -6,7 +6,7 @@ from pointsure.acceptance.elements import CAVEAT
 from pointsure.acceptance.rounding import percent
 from pointsure.acceptance.tolerances import within_words
 from pointsure.acceptance.verdict import Verdict
-from pointsure.report.text.layout import entry, table
+from pointsure.report.text.layout import entry, paragraph, table
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
 
 
@@ -14,7 +14,8 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
     if summary.verdict:
         yield from _verdict(summary.verdict)
     if isinstance(summary, AssessSummary):
-        yield from ["", CAVEAT if summary.design and summary.design.decides else summary.caveat]
+        decides = summary.design and summary.design.decides
+        yield from ["", paragraph(CAVEAT if decides else summary.caveat)]
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
@@ -24,7 +25,7 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
         ("Measured", verdict.measured),
         ("Estimated", verdict.estimated),
         ("Unseen, estimated", verdict.unseen),
-        ("Left out: no estimate applies", verdict.not_applicable),
+        ("Neither measured nor estimated", verdict.not_applicable),
     ):
         if group.points and verdict.basis != "design":
             rows.append([title, f"{group.points:,}", percent(group.within_share)])
