@@ -118,7 +118,7 @@ def test_labels_given_after_the_estimate_break_it_down_too(site, tmp_path):
     by_class = table(page, "by-class")
     for code, points in zip(*np.unique(labels, return_counts=True), strict=True):
         assert shows(by_class[NAMES[str(code)]][0], points)
-    assert "Nothing was measured" in text(page)
+    assert "not compared with a reference" in text(page)
     assert "As estimated cautiously" in text(page)
     assert "p_2" in viewed(page)["fields"]
 
