@@ -16,7 +16,15 @@ from pointsure.errormodel.sample import feature_names
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trees.kernel import TreePredictor
 from pointsure.errormodel.validation import Folds
-from pointsure.spatial.feature_names import FROM_INPUT, FULL, INPUT_FIELDS, PAPER, SCALED, SITE
+from pointsure.spatial.feature_names import (
+    FIXED,
+    FROM_INPUT,
+    FULL,
+    INPUT_FIELDS,
+    PAPER,
+    SCALED,
+    SITE,
+)
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import error_scores
 from pointsure.stats.settings import FOLDS
@@ -29,6 +37,7 @@ SETS = {
     "less height and grid": [name for name in LOCAL if name in PAPER],
     "plus three scales": [name for name in LOCAL if name in PAPER + SCALED],
     "plus layering: `full`": LOCAL,
+    "`full` less the paper's: the default": FIXED,
     "`full` with height and grid": FULL,
 } | {f"`full` with {name}": [*LOCAL, *columns] for name, columns in FROM_INPUT.items()}
 
@@ -38,7 +47,7 @@ class Study:
         scan, reference_m = read_pair(name)
         patch, matched = measured(scan, reference_m)
         varied = {field for field, values in scan.fields.items() if np.ptp(values)}
-        inputs = tuple(each for each, fields in INPUT_FIELDS.items() if varied.issuperset(fields))
+        inputs = tuple(each for each in FROM_INPUT if varied.issuperset(INPUT_FIELDS[each]))
         self.settings = ModelSettings(site_features=True, inputs=inputs).on("cpu")
         sample = sample_of(patch, self.settings)
         sample = sample[sample.distance_mm < self.settings.cut_mm]
