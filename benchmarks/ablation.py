@@ -1,7 +1,7 @@
 """Which features pay: R² of the error under the cut
 
-A third of each pair's blocks was set aside before the features were chosen. The ablation uses
-five block folds of the rest. Only the last table scores what was set aside.
+A third of each pair's blocks is set aside. The ablation uses five block folds of the rest, and
+the last table scores that third.
 """
 
 from dataclasses import replace
