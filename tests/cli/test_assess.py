@@ -112,3 +112,11 @@ def test_a_model_that_learned_nothing_says_so(floors, tmp_path):
     text = run(*arguments, "-o", tmp_path / "o.laz").stdout
     assert text.startswith("NO GAIN")
     assert "no better than a constant guess" in text
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_the_bound_of_a_scan_alone_is_said_to_be_too_low(tmp_path, alone):
+    fields = dict.fromkeys(["noise_mm", "error_p95_mm", *["applicable"] * (not alone)], np.ones(3))
+    pointsure.write(pointsure.Cloud(np.eye(3), fields), scan := tmp_path / "scan.laz")
+    result = run("filter", scan, "--tolerance-mm", 5, "-o", tmp_path / "kept.laz")
+    assert ("was assessed alone" in result.stderr) == alone

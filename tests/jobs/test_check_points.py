@@ -255,3 +255,13 @@ def test_control_follows_the_mending_of_drift():
     summary = assessed(np.r_[FLOOR, WALLS], 14, held)
     assert summary.check_points.count == 12 and summary.check_points.rmse_mm < 1.5
     assert summary.verdict.result == "pass"
+
+
+def test_after_registering_the_errors_of_shape_and_the_offset_are_joined():
+    scan, reference = room(12_000), room(40_000)
+    scan.xyz += 0.015 * UP
+    points = np.r_[FLOOR, FLOOR + np.r_[0.3, 0.3, 0]]
+    options = {"reference": reference, "register": True, "initial_matrix": np.eye(4)}
+    summary = assessed(points, scan=scan, sample_points=1000, **options)
+    assert assessed(points, scan=scan).verdict.result == "pass"
+    assert summary.verdict.result != "pass"

@@ -95,9 +95,9 @@ def assess(
             refuse_unused(settings.checking)
         else:
             earlier, own.needs_noise = summaries_behind(scan, run.inputs), True
-            steps.append(
-                CheckPoints(source, check_points, settings.checking, tolerance_mm, earlier)
-            )
+            registered = register and not any(map(is_ifc, reference))
+            checking = check_points, settings.checking, tolerance_mm, earlier
+            steps.append(CheckPoints(source, *checking, registered=registered))
         steps = judged(source, steps, tolerances, class_field, settings.judging)
 
         return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)

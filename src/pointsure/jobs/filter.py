@@ -53,6 +53,7 @@ def filter_points(
     with start_run("filter", cloud=files) as run:
         source = open_cloud(files, units=reading.units, columns=reading.columns)
         chooser, destination = _Chooser(source.template, rules), Destination(run, output, source)
+        _warn_if_assessed_alone(source.template, rules)
         deliverer = Deliverer(run, options.delivery, source, {})
         destination.check(source, {}, deliverer.narrowed)
         if earlier := finished_before(run, output, rules, options):
@@ -90,6 +91,20 @@ def _check_fields(cloud: Cloud, rules: Rules) -> None:
                 f"{cloud.name} has no {' or '.join(names)} field, which {option} needs. "
                 f"Run `pointsure {remedy}` on it first."
             )
+
+
+def _warn_if_assessed_alone(cloud: Cloud, rules: Rules) -> None:
+    has_bound, has_model = "error_p95_mm" in cloud.fields, "applicable" in cloud.fields
+    if (
+        rules.tolerance_mm is not None
+        and has_bound
+        and not has_model
+        and "noise_mm" in cloud.fields
+    ):
+        warn(
+            f"{cloud.name} was assessed alone, so its bounds hold only noise and drift. Points "
+            "under the tolerance by that bound may still be over it in truth."
+        )
 
 
 class _Chooser:
