@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from pointsure.align.registration import descriptors, matching, rivals, surface
-from pointsure.align.registration.poses import fit_poses, moved, poses_of, separation_m
+from pointsure.align.registration import descriptors, icp, matching, rivals, surface
+from pointsure.align.registration.poses import fit_poses, halfway, moved, poses_of, separation_m
 from pointsure.align.registration.sampling import Points, draw_sample
 from pointsure.core.errors import InputError
 from pointsure.formats.matrix import matrix_text, read_matrix
@@ -42,6 +42,22 @@ def test_a_sample_is_the_means_of_cells_whatever_the_order_and_chunks(seed, most
     means = np.array([np.bincount(cells, axis) / np.bincount(cells) for axis in local[used].T]).T
     assert len(means) <= most
     assert np.sort(sample.xyz_m, 0) == pytest.approx(np.sort(means, 0), abs=1e-9)
+
+
+def test_halfway_between_two_poses_is_half_the_turn_and_half_the_shift():
+    turns = Rotation.from_rotvec(np.outer([0.2, 0.6, 0.4], [0, 0, 1])).as_matrix()
+    one, other, middle = poses_of(turns, np.outer([1.0, 3, 2], [1, 2, 3]))
+    assert halfway(one[None], other)[0] == pytest.approx(middle)
+
+
+def test_probes_past_the_edge_of_a_surface_are_not_paired():
+    floor = np.c_[np.random.default_rng(0).random((5000, 2)), np.zeros(5000)]
+    sample = draw_sample(Points.of_array("", floor), 0).measured_from(np.zeros(3))
+    probes = surface.Probes(
+        np.array([[0.9, 0.5, 0], [1.15, 0.5, 0]]), np.eye(3)[[2, 2]], np.ones(2)
+    )
+    pairs = icp.pair(probes, surface.Surface.of(sample, 0.05), np.eye(4), 0.1)
+    assert pairs.weights == pytest.approx([1, 0])
 
 
 @given(SEEDS)

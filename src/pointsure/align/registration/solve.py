@@ -68,7 +68,7 @@ def solve(
             reason = f"It fits only if its lengths are multiplied by {scale * factor:.5g}. "
             reason += scale_advice(scale * factor, factor)
         raise RegistrationError(
-            f"No pose of {scan.name} on {reference.name} can be trusted. {reason}"
+            f"{scan.name} cannot be registered: no pose can be trusted. {reason}"
         ) from None
 
     matrix_m = shift(theirs.origin_m) @ fit.pose @ shift(-ours.origin_m) * [*[factor] * 3, 1]

@@ -1,6 +1,6 @@
 """The tests that a pose must pass. Agreement is scored on probes that took no part in the search.
 
-The limits were set on real and simulated trials. The manual gives the results on other trials.
+The limits were set on real and simulated trials, which the manual describes.
 """
 
 from typing import NamedTuple
@@ -27,7 +27,8 @@ same room, and more of its furniture may have moved.
 _RIVAL_LIMITS = ([0.65, 0.85], [0.5, 0.8])
 """For shares that meet: the less a pose agrees, the smaller a part of its score makes a rival."""
 _SHARE_NOISE, _RIVAL_MEETING = 0.02, 0.3
-LARGEST_SIGMA_RMS = 1.5
+LARGEST_SIGMA_RMS = 0.9
+"""A pose whose standard error is as large as the noise is often off by more than the noise."""
 _START_REACH = 0.3
 """How far a pose may lie from a start, as a share of the smaller cloud's spread."""
 
@@ -165,7 +166,7 @@ def require_firm(
     sigma_m = fit.sigma_m(fit.covariance(), places_m)
     if not sigma_m <= max(LARGEST_SIGMA_RMS * rms_m, choice.cell_m / 100):
         raise Doubt(
-            f"The best pose is uncertain by {1000 * sigma_m:.3g} mm, which is more than the "
+            f"The best pose is uncertain by {1000 * sigma_m:.3g} mm, which is too much beside the "
             f"clouds' noise of {1000 * rms_m:.3g} mm. Give a reference that overlaps more of the "
             "scan, or crop the scan to the overlap."
         )
