@@ -146,6 +146,30 @@ def test_points_with_no_time_are_named_and_stay(walk):
     assert np.array_equal(moved_mm == 0, np.isnan(times))
 
 
+def test_drift_wider_than_a_cell_is_mended_with_a_warning():
+    true_m, scan = rooms.room(60_000).xyz, rooms.room(60_000, 0.5)
+    with pytest.warns(PointsureWarning, match="some of it may have been missed"):
+        result = pointsure.adjust(scan)
+    assert result.summary.passes.drift_rms_mm == pytest.approx(500, 0.01)
+    assert rooms.apart_mm(true_m, result.cloud.xyz) < 5
+
+
+def test_drift_that_cannot_be_tested_is_not_given_as_zero(doubled, monkeypatch):
+    monkeypatch.setattr("pointsure.align.passes.analysis.HELD_OUT_SHARE", 0.002)
+    result = pointsure.assess(doubled, tolerance_mm=14)
+    assert np.isnan(result.cloud["drift_mm"]).all()
+    assert result.summary.verdict.unchecked == ("drift",)
+
+
+def test_clutter_is_no_region_to_rescan():
+    """The floor is too noisy. The bush has no surface, and is given the same noise."""
+    random = np.random.default_rng(0)
+    floor = rooms.scanned(random, [rooms.sheet(random, 9000, [0, 0, 0], [6, 0, 0], [0, 4, 0])])
+    bush_m = random.uniform([3, 2, 1], [4, 3, 2], (3000, 3))
+    [region] = pointsure.assess(np.r_[floor.xyz, bush_m], tolerance_mm=3).summary.regions
+    assert region.max[2] < 0.1 and region.points <= 9000
+
+
 def test_a_bare_floor_is_merged_without_sliding():
     floor = rooms.floors()
     with pytest.warns(PointsureWarning, match="parallel sheets alone"):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.acceptance.rounding import percent_range
+from pointsure.acceptance.rounding import percent, percent_range
 from pointsure.acceptance.verdict import Result, Verdict, result_of
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
@@ -47,6 +47,13 @@ class Part:
     @property
     def title(self) -> str:
         return f"{self.kind} {self.name}"
+
+    @property
+    def within(self) -> str:
+        """Its share within the tolerance, as text."""
+        if self.least_share == 0 < self.most_share < 1:
+            return f"at most {percent(self.most_share)}"
+        return percent_range(self.least_share, self.most_share)
 
 
 class PartTally(Tally):
@@ -127,10 +134,7 @@ def with_parts(verdict: Verdict, parts: list[Part], required: Collection[str]) -
 def _listed(parts: list[Part], one: str, several: str) -> str:
     """Name the parts that hold the most points over the tolerance. Files come first."""
     parts = sorted(parts, key=lambda p: (p.kind != "file", -p.points * (1 - p.most_share)))
-    names = [
-        f"{part.title} ({percent_range(part.least_share, part.most_share)} within)"
-        for part in parts[:_NAMED_PARTS]
-    ]
+    names = [f"{part.title} ({part.within} within)" for part in parts[:_NAMED_PARTS]]
     names += [f"{len(parts) - _NAMED_PARTS:,} more"] * (len(parts) > _NAMED_PARTS)
     *others, last = names
     return f"{', '.join(others)} and {last} {several}" if others else f"{last} {one}"

@@ -21,7 +21,7 @@ from pointsure.align.passes.points import PassModel, Scanner, noise_groups
 from pointsure.align.passes.record import PassesRecord
 from pointsure.align.passes.sample import Chunks, Sample, draw_blocks, draw_evenly
 from pointsure.align.passes.solving.adjustment import LEVELS, TiePoints, adjust_windows
-from pointsure.align.passes.solving.agreement import LEAST_TIES, Comparison
+from pointsure.align.passes.solving.agreement import LEAST_PLANES, LEAST_TIES, Comparison, HeldOut
 from pointsure.align.passes.sources import Offer, Passes, candidates, usable_time
 from pointsure.align.passes.ties import Views
 from pointsure.align.passes.windows import nearest_window, window_count
@@ -131,6 +131,17 @@ def _usual_noise(points: TiePoints, passes: Passes, moves_m: Floats, density: fl
     return find_usual_noise(points.xyz_m, moves_m, tracks, groups, count, density)
 
 
+def _test(unseen: TiePoints, matrices: Floats, sizes_m: Floats) -> HeldOut:
+    """Score moves of these sizes on points that had no part in finding them."""
+    # A cell must be wide enough to hold both sheets of a doubled wall.
+    wide_m = 4 * np.quantile(sizes_m, 0.9)
+    level = next((level for level in LEVELS if level * unseen.cell_m >= wide_m), LEVELS[-1])
+    tests = [unseen.ties(matrices, (level,), 4)]
+    if level > 1:  # Few cells so wide are flat. Smaller ones hold both sheets once they are moved.
+        tests.append(unseen.ties(matrices, (2,), 4, lattice=1))
+    return Comparison(max(tests, key=lambda ties: len(ties.planes.size_m))).held_out()
+
+
 def _find_drift(
     offer: Offer, points: TiePoints, passes: Passes, scanner: Scanner, sample: Sample, even: Sample
 ) -> Drift | None:
@@ -146,10 +157,9 @@ def _find_drift(
     held = chosen(cell_keys(points.xyz_m, cell_m), HELD_OUT_SHARE, 3)
     adjustment = adjust_windows(points.select(~held), windows, bodies)
     matrices = as_matrices(adjustment.twists, bodies.centre_m)
-    # A cell must be wide enough to hold both sheets of a doubled wall.
-    wide_m = 4 * np.quantile(bodies.rms_m(adjustment.twists), 0.9)
-    level = next((level for level in LEVELS if level * cell_m >= wide_m), LEVELS[-1])
-    held_out = Comparison(points.select(held).ties(matrices, (level,), 4)).held_out()
+    held_out = _test(points.select(held), matrices, bodies.rms_m(adjustment.twists))
+    if held_out.tie_planes < LEAST_PLANES:
+        return None
     if not held_out.improved:
         adjustment, matrices = replace(adjustment, twists=0 * adjustment.twists), 0 * matrices
     elif windows.clock:  # Drift within a pass was taken for noise at first.

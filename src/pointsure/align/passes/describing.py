@@ -53,7 +53,6 @@ class Drift:
         """Also warn of what the overlap leaves in doubt."""
         rows, weights = self._pass_rows(), self.bodies.points * self.model.shown
         moves_mm2 = (1000 * self.bodies.rms_m(self.adjustment.twists)) ** 2
-        level = abs(self.comparison.ties.planes.normal[:, 2]) > 0.5
         self._warn(rows)
         return PassesRecord(
             count=len(rows),
@@ -64,11 +63,7 @@ class Drift:
             drift_rms_mm=math.sqrt(np.average(moves_mm2, weights=weights)),
             checked_share=float(weights.sum() / self.bodies.points.sum()),
             held_out=self.held_out,
-            airborne=bool(
-                self.passes.source != "stations"
-                and self.points.cell_m > _AIRBORNE_CELL_M
-                and level.mean() > 0.8
-            ),
+            airborne=self._airborne,
             passes=rows,
             pairs=sorted(self._pair_rows(), key=lambda row: -row.before_mm),
             timeline=self._timeline(),
@@ -94,11 +89,17 @@ class Drift:
             )
         ]
 
+    @property
+    def _airborne(self) -> bool:
+        level = abs(self.comparison.ties.planes.normal[:, 2]) > 0.5
+        sparse = self.points.cell_m > _AIRBORNE_CELL_M
+        return bool(self.passes.source != "stations" and sparse and level.mean() > 0.8)
+
     @cached_property
     def _names(self) -> list[str]:
         windows, known = self.passes.windows, self.offer.names.get(self.passes.source, {})
         if windows.ids is None:
-            return [f"part {number + 1}" for number in range(windows.pass_of.max() + 1)]
+            return [str(number + 1) for number in range(windows.pass_of.max() + 1)]
         names = [known.get(each, f"{each:.12g}") for each in windows.ids.tolist()]
         distinct = len(set(names)) == len(names)
         return names if distinct else [f"{name} ({n})" for n, name in enumerate(names, 1)]
@@ -231,12 +232,19 @@ class Drift:
                 f"The passes of {name} fall into {groups} groups that never meet. Drift is checked "
                 "within each group, but not between them."
             )
+        if far := [row.name for row in rows if row.drift_rms_mm > 1000 * self.points.cell_m]:
+            warn(
+                f"The drift of {_listed(far)} of {name} is over {self.points.cell_m:.2g} m. Sheets "
+                "much further apart look like separate surfaces, so some of it may have been "
+                "missed. Look at the adjusted scan, or first place each pass with `pointsure "
+                "register`."
+            )
         sheets = [
             row.name
             for row in rows
             if row.drift_rms_mm > row.noise_mm / 2 and sum("shift" in f for f in row.free) == 2
         ]
-        if sheets and not self.model.scanner.is_known:
+        if sheets and not (self.model.scanner.is_known or self._airborne):
             warn(
                 f"The drift of {_listed(sheets)} of {name} rests on parallel sheets alone. If "
                 "they are the two faces of a slab or a wall, it is no drift: give the stations "

@@ -156,7 +156,8 @@ class MeasurePasses(FindPasses):
         if self._model is None:
             return {}
         floor = self._floor.add(fields | found)
-        found = found | {"floor_p95_mm": floor["error_p95_mm"]}
+        # Off flat spots, as in trees, the bound may measure shape, which no rescan would mend.
+        found = found | {"floor_p95_mm": np.where(found["flat"], floor["error_p95_mm"], np.nan)}
         if self._model.passes:
             found["pass"] = self._model.pass_numbers(chunk.fields)
         return found | {n: each for n, each in floor.items() if self._alone or n == "floor_over"}

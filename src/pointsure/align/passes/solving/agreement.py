@@ -12,10 +12,11 @@ from pointsure.align.passes.ties import Ties
 
 LEAST_TIES = 5
 """Fewer ties than this show nothing of a window, or of a pair of passes."""
+LEAST_PLANES = 4
+"""On fewer held-out planes than this, an adjustment cannot be tested."""
 
 _MAD_TO_SIGMA = 1.4826
 _SAME_SURFACE = 5.0
-_LEAST_PLANES = 4
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Comparison:
             np.log1p((gap_m / (2 * self.sigma_m)) ** 2) for gap_m in (self.before_m, self.after_m)
         )
         gains = np.bincount(planes, self.ties.gaps.share * (before - after))
-        improved = len(gains) >= _LEAST_PLANES and bool(
+        improved = len(gains) >= LEAST_PLANES and bool(
             gains.mean() > 2 * gains.std(ddof=1) / math.sqrt(len(gains))
         )
         before_mm, after_mm = self.overall_mm(self.before_m), self.overall_mm(self.after_m)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pointsure.acceptance.parts import Part
-from pointsure.acceptance.rounding import mm, percent_range
+from pointsure.acceptance.rounding import mm
 from pointsure.acceptance.settings import PART_KINDS
 from pointsure.report.text.layout import table
 from pointsure.summaries.accuracy import AccuracySummary
@@ -32,7 +32,7 @@ def columns(parts: list[Part]) -> dict[str, list[str]]:
             f"{part.points:,}",
             mm(part.p95_mm),
             mm(part.bound_mm),
-            percent_range(part.least_share, part.most_share) if part.result else "-",
+            part.within if part.result else "-",
             part.result or "-",
         ]
         for part in parts

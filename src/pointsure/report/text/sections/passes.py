@@ -55,8 +55,8 @@ def _or_infinite(size_mm: float) -> float:
 
 def drift(record: PassesRecord) -> str:
     held, share = record.held_out, percent(record.checked_share)
-    if not held or math.isnan(held.before_mm):
-        return "Too few tie planes were left to test an adjustment on, so no drift is stated."
+    if not held:
+        return "Drift was not checked."
     planes = f"On {held.tie_planes:,} tie planes that the solver never saw, the gap between passes"
     gaps = f"{planes} is {mm(held.before_mm)} mm"
     noise = f"Noise alone would give {mm(held.noise_mm)} mm."
