@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.common import machine
 
-SPEED = ("kernels", "meshes", "end_to_end", "scale", "semantics")
+SPEED = ("kernels", "meshes", "end_to_end", "scale", "many_files", "semantics")
 NAMES = (
     *SPEED,
     "gis",

@@ -51,6 +51,7 @@ class Destination:
         largest_class: int | None = None,
     ) -> None:
         self.output, self._largest_class = output, largest_class
+        self._planned: dict[Path, tuple[NewFields, CloudWriter]] = {}
         if not is_folder(output):
             self._files = [_File(output, run.main_output(output, tables), range(scan.point_count))]
             return
@@ -70,9 +71,13 @@ class Destination:
         """Refuse a format that cannot hold the results, and warn of what is lost or replaced."""
         notes: dict[str, list[str]] = {}
         for file in self._files:
-            for note in self._writer(file, file.path, scan, new, narrow).notes:
-                kind = note.replace(str(file.path), "").replace((file.source or scan).name, "")
-                notes.setdefault(kind, []).append(note)
+            path = file.draft if file.source else file.path
+            writer = self._writer(file, path, scan, new, narrow)
+            if file.source:  # Planning a small file costs as much as writing it.
+                self._planned[path] = new, writer
+            for note in writer.notes:
+                kind = note.replace(str(path), "").replace((file.source or scan).name, "")
+                notes.setdefault(kind, []).append(note.replace(str(path), str(file.path)))
         for first, *others in notes.values():
             warn(first + f" The same holds for {len(others):,} more files." * bool(others))
 
@@ -105,6 +110,8 @@ class Destination:
     def _writer(
         self, file: _File, path: Path, scan: Source, new: NewFields, narrow: Narrow
     ) -> CloudWriter:
+        if (planned := self._planned.pop(path, None)) and planned[0] == new:
+            return planned[1]
         return CloudWriter(path, *narrow(file.source or scan, new), self._largest_class)
 
     def _can_share(self, before: Source, writers: list[CloudWriter]) -> bool:
