@@ -9,7 +9,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from pyproj import CRS
 
 import pointsure
 from benchmarks.common import labelled, show, spawn
@@ -47,9 +46,9 @@ def read_by_gdal(folder):
     yield "Cells compared with their points", f"{len(cells):,}"
     yield "Largest difference of the mean, mm", f"{abs(found[::2] - sums / counts).max():.1g}"
     yield "Largest difference of the density", abs(found[1::2] - np.bincount(slots)).max()
-    [geometry] = gdal("ogrinfo", "-json", layers, "regions")["layers"][0]["geometryFields"]
-    yield "The regions' CRS", f"EPSG:{CRS(geometry['coordinateSystem']['wkt']).to_epsg()}"
-    yield "Their extent", geometry["extent"]
+    yield "The regions' CRS", gdal("gdalsrsinfo", "-o", "epsg", layers).strip()
+    listed = gdal("ogrinfo", "-so", layers, "regions")
+    yield "Their extent", listed.partition("Extent: ")[2].splitlines()[0]
     yield "That of the square", [*low.tolist(), *(low + 10).tolist()]
 
 

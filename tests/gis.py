@@ -17,7 +17,12 @@ def gdal(tool, *arguments, given=None):
     words = [tool, *map(str, arguments)]
     done = subprocess.run(words, input=given, capture_output=True, text=True, check=True)
     assert not done.stderr
-    return json.loads(done.stdout) if "-json" in words else done.stdout
+    return json.loads(done.stdout) if {"-json", "GeoJSON"} & {*words} else done.stdout
+
+
+def layer_by_gdal(path, name):
+    """As GeoJSON, since ``ogrinfo -json`` needs GDAL 3.7."""
+    return gdal("ogr2ogr", "-f", "GeoJSON", "/vsistdout/", path, name)
 
 
 def read_raster(path):

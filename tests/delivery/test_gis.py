@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tifffile
-from gis import gdal, read_layer, read_raster
+from gis import gdal, layer_by_gdal, read_layer, read_raster
 from pyproj import CRS, Transformer
 from support import plane, refusal, run, run_json
 
@@ -98,14 +98,13 @@ def test_gdal_finds_the_raster_and_the_regions_in_their_place(folder):
     found = gdal("gdallocationinfo", "-valonly", "-geoloc", folder / "e.tif", 770_503, 6_277_506)
     assert np.float64(found.split()) == pytest.approx([90, 90, 100, 6, 20.09], abs=1e-3)
 
-    [layer] = gdal("ogrinfo", "-json", "-features", folder / "e.gpkg", "regions")["layers"]
-    [geometry], [region] = layer["geometryFields"], layer["features"]
-    assert CRS(geometry["coordinateSystem"]["wkt"]).to_epsg() == 2154
+    layer = layer_by_gdal(folder / "e.gpkg", "regions")
+    [region] = layer["features"]
+    assert CRS(layer["crs"]["properties"]["name"]).to_epsg() == 2154
     ring = np.array(region["geometry"]["coordinates"][0]) - CORNER[:2]
     assert [*ring.min(0), *ring.max(0)] == pytest.approx([2.05, 5.05, 3.95, 6.95])
-    assert geometry["extent"] == pytest.approx(
-        [770502.05, 6277505.05, 770503.95, 6277506.95], 1e-12
-    )
+    extent = "Extent: (770502.050000, 6277505.050000) - (770503.950000, 6277506.950000)"
+    assert extent in gdal("ogrinfo", "-so", folder / "e.gpkg", "regions")
     assert region["properties"]["points"] == 400
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
-from gis import gdal, read_layer
+from gis import layer_by_gdal, read_layer
 
 import pointsure
 from pointsure.formats.gis.geopackage import has_places, write_geopackage
@@ -107,7 +107,7 @@ def test_points_become_a_layer(tmp_path):
     placed, unplaced = read_layer(path, "points")
     assert struct.unpack("<3d", placed["geom"][-24:]) == (1.5, 2, 3)
     assert (placed["id"], unplaced["id"], unplaced["geom"]) == ("=1+1", "Süd 'x\"", None)
-    points, regions = gdal("ogrinfo", "-json", "-features", path)["layers"]
+    points, regions = (layer_by_gdal(path, name) for name in ("points", "regions"))
     assert points["features"][0]["geometry"] == {"type": "Point", "coordinates": [1.5, 2, 3]}
     assert points["features"][0]["properties"]["blunder"] is True
-    assert (regions["name"], regions["featureCount"]) == ("regions", 0)
+    assert (regions["name"], regions["features"]) == ("regions", [])
