@@ -58,6 +58,8 @@ def test_a_small_tile_that_fails_is_named_everywhere(survey, tmp_path):
     assert (tmp_path / "o.laz.regions.csv").read_text().splitlines()[1].endswith(LIFTED)
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert LIFTED in page[: page.index('id="each-part"')]
+    assert LIFTED in page[page.index('id="region-R1"') :].partition("</tr>")[0]
+    assert f"    in {LIFTED}" in text.splitlines()
     sizes_mm = pointsure.read(tmp_path / "o.laz").fields["c2c_mm"][: files["a.laz"]["points"]]
     assert files["a.laz"]["p95_mm"] == pytest.approx(np.nanpercentile(sizes_mm, 95), rel=0.02)
     assert files["a.laz"]["rmse_mm"] == pytest.approx(np.nanmean(sizes_mm**2) ** 0.5, rel=1e-4)
@@ -98,6 +100,8 @@ def test_each_class_is_held_to_its_own_tolerance(survey, options, limits_mm):
     verdict = result.summary.verdict
     assert verdict.least_share == verdict.most_share == pytest.approx(np.nanmean(within))
     assert "class 5 at" in verdict.reason
+    rows = [row.split() for row in str(result).partition("Each class")[2].splitlines()[1:3]]
+    assert {int(row[0]): float(row[3]) for row in rows if row[3] != "-"} == limits_mm
 
 
 def test_estimates_and_noise_heed_each_class_too(site):

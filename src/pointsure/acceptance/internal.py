@@ -91,8 +91,7 @@ class Floor(Tally):
     def evidence(self, record: PassesRecord) -> Evidence:
         most = 1 - self._over / self._points
         remedy = (
-            "A scan cannot pass on its own evidence. Check points (--check-points) or a reference "
-            "would settle it."
+            "A scan cannot pass on its own evidence. Check points or a reference would settle it."
         )
         if np.isnan(record.noise_mm):
             return Evidence(

@@ -166,6 +166,8 @@ class _Counts:
             most = min(sums["most"], judged - self.floor_over) / judged
             if whole.basis == "check_points" and whole.result != "pass":
                 least = sums["sure"] / judged  # Estimates cannot see what the check points did.
+            if (whole.least_share, whole.most_share) == (0, 1):
+                least = 0.0  # Evidence that says nothing of the whole can pass no part.
             result = result_of(least := min(least, most), most)
         measured = int(sums["measured"])
         rmse_mm = (sums["square"] / measured) ** 0.5 if measured else np.nan

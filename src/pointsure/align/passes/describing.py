@@ -109,10 +109,10 @@ class Drift:
         if passes.source == "time":
             how = "at its pauses" if passes.windows.track_of.any() else "in equal parts"
             return (
-                f"Drift is a smooth curve in {passes.time_field}, listed as {count} passes {how}."
+                f"{count} passes were cut from {passes.time_field} {how}. Drift may vary smoothly."
             )
         by = {"stations": "the stations", "file": "the files"}.get(passes.source, passes.source)
-        each = f"drifts smoothly in {passes.time_field}" if passes.time_field else "is rigid"
+        each = f"may drift smoothly in {passes.time_field}" if passes.time_field else "is rigid"
         return f"{count:,} passes were taken from {by}, and each {each}."
 
     def _pass_rows(self) -> list[PassRow]:

@@ -4,18 +4,19 @@ from pointsure.acceptance.settings import PART_KINDS
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
-from pointsure.report.text.sections.parts import columns, worst_first
+from pointsure.report.text.sections.parts import columns, is_listed, worst_first
 
 _ROWS = 100
 
 
 def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
-    every = findings.accuracy.parts if findings.accuracy else []
+    if not (summary := findings.accuracy):
+        return None
     tables = {}
     for kind in PART_KINDS:
-        parts = worst_first(every, kind)
-        if parts and (kind == "file" or any(part.result in ("pass", "fail") for part in parts)):
-            tables[kind] = parts[:_ROWS], columns(parts[:_ROWS]), len(parts)
+        parts = worst_first(summary.parts, kind)
+        if is_listed(parts, summary):
+            tables[kind] = parts[:_ROWS], columns(parts[:_ROWS], summary), len(parts)
     return {"tables": tables} if tables else None
 
 

@@ -9,7 +9,10 @@ from pointsure.report.text.layout import table
 from pointsure.summaries.accuracy import AccuracySummary
 
 _ROWS = 12
-HEADINGS = ("Points", "Measured 95th pct (mm)", "Median bound (mm)", "Within tolerance", "Verdict")
+HEADINGS = (
+    *("Points", "95th percentile (mm)", "Median bound (mm)"),
+    *("Tolerance (mm)", "Within tolerance", "Verdict"),
+)
 
 
 def worst_first(parts: list[Part], kind: str) -> list[Part]:
@@ -25,13 +28,16 @@ def worst_first(parts: list[Part], kind: str) -> list[Part]:
     )
 
 
-def columns(parts: list[Part]) -> dict[str, list[str]]:
+def columns(parts: list[Part], summary: AccuracySummary) -> dict[str, list[str]]:
     """Return each column that has something to show, by its heading."""
+    own_mm = summary.verdict.class_tolerances_mm if summary.verdict else {}
+    rest_mm = summary.run.settings.get("tolerances", {}).get("general_mm")
     rows = [
         [
             f"{part.points:,}",
             mm(part.p95_mm),
             mm(part.bound_mm),
+            mm(own_mm.get(int(part.name), rest_mm) if part.kind == "class" else None),
             part.within if part.result else "-",
             part.result or "-",
         ]
@@ -43,12 +49,17 @@ def columns(parts: list[Part]) -> dict[str, list[str]]:
     }
 
 
+def is_listed(parts: list[Part], summary: AccuracySummary) -> bool:
+    """Passes and classes have tables of figures already, so theirs must have more to say."""
+    kinds = ["file", *["class"] * bool(summary.verdict and summary.verdict.class_tolerances_mm)]
+    return any(part.kind in kinds or part.result in ("pass", "fail") for part in parts)
+
+
 def lines(summary: AccuracySummary) -> Iterator[str]:
     for kind in PART_KINDS:
         parts = worst_first(summary.parts, kind)
-        # Passes and classes have tables of figures already.
-        if parts and (kind == "file" or any(part.result in ("pass", "fail") for part in parts)):
-            shown = {f"Each {kind}": [part.name for part in parts]} | columns(parts)
+        if is_listed(parts, summary):
+            shown = {f"Each {kind}": [part.name for part in parts]} | columns(parts, summary)
             rows = [list(shown), *map(list, zip(*shown.values(), strict=True))]
             yield from ["", *table(rows[: _ROWS + 1], "")]
             if len(parts) > _ROWS:

@@ -57,7 +57,7 @@ def drift(record: PassesRecord) -> str:
     held, share = record.held_out, percent(record.checked_share)
     if not held:
         return "Drift was not checked."
-    planes = f"On {held.tie_planes:,} tie planes that the solver never saw, the gap between passes"
+    planes = f"On {held.tie_planes:,} held-out tie planes, the gap between passes"
     gaps = f"{planes} is {mm(held.before_mm)} mm"
     noise = f"Noise alone would give {mm(held.noise_mm)} mm."
     if not held.improved:
@@ -93,7 +93,7 @@ def outcome(summary: AdjustSummary) -> tuple[str, str]:
     if control := summary.control_points:
         mended = "The passes were made to agree, and the" if summary.moved else "The"
         return (
-            f"{mended} scan was held to {control.count} control point(s).",
+            f"{mended} scan was held to {control.count} control point{'s' * (control.count != 1)}.",
             "Only other points can show how right it is now.",
         )
     if summary.moved:

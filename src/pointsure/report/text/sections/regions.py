@@ -15,9 +15,12 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
         yield from ["", f"Where to rescan ({len(summary.regions)} regions)"]
         yield "Worst first: by the number of points over the tolerance, times their mean size."
         rows = [["", "From x, y, z", "To x, y, z", "Points", "Mean (mm)"]]
-        for region in summary.regions[:_REGIONS]:
+        shown = summary.regions[:_REGIONS]
+        for region in shown:
             box = corners(region.min, region.max)
             rows.append(
                 [REGION_BASES[region.basis], *box, f"{region.points:,}", mm(region.mean_value)]
             )
-        yield from table(rows)
+        # A file's name has a line of its own, since the table is as wide as a terminal.
+        for line, file in zip(table(rows), [None, *(each.file for each in shown)], strict=True):
+            yield from [line, *[f"    in {file}"] * bool(file)]
