@@ -12,7 +12,7 @@ _REGIONS = 5
 
 def lines(summary: AccuracySummary) -> Iterator[str]:
     if summary.regions:
-        yield from ["", f"Where to rescan ({len(summary.regions)} regions)"]
+        yield from ["", f"Where to rescan ({len(summary.regions):,} found)"]
         yield "Worst first: by the number of points over the tolerance, times their mean size."
         rows = [["", "From x, y, z", "To x, y, z", "Points", "Mean (mm)"]]
         shown = summary.regions[:_REGIONS]
