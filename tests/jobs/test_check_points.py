@@ -258,10 +258,11 @@ def test_control_follows_the_mending_of_drift():
 
 
 def test_after_registering_the_errors_of_shape_and_the_offset_are_joined():
-    scan, reference = room(12_000), room(40_000)
-    scan.xyz += 0.015 * UP
-    points = np.r_[FLOOR, FLOOR + np.r_[0.3, 0.3, 0]]
+    """The scan lies 17 mm too high. Its waves of 14 mm pass through zero at the check points."""
+    scan, reference = room(12_000, noise_m=0.001).xyz, room(40_000, noise_m=0.0005, seed=1).xyz
+    scan[:, 2] += 0.017 + 0.014 * np.sin((scan[:, 0] - 0.7) * np.pi / 1.5)
     options = {"reference": reference, "register": True, "initial_matrix": np.eye(4)}
-    summary = assessed(points, scan=scan, sample_points=1000, **options)
-    assert assessed(points, scan=scan).verdict.result == "pass"
-    assert summary.verdict.result != "pass"
+    verdict = assessed(FLOOR, scan=scan, method="plane", sample_points=1000, **options).verdict
+    assert assessed(FLOOR, scan=scan).verdict.result == "pass"
+    assert verdict.measured.within_share > 0.96 and verdict.result == "undecided"
+    assert "errors of shape" in verdict.reason
