@@ -101,7 +101,8 @@ class _Scores:
         if len(standing := self.standing) > 1:
             raise Doubt(
                 f"The best pose has a rival, {self.versus(standing[1])}, that fits about as well. "
-                f"A symmetric room, a corridor or a small overlap causes this. {_PICK}",
+                "The cause may be a symmetric room, a corridor, a small overlap or two different "
+                f"places. {_PICK}",
                 no_fit=self.shares[0] < _RIVAL_LIMITS[0][1],
                 best=self.choice(),
             )
