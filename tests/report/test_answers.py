@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import plane
+from support import plane, run
 
 import pointsure
 from pointsure.acceptance.verdict import Evidence, PointGroup, PointGroups, decide
@@ -186,3 +186,30 @@ def test_classes_with_their_own_tolerances_are_not_said_to_meet_the_least(three_
     assert "class 1 and class 2 pass." in first and "class 3" not in first
     assert not re.search(r"(ithin|meets?|needs) 20 mm", text(page))
     assert table(page, "ballot")["All the judged points"] == ["1,800", "100.0%"]
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_the_terminal_and_the_page_give_names_beside_the_codes(three_classes, tmp_path):
+    scan, reference = tmp_path / "scan.ply", tmp_path / "reference.ply"
+    pointsure.write(three_classes[0], scan)
+    pointsure.write(pointsure.Cloud(three_classes[1]), reference)
+    job = (
+        "distance",
+        scan,
+        "--reference",
+        reference,
+        "-o",
+        tmp_path / "o.ply",
+        "--tolerance-mm",
+        20,
+    )
+    assert "give --class-names" in run(*job, code=1).stdout
+    printed = run(*job, "--class-names", "1=floor,2=raised slab", code=1).stdout
+    assert len(re.findall(r"^2 raised slab +900 ", printed, re.MULTILINE)) == 2
+    run("report", tmp_path / "o.ply", "-o", tmp_path / "r.html")
+    assert "floor passes; raised slab fails" in text(tmp_path / "r.html")
+
+
+def test_a_labelled_scan_keeps_the_names_of_its_model(site):
+    printed = describe(read_summary(site.output.with_name("out.laz.json")))
+    assert re.search(r"^1 floor +[\d,]+ ", printed, re.MULTILINE)

@@ -39,6 +39,7 @@ def assess(
     tolerance_mm: o.ToleranceMm = None,
     report: o.Report = None,
     class_field: o.ClassField = None,
+    class_names: o.ClassNames = None,
     **options: Any,
 ) -> None:
     """Find the error of every point, and check the scan against a tolerance.
@@ -68,6 +69,7 @@ def distance(
     tolerance_mm: o.ToleranceMm = None,
     report: o.Report = None,
     class_field: o.ClassField = None,
+    class_names: o.ClassNames = None,
     **options: Any,
 ) -> None:
     """Measure every point's distance to a reference cloud or a mesh.

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
 
+from pointsure.cli.parsing import class_names_from
 from pointsure.core.errors import OutputError, PointsureError, RegistrationError, SettingError
 from pointsure.core.notices import Advance, Listener, listening
 from pointsure.core.threads import use_threads
@@ -172,6 +173,8 @@ def call_job(context: typer.Context, name: str, **changed: Any) -> None:
     as_json = arguments.pop("as_json", False)
 
     def job() -> "Summary":
+        if "class_names" in arguments:
+            arguments["class_names"] = class_names_from(arguments["class_names"])
         from pointsure.cli.precompile import compiling_ahead
 
         with compiling_ahead(name == "assess" and bool({"model", "reference"} & set(arguments))):

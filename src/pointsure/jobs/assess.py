@@ -1,5 +1,6 @@
 """The main job: every point's error from the evidence at hand, and a verdict on the scan."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pointsure.jobs.common.run import MaybePath, as_path, start_run
 from pointsure.jobs.common.summaries import summaries_behind
 from pointsure.jobs.error_model import ErrorModel
 from pointsure.jobs.steps.check_points import CheckPoints, refuse_unused
+from pointsure.jobs.steps.class_names import NameClasses
 from pointsure.jobs.steps.design import CheckElements
 from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
 from pointsure.jobs.steps.passes import MeasurePasses
@@ -40,6 +42,7 @@ def assess(
     report: MaybePath = None,
     save_model: MaybePath = None,
     class_field: str | None = None,
+    class_names: Mapping[int, str] | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> Result[AssessSummary]:
@@ -98,6 +101,7 @@ def assess(
             registered = register and not any(map(is_ifc, reference))
             checking = check_points, settings.checking, tolerance_mm, earlier
             steps.append(CheckPoints(source, *checking, registered=registered))
+        steps.append(NameClasses(class_names, summaries_behind(scan, run.inputs)))
         steps = judged(source, steps, tolerances, class_field, settings.judging)
 
         return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)

@@ -39,6 +39,7 @@ def demo(folder: Path, seed: int) -> DemoSummary:
         save_model=folder / "error-model.zip",
         sample_points=_SAMPLE_POINTS,
         class_field="label" if labelled else None,
+        class_names=CLASS_NAMES,
         seed=seed,
         device="cpu",
     )

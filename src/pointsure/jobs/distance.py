@@ -1,5 +1,6 @@
 """Measuring a scan against a reference cloud or a mesh, with no learning."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pointsure.acceptance.tolerances import Tolerances
@@ -8,6 +9,8 @@ from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
+from pointsure.jobs.common.summaries import summaries_behind
+from pointsure.jobs.steps.class_names import NameClasses
 from pointsure.jobs.steps.design import CheckElements
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MeasureDistances
@@ -23,6 +26,7 @@ def distance(
     output: MaybePath = None,
     report: MaybePath = None,
     class_field: str | None = None,
+    class_names: Mapping[int, str] | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> Result[DistanceSummary]:
@@ -44,6 +48,7 @@ def distance(
         if measured.mesh and measured.mesh.has_elements:
             own = FindPasses(source)
             steps += [own, CheckElements(measured, own, tolerances.least_mm)]
+        steps.append(NameClasses(class_names, summaries_behind(scan, run.inputs)))
         steps = judged(source, steps, tolerances, class_field, settings.judging)
         return run_steps(
             run, source, steps, DistanceSummary, settings, output=output, report=report

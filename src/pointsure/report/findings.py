@@ -42,8 +42,11 @@ class Findings:
         )
         """Classes have their own, or only some are judged. ``tolerance_mm`` is then the least."""
 
-        labeller = self.labels or self.evaluation
-        self._class_names = {**(labeller.class_names if labeller else {}), **(class_names or {})}
+        self._class_names = {
+            code: name
+            for each in summaries
+            for code, name in getattr(each, "class_names", {}).items()
+        } | dict(class_names or {})
         self.classes = accuracy.classes if accuracy else None
         # Labels given after the error was assessed are not in its summary.
         self.labelled_last = summaries[-1] is self.labels

@@ -30,6 +30,7 @@ class AssessSummary(Summary):
     overlap: Overlap | None = None
     figures: Figures
     classes: Classes | None
+    class_names: dict[int, str] = field(default_factory=dict)
     training: Training | None = None
     applicability: Applicability | None = None
     """Both are None if no error model was used."""
@@ -78,6 +79,7 @@ class DistanceSummary(Summary):
     overlap: Overlap
     figures: Figures
     classes: Classes | None
+    class_names: dict[int, str] = field(default_factory=dict)
     verdict: Verdict | None
     parts: list[Part] = field(default_factory=list)
     regions: list[Rescan]

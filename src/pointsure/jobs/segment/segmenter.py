@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from pointsure.core.cloud import WITHHELD, Cloud
-from pointsure.core.errors import InputError, ModelError
+from pointsure.core.errors import ModelError
 from pointsure.jobs.common.run import as_path
 from pointsure.jobs.segment.predict import predict
 from pointsure.jobs.segment.train import fit_clouds
+from pointsure.jobs.steps.class_names import checked_names
 from pointsure.labels.channels import field_names
 from pointsure.labels.codes import require_cloud
 from pointsure.labels.grid import Rows
@@ -125,7 +125,7 @@ class Segmenter:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one zip file, which holds no code."""
-        replace(self._fitted, class_names=_checked_names(self.class_names)).save(Path(path))
+        replace(self._fitted, class_names=checked_names(self.class_names)).save(Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:
@@ -134,11 +134,3 @@ class Segmenter:
         self = cls(device=device, **asdict(trained.settings))
         self._trained, self.class_names = trained, trained.class_names
         return self
-
-
-def _checked_names(names: Mapping[int, str]) -> dict[int, str]:
-    if not all(
-        isinstance(code, Integral) and isinstance(name, str) for code, name in names.items()
-    ):
-        raise InputError('class_names must map codes to names, as in {1: "floor", 2: "wall"}.')
-    return {int(code): name for code, name in names.items()}

@@ -10,6 +10,8 @@ from pointsure.report.sections.section import Entries, Section
 
 def _settings(entries: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in entries.items():
+        if key == "class_names":  # The tables show them.
+            continue
         if isinstance(value, dict):
             yield from _settings(value, f"{prefix}{key}.")
         elif value is not None:

@@ -1,17 +1,17 @@
 """The Level of Accuracy, for the whole scan and for each class."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pointsure.acceptance.loa import LEVELS
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.acceptance.tally import Classes, Figures, Level
-from pointsure.report.text.layout import table
+from pointsure.report.text.layout import class_label, table
 from pointsure.summaries.accuracy import AccuracySummary
 
 
 def lines(summary: AccuracySummary) -> Iterator[str]:
     yield from _levels(summary.figures)
-    yield from _classes(summary.classes)
+    yield from _classes(summary.classes, summary.class_names)
 
 
 def _reached(level: Level | None) -> list[str]:
@@ -31,16 +31,18 @@ def _levels(figures: Figures) -> Iterator[str]:
         yield from ["", *table(rows, "")]
 
 
-def _classes(classes: Classes | None) -> Iterator[str]:
+def _classes(classes: Classes | None, names: Mapping[int, str]) -> Iterator[str]:
     if classes:
         columns = {
             "Measured": [figures.measured_level for figures in classes.figures.values()],
             "Estimated": [figures.estimated_level for figures in classes.figures.values()],
         }
-        rows = [[f"By {classes.field}"], *([str(code)] for code in classes.figures)]
+        rows = [[f"By {classes.field}"], *([class_label(names, code)] for code in classes.figures)]
         for title, levels in columns.items():
             cells = [[title, "95% within (mm)", "Level"], *map(_reached, levels)]
             for row, more in zip(rows, cells, strict=True):
                 row += more * any(levels)
         if len(rows[0]) > 1:
             yield from ["", *table(rows, "")]
+            if not names:
+                yield "To see names beside the codes, give --class-names, as in 1=floor,2=wall."

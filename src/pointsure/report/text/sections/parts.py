@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pointsure.acceptance.parts import Part
 from pointsure.acceptance.rounding import mm
 from pointsure.acceptance.settings import PART_KINDS
-from pointsure.report.text.layout import table
+from pointsure.report.text.layout import class_label, table
 from pointsure.summaries.accuracy import AccuracySummary
 
 _ROWS = 12
@@ -59,7 +59,11 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
     for kind in PART_KINDS:
         parts = worst_first(summary.parts, kind)
         if is_listed(parts, summary):
-            shown = {f"Each {kind}": [part.name for part in parts]} | columns(parts, summary)
+            names = [
+                class_label(summary.class_names, int(part.name)) if kind == "class" else part.name
+                for part in parts
+            ]
+            shown = {f"Each {kind}": names} | columns(parts, summary)
             rows = [list(shown), *map(list, zip(*shown.values(), strict=True))]
             yield from ["", *table(rows[: _ROWS + 1], "")]
             if len(parts) > _ROWS:
