@@ -73,6 +73,16 @@ def test_a_part_can_fail_the_whole(survey, tmp_path):
     )
 
 
+def test_a_lifted_tile_is_named_even_if_the_rest_is_a_copy_of_the_reference(survey):
+    copy = pointsure.read(survey / "tiles")
+    copy.xyz[copy.xyz[:, 2] > 100.075, 2] -= 0.09
+    summary = pointsure.distance(survey / "tiles", copy, tolerance_mm=40).summary
+    assert summary.reference.check.copied and summary.verdict.result == "undecided"
+    files = [part.result for part in summary.parts if part.kind == "file"]
+    assert files == ["undecided", "undecided", "undecided", "fail"]
+    assert f"file {LIFTED}" in summary.verdict.reason
+
+
 def test_each_pass_is_judged(survey):
     cloud = pointsure.read(survey / "tiles")
     cloud.fields["point_source_id"] = np.where(cloud.xyz[:, 2] > 100.075, 12, 7).astype(np.uint16)

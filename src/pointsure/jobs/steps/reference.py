@@ -106,6 +106,7 @@ class MatchPoints(EvidenceStep):
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
                 self.far_off = round(beyond * found.sum() / max(len(xyz_m), 1))
                 warn_if_far_off(self.far_off / cloud.point_count, name, matching.reach_m)
+        self.is_copy = check.copied
         self.record = ReferenceRecord(
             **vars(record), triangles=triangles, method=matching.method, check=check
         )

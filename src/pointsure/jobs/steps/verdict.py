@@ -39,6 +39,8 @@ class EvidenceStep(JobStep):
     """A sentence that limits any verdict."""
     judges_design = False
     """The distances are then faults of the building, which no rescan would mend."""
+    is_copy = False
+    """After ``run``: most points are the reference's own. Those that are not can still fail."""
     pass_names: Sequence[str] = ()
     """After ``run``: the passes that it numbers in the field ``pass``."""
 
@@ -130,7 +132,8 @@ class DecideVerdict(JobStep):
     def summary(self) -> dict[str, Any]:
         calibration = self.conformity.calibration if self.conformity else None
         verdict, far_off = self._verdict(), sum(step.far_off for step in self._steps)
-        undecidable = self._objections() or self._judges_design
+        unsound = self._objections() and not any(step.is_copy for step in self._steps)
+        undecidable = unsound or self._judges_design
         parts = self._parts.parts(None if undecidable else verdict, far_off)
         parts = [part for part in parts if part.kind != "class" or self._classes.field]
         return {
