@@ -7,6 +7,7 @@ import io
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -81,6 +82,15 @@ class Extra:
         return self.stored.base if self.coding is None else np.dtype(np.float64)
 
 
+standard_format = cache(PointFormat)
+"""laspy takes long to describe a format, so these are shared. They must not be changed."""
+
+
+@cache
+def _standard_types(number: int) -> list[Any]:
+    return standard_format(number).dtype().descr
+
+
 @dataclass(frozen=True)
 class Layout:
     header: LasHeader
@@ -91,13 +101,13 @@ class Layout:
 
     @property
     def standard(self) -> PointFormat:
-        return PointFormat(self.header.point_format.id)
+        return standard_format(self.header.point_format.id)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """A stored point. Extra fields go by number, since their names may be anything."""
         extras = [(str(number), extra.stored) for number, extra in enumerate(self.extras)]
-        return np.dtype(self.standard.dtype().descr + extras)
+        return np.dtype(_standard_types(self.standard.id) + extras)
 
     @property
     def time_offset_s(self) -> float | None:
@@ -186,7 +196,7 @@ def _extras(path: Path, header: LasHeader, records: list[Record]) -> list[Extra]
     for start in range(0, room, 255):  # Bytes that no record describes.
         parsed = ExtraBytesStruct(b"ExtraBytes", (0, min(255, room - start)))
         extras.append(Extra("ExtraBytes", bytes(parsed)))
-    taken = list(PointFormat(header.point_format.id).dimension_names)
+    taken = list(standard_format(header.point_format.id).dimension_names)
     names = distinct([extra.name for extra in extras], [*taken, "x", "y", "z"])
     for number, extra in enumerate(extras):
         meant = extra.parsed.description.partition(STANDS_FOR)[2].decode(errors="replace")

@@ -25,6 +25,7 @@ _MAX_PARALLEL_CHUNK_BYTES = 2**27
 _MAX_POINTS_PER_BYTE = 1000
 # For each type of item in a layered chunk, its layers. Extra bytes have one each.
 _LAYERS = {10: 9, 11: 1, 12: 2, 13: 1}
+_ALL_LAYERS = DecompressionSelection.all()
 _SELECTIONS = {
     "classification": DecompressionSelection.CLASSIFICATION,
     "intensity": DecompressionSelection.INTENSITY,
@@ -121,7 +122,7 @@ class Codec:
             if name in self._extras:
                 layers |= DecompressionSelection.ALL_EXTRA_BYTES
             else:
-                layers |= _SELECTIONS.get(name, DecompressionSelection.all())
+                layers |= _SELECTIONS.get(name, _ALL_LAYERS)
         return layers.to_lazrs()
 
     def miscounted(self) -> InputError | None:

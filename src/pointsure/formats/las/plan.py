@@ -29,6 +29,7 @@ from pointsure.formats.las.layout import (
     Extra,
     Layout,
     Record,
+    standard_format,
 )
 from pointsure.formats.source import Source
 
@@ -88,7 +89,7 @@ def _point_format(target: Target, origin: Layout | None) -> PointFormat:
     modern = (
         origin is None or origin.standard.id >= 6 or "nir" in wanted or target.largest_class > 31
     )
-    formats = [PointFormat(number) for number in (range(6, 11) if modern else range(6))]
+    formats = [standard_format(number) for number in (range(6, 11) if modern else range(6))]
     if origin and not modern and slots <= wanted:
         formats.insert(0, origin.standard)
     return next(each for each in formats if wanted <= set(each.dimension_names))
