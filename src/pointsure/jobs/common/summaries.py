@@ -23,6 +23,7 @@ from pointsure.summaries.run import SUMMARY_VERSION, FileRecord, Summary
 from pointsure.summaries.study import ValidateSummary
 
 _MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
+_JOB_NAMES = "assess, distance, validate, adjust, register, change or segment predict"
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
     "adjust": AdjustSummary,
@@ -54,8 +55,8 @@ def load_summary(output: Path, sha256: str) -> Summary:
         raise InputError(f"{output} is a summary. Give the cloud beside it, {output.stem}.")
     if not path.is_file():
         raise InputError(
-            f"{output} has no summary, {path.name}, beside it. Give an output of assess, validate, "
-            "distance or segment predict, and keep its summary with it."
+            f"{output} has no summary, {path.name}, beside it. Give an output of {_JOB_NAMES}, "
+            "and keep its summary with it."
         )
     summary = read_summary(path)
     if not _describes(
@@ -67,8 +68,7 @@ def load_summary(output: Path, sha256: str) -> Summary:
         )
     if (job := summary.run.job) not in _REPORTED:
         raise InputError(
-            f"{output} comes from {job}, which has no report. Give an output of assess, validate, "
-            "distance or segment predict."
+            f"{output} comes from {job}, which has no report. Give an output of {_JOB_NAMES}."
         )
     return summary
 

@@ -105,7 +105,8 @@ class MatchPoints(EvidenceStep):
                 xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
                 self.far_off = round(beyond * found.sum() / max(len(xyz_m), 1))
-                warn_if_far_off(self.far_off / cloud.point_count, name, matching.reach_m)
+                if not (self.mesh and self.mesh.is_design):  # There they are mostly furniture.
+                    warn_if_far_off(self.far_off / cloud.point_count, name, matching.reach_m)
         self.is_copy = check.copied
         self.record = ReferenceRecord(
             **vars(record), triangles=triangles, method=matching.method, check=check
