@@ -40,6 +40,7 @@ def test_a_room_with_no_drift_is_undecided_and_its_bound_holds():
     assert (verdict.result, verdict.basis, verdict.unchecked) == ("undecided", "internal", ())
     assert "Check points" in verdict.reason
     assert "LOA" not in str(result)
+    assert "m off may not be noticed" in " ".join(str(result).split())
 
 
 def test_a_doubled_room_fails_and_is_reported(doubled, tmp_path):

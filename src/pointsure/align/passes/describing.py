@@ -62,6 +62,7 @@ class Drift:
             noise_mm=1000 * self.model.noise.scan_m,
             drift_rms_mm=math.sqrt(np.average(moves_mm2, weights=weights)),
             checked_share=float(weights.sum() / self.bodies.points.sum()),
+            cell_m=float(self.points.cell_m),
             held_out=self.held_out,
             airborne=self._airborne,
             passes=rows,

@@ -82,6 +82,8 @@ class PassesRecord:
     drift_rms_mm: float = math.nan
     checked_share: float = 0.0
     """Of the points, those whose drift the overlap shows."""
+    cell_m: float | None = None
+    """Passes that are further apart than this may be taken for separate surfaces."""
     held_out: HeldOut | None = None
     airborne: bool = False
     passes: list[PassRow] = field(default_factory=list)

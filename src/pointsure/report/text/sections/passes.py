@@ -60,6 +60,8 @@ def drift(record: PassesRecord) -> str:
     planes = f"On {held.tie_planes:,} held-out tie planes, the gap between passes"
     gaps = f"{planes} is {mm(held.before_mm)} mm"
     noise = f"Noise alone would give {mm(held.noise_mm)} mm."
+    if record.cell_m:
+        noise += f" A pass that is over {record.cell_m:.2g} m off may not be noticed."
     if not held.improved:
         return (
             f"None was found, over {share} of the scan. {gaps}, and no motion narrows it. {noise}"
