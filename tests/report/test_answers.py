@@ -39,7 +39,9 @@ def page_of(stored, tmp_path, monkeypatch):
 
 
 def test_the_first_screen_gives_the_four_answers(site):
-    assert text(part(site.page, "finding")) in site.summary["verdict"]["reason"]
+    finding, reason = text(part(site.page, "finding")), site.summary["verdict"]["reason"]
+    assert finding.partition(". ")[0] in reason
+    assert "class 4 (" in reason and "beam (" in finding
     assert "measured against a reference, reference.laz" in text(part(site.page, "rests-on"))
     assert site.summary["caveat"] in text(part(site.page, "not-checked"))
     assert "Do not use the scan as it is for work that needs 30 mm" in text(part(site.page, "next"))
@@ -158,7 +160,7 @@ def test_a_limit_of_the_verdict_is_not_told_as_something_to_do(page_of):
 def test_a_histogram_says_from_what_size_it_leaves_points_out(page_of, stored):
     found = stored.figures.bound.histogram
     assert found.above
-    assert f"Not drawn: {found.above:,} over {found.edges_mm[-1]:g} mm." in text(page_of())
+    assert f"Not drawn: {found.above:,} points over {found.edges_mm[-1]:g} mm." in text(page_of())
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
+from pointsure.acceptance.check_points.evidence import VERTICAL_ONLY
+from pointsure.acceptance.check_points.standards import DIRECTION_WORDS, counted
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
@@ -98,7 +99,9 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
             "fail": f"{judged.capitalize()} {fails} {tolerance}.",
             "undecided": f"It cannot be decided whether {judged} meets {tolerance}.",
         }[verdict.result]
-        return Headline(sentence, verdict.reason, verdict.result)
+        reason = verdict.reason.replace(f"{VERTICAL_ONLY} ", "")  # The sentence has said so.
+        named = re.sub(r"\bclass (\d+)\b", lambda code: findings.class_name(int(code[1])), reason)
+        return Headline(sentence, named, verdict.result)
     unasked = "No tolerance was set, so there is no pass or fail."
     measured, estimated = summary.figures.measured_level, summary.figures.estimated_level
     if measured:
@@ -111,8 +114,7 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
             f"{mm(each.figures.rmse_mm)} mm {DIRECTION_WORDS[each.direction]}"
             for each in checked.directions
         )
-        points = f"{count(checked.count)} check point{'s' * (checked.count != 1)}"
-        sentence = f"At {points}, the RMSE is {found}."
+        sentence = f"At {counted(checked.count, 'check point')}, the RMSE is {found}."
         return Headline(sentence, f"{checked.usibd} {unasked}")
     applicability = findings.assessed.applicability if findings.assessed else None
     if applicability is None and findings.assessed and (bound := summary.figures.bound):
@@ -232,7 +234,7 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         weak = caution_for(validated.metrics, validated.constant)
     detail = found.detail if (found := headline(findings)) else ""
     verdict = findings.accuracy.verdict if findings.accuracy else None
-    unchecked, finding, remedy = _split(verdict) if verdict else ("", detail, "")
+    unchecked, finding, remedy = _split(verdict, detail) if verdict else ("", detail, "")
     deciding = deciding_evidence(findings)
     kinds = [kind for kind in _POINTWISE if kind in deciding]
     return {
@@ -246,9 +248,9 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
     }
 
 
-def _split(verdict: Verdict) -> tuple[str, str, str]:
+def _split(verdict: Verdict, reason: str) -> tuple[str, str, str]:
     """The three parts of its reason: what was not checked, what was found, and the remedy."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", verdict.reason)
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", reason)
     unchecked = sentences.pop(0) if verdict.unchecked and "not checked" in sentences[0] else ""
     remedy = [each for each in sentences if _REMEDY.search(each)]
     return unchecked, " ".join(each for each in sentences if each not in remedy), " ".join(remedy)
