@@ -175,7 +175,7 @@ def three_classes():
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 def test_no_class_is_said_to_pass_that_is_undecided(three_classes, tmp_path):
     pointsure.distance(*three_classes, tolerance_mm=20, report=(page := tmp_path / "r.html"))
-    sentence = "Class by class, class 1 passes; class 2 fails; class 3 is undecided."
+    sentence = "Class by class: class 1 passes; class 2 fails; class 3 is undecided."
     assert sentence in text(part(page, "verdict"))
 
 

@@ -167,7 +167,7 @@ def _class_sentences(findings: Findings, kinds: Sequence[str]) -> list[str]:
             for result, names in results.items()
             if names
         ]
-        return [f"Class by class, {'; '.join(clauses)}."]
+        return [f"Class by class: {'; '.join(clauses)}."]
     if results["undecided"] or findings.own_tolerances or not findings.classes:
         return []
     return by_class(findings, findings.classes, kinds)
