@@ -8,7 +8,7 @@ from pointsure.acceptance.conformity import Applicability, Conformity, deciding_
 from pointsure.acceptance.counts import VerdictCounts
 from pointsure.acceptance.loa import level_of
 from pointsure.acceptance.tally import ClassTally
-from pointsure.acceptance.verdict import Evidence
+from pointsure.acceptance.verdict import Evidence, decide
 from pointsure.errormodel.bound import BoundCalibration
 
 NAN = np.nan
@@ -65,8 +65,9 @@ def test_an_objection_leaves_any_scan_undecided(kind):
 )
 def test_the_scans_own_overlap_checks_drift_and_can_fail_it(most_share, result, basis):
     overlap = Evidence("internal", 0, most_share, "The passes were compared.")
-    verdict = verdict_of({likely(0.97): 100}, others=[overlap], unchecked=["scale", "position"])
-    assert (verdict.result, verdict.basis) == (result, basis)
+    verdict = verdict_of({likely(0.97): 100}, others=[overlap])
+    assert (verdict.result, verdict.basis, verdict.unchecked) == (result, basis, ())
+    verdict = decide(10, [overlap], unchecked=["scale", "position"])
     assert verdict.reason.startswith("Scale and position were not checked.")
 
 

@@ -83,6 +83,7 @@ def test_validate_gives_the_scores_and_the_points_of_the_command(site, tmp_path)
         ({"reach": 1}, "reach is no option of this job. Its options are .*reach_m"),
         ({"units": "ft"}, "horizontal_unit"),
         ({"tolerance_mm": -1}, "above 0"),
+        ({"tolerance_mm": "5"}, "tolerance_mm is '5'; give a number"),
         ({"method": "mesh"}, "The reference has no triangles"),
     ],
 )
@@ -106,6 +107,37 @@ def test_a_large_result_waits_on_disk_until_it_is_dropped(tmp_path, monkeypatch)
     del other
     gc.collect()
     assert not list(tmp_path.glob("pointsure-work-*"))
+
+
+def test_a_large_result_never_gives_the_points_of_a_later_run(tmp_path):
+    options = {"tile_points": 1000, "output": tmp_path / "o.laz"}
+    first, last = (
+        pointsure.distance(plane(40, height_m=height_m), plane(30, 0.02), **options)
+        for height_m in (0.004, 0.009)
+    )
+    assert last.cloud["c2c_mm"].min() == pytest.approx(9)
+    with pytest.raises(pointsure.PointsureError, match=r"o\.laz has changed"):
+        first.write(tmp_path / "first.laz")
+
+
+def test_another_model_in_memory_is_no_repeat_of_a_run(site, tmp_path):
+    pointsure.write(pointsure.read(site.scan).select(slice(3000)), scan := tmp_path / "scan.laz")
+    rough = plane(60) + np.random.default_rng(0).normal(0, 0.002, (3600, 3))
+    models = [
+        pointsure.ErrorModel(sample_points=1000).fit(rough * [1, 1, factor], plane(60))
+        for factor in (1, 2)
+    ]
+    one, other = (
+        pointsure.assess(scan, model=model, output=tmp_path / "out").cloud["error_mm"].mean()
+        for model in models
+    )
+    assert one < other
+
+
+def test_distance_asks_for_the_points_that_the_reference_missed():
+    scan = plane(40, height_m=0.004)
+    result = pointsure.distance(np.r_[scan, scan + 9], plane(40), tolerance_mm=10)
+    assert "1,600 points that the reference did not see" in result.summary.verdict.reason
 
 
 @pytest.mark.parametrize("tile_points", [1000, 100_000])

@@ -33,6 +33,13 @@ def test_withheld_points_are_left_out_and_counted(tmp_path, tile_points):
     np.testing.assert_allclose(output.fields["c2c_mm"], np.where(withheld, np.nan, 30), 1e-5)
 
 
+def test_withheld_points_do_not_come_back_through_e57(tmp_path):
+    source = layers(tmp_path / "reference.las", (0, 0), (30, 1))
+    assert "1,600 are left out" in run("filter", source, "-o", tmp_path / "o.e57").stderr
+    heights_m = pointsure.read(tmp_path / "o.e57").xyz_m[:, 2]
+    np.testing.assert_allclose(heights_m, np.zeros(1600), atol=1e-9)
+
+
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 def test_withheld_points_change_no_estimate(site, tmp_path):
     scan, model = (

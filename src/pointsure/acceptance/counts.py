@@ -93,9 +93,8 @@ class VerdictCounts(Tally):
         *,
         objections: Sequence[str] = (),
         others: Sequence[Evidence] = (),
-        unchecked: Sequence[str] = (),
     ) -> Verdict:
-        """Decide on these points and on any ``others``. See ``decide`` for the other arguments.
+        """Decide on these points and on any ``others``. See ``decide`` for ``objections``.
 
         ``far_off`` of the estimated points may be gross errors, so they count both ways.
         """
@@ -109,8 +108,7 @@ class VerdictCounts(Tally):
             groups = PointGroups()
         # An estimate cannot see drift, but the scan's own overlap can, if it has enough.
         checked = evidence[-1].basis == "internal" and 2 * self._no_overlap < self._points.sum()
-        if evidence[0].basis != "measured" and not checked:
-            unchecked = list(dict.fromkeys(["drift", *unchecked]))
+        unchecked = [] if checked or evidence[0].basis == "measured" else ["drift"]
         return decide(
             self._tolerance_mm, evidence, groups, objections=objections, unchecked=unchecked
         )
@@ -140,12 +138,13 @@ class VerdictCounts(Tally):
         finding += f"; {LEVEL:.0%} must be."
         if basis != "measured" and self._conformity and self._conformity.applicability.caution:
             finding += f" {self._conformity.applicability.caution} The range allows for that."
-        return Evidence(basis, least, most, finding, _remedy(groups, far_off))
+        return Evidence(basis, least, most, finding, _remedy(groups, far_off, self._estimating))
 
 
-def _remedy(groups: PointGroups, far_off: int) -> str:
+def _remedy(groups: PointGroups, far_off: int, estimating: bool) -> str:
+    unknown = "to which no estimate applies" if estimating else "that the reference did not see"
     causes = {
-        "{:,} points to which no estimate applies": groups.not_applicable.points,
+        "{:,} points " + unknown: groups.not_applicable.points,
         "{:,} unmatched points near the reference": groups.unseen.points,
         "about {:,} points far off the reference": far_off,
     }

@@ -95,19 +95,23 @@ def check_reference(
     if sparse and settings.method == "c2c":
         warn(
             f"{name} is too sparse for nearest-point distances: their median is "
-            f"{nearest_mm:.3g} mm, but {along_mm:.3g} mm along the normal. "
+            f"{_rounded(nearest_mm)} mm, but {_rounded(along_mm)} mm along the normal. "
             "Use --method plane, or a denser reference."
         )
     if misaligned:
         # A fit that leaves distances as long as its move may have found the wrong surfaces.
         sure = np.percentile(fit.after_m, 90) < 0.75 * fit.move_m
-        size = f" of about {move_mm:.3g} mm" if sure else ""
+        size = f" of about {_rounded(move_mm)} mm" if sure else ""
         warn(
-            f"The scan and {name} look misaligned: a rigid move{size} would cut the distances "
-            f"by over {1 - _MISALIGNED_RATIO:.0%}. That offset counts as error here. "
+            f"The scan and the reference look misaligned: a rigid move{size} would cut the "
+            f"distances by over {1 - _MISALIGNED_RATIO:.0%}. That offset counts as error here. "
             "Register them again, or use `assess --register`, if it should not."
         )
     return check
+
+
+def _rounded(size_mm: float) -> str:
+    return f"{size_mm:,.0f}" if size_mm >= 100 else f"{size_mm:.3g}"
 
 
 def require_surface(points: int, name: str, settings: MatchSettings) -> None:

@@ -1,6 +1,7 @@
 """The errors that pointsure raises on purpose. Each message gives the cause and the next step."""
 
 import math
+from numbers import Real
 
 
 class PointsureError(Exception):
@@ -47,5 +48,7 @@ def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
 
 
 def check_positive(name: str, value: float) -> None:
+    if not isinstance(value, Real):
+        raise SettingError(f"{name} is {value!r}; give a number.")
     if not 0 < value < math.inf:
         raise SettingError(f"{name} is {value}; give a number above 0.")

@@ -8,8 +8,17 @@ from typing import Any
 import numpy as np
 from pye57 import libe57
 
-from pointsure.core.cloud import NO_STATION, NORMALS, STATION, Cloud, Station, station_numbers
+from pointsure.core.cloud import (
+    NO_STATION,
+    NORMALS,
+    STATION,
+    WITHHELD,
+    Cloud,
+    Station,
+    station_numbers,
+)
 from pointsure.core.errors import OutputError
+from pointsure.core.notices import warn
 from pointsure.core.transforms import pose_matrix, quaternion_wxyz, transformed
 from pointsure.formats.base.fields import COLOURS, time_fields
 from pointsure.formats.base.reader import widened
@@ -54,7 +63,7 @@ class E57Writer(Writer):
         self._time = next(iter(time_fields(kinds)), None)
         if self._time and "gps_time" not in self._stored:
             self._stored[self._time] = "timeStamp"
-        lost = [name for name in template.fields if name not in self._stored]
+        lost = [name for name in template.fields if name not in (*self._stored, WITHHELD)]
         lost += target.header_records
         self._crs = template.crs
         if (self._metres != 1).any():
@@ -63,10 +72,14 @@ class E57Writer(Writer):
         self.note_lost("E57", lost)
 
     def start(self) -> None:
-        self._spill, self._groups = Spill(), set[int]()
+        self._spill, self._groups, self._withheld = Spill(), set[int](), 0
         self._image = libe57.ImageFile(str(self.target.path), "w")
 
     def write(self, chunk: Cloud) -> None:
+        # Without their flag, withheld points would take part in the next job.
+        if count := np.count_nonzero(chunk.fields.get(WITHHELD, 0)):
+            chunk = chunk.select(chunk.fields[WITHHELD] == 0)
+            self._withheld += count
         fields = {name: chunk.fields[name] for name in self._stored}
         chunk = replace(chunk, xyz=chunk.xyz * self._metres, fields=fields)
         numbers = [station.number for station in chunk.stations]
@@ -77,6 +90,8 @@ class E57Writer(Writer):
             self._groups.add(group)
 
     def finish(self) -> None:
+        if self._withheld:
+            warn(f"E57 cannot flag points as withheld, so {self._withheld:,} are left out.")
         image = self._image
         for prefix, address in _EXTENSIONS.items():
             image.extensionsAdd(prefix, address)

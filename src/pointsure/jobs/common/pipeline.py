@@ -1,7 +1,7 @@
 """The one way that a list of steps becomes a ``Result``, with its files if any are asked for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pointsure.core.cloud import WITHHELD, Fields, warn_of_stale
+from pointsure.core.errors import InputError
 from pointsure.core.outputs import Outputs
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
@@ -23,8 +24,17 @@ from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.repeats import attachments_in, finished_before
 from pointsure.jobs.common.result import Points, Result
-from pointsure.jobs.common.run import AnySummary, Attachment, MaybePath, Run, as_path
+from pointsure.jobs.common.run import (
+    AnySummary,
+    Attachment,
+    MaybePath,
+    Run,
+    as_path,
+    describe_file,
+    describe_files,
+)
 from pointsure.jobs.delivery.deliverer import Deliverer
+from pointsure.summaries.run import RunRecord
 
 
 class JobStep(Step):
@@ -74,7 +84,7 @@ def run_steps(
     if destination and (
         earlier := finished_before(run, destination.output, settings, options.delivery)
     ):
-        files = cache(partial(_reopen, destination.paths, scan))
+        files = _written_points(destination, earlier.run, scan)
         return Result(earlier, files, attachments_in(destination.output))
 
     with Engine(options.tiling, output, run.identity(**settings)) as engine:
@@ -103,7 +113,7 @@ def run_steps(
         run.finish(summary, tables)
         # Once a large cloud is written, the output takes the place of the work folder.
         if destination and engine.on_disk(scan) and not deliverer.left_out:
-            return Result(summary, cache(partial(_reopen, destination.paths, scan)), tables)
+            return Result(summary, _written_points(destination, summary.run, scan), tables)
         if engine.on_disk(scan):
             engine.hand_over(after)
         return Result(summary, partial(Points, cloud.source, after, new, largest_class), tables)
@@ -134,11 +144,25 @@ def _merged(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     return {name: value for part in parts for name, value in part.items()}
 
 
-def _reopen(output: list[Path], scan: Source) -> Points:
+def _written_points(
+    destination: Destination, record: RunRecord, scan: Source
+) -> Callable[[], Points]:
+    """Return a function that opens the output, unless a later run has replaced it."""
+    output, paths = destination.output.resolve(), destination.paths
     # PLY, PCD and CSV files do not keep their units.
     units = [unit for unit in (scan.template.horizontal_unit, scan.template.vertical_unit) if unit]
-    source = open_cloud(output, units=",".join(units) or None)
-    return Points(source, source, {})
+
+    def reopen() -> Points:
+        now = describe_files(output, {path.name: describe_file("output", path) for path in paths})
+        if record.output and now.sha256 != record.output.sha256:
+            raise InputError(
+                f"{output} has changed, and it held the points of this result. "
+                "Run the job again, with an output of its own."
+            )
+        source = open_cloud(paths, units=",".join(units) or None)
+        return Points(source, source, {})
+
+    return reopen
 
 
 def _require_room(

@@ -126,6 +126,8 @@ class EstimateErrors(EvidenceStep):
             require_inputs(model.settings, scan, passes)
             self.reads = model.settings.input_fields
             self.settings = {"model": model.settings, "matching": model.matching}
+            # A model in memory has no checksum among the inputs.
+            self.settings |= {"model_fingerprint": model.fingerprint()}
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets | None:
         if isinstance(self._given, LearnErrorModel) and self._given.skipped:
