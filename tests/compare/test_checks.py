@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rooms import box
 from scipy.spatial.transform import Rotation
 from support import plane, real, run_json
 
@@ -181,6 +182,16 @@ def test_a_plane_serves_flat_ground_but_not_a_bush():
     result = pointsure.distance(scan, reference=np.r_[reference, bush], method="plane")
     assert result.cloud.fields["c2c_mm"][:5000] == pytest.approx(4, abs=0.01)
     assert result.cloud.fields["c2c_mm"][5000:].max() < 1.01 * 3 * 3**0.5
+
+
+@pytest.mark.parametrize(("axes", "result"), [((0, 1, 2), "fail"), ((2,), "pass")])
+def test_a_fail_that_comes_from_the_edges_of_a_sparse_reference_is_explained(axes, result):
+    random = np.random.default_rng(0)
+    scan, reference = (box(random, count, axes=axes)[0] for count in (2000, 8000))
+    scan += random.normal(0, 0.002, scan.shape)
+    summary = pointsure.distance(scan, reference, method="plane", tolerance_mm=10).summary
+    warned = any("too sparse or too rough" in each for each in summary.run.warnings)
+    assert (summary.verdict.result, warned) == (result, result == "fail")
 
 
 def test_a_plane_removes_the_effect_of_a_real_sparse_reference():

@@ -98,6 +98,14 @@ def check_reference(
             f"{_rounded(nearest_mm)} mm, but {_rounded(along_mm)} mm along the normal. "
             "Use --method plane, or a denser reference."
         )
+    if sound and settings.method == "plane" and (tolerance_mm := settings.run_tolerance_mm):
+        share = np.mean(1000 * reference.cloud.own_distances_m(matched_m) > tolerance_mm)
+        if share > _NOTABLE_SHARE:
+            warn(
+                f"{name} is too sparse or too rough for a tolerance of {tolerance_mm:g} mm: "
+                f"{share:.0%} of its own points are farther than that from its planes, as they are "
+                "at edges. A good scan may fail there. Use a denser reference, or a mesh."
+            )
     if misaligned:
         # A fit that leaves distances as long as its move may have found the wrong surfaces.
         sure = np.percentile(fit.after_m, 90) < 0.75 * fit.move_m

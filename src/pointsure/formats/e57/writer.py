@@ -79,7 +79,7 @@ class E57Writer(Writer):
         # Without their flag, withheld points would take part in the next job.
         if count := np.count_nonzero(chunk.fields.get(WITHHELD, 0)):
             chunk = chunk.select(chunk.fields[WITHHELD] == 0)
-            self._withheld += count
+            self._withheld += int(count)
         fields = {name: chunk.fields[name] for name in self._stored}
         chunk = replace(chunk, xyz=chunk.xyz * self._metres, fields=fields)
         numbers = [station.number for station in chunk.stations]
