@@ -9,6 +9,7 @@ import pytest
 from support import plane, run, run_json
 
 import pointsure
+from pointsure.engine.runner import Engine
 from pointsure.formats.las.reader import LasReader
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
@@ -107,6 +108,30 @@ def test_a_large_result_waits_on_disk_until_it_is_dropped(tmp_path, monkeypatch)
     del other
     gc.collect()
     assert not list(tmp_path.glob("pointsure-work-*"))
+
+
+@pytest.mark.parametrize(("from_files", "kept"), [(True, 1), (False, 0)])
+def test_a_stopped_run_keeps_only_tiles_that_can_be_resumed(
+    tmp_path, monkeypatch, from_files, kept
+):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Engine, "finish", stop)
+    clouds = {tmp_path / "a.laz": plane(40, height_m=0.004), tmp_path / "b.laz": plane(30, 0.02)}
+    for path, xyz in clouds.items():
+        pointsure.write(pointsure.Cloud(xyz), path)
+    given = clouds.keys() if from_files else clouds.values()
+    with pytest.raises(KeyboardInterrupt):
+        pointsure.distance(*given, tile_points=1000, work_folder=tmp_path)
+    assert len(list(tmp_path.glob("pointsure-work-*"))) == kept
+
+
+def test_a_result_keeps_its_points_when_the_array_changes():
+    scan = plane(30, height_m=0.004)
+    result = pointsure.distance(scan, plane(30))
+    scan += 1
+    np.testing.assert_array_equal(result.cloud.xyz, plane(30, height_m=0.004))
 
 
 def test_a_large_result_never_gives_the_points_of_a_later_run(tmp_path):

@@ -172,11 +172,6 @@ class Conformity:
         return np.where(applicable, least, usual * least), np.where(applicable, most, 1)
 
 
-def estimated_types(tolerance_mm: float | None) -> dict[str, type]:
-    chance = {} if tolerance_mm is None else {"within_tolerance": np.float32}
-    return ESTIMATES | {"loa": np.uint8} | chance
-
-
 def deciding_mm(fields: Fields) -> Singles:
     """What to filter and rescan by: the measured distance, or else the bound. Never ``error_mm``.
 

@@ -169,7 +169,10 @@ class _Decoding:
         drawn = np.random.default_rng(number).choice(len(xyz), size, replace=False)
         points = np.c_[xyz[drawn] * chunk.metres_per_unit, number * CHUNK_POINTS + drawn]
         self.samples[number] = {"points": points, "used": np.array([len(xyz)])}
-        self.chunks[number] = {XYZ: chunk.xyz} | chunk.fields
+        arrays = {XYZ: chunk.xyz} | chunk.fields
+        if self.selection.keep and not self.source.paths:  # The caller may change its arrays later.
+            arrays = {name: values.copy() for name, values in arrays.items()}
+        self.chunks[number] = arrays
 
 
 def _stamp(path: Path) -> object:

@@ -1,6 +1,7 @@
 """The engine: it reads, tiles, runs a job's steps, merges their results and writes."""
 
 import json
+import secrets
 import shutil
 import tempfile
 import weakref
@@ -40,11 +41,13 @@ class Engine:
     """A cloud that fits in memory is one tile there. A larger one goes to the work folder.
 
     ``identity``, in JSON's types, is all that the results depend on. A run that is stopped leaves
-    its tiles, and the next with the same identity and output takes them up.
+    its tiles, and the next with the same identity and output takes them up. If it is None, no later
+    run could recognise them, so they are removed.
     """
 
     def __init__(self, tiling: Tiling, output: Path | None, identity: object) -> None:
         self._tiling, self._output = tiling, output and output.resolve()
+        self._resumable, identity = identity is not None, identity or secrets.token_hex()
         self._key = json.dumps([__version__, tiling.tile_points, identity], sort_keys=True)
         self._folder: WorkFolder | None = None
         self._cluster: Cluster | None = None
@@ -154,7 +157,7 @@ class Engine:
         if self._folder:
             # After a refusal, the same command would only be refused again.
             over = error is None or isinstance(error, InputError | ModelError | OutputError)
-            (self._folder.remove if over else self._folder.keep)()
+            (self._folder.keep if self._resumable and not over else self._folder.remove)()
 
     def _work_folder(self) -> WorkFolder:
         if self._folder is None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pointsure.core.cloud import Fields
+from pointsure.core.fields import field_types
 from pointsure.errormodel.applicability import AreaOfApplicability
 from pointsure.errormodel.bound import Bound
 from pointsure.errormodel.sample import feature_names, recipe_for, with_pass_columns
@@ -18,11 +19,7 @@ from pointsure.spatial.features import Recipe, visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Rows
 
-ESTIMATES: dict[str, type] = {
-    "error_mm": np.float32,
-    "error_p95_mm": np.float32,
-    "applicable": np.uint8,
-}
+ESTIMATES = field_types(["error_mm", "error_p95_mm", "applicable"])
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
+from pointsure.core.fields import field_types
 from pointsure.core.notices import warn
 from pointsure.errormodel.estimator import ESTIMATES, Estimator
 from pointsure.errormodel.learning.crossfit import CrossFit, run_fits
@@ -20,7 +21,7 @@ from pointsure.spatial.tree import Floats, Rows
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import Interval, error_scores, interval
 
-OUT_OF_FOLD: dict[str, type] = ESTIMATES | {"fold": np.uint8}
+OUT_OF_FOLD = field_types([*ESTIMATES, "fold"])
 
 
 @dataclass(frozen=True, eq=False)

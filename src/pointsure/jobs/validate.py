@@ -47,7 +47,9 @@ def validate(
     other ``options`` are those of ``pointsure validate``; ``preset`` is ``"paper"`` by default.
     """
     given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
-    settings = Options.of({"preset": "paper"} | options, "matching", "model")
+    settings = Options.of(
+        options | {"preset": options.get("preset") or "paper"}, "matching", "model"
+    )
     routes = [Path(trajectory)] if trajectory else []
     with start_run("validate", threads, scan=given, reference=reference, trajectory=routes) as run:
         source = given.open(settings.reading)

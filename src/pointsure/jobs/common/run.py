@@ -3,7 +3,6 @@
 import glob
 import hashlib
 import json
-import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -85,9 +84,9 @@ class Run:
         return path and self.outputs.add(path)
 
     def identity(self, **settings: Any) -> object:
-        """Return all that the results depend on, by which a stopped run is recognised."""
+        """Return all that the results depend on, by which a stopped run is recognised, or None."""
         checksums = [(each.role, each.sha256) for each in self.inputs]
-        return [self.job, checksums, plain(settings), self.resumable or secrets.token_hex()]
+        return [self.job, checksums, plain(settings)] if self.resumable else None
 
     def describe_output(self) -> FileRecord | None:
         if self._main is None:

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pointsure.acceptance.conformity import Conformity, estimated_types
+from pointsure.acceptance.conformity import Conformity
 from pointsure.acceptance.internal import excess_mm
 from pointsure.acceptance.tolerances import TOLERANCE
 from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.fields import field_types
 from pointsure.core.modelfile import replaceable
 from pointsure.core.notices import warn
 from pointsure.core.outputs import Outputs
@@ -17,6 +18,7 @@ from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
+from pointsure.errormodel.estimator import ESTIMATES
 from pointsure.errormodel.learning.learners import choose_device
 from pointsure.errormodel.learning.training import train
 from pointsure.errormodel.settings import ModelSettings
@@ -120,7 +122,8 @@ class EstimateErrors(EvidenceStep):
     ) -> None:
         warn_if_few(scan.name, scan.point_count)
         self._given, self._passes, self._tolerance_mm = model, passes, tolerance_mm
-        self.writes = estimated_types(tolerance_mm)
+        chance = [] if tolerance_mm is None else ["within_tolerance"]
+        self.writes = field_types([*ESTIMATES, "loa", *chance])
         self._entries: dict[str, Any] = {"training": None, "applicability": None}
         if isinstance(model, TrainedErrorModel):
             require_inputs(model.settings, scan, passes)
