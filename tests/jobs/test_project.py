@@ -195,6 +195,16 @@ def test_a_second_run_leaves_what_is_unchanged(survey, tmp_path):
     assert len(rewritten("--method", "plane")[0]) == 4
 
 
+def test_a_second_run_replaces_the_report_of_another_run(survey, tmp_path):
+    page = tmp_path / "report.html"
+    given = *command(survey, tmp_path / "out", survey / "tiles"), "--report", page
+    run(*given)
+    assert "no work is repeated" in run(*given).stderr
+    page.write_text("The report on another scan.")
+    run(*given)
+    assert LIFTED in page.read_text(encoding="utf-8")
+
+
 def test_bad_tiles_stop_the_run_before_any_work(survey, tmp_path):
     tiles = shutil.copytree(survey / "tiles", tmp_path / "tiles")
     given = command(survey, tmp_path / "out", tiles)

@@ -25,9 +25,11 @@ def finished_before(run: Run, output: Path, *settings: object) -> Any:
         for path in {output / name for name in then.files} - set(run.outputs.paths):
             if path.is_file():
                 warn(f"{path} is from an earlier run, and its input is no part of this one.")
+        # The summary is written last, so a newer report or model comes from another run.
+        ended = summary_path(output).stat().st_mtime_ns
         if (
             then.fingerprint == run.fingerprint
-            and all(path.is_file() for path in written)
+            and all(path.is_file() and path.stat().st_mtime_ns <= ended for path in written)
             and then.output == describe_folder(output, earlier)
         ):
             run.outputs.abandon()
