@@ -1,7 +1,7 @@
 """Registration from random starts, beside KISS-Matcher and small_gicp
 
-``python -m benchmarks.registration [--trials N] [--only TEXT] [--time]``. The peers are installed
-with ``pip install kiss-matcher small_gicp``.
+``python -m benchmarks.registration [--trials N] [--only TEXT] [--seed N] [--time]``. The peers are
+installed with ``pip install kiss-matcher small_gicp``.
 """
 
 import argparse
@@ -103,10 +103,10 @@ def ours(scan, reference):
     return pose
 
 
-def posed_row(name, trials):
+def posed_row(name, trials, seed=SEED):
     (make, voxel_m), misses, noises = POSED[name], [], []
     for trial in range(trials):
-        random = np.random.default_rng([SEED, trial])
+        random = np.random.default_rng([seed, trial])
         scan, reference = make(random)
         if not trial or name not in PAIRS:
             truth, noise_m = icp_and_noise(scan, reference, voxel_m)
@@ -127,10 +127,10 @@ def posed_row(name, trials):
     return cells
 
 
-def unposed_row(name, trials):
+def unposed_row(name, trials, seed=SEED):
     refused = np.zeros(2, int)
     for trial in range(trials):
-        random = np.random.default_rng([SEED, trial])
+        random = np.random.default_rng([seed, trial])
         scan, reference = UNPOSED[name](random)
         away = moved(random_start(random), scan)
         voxel_m = max(np.linalg.norm(each.std(0)) for each in (scan, reference)) / 30
@@ -156,14 +156,14 @@ def timings(folder):
     yield "The plain chain, which writes nothing", f"{time.perf_counter() - began:.1f}", ""
 
 
-def main(trials=10, only="", timed=True):
+def main(trials=10, only="", timed=True, seed=SEED):
     warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
     outcome = ["right / refused / wrong", "From ICP, mm"]
     if trials:
         header = ["Scene", "Noise, mm", f"pointsure: {outcome[0]}", outcome[1]]
         header += [f"Plain chain: {outcome[0]}", outcome[1]]
-        show(header, (posed_row(name, trials) for name in POSED if only in name))
-        rows = (unposed_row(name, trials) for name in UNPOSED if only in name)
+        show(header, (posed_row(name, trials, seed) for name in POSED if only in name))
+        rows = (unposed_row(name, trials, seed) for name in UNPOSED if only in name)
         show(["No pose is right", "pointsure refuses", "The plain chain refuses"], rows)
     if timed:
         with TemporaryDirectory() as folder:
@@ -174,6 +174,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=10, help="for each scene; 0 for none")
     parser.add_argument("--only", default="", help="run the scenes whose names hold this text")
+    parser.add_argument("--seed", type=int, default=SEED, help="for the starts and the crops")
     parser.add_argument("--time", action="store_true", help="also time register and assess")
     arguments = parser.parse_args()
-    main(arguments.trials, arguments.only, arguments.time)
+    main(arguments.trials, arguments.only, arguments.time, arguments.seed)
