@@ -46,7 +46,7 @@ def test_the_saved_model_reproduces_the_estimates(site, tmp_path):
     again, first = pointsure.read(tmp_path / "o.ply").fields, pointsure.read(site.output).fields
     assert all(np.array_equal(again[name], first[name]) for name in ESTIMATES)
     assert "c2c_mm" not in again
-    assert "cannot see registration error or scale" in text
+    assert "cannot see registration error or scale" in " ".join(text.split())
     assert "Measured" not in text
     assert "Constant guess" in text
 

@@ -66,7 +66,7 @@ def test_explain_writes_pictures_and_tables(site, tmp_path):
 
 def test_explain_without_a_reference_gives_shap_alone(site, tmp_path):
     text = run("explain", site.scan, "--model", site.model, "--points", 20, "-o", tmp_path).stdout
-    assert "Give --reference" in text
+    assert "give --reference" in text
     assert not list(tmp_path.glob("permutation*"))
 
 
