@@ -80,7 +80,7 @@ def main():
         folder, (scan, reference) = Path(name), pair("hall")
         pointsure.assess(scan, reference=reference, save_model=(model := folder / "model.zip"))
         header = ["Job", "Million points", "Seconds", "Ratio", "Peak GB"]
-        show(header, ten_times(folder, model, 1, slice(3)))
-        show(header, ten_times(folder, model, 6, slice(3, None)))
+        show(header, ten_times(folder, model, 1, slice(4)))
+        show(header, ten_times(folder, model, 6, slice(4, None)))
         header = ["Seconds on Dask", "The command", "The scheduler", "The workers"]
         show(header, on_dask(folder, folder / "scan.laz", model))
