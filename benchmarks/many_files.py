@@ -3,7 +3,6 @@
 ``python -m benchmarks.many_files 1000 2000`` takes 1,000 simulated tiles of 2,000 points.
 """
 
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,29 +34,22 @@ def simulate(folder, tiles, points):
     for number in range(tiles):
         pointsure.write(ground(random, number, points), folder / "tiles" / f"{number:05}.laz")
     pointsure.write(pointsure.read(folder / "tiles"), folder / "whole.laz")
-    xyz = np.concatenate([ground(random, number, points).xyz for number in range(tiles)])
-    pointsure.write(pointsure.Cloud(xyz, crs=CRS), folder / "reference.laz")
 
 
 def rows(folder):
-    """Each time is the least of three, so that compiling the kernels does not count."""
-    reference = "--reference", folder / "reference.laz", "--method", "plane"
-    routes = ("whole.laz", "o.laz"), ("tiles", "o.laz"), ("tiles", "out")
-    for job, *options in ["assess"], ["distance", *reference, "--tolerance-mm", 40], ["filter"]:
-        seconds = np.empty((3, len(routes)))
-        for turn, route in np.ndindex(seconds.shape):
-            shutil.rmtree(folder / "out", ignore_errors=True)  # Or else no work would be repeated.
-            scan, output = (folder / name for name in routes[route])
-            seconds[turn, route] = spawn(job, scan, *options, "-o", output).seconds
-        one, *many = seconds.min(0)
+    for job in ("assess", "filter"):
+        spawn(job, folder / "tiles/00000.laz", "-o", folder / "o.laz")  # This compiles the kernels.
+        one = spawn(job, folder / "whole.laz", "-o", folder / "o.laz").seconds
+        many = [spawn(job, folder / "tiles", "-o", folder / out).seconds for out in ("o.laz", job)]
         yield job, f"{one:.1f} s", *(f"{each:.1f} s, {each / one:.2f} times" for each in many)
 
 
-def main(tiles=1000, points=10_000):
-    with TemporaryDirectory() as folder:
-        simulate(Path(folder), tiles, points)
-        title = f"{tiles:,} tiles of {points:,} points"
-        show([title, "One file", "Tiles to one file", "Tiles to tiles"], rows(Path(folder)))
+def main(tiles=1000, *sizes):
+    for points in sizes or (2000, 10_000):
+        with TemporaryDirectory() as folder:
+            simulate(Path(folder), tiles, points)
+            title = f"{tiles:,} tiles of {points:,} points"
+            show([title, "One file", "Tiles to one file", "Tiles to tiles"], rows(Path(folder)))
 
 
 if __name__ == "__main__":
