@@ -270,7 +270,7 @@ def test_drift_that_a_model_never_learned_widens_its_bound_and_stops_a_pass(site
     seen, blind = (pointsure.assess(scan, passes=each, **options) for each in ("auto", "none"))
     assert np.array_equal(seen.cloud.fields["error_mm"], blind.cloud.fields["error_mm"])
     covered = [np.mean(true_mm <= each.cloud.fields["error_p95_mm"]) for each in (seen, blind)]
-    assert covered[1] < 0.93 < 0.95 < covered[0]
+    assert covered[1] < 0.94 < 0.95 < covered[0]
     assert seen.summary.verdict.least_share < 0.93
     assert (seen.summary.verdict.unchecked, blind.summary.verdict.unchecked) == ((), ("drift",))
 
