@@ -28,7 +28,7 @@ def with_reference(folder, released):
             *(f"{each:.1f}" for each in (later.seconds, first.seconds - later.seconds)),
             f"{later.gigabytes:.2f}",
             f"{scores['r2']:.3f}",
-            f"{scores['coverage']:.1%}",
+            f"{scores['coverage_95']:.1%}",
         ]
 
 

@@ -73,7 +73,7 @@ def test_each_kind_of_evidence_leads_from_the_readme_to_a_report(files, tmp_path
         "Only a scan",
         "Check points",
         "A reference",
-        "A model",
+        "An error model",
         "A design",
         "two dates",
         "frame",

@@ -131,7 +131,7 @@ def test_files_keep_only_the_folders_that_tell_them_apart():
 def test_the_terminal_gives_a_regions_corners_and_the_order(stored):
     box = {"min": [0.004, -1.239, 2], "max": [5.001, 1, 2.5], "centre": [4, 0, 2.1]}
     words = " ".join(describe(replace(stored, regions=[replace(stored.regions[0], **box)])).split())
-    assert "0.00, -1.24, 2.00 5.01, 1.00, 2.50" in words and "times their mean size" in words
+    assert "0.00, -1.24, 2.00 5.01, 1.00, 2.50" in words and "by their mean error" in words
 
 
 def test_the_terminal_explains_the_bound_and_the_constant_guess_within_its_width(stored):

@@ -135,7 +135,7 @@ class VerdictCounts(Tally):
             basis = "both" if measured.points else "estimated"
             how = "Measured and estimated" if measured.points else "As estimated"
             finding = f"{how}, {percent_range(least, most)} of the points {within}"
-        finding += f"; {LEVEL:.0%} must be."
+        finding += f". A pass needs {LEVEL:.0%}."
         if basis != "measured" and self._conformity and self._conformity.applicability.caution:
             finding += f" {self._conformity.applicability.caution} The range allows for that."
         return Evidence(basis, least, most, finding, _remedy(groups, far_off, self._estimating))

@@ -133,7 +133,8 @@ class DesignCheck:
             )
         ending = {
             "pass": unknown,
-            "fail": f"None may be missing, or over {verdict.tolerance_mm:g} mm from its place.",
+            "fail": "To pass, every element must be present, and within "
+            f"{verdict.tolerance_mm:g} mm of its place.",
             "undecided": "To settle it, see their notes, and scan them again from close by.",
         }[result]
         judged = max(outside + missing + undecided + within, 1)

@@ -102,7 +102,7 @@ class Floor(Tally):
             shown += f", and {mm(record.drift_rms_mm)} mm of drift between its passes"
         finding = (
             f"The scan itself shows {shown}. So at most {percent(most)} of the points are "
-            f"{within_words(self._tolerance_mm or 0, self._by_class)}; {LEVEL:.0%} must be."
+            f"{within_words(self._tolerance_mm or 0, self._by_class)}. A pass needs {LEVEL:.0%}."
         )
         if most < LEVEL and record.drift_rms_mm > record.noise_mm / 2:
             finding += " `pointsure adjust` can reduce the drift."

@@ -78,26 +78,29 @@ class Judgement:
         elif self.result == "pass":
             yield f"The scan passes {' and '.join(DIRECTION_WORDS[name] for name in self._passed)}."
         points = counted(figures.count, "check point")
+        if figures.count < (used := int(analysis.used.sum())):
+            points = f"the {figures.count:,} of the {used:,} check points that show this direction"
         yield f"At {points}, the RMSE is {mm(figures.rmse_mm)} mm{where}."
         if 1.5 * figures.effective_count < figures.count:
             yield (
-                "They are clustered or leave part of the site bare, and count as "
+                "They are clustered or do not cover the whole site, so they count as "
                 f"{counted(round(figures.effective_count), 'well spread point')}."
             )
         if not clean and (shares.enough or self.result == "fail"):
             # An estimate never reaches none or all of the points.
             share = percent_range(*np.clip(self.limits, 1e-9, 1 - 1e-9))
-            own = (
-                "errors of shape" if analysis.own and analysis.own.has_shape else "noise and drift"
-            )
+            own = "noise, and any drift that was found"
+            if analysis.own and analysis.own.has_shape:
+                own = "errors of shape"
             yield (
                 f"With the scan's own {own}, {share} of its points are within "
-                f"{self._tolerance_mm:g} mm; {LEVEL:.0%} must be."
+                f"{self._tolerance_mm:g} mm. A pass needs {LEVEL:.0%}."
             )
         elif not shares.enough and self.result != "fail":
             yield "That is too few to pass a scan."
         if self.result == "pass":
-            yield f"A fault in under {shares.missable_share:.0%} of the site could escape them all."
+            share = f"{shares.missable_share:.0%}"
+            yield f"These points could miss a fault that covers up to {share} of the site."
         if (blunders := analysis.blunders & analysis.used).any():
             other = Judgement(analysis.without_blunders(), self._tolerance_mm).result
             yield (
@@ -121,7 +124,7 @@ class Judgement:
         if more is None:
             return (
                 "The scan is so near the tolerance that more check points are unlikely to settle "
-                "it. A reference in the survey's own frame would."
+                "it. A reference in the survey's own frame would settle it."
             )
         what = {"vertical": "on open ground or floors", "horizontal": "on walls"}
         places = "; ".join(f"{x:.2f}, {y:.2f}" for x, y, _ in more.places[:3])

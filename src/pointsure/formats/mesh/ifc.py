@@ -34,7 +34,7 @@ def read_ifc(path: Path, on_map: bool) -> Mesh:
     except ImportError:
         raise SetupError(
             f"{path} is an IFC model, which needs IfcOpenShell. Install pointsure's extra `ifc`: "
-            'in its checkout, run pip install ".[ifc]".'
+            'in its checkout, run pip install ".[ifc]", or else run pip install ifcopenshell.'
         ) from None
     log = ifcopenshell.ifcopenshell_wrapper.logger()
     log.output_format(log.FMT_INMEMORY)

@@ -19,6 +19,7 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         "others": {tag: each for tag, each in findings.changes.items() if tag not in moved},
         "partial": text.PARTIAL * any(each.partial for each in moved.values()),
         "amount": text.amount,
+        "edges": text.EDGES,
         "volume": text.volume,
     }
 

@@ -10,7 +10,6 @@ from pointsure.acceptance.rounding import mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
 from pointsure.acceptance.verdict import Verdict
-from pointsure.errormodel.learning.training import Training
 from pointsure.errormodel.validation import caution_for
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
@@ -18,7 +17,9 @@ from pointsure.report.sections import registration
 from pointsure.report.sections.section import Entries, Section
 from pointsure.report.text.change import answer
 from pointsure.report.text.sections.passes import outcome
+from pointsure.report.text.sections.training import weakness
 from pointsure.report.words import count, level_reached
+from pointsure.stats.metrics import LEVEL
 from pointsure.summaries.accuracy import AccuracySummary
 from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.study import ValidateSummary
@@ -30,8 +31,7 @@ _RESULTS = {
     "undecided": ("is undecided", "are undecided"),
 }
 _MOST_NAMED = 6
-_WEAK_R2, _WEAK_COVERAGE = 0.25, 0.9
-_REMEDY = re.compile(r"\bsettle it|^(A scan cannot pass|Survey points|Start near|Measure it) ")
+_REMEDY = re.compile(r"\bsettle it|^(A scan cannot pass|Survey points|Start near) ")
 """It finds the sentences of a remedy, which stored summaries hold only within the reason."""
 
 
@@ -191,7 +191,7 @@ def by_class(findings: Findings, classes: Classes, kinds: Sequence[str] = _POINT
 def _claims(levels: list[tuple[str, Level]], tolerance_mm: float | None, whole: bool) -> str:
     groups: dict[int, list[str]] = {}
     for name, level in levels:
-        rank = level.within_share >= 0.95 if tolerance_mm else level_reached(level)
+        rank = level.within_share >= LEVEL if tolerance_mm else level_reached(level)
         groups.setdefault(rank, []).append(name)
     clauses: list[str] = []
     for rank, names in sorted(groups.items(), reverse=True):
@@ -214,27 +214,18 @@ def _listed(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
 
 
-def _weakness(training: Training) -> str:
-    """Sentences on a model that did badly on the ground that it never saw, or nothing."""
-    scores, faults = training.held_out.model, [training.caution]
-    if not training.caution and scores["r2"] < _WEAK_R2:
-        faults.append(
-            f"It explains only {max(scores['r2'], 0):.0%} of how the error varies from point to "
-            "point, so it tells little of a single point."
-        )
-    if scores["coverage_95"] < _WEAK_COVERAGE:
-        faults.append(f"Its bound held for only {percent(scores['coverage_95'])} of the points.")
-    return " ".join(["The model is weak.", *filter(None, faults)]) if any(faults) else ""
-
-
 def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
     warnings = [warning for summary in findings.summaries for warning in summary.run.warnings]
-    weak = _weakness(findings.training) if findings.training else ""
+    weak = weakness(findings.training) if findings.training else ""
     if validated := findings.validated:
         weak = caution_for(validated.metrics, validated.constant)
     detail = found.detail if (found := headline(findings)) else ""
     verdict = findings.accuracy.verdict if findings.accuracy else None
     unchecked, finding, remedy = _split(verdict, detail) if verdict else ("", detail, "")
+    if findings.assessed and (fit := findings.assessed.applicability) and fit.caution:
+        warnings = [
+            each for each in warnings if fit.caution not in each or fit.caution not in detail
+        ]
     deciding = deciding_evidence(findings)
     kinds = [kind for kind in _POINTWISE if kind in deciding]
     return {

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 
 from pointsure.acceptance.rounding import mm, percent
 from pointsure.compare.change.regions import ChangedRegion
-from pointsure.report.text.layout import entry, table, wrote
+from pointsure.report.text.layout import entry, paragraph, table, wrote
 from pointsure.report.text.sections import registration
 from pointsure.report.words import place
 from pointsure.summaries.change import ChangeSummary, EpochRecord
 
 _REGIONS, _MANY, _FEW = 10, 0.1, 0.01
+EDGES = (
+    "Areas and volumes count only the points that exceed the level of detection. Edges and corners "
+    "often do not, so the true ones may be larger than a range says."
+)
 PARTIAL = "* It borders on much that was not measured, so this may be only a part of the volume."
 
 
@@ -31,12 +35,15 @@ def answer(summary: ChangeSummary) -> tuple[str, str]:
         f"{percent(counts.measured / counts.total)} of the core points are measured, and "
         f"{percent(share)} of those exceed their level of detection"
     )
+    if moved := next((each for each in summary.regions if each.mean_mm is not None), None):
+        size = f"{mm(abs(moved.mean_mm or 0))} mm on average, over {amount(moved.area_m2)} m²"
+        detail = f"The largest region that moved did so by {size}. {detail}"
     if summary.lod95:
         detail += f", which is typically {mm(summary.lod95.median_mm)} mm"
     if summary.level.method == "m3c2":
         detail += ". That level leaves out the error that neighbours share."
     else:
-        detail += ". Where nothing moved, about 5% do."
+        detail += ". About 5% exceed it by chance."
     if counts.unseen > _FEW * counts.total:
         detail += (
             f" {percent(counts.unseen / counts.total)} were not seen by both scans, or moved by "
@@ -67,7 +74,8 @@ def method(summary: ChangeSummary) -> dict[str, str]:
         "Scales": f"{text}." + f" Chosen from the data: {options}." * bool(options),
         "Level": _level(summary),
         "Points": f"Of {counts.total:,} core points: {listed}."
-        + " Without the scanner's positions, what an epoch saw is inferred." * inferred,
+        + " The scanner's positions are not known, so what each scan could see is estimated."
+        * inferred,
     }
 
 
@@ -121,6 +129,7 @@ def _changed(summary: ChangeSummary) -> Iterator[str]:
             figures = amount(each.area_m2), mm(each.mean_mm), mm(each.lod95_mm), volume(each)
             rows.append([f"{number} {each.kind}", place(each.centre), *figures])
         yield from ["", f"Regions, largest first ({len(summary.regions):,})", *table(rows)]
+        yield paragraph(EDGES)
         yield from [f"  {PARTIAL}"] * any(each.partial for each in summary.regions[:_REGIONS])
     yield from ["", entry("Result", " ".join(answer(summary))), *wrote(summary.written)]
 

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from pointsure.acceptance.parts import Part
 from pointsure.acceptance.rounding import mm
 from pointsure.acceptance.settings import PART_KINDS
-from pointsure.report.text.layout import class_label, table
+from pointsure.report.text.layout import class_label, paragraph, table
 from pointsure.summaries.accuracy import AccuracySummary
 
 _ROWS = 12
+WIDE_RANGES = (
+    "A model is calibrated for a whole scan. So a part that is rougher than the rest cannot pass "
+    "on estimates, and its range is wide."
+)
 HEADINGS = (
     *("Points", "95th percentile (mm)", "Median bound (mm)"),
     *("Tolerance (mm)", "Within tolerance", "Verdict"),
@@ -68,3 +72,5 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
             yield from ["", *table(rows[: _ROWS + 1], "")]
             if len(parts) > _ROWS:
                 yield f"The summary lists {len(parts) - _ROWS:,} more."
+            if summary.figures.error and any(part.result == "undecided" for part in parts):
+                yield paragraph(WIDE_RANGES)

@@ -64,7 +64,8 @@ def drift(record: PassesRecord) -> str:
         noise += f" A pass that is over {record.cell_m:.2g} m off may not be noticed."
     if not held.improved:
         return (
-            f"None was found, over {share} of the scan. {gaps}, and no motion narrows it. {noise}"
+            f"{share} of the scan was checked, and no drift was found. {gaps}. Moving the passes "
+            f"does not make that smaller. {noise}"
         )
     return (
         f"{mm(record.drift_rms_mm)} mm RMS, over {share} of the scan. {gaps} as scanned, and "

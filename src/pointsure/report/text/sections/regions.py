@@ -13,7 +13,7 @@ _REGIONS = 5
 def lines(summary: AccuracySummary) -> Iterator[str]:
     if summary.regions:
         yield from ["", f"Where to rescan ({len(summary.regions):,} found)"]
-        yield "Worst first: by the number of points over the tolerance, times their mean size."
+        yield "Worst first: the number of points over the tolerance, multiplied by their mean error"
         rows = [["", "From x, y, z", "To x, y, z", "Points", "Mean (mm)"]]
         shown = summary.regions[:_REGIONS]
         for region in shown:
