@@ -33,3 +33,7 @@ def percent_range(least: float, most: float) -> str:
     """One share if both ends read the same, and else both."""
     low, high = percent(least), percent(most)
     return low if low == high else f"{low} to {high}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,8 +7,8 @@ import numpy as np
 
 from pointsure.acceptance.check_points.analysis import Analysis, Mask
 from pointsure.acceptance.check_points.record import Direction, MorePoints
-from pointsure.acceptance.check_points.standards import DIRECTION_WORDS, counted
-from pointsure.acceptance.rounding import mm, percent_range
+from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
+from pointsure.acceptance.rounding import counted, mm, percent_range
 from pointsure.acceptance.verdict import Evidence, result_of
 from pointsure.compare.check_points.surface import REACH_M
 from pointsure.spatial.tree import Floats

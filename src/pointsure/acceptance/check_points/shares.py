@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv, chdtri, ndtr, ndtri
 
+from pointsure.acceptance.internal import SIGMAS_95
 from pointsure.acceptance.verdict import Result, result_of
 from pointsure.core.cloud import Fields
 from pointsure.spatial.tree import Floats
@@ -56,7 +57,7 @@ class OwnErrors:
                 bounds_mm = np.where(
                     fields["applicable"][rows], fields["error_p95_mm"][rows], np.nan
                 )
-                drawn_mm = abs(bounds_mm / 1.96 * self._random.standard_normal(len(rows)))
+                drawn_mm = abs(bounds_mm / SIGMAS_95 * self._random.standard_normal(len(rows)))
                 sizes_mm = np.where(np.isnan(sizes_mm), drawn_mm, sizes_mm)
             self._shape_mm.append(sizes_mm[~np.isnan(sizes_mm)])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pointsure.acceptance.check_points.record import Asprs, DirectionFigures, SurveyedPoint
-from pointsure.acceptance.rounding import mm
+from pointsure.acceptance.rounding import counted, mm
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.compare.check_points.surface import ROUGH
 from pointsure.spatial.tree import Floats
@@ -23,10 +23,6 @@ _TITLES = {
     "H": ("Horizontal Positional Accuracy", "tested horizontal positional accuracy"),
     "3D": ("Three-Dimensional Positional Accuracy", "tested three-dimensional accuracy"),
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def asprs(

@@ -13,6 +13,7 @@ from pointsure.acceptance.check_points.analysis import Analysis
 from pointsure.acceptance.check_points.evidence import Judgement, datum_mismatch, far_off_points
 from pointsure.acceptance.check_points.record import CheckPointRecord, MorePoints, list_points
 from pointsure.acceptance.check_points.shares import OwnErrors
+from pointsure.acceptance.rounding import counted
 from pointsure.acceptance.verdict import Evidence
 from pointsure.compare.check_points.residuals import measure
 from pointsure.compare.check_points.settings import CheckPointSettings
@@ -117,7 +118,7 @@ class CheckPoints(EvidenceStep):
                     "it. Give points that were kept out of the adjustment."
                 )
             if len(held):
-                points = standards.counted(len(held), "point")
+                points = counted(len(held), "point")
                 warn(f"{points} of {survey.name} adjusted the scan, so cannot check it.")
             unused |= dict.fromkeys(held.tolist(), "a control point of the adjustment")
         return unused

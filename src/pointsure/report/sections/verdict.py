@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pointsure.acceptance.check_points.evidence import VERTICAL_ONLY
-from pointsure.acceptance.check_points.standards import DIRECTION_WORDS, counted
-from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
+from pointsure.acceptance.rounding import counted, mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
 from pointsure.acceptance.verdict import Verdict

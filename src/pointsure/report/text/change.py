@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.rounding import counted, mm, percent
 from pointsure.compare.change.regions import ChangedRegion
 from pointsure.report.text.layout import entry, paragraph, table, wrote
 from pointsure.report.text.sections import registration
@@ -27,8 +27,7 @@ def answer(summary: ChangeSummary) -> tuple[str, str]:
     share = counts.significant / max(counts.measured, 1)
     sentence = "No region moved by more than error can explain."
     if found:
-        plural = "s" * (len(summary.regions) > 1)
-        sentence = f"{len(summary.regions):,} region{plural} changed: {', '.join(found)}."
+        sentence = f"{counted(len(summary.regions), 'region')} changed: {', '.join(found)}."
     elif share > _MANY or counts.appeared + counts.vanished > _MANY * counts.total:
         sentence = "Many core points changed, but they form no region that is sure."
     detail = (

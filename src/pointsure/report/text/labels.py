@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from pointsure.acceptance.rounding import counted
 from pointsure.labels.evaluation.ablation import SeedSpread
 from pointsure.labels.training.record import HeldOutScores
 from pointsure.report.text.layout import class_label, entry, paragraph, table, wrote
@@ -39,7 +40,7 @@ def trained(summary: SegmentTrainSummary) -> Iterator[str]:
         scale = f", {kind}s of {settings[f'{kind}_m']:g} m"
     yield (
         f"Trained {settings['backbone']} for {record.steps:,} steps ({record.seconds:,.0f} s) on "
-        f"{_count(record.clouds, 'cloud')}, {sum(record.class_points.values()):,} labelled points."
+        f"{counted(record.clouds, 'cloud')}, {sum(record.class_points.values()):,} labelled points."
     )
     yield f"Inputs: {', '.join(['position', *record.inputs])}{scale}."
     yield f"Classes: {', '.join(_name(summary, code) for code in record.class_points)}."
@@ -91,7 +92,7 @@ def predicted(summary: PredictSummary) -> Iterator[str]:
 def evaluated(summary: EvaluateSummary) -> Iterator[str]:
     methods = summary.methods
     first, lead = next(iter(methods.items()))
-    yield f"Scored {summary.points:,} points in {_count(summary.clouds, 'cloud')}."
+    yield f"Scored {summary.points:,} points in {counted(summary.clouds, 'cloud')}."
     yield from ["", *_headline(methods, "Score")]
 
     rows = [["Ranking IoU (overlap)", *methods]]
@@ -164,7 +165,7 @@ def ablated(summary: AblateSummary) -> Iterator[str]:
     labels = f", with {summary.corrupt:.0%} of training labels wrong" if summary.corrupt else ""
     yield (
         f"{summary.run.settings['backbone']}, {summary.arms[0].steps[0]:,} steps, "
-        f"{_count(summary.seeds, 'seed')}{labels}. In %, on {summary.scored_on}."
+        f"{counted(summary.seeds, 'seed')}{labels}. In %, on {summary.scored_on}."
     )
     names = {"miou": "mIoU", "macc": "mAcc", "oacc": "oAcc", "error_auroc": "Error AUROC"}
     names |= {f"ranking_iou_{at}": f"RIoU {at}" for at in (10, 30, 50, 70)}
@@ -199,10 +200,6 @@ def _held(held: HeldOutScores) -> str:
 
 def _name(summary: Any, code: int) -> str:
     return class_label(summary.class_names, code)
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _place(xyz: Sequence[float]) -> list[str]:

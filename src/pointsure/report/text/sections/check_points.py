@@ -10,8 +10,7 @@ from pointsure.acceptance.check_points.record import (
     SurveyedPoint,
     SurveyRecord,
 )
-from pointsure.acceptance.check_points.standards import counted
-from pointsure.acceptance.rounding import mm, number
+from pointsure.acceptance.rounding import counted, mm, number
 from pointsure.report.text.layout import entry, table
 from pointsure.report.words import file_name, place
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary

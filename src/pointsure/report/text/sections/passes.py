@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from pointsure.acceptance.rounding import mm, percent
+from pointsure.acceptance.rounding import counted, mm, percent
 from pointsure.align.passes.record import PassesRecord, PassRow
 from pointsure.report.text.layout import entry, table
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
@@ -96,7 +96,7 @@ def outcome(summary: AdjustSummary) -> tuple[str, str]:
     if control := summary.control_points:
         mended = "The passes were made to agree, and the" if summary.moved else "The"
         return (
-            f"{mended} scan was held to {control.count} control point{'s' * (control.count != 1)}.",
+            f"{mended} scan was held to {counted(control.count, 'control point')}.",
             "Only other points can show how right it is now.",
         )
     if summary.moved:

@@ -35,9 +35,8 @@ def _sizes(figures: Figures) -> Iterator[str]:
         if s:
             sizes = s.mean_mm, s.median_mm, s.rmse_mm, s.p95_mm, s.max_mm
             rows.append([title, f"{s.points:,}", *map(mm, sizes)])
-            if (
-                s is figures.error
-            ):  # Estimates are averages, so theirs are not the errors' extremes.
+            # Estimates are averages, so their extremes are not those of the errors.
+            if s is figures.error:
                 rows[-1][-2:] = "-", "-"
     if len(rows) > 1:
         yield from ["", *table(rows, "")]

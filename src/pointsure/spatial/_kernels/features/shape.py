@@ -91,6 +91,15 @@ def _take_offsets(points: Floats, rows: Rows, place: int, offsets: Floats) -> No
         offsets[uint64(at + 2 * _PLANE)] = lane(offset, 2)
 
 
+@inline_part
+def _fill_lanes(points: Floats, neighbours: Rows, start: int, s: Scratch) -> int:
+    """Take the offsets of the next ``WIDTH`` points, or of those that are left. Return how many."""
+    filled = min(WIDTH, len(neighbours) - start)
+    for place in range(filled):
+        _take_offsets(points, neighbours[start + place], place, s.offsets)
+    return filled
+
+
 @lean_part
 def _running_moments(k_max: int, k_step: int, s: Scratch) -> None:
     """Store nine rows, for every multiple of the step and for the last k.
@@ -246,9 +255,7 @@ def describe_fixed(
     """As ``describe``, without the paper's columns. Their optimal k is most of the work."""
     k_max, size = neighbours.shape[1] - 1, len(neighbours)
     for start in range(0, size, WIDTH):
-        filled = min(WIDTH, size - start)
-        for place in range(filled):
-            _take_offsets(points, neighbours[start + place], place, s.offsets)
+        filled = _fill_lanes(points, neighbours, start, s)
         _running_moments(k_max, int64(K_MIN), s)
         _fixed_columns(k_max, int64(0), s)
         for place in range(filled):
@@ -266,9 +273,7 @@ def describe(
     """Write the features of each row of ``neighbours`` to that row of ``values``."""
     k_max, size = neighbours.shape[1] - 1, len(neighbours)
     for start in range(0, size, WIDTH):
-        filled = min(WIDTH, size - start)
-        for place in range(filled):
-            _take_offsets(points, neighbours[start + place], place, s.offsets)
+        filled = _fill_lanes(points, neighbours, start, s)
         _running_moments(k_max, int64(1), s)
         _paper_columns(_optimal_k(k_max, s), k_max, major_axis, s)
         if values.shape[1] > _PAPER_COLUMNS:
