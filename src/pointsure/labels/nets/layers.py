@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from pointsure.labels.nets.batch_norm import normalised
 from pointsure.labels.nets.dropout import DropoutMasks, drops_after, mask_factors
 
 
@@ -24,9 +25,8 @@ class Dense(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.training and len(x) > 1:
-            x = self.norm(self.linear(x))
-        else:
-            x = nn.functional.linear(x, *self.folded())
+            return normalised(self.linear(x), self.norm, self.relu)
+        x = nn.functional.linear(x, *self.folded())
         return x.relu_() if self.relu else x
 
 

@@ -15,7 +15,7 @@ from pointsure.labels.nets.factory import new_backbone
 from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.settings import METHODS, Device, Method
 from pointsure.labels.training.data import TrainingSet
-from pointsure.labels.training.loop import TrainingLoop
+from pointsure.labels.training.loop import TrainingLoop, Watch
 from pointsure.labels.training.record import HeldOutScores, TrainingRecord, cloud_digest
 from pointsure.labels.training.splits import SplitUnits, hold_out
 from pointsure.labels.uncertainty.calibration import calibrate
@@ -26,7 +26,9 @@ HELD_POINTS = 30_000
 FEW_HELD_POINTS = 200
 
 
-def fit(data: TrainingSet, device: Device, checkpoint: Path | None = None) -> LabelModel:
+def fit(
+    data: TrainingSet, device: Device, checkpoint: Path | None = None, watch: Watch | None = None
+) -> LabelModel:
     """Train a model. With a ``checkpoint``, the same call resumes after an interruption."""
     settings, classes = data.settings, data.classes
     with stage("Holding out"):
@@ -37,7 +39,7 @@ def fit(data: TrainingSet, device: Device, checkpoint: Path | None = None) -> La
         backbone = new_backbone(settings, data.channels, len(classes), device)
         taught = data.without([np.isin(unit, held) for unit in units.of_point])
         loop = TrainingLoop(backbone, taught.clouds)
-    schedule = loop.run(checkpoint, _fingerprint(data) if checkpoint else "")
+    schedule = loop.run(checkpoint, _fingerprint(data) if checkpoint else "", watch)
     with stage("Calibrating"):
         weights = backbone.net.weights()
         sampler = LogitSampler(settings, data.channels, len(classes), _parts(data), weights, device)

@@ -1,6 +1,7 @@
 """The training loop, which can stop and resume without changing its result."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -21,6 +22,8 @@ from pointsure.labels.training.loss import guided_loss, soft_iou_loss
 from pointsure.labels.training.schedule import Schedule
 
 CHECKPOINT_S = 10.0
+Watch = Callable[[int, Backbone], None]
+"""It is called after each step, for instance to draw a learning curve."""
 
 
 class TrainingLoop:
@@ -34,7 +37,7 @@ class TrainingLoop:
             steps = int(np.ceil(settings.epochs * self.backbone.steps_in_epoch(scenes)))
         self.schedule = Schedule(steps, settings.minutes and 60 * settings.minutes)
 
-    def run(self, checkpoint: Path | None, fingerprint: str) -> Schedule:
+    def run(self, checkpoint: Path | None, fingerprint: str, watch: Watch | None) -> Schedule:
         """Train to the end of the budget, keeping a checkpoint if there is a path for one."""
         if checkpoint is not None and checkpoint.exists():
             self._resume(checkpoint, fingerprint)
@@ -49,6 +52,8 @@ class TrainingLoop:
             while schedule.share_done < 1:
                 self._step(next(batches))
                 schedule.advance(time.perf_counter() - clock)
+                if watch:
+                    watch(schedule.step, self.backbone)
                 clock = time.perf_counter()
                 advance(schedule.share_done - shown)
                 shown = schedule.share_done

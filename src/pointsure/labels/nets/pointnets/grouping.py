@@ -27,6 +27,13 @@ def nearest_three(xyz: Tensor, centres: Tensor) -> Tensor:
     return _each_block(lambda points, own: KDTree(own.T).query(points.T, 3)[1], xyz, centres)
 
 
+def run_maxima(x: Tensor, sizes: Tensor) -> Tensor:
+    """Return each column's maximum over each run of rows. The runs have these ``sizes``."""
+    if not x.is_cpu:
+        return torch.segment_reduce(x, "max", lengths=sizes)
+    return x.gather(0, torch.from_numpy(_winners(x.detach().float().numpy(), sizes.numpy())))
+
+
 def _each_block(search: Callable[..., Rows], *batches: Tensor) -> Tensor:
     """Run a search on each block. It is given the points with one row for each axis."""
     blocks = zip(*(batch.mT.contiguous().cpu().numpy() for batch in batches), strict=True)
@@ -59,6 +66,24 @@ def _farthest(xyz: Singles, count: int) -> Rows:
             first += 1
         taken[step] = first
     return taken
+
+
+@kernel
+def _winners(x: Singles, sizes: Rows) -> Rows:
+    width, start = x.shape[1], 0
+    winners = np.empty((len(sizes), width), np.int64)
+    top, ranks = np.empty(width, np.float32), np.empty(width, np.int32)
+    for run in range(len(sizes)):
+        top[:], ranks[:] = -np.inf, 0
+        for rank in range(sizes[run]):
+            row = x[start + rank]
+            for c in range(width):
+                ranks[c] = max(ranks[c], np.int32(row[c] > top[c]) * np.int32(rank))
+                top[c] = max(top[c], row[c])
+        for c in range(width):
+            winners[run, c] = start + ranks[c]
+        start += sizes[run]
+    return winners
 
 
 @kernel

@@ -6,7 +6,12 @@ from torch import Tensor, nn
 from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.layers import dense_stack, drop
-from pointsure.labels.nets.pointnets.grouping import farthest_points, nearest_three, within_radius
+from pointsure.labels.nets.pointnets.grouping import (
+    farthest_points,
+    nearest_three,
+    run_maxima,
+    within_radius,
+)
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs
 from pointsure.labels.nets.runtime import half_precision
 
@@ -42,10 +47,15 @@ class PointNet2(Network):
         for level, (radius, layers) in enumerate(zip(RADII, self.down, strict=True)):
             centres = spread[:, : max(spread.shape[1] // 4**level, 3)]
             group = within_radius(places[-1], centres, radius, GROUP)
-            offsets = (_gather(places[-1], group) - centres[:, :, None]) / radius
-            x = torch.cat([_gather(x, group), offsets.to(x.dtype)], 3)
+            # Most groups are far from full, and their fillers cannot change a maximum.
+            real = group != group[..., :1]
+            real[..., 0] = True
+            block, centre, _ = real.nonzero().T
+            rows = block * x.shape[1] + group[real]
+            offsets = (places[-1].flatten(0, 1)[rows] - centres[block, centre]) / radius
+            x = torch.cat([_rows(x, rows), offsets.to(x.dtype)], 1)
             with half_precision(x):
-                x = layers(x.flatten(0, 2)).unflatten(0, group.shape).amax(2)
+                x = run_maxima(layers(x), real.sum(2).flatten()).unflatten(0, group.shape[:2])
             places.append(centres)
             features.append(x)
         for level, layers in zip((3, 2, 1), self.up, strict=True):
@@ -65,15 +75,26 @@ class PointNet2(Network):
 def _gather(x: Tensor, rows: Tensor) -> Tensor:
     """Return ``x[block, rows[block]]`` for each block."""
     first = x.shape[1] * torch.arange(len(x), device=x.device)
-    flat = (rows.flatten(1) + first[:, None]).flatten()
+    return _rows(x, (rows.flatten(1) + first[:, None]).flatten()).unflatten(0, rows.shape)
+
+
+def _rows(x: Tensor, rows: Tensor) -> Tensor:
+    """Return some of the rows, which are counted through all blocks."""
     # Gradients are summed over these rows, which bfloat16 does slowly and badly.
     source = x.float() if x.requires_grad else x
-    return source.flatten(0, 1).index_select(0, flat).unflatten(0, rows.shape).to(x.dtype)
+    return source.flatten(0, 1).index_select(0, rows).to(x.dtype)
 
 
 def _carry(x: Tensor, coarse: Tensor, fine: Tensor) -> Tensor:
     """Interpolate features from the three nearest coarse points, by inverse squared distance."""
     rows = nearest_three(fine, coarse)
     weights = 1 / ((_gather(coarse, rows) - fine[:, :, None]).square().sum(3) + 1e-8)
-    weights = (weights / weights.sum(2, keepdim=True)).to(x.dtype)
-    return (_gather(x, rows) * weights[..., None]).sum(2)
+    weights = weights / weights.sum(2, keepdim=True)
+    rows = rows + x.shape[1] * torch.arange(len(x), device=x.device)[:, None, None]
+    sums = nn.functional.embedding_bag(
+        rows.flatten(0, 1),
+        x.flatten(0, 1).float(),
+        mode="sum",
+        per_sample_weights=weights.flatten(0, 1),
+    )
+    return sums.unflatten(0, rows.shape[:2]).to(x.dtype)
