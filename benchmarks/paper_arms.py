@@ -74,7 +74,9 @@ def trained(folder, arm, rate, seed):
 def score_rows(runs):
     for arm, each in runs.items():
         methods = ["softmax"] if arm == "No dropout" else ["nsa", "mc", "softmax"]
-        found = [evaluate(model, rooms("test"), model.settings, methods=methods) for model, _ in each]
+        found = [
+            evaluate(model, rooms("test"), model.settings, methods=methods) for model, _ in each
+        ]
         for method in methods:
             table = [[getattr(one.methods[method], name) for name in SCORES] for one in found]
             cells = zip(100 * np.mean(table, 0), 100 * np.std(table, 0, ddof=1), strict=True)

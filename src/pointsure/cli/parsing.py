@@ -19,6 +19,9 @@ class TakesPairs(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+_SEVERAL = ("--reference", "--test", "--unlabelled", "--unlabeled")
+
+
 class TakesSeveral(TyperCommand):
     """In ``scan.laz --reference tiles/*.laz``, every tile is a reference, and none is the scan."""
 
@@ -27,7 +30,7 @@ class TakesSeveral(TyperCommand):
         for at, word in enumerate(args):
             if word.startswith("-"):
                 # Before the main input has come, a second value must be that input.
-                several = word in ("--reference", "--test") and not args[0].startswith("-")
+                several = word in _SEVERAL and not args[0].startswith("-")
                 option = word if several else None
             elif option and args[at - 1] != option:
                 spelled.append(option)

@@ -11,7 +11,7 @@ from pointsure.cli.groups import DELIVERY, RUNNING, with_options
 from pointsure.cli.options import ClassNames, Clouds, Output, Report
 from pointsure.cli.parsing import TakesSeveral, class_names_from, codes_from
 from pointsure.cli.terminal import run_job
-from pointsure.labels.settings import AUDIT_STEPS, FOLDS, MAX_FOLDS
+from pointsure.labels.settings import AUDIT_STEPS, FOLDS, FURTHER_STEPS, MAX_FOLDS
 
 app = Typer(
     name="segment",
@@ -37,7 +37,7 @@ def _call(name: str, *arguments: Any, as_json: bool, threads: int | None, **opti
     run_job(job, as_json, threads)
 
 
-@app.command()
+@app.command(cls=TakesSeveral)
 @with_options(o.TRAINING, o.RECIPE, o.LOSS, o.COMMON)
 def train(
     paths: o.Paths,
@@ -46,12 +46,29 @@ def train(
     minutes: Annotated[
         float | None, Option(help="Train for this many minutes, instead of --steps.")
     ] = None,
+    start: Annotated[
+        Path | None,
+        Option(
+            "--from",
+            help="Go on from this model, with new labels or new classes. The default is then "
+            f"{FURTHER_STEPS} steps.",
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(
+            "--unlabelled",
+            "--unlabeled",
+            help="With --from, also learn from these clouds, where that model is sure of them.",
+        ),
+    ] = None,
     **options: Any,
 ) -> None:
     """Learn your classes from classified clouds.
 
     If a run is interrupted, repeat the command. It resumes from its checkpoint.
     """
+    options |= {"start": start, "unlabelled": unlabelled}
     _call("train", paths, output, class_names=class_names, minutes=minutes, **options)
 
 
@@ -81,7 +98,7 @@ def evaluate(
         Option(
             *o.METHOD_SPELLINGS,
             help="An uncertainty method to score. You can repeat this option.  [default: all "
-            "three]",
+            "that the model has]",
         ),
     ] = None,
     label_field: Annotated[
@@ -92,8 +109,8 @@ def evaluate(
 ) -> None:
     """Score a model on classified clouds.
 
-    The three uncertainty methods are compared: neighbourhood spatial aggregation (nsa), Monte Carlo
-    dropout (mc) and the plain softmax.
+    The uncertainty methods are compared: combined, neighbourhood spatial aggregation (nsa), Monte
+    Carlo dropout (mc) and the plain softmax.
     """
     options |= {"methods": methods, "label_field": label_field, "report": report}
     _call("evaluate", paths, model, output=output, **options)

@@ -114,10 +114,12 @@ LOSS = {
 }
 PREDICTING = {
     "method": option(
-        s.Method,
-        s.DEFAULT_METHOD,
+        s.Method | None,
+        None,
         "How the uncertainty is found. nsa compares neighbours in one pass with dropout, mc makes "
-        "several such passes, and softmax makes one pass without dropout.",
+        "several such passes, and softmax makes one pass without dropout. combined takes the "
+        "softmax's label, and adds nsa and the distance from the training data to its doubt.  "
+        "[default: combined; nsa for PointNets and older models]",
         *METHOD_SPELLINGS,
     ),
     "measure": option(
@@ -126,7 +128,8 @@ PREDICTING = {
     "probabilities": option(
         bool,
         False,
-        "Also write the probability of each class, as a field p_<code>.",
+        "Also write each class's probability (p_<code>), and whether it is in the 95% set "
+        "(in_set_<code>).",
         "--probabilities",
     ),
     "classify": option(

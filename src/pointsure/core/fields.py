@@ -74,7 +74,10 @@ _TABLE = (
     Field("u_aleatoric", "Uncertainty from the data", "uncertainty"),
     Field("u_epistemic", "Uncertainty from the model", "uncertainty"),
     Field("set_size", "Classes needed for 95%", "count", dtype=np.uint8),
+    _coded("label_applicable", "Where the segmenter applies", {1: "applies", 0: "does not apply"}),
+    Field("label_novelty", "Distance from the training data", "uncertainty"),
     Field("p_<code>", "Probability of class <code>", "share"),
+    _coded("in_set_<code>", "Set holds class <code>", {0: "no", 1: "yes"}),
     _coded("suggested_label", "Suggested class"),
     Field("label_doubt", "Doubt of the given label", "share"),
 )

@@ -1,7 +1,8 @@
 """A trained network with its classes and calibration: labelling with it, and storing it."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from pointsure.core.plain import from_plain, plain
 from pointsure.core.threads import run_in_chunks
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
-from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.labels.grid import Flags, Rows, Singles
+from pointsure.labels.nets.sampler import NETWORK_VERSION, LogitSampler
 from pointsure.labels.scale import (
     checked_xyz_m,
     isolation_gap_m,
@@ -26,24 +27,27 @@ from pointsure.labels.scale import (
 from pointsure.labels.settings import (
     MAX_CLASSES,
     METHODS,
+    PAPER_METHODS,
     Device,
     Method,
     PredictSettings,
     SegmenterSettings,
 )
 from pointsure.labels.training.record import TrainingRecord
-from pointsure.labels.uncertainty.estimates import LabelCalibration, evened
+from pointsure.labels.uncertainty.combined import Combiner, cues_of
+from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration, evened, softmax
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
 from pointsure.labels.uncertainty.measures import MEASURES, split
+from pointsure.labels.uncertainty.novelty import COLUMNS, PREFIX, TrainingMemory
 from pointsure.spatial.patch import Patch
 
-_NETWORK_VERSION = 1
-"""Raise this when a network or its inputs change, and keep loading the old."""
 _CHUNK = 16384
 
 
-def probability_fields(cloud: Cloud) -> list[str]:
-    return [name for name in cloud.fields if re.fullmatch(r"p_-?\d+", name)]
+def optional_fields(cloud: Cloud) -> list[str]:
+    """Return the cloud's fields that only some runs write, and that new labels would outdate."""
+    pattern = r"(p|in_set)_-?\d+|label_(applicable|novelty)"
+    return [name for name in cloud.fields if re.fullmatch(pattern, name)]
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class _Manifest:
     parts: list[list[bool]] | None
     calibration: dict[Method, LabelCalibration]
     training: TrainingRecord
+    combiner: Combiner | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class LabelModel:
     calibrations: dict[Method, LabelCalibration]
     training: TrainingRecord
     class_names: dict[int, str] = field(default_factory=dict)
+    combiner: Combiner | None = None
+    """It comes with the sampler's memory, and with the method ``combined``."""
 
     @property
     def settings(self) -> SegmenterSettings:
@@ -78,12 +85,25 @@ class LabelModel:
         gap_m = isolation_gap_m(self.settings, self.training.spacing_m)
         return max(self.sampler.predictor.halo_m, CLUMP_POINTS * gap_m)
 
-    def means(
+    @property
+    def methods(self) -> list[Method]:
+        """The first is the default."""
+        return [method for method in METHODS if method in self.calibrations]
+
+    def method(self, wanted: Method | None) -> Method:
+        if wanted and wanted not in self.calibrations:
+            raise ModelError(
+                f"This model lacks the method {wanted}, as PointNets and older models do. "
+                f"Choose one of {', '.join(self.methods)}, or train a new voxel model."
+            )
+        return wanted or self.methods[0]
+
+    def estimates(
         self, cloud: Cloud, asked: PredictSettings, wanted: Rows, *, samples: int | None = None
-    ) -> Singles:
-        """Return ``combine``'s rows for the points wanted, among the points given."""
+    ) -> Estimates:
+        """Judge the points wanted, among the points given."""
         patch, channels = Patch.of(checked_xyz_m(cloud)), self.sampler.channels.encode(cloud)
-        return self._means(patch, channels[patch.order], asked, samples)[wanted]
+        return self.run(patch, channels[patch.order], asked, samples)(wanted)
 
     def label(self, asked: PredictSettings, peaks: Peaks, name: str, patch: Patch) -> Fields:
         """Return the fields of a tile's own points. The ``peaks`` are those of the whole cloud."""
@@ -96,49 +116,76 @@ class LabelModel:
             channels[start:stop] = encoder.encode(part, peaks)
 
         run_in_chunks(encode, len(order), 4 * _CHUNK)
-        means = self._means(patch, channels, asked, None)
-        made = {each: np.empty(len(means), t) for each, t in self.field_types(asked).items()}
+        estimates_of = self.run(patch, channels, asked)
+        made = {each: np.empty(patch.size, t) for each, t in self.field_types(asked).items()}
 
         def fill(start: int, stop: int) -> None:
-            for each, values in self._fields(np.asfortranarray(means[start:stop]), asked).items():
+            for each, values in self._fields(estimates_of(slice(start, stop)), asked).items():
                 made[each][start:stop] = values
 
-        run_in_chunks(fill, len(means), _CHUNK)
+        run_in_chunks(fill, patch.size, _CHUNK)
         return made
 
-    def _means(
-        self, patch: Patch, channels: Singles, asked: PredictSettings, samples: int | None
-    ) -> Singles:
-        temperature, count = self.calibrations[asked.method].temperature, len(self.classes)
-        samples = samples or self.settings.samples
-        means = self.sampler.means(patch, channels, asked, samples, temperature)
+    def run(
+        self, patch: Patch, channels: Singles, asked: PredictSettings, samples: int | None = None
+    ) -> Callable[[Rows | slice], Estimates]:
+        """Run the network on channels in tree order. The result judges any of the own rows."""
+        method = self.method(asked.method)
+        sampling: Method = "nsa" if method == "combined" else method
+        means, own = self.sampler.means(
+            patch,
+            channels,
+            replace(asked, method=sampling),
+            samples or self.settings.samples,
+            self.calibrations[sampling].temperature,
+        )
         # A whole shape may come in any size, so only its own spacing gives it a scale.
         whole = self.settings.whole_shapes
         spacing_m = tree_spacing_m(patch.tree) if whole else self.training.spacing_m
-        rows = patch.order[find_isolated(patch.tree, isolation_gap_m(self.settings, spacing_m))]
-        rows = rows[rows < patch.size]
-        means[rows, :count] = evened(means[rows, :count])
-        return means
+        gap_m, isolated = isolation_gap_m(self.settings, spacing_m), np.zeros(len(channels), bool)
+        isolated[patch.order[find_isolated(patch.tree, gap_m)]] = True
+        return lambda rows: self._estimates(method, means[rows], own[rows], isolated[rows])
 
-    def _fields(self, means: Singles, asked: PredictSettings) -> Fields:
-        uncertainty = split(means, asked.measure)
-        p = np.minimum(uncertainty.probabilities, 1)
+    def _estimates(
+        self, method: Method, means: Singles, own: Singles, isolated: Flags
+    ) -> Estimates:
+        # Column by column, NumPy's loops are long.
+        found = Estimates.of(np.array(means, order="F"))
+        found.probabilities[isolated] = evened(found.probabilities[isolated])
+        if not self.combiner:
+            return found
+        logits, surroundings = np.hsplit(np.asfortranarray(own), [len(self.classes)])
+        cues, p = cues_of(logits, found.means, surroundings), found.probabilities
+        if method == "combined":
+            p = softmax(self.combiner.tempered(logits, cues), self.calibrations[method].temperature)
+            p[isolated] = evened(p[isolated])
+        novelty = self.combiner.novelty(cues)
+        applicable = (novelty <= self.combiner.novelty_limit) & ~isolated
+        return Estimates(found.means, p, novelty, applicable)
+
+    def _fields(self, found: Estimates, asked: PredictSettings) -> Fields:
+        uncertainty, p = split(found.means, asked.measure), np.minimum(found.probabilities, 1)
+        sets = self.calibrations[self.method(asked.method)].sets(p).view(np.uint8)
         made = {
             "label": self.classes.astype(code_type(self.classes))[p.argmax(1)],
             "confidence": p.max(1),
             "u_total": uncertainty.total,
             "u_aleatoric": uncertainty.aleatoric,
             "u_epistemic": uncertainty.epistemic,
-            "set_size": self.calibrations[asked.method].sets(p).sum(1, dtype=np.uint8),
+            "set_size": sets.sum(1, dtype=np.uint8),
         }
-        if asked.probabilities:
-            made |= {f"p_{code}": p[:, number] for number, code in enumerate(self.classes)}
+        if found.applicable is not None:
+            made["label_applicable"] = found.applicable.view(np.uint8)
+            made["label_novelty"] = found.novelty
+        for family, table in {"p": p, "in_set": sets}.items() if asked.probabilities else ():
+            made |= {f"{family}_{code}": table[:, n] for n, code in enumerate(self.classes)}
         return made
 
     def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
         """Return the fields that ``label`` will make."""
-        made = self._fields(np.empty((0, len(self.classes) + len(MEASURES)), np.float32), asked)
-        return {name: values.dtype for name, values in made.items()}
+        means, own = (np.empty((0, len(self.classes) + len(n)), "f4") for n in (MEASURES, COLUMNS))
+        found = self._estimates(self.method(asked.method), means, own, np.empty(0, bool))
+        return {name: values.dtype for name, values in self._fields(found, asked).items()}
 
     def check_likeness(self, cloud: Cloud) -> None:
         """Warn if the cloud's colour, intensity or spacing is plainly unlike that of training."""
@@ -157,7 +204,7 @@ class LabelModel:
     def save(self, path: Path) -> None:
         sampler = self.sampler
         manifest = _Manifest(
-            network_version=_NETWORK_VERSION,
+            network_version=sampler.version,
             settings=self.settings,
             classes=self.classes.tolist(),
             class_names=self.class_names,
@@ -165,8 +212,10 @@ class LabelModel:
             parts=plain(sampler.parts),
             calibration=self.calibrations,
             training=self.training,
+            combiner=self.combiner,
         )
-        save_archive(ModelArchive("segmenter", plain(manifest), dict(sampler.weights)), path)
+        arrays = {**sampler.weights, **(sampler.memory.arrays() if sampler.memory else {})}
+        save_archive(ModelArchive("segmenter", plain(manifest), arrays), path)
 
     @classmethod
     def load(cls, path: Path, device: Device) -> "LabelModel":
@@ -176,20 +225,31 @@ class LabelModel:
                     f"{path} is the checkpoint of an unfinished run. "
                     "Repeat the training command to finish it."
                 )
-            if archive.manifest["network_version"] > _NETWORK_VERSION:
+            if archive.manifest["network_version"] > NETWORK_VERSION:
                 raise ModelError(f"{path} holds a newer network. Upgrade pointsure to use it.")
             stored = from_plain(_Manifest, archive.manifest)
             classes = np.array(stored.classes, np.int64)
             if not 2 <= len(classes) <= MAX_CLASSES or (np.diff(classes) <= 0).any():
                 raise ValueError("its class codes are out of order")
-            calibrations = {method: stored.calibration[method] for method in METHODS}
+            methods = METHODS if stored.combiner else PAPER_METHODS
+            calibrations = {method: stored.calibration[method] for method in methods}
+            if any(len(c.least_by_class or classes) != len(classes) for c in calibrations.values()):
+                raise ValueError("its sets do not fit its classes")
             parts = None if stored.parts is None else np.array(stored.parts)
             sampler = LogitSampler(
                 stored.settings,
                 Channels(stored.inputs),
                 len(classes),
                 parts,
-                archive.arrays,
+                {
+                    name: each
+                    for name, each in archive.arrays.items()
+                    if not name.startswith(PREFIX)
+                },
                 device,
+                stored.network_version,
+                TrainingMemory.stored(archive.arrays) if stored.combiner else None,
             )
-        return cls(sampler, classes, calibrations, stored.training, stored.class_names)
+        return cls(
+            sampler, classes, calibrations, stored.training, stored.class_names, stored.combiner
+        )

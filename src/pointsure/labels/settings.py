@@ -12,12 +12,13 @@ BackboneName = Literal["voxel", "pointnet", "pointnet2"]
 Dropout = Literal["none", "con1", "con2", "con3"]
 Loss = Literal["ce", "guided"]
 Measure = Literal["pe", "std"]
-Method = Literal["nsa", "mc", "softmax"]
+Method = Literal["combined", "nsa", "mc", "softmax"]
 Preset = Literal["s3dis", "npm3d", "shapenet"]
 Device = Literal["auto", "cpu", "cuda"]
 
 METHODS: tuple[Method, ...] = get_args(Method)
-DEFAULT_METHOD: Method = "nsa"
+"""A model's default is the first of these that it has."""
+PAPER_METHODS = METHODS[1:]
 DEFAULT_MEASURE: Measure = "pe"
 GUIDE_MEASURE: Measure = "std"
 SAMPLES = 10
@@ -32,6 +33,8 @@ SUSPECT_ABOVE = 0.8
 """A given label with more doubt than this is suspect."""
 FOLDS, MAX_FOLDS = 3, 20
 AUDIT_STEPS = 600
+FURTHER_STEPS = 600
+"""The default budget to go on from an earlier model."""
 AUDIT_VIEWS = 3
 Study = Literal["loss", "alpha", "samples", "dropout"]
 Split = Literal["train", "test", "all"]
@@ -117,7 +120,7 @@ class SegmenterSettings:
 class PredictSettings:
     """How to label a cloud."""
 
-    method: Method = DEFAULT_METHOD
+    method: Method | None = None
     measure: Measure = DEFAULT_MEASURE
     probabilities: bool = False
     classify: bool = False
@@ -130,7 +133,8 @@ class PredictSettings:
     views: int = 1
 
     def __post_init__(self) -> None:
-        check_choice("method", self.method, METHODS)
+        if self.method is not None:
+            check_choice("method", self.method, METHODS)
         check_choice("measure", self.measure, get_args(Measure))
         _whole("views", self.views)
         kept = whole_numbers("keep_classes", self.keep_classes)
@@ -186,7 +190,7 @@ _RANGES = {
     "block_points": (64, 2**16),
 }
 _VOXEL: dict[str, Any] = {
-    "steps": 3000,
+    "steps": 4000,
     "iou_weight": 1.0,
     "dropout_rate": 0.1,
     "loss": "ce",
@@ -234,3 +238,30 @@ def with_preset(preset: Preset | None = None, **given: Any) -> SegmenterSettings
     if given.keys() & {"steps", "minutes"}:
         recipe.pop("epochs", None)
     return SegmenterSettings(**recipe | given)
+
+
+_STRUCTURE = ("backbone", "inputs", "voxel_m", "width", "block_m", "block_points", "whole_shapes")
+_INHERITED = (
+    *("label_field", "dropout", "dropout_rate", "loss", "alpha", "iou_weight"),
+    *("guide_measure", "samples", "batch_size"),
+)
+
+
+def continued(earlier: SegmenterSettings, **given: Any) -> SegmenterSettings:
+    """Return the settings to go on from a model: its own, with a short and gentle schedule."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if "preset" in given:
+        raise InputError("A model to go on from has its own recipe. Leave out --recipe.")
+    kept = {name: getattr(earlier, name) for name in (*_STRUCTURE, *_INHERITED)}
+    kept["learning_rate"] = (_VOXEL if earlier.backbone == "voxel" else _PAPER)["learning_rate"] / 3
+    if not given.keys() & {"steps", "minutes", "epochs"}:
+        kept["steps"] = FURTHER_STEPS
+    settings = with_preset(**kept | given)
+    for name in _STRUCTURE:
+        own, wanted = getattr(earlier, name), getattr(settings, name)
+        if {*own} != {*wanted} if name == "inputs" else own != wanted:
+            raise SettingError(
+                f"{name} is {wanted}, but the model to go on from has {own}. "
+                "Leave the option out, or train a new model."
+            )
+    return settings

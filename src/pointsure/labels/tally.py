@@ -22,6 +22,8 @@ class LabelFigures:
     doubtful_share: float
     mean: dict[str, float]
     """The means of ``confidence``, the three uncertainties and ``set_size``."""
+    applicable_share: float | None = None
+    """None if the model cannot tell."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class LabelTally(Tally):
 
     def __init__(self, codes: Rows, asked: PredictSettings, source: Source) -> None:
         self._codes, self._doubtful_below = codes, asked.doubtful_below
-        self._sums = np.zeros((2 + len(_AVERAGED), len(codes)))
+        self._sums = np.zeros((3 + len(_AVERAGED), len(codes)))
         most = math.log(len(codes)) if asked.measure == "pe" else 1.0
         self._edges = {name: np.linspace(0, most, _BINS + 1) for name in _AVERAGED}
         self._edges["confidence"] = np.linspace(0, 1, _BINS + 1)
@@ -47,7 +49,8 @@ class LabelTally(Tally):
     def add(self, xyz_m: Floats, fields: Fields) -> None:
         number = np.searchsorted(self._codes, fields["label"])
         doubtful = fields["confidence"] < self._doubtful_below
-        for row, weights in enumerate([None, doubtful, *(fields[name] for name in _AVERAGED)]):
+        applicable = fields.get("label_applicable", np.full(len(number), np.nan))
+        for row, weights in enumerate([None, doubtful, applicable, *map(fields.get, _AVERAGED)]):
             self._sums[row] += np.bincount(number, weights, len(self._codes))
         for name, edges in self._edges.items():
             bins = ((fields[name] - edges[0]) / (edges[1] - edges[0])).astype(np.intp)
@@ -69,5 +72,8 @@ class LabelTally(Tally):
 
 
 def _figures(sums: Floats) -> LabelFigures:
-    doubtful, *means = (sums[1:] / sums[0]).tolist()
-    return LabelFigures(int(sums[0]), doubtful, dict(zip(_AVERAGED, means, strict=True)))
+    doubtful, applicable, *values = (sums[1:] / sums[0]).tolist()
+    means = dict(zip(_AVERAGED, values, strict=True))
+    return LabelFigures(
+        int(sums[0]), doubtful, means, None if math.isnan(applicable) else applicable
+    )

@@ -13,6 +13,7 @@ from pointsure.summaries.labels import EvaluateSummary
 
 _MEASURE_NAMES: dict[Measure, str] = {"pe": "entropy (PE)", "std": "variance (STD)"}
 _STYLES: dict[str, dict[str, Any]] = {
+    "combined": {"color": "#009e73", "linestyle": "-."},
     "nsa": {"color": "#0072b2", "linestyle": "-"},
     "mc": {"color": "#d55e00", "linestyle": "--"},
     "softmax": {"color": "#555555", "linestyle": ":"},

@@ -7,7 +7,12 @@ from collections.abc import Callable, Sequence
 from pointsure.acceptance.loa import LEVELS
 from pointsure.acceptance.tally import Level
 
-METHOD_NAMES = {"nsa": "NSA-MC dropout", "mc": "MC dropout", "softmax": "Softmax"}
+METHOD_NAMES = {
+    "combined": "Combined",
+    "nsa": "NSA-MC dropout",
+    "mc": "MC dropout",
+    "softmax": "Softmax",
+}
 REGION_BASES = {
     "measured": "measured",
     "estimated": "estimated bound",

@@ -16,7 +16,11 @@ from pointsure.jobs.delivery.settings import Delivery, listed
 NewFields = Mapping[str, DTypeLike]
 
 _STANDARD = {*PointFormat(5).dimension_names, *PointFormat(10).dimension_names}
-_QUALIFIED_BY = {"error_p95_mm": "applicable", "error_mm": "applicable"}
+_QUALIFIED_BY = {
+    "error_p95_mm": "applicable",
+    "error_mm": "applicable",
+    "confidence": "label_applicable",
+}
 
 
 def field_named(option: str, name: str, known: Collection[str]) -> str:

@@ -72,12 +72,13 @@ class LabelledFiles:
         names = self.items[0].class_names
         return names if all(item.class_names == names for item in self.items) else {}
 
-    def clouds(self, label_field: str, title: str = "Reading") -> Iterator[Cloud]:
+    def clouds(self, label_field: str | None, title: str = "Reading") -> Iterator[Cloud]:
         """Yield each cloud's points that are not withheld, with their labels and inputs."""
         with stage(title, len(self.items)) as advance:
             for item in self.items:
-                cloud = item.read([label_field, "withheld", *field_names(INPUT_FIELDS)])
-                if label_field not in cloud.fields:
+                labels = [label_field] if label_field else []
+                cloud = item.read([*labels, "withheld", *field_names(INPUT_FIELDS)])
+                if label_field and label_field not in cloud.fields:
                     raise missing_labels(item.read(None), label_field)
                 yield without_withheld(cloud)
                 advance(1)

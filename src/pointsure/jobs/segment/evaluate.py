@@ -47,7 +47,7 @@ def evaluate(
     ``clouds`` are paths, folders or clouds, and ``model`` is a ``Segmenter`` or its file. Nothing
     is written unless ``output`` names a folder or ``report`` a page.
     """
-    methods = [methods] if isinstance(methods, str) else list(methods or METHODS)
+    methods = [methods] if isinstance(methods, str) else list(methods or ())
     for method in methods:
         check_choice("A method", method, METHODS)
     check_choice("split", split or "all", get_args(Split))
@@ -111,7 +111,13 @@ def _write(summary: EvaluateSummary, drafts: dict[str, Path]) -> None:
 def _scores(summary: EvaluateSummary) -> Iterator[Row]:
     methods = list(summary.methods.values())
     yield ["score", *summary.methods]
-    for name in (*MainScores.__dataclass_fields__, "instance_miou", "class_miou", "seconds"):
+    for name in (
+        *MainScores.__dataclass_fields__,
+        "instance_miou",
+        "class_miou",
+        "applicable_share",
+        "seconds",
+    ):
         if getattr(methods[0], name) is not None:
             yield [name, *(getattr(scores, name) for scores in methods)]
     for measure in methods[0].uncertainty:
@@ -123,12 +129,22 @@ def _scores(summary: EvaluateSummary) -> Iterator[Row]:
 
 
 def _classes(summary: EvaluateSummary) -> Iterator[Row]:
-    yield ["method", "code", "name", "points", "iou", "accuracy", "mean_pe", "mean_std"]
+    yield [
+        "method",
+        "code",
+        "name",
+        "points",
+        "iou",
+        "accuracy",
+        "mean_pe",
+        "mean_std",
+        "set_coverage",
+    ]
     for method, scores in summary.methods.items():
         for code, iou in scores.iou.items():
             about = [method, code, summary.class_names.get(code), summary.class_points[code]]
             means = [each.class_uncertainty[code] for each in scores.uncertainty.values()]
-            yield [*about, iou, scores.accuracy[code], *means]
+            yield [*about, iou, scores.accuracy[code], *means, scores.class_coverage[code]]
 
 
 def _confusion(summary: EvaluateSummary) -> Iterator[Row]:

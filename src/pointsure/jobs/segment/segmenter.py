@@ -10,16 +10,15 @@ from pointsure.core.cloud import WITHHELD, Cloud
 from pointsure.core.errors import ModelError
 from pointsure.jobs.common.run import as_path
 from pointsure.jobs.segment.predict import predict
-from pointsure.jobs.segment.train import fit_clouds
+from pointsure.jobs.segment.train import fit_clouds, settings_for
 from pointsure.jobs.steps.class_names import checked_names
 from pointsure.labels.channels import field_names
 from pointsure.labels.codes import require_cloud
 from pointsure.labels.grid import Rows
-from pointsure.labels.model import LabelModel, probability_fields
+from pointsure.labels.model import LabelModel, optional_fields
 from pointsure.labels.nets.sampler import require_torch
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
-    DEFAULT_METHOD,
     DOUBTFUL_BELOW,
     Device,
     Measure,
@@ -42,7 +41,8 @@ class Segmenter:
     def __init__(
         self, *, preset: Preset | None = None, device: Device = "auto", **settings: Any
     ) -> None:
-        self._settings, self._device = with_preset(preset, **settings), device
+        with_preset(preset, **settings)  # A wrong setting is refused here, and not in ``fit``.
+        self._given, self._device = {"preset": preset, **settings}, device
         self.class_names: Mapping[int, str] = {}
         self._trained: LabelModel | None = None
 
@@ -68,22 +68,37 @@ class Segmenter:
         return self._fitted.training
 
     def fit(
-        self, clouds: Cloud | Iterable[Cloud], *, checkpoint: str | PathLike[str] | None = None
+        self,
+        clouds: Cloud | Iterable[Cloud],
+        *,
+        start: "Segmenter | str | PathLike[str] | None" = None,
+        unlabelled: Cloud | Iterable[Cloud] = (),
+        checkpoint: str | PathLike[str] | None = None,
     ) -> Self:
         """Learn from clouds that hold class codes. NaN and ignored codes mark unlabelled points.
 
+        ``start`` is a segmenter or its file to go on from, as with ``--from``. Its sure labels
+        then also teach the points without one, and the ``unlabelled`` clouds.
         With a ``checkpoint`` path, the same call resumes after an interruption.
         """
         require_torch(self._device)
-        clouds = [clouds] if isinstance(clouds, Cloud) else clouds
-        self._trained = fit_clouds(clouds, self._settings, self._device, as_path(checkpoint))
+        if start is not None and not isinstance(start, Segmenter):
+            start = Segmenter.load(start, device=self._device)
+        clouds, others = ([c] if isinstance(c, Cloud) else [*c] for c in (clouds, unlabelled))
+        earlier = start._fitted if start else None
+        settings = settings_for(self._given, earlier, bool(others))
+        self._trained = fit_clouds(
+            clouds, settings, self._device, as_path(checkpoint), earlier, others
+        )
+        if start:
+            self.class_names = {**start.class_names, **self.class_names}
         return self
 
     def predict(
         self,
         cloud: Cloud,
         *,
-        method: Method = DEFAULT_METHOD,
+        method: Method | None = None,
         measure: Measure = DEFAULT_MEASURE,
         probabilities: bool = False,
         views: int = 1,
@@ -94,15 +109,17 @@ class Segmenter:
         doubtful_below: float = DOUBTFUL_BELOW,
     ) -> Cloud:
         """Return the cloud with ``label``, ``confidence``, ``u_total``, ``u_aleatoric``,
-        ``u_epistemic`` and ``set_size``, and with ``p_<code>`` if ``probabilities`` is set.
+        ``u_epistemic`` and ``set_size``. The default network adds ``label_applicable`` and
+        ``label_novelty``, and ``probabilities`` adds ``p_<code>`` and ``in_set_<code>``.
 
+        The default ``method`` is "combined", or "nsa" for a PointNet or an older model.
         More ``views`` average over that many placings of the voxel grid: slower, and better.
         ``classify`` also puts the label in ``classification``, except that ``keep_classes`` stay,
         and that a confidence under ``doubtful_below`` gives ``doubtful_class`` if that is set.
         """
         require_cloud(cloud)
         # The job is given only what it reads, so that all other fields come back untouched.
-        read = [WITHHELD, *field_names(self.training_.inputs), *probability_fields(cloud)]
+        read = [WITHHELD, *field_names(self.training_.inputs), *optional_fields(cloud)]
         filled = ["classification"] if classify else []
         read += filled
         result = predict(

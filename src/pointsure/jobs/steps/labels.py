@@ -1,5 +1,6 @@
 """The step that gives every point a label, a confidence and its uncertainties."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,10 +15,11 @@ from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.common.run import Table
 from pointsure.labels.channels import Peaks, field_names, find_peaks
 from pointsure.labels.classify import Classifier
-from pointsure.labels.model import LabelModel, probability_fields
+from pointsure.labels.model import LabelModel, optional_fields
 from pointsure.labels.scale import tree_spacing_m
 from pointsure.labels.settings import PredictSettings
 from pointsure.labels.tally import LabelTally
+from pointsure.labels.uncertainty.combined import warn_if_unfamiliar
 from pointsure.stats.regions import PLACE_COLUMNS
 
 
@@ -26,7 +28,8 @@ class LabelPoints(JobStep):
     finish_needs, summed = (), ("_tally", "_classifier")
 
     def __init__(self, source: Source, model: LabelModel, asked: PredictSettings) -> None:
-        self._model, self._asked = model, asked
+        asked = replace(asked, method=model.method(asked.method))
+        self._model, self._asked, self._name = model, asked, source.name
         self._tally = LabelTally(model.classes, asked, source)
         model.sampler.channels.require(source.template)
         self.reads = field_names(model.training.inputs)
@@ -36,7 +39,7 @@ class LabelPoints(JobStep):
             self._classifier = Classifier(source.template, model.classes, asked)
             self.largest_class = self._classifier.largest_class
             self.writes["classification"] = np.dtype(np.uint8)
-        self.outdates = probability_fields(source.template)
+        self.outdates = optional_fields(source.template)
         self.tables = {"regions": self._table}
         self.settings = vars(asked) | {"model": model.settings}
 
@@ -61,12 +64,15 @@ class LabelPoints(JobStep):
         return found
 
     def summary(self) -> dict[str, Any]:
+        overall = self._tally.overall()
+        if overall.applicable_share is not None:
+            warn_if_unfamiliar(self._name, overall.applicable_share)
         return {
             "method": self._asked.method,
             "measure": self._asked.measure,
             "doubtful_below": self._asked.doubtful_below,
             "class_names": self._model.class_names,
-            "overall": self._tally.overall(),
+            "overall": overall,
             "classes": self._tally.classes(),
             "histograms": self._tally.histograms(),
             "regions": self._tally.doubts.regions(),

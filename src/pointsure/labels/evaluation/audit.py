@@ -92,8 +92,8 @@ def audit_labels(
                 # Points with no label are in no fold, so any model may suggest one.
                 wanted = np.flatnonzero(np.maximum(own, 0) == fold)
                 if len(wanted):
-                    means = model.means(audit.cloud, PredictSettings(views=AUDIT_VIEWS), wanted)
-                    p, given = means[:, : len(codes)], target[wanted]
+                    found = model.estimates(audit.cloud, PredictSettings(views=AUDIT_VIEWS), wanted)
+                    p, given = found.probabilities, target[wanted]
                     doubt = (1 - p[np.arange(len(p)), given]).clip(0, 1)
                     audit.doubt[wanted] = np.where(given >= 0, doubt, np.nan)
                     audit.suggested[wanted] = codes[p.argmax(1)]

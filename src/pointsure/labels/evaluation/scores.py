@@ -3,14 +3,14 @@
 Scores are built from counts, cloud by cloud, so no data set is held whole.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from pointsure.labels.evaluation.ranking import RANKING_PERCENT, ranking_agreement
 from pointsure.labels.grid import Floats, Rows, Singles
 from pointsure.labels.settings import DEFAULT_MEASURE, Measure
-from pointsure.labels.uncertainty.estimates import LabelCalibration
+from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration
 from pointsure.labels.uncertainty.measures import MEASURES, split
 
 KEPT_SHARES = np.linspace(0.05, 1, 20)
@@ -27,6 +27,7 @@ class MainScores:
     macc: float
     miou: float
     error_auroc: float | None
+    """How well a low confidence tells the wrong labels."""
     calibration_error: float
     set_coverage: float
     mean_set_size: float
@@ -53,6 +54,9 @@ class Scores(MainScores):
     seconds: float
     instance_miou: float | None = None
     class_miou: float | None = None
+    class_coverage: dict[int, float] = field(default_factory=dict)
+    """For each true class, the share of its points whose set holds it."""
+    applicable_share: float | None = None
 
 
 class ScoreCounts:
@@ -65,7 +69,10 @@ class ScoreCounts:
         """For each level of uncertainty and class, it counts the true, labelled and right."""
         self.class_sums = {m: np.zeros(size) for m in MEASURES}
         self.by_confidence = np.zeros((3, CONFIDENCE_BINS))
-        self.covered = self.set_sizes = 0
+        self.by_doubt = np.zeros((2, _LEVELS), np.int64)
+        """The wrong and the right labels, at each level of 1 minus the confidence."""
+        self.covered, self.set_sizes = np.zeros(size), 0
+        self.applicable: int | None = None
         self.regions: dict[Measure, list[Floats]] = {m: [] for m in MEASURES}
         self.seconds = 0.0
 
@@ -73,30 +80,37 @@ class ScoreCounts:
         """Make room for codes that have been added at the end."""
         more, self.codes = (0, len(codes) - len(self.codes)), codes
         if more[1]:
-            self.confusion = np.pad(self.confusion, more)
+            self.confusion, self.covered = np.pad(self.confusion, more), np.pad(self.covered, more)
             for measure in MEASURES:
                 self.by_level[measure] = np.pad(self.by_level[measure], ((0, 0), (0, 0), more))
                 self.class_sums[measure] = np.pad(self.class_sums[measure], more)
 
     def add(
-        self, means: Singles, truth: Rows, calibration: LabelCalibration, region: Rows | None = None
+        self,
+        found: Estimates,
+        truth: Rows,
+        calibration: LabelCalibration,
+        region: Rows | None = None,
     ) -> Rows:
-        """Count points, given ``combine``'s rows and their regions. Return their labels."""
-        size, p = len(self.codes), means[:, : -len(MEASURES)]
+        """Count points, and return their labels."""
+        size, p = len(self.codes), found.probabilities
         label, sets = p.argmax(1), calibration.sets(p)
         right, confidence = label == truth, p[np.arange(len(p)), label]
         self.confusion += np.bincount(truth * size + label, minlength=size**2).reshape(size, size)
         known = np.flatnonzero(truth < p.shape[1])
-        self.covered += int(sets[known, truth[known]].sum())
+        self.covered += np.bincount(truth[known], sets[known, truth[known]], size)
+        keys = right * _LEVELS + _levels(1 - confidence)
+        self.by_doubt += np.bincount(keys, minlength=2 * _LEVELS).reshape(2, _LEVELS)
+        if found.applicable is not None:
+            self.applicable = (self.applicable or 0) + int(found.applicable.sum())
         self.set_sizes += int(sets.sum())
         bins = np.minimum((confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
         self.by_confidence += [
             np.bincount(bins, weights, CONFIDENCE_BINS) for weights in (None, confidence, right)
         ]
         for measure in MEASURES:
-            total = split(means, measure).total
-            place = np.log(np.clip(total, _LEAST, _MOST) / _LEAST) / np.log(_MOST / _LEAST)
-            first = size * (place * (_LEVELS - 1)).astype(np.int64)
+            total = split(found.means, measure).total
+            first = size * _levels(total)
             for part, keys in enumerate((first + truth, first + label, (first + truth)[right])):
                 counts = np.bincount(keys, minlength=_LEVELS * size)
                 self.by_level[measure][part] += counts.reshape(_LEVELS, size)
@@ -113,9 +127,9 @@ class ScoreCounts:
             oacc,
             macc,
             miou,
-            error_auroc=self._error_auroc(DEFAULT_MEASURE),
+            error_auroc=auroc(*self.by_doubt),
             calibration_error=float(abs(confidence - right).sum() / points.sum()),
-            set_coverage=float(self.covered / points.sum()),
+            set_coverage=float(self.covered.sum() / points.sum()),
             mean_set_size=float(self.set_sizes / points.sum()),
         )
 
@@ -134,6 +148,8 @@ class ScoreCounts:
             },
             uncertainty={measure: self._uncertainty(measure) for measure in MEASURES},
             seconds=self.seconds,
+            class_coverage=self._per_class(self.covered, true),
+            applicable_share=self.applicable and float(self.applicable / true.sum()),
         )
 
     def _per_class(self, sums: Floats, counts: Floats) -> dict[int, float]:
@@ -171,6 +187,11 @@ class ScoreCounts:
             ),
             self._per_class(self.class_sums[measure], self.confusion.sum(1)),
         )
+
+
+def _levels(doubt: Singles) -> Rows:
+    place = np.log(np.clip(doubt, _LEAST, _MOST) / _LEAST) / np.log(_MOST / _LEAST)
+    return (place * (_LEVELS - 1)).astype(np.int64)
 
 
 def _accuracies(true: Floats, labelled: Floats, right: Floats) -> tuple[float, float, float]:

@@ -19,12 +19,12 @@ from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import checked_xyz_m
 from pointsure.labels.settings import (
     MAX_CLASSES,
-    METHODS,
     Method,
     PredictSettings,
     SegmenterSettings,
 )
 from pointsure.labels.training.record import cloud_digest
+from pointsure.labels.uncertainty.combined import warn_if_unfamiliar
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def evaluate(
     clouds: Iterable[Cloud],
     labels: SegmenterSettings,
     *,
-    methods: Sequence[Method] = METHODS,
+    methods: Sequence[Method] | None = None,
     samples: int | None = None,
     views: int = 1,
     seed: int = 0,
@@ -53,7 +53,7 @@ def evaluate(
     ``parts`` gives each category's codes, for the mIoU of whole objects. ``same_clouds`` says
     that the training clouds come again, with other points labelled.
     """
-    codes = model.classes
+    codes, methods = model.classes, [*map(model.method, methods or model.methods)]
     tallies = {method: ScoreCounts(codes) for method in methods}
     shapes: dict[Method, dict[int, list[float]]] = {m: defaultdict(list) for m in methods}
     for number, cloud in enumerate(clouds):
@@ -71,18 +71,20 @@ def evaluate(
             asked = PredictSettings(method=method, views=views, seed=seed)
             if number == 0 and len(methods) > 1:  # Start-up is not the first method's cost.
                 some = cloud.select(slice(None, None, 1 + len(cloud) // 1000))
-                model.means(some, replace(asked, views=1), wanted[:0], samples=2)
+                model.estimates(some, replace(asked, views=1), wanted[:0], samples=2)
             start = time.perf_counter()
-            means = model.means(cloud, asked, wanted, samples=samples)
+            found = model.estimates(cloud, asked, wanted, samples=samples)
             tally.seconds += time.perf_counter() - start
             tally.widen(codes)
-            label = tally.add(means, truth, model.calibrations[method], region)
+            label = tally.add(found, truth, model.calibrations[method], region)
             if parts and "category" in cloud.fields:
                 category = int(cloud.fields["category"][0])
                 shapes[method][category].append(
                     shape_iou(codes[label], truth_codes, parts[category])
                 )
         model.check_likeness(cloud)
+        if found.applicable is not None:
+            warn_if_unfamiliar(cloud.name, float(found.applicable.mean()))
     counts = tallies[methods[0]].confusion.sum(1)
     return Evaluation(
         int(counts.sum()),

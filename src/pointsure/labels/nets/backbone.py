@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.grid import Flags, Floats, Rows, Singles
 from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingCloud
@@ -25,6 +25,8 @@ class Batch:
     favour: Singles | None = None
     """The logarithm of how much more often each class is drawn than it occurs. The loss adds
     it to the logits, so that the network learns rare classes but keeps their true odds."""
+    guessed: Flags | None = None
+    """Which targets an earlier model gave."""
 
 
 class Network(nn.Module):
@@ -37,6 +39,10 @@ class Network(nn.Module):
 
     def decode(self, code: Any, masks: DropoutMasks | None) -> Tensor:
         raise NotImplementedError
+
+    def coarse_logits(self, code: Any) -> Tensor | None:
+        """Return a second guess from an inner layer, which only the loss uses."""
+        return None
 
     def penalty(self, code: Any) -> Tensor | float:
         """Return what the network adds to the loss."""
@@ -57,6 +63,9 @@ class Backbone(Protocol):
     settings: SegmenterSettings
 
     def torch_threads(self) -> int: ...
+
+    def before_step(self, step: int, share_done: float) -> None:
+        """Put the network in the mode for this step."""
 
     def batches(self, scenes: list[TrainingCloud]) -> Callable[[int], Batch]:
         """Return the batch of each step. It depends on the seed and the step alone."""

@@ -6,9 +6,12 @@ from typing import Protocol
 
 from pointsure.labels.grid import Flags, Rows, Singles, Table
 from pointsure.labels.nets.dropout import DropoutMasks
+from pointsure.labels.nets.voxel.levels import PyramidLevel
 
 VisitLogits = Callable[[Rows, Iterator[Singles]], object]
 """It is given some rows, and their logits in each pass. Calls may come from several threads."""
+MeasureCells = Callable[[Callable[[int, int], Singles], list[PyramidLevel]], Singles]
+"""It is given the descriptions of any run of the finest cells, and returns a row for each cell."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class Passes:
     share_encoder: bool = False
     """The PointNets repeat the whole network, as the paper's baseline does. The encoder has no
     dropout, so sharing it gives the same logits sooner. The voxel network always shares it."""
+    measure_cells: MeasureCells | None = None
+    """For the voxel network. After the passes comes one more array: each point's logits without
+    dropout, beside the row of its cell."""
 
     def masks(self, keys: Rows) -> list[DropoutMasks | None]:
         return [None if n is None else DropoutMasks(keys, n, self.rate) for n in self.draws]

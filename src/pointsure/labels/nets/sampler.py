@@ -1,16 +1,18 @@
 """A trained network with its inputs and classes: the passes that each method draws from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
+from itertools import islice
 
 import numpy as np
 
 from pointsure.labels.channels import CATEGORIES, Channels
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table
-from pointsure.labels.nets.passes import Passes, Predictor, VisitLogits
+from pointsure.labels.nets.passes import MeasureCells, Passes, Predictor, VisitLogits
 from pointsure.labels.nets.voxel.dense import Weights
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
+from pointsure.labels.nets.voxel.pyramid import VoxelLayout
 from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import (
     MAX_SAMPLES,
@@ -27,8 +29,12 @@ from pointsure.labels.uncertainty.measures import (
     sample_rows,
     with_spreads,
 )
+from pointsure.labels.uncertainty.novelty import COLUMNS, TrainingMemory
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Tree
+
+NETWORK_VERSION = 2
+"""Raise this when a network or its inputs change, and keep loading the old."""
 
 _VIEW_STEP = np.array([10.6, 5.3, 10.7])
 """Each view moves by this many voxels, which is far from a whole number of cells on any level."""
@@ -64,6 +70,8 @@ class LogitSampler:
     weights: Weights
     device: Device = "cpu"
     """Where a PointNet runs. The voxel network predicts on the CPU."""
+    version: int = NETWORK_VERSION
+    memory: TrainingMemory | None = None
     predictor: Predictor = field(init=False)
 
     def __post_init__(self) -> None:
@@ -74,15 +82,20 @@ class LogitSampler:
         if self.settings.backbone != "voxel" or self.device not in ("auto", "cpu"):
             require_torch(self.device)
         if self.settings.backbone == "voxel":
-            width = self.channels.width
-            self.predictor = VoxelPredictor(self.settings, width, self.classes, self.weights)
+            layout = VoxelLayout(self.channels.width, self.channels.lit_width, self.version)
+            self.predictor = VoxelPredictor(self.settings, layout, self.classes, self.weights)
         else:
             from pointsure.labels.nets.factory import BlockBackbone, new_backbone
 
-            backbone = new_backbone(self.settings, self.channels, self.classes, self.device)
+            backbone = new_backbone(
+                self.settings, self.channels, self.classes, self.device, self.version
+            )
             assert isinstance(backbone, BlockBackbone)
             backbone.net.set_weights(self.weights)
             self.predictor = backbone
+        described = getattr(self.predictor, "description_width", None)
+        if self.memory and len(self.memory.centre) != described:
+            raise ValueError("the memory of the training cells does not fit the network")
 
     def means(
         self,
@@ -91,24 +104,44 @@ class LogitSampler:
         asked: PredictSettings,
         samples: int,
         temperature: float,
-    ) -> Singles:
-        """Return the means of ``with_spreads`` over the samples of each of the patch's own rows.
+    ) -> tuple[Singles, Singles]:
+        """Return the means of ``with_spreads`` over the samples of each of the patch's own rows,
+        and what ``measured`` gives with the memory, if there is one.
 
         ``channels`` are in tree order. Each further view moves the cloud against the grid.
         """
         passes, tree = self._passes(asked.method, samples, asked.seed), patch.tree
+        passes = replace(passes, measure_cells=self.memory.measure if self.memory else None)
         wanted = np.ones(len(tree), bool) if asked.method == "nsa" else patch.own
         sums = np.zeros((len(tree), self.classes + len(MEASURES)), np.float32)
+        own = np.zeros((len(tree), self.classes + len(COLUMNS) if self.memory else 0), np.float32)
 
         def add(rows: Rows, each_pass: Iterator[Singles]) -> None:
-            for logits in each_pass:
+            for logits in islice(each_pass, len(passes.draws)):
                 values = with_spreads(softmax(logits, temperature))
                 add_rows(sums, rows, values, 1 / len(passes.draws) / asked.views)
+            for values in each_pass:
+                add_rows(own, rows, values, 1 / asked.views)
 
         for view in range(asked.views):
             shift_m = view * _VIEW_STEP * (voxel_side_m(self.settings) or 0.0)
             self._visit(_Shifted(tree, shift_m), channels, wanted, passes, add)
-        return neighbourhood_means(patch, sums, samples if asked.method == "nsa" else 1)
+        own = patch.by_row(own)
+        return neighbourhood_means(patch, sums, samples if asked.method == "nsa" else 1), own
+
+    def measured(
+        self, xyz_m: Floats, channels: Singles, wanted: Rows, measure: MeasureCells
+    ) -> Singles:
+        """Return a few points' logits without dropout, beside the measures of their cells."""
+        parts: list[tuple[Rows, Singles]] = []
+        needed, passes = (
+            np.bincount(wanted, minlength=len(xyz_m)) > 0,
+            Passes([None], 0, True, measure),
+        )
+        self._visit(xyz_m, channels, needed, passes, lambda r, each: parts.append((r, [*each][-1])))
+        rows, values = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(rows)
+        return values[order[np.searchsorted(rows, wanted, sorter=order)]]
 
     def samples(
         self, xyz_m: Floats, channels: Singles, wanted: Rows, method: Method
@@ -129,7 +162,7 @@ class LogitSampler:
         return LogitSamples(logits.reshape(-1, self.classes), rows)
 
     def _passes(
-        self, method: Method, samples: int, seed: int, share_encoder: bool = False
+        self, method: Method | None, samples: int, seed: int, share_encoder: bool = False
     ) -> Passes:
         draws = range(seed * MAX_SAMPLES, seed * MAX_SAMPLES + (samples if method == "mc" else 1))
         rate = self.settings.dropout_rate or 0.0
@@ -140,8 +173,13 @@ class LogitSampler:
     ) -> None:
         def within_category(rows: Rows, each_pass: Iterator[Singles]) -> None:
             assert self.parts is not None
-            possible = self.parts[self.channels.categories(channels[rows])]
-            visit(rows, (np.where(possible, logits, np.float32(-1e4)) for logits in each_pass))
+            impossible = ~self.parts[self.channels.categories(channels[rows])]
+
+            def masked(values: Singles) -> Singles:
+                values[:, : self.classes][impossible] = -1e4
+                return values
+
+            visit(rows, map(masked, each_pass))
 
         chosen = visit if self.parts is None else within_category
         self.predictor.visit_logits(xyz_m, channels, wanted, passes, chosen)

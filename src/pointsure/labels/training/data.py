@@ -17,8 +17,9 @@ from pointsure.labels.codes import (
     read_codes,
     warn_if_mostly_unclassified,
 )
-from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.grid import Flags, Floats, Rows, Singles
 from pointsure.labels.leaks import holds_labels
+from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
 from pointsure.labels.settings import AUTOMATIC_INPUTS, SegmenterSettings
 from pointsure.labels.training.splits import SplitUnits, deal, find_units
@@ -32,7 +33,13 @@ class TrainingCloud:
     channels: Singles
     target: Rows
     """The class number of each point, or -1 where there is nothing to learn."""
+    guessed: Flags
+    """Which targets an earlier model gave, and not the user."""
     name: str = ""
+
+    @classmethod
+    def of(cls, cloud: Cloud, xyz_m: Floats, channels: Channels, target: Rows) -> Self:
+        return cls(xyz_m, channels.encode(cloud), target, np.zeros(len(cloud), bool), cloud.name)
 
 
 @dataclass(frozen=True)
@@ -46,17 +53,23 @@ class TrainingSet:
 
     @classmethod
     @stage("Preparing")
-    def of(cls, clouds: Sequence[Cloud], settings: SegmenterSettings) -> Self:
+    def of(
+        cls, clouds: Sequence[Cloud], settings: SegmenterSettings, start: LabelModel | None = None
+    ) -> Self:
+        """To go on from a ``start``, its classes, inputs and scale are kept."""
         if not clouds:
             raise InputError("There are no clouds to learn from. Pass one or more.")
         clouds_m = [checked_xyz_m(cloud) for cloud in clouds]
         codes = [read_codes(cloud, settings) for cloud in clouds]
-        classes = find_classes(codes, settings.label_field)
+        classes = find_classes([*codes, start.classes] if start else codes, settings.label_field)
         warn_if_mostly_unclassified(clouds, codes, settings.label_field)
         names = _honest_inputs(clouds, codes, settings)
-        channels = Channels.learn(clouds, names, required=settings.inputs is not None)
+        if start:
+            channels = start.sampler.channels
+        else:
+            channels = Channels.learn(clouds, names, required=settings.inputs is not None)
         prepared = [
-            TrainingCloud(xyz_m, channels.encode(cloud), class_numbers(own, classes), cloud.name)
+            TrainingCloud.of(cloud, xyz_m, channels, class_numbers(own, classes))
             for cloud, xyz_m, own in zip(clouds, clouds_m, codes, strict=True)
         ]
         spacing_m = typical_spacing_m(clouds_m)
@@ -66,6 +79,14 @@ class TrainingSet:
     @property
     def targets(self) -> list[Rows]:
         return [cloud.target for cloud in self.clouds]
+
+    def class_points(self) -> Rows:
+        return np.sum(
+            [np.bincount(t + 1, minlength=len(self.classes) + 1) for t in self.targets], 0
+        )[1:]
+
+    def unlabelled(self, cloud: Cloud) -> TrainingCloud:
+        return TrainingCloud.of(cloud, checked_xyz_m(cloud), self.channels, np.full(len(cloud), -1))
 
     def with_targets(self, targets: Sequence[Rows]) -> Self:
         """Return the same points with other labels. A cloud that is left with none is dropped."""

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import cross_entropy
 
 from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
+from pointsure.labels.grid import Flags, Singles
 from pointsure.labels.nets.backbone import Backbone, Batch
 from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.runtime import torch_threads
@@ -22,13 +24,22 @@ from pointsure.labels.training.loss import guided_loss, soft_iou_loss
 from pointsure.labels.training.schedule import Schedule
 
 CHECKPOINT_S = 10.0
+COARSE_WEIGHT = 0.3
+NEW_CLASS_LEAD = 4.0
+"""An earlier model's guess says little against a class that it did not know. So a new class's
+logit may lead by this much there. With no limit, the new class could spread over everything."""
 Watch = Callable[[int, Backbone], None]
 """It is called after each step, for instance to draw a learning curve."""
 
 
 class TrainingLoop:
-    def __init__(self, backbone: Backbone, scenes: list[TrainingCloud]) -> None:
-        self.backbone = backbone
+    def __init__(
+        self, backbone: Backbone, scenes: list[TrainingCloud], new: Flags | None = None
+    ) -> None:
+        """To go on from an earlier model, give the classes that are ``new`` to it."""
+        self.backbone, self._new = backbone, new
+        taught = np.concatenate([np.unique(scene.target) for scene in scenes])
+        self._absent = ~np.isin(np.arange(backbone.net.out.out_features), taught)
         self.settings = settings = backbone.settings
         self.optimisers = self.backbone.optimisers()
         self.batch = self.backbone.batches(scenes)
@@ -45,7 +56,6 @@ class TrainingLoop:
         batches: Any = (self.batch(step) for step in count(schedule.step))
         batches = prefetch(batches) if thread_count() > 1 else batches
         threads = torch_threads(self.backbone.torch_threads())
-        self.backbone.net.train()
         with stage("Training", 1.0) as advance, threads, closing(batches):
             clock = time.perf_counter()
             save_at = clock + CHECKPOINT_S
@@ -71,11 +81,11 @@ class TrainingLoop:
     def _step(self, batch: Batch) -> None:
         net, settings, step = self.backbone.net, self.settings, self.schedule.step
         keys = np.arange(len(batch.target)) + (settings.seed << 32)
+        self.backbone.before_step(step, self.schedule.share_done)
         code = net.encode(batch.inputs)
         logits = net.decode(code, DropoutMasks(keys, step, settings.dropout_rate or 0.0))
-        if batch.favour is not None:
-            logits = logits + net.put(batch.favour)
-        target = net.put(batch.target)
+        offsets, target = net.put(self._offsets(batch)), net.put(batch.target)
+        logits = logits + offsets
         if settings.loss == "guided":
             loss = guided_loss(
                 logits,
@@ -86,9 +96,11 @@ class TrainingLoop:
                 measure=settings.guide_measure,
             )
         else:
-            loss = torch.nn.functional.cross_entropy(logits, target, ignore_index=-1)
+            loss = cross_entropy(logits, target, ignore_index=-1)
         if settings.iou_weight:
             loss = loss + settings.iou_weight * soft_iou_loss(logits, target)
+        if (coarse := net.coarse_logits(code)) is not None:
+            loss = loss + COARSE_WEIGHT * cross_entropy(coarse + offsets, target, ignore_index=-1)
         if not loss.isfinite():
             raise InputError(f"Training diverged at step {step:,}. Lower --learning-rate.")
         (loss + net.penalty(code)).backward()
@@ -96,6 +108,15 @@ class TrainingLoop:
             optimiser.param_groups[0]["lr"] = (settings.learning_rate or 0) * self.schedule.rate()
             optimiser.step()
             optimiser.zero_grad()
+
+    def _offsets(self, batch: Batch) -> Singles:
+        """Return what the loss adds to the logits. A very low number leaves a class out of it."""
+        offsets = np.zeros(len(self._absent), np.float32) if batch.favour is None else batch.favour
+        if self._new is None or batch.guessed is None:
+            return offsets
+        # An old class with no example here must not be unlearned.
+        offsets = np.where(self._absent & ~self._new, np.float32(-1e4), offsets)
+        return offsets - np.float32(NEW_CLASS_LEAD) * (batch.guessed[:, None] & self._new)
 
     def _save(self, path: Path, fingerprint: str) -> None:
         arrays = {f"net/{name}": values for name, values in self.backbone.net.weights().items()}

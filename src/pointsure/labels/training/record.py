@@ -22,6 +22,15 @@ class HeldOutScores:
 
 
 @dataclass(frozen=True)
+class Continuation:
+    """How a model went on from an earlier one."""
+
+    new_classes: list[int]
+    model_labelled_points: int
+    """Points without a label, which took the earlier model's."""
+
+
+@dataclass(frozen=True)
 class TrainingRecord:
     steps: int
     seconds: float
@@ -32,6 +41,8 @@ class TrainingRecord:
     spacing_m: float
     held_out: HeldOutScores
     cloud_digests: list[str]
+    """Of the labelled clouds, with those of the models that this one went on from."""
+    continued: Continuation | None = None
 
 
 def cloud_digest(xyz_m: Floats) -> str:

@@ -18,6 +18,7 @@ class SplitUnits:
     """The parts that go to one side or the other as a whole."""
 
     of_point: list[Rows]
+    """A point without a label is in no block, and has -1."""
     counts: Rows
     """(units, classes): how many labelled points each holds."""
     block_m: float | None
@@ -28,13 +29,13 @@ def find_units(
     clouds_m: Sequence[Floats], targets: Sequence[Rows], classes: int, block_m: float | None
 ) -> SplitUnits:
     """Take files if there are enough. Else take blocks, shrunk until enough hold labels."""
-    if len(targets) >= FILES_ENOUGH or block_m is None:
+    if sum(target.max() >= 0 for target in targets) >= FILES_ENOUGH or block_m is None:
         own = [np.broadcast_to(np.int64(i), len(target)) for i, target in enumerate(targets)]
         return SplitUnits(own, _counts(own, targets, len(own), classes), None)
     for _ in range(12):
         own, total = [], 0
         for xyz_m, target in zip(clouds_m, targets, strict=True):
-            labelled, unit = target >= 0, np.zeros(len(target), np.int64)
+            labelled, unit = target >= 0, np.full(len(target), -1)
             cell, count = cells(xyz_m[labelled] * [1, 1, 0], block_m)
             unit[labelled] = cell + total
             own.append(unit)

@@ -1,4 +1,4 @@
-"""A temperature and a conformal threshold from held-out points, and their honest scores."""
+"""A temperature and conformal thresholds from held-out points, and their honest scores."""
 
 import math
 
@@ -7,12 +7,20 @@ import numpy as np
 from pointsure.labels.evaluation.scores import MainScores, ScoreCounts
 from pointsure.labels.grid import Floats, Rows, Singles
 from pointsure.labels.settings import SET_COVERAGE
-from pointsure.labels.uncertainty.estimates import LabelCalibration, LogitSamples, combine
+from pointsure.labels.uncertainty.estimates import (
+    Estimates,
+    LabelCalibration,
+    LogitSamples,
+    combine,
+)
 from pointsure.stats.metrics import conformal_quantile
 
 _LOG_TEMPERATURES = np.linspace(-1.2, 2.0, 11)
 _PRIOR_POINTS = 5
 """A pull towards a temperature of 1, which matters only when labels are very few."""
+_ALWAYS_IN_SET = 0.05
+"""To leave out a class that is this likely would break the 95% at that very point."""
+_CLASS_POINTS = 100
 
 
 def calibrate(
@@ -34,12 +42,13 @@ def calibrate(
     def fit(used: Rows) -> tuple[LabelCalibration, Singles]:
         temperature = _best_temperature(losses[:, used].sum(1, dtype=float))
         fitted = means(temperature)
-        return LabelCalibration(temperature, _least_probability(fitted[used, truth[used]])), fitted
+        limits = set_limits(fitted[used, truth[used]], truth[used], len(classes))
+        return LabelCalibration(temperature, *limits), fitted
 
     tally = ScoreCounts(classes)
     for side in (0, 1):
         calibration, fitted = fit(rows[half != side])
-        tally.add(fitted[half == side], truth[half == side], calibration)
+        tally.add(Estimates.of(fitted[half == side]), truth[half == side], calibration)
     return fit(rows)[0], tally.headline()
 
 
@@ -51,6 +60,18 @@ def _best_temperature(losses: Floats) -> float:
     fine = np.linspace(_LOG_TEMPERATURES[best - 1], _LOG_TEMPERATURES[best + 1], 129)
     curve = np.polyval(np.polyfit(_LOG_TEMPERATURES[near], losses[near], 2), fine)
     return math.exp(fine[curve.argmin()])
+
+
+def set_limits(true_probability: Singles, truth: Rows, classes: int) -> tuple[float, list[float]]:
+    """Return the least probability in a set, for all classes together and for each.
+
+    A class's limit holds its own coverage. Held-out points come as a few whole objects, which may
+    be easy ones, so it is never above the common limit. A class with few points gets the lowest.
+    """
+    common = min(_least_probability(true_probability), _ALWAYS_IN_SET)
+    known = np.flatnonzero(np.bincount(truth) >= _CLASS_POINTS).tolist()
+    own = {c: min(_least_probability(true_probability[truth == c]), common) for c in known}
+    return common, [own.get(c, min(own.values(), default=common)) for c in range(classes)]
 
 
 def _least_probability(true_probability: Singles) -> float:

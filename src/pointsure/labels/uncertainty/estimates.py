@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.labels.grid import Singles
-from pointsure.labels.uncertainty.measures import average, with_spreads
+from pointsure.labels.grid import Flags, Singles
+from pointsure.labels.uncertainty.measures import MEASURES, average, with_spreads
 
 _TIE = 1e-3
 """Probabilities that are this close to an even share rule no class out."""
@@ -23,20 +23,39 @@ class LogitSamples:
 
 
 @dataclass(frozen=True)
+class Estimates:
+    """What a method says of some points."""
+
+    means: Singles
+    """The rows of ``combine``, which give the three uncertainties."""
+    probabilities: Singles
+    novelty: Singles | None = None
+    applicable: Flags | None = None
+
+    @classmethod
+    def of(cls, means: Singles) -> Self:
+        return cls(means, means[:, : -len(MEASURES)])
+
+
+@dataclass(frozen=True)
 class LabelCalibration:
     temperature: float = 1.0
     least_probability: float = 0.0
     """A set holds the classes that are at least this likely, and always the likeliest."""
+    least_by_class: list[float] | None = None
+    """The same for each class, and used in its place. The first release's models lack it."""
 
     def __post_init__(self) -> None:
-        if not (0 < self.temperature < np.inf and 0 <= self.least_probability <= 1):
+        least = [self.least_probability, *(self.least_by_class or ())]
+        if not (0 < self.temperature < np.inf and all(0 <= each <= 1 for each in least)):
             raise ValueError("the calibration is out of range")
 
     def sets(self, probabilities: Singles) -> NDArray[np.bool_]:
         """Return (n, classes): which classes are in each point's set."""
         top = probabilities.max(1, keepdims=True)
         even = top <= 1 / probabilities.shape[1] + _TIE
-        return even | (probabilities >= np.minimum(top, self.least_probability))
+        least = np.array(self.least_by_class or self.least_probability, np.float32)
+        return even | (probabilities >= least) | (probabilities == top)
 
 
 def combine(parts: Iterable[LogitSamples], temperature: float) -> Singles:

@@ -45,6 +45,7 @@ _CODE_COLOURS = {
     "loa": tuple(LOA_COLOURS.values()),
     "element_state": (NO_VALUE, BLUES[1], "#ddcc77", _ORANGES[1], "#555555", BLUES[3]),
     "applicable": (BLUES[1], ALARM),
+    "label_applicable": (BLUES[1], ALARM),
     "significant": (NO_VALUE, ALARM),
     "change_status": (BLUES[0], _ORANGES[1], BLUES[3], _UNDETECTED, NO_VALUE),
     "unmatched": (BLUES[2], ALARM, NO_VALUE),
@@ -149,7 +150,7 @@ def _scale(findings: Findings, name: str, row: Field, fields: Fields) -> Scale:
         case "count":
             return replace(scale, low=1, high=max(int(values.max()), 2))
         case "uncertainty":
-            unit = "nats" if labels and labels.measure == "pe" else ""
+            unit = "nats" if labels and labels.measure == "pe" and name.startswith("u_") else ""
             return replace(scale, unit=unit, high=_top(values, 0.99))
         case "codes":
             named = zip(

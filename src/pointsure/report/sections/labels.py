@@ -5,6 +5,7 @@ from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
 
 _FIELDS = ["label", "confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size"]
+_NOVELTY = ["label_applicable", "label_novelty"]
 _MOST_PROBABILITIES = 32
 
 
@@ -13,7 +14,8 @@ def _fields(findings: Findings) -> list[str]:
         return []
     by_size = sorted(labels.classes, key=lambda code: -labels.classes[code].points)
     codes = by_size[:_MOST_PROBABILITIES] if labels.run.settings.get("probabilities") else []
-    return _FIELDS + [f"p_{code}" for code in sorted(codes)]
+    novelty = [] if labels.overall.applicable_share is None else _NOVELTY
+    return _FIELDS + novelty + [f"p_{code}" for code in sorted(codes)]
 
 
 def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:

@@ -26,6 +26,7 @@ _HEADLINE = {
     "calibration_error": ("Calibration error", ".3f"),
     "set_coverage": ("True class is in the 95% set", ".1%"),
     "mean_set_size": ("Mean set size", ".2f"),
+    "applicable_share": ("Like the training data", ".1%"),
     "seconds": ("Run time (s)", ".2f"),
 }
 _SHOWN = 5
@@ -44,6 +45,12 @@ def trained(summary: SegmentTrainSummary) -> Iterator[str]:
     )
     yield f"Inputs: {', '.join(['position', *record.inputs])}{scale}."
     yield f"Classes: {', '.join(_name(summary, code) for code in record.class_points)}."
+    if went_on := record.continued:
+        new = ", ".join(_name(summary, code) for code in went_on.new_classes) or "none"
+        yield paragraph(
+            f"It went on from an earlier model, which labelled {went_on.model_labelled_points:,} "
+            f"more points for it. New classes: {new}."
+        )
     yield from ["", *_headline(record.held_out.methods, f"On {_held(record.held_out)}")]
     yield from wrote([summary.model])
 
@@ -53,6 +60,8 @@ def predicted(summary: PredictSummary) -> Iterator[str]:
         f"Labelled {summary.points:,} points; {summary.overall.doubtful_share:.1%} are doubtful "
         f"(confidence under {summary.doubtful_below:g})."
     )
+    if (share := summary.overall.applicable_share) is not None:
+        yield f"{share:.1%} resemble the points that the model learned from (label_applicable)."
     yield entry("Frame", summary.frame.statement)
     if done := summary.classified:
         parts = [f"{done.labelled_points:,} points got their label"]
@@ -110,10 +119,11 @@ def evaluated(summary: EvaluateSummary) -> Iterator[str]:
         rows.append([f"{curves[0]['kept'][at]:.0%} of points", *cells])
     yield from ["", *table(rows)]
 
-    rows = [["Class", "Points", *(f"IoU {m}" for m in methods), f"Accuracy {first}", "Entropy"]]
-    for code, accuracy in lead.accuracy.items():
-        cells = [f"{method.iou[code]:.1%}" for method in methods.values()]
-        cells += [f"{accuracy:.1%}", f"{lead.uncertainty['pe'].class_uncertainty[code]:.2f}"]
+    rows = [[f"Class ({first})", "Points", "IoU", "Accuracy", "In its 95% set", "Entropy"]]
+    for code in lead.accuracy:
+        shares = lead.iou[code], lead.accuracy[code], lead.class_coverage.get(code)
+        cells = ["-" if share is None else f"{share:.1%}" for share in shares]
+        cells += [f"{lead.uncertainty['pe'].class_uncertainty[code]:.2f}"]
         rows.append([_name(summary, code), f"{summary.class_points[code]:,}", *cells])
     yield from ["", *table(rows)]
 

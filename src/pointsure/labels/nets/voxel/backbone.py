@@ -10,7 +10,7 @@ from pointsure.labels.grid import Rows, Singles, cell_means, cells
 from pointsure.labels.nets.backbone import Batch, Network
 from pointsure.labels.nets.voxel.crops import Crops
 from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet
-from pointsure.labels.nets.voxel.pyramid import Pyramid, build_pyramid
+from pointsure.labels.nets.voxel.pyramid import Pyramid, VoxelLayout, build_pyramid
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingCloud
 from pointsure.labels.training.optimiser import Muon
@@ -20,18 +20,26 @@ REUSE, POOL = 2, 16
 """Describing a crop costs nearly as much as a step on it, so each is used twice, well apart."""
 WEIGHT_DECAY = 0.2
 GAIN, SHIFT = 0.35, 0.4
+FROZEN_FROM = 0.8
+"""Two crops give batch norm noisy statistics. So the last steps use those of prediction."""
 
 
 class VoxelBackbone:
-    def __init__(self, settings: SegmenterSettings, channels: int, lit: int, classes: int) -> None:
+    def __init__(self, settings: SegmenterSettings, layout: VoxelLayout, classes: int) -> None:
         assert settings.voxel_m is not None
-        self.lit = lit
+        self.layout = layout
         self.settings, self.voxel_m, self.classes = settings, settings.voxel_m, classes
-        self.net: Network = VoxelNet(channels, classes, settings.dropout, settings.width)
+        self.net: Network = VoxelNet(layout, classes, settings.dropout, settings.width)
 
     def torch_threads(self) -> int:
         """The matrices are too small to share out, and one thread always sums in one order."""
         return 1
+
+    def before_step(self, step: int, share_done: float) -> None:
+        self.net.train(share_done < FROZEN_FROM)
+        for module in self.net.modules():
+            if isinstance(module, torch.nn.BatchNorm1d):
+                module.momentum = max(0.05, 4 / (step + 4))
 
     def steps_in_epoch(self, scenes: list[TrainingCloud]) -> float:
         labelled = sum(int((scene.target >= 0).sum()) for scene in scenes)
@@ -47,7 +55,7 @@ class VoxelBackbone:
 
     def batches(self, scenes: list[TrainingCloud]) -> Callable[[int], Batch]:
         seed = self.settings.seed
-        crops = Crops(scenes, self.classes, self.lit, self.voxel_m, seed)
+        crops = Crops(scenes, self.classes, self.layout.lit, self.voxel_m, seed)
         favour = np.log(crops.weights[:-1] / crops.weights.max()).astype(np.float32)
 
         @lru_cache(maxsize=POOL)
@@ -57,7 +65,7 @@ class VoxelBackbone:
             voxel, count = cells(scene.xyz_m, self.voxel_m)
             voxels = cell_means(scene.xyz_m, voxel, count) / self.voxel_m
             channels = cell_means(scene.channels, voxel, count)
-            return scene, *build_pyramid(voxels, channels, self.voxel_m), voxel
+            return scene, *build_pyramid(voxels, channels, self.voxel_m, self.layout), voxel
 
         def batch(step: int) -> Batch:
             number = step // (POOL * REUSE) * POOL + step % POOL
@@ -67,19 +75,20 @@ class VoxelBackbone:
             rows = crops.labelled_rows(rng, scene, count)
             xyz = scene.xyz_m[rows] / self.voxel_m
             points = pyramid.point_inputs(voxel[rows], xyz, scene.channels[rows])
-            inputs = VoxelInputs(features.copy(), pyramid.levels, voxel[rows], points)
-            _relight(rng, inputs, scene.channels.shape[1], self.lit)
-            return Batch(inputs, scene.target[rows], xyz, favour)
+            inputs = VoxelInputs(features.copy(), pyramid, voxel[rows], points)
+            _relight(rng, inputs, self.layout)
+            return Batch(inputs, scene.target[rows], xyz, favour, scene.guessed[rows])
 
         return batch
 
 
-def _relight(rng: np.random.Generator, inputs: VoxelInputs, channels: int, lit: int) -> None:
+def _relight(rng: np.random.Generator, inputs: VoxelInputs, layout: VoxelLayout) -> None:
     """Change the first ``lit`` channels' contrast and brightness, as another day would."""
+    channels, lit, groups = layout.channels, layout.lit, layout.channel_groups
     if lit:
         gain, shift = np.ones(channels, np.float32), np.zeros(channels, np.float32)
         gain[:lit] = np.exp(GAIN * (rng.normal() + 0.3 * rng.normal(size=lit)))
         shift[:lit] = SHIFT * (rng.normal() + 0.3 * rng.normal(size=lit))
-        inputs.features[:, -3 * channels :] *= np.tile(gain, 3)
-        inputs.features[:, -3 * channels : -2 * channels] += shift
+        inputs.features[:, -groups * channels :] *= np.tile(gain, groups)
+        inputs.features[:, -groups * channels : (1 - groups) * channels] += shift
         inputs.points[:, -channels:] = inputs.points[:, -channels:] * gain + shift

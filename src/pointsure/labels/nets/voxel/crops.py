@@ -14,10 +14,11 @@ RARITY = 0.4
 STRETCH = 0.2
 CLASS_DROP = 0.05
 """The chance that a class is missing from a crop."""
-TINT = 0.15
+TINT = 0.1
 """How far each class's colour strays, and the light across a crop, in standard deviations."""
-WAVE_VOXELS = 12
-NOISY, NOISE_VOXELS = 0.2, 0.2
+WAVE_VOXELS, BEND_VOXELS = 12, 0.25
+"""More bending would hide how little a board stands out from its wall."""
+NOISY, NOISE_VOXELS = 0.15, 0.2
 """The share of crops that get noise, and its largest standard deviation."""
 
 
@@ -36,7 +37,13 @@ class Crops:
         counts = sum(np.bincount(scene.target + 1, minlength=classes + 1)[1:] for scene in scenes)
         # The last weight, 0, is that of target -1.
         self.weights = np.r_[(counts + 0.002 * np.sum(counts)) ** -RARITY, 0]
-        self.within = [np.cumsum(self.weights[scene.target]) for scene in scenes]
+        # However few the user's own labels are, they get half of the effort or more.
+        given, guessed = (
+            sum(self.weights[scene.target[scene.guessed == side]].sum() for scene in scenes)
+            for side in (False, True)
+        )
+        self.trust = min(1.0, given / guessed) if given and guessed else 1.0
+        self.within = [self._cumulative(scene) for scene in scenes]
         self.among = np.cumsum([cumulative[-1] for cumulative in self.within])
 
     def draw(self, rng: np.random.Generator, count: int) -> TrainingCloud:
@@ -48,10 +55,14 @@ class Crops:
             np.concatenate([crop.xyz_m for crop in crops]),
             np.concatenate([crop.channels for crop in crops]),
             np.concatenate([crop.target for crop in crops]),
+            np.concatenate([crop.guessed for crop in crops]),
         )
 
     def labelled_rows(self, rng: np.random.Generator, scene: TrainingCloud, count: int) -> Rows:
-        return _draw(rng, np.cumsum(self.weights[scene.target]), count)
+        return _draw(rng, self._cumulative(scene), count)
+
+    def _cumulative(self, scene: TrainingCloud) -> Floats:
+        return np.cumsum(self.weights[scene.target] * np.where(scene.guessed, self.trust, 1))
 
     def _one(self, rng: np.random.Generator) -> TrainingCloud:
         number = _draw(rng, self.among, 1)[0]
@@ -74,10 +85,10 @@ class Crops:
             xyz += rng.normal(0, NOISE_VOXELS * rng.random(), xyz.shape)
         xyz = (xyz - centre) * (1 + STRETCH * rng.uniform(-1, 1, 3) * [1, 1, 0.5])
         xyz = turned(xyz, rng.uniform(0, 2 * np.pi)) + rng.uniform(0, 16, 3)
-        xyz[:, :2] += _waves(rng, xyz[:, :2]) @ rng.normal(size=(3, 2))
+        xyz[:, :2] += _waves(rng, xyz[:, :2]) @ rng.normal(0, BEND_VOXELS, (3, 2))
         channels[:, : self.lit] += self._tints(rng, xyz, target)
         target[len(rows) :] = -1
-        return TrainingCloud(xyz * self.voxel_m, channels, target)
+        return TrainingCloud(xyz * self.voxel_m, channels, target, scene.guessed[rows[copied]])
 
     def _tints(self, rng: np.random.Generator, xyz: Floats, target: Rows) -> Floats:
         def colours(count: int) -> Floats:
@@ -107,4 +118,5 @@ def _thinned(scene: TrainingCloud, voxel_m: float, seed: int) -> TrainingCloud:
     xyz_m = squared_up(scene.xyz_m[rows])
     by_x = np.argsort(xyz_m[:, 0], kind="stable")
     rows = rows[by_x]
-    return TrainingCloud(np.asfortranarray(xyz_m[by_x]), scene.channels[rows], scene.target[rows])
+    kept = scene.channels[rows], scene.target[rows], scene.guessed[rows]
+    return TrainingCloud(np.asfortranarray(xyz_m[by_x]), *kept)

@@ -15,20 +15,16 @@ from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.layers import Dense, dense_stack, drop
 from pointsure.labels.nets.voxel import graph_max as fused
+from pointsure.labels.nets.voxel.blend import HIDDEN
+from pointsure.labels.nets.voxel.levels import EDGE_INPUTS, LINK_INPUTS
 from pointsure.labels.nets.voxel.predictor import DEPTHS, layer_widths
-from pointsure.labels.nets.voxel.pyramid import (
-    EDGE_INPUTS,
-    GEOMETRY_INPUTS,
-    LINK_INPUTS,
-    POINT_INPUTS,
-    PyramidLevel,
-)
+from pointsure.labels.nets.voxel.pyramid import POINT_INPUTS, Pyramid, VoxelLayout
 
 
 @dataclass
 class VoxelInputs:
     features: Singles
-    levels: list[PyramidLevel]
+    pyramid: Pyramid
     voxel: Rows
     """The voxel of each point to label."""
     points: Singles
@@ -76,12 +72,32 @@ class _GraphBlock(nn.Module):
         return x + _dense(self.mix, x, pooled)
 
 
+class _Blend(nn.Module):
+    """Mixes the cells of a voxel's neighbours, with weights from how each differs from it."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        last = nn.Linear(HIDDEN, 1, bias=False)
+        self.position = nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ReLU(), last)
+
+    def forward(self, x: Tensor, cells: Tensor, differences: Tensor) -> Tensor:
+        shares = self.position(differences)[..., 0].softmax(1)
+        return nn.functional.embedding_bag(cells, x, mode="sum", per_sample_weights=shares)
+
+
+@dataclass
+class _Code:
+    points: Tensor
+    coarse: Tensor
+    """The features of each point's cell on the second level."""
+
+
 class VoxelNet(Network):
-    def __init__(self, channels: int, classes: int, dropout: str, head: int) -> None:
+    def __init__(self, layout: VoxelLayout, classes: int, dropout: str, head: int) -> None:
         super().__init__()
         self.dropout = dropout
         stem, widths = layer_widths(head)
-        self.stem = dense_stack(GEOMETRY_INPUTS + 3 * channels, stem)
+        self.stem = dense_stack(layout.inputs, stem)
         self.down = nn.ModuleList(
             Dense(fine + LINK_INPUTS, coarse) for fine, coarse in pairwise((stem, *widths))
         )
@@ -91,14 +107,18 @@ class VoxelNet(Network):
         )
         self.up = nn.ModuleList(Dense(fine + coarse, fine) for fine, coarse in pairwise(widths))
         self.smooth = nn.ModuleList(_GraphBlock(width) for width in widths[1:-1])
-        self.decoder = dense_stack(stem + widths[0] + POINT_INPUTS + channels, head, head)
+        self.decoder = dense_stack(stem + widths[0] + POINT_INPUTS + layout.channels, head, head)
         self.out = nn.Linear(head, classes)
+        self.out_coarse = nn.Linear(widths[1], classes) if layout.version > 1 else None
+        if layout.version > 1:
+            self.to_pillars, self.pillars = Dense(widths[0], widths[0]), _GraphBlock(widths[0])
+            self.blend = _Blend(EDGE_INPUTS + layout.channels)
 
-    def encode(self, inputs: VoxelInputs) -> tuple[Tensor, ...]:
-        put, whole = self.put, slice(None)
+    def encode(self, inputs: VoxelInputs) -> _Code:
+        put, whole, pyramid = self.put, slice(None), inputs.pyramid
         levels = [
             (put(n.parent), put(n.links(whole)), put(n.neighbours), put(n.edges(whole)))
-            for n in inputs.levels
+            for n in pyramid.levels
         ]
         x = voxels = _dense(self.stem, put(inputs.features))
         skips = []
@@ -106,17 +126,29 @@ class VoxelNet(Network):
             x = _pool(_dense(self.down[depth], x, link), parent, len(neighbours))
             for block in self.blocks[depth].children():
                 x = block(x, neighbours, edges)
+            if not depth and (tall := pyramid.pillars):
+                pillars = self.to_pillars(_pool(x, put(tall.parent), len(tall.centres)))
+                pillars = self.pillars(pillars, put(tall.neighbours), put(tall.edges(whole)))
+                x = x + pillars.index_select(0, put(tall.parent))
             skips.append(x)
         for depth in reversed(range(len(levels) - 1)):
             x = _dense(self.up[depth], skips[depth], x.index_select(0, levels[depth + 1][0]))
             if depth:
-                x = self.smooth[depth - 1](x, *levels[depth][2:])
+                x = coarse = self.smooth[depth - 1](x, *levels[depth][2:])
         voxel = put(inputs.voxel)
-        return voxels, voxel, x, levels[0][0][voxel], put(inputs.points)
+        cell = levels[0][0][voxel]
+        if pyramid.voxels:
+            x = self.blend(x, *map(put, pyramid.surroundings(inputs.voxel)))
+        else:
+            x = x.index_select(0, cell)
+        points = torch.cat([voxels.index_select(0, voxel), x, put(inputs.points)], 1)
+        return _Code(points, coarse.index_select(0, levels[1][0][cell]))
 
-    def decode(self, code: tuple[Tensor, ...], masks: DropoutMasks | None) -> Tensor:
-        voxels, voxel, cells, cell, points = code
-        x = torch.cat([voxels.index_select(0, voxel), cells.index_select(0, cell), points], 1)
+    def coarse_logits(self, code: _Code) -> Tensor | None:
+        return self.out_coarse(code.coarse) if self.out_coarse else None
+
+    def decode(self, code: _Code, masks: DropoutMasks | None) -> Tensor:
+        x = code.points
         for layer, dense in enumerate(self.decoder):
             x = drop(dense(x), masks, self.dropout, layer)
         return self.out(x)

@@ -3,7 +3,7 @@
 It gives what ``network.VoxelNet`` gives in eval mode, from the same weights.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -12,15 +12,15 @@ from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells
 from pointsure.labels.nets.dropout import DropoutMasks, drops_after, point_keys
 from pointsure.labels.nets.passes import Passes, VisitLogits
+from pointsure.labels.nets.voxel.blend import Blend
 from pointsure.labels.nets.voxel.dense import DenseLayer, Weights, stored
 from pointsure.labels.nets.voxel.graph_max import graph_max
+from pointsure.labels.nets.voxel.levels import EDGE_INPUTS, LINK_INPUTS, PyramidLevel
 from pointsure.labels.nets.voxel.pyramid import (
-    EDGE_INPUTS,
-    GEOMETRY_INPUTS,
     HALO_VOXELS,
-    LINK_INPUTS,
     POINT_INPUTS,
-    PyramidLevel,
+    Pyramid,
+    VoxelLayout,
     build_pyramid,
 )
 from pointsure.labels.settings import SegmenterSettings
@@ -28,7 +28,7 @@ from pointsure.labels.settings import SegmenterSettings
 DEPTHS = (1, 2, 2, 2)
 """The graph convolutions on each level."""
 PIECE_VOXELS = 1_300_000
-"""The most to describe at once. Each takes about 450 bytes."""
+"""The most to describe at once. Each takes about 600 bytes."""
 
 _CHUNK, _CELLS = 4096, 1024  # Points and cells at a time: that stays in the cache.
 
@@ -58,17 +58,18 @@ class _GraphBlock:
 
 class VoxelPredictor:
     def __init__(
-        self, settings: SegmenterSettings, channels: int, classes: int, weights: Weights
+        self, settings: SegmenterSettings, layout: VoxelLayout, classes: int, weights: Weights
     ) -> None:
         assert settings.voxel_m is not None
         self.settings, self.voxel_m = settings, settings.voxel_m
+        self.layout = layout
         self.halo_m = HALO_VOXELS * self.voxel_m
         head, (stem, widths) = settings.width, layer_widths(settings.width)
 
         def dense(name: str, inputs: int, outputs: int) -> DenseLayer:
             return DenseLayer.folded(weights, name, inputs, outputs)
 
-        self.stem = dense("stem.0", GEOMETRY_INPUTS + 3 * channels, stem)
+        self.stem = dense("stem.0", layout.inputs, stem)
         self.down = [
             dense(f"down.{depth}", fine + LINK_INPUTS, coarse)
             for depth, (fine, coarse) in enumerate(pairwise((stem, *widths)))
@@ -82,9 +83,15 @@ class VoxelPredictor:
             for depth, (fine, coarse) in enumerate(pairwise(widths))
         ]
         self.smooth = [_GraphBlock(weights, f"smooth.{n}", w) for n, w in enumerate(widths[1:-1])]
-        # Half of the decoder's first layer is the same for all the points of a cell.
-        first = dense("decoder.0", stem + widths[0] + POINT_INPUTS + channels, head)
-        self.of_cells, self.of_points = first.split(slice(stem, stem + widths[0]))
+        if layout.version > 1:
+            self.to_pillars = dense("to_pillars", widths[0], widths[0])
+            self.pillars = _GraphBlock(weights, "pillars", widths[0])
+            self.blend = Blend.of(weights, EDGE_INPUTS + layout.channels)
+        # Most of the decoder's first layer is the same for all the points of a cell or a voxel.
+        first = dense("decoder.0", stem + widths[0] + POINT_INPUTS + layout.channels, head)
+        self.of_cells, rest = first.split(slice(stem, stem + widths[0]))
+        self.of_voxels, self.of_points = rest.split(slice(stem))
+        self.description_width = layout.inputs + widths[0]
         self.hidden = dense("decoder.1", head, head)
         out = stored(weights, "out.weight", classes, head)
         self.out = DenseLayer.of(out.T, stored(weights, "out.bias", classes))
@@ -101,39 +108,75 @@ class VoxelPredictor:
 
         def label(own: Rows, given: Rows) -> None:
             part = [each if len(given) == count else each[given] for each in (voxels, means)]
-            pyramid, features = build_pyramid(part[0], part[1], self.voxel_m)
-            sums, local = self._encode(features, pyramid.levels), np.full(count, -1)
+            pyramid, features = build_pyramid(part[0], part[1], self.voxel_m, self.layout)
+            code, measured = self._encode(features, pyramid), None
+            if passes.measure_cells:
+                describe = _describer(features, code, pyramid.levels[0])
+                measured = passes.measure_cells(describe, pyramid.levels)
+                del describe
+            table, local = _by_rows(self.of_cells, code), np.full(count, -1, np.int32)
             local[own] = np.searchsorted(given, own)
+            del code
+
+            def outputs(at_m: Floats, given: Singles, places: Rows) -> Iterator[Singles]:
+                x = pyramid.point_inputs(places, at_m / self.voxel_m, given)
+                distinct, which = np.unique(places, return_inverse=True)
+                sums = self._voxel_sums(features, table, pyramid, distinct), which
+                for masks in passes.masks(point_keys(at_m)):
+                    yield (logits := self._decode(x, sums, masks))
+                if measured is not None:
+                    logits = self._decode(x, sums, None) if masks else logits
+                    cell = pyramid.levels[0].parent.take(places)
+                    yield np.vstack([logits.T, measured.take(cell, 0).T]).T
 
             def decode(start: int, stop: int) -> None:
-                places = local.take(voxel[start:stop])
-                if not len(rows := np.flatnonzero((places >= 0) & wanted[start:stop])):
-                    return
-                at_m, places, rows = xyz_m[start:stop].take(rows, 0), places[rows], rows + start
-                x = pyramid.point_inputs(places, at_m / self.voxel_m, channels.take(rows, 0))
-                x = np.concatenate([self.stem(features.take(places, 0)), x], axis=1)
-                cell, each = pyramid.levels[0].parent.take(places), passes.masks(point_keys(at_m))
-                visit(rows, (self._decode(x, (sums, cell), masks) for masks in each))
+                places = local.take(voxel[start:stop]).astype(np.int64)
+                if len(rows := np.flatnonzero((places >= 0) & wanted[start:stop])):
+                    at_m, own = xyz_m[start:stop].take(rows, 0), channels.take(rows + start, 0)
+                    visit(rows + start, outputs(at_m, own, places[rows]))
 
             run_in_chunks(decode, len(xyz_m), _CHUNK)
 
         for own, given in _windows(voxels, np.flatnonzero(needed), np.arange(count)):
             label(own, given)
 
-    def _encode(self, x: Singles, levels: list[PyramidLevel]) -> Singles:
-        """Return the finest cells' part of the decoder's first layer, from the voxels' features."""
+    def _encode(self, x: Singles, pyramid: Pyramid) -> Singles:
+        """Return the features of the finest cells, from those of the voxels."""
         skips: list[Singles] = []
+        levels = pyramid.levels
         for down, blocks, level in zip(self.down, self.blocks, levels, strict=True):
             x = _pooled(down, x, level, None if skips else self.stem)
             for block in blocks:
                 block.apply(x, level)
+            if not skips and pyramid.pillars:
+                self._add_pillars(x, pyramid.pillars)
             skips.append(x)
         x = skips.pop()
         for depth in reversed(range(len(skips))):
             x = _unpooled(self.up[depth], skips.pop(), x, levels[depth + 1].parent)
             if depth:
                 self.smooth[depth - 1].apply(x, levels[depth])
-        return _by_rows(self.of_cells, x)
+        return x
+
+    def _add_pillars(self, x: Singles, level: PyramidLevel) -> None:
+        means = cell_means(x, level.parent, len(level.centres)).astype(np.float32)
+        pillars = _by_rows(self.to_pillars, means)
+        self.pillars.apply(pillars, level)
+
+        def add(start: int, stop: int) -> None:
+            x[start:stop] += pillars.take(level.parent[start:stop], 0)
+
+        run_in_chunks(add, len(x), _CHUNK)
+
+    def _voxel_sums(
+        self, features: Singles, table: Singles, pyramid: Pyramid, voxel: Rows
+    ) -> Singles:
+        """Add some voxels' part of the decoder's first layer to that of their cells."""
+        if pyramid.voxels:
+            sums = self.blend(table, *pyramid.surroundings(voxel)), np.arange(len(voxel))
+        else:
+            sums = table, pyramid.levels[0].parent.take(voxel)
+        return self.of_voxels(self.stem(features.take(voxel, 0)), sums=sums)
 
     def _decode(
         self, x: Singles, sums: tuple[Singles, Rows], masks: DropoutMasks | None
@@ -156,18 +199,31 @@ def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel, stem: DenseLayer
 
     The ``stem`` comes first. To run it here and again for points costs less than to store it.
     """
-    order = np.argsort(level.parent, kind="stable")
-    ends = np.r_[0, np.bincount(level.parent).cumsum()]
+    children = level.children()
     out = np.empty((len(level.centres), layer.outputs), np.float32)
 
     def step(start: int, stop: int) -> None:
-        rows = order[ends[start] : ends[stop]]
+        rows, parent = children(start, stop)
         own = x.take(rows, 0)
         found = layer(stem(own) if stem else own, level.links(rows))
-        out[start:stop] = cell_means(found, level.parent.take(rows) - start, stop - start)
+        out[start:stop] = cell_means(found, parent, stop - start)
 
     run_in_chunks(step, len(out), _CELLS)
     return out
+
+
+def _describer(
+    features: Singles, code: Singles, level: PyramidLevel
+) -> Callable[[int, int], Singles]:
+    """A cell is described by its voxels' mean features, and by what the network makes of them."""
+    children = level.children()
+
+    def describe(start: int, stop: int) -> Singles:
+        rows, parent = children(start, stop)
+        means = cell_means(features.take(rows, 0), parent, stop - start)
+        return np.concatenate([means, code[start:stop]], axis=1, dtype=np.float32)
+
+    return describe
 
 
 def _unpooled(layer: DenseLayer, x: Singles, coarse: Singles, parent: Rows) -> Singles:

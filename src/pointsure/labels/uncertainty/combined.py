@@ -1,0 +1,115 @@
+"""The method ``combined``: the label from the point, and the doubt from all that is known of it.
+
+Each point gets its own temperature. That changes no label, and the probabilities, the confidence
+and the sets stay true to each other.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pointsure.core.notices import warn
+from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.uncertainty.estimates import softmax
+from pointsure.labels.uncertainty.measures import split
+from pointsure.labels.uncertainty.novelty import COLUMNS
+
+CUES = (*COLUMNS, "top_logit", "agreement", "aleatoric", "epistemic")
+"""The last three are NSA's: its probability of the label, and the roots of its two parts."""
+APPLICABLE_SHARE = 0.98
+"""The share of the held-out points that count as applicable."""
+FAMILIAR_SHARE = 0.8
+"""A scan with a smaller share of applicable points is unlike the training data."""
+
+PRIOR = {"excess_near": 0.12, "excess_wide": 0.08}
+"""The weights start from these, which cross-validation over rooms gave."""
+PRIOR_PULL = 0.1
+"""Errors come as whole objects, so a few held-out rooms or blocks say less than their points do."""
+_FLOOR = 0.01
+"""Added to the true class's probability, so that wrong training labels do not rule the fit."""
+_LOGIT_WEIGHT = 0.5
+_MOST_DEVIATIONS = 20
+
+
+def warn_if_unfamiliar(name: str, applicable_share: float) -> None:
+    if applicable_share < FAMILIAR_SHARE:
+        warn(
+            f"{name} is unlike the model's training data: only {applicable_share:.0%} of its points "
+            "resemble what the model learned from (label_applicable). Its labels may be wrong, "
+            "however confident. Check its units, or label a part of it and train again."
+        )
+
+
+def cues_of(logits: Singles, means: Singles, surroundings: Singles) -> Singles:
+    """Return (cues, n), from points' own logits, NSA's means and the memory's ``COLUMNS``."""
+    label, parts = logits.argmax(1), split(means, "std")
+    rows = np.arange(len(label))
+    own = (
+        logits[rows, label],
+        means[rows, label],
+        np.sqrt(parts.aleatoric),
+        np.sqrt(parts.epistemic),
+    )
+    return np.vstack([surroundings.T, *own])
+
+
+@dataclass(frozen=True)
+class Combiner:
+    mean: list[float]
+    deviation: list[float]
+    weights: list[float]
+    """The logarithm of a point's temperature rises by this for each standard deviation of a cue."""
+    novelty_scale: tuple[float, float] = (0.0, 1.0)
+    novelty_limit: float = 0.0
+
+    def __post_init__(self) -> None:
+        terms = np.array([self.mean, self.deviation, self.weights])
+        numbers = [*terms.ravel(), *self.novelty_scale, self.novelty_limit]
+        valid = terms.shape == (3, len(CUES)) and np.isfinite(numbers).all()
+        if not valid or min(*self.deviation, self.novelty_scale[1]) <= 0:
+            raise ValueError("the calibration is out of range")
+
+    @classmethod
+    def fit(cls, logits: Singles, cues: Singles, truth: Rows) -> Self:
+        mean, deviation = cues.mean(1, float).tolist(), (cues.std(1, float) + 1e-3).tolist()
+        draft = cls(mean, deviation, [0.0] * len(CUES))
+        weights = _fitted_weights(logits, draft._standard(cues).astype(float), truth).tolist()
+        novelty = draft.novelty(cues).astype(float)
+        middle, width = float(np.median(novelty)), float(novelty.std() + 1e-3)
+        limit = (float(np.quantile(novelty, APPLICABLE_SHARE)) - middle) / width
+        return cls(mean, deviation, weights, (middle, width), limit)
+
+    def tempered(self, logits: Singles, cues: Singles) -> Singles:
+        """Return the logits, each row divided by its own temperature."""
+        weights = np.array(self.weights, np.float32)[:, None]
+        return logits * np.exp(-(weights * self._standard(cues)).sum(0).clip(-3, 6))[:, None]
+
+    def novelty(self, cues: Singles) -> Singles:
+        """Return how unfamiliar each point is, in standard deviations of the held-out points."""
+        standard, (middle, width) = self._standard(cues), self.novelty_scale
+        distance, top = standard[CUES.index("distance")], standard[CUES.index("top_logit")]
+        # A network can be very sure far from its data, so a high logit takes little off.
+        return (distance - _LOGIT_WEIGHT * np.minimum(top, 1) - middle) / width
+
+    def _standard(self, cues: Singles) -> Singles:
+        mean, deviation = np.array([self.mean, self.deviation], np.float32)[..., None]
+        return ((cues - mean) / deviation).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
+def _fitted_weights(logits: Singles, standard: Floats, truth: Rows) -> Floats:
+    from scipy.optimize import minimize
+
+    rows, inputs = np.arange(len(truth)), np.vstack([standard, np.ones(len(truth))])
+    prior = np.array([*(PRIOR.get(name, 0.0) for name in CUES), 0])
+    pull = np.r_[[PRIOR_PULL + 50 / len(truth)] * len(CUES), 5 / len(truth)]
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scaled = logits * np.exp(-np.einsum("i,ij->j", weights, inputs).clip(-3, 6))[:, None]
+        p = softmax(scaled, 1.0)
+        true, gap = p[rows, truth], weights - prior
+        slope = true / (true + _FLOOR) * (scaled[rows, truth] - (p * scaled).sum(1))
+        value = pull @ gap**2 - np.log(true + _FLOOR).mean()
+        return value, 2 * pull * gap + (inputs * slope).mean(1)
+
+    return minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": 30}).x[:-1]

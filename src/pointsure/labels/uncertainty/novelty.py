@@ -1,0 +1,112 @@
+"""How far a network's view of each cell lies from anything that it saw in training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pointsure.core.threads import run_in_chunks
+from pointsure.labels.grid import Rows, Singles, cell_means
+from pointsure.labels.nets.voxel.dense import DenseLayer, Weights
+from pointsure.labels.nets.voxel.levels import PyramidLevel
+from pointsure.labels.nets.voxel.surfaces import shapes
+from pointsure.labels.uncertainty.measures import average
+
+PROTOTYPES = 512
+CELLS_IN_CLASS = 4000
+COLUMNS = ("distance", "excess", "excess_near", "excess_wide", "roughness")
+"""``distance`` is the logarithm of the distance to the nearest prototype. Its excess is over what
+is usual for that prototype's class, within about 4, 8 and 32 voxels."""
+PREFIX = "memory."
+
+_RIDGE, _ROUNDS, _CELLS = 0.1, 3, 1024
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingMemory:
+    """Prototypes of the training cells, in a space where each class has about unit covariance."""
+
+    centre: Singles
+    whitening: Singles
+    prototypes: Singles
+    usual: Singles
+    """For each prototype, the median logarithm of the distance in its class."""
+
+    def __post_init__(self) -> None:
+        size, count = len(self.centre), len(self.usual)
+        found = [each.shape for each in vars(self).values()]
+        if not count or found != [(size,), (size, size), (count, size), (count,)]:
+            raise ValueError("the memory of the training cells has the wrong shape")
+
+    @classmethod
+    def learn(cls, by_class: list[Singles]) -> Self:
+        """Take the descriptions of some cells of each class, in random order."""
+        groups = [each.astype(float) for each in by_class if len(each)]
+        centre, scale = np.concatenate(groups).mean(0), np.concatenate(groups).std(0) + 1e-3
+        spread = np.mean([np.cov((each / scale).T, bias=True) for each in groups], 0)
+        root = np.linalg.cholesky(spread + _RIDGE * np.eye(len(spread)))
+        whitening = np.linalg.inv(root).T / scale[:, None]
+        shares = np.sqrt([len(each) for each in groups])
+        prototypes, usual = [], []
+        for cells, share in zip(groups, shares / shares.sum(), strict=True):
+            cells = ((cells - centre) @ whitening).astype(np.float32)
+            # A prototype for every cell would make the usual distance 0.
+            means = cells[: max(1, min(round(PROTOTYPES * share), len(cells) // 8))]
+            for _ in range(_ROUNDS):
+                used, nearest = np.unique(_Nearest(means)(cells)[0], return_inverse=True)
+                means = cell_means(cells, nearest, len(used)).astype(np.float32)
+            prototypes.append(means)
+            usual += [np.median(_Nearest(means)(cells)[1])] * len(means)
+        parts = centre, whitening, np.concatenate(prototypes), usual
+        return cls(*(np.asarray(each, np.float32) for each in parts))
+
+    @classmethod
+    def stored(cls, arrays: Weights) -> Self:
+        return cls(*(arrays[PREFIX + name].astype(np.float32) for name in cls.__dataclass_fields__))
+
+    def arrays(self) -> dict[str, Singles]:
+        return {PREFIX + name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def _layers(self) -> tuple[DenseLayer, "_Nearest"]:
+        return DenseLayer.of(self.whitening), _Nearest(self.prototypes)
+
+    def measure(
+        self, describe: Callable[[int, int], Singles], levels: list[PyramidLevel]
+    ) -> Singles:
+        """Return the ``COLUMNS`` of the finest level's cells."""
+        (whiten, nearest), finest = self._layers, levels[0]
+        own = np.empty((len(finest.centres), 2), np.float32)
+
+        def step(start: int, stop: int) -> None:
+            prototype, distance = nearest(whiten(describe(start, stop) - self.centre))
+            own[start:stop, 0], own[start:stop, 1] = distance, distance - self.usual[prototype]
+
+        run_in_chunks(step, len(own), _CELLS)
+        # One odd cell means little. Errors gather where a whole object is unfamiliar.
+        columns, cell = [average(own, finest.neighbours)], np.arange(len(own))
+        for depth, level in enumerate(levels[1:], 1):
+            cell = level.parent.take(cell)
+            if depth != 2:
+                means = cell_means(own[:, 1:], cell, len(level.centres)).astype(np.float32)
+                columns.append(average(means, level.neighbours).take(cell, 0))
+        return np.concatenate([*columns, shapes(finest)[:, :1]], axis=1)
+
+
+def descriptions(describe: Callable[[int, int], Singles], levels: list[PyramidLevel]) -> Singles:
+    """In the place of ``TrainingMemory.measure``, this gives what a memory is learned from."""
+    return describe(0, len(levels[0].centres))
+
+
+class _Nearest:
+    def __init__(self, prototypes: Singles) -> None:
+        self._layer = DenseLayer.of(-2 * prototypes.T, np.square(prototypes).sum(1))
+
+    def __call__(self, x: Singles) -> tuple[Rows, Singles]:
+        """Return each row's nearest prototype, and the logarithm of the distance to it."""
+        scores = self._layer(x)
+        best = scores.argmin(1)
+        squared = scores[np.arange(len(x)), best] + np.einsum("ij,ij->i", x, x)
+        return best, np.log(np.maximum(squared, 1)) / 2
