@@ -10,7 +10,6 @@ NAMES = (
     *SPEED,
     "gis",
     "tables",
-    "many_files",
     "ablation",
     "transfer",
     "shift",
@@ -22,6 +21,7 @@ NAMES = (
     "change",
     "semantics_quality",
     "backbones",
+    "paper_arms",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

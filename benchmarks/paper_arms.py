@@ -1,6 +1,6 @@
 """PointNet++ in the paper's three arms, on the rooms, with their learning curves.
 
-``python -m benchmarks.paper_arms FOLDER`` takes about two hours on one core. It keeps every run
+``python -m benchmarks.paper_arms FOLDER`` takes two to three hours on one core. It keeps every run
 in that folder, so you can stop it and repeat the command. The curves go to ``FOLDER/curves.svg``.
 """
 
@@ -22,7 +22,7 @@ from pointsure.labels.training.fitting import fit
 from pointsure.labels.training.splits import hold_out
 
 BUDGET = {"steps": 3000, "batch_size": 8, "block_points": 1024, "learning_rate": 0.003}
-RATES, SEEDS = (0.1, 0.3, 0.5), (0, 1, 2)
+RATES, SEEDS = (0.1, 0.3), (0, 1, 2)
 CURVE_STEPS, CURVE_BATCHES = 300, 12
 ARMS = {
     "No dropout": {"dropout": "none", "loss": "ce"},
@@ -73,7 +73,7 @@ def trained(folder, arm, rate, seed):
 
 def score_rows(runs):
     for arm, each in runs.items():
-        methods = ["softmax"] if arm == "No dropout" else ["nsa", "mc", "softmax"]
+        methods = ["nsa"] * (arm != "No dropout") + ["mc"] * (arm == "Guided loss") + ["softmax"]
         found = [
             evaluate(model, rooms("test"), model.settings, methods=methods) for model, _ in each
         ]

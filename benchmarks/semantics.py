@@ -53,12 +53,22 @@ def miou(path):
 
 def file_to_file(folder, points):
     """The release is left out of a run of over five million points, which takes it minutes."""
-    model, scan, output = folder / "hall.zip", folder / "scan.laz", folder / "out.laz"
-    pointsure.Segmenter(steps=60).fit(Hall(0).scan(BAY_POINTS)).save(model)
-    arguments = ["segment", "predict", scan, "--model", model, "-o", output]
-    simulate(scan, 20_000)  # Each checkout compiles its kernels before the clock starts.
-    spawn(*arguments)
-    spawn(*arguments, environment=(released := release(folder)))
+    scan, output, released = folder / "scan.laz", folder / "out.laz", release(folder)
+    pointsure.write(Hall(0).scan(BAY_POINTS), taught := folder / "taught.laz")
+    simulate(scan, 20_000)
+
+    def prepared(model, environment):
+        """Each checkout trains its own network, and compiles its kernels before the clock runs."""
+        spawn("segment", "train", taught, "--steps", 60, "-o", model, environment=environment)
+        words = ["segment", "predict", scan, "--model", model, "-o", output]
+        spawn(*words, "--tile-points", 10_000, environment=environment)
+        spawn(*words, environment=environment)
+        return words
+
+    arguments, older_arguments = (
+        prepared(folder / "now.zip", {}),
+        prepared(folder / "old.zip", released),
+    )
     first = None
     for size in (points, 10 * points):
         simulate(scan, size)
@@ -66,7 +76,7 @@ def file_to_file(folder, points):
         first, score = first or usage.seconds, miou(output)
         copy = copy_seconds(output)
         if size <= 5_000_000:
-            seconds = spawn(*arguments, environment=released).seconds
+            seconds = spawn(*older_arguments, environment=released).seconds
             older = [f"{seconds:.1f}", f"{seconds / usage.seconds:.1f}x", f"{miou(output):.2f}"]
         yield [
             f"{size:,}",

@@ -1,55 +1,81 @@
 """How good the default segmenter is on real scans, beside plain baselines.
 
-Name any of the parts rooms, airborne, noisy and folds. All four take about 45 minutes.
+Name any of the parts in ``PARTS``. Together they take over an hour.
 """
 
 import sys
+import warnings
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.metrics import jaccard_score, roc_auc_score
 from xgboost import XGBClassifier
 
 import pointsure
-from benchmarks.common import clouds_in, labelled
-from pointsure.jobs.segment.audit import audit
-from pointsure.labels.evaluation.scoring import evaluate
+from benchmarks.common import clouds_in, labelled, show
+from pointsure import Segmenter
 from pointsure.labels.grid import window_limits
 
-ROOMS_MINUTES, FOLD_STEPS, AIRBORNE_STEPS = 10, 900, 1000
+SEEDS = (0, 1, 2)
+FOLD_STEPS, AIRBORNE_STEPS, LEFT_OUT_STEPS, BRIEF_STEPS = 1200, 1000, 800, 300
+SOFA, LEFT_OUT = 9, {"chair": 8, "board": 11, "door": 6}
+SCORES = {
+    "oacc": ("oAcc", 100, 1),
+    "miou": ("mIoU", 100, 1),
+    "error_auroc": ("Error AUROC", 1, 3),
+    "calibration_error": ("Calibration error", 1, 3),
+    "set_coverage": ("Set coverage", 100, 1),
+    "mean_set_size": ("Set size", 1, 2),
+    "applicable_share": ("Applicable", 100, 1),
+}
 
 
-def joined(clouds: list[pointsure.Cloud], field: str = "classification") -> np.ndarray:
+def scans(folder):
+    return clouds_in(labelled() / folder)
+
+
+def joined(clouds, field="classification"):
     return np.concatenate([cloud.fields[field] for cloud in clouds])
 
 
-def score(train: list[pointsure.Cloud], test: list[pointsure.Cloud], **settings: object) -> None:
-    model = pointsure.Segmenter(**settings).fit(train)
-    record = model.training_
-    print(
-        f"  {record.steps:,} steps in {record.seconds:.0f} s, voxels of {model.settings_.voxel_m} m"
+def thirds(clouds, fold):
+    return [cloud for n, cloud in enumerate(clouds) if n % 3 != fold], clouds[fold::3]
+
+
+def score(runs):
+    """Show each method's mean and range over the runs, which are (model, test clouds)."""
+    found = []
+    for model, test in runs:
+        print(f"  {model.training_.steps:,} steps in {model.training_.seconds:.0f} s", flush=True)
+        found.append(pointsure.evaluate(test, model).summary)
+
+    def cell(method, name, scale, digits):
+        values = scale * np.array([getattr(each.methods[method], name) for each in found])
+        return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(
+            digits, values.mean(), min(values), max(values)
+        )
+
+    rows = (
+        [m, *(cell(m, name, *form[1:]) for name, form in SCORES.items())] for m in found[0].methods
     )
-    for views, methods in ((1, ["nsa", "mc", "softmax"]), (4, ["nsa"])):
-        found = evaluate(model._fitted, test, model.settings_, methods=methods, views=views)
-        for method, s in found.methods.items():
-            ranking = " ".join(f"{100 * v:.1f}" for v in s.uncertainty["pe"].ranking_iou.values())
-            print(
-                f"  {method}, {views} view(s): oAcc {s.oacc:.1%}, mIoU {s.miou:.1%}, AUROC "
-                f"{s.error_auroc:.3f}, calibration error {s.calibration_error:.3f}, sets "
-                f"{s.set_coverage:.1%} of size {s.mean_set_size:.2f}, Ranking IoU {ranking}"
-            )
-            print("    IoU:", ", ".join(f"{code}: {iou:.1%}" for code, iou in s.iou.items()))
+    show(["Method", *(form[0] for form in SCORES.values())], rows)
+    for each in found:
+        own, common = each.methods["combined"], each.points / 100
+        coverage = [
+            share for c, share in own.class_coverage.items() if each.class_points[c] >= common
+        ]
+        gain = own.error_auroc - each.methods["softmax"].error_auroc
+        print(f"  AUROC over softmax {gain:+.4f}; least class coverage {min(coverage):.1%}")
+        print("    IoU:", ", ".join(f"{code}: {iou:.1%}" for code, iou in own.iou.items()))
 
 
-def baseline(name: str, truth: np.ndarray, label: np.ndarray, confidence: np.ndarray) -> None:
+def baseline(name, truth, label, confidence):
     miou = jaccard_score(truth, label, labels=np.unique(truth), average="macro")
     auroc = roc_auc_score(label != truth, -confidence)
     print(f"  {name}: oAcc {(label == truth).mean():.1%}, mIoU {miou:.1%}, AUROC {auroc:.3f}")
 
 
-def published(test: list[pointsure.Cloud]) -> None:
+def published(test):
     fields = ("classification", "pointnet_pred", "pointnet_conf")
     baseline("published PointNet", *(joined(test, field) for field in fields))
 
@@ -73,37 +99,90 @@ def trees(
     return codes, model.predict_proba(np.concatenate([local_features(cloud) for cloud in test]))
 
 
-def rooms(data: Path) -> None:
-    test = clouds_in(data / "rooms" / "test")
-    score(clouds_in(data / "rooms" / "train"), test, minutes=ROOMS_MINUTES)
+def rooms():
+    train, test = scans("rooms/train"), scans("rooms/test")
+    score((Segmenter(seed=seed).fit(train), test) for seed in SEEDS)
     published(test)
 
 
-def folds(data: Path) -> None:
-    """Score each third of the training offices, by a model of all the other training rooms."""
-    clouds = clouds_in(data / "rooms" / "train")
-    offices = [cloud for cloud in clouds if Path(cloud.name).name.startswith("office")]
-    for fold in range(3):
-        test = offices[fold::3]
-        # The one room with a sofa can neither teach nor test it.
-        score([c for c in clouds if c not in test], test, steps=FOLD_STEPS, ignore=(9,))
+def folds():
+    """Score each third of the training rooms. The one room with a sofa cannot test it."""
+    splits = [thirds(scans("rooms/train"), fold) for fold in range(3)]
+    score((Segmenter(steps=FOLD_STEPS, ignore=SOFA).fit(train), test) for train, test in splits)
 
 
-def airborne(data: Path) -> None:
-    train, test = (clouds_in(data / "airborne" / side) for side in ("train", "test"))
-    score(train, test, steps=AIRBORNE_STEPS)
+def airborne():
+    train, test = scans("airborne/train"), scans("airborne/test")
+    score((Segmenter(steps=AIRBORNE_STEPS, seed=seed).fit(train), test) for seed in SEEDS)
     codes, p = trees(train, test)
     baseline("boosted trees", joined(test), codes[p.argmax(1)], p.max(1))
 
 
-def noisy(data: Path) -> None:
-    folder = data / "airborne" / "noisy-labels"
-    given = clouds_in(folder)
-    truth = [pointsure.read(folder.parent / "train" / Path(cloud.name).name) for cloud in given]
-    wrong = joined(given) != joined(truth)
-    with TemporaryDirectory() as output:
-        seconds = audit([folder], Path(output)).run.seconds
-        doubts = {f"audit ({seconds:.0f} s)": joined(clouds_in(Path(output)), "label_doubt")}
+def left_out():
+    """Hide one class from training, and find its points in the test rooms."""
+    train, test, rows = thirds(scans("rooms/train"), 0)[0], scans("rooms/test"), []
+    for code in LEFT_OUT.values():
+        model = Segmenter(steps=LEFT_OUT_STEPS, ignore=(SOFA, code)).fit(train)
+        own, plain = ([model.predict(c, method=m) for c in test] for m in ("combined", "softmax"))
+        doubts = (
+            joined(own, "label_novelty"),
+            *(-joined(each, "confidence") for each in (own, plain)),
+        )
+        rows.append([roc_auc_score(joined(test) == code, doubt) for doubt in doubts])
+    pairs = zip([*LEFT_OUT, "mean"], [*rows, np.mean(rows, 0)], strict=True)
+    header = ["Left out", "label_novelty", "confidence", "The softmax's confidence"]
+    show(header, ([name, *np.round(row, 3)] for name, row in pairs))
+
+
+def domains():
+    """Use each kind of model on the other kind of scan. Positions are the only input they share."""
+    tests = {kind: scans(f"{kind}/test") for kind in ("rooms", "airborne")}
+    warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
+    for kind in tests:
+        model = Segmenter(steps=BRIEF_STEPS, inputs=()).fit(scans(f"{kind}/train"))
+        for other, test in tests.items():
+            shares = [model.predict(cloud)["label_applicable"].mean() for cloud in test]
+            print(
+                f"  {kind} model, {other} files: {min(shares):.1%} to {max(shares):.1%} applicable"
+            )
+
+
+def further():
+    """Go on from a model of two rooms, with the other rooms unlabelled, or with a new class."""
+    train, test, chair = scans("rooms/train"), scans("rooms/test"), LEFT_OUT["chair"]
+    few, rest = train[2:4], train[4:]
+    first = Segmenter(steps=BRIEF_STEPS, ignore=chair).fit(few)
+    again = {"steps": BRIEF_STEPS, "ignore": chair}
+    marked = [
+        c.with_fields({"classification": np.where(c["classification"] == chair, chair, np.nan)})
+        for c in rest[:2]
+    ]
+    models = {
+        "Two rooms, without chairs": first,
+        "More steps": Segmenter(**again).fit(few, start=first),
+        "More steps, with unlabelled rooms": Segmenter(**again).fit(
+            few, start=first, unlabelled=rest
+        ),
+        "Only the chairs of two more rooms": Segmenter(steps=BRIEF_STEPS).fit(marked, start=first),
+    }
+    for name, model in models.items():
+        label, truth = joined([model.predict(cloud) for cloud in test], "label"), joined(test)
+        old = jaccard_score(
+            truth[truth != chair],
+            label[truth != chair],
+            labels=np.setdiff1d(truth, chair),
+            average="macro",
+        )
+        new = jaccard_score(truth == chair, label == chair)
+        print(f"  {name}: mIoU of the rest {old:.1%}, chair {new:.1%}", flush=True)
+
+
+def noisy():
+    given = scans("airborne/noisy-labels")
+    wrong = joined(given) != joined(scans("airborne/train")[-len(given) :])
+    result = pointsure.audit(given)
+    doubts = {f"audit ({result.summary.run.seconds:.0f} s)": joined(result.clouds, "label_doubt")}
+    print(result)
     parts = []
     for cloud in given:
         codes, p = trees([other for other in given if other is not cloud], [cloud])
@@ -117,13 +196,17 @@ def noisy(data: Path) -> None:
         )
 
 
+PARTS = {
+    each.__name__: each for each in (rooms, folds, airborne, left_out, domains, further, noisy)
+}
+
+
 def main(names: Sequence[str] = ()) -> None:
-    parts = {part.__name__: part for part in (rooms, airborne, noisy, folds)}
-    if not set(names) <= set(parts):
-        sys.exit(f"Choose from {', '.join(parts)}.")
-    for name in names or parts:
+    if not set(names) <= set(PARTS):
+        sys.exit(f"Choose from {', '.join(PARTS)}.")
+    for name in names or PARTS:
         print(name, flush=True)
-        parts[name](labelled())
+        PARTS[name]()
 
 
 if __name__ == "__main__":

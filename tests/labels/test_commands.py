@@ -14,6 +14,8 @@ from support import run, run_json
 import pointsure
 from pointsure.core.modelfile import ModelArchive, save_archive
 from pointsure.labels.evaluation.ablation import corrupted
+from pointsure.labels.evaluation.audit import CloudAudit
+from pointsure.labels.evaluation.doubt import label_doubt
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingSet
 from pointsure.simulate.hall import Hall
@@ -171,17 +173,21 @@ def test_a_cluster_on_loopback_gives_the_local_labels(files, tmp_path):
     assert all(np.array_equal(shared.fields[name], own) for name, own in local.fields.items())
 
 
-def test_evaluate_writes_tables_json_and_plots_for_three_methods(files, model, tmp_path):
+def test_evaluate_writes_tables_json_and_plots_for_each_method(files, model, tmp_path):
     cloud, folder = files / "unseen.laz", tmp_path / "scores"
     text = run("segment", "evaluate", cloud, "--model", files / "hall.model", "-o", folder).stdout
     assert all(word in text for word in ("nsa", "mc", "softmax", "mIoU", "Ranking IoU", "AUROC"))
     fields = model.predict(pointsure.read(cloud)).fields
     wrong = fields["label"] != fields["classification"]
-    nsa = json.loads((folder / "scores.json").read_text())["methods"]["nsa"]
-    assert nsa["oacc"] == pytest.approx(1 - wrong.mean())
-    assert nsa["error_auroc"] == pytest.approx(roc_auc_score(wrong, fields["u_total"]), abs=1e-3)
-    assert float(_rows(folder / "scores.csv")[0]["nsa"]) == nsa["oacc"]
-    assert len(_rows(folder / "classes.csv")) == 3 * 7
+    own = json.loads((folder / "scores.json").read_text())["methods"]["combined"]
+    assert own["oacc"] == pytest.approx(1 - wrong.mean())
+    assert own["error_auroc"] == pytest.approx(
+        roc_auc_score(~wrong, fields["confidence"]), abs=1e-3
+    )
+    assert own["applicable_share"] == pytest.approx(fields["label_applicable"].mean())
+    assert float(_rows(folder / "scores.csv")[0]["combined"]) == own["oacc"]
+    classes = _rows(folder / "classes.csv")
+    assert len(classes) == 4 * 7 and float(classes[0]["set_coverage"]) == own["class_coverage"]["2"]
     assert [plot.read_bytes()[1:4] for plot in folder.glob("*.png")] == [b"PNG"] * 5
 
 
@@ -208,6 +214,32 @@ def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
     first = next(row for row in _rows(tmp_path / "audit" / "regions.csv") if row["given"] == "6")
     assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 4
     assert [float(first[axis]) for axis in "xyz"] == pytest.approx(taught.xyz[wrong].mean(0), abs=1)
+
+
+def test_audit_warns_of_weak_models_and_keeps_regions_small(taught):
+    codes = np.where(taught.xyz[:, 0] % 4 < 2, 3, 4)  # Stripes, which nothing in the scan shows.
+    with pytest.warns(pointsure.PointsureWarning, match="too weak"):
+        found = pointsure.audit(
+            taught.with_fields({"classification": codes}), folds=2, steps=2, width=8
+        )
+    assert found.summary.agreement.keys() == {3, 4}
+    xyz = np.random.default_rng(0).random((50_000, 3)) * [120, 120, 1]
+    given = np.ones(50_000, int)
+    wrong = CloudAudit(pointsure.Cloud(xyz), given, 2 * given, np.ones(50_000, np.float32), 0.5)
+    regions = [*wrong.regions()]
+    assert max(max(region.size_m) for region in regions) <= 24
+    assert sum(region.points for region in regions) > 45_000
+
+
+def test_a_patch_and_an_impossible_label_outrank_scattered_doubts():
+    rng = np.random.default_rng(0)
+    xyz, given = rng.random((20_000, 3)) * [100, 100, 0], np.zeros(20_000, int)
+    patch, scattered = abs(xyz[:, :2] - 50).max(1) < 8, rng.random(20_000) < 0.03
+    given[patch | scattered], rival = 1, np.select([patch, scattered], [0.8, 0.95], 0.01)
+    rival[lone := np.flatnonzero(scattered & ~patch)[0]] = 0.999
+    doubt = label_doubt(xyz, given, rival, 0.5)
+    assert patch[np.argsort(-doubt)[: patch.sum()]].mean() > 0.95 and doubt[lone] > 0.9
+    assert doubt.min() >= 0 and doubt.max() <= 1
 
 
 def test_ablate_scores_each_arm_on_labels_that_it_never_saw(files, tmp_path):

@@ -31,7 +31,7 @@ def _strays(rng, centre):
     return strays + rng.normal(0, 0.03, strays.shape)
 
 
-@pytest.mark.parametrize("method", ["nsa", "mc", "softmax"])
+@pytest.mark.parametrize("method", ["combined", "nsa", "mc", "softmax"])
 def test_strays_get_no_confidence_and_a_set_of_every_class(model, unseen, method):
     rng, size = np.random.default_rng(0), len(unseen)
     strays = _strays(rng, [*unseen.xyz[:, :2].mean(0), unseen.xyz[:, 2].min()])
@@ -40,7 +40,7 @@ def test_strays_get_no_confidence_and_a_set_of_every_class(model, unseen, method
     fields = model.predict(dirty, method=method).fields
     assert fields["confidence"][size:] == pytest.approx(1 / 7, abs=1e-3)
     assert fields["u_total"][size:] == pytest.approx(np.log(7), abs=1e-3)
-    assert (fields["set_size"][size:] == 7).all()
+    assert (fields["set_size"][size:] == 7).all() and not fields["label_applicable"][size:].any()
     assert (fields["set_size"][:size] == 7).mean() < 0.01
 
 

@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 from pointsure import Cloud, Segmenter
 from pointsure.labels.channels import Channels
 from pointsure.labels.grid import cell_means, cells
+from pointsure.labels.nets.batch_norm import normalised
 from pointsure.labels.nets.dropout import DropoutMasks, mask_factors, point_keys
 from pointsure.labels.nets.factory import new_backbone
 from pointsure.labels.nets.layers import drop
 from pointsure.labels.nets.passes import Passes
 from pointsure.labels.nets.pointnets import grouping
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet, PooledDense
-from pointsure.labels.nets.sampler import LogitSampler
+from pointsure.labels.nets.sampler import NETWORK_VERSION, LogitSampler
+from pointsure.labels.nets.voxel.blend import HIDDEN, Blend
 from pointsure.labels.nets.voxel.dense import DenseLayer
 from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet, graph_max, plain_graph_max
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
-from pointsure.labels.nets.voxel.pyramid import build_pyramid
+from pointsure.labels.nets.voxel.pyramid import VoxelLayout, build_pyramid
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.optimiser import Muon
 
@@ -50,7 +52,7 @@ def test_each_configuration_drops_after_the_papers_layers(config, layers):
 def test_dropout_is_on_in_prediction_while_batch_norm_stays_frozen(backbone):
     sizes = {"voxel_m": 0.2, "block_m": 2, "block_points": 256, "samples": 2}
     settings = SegmenterSettings(backbone=backbone, **sizes).completed()
-    weights = new_backbone(settings, Channels(()), 3, "cpu").net.weights()
+    weights = new_backbone(settings, Channels(()), 3, "cpu", NETWORK_VERSION).net.weights()
     sampler = LogitSampler(settings, Channels(()), 3, None, weights)
     xyz_m = np.random.default_rng(0).random((200, 3))
 
@@ -79,10 +81,13 @@ def test_a_dense_layer_equals_its_twin_and_takes_each_row_alone(seed, size, inpu
     assert np.array_equal(layer(x[1:]), layer(x)[1:])
 
 
-@pytest.mark.parametrize(("width", "dropout"), [(64, "con1"), (10, "con3")])
-def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, dropout):
+@pytest.mark.parametrize(
+    ("width", "dropout", "version"), [(64, "con1", 2), (10, "con3", 2), (16, "con1", 1)]
+)
+def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, dropout, version):
     torch.manual_seed(0)
-    net = VoxelNet(2, 19, dropout, width).eval()
+    layout = VoxelLayout(2, 1, version)
+    net = VoxelNet(layout, 19, dropout, width).eval()
     for name, values in net.state_dict().items():
         if ".norm." in name and values.is_floating_point():
             values.uniform_(*(0.5, 1.5) if name.endswith(("weight", "var")) else (-0.3, 0.3))
@@ -90,20 +95,49 @@ def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, 
     channels = np.random.default_rng(0).normal(size=(len(xyz_m), 2)).astype(np.float32)
     voxel, count = cells(xyz_m, 0.03)
     means = cell_means(xyz_m, voxel, count) / 0.03, cell_means(channels, voxel, count)
-    pyramid, features = build_pyramid(*means, 0.03)
+    pyramid, features = build_pyramid(*means, 0.03, layout)
     points = pyramid.point_inputs(voxel, xyz_m / 0.03, channels)
     with torch.no_grad():
-        code = net.encode(VoxelInputs(features, pyramid.levels, voxel, points))
+        code = net.encode(VoxelInputs(features, pyramid, voxel, points))
         expected = net.decode(code, DropoutMasks(point_keys(xyz_m), 5, 0.2)).numpy()
 
     settings = SegmenterSettings(voxel_m=0.03, width=width, dropout=dropout)
     found, wanted = np.zeros_like(expected), np.arange(len(xyz_m)) % 5 > 0
-    VoxelPredictor(settings, 2, 19, net.weights()).visit_logits(
+    VoxelPredictor(settings, layout, 19, net.weights()).visit_logits(
         xyz_m, channels, wanted, Passes([5], 0.2), lambda rows, each: np.add.at(found, rows, *each)
     )
     assert np.allclose(found, expected * wanted[:, None], atol=1e-4 * expected.std())
     with pytest.raises(ValueError, match="wrong shape"):
-        VoxelPredictor(settings, 3, 19, net.weights())
+        VoxelPredictor(settings, VoxelLayout(3, 1, version), 19, net.weights())
+
+
+@given(st.integers(0, 999), st.integers(1, 30), st.integers(1, 12), st.sampled_from([16, 48]))
+def test_blending_equals_its_twin(seed, size, inputs, width):
+    rng = np.random.default_rng(seed)
+    shapes = (inputs + 2, HIDDEN), (9, width), (size, 12, inputs)
+    weight, table, differences = (rng.normal(size=shape) for shape in shapes)
+    cells = rng.integers(0, 9, (size, 12))
+    shares = np.exp(np.maximum(differences @ weight[:-2] + weight[-2], 0) @ weight[-1])
+    twin = (table[cells] * shares[..., None]).sum(1) / shares.sum(1, keepdims=True)
+    found = Blend(np.float32(weight))(np.float32(table), cells, np.float32(differences))
+    assert found == pytest.approx(twin, abs=1e-3)
+
+
+@given(st.integers(0, 999), st.integers(8, 200), st.integers(1, 40), st.booleans())
+def test_fused_batch_norm_equals_its_twin_and_so_do_its_gradients(seed, size, width, relu):
+    rng = np.random.default_rng(seed)
+    x, gain, bias = rng.normal(30, 2, (size, width)), *rng.normal(size=(2, width))
+    twin = (x - x.mean(0)) / np.sqrt(x.var(0) + 1e-5) * gain + bias
+    results = []
+    for kind in (torch.float32, torch.float64):  # PyTorch's own runs on the second.
+        norm, given = torch.nn.BatchNorm1d(width, dtype=kind), torch.tensor(x, dtype=kind)
+        norm.weight.data, norm.bias.data = (torch.tensor(v, dtype=kind) for v in (gain, bias))
+        y = normalised(given.requires_grad_() * 1, norm, relu)
+        assert y.detach().numpy() == pytest.approx(twin.clip(0) if relu else twin, abs=1e-3)
+        gradients = torch.autograd.grad((y**3).sum(), [given, norm.weight, norm.bias])
+        results.append([*gradients, norm.running_mean, norm.running_var])
+    for fast, plain in zip(*results, strict=True):
+        assert (fast - plain).abs().max() <= 1e-3 * (1 + plain.abs().max())
 
 
 def _yard(seed):
@@ -197,6 +231,13 @@ def test_graph_max_equals_its_twin_and_so_do_its_gradients(seed, size, width):
         *(torch.autograd.grad(y.sin().sum(), sources) for y in (fast, plain)), strict=True
     ):
         assert torch.allclose(*pair, atol=1e-3)
+
+
+@given(st.integers(0, 999), st.lists(st.integers(1, 9), min_size=1), st.integers(1, 40))
+def test_the_maxima_of_runs_equal_their_twin(seed, sizes, width):
+    x = np.random.default_rng(seed).normal(size=(sum(sizes), width)).astype(np.float32)
+    twin = [run.max(0) for run in np.split(x, np.cumsum(sizes)[:-1])]
+    assert np.array_equal(grouping.run_maxima(torch.tensor(x), torch.tensor(sizes)), twin)
 
 
 @given(st.integers(0, 999), st.integers(16, 90))

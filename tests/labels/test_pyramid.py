@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure.labels.grid import cell_means, cells, slab_limits, turned, window_limits
-from pointsure.labels.nets.voxel import pyramid
+from pointsure.labels.nets.voxel import levels, surfaces
 from pointsure.labels.nets.voxel.surroundings import Outline, squared_up
 
 ORIGINS = st.sampled_from([0.0, -13.0, 2.0**21 - 5, 7.7e7])
@@ -46,13 +46,13 @@ def test_the_graph_its_normals_and_its_edges_equal_their_twins(seed):
     xyz = np.r_[rng.random((60, 3)) * [9, 9, 0.3] @ turn, [[99, 0, 0]]]
     distance = np.linalg.norm(xyz[:, None] - xyz, axis=2)
     near, own = distance.argsort(1)[:, :12], np.arange(61)[:, None]
-    graph = pyramid._graph(xyz, 2.0)
+    graph = levels._graph(xyz, 2.0)
     assert np.array_equal(graph, np.where(distance[own, near] <= 6, near, own))
 
     inside = np.tile(50 * turn[2], (61, 1))
     normals = np.empty_like(xyz)
-    pyramid._normals(xyz, graph, inside, normals, 0, 61)
-    level = pyramid.PyramidLevel(2.0, xyz[::-1].copy(), np.arange(61), xyz, normals, graph)
+    levels._normals(xyz, graph, inside, normals, 0, 61)
+    level = levels.PyramidLevel(2.0, xyz[::-1].copy(), np.arange(61), xyz, normals, graph)
     edges = np.concatenate([level.edges(slice(20)), level.edges(slice(20, 99))])
     twin = np.array([np.linalg.eigh(np.cov(xyz[rows].T))[1][:, 0] for rows in graph[:60]])
     twin *= np.sign(np.sum(twin * (inside - xyz)[:60], 1))[:, None]
@@ -70,6 +70,48 @@ def test_the_graph_its_normals_and_its_edges_equal_their_twins(seed):
     along = 2 * (offset * normals).sum(1)
     parts = [offset[:, 2], np.linalg.norm(offset[:, :2], axis=1), along, abs(along)]
     assert level.links(slice(None)) == pytest.approx(np.stack(parts, 1), abs=1e-4)
+
+
+def _voxels(xyz):
+    return levels.voxel_level(levels.build_levels(xyz))
+
+
+@given(st.integers(0, 999))
+def test_shapes_and_extents_equal_their_twins(seed):
+    rng = np.random.default_rng(seed)
+    xyz = rng.random((150, 3)) * [12, 9, 0.2] @ np.linalg.qr(rng.normal(size=(3, 3)))[0] + 1e6
+    level, light = _voxels(xyz), rng.normal(0, 0.1, (150, 2)).astype(np.float32)
+    near, normal = level.neighbours, level.normals
+    offset = xyz[near] - xyz[:, None]
+    middle, spread = offset.mean(1), np.array([np.cov(each.T, bias=True) for each in offset])
+    a, b, c = np.linalg.eigvalsh(spread).T
+    trace, height = a + b + c + 1e-9, -8 * (middle * normal).sum(1)
+    twin = [
+        3 * (offset @ normal[..., None]).std(1)[:, 0] ** 0.5,
+        4 * (a * b + a * c + b * c) / trace**2,
+        height / np.sqrt(1 + abs(height)),
+        2 * np.hypot(*middle.T[:2]),
+        2 * middle[:, 2],
+        2 * spread[:, 2, 2] / trace,
+        np.sqrt(trace),
+    ]
+    assert surfaces.shapes(level) == pytest.approx(np.transpose(twin), abs=2e-3)
+
+    like = abs(normal[near] @ normal[..., None])[..., 0] >= surfaces.LEAST_COSINE
+    like &= abs(offset @ normal[..., None])[..., 0] <= surfaces.MOST_STEP
+    like &= ((light[near] - light[:, None]) ** 2).mean(2) <= surfaces.MOST_CONTRAST**2
+    step = np.eye(150)
+    step[np.nonzero(like)[0], near[like]] = 1
+    reached = np.linalg.matrix_power(step, surfaces.HOPS) > 0
+    far = ((xyz - xyz[:, None]) @ surfaces.DIRECTIONS * reached[..., None]).max(1)
+    one, other = far[:, :7], far[:, 7:14]
+    widths, found = one + other, np.empty((150, 6), np.float32)
+    surfaces.extents(level, light, found)
+    lengths = (2 * found) ** 2
+    twin = [widths.max(1) / 2, widths.min(1) / 2, far[:, :14].min(1), *far[:, 14:].T]
+    assert np.delete(lengths, 3, 1) == pytest.approx(np.transpose(twin), abs=1e-3)
+    widest = widths > widths.max(1, keepdims=True) - 1e-3
+    assert (widest & (abs(np.minimum(one, other) - lengths[:, 3:4]) < 1e-3)).any(1).all()
 
 
 def test_cells_are_numbered_alike_across_chunks():

@@ -10,7 +10,12 @@ from pointsure.labels.evaluation.scoring import shape_iou
 from pointsure.labels.training.schedule import Schedule
 from pointsure.labels.training.splits import deal, find_units, hold_out
 from pointsure.labels.uncertainty.calibration import calibrate
-from pointsure.labels.uncertainty.estimates import LabelCalibration, LogitSamples
+from pointsure.labels.uncertainty.estimates import (
+    Estimates,
+    LabelCalibration,
+    LogitSamples,
+    softmax,
+)
 from pointsure.labels.uncertainty.measures import with_spreads
 
 
@@ -26,7 +31,9 @@ def test_scores_counted_in_parts_equal_those_of_the_whole():
     truth[truth == 3] = 0  # A class that is given as a label, but absent from the truth.
     tally = ScoreCounts(np.array([2, 5, 6, 64]))
     for rows in np.array_split(np.arange(6000), 3):
-        tally.add(with_spreads(p[rows]), truth[rows], LabelCalibration(1, 0.1), rows % 50)
+        tally.add(
+            Estimates.of(with_spreads(p[rows])), truth[rows], LabelCalibration(1, 0.1), rows % 50
+        )
     scores, label, entropy = tally.scores(), p.argmax(1), -(p * np.log(p)).sum(1)
     right, present = label == truth, {"labels": [0, 1, 2], "average": None}
 
@@ -38,13 +45,15 @@ def test_scores_counted_in_parts_equal_those_of_the_whole():
     assert scores.confusion == pytest.approx(
         metrics.confusion_matrix(truth, label, normalize="true")
     )
-    assert scores.error_auroc == pytest.approx(metrics.roc_auc_score(~right, entropy), abs=1e-3)
+    assert scores.error_auroc == pytest.approx(metrics.roc_auc_score(~right, -p.max(1)), abs=1e-3)
     bins = np.digitize(p.max(1), np.arange(1, 15) / 15)
     gaps = [abs((p.max(1) - right)[bins == each].sum()) for each in range(15)]
     assert scores.calibration_error == pytest.approx(sum(gaps) / 6000, abs=1e-5)
     assert scores.set_coverage == pytest.approx((p[np.arange(6000), truth] >= 0.1).mean())
     assert scores.mean_set_size == pytest.approx((p >= 0.1).sum(1).mean())
+    assert scores.class_coverage[6] == pytest.approx((p[truth == 2, 2] >= 0.1).mean())
     by_entropy = scores.uncertainty["pe"]
+    assert by_entropy.error_auroc == pytest.approx(metrics.roc_auc_score(~right, entropy), abs=1e-3)
     assert by_entropy.class_uncertainty[5] == pytest.approx(entropy[truth == 1].mean(), abs=1e-5)
     curve = by_entropy.precision_recall
     twin = [right[entropy.argsort()[: round(share * 6000)]].mean() for share in curve["kept"]]
@@ -74,8 +83,26 @@ def test_calibration_undoes_overconfidence_and_sets_cover_95_percent():
     draws = [LogitSamples(2.5 * np.log(p), np.arange(len(p))[:, None])]
     calibration, scores = calibrate(draws, truth, np.arange(20_000) % 2, np.arange(4))
     assert calibration.temperature == pytest.approx(2.5, rel=0.05)
-    assert scores.set_coverage == pytest.approx(0.95, abs=0.01)
+    assert 0.95 <= scores.set_coverage < 0.985
     assert scores.calibration_error < 0.02
+
+
+def test_sets_hold_for_a_rare_class_and_an_unsure_point_has_several_classes():
+    rng, shares = np.random.default_rng(0), np.array([0.9, 0.09, 0.01])
+    truth = rng.choice(3, 60_000, p=shares)
+    logits = np.float32(4 * (rng.normal(size=(60_000, 3)) / 2 + np.eye(3)[truth]) + np.log(shares))
+    known, rest = slice(30_000), slice(30_000, None)
+    draws = [LogitSamples(logits[known], np.arange(30_000)[:, None])]
+    calibration, _ = calibrate(draws, truth[known], np.arange(30_000) % 2, np.arange(3))
+    p = softmax(logits[rest], calibration.temperature)
+
+    def coverage(sets):
+        return min(sets[truth[rest] == code, code].mean() for code in range(3))
+
+    common = LabelCalibration(1, calibration.least_probability)
+    assert coverage(calibration.sets(p)) > 0.92 > 0.85 > coverage(common.sets(p))
+    assert calibration.sets(p).sum(1).mean() < 1.5
+    assert calibration.sets(np.float32([[0.5, 0.3, 0.2]])).all()
 
 
 def test_whole_blocks_are_held_out_and_every_class_stays_in_training(taught):

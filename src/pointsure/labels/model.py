@@ -35,10 +35,11 @@ from pointsure.labels.settings import (
 )
 from pointsure.labels.training.record import TrainingRecord
 from pointsure.labels.uncertainty.combined import Combiner, cues_of
+from pointsure.labels.uncertainty.context import COLUMNS
 from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration, evened, softmax
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
 from pointsure.labels.uncertainty.measures import MEASURES, split
-from pointsure.labels.uncertainty.novelty import COLUMNS, PREFIX, TrainingMemory
+from pointsure.labels.uncertainty.novelty import PREFIX, TrainingMemory
 from pointsure.spatial.patch import Patch
 
 _CHUNK = 16384

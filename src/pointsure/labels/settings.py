@@ -29,7 +29,7 @@ SET_COVERAGE = 0.95
 MAX_CLASSES = 255
 DOUBTFUL_BELOW = 0.7
 """A label with less confidence than this counts as doubtful, unless the user chooses."""
-SUSPECT_ABOVE = 0.8
+SUSPECT_ABOVE = 0.7
 """A given label with more doubt than this is suspect."""
 FOLDS, MAX_FOLDS = 3, 20
 AUDIT_STEPS = 600
@@ -190,7 +190,7 @@ _RANGES = {
     "block_points": (64, 2**16),
 }
 _VOXEL: dict[str, Any] = {
-    "steps": 4000,
+    "steps": 3000,
     "iou_weight": 1.0,
     "dropout_rate": 0.1,
     "loss": "ce",

@@ -1,5 +1,6 @@
 """Grouping flagged points into regions, chunk by chunk in bounded memory."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -60,10 +61,17 @@ class _Part(NamedTuple):
 
 
 class RegionFinder:
-    """Counts points into cubes, which double in size until they hold about 100 points each."""
+    """Counts points into cubes, which double in size until they hold about 100 points each.
 
-    def __init__(self, point_count: int, metres_per_unit: Floats) -> None:
+    With ``widest_m``, the cubes instead suit regions that are no wider than that.
+    """
+
+    def __init__(self, point_count: int, metres_per_unit: Floats, widest_m: float = 0) -> None:
         self._limit = min(max(point_count // _POINTS_PER_CELL, _MIN_CELLS), _MAX_CELLS)
+        self._widest_m, self._finest = widest_m or math.inf, 0
+        if widest_m:
+            self._limit = _MAX_CELLS
+            self._finest = max(math.ceil(math.log2(widest_m / _WIDEST_CELLS / _FINEST_M)), 0)
         self._metres_per_unit = metres_per_unit
         self._parts: list[_Part] = []
 
@@ -79,7 +87,9 @@ class RegionFinder:
             return
         limit = min(self._limit, _CHUNK_CELLS)
         probe = _cells_of(xyz_m[:: len(xyz_m) // (4 * limit) + 1], 0)
-        level = bisect_left(range(64), True, key=lambda level: _count(probe >> level) <= limit)
+        level = bisect_left(
+            range(64), True, self._finest, key=lambda n: _count(probe >> n) <= limit
+        )
         cells, slots = _group(_cells_of(xyz_m, level))
         table = _blank(len(cells))
         table[:, _POINTS] = np.bincount(slots)
@@ -99,7 +109,7 @@ class RegionFinder:
         """Return the worst regions, by the sum of their values, worst first."""
         if not self._parts:
             return []
-        _, cells, table = self._whole()
+        level, cells, table = self._whole()
         points, flagged = table[:, _POINTS], table[:, _FLAGGED]
         if not flagged.any():
             return []
@@ -108,7 +118,8 @@ class RegionFinder:
         dense = flagged >= least * points
         if not dense.any():
             dense = flagged / points == (flagged / points).max()
-        table = _merged(table[dense], _pieces(cells[dense]))
+        widest = int(np.clip(self._widest_m / (_FINEST_M * 2.0**level), 1, _WIDEST_CELLS))
+        table = _merged(table[dense], _pieces(cells[dense], widest))
         table = table[table[:, _FLAGGED] >= min(_MIN_FLAGGED, table[:, _FLAGGED].max())]
         worst = np.argsort(-table[:, _VALUE], kind="stable")[:MAX_REGIONS]
         return [self._region(row, file_names) for row in table[worst]]
@@ -188,14 +199,14 @@ def _merged(table: Floats, slots: NDArray[np.intp]) -> Floats:
     return merged
 
 
-def _pieces(cells: Cells) -> NDArray[np.intp]:
+def _pieces(cells: Cells, widest: int) -> NDArray[np.intp]:
     """Number the regions. A sprawling one is cut evenly, or it would name no place to go to."""
     groups = _components(cells, np.zeros_like(cells))
     low, high = (np.full((groups.max() + 1, 3), end) for end in (cells.max(), cells.min()))
     np.minimum.at(low, groups, cells)
     np.maximum.at(high, groups, cells)
     spans = (high - low + 1)[groups]
-    return _components(cells, (cells - low[groups]) * -(-spans // _WIDEST_CELLS) // spans)
+    return _components(cells, (cells - low[groups]) * -(-spans // widest) // spans)
 
 
 def _components(cells: Cells, parts: Cells) -> NDArray[np.intp]:

@@ -74,6 +74,8 @@ class AuditSummary(Summary):
     clouds: list[AuditedCloud]
     swaps: list[Swap]
     regions: list[SuspectRegion]
+    agreement: dict[int, float] = field(default_factory=dict)
+    """For each given class, the share of its labels that the models suggest too."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,7 @@ from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
 from pointsure.jobs.segment.result import AuditResult
 from pointsure.labels.evaluation.audit import (
     SuspectRegion,
+    agreement,
     audit_labels,
     commonest_swaps,
     ranked_regions,
@@ -98,6 +99,7 @@ def audit(
             ],
             swaps=commonest_swaps(audits)[:_MOST_SWAPS],
             regions=regions[:MAX_REGIONS],
+            agreement=agreement(audits),
         )
         if folder:
             record.write_text(to_json(summary) + "\n", encoding="utf-8")

@@ -83,7 +83,7 @@ def fit_clouds(
     data = TrainingSet.of([without_withheld(cloud) for cloud in clouds], settings, start)
     others = [data.unlabelled(without_withheld(cloud)) for cloud in unlabelled]
     try:
-        return fit(data, device, checkpoint, earlier=start and EarlierModel(start, others))
+        return fit(data, device, checkpoint, earlier=EarlierModel(start, others) if start else None)
     except KeyboardInterrupt:
         if checkpoint and checkpoint.exists():
             tell(f"Training so far is kept in {checkpoint}. Repeat the command to resume.")

@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import stage, warn
 from pointsure.labels.codes import code_type
+from pointsure.labels.evaluation.doubt import label_doubt, rival_share
 from pointsure.labels.grid import Rows
+from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import AUDIT_VIEWS, SUSPECT_ABOVE, Device, PredictSettings
 from pointsure.labels.training.data import TrainingSet
 from pointsure.stats.regions import Region, RegionFinder
 
-_TOO_MANY = 0.1
+REGION_VOXELS = 48
+"""The widest region: about 3 m in a room, and 25 m in an airborne tile."""
+_TOO_MANY, _LEAST_AGREEMENT, _WEAK_MEAN = 0.1, 0.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ class CloudAudit:
     given: Rows
     suggested: Rows
     doubt: NDArray[np.float32]
-    """1 minus the probability of the label given, or NaN where none is given."""
+    """From 0 to 1, or NaN where no label is given."""
+    voxel_m: float
 
     @property
     def fields(self) -> Fields:
@@ -60,7 +65,7 @@ class CloudAudit:
         cloud, suspects = self.cloud, self.suspects
         for code in np.unique(self.given[suspects]).tolist():
             rows = np.flatnonzero((self.given == code) & np.isfinite(self.doubt))
-            finder = RegionFinder(len(rows), cloud.metres_per_unit)
+            finder = RegionFinder(len(rows), cloud.metres_per_unit, REGION_VOXELS * self.voxel_m)
             finder.add(cloud.xyz_m[rows], suspects[rows], self.doubt[rows])
             rows = rows[suspects[rows]]
             xyz, suggested = cloud.xyz[rows], self.suggested[rows]
@@ -78,8 +83,11 @@ def audit_labels(
     from pointsure.labels.training.fitting import fit
 
     codes = data.classes.astype(code_type(data.classes))
+    voxel_m = voxel_side_m(data.settings) or data.spacing_m
     audits = [
-        CloudAudit(cloud, codes[target], codes[target], np.full(len(cloud), np.nan, np.float32))
+        CloudAudit(
+            cloud, codes[target], codes[target], np.full(len(cloud), np.nan, np.float32), voxel_m
+        )
         for cloud, target in zip(clouds, data.targets, strict=True)
     ]
     for fold in range(count):
@@ -94,15 +102,39 @@ def audit_labels(
                 if len(wanted):
                     found = model.estimates(audit.cloud, PredictSettings(views=AUDIT_VIEWS), wanted)
                     p, given = found.probabilities, target[wanted]
-                    doubt = (1 - p[np.arange(len(p)), given]).clip(0, 1)
-                    audit.doubt[wanted] = np.where(given >= 0, doubt, np.nan)
+                    audit.doubt[wanted] = np.where(given >= 0, rival_share(p, given), np.nan)
                     audit.suggested[wanted] = codes[p.argmax(1)]
-    if sum(a.suspects.sum() for a in audits) > _TOO_MANY * sum(a.labelled_points for a in audits):
-        warn(
-            f"Over {_TOO_MANY:.0%} of the labels are suspect, which more often means weak "
-            "models than wrong labels. Give more --steps or --minutes."
+    for audit, cloud in zip(audits, data.clouds, strict=True):
+        rows = cloud.target >= 0
+        audit.doubt[rows] = label_doubt(
+            cloud.xyz_m[rows], cloud.target[rows], audit.doubt[rows], voxel_m
         )
+    _warn_if_weak(audits)
     return audits
+
+
+def agreement(audits: Sequence[CloudAudit]) -> dict[int, float]:
+    """For each given class, return the share of its labels that the models suggest too."""
+    pairs = np.concatenate([np.c_[a.given, a.suggested][np.isfinite(a.doubt)] for a in audits])
+    codes, number = np.unique(pairs[:, 0], return_inverse=True)
+    shares = np.bincount(number, pairs[:, 0] == pairs[:, 1]) / np.bincount(number)
+    return dict(zip(codes.tolist(), shares.tolist(), strict=True))
+
+
+def _warn_if_weak(audits: Sequence[CloudAudit]) -> None:
+    shares = agreement(audits)
+    suspect = sum(a.suspects.sum() for a in audits) / sum(a.labelled_points for a in audits)
+    if (mean := np.mean([*shares.values()])) < _WEAK_MEAN or suspect > _TOO_MANY:
+        warn(
+            f"The models may be too weak to trust: they agree with {mean:.0%} of a class's labels "
+            f"on average, and suspect {suspect:.0%} of all labels. Give more --steps or --minutes."
+        )
+    elif weak := [f"{c} ({s:.0%})" for c, s in shares.items() if s < _LEAST_AGREEMENT]:
+        warn(
+            f"The models agree with under half of the labels of class {', '.join(weak)}. Either "
+            "many of those are wrong, or the models are too weak for that class. Check a few "
+            "of its regions before you trust the rest."
+        )
 
 
 def ranked_regions(audits: Sequence[CloudAudit]) -> list[SuspectRegion]:

@@ -44,7 +44,7 @@ class _Fused(torch.autograd.Function):
         (x, terms, least, inverse), gradient = ctx.kept, gradients[0].contiguous().numpy()
         del ctx.kept
         to_bias, moment = _gradient_sums(x, terms, least, gradient)
-        pulls = np.array([to_bias, moment * inverse**2], np.float32) / len(x)
+        pulls = np.array([to_bias, moment * inverse**2], np.float32) / np.float32(len(x))
         _to_input(x, terms, least, gradient, pulls)
         to_gain, to_bias = (torch.from_numpy(each).float() for each in (moment * inverse, to_bias))
         return torch.from_numpy(x), to_gain, to_bias, None, None

@@ -10,8 +10,22 @@ from pointsure.labels.nets.voxel.levels import PyramidLevel
 
 VisitLogits = Callable[[Rows, Iterator[Singles]], object]
 """It is given some rows, and their logits in each pass. Calls may come from several threads."""
-MeasureCells = Callable[[Callable[[int, int], Singles], list[PyramidLevel]], Singles]
-"""It is given the descriptions of any run of the finest cells, and returns a row for each cell."""
+
+
+@dataclass(frozen=True)
+class CellView:
+    """What the voxel network makes of the finest cells."""
+
+    describe: Callable[[int, int], Singles]
+    """It gives a row of features for each of a run of cells."""
+    logits: Singles
+    """Those of one voxel in each cell."""
+    levels: list[PyramidLevel]
+
+
+PointRows = Callable[[Rows, Singles], Singles]
+"""It is given some points' cells and logits, and returns a row for each point."""
+MeasureCells = Callable[[CellView], PointRows]
 
 
 @dataclass(frozen=True)
@@ -24,7 +38,7 @@ class Passes:
     dropout, so sharing it gives the same logits sooner. The voxel network always shares it."""
     measure_cells: MeasureCells | None = None
     """For the voxel network. After the passes comes one more array: each point's logits without
-    dropout, beside the row of its cell."""
+    dropout, beside the row that this gives it."""
 
     def masks(self, keys: Rows) -> list[DropoutMasks | None]:
         return [None if n is None else DropoutMasks(keys, n, self.rate) for n in self.draws]

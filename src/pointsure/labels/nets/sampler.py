@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
 from itertools import islice
 
@@ -21,6 +22,7 @@ from pointsure.labels.settings import (
     PredictSettings,
     SegmenterSettings,
 )
+from pointsure.labels.uncertainty.context import COLUMNS, measure_context
 from pointsure.labels.uncertainty.estimates import LogitSamples, softmax
 from pointsure.labels.uncertainty.measures import (
     MEASURES,
@@ -29,7 +31,7 @@ from pointsure.labels.uncertainty.measures import (
     sample_rows,
     with_spreads,
 )
-from pointsure.labels.uncertainty.novelty import COLUMNS, TrainingMemory
+from pointsure.labels.uncertainty.novelty import TrainingMemory
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Tree
 
@@ -97,6 +99,10 @@ class LogitSampler:
         if self.memory and len(self.memory.centre) != described:
             raise ValueError("the memory of the training cells does not fit the network")
 
+    @property
+    def context(self) -> MeasureCells | None:
+        return partial(measure_context, self.memory) if self.memory else None
+
     def means(
         self,
         patch: Patch,
@@ -106,12 +112,12 @@ class LogitSampler:
         temperature: float,
     ) -> tuple[Singles, Singles]:
         """Return the means of ``with_spreads`` over the samples of each of the patch's own rows,
-        and what ``measured`` gives with the memory, if there is one.
+        and what ``measured`` gives for the ``context``, if there is one.
 
         ``channels`` are in tree order. Each further view moves the cloud against the grid.
         """
         passes, tree = self._passes(asked.method, samples, asked.seed), patch.tree
-        passes = replace(passes, measure_cells=self.memory.measure if self.memory else None)
+        passes = replace(passes, measure_cells=self.context)
         wanted = np.ones(len(tree), bool) if asked.method == "nsa" else patch.own
         sums = np.zeros((len(tree), self.classes + len(MEASURES)), np.float32)
         own = np.zeros((len(tree), self.classes + len(COLUMNS) if self.memory else 0), np.float32)

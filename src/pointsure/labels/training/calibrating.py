@@ -61,10 +61,8 @@ def calibrate_methods(
         halves.append(half_of_unit[unit[wanted]])
         for method in PAPER_METHODS:
             draws[method].append(sampler.samples(scene.xyz_m, scene.channels, wanted, method))
-        if sampler.memory:
-            own.append(
-                sampler.measured(scene.xyz_m, scene.channels, wanted, sampler.memory.measure)
-            )
+        if sampler.context:
+            own.append(sampler.measured(scene.xyz_m, scene.channels, wanted, sampler.context))
     truth, half, combiner = np.concatenate(truths), np.concatenate(halves), None
     fitted = {method: calibrate(each, truth, half, data.classes) for method, each in draws.items()}
     if sampler.memory:

@@ -72,13 +72,10 @@ class EarlierModel:
         That keeps a few new labels from making the model forget all else.
         """
         number = np.flatnonzero(~self.new(data.classes))
-        clouds, hidden = (
-            [*data.clouds, *self.unlabelled],
-            [*hidden, *[np.False_] * len(self.unlabelled)],
-        )
+        clouds = [*data.clouds, *self.unlabelled]
         with stage("Labelling the rest", len(clouds)) as advance:
-            for place, (cloud, rows) in enumerate(zip(clouds, hidden, strict=True)):
-                target = np.where(rows, -1, cloud.target)
+            for place, cloud in enumerate(clouds):
+                target = np.where(place < len(hidden) and hidden[place], -1, cloud.target)
                 if len(wanted := np.flatnonzero(cloud.target < 0)):
                     label, sure = self._guess(cloud, wanted)
                     target[wanted[sure]] = number[label[sure]]

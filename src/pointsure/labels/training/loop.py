@@ -116,7 +116,7 @@ class TrainingLoop:
             return offsets
         # An old class with no example here must not be unlearned.
         offsets = np.where(self._absent & ~self._new, np.float32(-1e4), offsets)
-        return offsets - np.float32(NEW_CLASS_LEAD) * (batch.guessed[:, None] & self._new)
+        return np.where(batch.guessed[:, None] & self._new, offsets - NEW_CLASS_LEAD, offsets)
 
     def _save(self, path: Path, fingerprint: str) -> None:
         arrays = {f"net/{name}": values for name, values in self.backbone.net.weights().items()}

@@ -20,7 +20,9 @@ _PRIOR_POINTS = 5
 """A pull towards a temperature of 1, which matters only when labels are very few."""
 _ALWAYS_IN_SET = 0.05
 """To leave out a class that is this likely would break the 95% at that very point."""
-_CLASS_POINTS = 100
+_CLASS_POINTS, _RARITY = 100, 0.15
+_LOWEST_LIMIT = 0.002
+"""Without it, one mislabelled object would put its class in nearly every set."""
 
 
 def calibrate(
@@ -66,12 +68,14 @@ def set_limits(true_probability: Singles, truth: Rows, classes: int) -> tuple[fl
     """Return the least probability in a set, for all classes together and for each.
 
     A class's limit holds its own coverage. Held-out points come as a few whole objects, which may
-    be easy ones, so it is never above the common limit. A class with few points gets the lowest.
+    be easy ones, so the limit is also lowered with the class's rarity.
     """
     common = min(_least_probability(true_probability), _ALWAYS_IN_SET)
-    known = np.flatnonzero(np.bincount(truth) >= _CLASS_POINTS).tolist()
-    own = {c: min(_least_probability(true_probability[truth == c]), common) for c in known}
-    return common, [own.get(c, min(own.values(), default=common)) for c in range(classes)]
+    counts = np.bincount(truth, minlength=classes)
+    limits = _RARITY * np.sqrt(counts / len(truth))
+    for code in np.flatnonzero(counts >= _CLASS_POINTS):
+        limits[code] = min(limits[code], _least_probability(true_probability[truth == code]))
+    return common, np.minimum(np.maximum(limits, _LOWEST_LIMIT), common).tolist()
 
 
 def _least_probability(true_probability: Singles) -> float:

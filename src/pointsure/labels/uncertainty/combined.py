@@ -11,9 +11,9 @@ import numpy as np
 
 from pointsure.core.notices import warn
 from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.uncertainty.context import COLUMNS
 from pointsure.labels.uncertainty.estimates import softmax
 from pointsure.labels.uncertainty.measures import split
-from pointsure.labels.uncertainty.novelty import COLUMNS
 
 CUES = (*COLUMNS, "top_logit", "agreement", "aleatoric", "epistemic")
 """The last three are NSA's: its probability of the label, and the roots of its two parts."""
@@ -22,12 +22,10 @@ APPLICABLE_SHARE = 0.98
 FAMILIAR_SHARE = 0.8
 """A scan with a smaller share of applicable points is unlike the training data."""
 
-PRIOR = {"excess_near": 0.12, "excess_wide": 0.08}
-"""The weights start from these, which cross-validation over rooms gave."""
-PRIOR_PULL = 0.1
+PRIOR = (0.07, 0.04, -0.11, 0.12, 0.09, 0.05, -0.15, -0.06, 0.07, 0.0)
+"""The weights of the cues start from these, which cross-validation on rooms and tiles gave."""
+PRIOR_PULL = 0.3
 """Errors come as whole objects, so a few held-out rooms or blocks say less than their points do."""
-_FLOOR = 0.01
-"""Added to the true class's probability, so that wrong training labels do not rule the fit."""
 _LOGIT_WEIGHT = 0.5
 _MOST_DEVIATIONS = 20
 
@@ -35,14 +33,14 @@ _MOST_DEVIATIONS = 20
 def warn_if_unfamiliar(name: str, applicable_share: float) -> None:
     if applicable_share < FAMILIAR_SHARE:
         warn(
-            f"{name} is unlike the model's training data: only {applicable_share:.0%} of its points "
-            "resemble what the model learned from (label_applicable). Its labels may be wrong, "
-            "however confident. Check its units, or label a part of it and train again."
+            f"{name} is unlike the model's training data: only {applicable_share:.0%} of its "
+            "points resemble what the model learned from (label_applicable). Its labels may be "
+            "wrong, however confident. Check its units, or label a part and train again."
         )
 
 
 def cues_of(logits: Singles, means: Singles, surroundings: Singles) -> Singles:
-    """Return (cues, n), from points' own logits, NSA's means and the memory's ``COLUMNS``."""
+    """Return (cues, n), from points' own logits, NSA's means and the context's ``COLUMNS``."""
     label, parts = logits.argmax(1), split(means, "std")
     rows = np.arange(len(label))
     own = (
@@ -98,18 +96,19 @@ class Combiner:
 
 
 def _fitted_weights(logits: Singles, standard: Floats, truth: Rows) -> Floats:
+    """Fit a logistic model of whether the label is right. A temperature about divides its odds."""
     from scipy.optimize import minimize
+    from scipy.special import expit, log_expit
 
-    rows, inputs = np.arange(len(truth)), np.vstack([standard, np.ones(len(truth))])
-    prior = np.array([*(PRIOR.get(name, 0.0) for name in CUES), 0])
+    p = np.sort(softmax(logits, 1.0), axis=1).astype(float)
+    signed = np.log(p[:, -1] / p[:, :-1].sum(1)) * np.where(logits.argmax(1) == truth, 1, -1)
+    inputs = np.vstack([standard, np.ones(len(truth))])
+    prior = np.array([*PRIOR, 0])
     pull = np.r_[[PRIOR_PULL + 50 / len(truth)] * len(CUES), 5 / len(truth)]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        scaled = logits * np.exp(-np.einsum("i,ij->j", weights, inputs).clip(-3, 6))[:, None]
-        p = softmax(scaled, 1.0)
-        true, gap = p[rows, truth], weights - prior
-        slope = true / (true + _FLOOR) * (scaled[rows, truth] - (p * scaled).sum(1))
-        value = pull @ gap**2 - np.log(true + _FLOOR).mean()
-        return value, 2 * pull * gap + (inputs * slope).mean(1)
+        margin = signed * np.exp(-np.einsum("i,ij->j", weights, inputs).clip(-3, 6))
+        gap, slope = weights - prior, margin * expit(-margin)
+        return pull @ gap**2 - log_expit(margin).mean(), 2 * pull * gap + (inputs * slope).mean(1)
 
     return minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": 30}).x[:-1]

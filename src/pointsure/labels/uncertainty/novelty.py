@@ -1,6 +1,5 @@
 """How far a network's view of each cell lies from anything that it saw in training."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,16 +8,11 @@ import numpy as np
 
 from pointsure.core.threads import run_in_chunks
 from pointsure.labels.grid import Rows, Singles, cell_means
+from pointsure.labels.nets.passes import CellView, PointRows
 from pointsure.labels.nets.voxel.dense import DenseLayer, Weights
-from pointsure.labels.nets.voxel.levels import PyramidLevel
-from pointsure.labels.nets.voxel.surfaces import shapes
-from pointsure.labels.uncertainty.measures import average
 
 PROTOTYPES = 512
 CELLS_IN_CLASS = 4000
-COLUMNS = ("distance", "excess", "excess_near", "excess_wide", "roughness")
-"""``distance`` is the logarithm of the distance to the nearest prototype. Its excess is over what
-is usual for that prototype's class, within about 4, 8 and 32 voxels."""
 PREFIX = "memory."
 
 _RIDGE, _ROUNDS, _CELLS = 0.1, 3, 1024
@@ -73,31 +67,24 @@ class TrainingMemory:
     def _layers(self) -> tuple[DenseLayer, "_Nearest"]:
         return DenseLayer.of(self.whitening), _Nearest(self.prototypes)
 
-    def measure(
-        self, describe: Callable[[int, int], Singles], levels: list[PyramidLevel]
-    ) -> Singles:
-        """Return the ``COLUMNS`` of the finest level's cells."""
-        (whiten, nearest), finest = self._layers, levels[0]
-        own = np.empty((len(finest.centres), 2), np.float32)
+    def distances(self, view: CellView) -> Singles:
+        """Return the logarithm of each cell's distance to the nearest prototype, and its excess
+        over what is usual for that prototype's class.
+        """
+        (whiten, nearest), own = self._layers, np.empty((len(view.logits), 2), np.float32)
 
         def step(start: int, stop: int) -> None:
-            prototype, distance = nearest(whiten(describe(start, stop) - self.centre))
+            prototype, distance = nearest(whiten(view.describe(start, stop) - self.centre))
             own[start:stop, 0], own[start:stop, 1] = distance, distance - self.usual[prototype]
 
         run_in_chunks(step, len(own), _CELLS)
-        # One odd cell means little. Errors gather where a whole object is unfamiliar.
-        columns, cell = [average(own, finest.neighbours)], np.arange(len(own))
-        for depth, level in enumerate(levels[1:], 1):
-            cell = level.parent.take(cell)
-            if depth != 2:
-                means = cell_means(own[:, 1:], cell, len(level.centres)).astype(np.float32)
-                columns.append(average(means, level.neighbours).take(cell, 0))
-        return np.concatenate([*columns, shapes(finest)[:, :1]], axis=1)
+        return own
 
 
-def descriptions(describe: Callable[[int, int], Singles], levels: list[PyramidLevel]) -> Singles:
-    """In the place of ``TrainingMemory.measure``, this gives what a memory is learned from."""
-    return describe(0, len(levels[0].centres))
+def descriptions(view: CellView) -> PointRows:
+    """Give each point its cell's description, from which a memory is learned."""
+    table = view.describe(0, len(view.logits))
+    return lambda cell, _: table.take(cell, 0)
 
 
 class _Nearest:

@@ -142,8 +142,11 @@ def audited(summary: AuditSummary) -> Iterator[str]:
     suspect = sum(cloud.suspect_points for cloud in summary.clouds)
     yield paragraph(
         f"{suspect:,} of {labelled:,} labels ({suspect / labelled:.1%}) are suspect: a model that "
-        f"never saw them gives them a probability under {1 - summary.suspect_above:.0%}."
+        f"never saw them gives them a doubt over {summary.suspect_above:g}."
     )
+    if summary.agreement:
+        rows = [[_name(summary, code), f"{share:.0%}"] for code, share in summary.agreement.items()]
+        yield from ["", *table([["Given", "The models agree"], *rows])]
     if summary.swaps:
         rows = [
             [_name(summary, swap.given), _name(summary, swap.suggested), f"{swap.points:,}"]
@@ -158,13 +161,26 @@ def audited(summary: AuditSummary) -> Iterator[str]:
                 _name(summary, r.given),
                 _name(summary, r.suggested),
                 *_place(r.centre),
+                f"{max(r.size_m):.1f}",
             ]
             for r in summary.regions[: 2 * _SHOWN]
         ]
         yield from [
             "",
             *table(
-                [["Look first in", "Points", "Given", "Suggested", "Centre x", "y", "z"], *rows]
+                [
+                    [
+                        "Look first in",
+                        "Points",
+                        "Given",
+                        "Suggested",
+                        "Centre x",
+                        "y",
+                        "z",
+                        "Size m",
+                    ],
+                    *rows,
+                ]
             ),
         ]
     if summary.output is not None:

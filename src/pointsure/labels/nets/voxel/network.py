@@ -138,7 +138,8 @@ class VoxelNet(Network):
         voxel = put(inputs.voxel)
         cell = levels[0][0][voxel]
         if pyramid.voxels:
-            x = self.blend(x, *map(put, pyramid.surroundings(inputs.voxel)))
+            near, differences = pyramid.surroundings(inputs.voxel)
+            x = self.blend(x, put(near), put(differences))
         else:
             x = x.index_select(0, cell)
         points = torch.cat([voxels.index_select(0, voxel), x, put(inputs.points)], 1)

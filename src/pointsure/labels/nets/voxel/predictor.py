@@ -3,7 +3,7 @@
 It gives what ``network.VoxelNet`` gives in eval mode, from the same weights.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells
 from pointsure.labels.nets.dropout import DropoutMasks, drops_after, point_keys
-from pointsure.labels.nets.passes import Passes, VisitLogits
+from pointsure.labels.nets.passes import CellView, Passes, VisitLogits
 from pointsure.labels.nets.voxel.blend import Blend
 from pointsure.labels.nets.voxel.dense import DenseLayer, Weights, stored
 from pointsure.labels.nets.voxel.graph_max import graph_max
@@ -110,12 +110,10 @@ class VoxelPredictor:
             part = [each if len(given) == count else each[given] for each in (voxels, means)]
             pyramid, features = build_pyramid(part[0], part[1], self.voxel_m, self.layout)
             code, measured = self._encode(features, pyramid), None
-            if passes.measure_cells:
-                describe = _describer(features, code, pyramid.levels[0])
-                measured = passes.measure_cells(describe, pyramid.levels)
-                del describe
             table, local = _by_rows(self.of_cells, code), np.full(count, -1, np.int32)
             local[own] = np.searchsorted(given, own)
+            if passes.measure_cells:
+                measured = passes.measure_cells(self._view(features, code, table, pyramid))
             del code
 
             def outputs(at_m: Floats, given: Singles, places: Rows) -> Iterator[Singles]:
@@ -127,7 +125,7 @@ class VoxelPredictor:
                 if measured is not None:
                     logits = self._decode(x, sums, None) if masks else logits
                     cell = pyramid.levels[0].parent.take(places)
-                    yield np.vstack([logits.T, measured.take(cell, 0).T]).T
+                    yield np.vstack([logits.T, measured(cell, logits).T]).T
 
             def decode(start: int, stop: int) -> None:
                 places = local.take(voxel[start:stop]).astype(np.int64)
@@ -167,6 +165,28 @@ class VoxelPredictor:
             x[start:stop] += pillars.take(level.parent[start:stop], 0)
 
         run_in_chunks(add, len(x), _CHUNK)
+
+    def _view(self, features: Singles, code: Singles, table: Singles, pyramid: Pyramid) -> CellView:
+        level = pyramid.levels[0]
+        children, logits = level.children(), np.empty((len(code), self.out.outputs), np.float32)
+
+        def describe(start: int, stop: int) -> Singles:
+            rows, parent = children(start, stop)
+            means = cell_means(features.take(rows, 0), parent, stop - start)
+            return np.concatenate([means, code[start:stop]], axis=1, dtype=np.float32)
+
+        def decode(start: int, stop: int) -> None:
+            # The voxel nearest to the centre does not depend on the order of the points.
+            rows, parent = children(start, stop)
+            offset = level.finer.take(rows, 0) - level.centres.take(parent + start, 0)
+            order = np.argsort(parent * 64 + np.einsum("ij,ij->i", offset, offset))
+            voxel = rows[order[np.searchsorted(parent, np.arange(stop - start))]]
+            x = pyramid.point_inputs(voxel, level.finer[voxel], pyramid.channels[voxel])
+            sums = self._voxel_sums(features, table, pyramid, voxel), np.arange(len(voxel))
+            logits[start:stop] = self._decode(x, sums, None)
+
+        run_in_chunks(decode, len(code), _CHUNK)
+        return CellView(describe, logits, pyramid.levels)
 
     def _voxel_sums(
         self, features: Singles, table: Singles, pyramid: Pyramid, voxel: Rows
@@ -210,20 +230,6 @@ def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel, stem: DenseLayer
 
     run_in_chunks(step, len(out), _CELLS)
     return out
-
-
-def _describer(
-    features: Singles, code: Singles, level: PyramidLevel
-) -> Callable[[int, int], Singles]:
-    """A cell is described by its voxels' mean features, and by what the network makes of them."""
-    children = level.children()
-
-    def describe(start: int, stop: int) -> Singles:
-        rows, parent = children(start, stop)
-        means = cell_means(features.take(rows, 0), parent, stop - start)
-        return np.concatenate([means, code[start:stop]], axis=1, dtype=np.float32)
-
-    return describe
 
 
 def _unpooled(layer: DenseLayer, x: Singles, coarse: Singles, parent: Rows) -> Singles:

@@ -1,0 +1,79 @@
+"""Going on from a model, with a few new labels, new classes and unlabelled scans."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import run
+
+import pointsure
+from pointsure import PointsureError, PointsureWarning, Segmenter
+
+WALL = 6
+pytestmark = pytest.mark.filterwarnings("ignore:No held-out point:pointsure.PointsureWarning")
+
+
+def test_a_few_labels_teach_a_new_class_and_the_old_ones_stay(model, taught, unseen):
+    def low_wall(cloud):
+        return (cloud["classification"] == WALL) & (cloud.xyz[:, 2] < cloud.xyz[:, 2].min() + 1.2)
+
+    rng, site = np.random.default_rng(0), taught.select(slice(1, None))
+    marked = np.isin(site["classification"], [WALL, 2]) & (rng.random(len(site)) < 0.25)
+    codes = np.where(marked, np.where(low_wall(site), 30, site["classification"]), np.nan)
+    with pytest.warns(PointsureWarning, match="No held-out point has the code"):
+        further = Segmenter(steps=60).fit(site.with_fields({"classification": codes}), start=model)
+    assert further.classes_.tolist() == sorted([*model.classes_, 30])
+    assert further.training_.continued.new_classes == [30]
+    label, truth, new = further.predict(unseen)["label"], unseen["classification"], low_wall(unseen)
+    assert (label[new] == 30).mean() > 0.7 and (label[~new] == 30).mean() < 0.05
+    unmarked = ~np.isin(truth, [WALL, 2])
+    before = (model.predict(unseen)["label"] == truth)[unmarked].mean()
+    assert (label == truth)[unmarked].mean() > before - 0.05
+
+
+def test_the_command_takes_unlabelled_scans_and_keeps_the_models_scale(
+    files, model, small, tmp_path
+):
+    for name in "ab":
+        bare = pointsure.Cloud(small.xyz + ord(name), {"intensity": small["intensity"]})
+        pointsure.write(bare, tmp_path / f"{name}.ply")
+    options = ["--from", files / "hall.model", "--steps", 2, "-o", tmp_path / "m.zip"]
+    others = ["--unlabelled", tmp_path / "a.ply", tmp_path / "b.ply"]
+    text = run("segment", "train", files / "unseen.laz", *others, *options).stdout
+    further = Segmenter.load(tmp_path / "m.zip")
+    assert "New classes: none" in text and further.training_.clouds == 1
+    assert 0 < further.training_.continued.model_labelled_points <= 2 * len(small)
+    assert further.settings_.voxel_m == model.settings_.voxel_m and further.settings_.width == 24
+    # The first model's cloud is still no fair test.
+    assert set(model.training_.cloud_digests) < set(further.training_.cloud_digests)
+
+
+def test_only_clouds_that_are_new_to_the_model_are_held_out(model, taught, small):
+    held = Segmenter(steps=1).fit([taught, small], start=model).training_.held_out
+    assert held.points < len(small) / 2
+    with pytest.warns(PointsureWarning, match="may have learned from the points that are held"):
+        Segmenter(steps=1, seed=1).fit(taught, start=model)
+
+
+def test_a_model_of_the_first_release_can_go_on():
+    frozen = Path(__file__).parents[1] / "frozen"
+    cloud = pointsure.read(frozen / "labelled-1.laz")
+    with pytest.raises(PointsureError, match="lacks the method combined"):
+        Segmenter.load(frozen / "segmenter-1.zip").predict(cloud, method="combined")
+    further = Segmenter(steps=1, label_field="label").fit(cloud, start=frozen / "segmenter-1.zip")
+    found = further.predict(cloud)
+    assert (found["label"] == cloud["label"]).mean() > 0.85 and "label_applicable" in found.fields
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [({"width": 8}, "width is 8"), ({"inputs": ()}, "inputs is"), ({"preset": "s3dis"}, "recipe")],
+)
+def test_settings_that_the_model_fixes_are_refused(model, small, settings, words):
+    with pytest.raises(PointsureError, match=words):
+        Segmenter(**settings).fit(small, start=model)
+
+
+def test_unlabelled_clouds_need_a_model(small):
+    with pytest.raises(PointsureError, match="--from"):
+        Segmenter().fit(small, unlabelled=small)
