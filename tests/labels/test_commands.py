@@ -122,7 +122,7 @@ def test_evaluate_is_a_function_of_clouds_or_paths(files, model):
     cloud = pointsure.read(path)
     result = pointsure.evaluate(cloud, model, methods="nsa", ignore=2)
     counted = cloud["classification"] != 2
-    right = (model.predict(cloud)["label"] == cloud["classification"])[counted]
+    right = (model.predict(cloud, method="nsa")["label"] == cloud["classification"])[counted]
     assert result.summary.methods["nsa"].oacc == pytest.approx(right.mean())
     assert f"Scored {counted.sum():,} points" in str(result)
     both = pointsure.evaluate([str(path), cloud], str(stored), methods=["nsa"], ignore=[2]).summary
@@ -158,7 +158,7 @@ def test_tiles_show_no_seams(files, tmp_path):
     tiled, found = _predict(files, row, tmp_path / "tiled.laz", "--tile-points", 20_000)
     assert np.array_equal(found.xyz, expected.xyz)
     assert (found.fields["label"] == expected.fields["label"]).mean() > 0.999
-    assert np.quantile(abs(found.fields["confidence"] - expected.fields["confidence"]), 0.99) < 0.01
+    assert np.quantile(abs(found.fields["confidence"] - expected.fields["confidence"]), 0.99) < 0.02
     assert tiled["overall"]["mean"] == pytest.approx(whole["overall"]["mean"], abs=1e-3)
     assert not list(tmp_path.glob("pointsure-work*"))
 

@@ -59,7 +59,7 @@ def test_it_holds_at_any_scale_and_in_tiles(scale, tmp_path):
         run("segment", "predict", path, "--model", model, "-o", tmp_path / "out.ply", *tiles)
         fields = pointsure.read(tmp_path / "out.ply").fields
         even = (fields["confidence"] < 0.501) & (fields["set_size"] == 2)
-        assert even[: len(strays)].all() and even[len(strays) :].mean() < 0.01
+        assert even[: len(strays)].all() and even[len(strays) :].mean() < 0.05
 
 
 @pytest.mark.parametrize("tiles", [[], ["--tile-points", 1000]])

@@ -74,9 +74,8 @@ def test_random_labels_score_as_chance_in_every_job(tmp_path):
     assert trained["inputs"] == []
     assert trained["held_out"]["methods"]["softmax"]["oacc"] == pytest.approx(0.25, abs=0.1)
 
-    run_json("segment", "audit", *options, "--steps", 2, "--folds", 2, "-o", tmp_path / "audit")
-    doubt = pointsure.read(tmp_path / "audit" / "random.laz").fields["label_doubt"]
-    assert doubt.mean() == pytest.approx(0.75, abs=0.03)
+    audit = run_json("segment", "audit", *options, "--steps", 2, "--folds", 2, "-o", tmp_path / "a")
+    assert np.mean([*audit["agreement"].values()]) == pytest.approx(0.25, abs=0.05)
 
 
 def test_corrupting_the_labels_does_not_hide_their_copy(tmp_path):

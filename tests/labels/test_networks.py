@@ -161,6 +161,7 @@ def test_each_backbone_learns_a_simulated_scene(backbone):
         "block_points": 128,
         "batch_size": 6,
         "samples": 4,
+        "dropout_rate": 0.1,
     }
     settings = {"width": 16, "batch_size": 1} if backbone == "voxel" else blocks
     model = Segmenter(backbone=backbone, steps=50, holdout=0.1, **settings).fit(_yard(0))

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pointsure.core.notices import stage, warn
-from pointsure.labels.grid import Flags, Rows
+from pointsure.labels.grid import Flags, Floats, Rows
 from pointsure.labels.model import LabelModel
+from pointsure.labels.nets.voxel.dense import Weights
 from pointsure.labels.settings import PredictSettings
 from pointsure.labels.training.data import TrainingCloud, TrainingSet
 from pointsure.labels.training.record import Continuation, TrainingRecord, cloud_digest
@@ -19,6 +18,7 @@ from pointsure.spatial.patch import Patch
 GUESS_ABOVE = 0.8
 """A point takes the earlier model's label only with more confidence than this."""
 GUESS_VIEWS = 3
+CONFUSED_SHARE, ENOUGH_LABELS = 0.2, 100
 
 
 @dataclass(frozen=True)
@@ -58,32 +58,35 @@ class EarlierModel:
                 f"If it means that a point has no label, give --ignore {codes}."
             )
 
-    def weights(self, classes: Rows, fresh: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        """Return the model's weights. The last layers keep ``fresh`` rows for new classes."""
-        weights, old = dict(self.model.sampler.weights), ~self.new(classes)
-        for name in fresh:
-            if name.startswith(("out.", "out_coarse.")):
-                fresh[name][old], weights[name] = weights[name], fresh[name]
-        return weights
+    def prepare(self, data: TrainingSet, hidden: Sequence[Flags]) -> tuple[TrainingSet, Weights]:
+        """Return the labels to learn from, and the weights to start with.
 
-    def with_guesses(self, data: TrainingSet, hidden: Sequence[Flags]) -> TrainingSet:
-        """Hide some labels, and give the points that never had one the model's sure labels.
-
-        That keeps a few new labels from making the model forget all else.
+        Points that never had a label get the model's sure ones. That keeps a few new labels from
+        making it forget all else. A new class starts as a copy of the class it is taken for.
         """
-        number = np.flatnonzero(~self.new(data.classes))
-        clouds = [*data.clouds, *self.unlabelled]
+        new, clouds = self.new(data.classes), [*data.clouds, *self.unlabelled]
+        number, guesses = np.flatnonzero(~new), []
         with stage("Labelling the rest", len(clouds)) as advance:
-            for place, cloud in enumerate(clouds):
-                target = np.where(place < len(hidden) and hidden[place], -1, cloud.target)
-                if len(wanted := np.flatnonzero(cloud.target < 0)):
-                    label, sure = self._guess(cloud, wanted)
-                    target[wanted[sure]] = number[label[sure]]
-                clouds[place] = replace(
-                    cloud, target=target, guessed=(cloud.target < 0) & (target >= 0)
-                )
+            for cloud in clouds:
+                guesses.append(self._guess(cloud))
                 advance(1)
-        return replace(data, clouds=[cloud for cloud in clouds if cloud.target.max() >= 0])
+        targets = [np.where(rows, -1, t) for rows, t in zip(hidden, data.targets, strict=True)]
+        taken_for = np.zeros((len(new), len(number)))
+        for target, (label, _) in zip(targets, guesses, strict=False):
+            np.add.at(taken_for, (target[target >= 0], label[target >= 0]), 1)
+        trusted, taught = _trusted(data.classes, new, taken_for), []
+        targets += [cloud.target.copy() for cloud in self.unlabelled]
+        for cloud, target, (label, sure) in zip(clouds, targets, guesses, strict=True):
+            guessed = sure & trusted[label] & (cloud.target < 0)
+            target[guessed] = number[label[guessed]]
+            if target.max() >= 0:
+                taught.append(replace(cloud, target=target, guessed=guessed))
+        source = np.where(new, taken_for.argmax(1), np.cumsum(~new) - 1)
+        weights = {
+            name: values[source] if name.startswith(("out.", "out_coarse.")) else values
+            for name, values in self.model.sampler.weights.items()
+        }
+        return replace(data, clouds=taught), weights
 
     def record(self, own: TrainingRecord, taught: TrainingSet) -> TrainingRecord:
         guessed = sum(int(cloud.guessed.sum()) for cloud in taught.clouds)
@@ -96,10 +99,26 @@ class EarlierModel:
     def _known(self, data: TrainingSet) -> list[bool]:
         return [cloud_digest(c.xyz_m) in self.model.training.cloud_digests for c in data.clouds]
 
-    def _guess(self, cloud: TrainingCloud, wanted: Rows) -> tuple[Rows, Flags]:
+    def _guess(self, cloud: TrainingCloud) -> tuple[Rows, Flags]:
         patch, asked = Patch.of(cloud.xyz_m), PredictSettings(views=GUESS_VIEWS)
-        found = self.model.run(patch, cloud.channels[patch.order], asked)(wanted)
+        found = self.model.run(patch, cloud.channels[patch.order], asked)(slice(None))
         sure = found.probabilities.max(1) > GUESS_ABOVE
-        return found.probabilities.argmax(
-            1
-        ), sure if found.applicable is None else sure & found.applicable
+        if found.applicable is not None:
+            sure &= found.applicable
+        return found.probabilities.argmax(1), sure
+
+
+def _trusted(classes: Rows, new: Flags, taken_for: Floats) -> Flags:
+    """Return the old classes whose guesses are used.
+
+    The guesses of a class that a new one is taken for hold the new one too. The user's labels of
+    that class are better, if there are any.
+    """
+    confused = (taken_for[new] > CONFUSED_SHARE * taken_for[new].sum(1, keepdims=True)).any(0)
+    labelled = taken_for[~new].sum(1) >= ENOUGH_LABELS
+    if lacking := classes[~new][confused & ~labelled].tolist():
+        warn(
+            f"The earlier model takes a new class for class {', '.join(map(str, lacking))}. "
+            "Label some points of that class too, so that the two are told apart better."
+        )
+    return ~(confused & labelled)

@@ -45,8 +45,10 @@ def fit(
         backbone = new_backbone(settings, channels, len(classes), device, version)
     if earlier:
         earlier.check_split(data, units, held)
-        backbone.net.set_weights(earlier.weights(classes, backbone.net.weights()))
-    taught = earlier.with_guesses(data, hidden) if earlier else data.without(hidden)
+        taught, start = earlier.prepare(data, hidden)
+        backbone.net.set_weights(start)
+    else:
+        taught = data.without(hidden)
     loop = TrainingLoop(backbone, taught.clouds, earlier.new(classes) if earlier else None)
     schedule = loop.run(checkpoint, _fingerprint(taught, earlier) if checkpoint else "", watch)
     with stage("Calibrating"):
