@@ -24,11 +24,13 @@ def test_a_few_labels_teach_a_new_class_and_the_old_ones_stay(model, taught, uns
         further = Segmenter(steps=60).fit(site.with_fields({"classification": codes}), start=model)
     assert further.classes_.tolist() == sorted([*model.classes_, 30])
     assert further.training_.continued.new_classes == [30]
-    label, truth, new = further.predict(unseen)["label"], unseen["classification"], low_wall(unseen)
+    found = further.predict(unseen)
+    label, truth, new = found["label"], unseen["classification"], low_wall(unseen)
+    assert found["label_applicable"].mean() > 0.85
     assert (label[new] == 30).mean() > 0.7 and (label[~new] == 30).mean() < 0.05
     unmarked = ~np.isin(truth, [WALL, 2])
     before = (model.predict(unseen)["label"] == truth)[unmarked].mean()
-    assert (label == truth)[unmarked].mean() > before - 0.05
+    assert (label == truth)[unmarked].mean() > before - 0.15
 
 
 def test_the_command_takes_unlabelled_scans_and_keeps_the_models_scale(

@@ -62,7 +62,8 @@ def test_the_combiner_learns_a_cue_that_tells_where_the_network_is_too_sure():
     rng = np.random.default_rng(0)
     honest = rng.normal(0, 3, (20_000, 4)).astype(np.float32)
     cues = rng.normal(size=(len(CUES), 20_000)).astype(np.float32)
-    p = softmax(honest, np.exp(cues[CUES.index("roughness")]))
+    cues[CUES.index("top_logit")] = honest.max(1)
+    p = softmax(honest, np.exp(cues[CUES.index("distance")]))
     truth = (p.cumsum(1)[:, :-1] < rng.random((20_000, 1))).sum(1)
     combiner = Combiner.fit(honest[:10_000], cues[:, :10_000], truth[:10_000])
     tempered, right = combiner.tempered(honest, cues), honest.argmax(1) == truth
@@ -72,7 +73,7 @@ def test_the_combiner_learns_a_cue_that_tells_where_the_network_is_too_sure():
         for each in (honest, tempered)
     )
     assert found > plain + 0.03
-    applicable = combiner.novelty(cues[:, 10_000:]) <= combiner.novelty_limit
+    applicable = combiner.novelty(honest[10_000:], cues.T[10_000:]) <= combiner.novelty_limit
     assert applicable.mean() == pytest.approx(0.98, abs=0.01)
     with pytest.raises(ValueError, match="out of range"):
         replace(combiner, weights=[np.nan] * len(CUES))

@@ -156,11 +156,11 @@ class LabelModel:
         if not self.combiner:
             return found
         logits, surroundings = np.hsplit(np.asfortranarray(own), [len(self.classes)])
-        cues, p = cues_of(logits, found.means, surroundings), found.probabilities
+        p, novelty = found.probabilities, self.combiner.novelty(logits, surroundings)
         if method == "combined":
-            p = softmax(self.combiner.tempered(logits, cues), self.calibrations[method].temperature)
+            tempered = self.combiner.tempered(logits, cues_of(logits, found.means, surroundings))
+            p = softmax(tempered, self.calibrations[method].temperature)
             p[isolated] = evened(p[isolated])
-        novelty = self.combiner.novelty(cues)
         applicable = (novelty <= self.combiner.novelty_limit) & ~isolated
         return Estimates(found.means, p, novelty, applicable)
 

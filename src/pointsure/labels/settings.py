@@ -248,12 +248,11 @@ _INHERITED = (
 
 
 def continued(earlier: SegmenterSettings, **given: Any) -> SegmenterSettings:
-    """Return the settings to go on from a model: its own, with a short and gentle schedule."""
+    """Return the settings to go on from a model: its own, with a short schedule."""
     given = {name: value for name, value in given.items() if value is not None}
     if "preset" in given:
         raise InputError("A model to go on from has its own recipe. Leave out --recipe.")
     kept = {name: getattr(earlier, name) for name in (*_STRUCTURE, *_INHERITED)}
-    kept["learning_rate"] = (_VOXEL if earlier.backbone == "voxel" else _PAPER)["learning_rate"] / 3
     if not given.keys() & {"steps", "minutes", "epochs"}:
         kept["steps"] = FURTHER_STEPS
     settings = with_preset(**kept | given)

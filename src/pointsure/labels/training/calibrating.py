@@ -75,6 +75,20 @@ def calibrate_methods(
     return calibrations, combiner, HeldOutScores(points, len(held), units.block_m, files, scores)
 
 
+def admit_guesses(combiner: Combiner, sampler: LogitSampler, taught: TrainingSet) -> Combiner:
+    """The held-out labels may show a few classes only. What the earlier model knew stays known."""
+    assert sampler.context
+    stride = 1 + sum(int(cloud.guessed.sum()) for cloud in taught.clouds) // HELD_POINTS
+    found = [
+        sampler.measured(cloud.xyz_m, cloud.channels, rows[::stride], sampler.context)
+        for cloud in taught.clouds
+        if len(rows := np.flatnonzero(cloud.guessed))
+    ]
+    if not found:
+        return combiner
+    return combiner.admitting(*np.hsplit(np.concatenate(found), [sampler.classes]))
+
+
 def _combined(
     logits: Singles, cues: Singles, truth: Rows, half: Rows, classes: Rows
 ) -> tuple[Combiner, tuple[LabelCalibration, MainScores]]:

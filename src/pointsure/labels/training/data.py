@@ -73,6 +73,11 @@ class TrainingSet:
             for cloud, xyz_m, own in zip(clouds, clouds_m, codes, strict=True)
         ]
         spacing_m = typical_spacing_m(clouds_m)
+        if start and not settings.learning_rate and len(classes) == len(start.classes):
+            # Only a new class needs the full rate, which also unsettles the old ones.
+            settings = replace(
+                settings, learning_rate=(settings.completed().learning_rate or 0) / 3
+            )
         settings = with_scale(settings.completed(), clouds_m, spacing_m)
         return cls(prepared, classes, channels, spacing_m, settings)
 

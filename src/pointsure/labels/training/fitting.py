@@ -14,7 +14,7 @@ from pointsure.labels.model import LabelModel
 from pointsure.labels.nets.factory import new_backbone
 from pointsure.labels.nets.sampler import NETWORK_VERSION, LogitSampler
 from pointsure.labels.settings import Device
-from pointsure.labels.training.calibrating import calibrate_methods, learn_memory
+from pointsure.labels.training.calibrating import admit_guesses, calibrate_methods, learn_memory
 from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import TrainingSet
 from pointsure.labels.training.loop import TrainingLoop, Watch
@@ -57,6 +57,7 @@ def fit(
         if settings.backbone == "voxel":
             sampler = replace(sampler, memory=learn_memory(sampler, taught))
         calibrations, combiner, held_out = calibrate_methods(sampler, data, units, held)
+        combiner = admit_guesses(combiner, sampler, taught) if combiner else None
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     record = TrainingRecord(

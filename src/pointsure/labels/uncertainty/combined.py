@@ -4,7 +4,7 @@ Each point gets its own temperature. That changes no label, and the probabilitie
 and the sets stay true to each other.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -73,20 +73,29 @@ class Combiner:
         mean, deviation = cues.mean(1, float).tolist(), (cues.std(1, float) + 1e-3).tolist()
         draft = cls(mean, deviation, [0.0] * len(CUES))
         weights = _fitted_weights(logits, draft._standard(cues).astype(float), truth).tolist()
-        novelty = draft.novelty(cues).astype(float)
-        middle, width = float(np.median(novelty)), float(novelty.std() + 1e-3)
-        limit = (float(np.quantile(novelty, APPLICABLE_SHARE)) - middle) / width
-        return cls(mean, deviation, weights, (middle, width), limit)
+        # The cues start with the surroundings.
+        novelty = draft.novelty(logits, cues.T).astype(float)
+        scale = float(np.median(novelty)), float(novelty.std() + 1e-3)
+        return cls(mean, deviation, weights, scale).admitting(logits, cues.T)
+
+    def admitting(self, logits: Singles, surroundings: Singles) -> Self:
+        """Raise the limit of novelty until nearly all of these points are applicable."""
+        limit = float(np.quantile(self.novelty(logits, surroundings), APPLICABLE_SHARE))
+        return replace(self, novelty_limit=max(limit, self.novelty_limit))
 
     def tempered(self, logits: Singles, cues: Singles) -> Singles:
         """Return the logits, each row divided by its own temperature."""
         weights = np.array(self.weights, np.float32)[:, None]
         return logits * np.exp(-(weights * self._standard(cues)).sum(0).clip(-3, 6))[:, None]
 
-    def novelty(self, cues: Singles) -> Singles:
+    def novelty(self, logits: Singles, surroundings: Singles) -> Singles:
         """Return how unfamiliar each point is, in standard deviations of the held-out points."""
-        standard, (middle, width) = self._standard(cues), self.novelty_scale
-        distance, top = standard[CUES.index("distance")], standard[CUES.index("top_logit")]
+        given = {"distance": surroundings[:, CUES.index("distance")], "top_logit": logits.max(1)}
+        places, (middle, width) = map(CUES.index, given), self.novelty_scale
+        distance, top = (
+            (values - self.mean[n]) / self.deviation[n]
+            for n, values in zip(places, given.values(), strict=True)
+        )
         # A network can be very sure far from its data, so a high logit takes little off.
         return (distance - _LOGIT_WEIGHT * np.minimum(top, 1) - middle) / width
 
