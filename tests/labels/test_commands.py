@@ -207,9 +207,10 @@ def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
     codes[wrong] = 6
     pointsure.write(taught.with_fields({"classification": codes}), path := tmp_path / "slip.laz")
     options = ["--folds", 2, "--steps", 40, "--width", 16]
-    text = run("segment", "audit", path, "-o", tmp_path / "audit", *options).stdout
+    result = run("segment", "audit", path, "-o", tmp_path / "audit", *options)
+    assert "already has" not in result.stderr
     fields = pointsure.read(tmp_path / "audit" / "slip.laz").fields
-    assert np.array_equal(fields["classification"], codes) and "Look first in" in text
+    assert np.array_equal(fields["classification"], codes) and "Look first in" in result.stdout
     assert roc_auc_score(wrong, fields["label_doubt"]) > 0.9
     first = next(row for row in _rows(tmp_path / "audit" / "regions.csv") if row["given"] == "6")
     assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 4

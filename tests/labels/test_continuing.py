@@ -20,7 +20,7 @@ def test_a_few_labels_teach_a_new_class_and_the_old_ones_stay(model, taught, uns
     rng, site = np.random.default_rng(0), taught.select(slice(1, None))
     marked = np.isin(site["classification"], [WALL, 2]) & (rng.random(len(site)) < 0.25)
     codes = np.where(marked, np.where(low_wall(site), 30, site["classification"]), np.nan)
-    with pytest.warns(PointsureWarning, match="No held-out point has the code"):
+    with pytest.warns(PointsureWarning, match="No held-out point has the classes"):
         further = Segmenter(steps=60).fit(site.with_fields({"classification": codes}), start=model)
     assert further.classes_.tolist() == sorted([*model.classes_, 30])
     assert further.training_.continued.new_classes == [30]
@@ -57,6 +57,28 @@ def test_only_clouds_that_are_new_to_the_model_are_held_out(model, taught, small
         Segmenter(steps=1, seed=1).fit(taught, start=model)
 
 
+def test_what_the_model_knew_stays_known_and_it_gets_no_surer(model, taught, unseen):
+    corner = unseen.select((unseen.xyz - unseen.xyz.min(0) < [6, 5, 1]).all(1))
+    further = Segmenter(steps=10).fit(corner, start=model)
+    assert further.predict(taught)["label_applicable"].mean() > 0.9
+    before, after = (each._fitted.calibrations["combined"] for each in (model, further))
+    assert after.temperature >= before.temperature
+    assert after.least_by_class[3] == before.least_by_class[3]  # A beam is in no low corner.
+    assert further.training_.spacing_m == model.training_.spacing_m
+
+
+def test_the_models_own_labels_are_noticed(model, unseen):
+    with pytest.warns(PointsureWarning, match="seem to be the earlier model's own"):
+        Segmenter(steps=1).fit(model.predict(unseen, classify=True), start=model)
+
+
+def test_a_class_that_going_on_ignored_is_still_scored(model, unseen):
+    with pytest.warns(PointsureWarning, match="the model keeps the class"):
+        further = Segmenter(steps=1, ignore=2).fit(unseen, start=model)
+    with pytest.warns(PointsureWarning, match="trained on"):
+        assert pointsure.evaluate(unseen, further, methods="softmax").summary.points == len(unseen)
+
+
 def test_a_model_of_the_first_release_can_go_on():
     frozen = Path(__file__).parents[1] / "frozen"
     cloud = pointsure.read(frozen / "labelled-1.laz")
@@ -79,3 +101,5 @@ def test_settings_that_the_model_fixes_are_refused(model, small, settings, words
 def test_unlabelled_clouds_need_a_model(small):
     with pytest.raises(PointsureError, match="--from"):
         Segmenter().fit(small, unlabelled=small)
+    with pytest.raises(PointsureError, match="not a cloud"):
+        Segmenter().fit(Path("scan.laz"))

@@ -12,6 +12,7 @@ import pointsure
 from pointsure import Cloud, PointsureWarning
 from pointsure.labels.nets.passes import CellView
 from pointsure.labels.nets.voxel.levels import build_levels
+from pointsure.labels.uncertainty.applicability import Applicability
 from pointsure.labels.uncertainty.combined import CUES, Combiner
 from pointsure.labels.uncertainty.context import COLUMNS, measure_context
 from pointsure.labels.uncertainty.estimates import softmax
@@ -49,10 +50,15 @@ def test_a_scan_unlike_training_is_not_applicable_and_gets_a_warning(
 ):
     with pytest.warns(PointsureWarning, match="bushes.laz is unlike the model's training data"):
         assert model.predict(_bushes(unseen))["label_applicable"].mean() < 0.1
-    pointsure.write(_bushes(unseen), path := tmp_path / "bushes.laz")
+    path = tmp_path / "bushes.laz"
     output, page = tmp_path / "out.laz", tmp_path / "out.html"
     options = ["--model", files / "hall.model", "-o", output, "--report", page, "--probabilities"]
-    assert "unlike the model" in run("segment", "predict", path, *options).stderr
+    # The other file is far larger, and must not hide this one.
+    pointsure.write(_bushes(unseen).select(slice(2000)), path)
+    near = Cloud(unseen.xyz - unseen.xyz.min(0) + 30, {"intensity": unseen["intensity"]})
+    pointsure.write(near, hall := tmp_path / "hall.laz")
+    messages = run("segment", "predict", hall, path, *options).stderr
+    assert messages.count("unlike the model") == 1 and "bushes.laz is unlike" in messages
     share = json.loads(output.with_suffix(".laz.json").read_text())["overall"]["applicable_share"]
     assert share == pytest.approx(pointsure.read(output)["label_applicable"].mean())
     assert all(words in page.read_text() for words in ("Applicable", "is unlike the model"))
@@ -73,7 +79,8 @@ def test_the_combiner_learns_a_cue_that_tells_where_the_network_is_too_sure():
         for each in (honest, tempered)
     )
     assert found > plain + 0.03
-    applicable = combiner.novelty(honest[10_000:], cues.T[10_000:]) <= combiner.novelty_limit
+    limit = Applicability.fit(honest[:10_000], cues.T[:10_000])
+    applicable = limit.novelty(honest[10_000:], cues.T[10_000:]) <= limit.limit
     assert applicable.mean() == pytest.approx(0.98, abs=0.01)
     with pytest.raises(ValueError, match="out of range"):
         replace(combiner, weights=[np.nan] * len(CUES))
@@ -89,7 +96,7 @@ def test_the_distance_from_the_memory_and_the_support_equal_their_twins():
     own = np.log(distance.min(1).clip(1))
     twin = np.c_[own, own - memory.usual[distance.argmin(1)]][levels[0].neighbours].mean(1)
     logits = np.float32(rng.normal(size=(len(cells), 3)))
-    view = CellView(lambda start, stop: cells[start:stop], logits, levels)
+    view = CellView((cells[:, :2], cells[:, 2:]), logits, levels)
     found = measure_context(memory, view)(np.arange(len(cells)), logits)
     assert found[:, :2] == pytest.approx(twin, abs=1e-3)
     p, near = np.exp(logits) / np.exp(logits).sum(1, keepdims=True), levels[1]

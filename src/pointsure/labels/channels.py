@@ -138,7 +138,7 @@ class Channels:
         peaks = dict.fromkeys(find_peaks(cloud, self.names), 1.0) if peaks is None else peaks
         for each in self.inputs:
             if not (each.optional or _has(peaks, each.name)):
-                remedy = "train with other --network-inputs"
+                remedy = "train a new model with other --network-inputs"
                 raise _missing(cloud, each.name, peaks, "this model needs it", remedy)
 
     def encode(self, cloud: Cloud, peaks: Peaks | None = None) -> Singles:

@@ -62,9 +62,9 @@ def cells(xyz: Table, size: float) -> tuple[Rows, int]:
     cell = np.empty(len(xyz), np.int64)
 
     def within_chunk(start: int) -> Rows:
-        keys = _pack(*_indices(xyz[start : start + _CHUNK], size))
-        slots = np.full(2 << len(keys).bit_length(), -1, np.int32)
-        return keys[: _number_keys(keys, slots, cell[start : start + _CHUNK])].copy()
+        rows = slice(start, start + _CHUNK)
+        keys, cell[rows] = distinct(_pack(*_indices(xyz[rows], size)))
+        return keys.copy()
 
     # Points that come in tree order share cells within a chunk, so few keys are left to sort.
     starts = range(0, max(len(xyz), 1), _CHUNK)
@@ -73,6 +73,13 @@ def cells(xyz: Table, size: float) -> tuple[Rows, int]:
     for start, own in zip(starts, np.split(numbers, np.cumsum([*map(len, found)])), strict=False):
         cell[start : start + _CHUNK] = own.take(cell[start : start + _CHUNK])
     return cell, len(keys)
+
+
+def distinct(keys: Rows) -> tuple[Rows, Rows]:
+    """Return the distinct keys in the order they come, and each key's place among them."""
+    keys, slots = keys.copy(), np.full(2 << len(keys).bit_length(), -1, np.int32)
+    numbers = np.empty(len(keys), np.int64)
+    return keys[: _number_keys(keys, slots, numbers)], numbers
 
 
 @lean_kernel

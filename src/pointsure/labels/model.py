@@ -34,6 +34,7 @@ from pointsure.labels.settings import (
     SegmenterSettings,
 )
 from pointsure.labels.training.record import TrainingRecord
+from pointsure.labels.uncertainty.applicability import Applicability
 from pointsure.labels.uncertainty.combined import Combiner, cues_of
 from pointsure.labels.uncertainty.context import COLUMNS
 from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration, evened, softmax
@@ -64,6 +65,7 @@ class _Manifest:
     calibration: dict[Method, LabelCalibration]
     training: TrainingRecord
     combiner: Combiner | None = None
+    applicability: Applicability | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class LabelModel:
     training: TrainingRecord
     class_names: dict[int, str] = field(default_factory=dict)
     combiner: Combiner | None = None
-    """It comes with the sampler's memory, and with the method ``combined``."""
+    applicability: Applicability | None = None
+    """These two come with the sampler's memory, and with the method ``combined``."""
 
     @property
     def settings(self) -> SegmenterSettings:
@@ -95,7 +98,7 @@ class LabelModel:
         if wanted and wanted not in self.calibrations:
             raise ModelError(
                 f"This model lacks the method {wanted}, as PointNets and older models do. "
-                f"Choose one of {', '.join(self.methods)}, or train a new voxel model."
+                f"Choose one of {', '.join(self.methods)}, or train a voxel model with --from."
             )
         return wanted or self.methods[0]
 
@@ -133,35 +136,39 @@ class LabelModel:
         """Run the network on channels in tree order. The result judges any of the own rows."""
         method = self.method(asked.method)
         sampling: Method = "nsa" if method == "combined" else method
-        means, own = self.sampler.means(
+        means, measured = self.sampler.means(
             patch,
             channels,
             replace(asked, method=sampling),
             samples or self.settings.samples,
             self.calibrations[sampling].temperature,
         )
-        # A whole shape may come in any size, so only its own spacing gives it a scale.
+        # A whole shape may come in any size, so only its measured spacing gives it a scale.
         whole = self.settings.whole_shapes
         spacing_m = tree_spacing_m(patch.tree) if whole else self.training.spacing_m
         gap_m, isolated = isolation_gap_m(self.settings, spacing_m), np.zeros(len(channels), bool)
         isolated[patch.order[find_isolated(patch.tree, gap_m)]] = True
-        return lambda rows: self._estimates(method, means[rows], own[rows], isolated[rows])
+        position = patch.by_row(np.arange(len(measured), dtype=np.int32))
+        return lambda rows: self._estimates(
+            method, means[rows], measured.take(position[rows], 0), isolated[rows]
+        )
 
     def _estimates(
-        self, method: Method, means: Singles, own: Singles, isolated: Flags
+        self, method: Method, means: Singles, measured: Singles, isolated: Flags
     ) -> Estimates:
         # Column by column, NumPy's loops are long.
         found = Estimates.of(np.array(means, order="F"))
+        # The probabilities are a view of the means, so the uncertainties rise too.
         found.probabilities[isolated] = evened(found.probabilities[isolated])
-        if not self.combiner:
+        if not self.combiner or not self.applicability:
             return found
-        logits, surroundings = np.hsplit(np.asfortranarray(own), [len(self.classes)])
-        p, novelty = found.probabilities, self.combiner.novelty(logits, surroundings)
+        logits, context = np.hsplit(np.asfortranarray(measured), [len(self.classes)])
+        p, novelty = found.probabilities, self.applicability.novelty(logits, context)
         if method == "combined":
-            tempered = self.combiner.tempered(logits, cues_of(logits, found.means, surroundings))
+            tempered = self.combiner.tempered(logits, cues_of(logits, found.means, context))
             p = softmax(tempered, self.calibrations[method].temperature)
             p[isolated] = evened(p[isolated])
-        applicable = (novelty <= self.combiner.novelty_limit) & ~isolated
+        applicable = (novelty <= self.applicability.limit) & ~isolated
         return Estimates(found.means, p, novelty, applicable)
 
     def _fields(self, found: Estimates, asked: PredictSettings) -> Fields:
@@ -184,8 +191,10 @@ class LabelModel:
 
     def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
         """Return the fields that ``label`` will make."""
-        means, own = (np.empty((0, len(self.classes) + len(n)), "f4") for n in (MEASURES, COLUMNS))
-        found = self._estimates(self.method(asked.method), means, own, np.empty(0, bool))
+        means, measured = (
+            np.empty((0, len(self.classes) + len(n)), "f4") for n in (MEASURES, COLUMNS)
+        )
+        found = self._estimates(self.method(asked.method), means, measured, np.empty(0, bool))
         return {name: values.dtype for name, values in self._fields(found, asked).items()}
 
     def check_likeness(self, cloud: Cloud) -> None:
@@ -214,6 +223,7 @@ class LabelModel:
             calibration=self.calibrations,
             training=self.training,
             combiner=self.combiner,
+            applicability=self.applicability,
         )
         arrays = {**sampler.weights, **(sampler.memory.arrays() if sampler.memory else {})}
         save_archive(ModelArchive("segmenter", plain(manifest), arrays), path)
@@ -232,6 +242,8 @@ class LabelModel:
             classes = np.array(stored.classes, np.int64)
             if not 2 <= len(classes) <= MAX_CLASSES or (np.diff(classes) <= 0).any():
                 raise ValueError("its class codes are out of order")
+            if (stored.combiner is None) != (stored.applicability is None):
+                raise ValueError("a part of its calibration is missing")
             methods = METHODS if stored.combiner else PAPER_METHODS
             calibrations = {method: stored.calibration[method] for method in methods}
             if any(len(c.least_by_class or classes) != len(classes) for c in calibrations.values()):
@@ -252,5 +264,11 @@ class LabelModel:
                 TrainingMemory.stored(archive.arrays) if stored.combiner else None,
             )
         return cls(
-            sampler, classes, calibrations, stored.training, stored.class_names, stored.combiner
+            sampler,
+            classes,
+            calibrations,
+            stored.training,
+            stored.class_names,
+            stored.combiner,
+            stored.applicability,
         )

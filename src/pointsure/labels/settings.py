@@ -259,8 +259,10 @@ def continued(earlier: SegmenterSettings, **given: Any) -> SegmenterSettings:
     for name in _STRUCTURE:
         own, wanted = getattr(earlier, name), getattr(settings, name)
         if {*own} != {*wanted} if name == "inputs" else own != wanted:
+            if name == "inputs":
+                own, wanted = (", ".join(each) or "none" for each in (own, wanted))
             raise SettingError(
                 f"{name} is {wanted}, but the model to go on from has {own}. "
-                "Leave the option out, or train a new model."
+                "Leave the option out, or train a new model without --from."
             )
     return settings

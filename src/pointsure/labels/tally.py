@@ -33,11 +33,12 @@ class LabelHistogram:
 
 
 class LabelTally(Tally):
-    summed = ("_sums", "_counts", "doubts")
+    summed = ("_sums", "_by_file", "_counts", "doubts")
 
     def __init__(self, codes: Rows, asked: PredictSettings, source: Source) -> None:
         self._codes, self._doubtful_below = codes, asked.doubtful_below
         self._sums = np.zeros((3 + len(_AVERAGED), len(codes)))
+        self._by_file = np.zeros((2, len(source.readers)))
         most = math.log(len(codes)) if asked.measure == "pe" else 1.0
         self._edges = {name: np.linspace(0, most, _BINS + 1) for name in _AVERAGED}
         self._edges["confidence"] = np.linspace(0, 1, _BINS + 1)
@@ -46,12 +47,16 @@ class LabelTally(Tally):
         self.doubts = RegionFinder(source.point_count, source.template.metres_per_unit)
         """Finds the regions where doubtful points gather."""
 
-    def add(self, xyz_m: Floats, fields: Fields) -> None:
+    def add(self, xyz_m: Floats, fields: Fields, file: Rows | None) -> None:
         number = np.searchsorted(self._codes, fields["label"])
         doubtful = fields["confidence"] < self._doubtful_below
         applicable = fields.get("label_applicable", np.full(len(number), np.nan))
         for row, weights in enumerate([None, doubtful, applicable, *map(fields.get, _AVERAGED)]):
             self._sums[row] += np.bincount(number, weights, len(self._codes))
+        file = np.zeros(len(number), np.intp) if file is None else file
+        self._by_file += [
+            np.bincount(file, each, self._by_file.shape[1]) for each in (None, applicable)
+        ]
         for name, edges in self._edges.items():
             bins = ((fields[name] - edges[0]) / (edges[1] - edges[0])).astype(np.intp)
             self._counts[name] += np.bincount(bins.clip(0, len(edges) - 2), None, len(edges) - 1)
@@ -59,6 +64,12 @@ class LabelTally(Tally):
 
     def overall(self) -> LabelFigures:
         return _figures(self._sums.sum(1))
+
+    def applicable_shares(self) -> dict[int, float]:
+        """Return the share in each file that has points, by its place. It is NaN if unknown."""
+        return {
+            n: float(each / points) for n, (points, each) in enumerate(self._by_file.T) if points
+        }
 
     def classes(self) -> dict[int, LabelFigures]:
         pairs = zip(self._codes.tolist(), self._sums.T, strict=True)

@@ -81,10 +81,10 @@ def audit(
         audits = audit_labels(judged, data, fold_of_point, folds, device)
         regions = ranked_regions(audits)
         pairs = list(zip(files.items, audits, strict=True))
-        marked = [partial(_marked, item, found.fields) for item, found in pairs]
+        marked = [partial(_read_marked, item, found.fields) for item, found in pairs]
         if folder:
-            for cloud, path, draft in zip(marked, outputs, drafts, strict=True):
-                _write_cloud(cloud(), list(audits[0].fields), path, draft)
+            for (item, found), path, draft in zip(pairs, outputs, drafts, strict=True):
+                _write_cloud(item.read(None), found.fields, path, draft)
             _write_regions(table, regions)
         summary = AuditSummary(
             run=run.record(**asdict(data.settings), folds=folds, units=units),
@@ -115,9 +115,12 @@ def _output_paths(items: list[Item], folder: Path) -> list[Path]:
     ]
 
 
-def _marked(item: Item, found: Fields) -> Cloud:
+def _read_marked(item: Item, found: Fields) -> Cloud:
+    return _marked(item.read(None), found)
+
+
+def _marked(cloud: Cloud, found: Fields) -> Cloud:
     """Return every point. Those that are withheld were not judged, and get 0 or NaN."""
-    cloud = item.read(None)
     judged = np.broadcast_to(cloud.fields.get("withheld", 0) == 0, len(cloud))
     new = {name: values.dtype for name, values in found.items()}
     fields = {n: np.full(len(cloud), np.nan if k.kind == "f" else 0, k) for n, k in new.items()}
@@ -126,11 +129,11 @@ def _marked(item: Item, found: Fields) -> Cloud:
     return cloud.with_fields(fields)
 
 
-def _write_cloud(cloud: Cloud, names: list[str], output: Path, draft: Path) -> None:
-    source, new = source_of(cloud), {name: cloud.fields[name].dtype for name in names}
+def _write_cloud(cloud: Cloud, found: Fields, output: Path, draft: Path) -> None:
+    source, new = source_of(cloud), {name: values.dtype for name, values in found.items()}
     check_output(output, source, new)
     with open_writer(draft, source, new) as writer:
-        writer.write(source.read())
+        writer.write(source_of(_marked(cloud, found)).read())
 
 
 def _write_regions(draft: Path, regions: list[SuspectRegion]) -> None:

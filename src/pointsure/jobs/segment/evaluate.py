@@ -54,7 +54,9 @@ def evaluate(
     segmenter = model if isinstance(model, Segmenter) else Segmenter.load(model, device=device)
     stored = [] if isinstance(model, Segmenter) else [Path(model)]
     trained, folder = segmenter.settings_, as_path(output)
-    ignore = (*trained.ignore, *whole_numbers("ignore", ignore))
+    # A model that went on from another may have ignored one of its own classes.
+    inherited = [code for code in trained.ignore if code not in segmenter.classes_]
+    ignore = (*inherited, *whole_numbers("ignore", ignore))
     labels = replace(trained, label_field=label_field or trained.label_field, ignore=ignore)
     data = LabelledFiles.find(clouds, units, columns).part(split, "test", trained.preset)
     with start_run("segment evaluate", threads, labelled=data.files, model=stored) as run:

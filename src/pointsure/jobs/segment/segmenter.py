@@ -45,6 +45,7 @@ class Segmenter:
         self._given, self._device = {"preset": preset, **settings}, device
         self.class_names: Mapping[int, str] = {}
         self._trained: LabelModel | None = None
+        self._loaded = False  # Its settings are then the file's, and not the user's.
 
     @property
     def _fitted(self) -> LabelModel:
@@ -84,9 +85,11 @@ class Segmenter:
         require_torch(self._device)
         if start is not None and not isinstance(start, Segmenter):
             start = Segmenter.load(start, device=self._device)
-        clouds, others = ([c] if isinstance(c, Cloud) else [*c] for c in (clouds, unlabelled))
+        clouds, others = _listed(clouds), _listed(() if unlabelled is None else unlabelled)
         earlier = start._fitted if start else None
-        settings = settings_for(self._given, earlier, bool(others))
+        settings = settings_for(
+            {} if start and self._loaded else self._given, earlier, bool(others)
+        )
         self._trained = fit_clouds(
             clouds, settings, self._device, as_path(checkpoint), earlier, others
         )
@@ -149,5 +152,12 @@ class Segmenter:
         """Read a model that ``save`` or ``pointsure segment train`` wrote."""
         trained = LabelModel.load(Path(path), device)
         self = cls(device=device, **asdict(trained.settings))
-        self._trained, self.class_names = trained, trained.class_names
+        self._trained, self.class_names, self._loaded = trained, trained.class_names, True
         return self
+
+
+def _listed(given: Cloud | Iterable[Cloud]) -> list[Cloud]:
+    clouds = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    for cloud in clouds:
+        require_cloud(cloud)
+    return clouds

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import FILE, Cloud, Fields
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
@@ -19,7 +19,7 @@ from pointsure.labels.model import LabelModel, optional_fields
 from pointsure.labels.scale import tree_spacing_m
 from pointsure.labels.settings import PredictSettings
 from pointsure.labels.tally import LabelTally
-from pointsure.labels.uncertainty.combined import warn_if_unfamiliar
+from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
 from pointsure.stats.regions import PLACE_COLUMNS
 
 
@@ -29,7 +29,8 @@ class LabelPoints(JobStep):
 
     def __init__(self, source: Source, model: LabelModel, asked: PredictSettings) -> None:
         asked = replace(asked, method=model.method(asked.method))
-        self._model, self._asked, self._name = model, asked, source.name
+        self._model, self._asked = model, asked
+        self._files = [reader.template.name for reader in source.readers]
         self._tally = LabelTally(model.classes, asked, source)
         model.sampler.channels.require(source.template)
         self.reads = field_names(model.training.inputs)
@@ -58,21 +59,19 @@ class LabelPoints(JobStep):
         return engine.apply("Labelling", "labels", function, cloud, Halo(distance_m=model.halo_m))
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        self._tally.add(chunk.xyz_m, found)
+        self._tally.add(chunk.xyz_m, found, chunk.fields.get(FILE))
         if self._classifier:
             return found | {"classification": self._classifier.classification(chunk, found)}
         return found
 
     def summary(self) -> dict[str, Any]:
-        overall = self._tally.overall()
-        if overall.applicable_share is not None:
-            warn_if_unfamiliar(self._name, overall.applicable_share)
+        warn_if_unfamiliar({self._files[n]: s for n, s in self._tally.applicable_shares().items()})
         return {
             "method": self._asked.method,
             "measure": self._asked.measure,
             "doubtful_below": self._asked.doubtful_below,
             "class_names": self._model.class_names,
-            "overall": overall,
+            "overall": self._tally.overall(),
             "classes": self._tally.classes(),
             "histograms": self._tally.histograms(),
             "regions": self._tally.doubts.regions(),

@@ -149,7 +149,9 @@ class ScoreCounts:
             uncertainty={measure: self._uncertainty(measure) for measure in MEASURES},
             seconds=self.seconds,
             class_coverage=self._per_class(self.covered, true),
-            applicable_share=self.applicable and float(self.applicable / true.sum()),
+            applicable_share=None
+            if self.applicable is None
+            else float(self.applicable / true.sum()),
         )
 
     def _per_class(self, sums: Floats, counts: Floats) -> dict[int, float]:

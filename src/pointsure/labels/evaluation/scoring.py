@@ -24,7 +24,7 @@ from pointsure.labels.settings import (
     SegmenterSettings,
 )
 from pointsure.labels.training.record import cloud_digest
-from pointsure.labels.uncertainty.combined import warn_if_unfamiliar
+from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def evaluate(
                 )
         model.check_likeness(cloud)
         if found.applicable is not None:
-            warn_if_unfamiliar(cloud.name, float(found.applicable.mean()))
+            warn_if_unfamiliar({cloud.name: float(found.applicable.mean())})
     counts = tallies[methods[0]].confusion.sum(1)
     return Evaluation(
         int(counts.sum()),

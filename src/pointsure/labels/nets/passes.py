@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from pointsure.labels.grid import Flags, Rows, Singles, Table
 from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.voxel.levels import PyramidLevel
@@ -16,11 +18,14 @@ VisitLogits = Callable[[Rows, Iterator[Singles]], object]
 class CellView:
     """What the voxel network makes of the finest cells."""
 
-    describe: Callable[[int, int], Singles]
-    """It gives a row of features for each of a run of cells."""
+    features: tuple[Singles, Singles]
+    """The mean inputs of each cell's voxels, and what the network makes of them."""
     logits: Singles
     """Those of one voxel in each cell."""
     levels: list[PyramidLevel]
+
+    def describe(self, start: int, stop: int) -> Singles:
+        return np.concatenate([each[start:stop] for each in self.features], axis=1)
 
 
 PointRows = Callable[[Rows, Singles], Singles]

@@ -112,7 +112,7 @@ class LogitSampler:
         temperature: float,
     ) -> tuple[Singles, Singles]:
         """Return the means of ``with_spreads`` over the samples of each of the patch's own rows,
-        and what ``measured`` gives for the ``context``, if there is one.
+        and, in tree order, what ``measured`` gives for the ``context``, if there is one.
 
         ``channels`` are in tree order. Each further view moves the cloud against the grid.
         """
@@ -120,20 +120,21 @@ class LogitSampler:
         passes = replace(passes, measure_cells=self.context)
         wanted = np.ones(len(tree), bool) if asked.method == "nsa" else patch.own
         sums = np.zeros((len(tree), self.classes + len(MEASURES)), np.float32)
-        own = np.zeros((len(tree), self.classes + len(COLUMNS) if self.memory else 0), np.float32)
+        measured = np.zeros(
+            (len(tree), self.classes + len(COLUMNS) if self.memory else 0), np.float32
+        )
 
         def add(rows: Rows, each_pass: Iterator[Singles]) -> None:
             for logits in islice(each_pass, len(passes.draws)):
                 values = with_spreads(softmax(logits, temperature))
                 add_rows(sums, rows, values, 1 / len(passes.draws) / asked.views)
             for values in each_pass:
-                add_rows(own, rows, values, 1 / asked.views)
+                add_rows(measured, rows, values, 1 / asked.views)
 
         for view in range(asked.views):
             shift_m = view * _VIEW_STEP * (voxel_side_m(self.settings) or 0.0)
             self._visit(_Shifted(tree, shift_m), channels, wanted, passes, add)
-        own = patch.by_row(own)
-        return neighbourhood_means(patch, sums, samples if asked.method == "nsa" else 1), own
+        return neighbourhood_means(patch, sums, samples if asked.method == "nsa" else 1), measured
 
     def measured(
         self, xyz_m: Floats, channels: Singles, wanted: Rows, measure: MeasureCells

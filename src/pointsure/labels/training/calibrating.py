@@ -1,6 +1,7 @@
 """After training: a memory of the taught points, and calibration on the held-out ones."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from pointsure.labels.evaluation.scores import MainScores
 from pointsure.labels.grid import Rows, Singles
 from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.settings import METHODS, PAPER_METHODS, Method
+from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import TrainingSet
 from pointsure.labels.training.record import HeldOutScores
 from pointsure.labels.training.splits import SplitUnits
+from pointsure.labels.uncertainty.applicability import Applicability
 from pointsure.labels.uncertainty.calibration import calibrate
 from pointsure.labels.uncertainty.combined import Combiner, cues_of
 from pointsure.labels.uncertainty.estimates import LabelCalibration, LogitSamples, combine
@@ -22,24 +25,41 @@ FEW_HELD_POINTS = 200
 _MEMORY_CLOUDS = 64
 
 
-def learn_memory(sampler: LogitSampler, taught: TrainingSet) -> TrainingMemory:
+class Calibrated(NamedTuple):
+    calibrations: dict[Method, LabelCalibration]
+    combiner: Combiner | None
+    applicability: Applicability | None
+    scores: HeldOutScores
+
+
+def learn_memory(
+    sampler: LogitSampler, taught: TrainingSet, earlier: LogitSampler | None
+) -> TrainingMemory:
     """Describe the cells of a few thousand taught points of each class."""
     rng = np.random.default_rng([taught.settings.seed, 7])
     clouds = taught.clouds[:: -(-len(taught.clouds) // _MEMORY_CLOUDS)]
-    counts = replace(taught, clouds=clouds).class_points()
-    chance, found, targets = np.r_[CELLS_IN_CLASS / np.maximum(counts, 1), 0], [], []
-    for cloud in clouds:
-        if len(rows := np.flatnonzero(rng.random(len(cloud.target)) < chance[cloud.target])):
-            found.append(sampler.measured(cloud.xyz_m, cloud.channels, rows, descriptions))
-            targets.append(cloud.target[rows])
-    cells, target = np.concatenate(found)[:, sampler.classes :], np.concatenate(targets)
-    by_class = [np.unique(cells[target == number], axis=0) for number in np.unique(target)]
-    return TrainingMemory.learn([rng.permutation(each) for each in by_class])
+    chance = np.r_[CELLS_IN_CLASS / np.maximum(replace(taught, clouds=clouds).class_points(), 1), 0]
+    drawn = [(c, np.flatnonzero(rng.random(len(c.target)) < chance[c.target])) for c in clouds]
+    drawn = [(cloud, rows) for cloud, rows in drawn if len(rows)]
+
+    def described(network: LogitSampler) -> Singles:
+        found = [network.measured(c.xyz_m, c.channels, rows, descriptions) for c, rows in drawn]
+        return np.concatenate(found)[:, network.classes :]
+
+    cells, target = described(sampler), np.concatenate([c.target[rows] for c, rows in drawn])
+    by_class = [rng.permutation(np.unique(cells[target == n], axis=0)) for n in np.unique(target)]
+    if earlier and earlier.memory:
+        return earlier.memory.carried(described(earlier), cells, by_class)
+    return TrainingMemory.learn(by_class)
 
 
 def calibrate_methods(
-    sampler: LogitSampler, data: TrainingSet, units: SplitUnits, held: Rows
-) -> tuple[dict[Method, LabelCalibration], Combiner | None, HeldOutScores]:
+    sampler: LogitSampler,
+    data: TrainingSet,
+    units: SplitUnits,
+    held: Rows,
+    earlier: EarlierModel | None,
+) -> Calibrated:
     settings, points = data.settings, int(units.counts[held].sum())
     if points < FEW_HELD_POINTS:
         warn(
@@ -50,7 +70,7 @@ def calibrate_methods(
     half_of_unit[held[1::2]] = 1
     rng = np.random.default_rng([settings.seed, 5])
     draws: dict[Method, list[LogitSamples]] = {method: [] for method in PAPER_METHODS}
-    truths, halves, own = [], [], []
+    truths, halves, measured = [], [], []
     for scene, unit in zip(data.clouds, units.of_point, strict=True):
         wanted = np.flatnonzero(np.isin(unit, held) & (scene.target >= 0))
         if not len(wanted):
@@ -62,21 +82,45 @@ def calibrate_methods(
         for method in PAPER_METHODS:
             draws[method].append(sampler.samples(scene.xyz_m, scene.channels, wanted, method))
         if sampler.context:
-            own.append(sampler.measured(scene.xyz_m, scene.channels, wanted, sampler.context))
-    truth, half, combiner = np.concatenate(truths), np.concatenate(halves), None
-    fitted = {method: calibrate(each, truth, half, data.classes) for method, each in draws.items()}
-    if sampler.memory:
-        logits, surroundings = np.hsplit(np.concatenate(own), [sampler.classes])
-        cues = cues_of(logits, combine(draws["nsa"], fitted["nsa"][0].temperature), surroundings)
-        combiner, fitted["combined"] = _combined(logits, cues, truth, half, data.classes)
+            measured.append(sampler.measured(scene.xyz_m, scene.channels, wanted, sampler.context))
+    truth, half = np.concatenate(truths), np.concatenate(halves)
+    if half.min() == half.max():  # The other half held only a few strays.
+        half = np.arange(len(half)) * 2 // len(half)
+    before = earlier.calibrations(data.classes) if earlier else {}
+
+    def calibrated(
+        method: Method, samples: list[LogitSamples]
+    ) -> tuple[LabelCalibration, MainScores]:
+        return calibrate(samples, truth, half, data.classes, before.get(method))
+
+    fitted = {method: calibrated(method, each) for method, each in draws.items()}
+    combiner = applicability = None
+    if measured:
+        logits, context = np.hsplit(np.concatenate(measured), [sampler.classes])
+        cues = cues_of(logits, combine(draws["nsa"], fitted["nsa"][0].temperature), context)
+        kept, known = (
+            (earlier.model.combiner, earlier.model.applicability) if earlier else (None, None)
+        )
+        combiner = kept or Combiner.fit(logits, cues, truth)
+        applicability = (known or Applicability.fit(logits, context)).admitting(logits, context)
+        whole = combiner.tempered(logits, cues)
+        fair = whole if kept else _cross_fitted(logits, cues, truth, half)
+        alone = np.arange(len(truth))[:, None]
+        fitted["combined"] = (
+            calibrated("combined", [LogitSamples(whole, alone)])[0],
+            calibrated("combined", [LogitSamples(fair, alone)])[1],
+        )
     files = [] if units.block_m else [data.clouds[unit].name for unit in sorted(held)]
     scores = {method: fitted[method][1] for method in METHODS if method in fitted}
     calibrations = {method: fitted[method][0] for method in scores}
-    return calibrations, combiner, HeldOutScores(points, len(held), units.block_m, files, scores)
+    held_out = HeldOutScores(points, len(held), units.block_m, files, scores)
+    return Calibrated(calibrations, combiner, applicability, held_out)
 
 
-def admit_guesses(combiner: Combiner, sampler: LogitSampler, taught: TrainingSet) -> Combiner:
-    """The held-out labels may show a few classes only. What the earlier model knew stays known."""
+def admit_guesses(
+    limit: Applicability, sampler: LogitSampler, taught: TrainingSet
+) -> Applicability:
+    """The held-out labels may show a few classes only. So the model-labelled points count too."""
     assert sampler.context
     stride = 1 + sum(int(cloud.guessed.sum()) for cloud in taught.clouds) // HELD_POINTS
     found = [
@@ -84,22 +128,13 @@ def admit_guesses(combiner: Combiner, sampler: LogitSampler, taught: TrainingSet
         for cloud in taught.clouds
         if len(rows := np.flatnonzero(cloud.guessed))
     ]
-    if not found:
-        return combiner
-    return combiner.admitting(*np.hsplit(np.concatenate(found), [sampler.classes]))
+    return limit.admitting(*np.hsplit(np.concatenate(found), [sampler.classes])) if found else limit
 
 
-def _combined(
-    logits: Singles, cues: Singles, truth: Rows, half: Rows, classes: Rows
-) -> tuple[Combiner, tuple[LabelCalibration, MainScores]]:
-    """Fit on all the points. Score each half with a combiner that was fitted on the other."""
-
-    def calibrated(tempered: Singles) -> tuple[LabelCalibration, MainScores]:
-        samples = LogitSamples(tempered, np.arange(len(truth))[:, None])
-        return calibrate([samples], truth, half, classes)
-
-    whole, crossed = Combiner.fit(logits, cues, truth), np.empty_like(logits)
+def _cross_fitted(logits: Singles, cues: Singles, truth: Rows, half: Rows) -> Singles:
+    """Temper each half with a combiner that was fitted on the other."""
+    tempered = np.empty_like(logits)
     for side in (half == 0, half == 1):
         other = Combiner.fit(logits[~side], cues[:, ~side], truth[~side])
-        crossed[side] = other.tempered(logits[side], cues[:, side])
-    return whole, (calibrated(whole.tempered(logits, cues))[0], calibrated(crossed)[1])
+        tempered[side] = other.tempered(logits[side], cues[:, side])
+    return tempered

@@ -9,16 +9,21 @@ from pointsure.core.notices import stage, warn
 from pointsure.labels.grid import Flags, Floats, Rows
 from pointsure.labels.model import LabelModel
 from pointsure.labels.nets.voxel.dense import Weights
-from pointsure.labels.settings import PredictSettings
+from pointsure.labels.settings import DOUBTFUL_BELOW, Method, PredictSettings
 from pointsure.labels.training.data import TrainingCloud, TrainingSet
 from pointsure.labels.training.record import Continuation, TrainingRecord, cloud_digest
 from pointsure.labels.training.splits import SplitUnits
+from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
+from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration
 from pointsure.spatial.patch import Patch
 
 GUESS_ABOVE = 0.8
 """A point takes the earlier model's label only with more confidence than this."""
 GUESS_VIEWS = 3
 CONFUSED_SHARE, ENOUGH_LABELS = 0.2, 100
+COPIED_SHARE = 0.8
+"""True labels agree with about half of a model's doubtful ones. This much shows a copy."""
+NEW_CLASS_LIMIT = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,33 @@ class EarlierModel:
 
     def new(self, classes: Rows) -> Flags:
         return ~np.isin(classes, self.model.classes)
+
+    def without_copies(self, data: TrainingSet) -> TrainingSet:
+        """Drop the doubtful labels that the model itself wrote. They would make it too sure."""
+        targets = []
+        for cloud, seen in zip(data.clouds, self._known(data), strict=True):
+            targets.append(target := cloud.target)
+            if seen:
+                continue
+            p = self._estimates(cloud, 1).probabilities
+            doubtful = (target >= 0) & (p.max(1) < DOUBTFUL_BELOW)
+            same = doubtful & (data.classes[target] == self.model.classes[p.argmax(1)])
+            if same.sum() >= max(COPIED_SHARE * doubtful.sum(), ENOUGH_LABELS):
+                warn(
+                    f"Most labels of {cloud.name} seem to be the earlier model's own, so the "
+                    "held-out scores are too good, and the confidence may be too high. Keep "
+                    "only the labels that you checked, and give the rest a code to --ignore."
+                )
+                targets[-1] = np.where(same, -1, target)
+        return data.with_targets(targets)
+
+    def calibrations(self, classes: Rows) -> dict[Method, LabelCalibration]:
+        """Return the model's calibrations, with a limit for each of these classes."""
+        found, limits = dict(self.model.calibrations), np.full(len(classes), NEW_CLASS_LIMIT)
+        for method, each in found.items():
+            limits[~self.new(classes)] = each.least_by_class or NEW_CLASS_LIMIT
+            found[method] = replace(each, least_by_class=limits.tolist())
+        return found
 
     def units(self, data: TrainingSet) -> SplitUnits:
         """Return what may be held out: the clouds that the model did not learn from, if any."""
@@ -46,10 +78,26 @@ class EarlierModel:
                 "The earlier model may have learned from the points that are held out now, so the "
                 "scores and the confidence may be too high. Add a labelled cloud that is new to it."
             )
-        if absent := data.classes[counts == 0].tolist():
+        if hidden := np.intersect1d(self.model.classes, data.settings.ignore).tolist():
             warn(
-                f"No held-out point has the code {', '.join(map(str, absent))}, so the scores and "
-                "the calibration say nothing of that class. Label it in several places."
+                f"--ignore names {_codes(hidden)} of the model. Points that have such a code "
+                "count as unlabelled, but the model keeps the class."
+            )
+        if absent := np.setdiff1d(data.classes[counts == 0], hidden).tolist():
+            warn(
+                f"No held-out point has {_codes(absent)}, so the scores leave that out. "
+                "Label each class that matters in several places."
+            )
+        totals = data.class_points()
+        if (
+            self.new(data.classes)[totals.argmax()]
+            and np.count_nonzero(totals) > 2
+            and 2 * totals.max() > totals.sum()
+        ):
+            code = data.classes[totals.argmax()]
+            warn(
+                f"Most labelled points have the new code {code}, which is learned as a class. "
+                f"If it means that they have no label, give --ignore {code}."
             )
         if ignored := [code for code in self.model.settings.ignore if code in data.classes]:
             codes = ",".join(map(str, ignored))
@@ -99,12 +147,17 @@ class EarlierModel:
     def _known(self, data: TrainingSet) -> list[bool]:
         return [cloud_digest(c.xyz_m) in self.model.training.cloud_digests for c in data.clouds]
 
+    def _estimates(self, cloud: TrainingCloud, views: int) -> Estimates:
+        patch, asked = Patch.of(cloud.xyz_m), PredictSettings(views=views)
+        return self.model.run(patch, cloud.channels[patch.order], asked)(slice(None))
+
     def _guess(self, cloud: TrainingCloud) -> tuple[Rows, Flags]:
-        patch, asked = Patch.of(cloud.xyz_m), PredictSettings(views=GUESS_VIEWS)
-        found = self.model.run(patch, cloud.channels[patch.order], asked)(slice(None))
+        found = self._estimates(cloud, GUESS_VIEWS)
         sure = found.probabilities.max(1) > GUESS_ABOVE
         if found.applicable is not None:
             sure &= found.applicable
+            if cloud.target.max() < 0:
+                warn_if_unfamiliar({cloud.name: float(found.applicable.mean())})
         return found.probabilities.argmax(1), sure
 
 
@@ -118,7 +171,11 @@ def _trusted(classes: Rows, new: Flags, taken_for: Floats) -> Flags:
     labelled = taken_for[~new].sum(1) >= ENOUGH_LABELS
     if lacking := classes[~new][confused & ~labelled].tolist():
         warn(
-            f"The earlier model takes a new class for class {', '.join(map(str, lacking))}. "
-            "Label some points of that class too, so that the two are told apart better."
+            f"The earlier model takes {_codes(classes[new].tolist())} for {_codes(lacking)}. "
+            "Label some points of both, so that they are told apart better."
         )
     return ~(confused & labelled)
+
+
+def _codes(codes: list[int]) -> str:
+    return f"the class{'es' * (len(codes) > 1)} {', '.join(map(str, codes))}"

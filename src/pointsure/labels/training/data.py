@@ -66,13 +66,15 @@ class TrainingSet:
         names = _honest_inputs(clouds, codes, settings)
         if start:
             channels = start.sampler.channels
+            for cloud in clouds:
+                start.check_likeness(cloud)
         else:
             channels = Channels.learn(clouds, names, required=settings.inputs is not None)
         prepared = [
             TrainingCloud.of(cloud, xyz_m, channels, class_numbers(own, classes))
             for cloud, xyz_m, own in zip(clouds, clouds_m, codes, strict=True)
         ]
-        spacing_m = typical_spacing_m(clouds_m)
+        spacing_m = start.training.spacing_m if start else typical_spacing_m(clouds_m)
         if start and not settings.learning_rate and len(classes) == len(start.classes):
             # Only a new class needs the full rate, which also unsettles the old ones.
             settings = replace(

@@ -35,6 +35,7 @@ def fit(
     settings, classes, channels = data.settings, data.classes, data.channels
     version = earlier.model.sampler.version if earlier else NETWORK_VERSION
     with stage("Holding out"):
+        data = earlier.without_copies(data) if earlier else data
         if (counts := data.class_points()).sum() < LEAST_LABELS:
             raise InputError(
                 f"Only {counts.sum()} points have a label. Label {LEAST_LABELS} or more."
@@ -55,9 +56,12 @@ def fit(
         weights, parts = backbone.net.weights(), _parts(data, earlier)
         sampler = LogitSampler(settings, channels, len(classes), parts, weights, device, version)
         if settings.backbone == "voxel":
-            sampler = replace(sampler, memory=learn_memory(sampler, taught))
-        calibrations, combiner, held_out = calibrate_methods(sampler, data, units, held)
-        combiner = admit_guesses(combiner, sampler, taught) if combiner else None
+            memory = learn_memory(sampler, taught, earlier.model.sampler if earlier else None)
+            sampler = replace(sampler, memory=memory)
+        calibrations, combiner, limit, held_out = calibrate_methods(
+            sampler, data, units, held, earlier
+        )
+        limit = admit_guesses(limit, sampler, taught) if limit else None
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     record = TrainingRecord(
@@ -72,7 +76,9 @@ def fit(
         cloud_digests=[cloud_digest(cloud.xyz_m) for cloud in data.clouds],
     )
     record = earlier.record(record, taught) if earlier else record
-    return LabelModel(sampler, classes, calibrations, record, combiner=combiner)
+    return LabelModel(
+        sampler, classes, calibrations, record, combiner=combiner, applicability=limit
+    )
 
 
 def _parts(data: TrainingSet, earlier: EarlierModel | None) -> NDArray[np.bool_] | None:

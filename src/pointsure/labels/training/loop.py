@@ -82,6 +82,8 @@ class TrainingLoop:
         net, settings, step = self.backbone.net, self.settings, self.schedule.step
         keys = np.arange(len(batch.target)) + (settings.seed << 32)
         self.backbone.before_step(step, self.schedule.share_done)
+        if self._new is not None:
+            net.eval()  # The statistics of a few new clouds would replace those of all the old.
         code = net.encode(batch.inputs)
         logits = net.decode(code, DropoutMasks(keys, step, settings.dropout_rate or 0.0))
         offsets, target = net.put(self._offsets(batch)), net.put(batch.target)

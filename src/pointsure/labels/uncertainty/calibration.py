@@ -26,9 +26,17 @@ _LOWEST_LIMIT = 0.002
 
 
 def calibrate(
-    draws: list[LogitSamples], truth: Rows, half: Rows, classes: Rows
+    draws: list[LogitSamples],
+    truth: Rows,
+    half: Rows,
+    classes: Rows,
+    earlier: LabelCalibration | None = None,
 ) -> tuple[LabelCalibration, MainScores]:
-    """Calibrate on all the points. Score each ``half`` (0 or 1) as calibrated on the other."""
+    """Calibrate on all the points. Score each ``half`` (0 or 1) as calibrated on the other.
+
+    A few new labels may be easy ones. So an ``earlier`` model's temperature is never lowered, and
+    a class with too few points keeps its limit.
+    """
     rows = np.arange(len(truth))
 
     def means(temperature: float) -> Singles:
@@ -43,9 +51,12 @@ def calibrate(
 
     def fit(used: Rows) -> tuple[LabelCalibration, Singles]:
         temperature = _best_temperature(losses[:, used].sum(1, dtype=float))
-        fitted = means(temperature)
-        limits = set_limits(fitted[used, truth[used]], truth[used], len(classes))
-        return LabelCalibration(temperature, *limits), fitted
+        fitted = means(temperature := max(temperature, earlier.temperature if earlier else 0))
+        common, limits = set_limits(fitted[used, truth[used]], truth[used], len(classes))
+        if earlier and earlier.least_by_class:
+            few = np.bincount(truth[used], minlength=len(classes)) < _CLASS_POINTS
+            limits = np.where(few, earlier.least_by_class, limits).tolist()
+        return LabelCalibration(temperature, common, limits), fitted
 
     tally = ScoreCounts(classes)
     for side in (0, 1):

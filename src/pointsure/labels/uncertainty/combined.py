@@ -4,12 +4,11 @@ Each point gets its own temperature. That changes no label, and the probabilitie
 and the sets stay true to each other.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from pointsure.core.notices import warn
 from pointsure.labels.grid import Floats, Rows, Singles
 from pointsure.labels.uncertainty.context import COLUMNS
 from pointsure.labels.uncertainty.estimates import softmax
@@ -17,29 +16,26 @@ from pointsure.labels.uncertainty.measures import split
 
 CUES = (*COLUMNS, "top_logit", "agreement", "aleatoric", "epistemic")
 """The last three are NSA's: its probability of the label, and the roots of its two parts."""
-APPLICABLE_SHARE = 0.98
-"""The share of the held-out points that count as applicable."""
-FAMILIAR_SHARE = 0.8
-"""A scan with a smaller share of applicable points is unlike the training data."""
 
-PRIOR = (0.07, 0.04, -0.11, 0.12, 0.09, 0.05, -0.15, -0.06, 0.07, 0.0)
+PRIOR = {
+    "distance": 0.07,
+    "excess": 0.04,
+    "roughness": -0.11,
+    "excess_near": 0.12,
+    "doubt_near": 0.09,
+    "support": 0.05,
+    "top_logit": -0.15,
+    "agreement": -0.06,
+    "aleatoric": 0.07,
+    "epistemic": 0.0,
+}
 """The weights of the cues start from these, which cross-validation on rooms and tiles gave."""
 PRIOR_PULL = 0.3
 """Errors come as whole objects, so a few held-out rooms or blocks say less than their points do."""
-_LOGIT_WEIGHT = 0.5
 _MOST_DEVIATIONS = 20
 
 
-def warn_if_unfamiliar(name: str, applicable_share: float) -> None:
-    if applicable_share < FAMILIAR_SHARE:
-        warn(
-            f"{name} is unlike the model's training data: only {applicable_share:.0%} of its "
-            "points resemble what the model learned from (label_applicable). Its labels may be "
-            "wrong, however confident. Check its units, or label a part and train again."
-        )
-
-
-def cues_of(logits: Singles, means: Singles, surroundings: Singles) -> Singles:
+def cues_of(logits: Singles, means: Singles, context: Singles) -> Singles:
     """Return (cues, n), from points' own logits, NSA's means and the context's ``COLUMNS``."""
     label, parts = logits.argmax(1), split(means, "std")
     rows = np.arange(len(label))
@@ -49,7 +45,7 @@ def cues_of(logits: Singles, means: Singles, surroundings: Singles) -> Singles:
         np.sqrt(parts.aleatoric),
         np.sqrt(parts.epistemic),
     )
-    return np.vstack([surroundings.T, *own])
+    return np.vstack([context.T, *own])
 
 
 @dataclass(frozen=True)
@@ -58,14 +54,10 @@ class Combiner:
     deviation: list[float]
     weights: list[float]
     """The logarithm of a point's temperature rises by this for each standard deviation of a cue."""
-    novelty_scale: tuple[float, float] = (0.0, 1.0)
-    novelty_limit: float = 0.0
 
     def __post_init__(self) -> None:
         terms = np.array([self.mean, self.deviation, self.weights])
-        numbers = [*terms.ravel(), *self.novelty_scale, self.novelty_limit]
-        valid = terms.shape == (3, len(CUES)) and np.isfinite(numbers).all()
-        if not valid or min(*self.deviation, self.novelty_scale[1]) <= 0:
+        if terms.shape != (3, len(CUES)) or not np.isfinite(terms).all() or terms[1].min() <= 0:
             raise ValueError("the calibration is out of range")
 
     @classmethod
@@ -73,31 +65,12 @@ class Combiner:
         mean, deviation = cues.mean(1, float).tolist(), (cues.std(1, float) + 1e-3).tolist()
         draft = cls(mean, deviation, [0.0] * len(CUES))
         weights = _fitted_weights(logits, draft._standard(cues).astype(float), truth).tolist()
-        # The cues start with the surroundings.
-        novelty = draft.novelty(logits, cues.T).astype(float)
-        scale = float(np.median(novelty)), float(novelty.std() + 1e-3)
-        return cls(mean, deviation, weights, scale).admitting(logits, cues.T)
-
-    def admitting(self, logits: Singles, surroundings: Singles) -> Self:
-        """Raise the limit of novelty until nearly all of these points are applicable."""
-        limit = float(np.quantile(self.novelty(logits, surroundings), APPLICABLE_SHARE))
-        return replace(self, novelty_limit=max(limit, self.novelty_limit))
+        return cls(mean, deviation, weights)
 
     def tempered(self, logits: Singles, cues: Singles) -> Singles:
         """Return the logits, each row divided by its own temperature."""
         weights = np.array(self.weights, np.float32)[:, None]
         return logits * np.exp(-(weights * self._standard(cues)).sum(0).clip(-3, 6))[:, None]
-
-    def novelty(self, logits: Singles, surroundings: Singles) -> Singles:
-        """Return how unfamiliar each point is, in standard deviations of the held-out points."""
-        given = {"distance": surroundings[:, CUES.index("distance")], "top_logit": logits.max(1)}
-        places, (middle, width) = map(CUES.index, given), self.novelty_scale
-        distance, top = (
-            (values - self.mean[n]) / self.deviation[n]
-            for n, values in zip(places, given.values(), strict=True)
-        )
-        # A network can be very sure far from its data, so a high logit takes little off.
-        return (distance - _LOGIT_WEIGHT * np.minimum(top, 1) - middle) / width
 
     def _standard(self, cues: Singles) -> Singles:
         mean, deviation = np.array([self.mean, self.deviation], np.float32)[..., None]
@@ -112,7 +85,7 @@ def _fitted_weights(logits: Singles, standard: Floats, truth: Rows) -> Floats:
     p = np.sort(softmax(logits, 1.0), axis=1).astype(float)
     signed = np.log(p[:, -1] / p[:, :-1].sum(1)) * np.where(logits.argmax(1) == truth, 1, -1)
     inputs = np.vstack([standard, np.ones(len(truth))])
-    prior = np.array([*PRIOR, 0])
+    prior = np.array([*(PRIOR[name] for name in CUES), 0])
     pull = np.r_[[PRIOR_PULL + 50 / len(truth)] * len(CUES), 5 / len(truth)]
 
     def loss(weights: Floats) -> tuple[float, Floats]:

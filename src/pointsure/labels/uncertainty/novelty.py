@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pointsure.core.threads import run_in_chunks
-from pointsure.labels.grid import Rows, Singles, cell_means
+from pointsure.labels.grid import Floats, Rows, Singles, cell_means
 from pointsure.labels.nets.passes import CellView, PointRows
 from pointsure.labels.nets.voxel.dense import DenseLayer, Weights
 
@@ -15,7 +15,7 @@ PROTOTYPES = 512
 CELLS_IN_CLASS = 4000
 PREFIX = "memory."
 
-_RIDGE, _ROUNDS, _CELLS = 0.1, 3, 1024
+_RIDGE, _CARRY_RIDGE, _ROUNDS, _CELLS = 0.1, 0.3, 3, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +42,27 @@ class TrainingMemory:
         spread = np.mean([np.cov((each / scale).T, bias=True) for each in groups], 0)
         root = np.linalg.cholesky(spread + _RIDGE * np.eye(len(spread)))
         whitening = np.linalg.inv(root).T / scale[:, None]
-        shares = np.sqrt([len(each) for each in groups])
-        prototypes, usual = [], []
-        for cells, share in zip(groups, shares / shares.sum(), strict=True):
-            cells = ((cells - centre) @ whitening).astype(np.float32)
-            # A prototype for every cell would make the usual distance 0.
-            means = cells[: max(1, min(round(PROTOTYPES * share), len(cells) // 8))]
-            for _ in range(_ROUNDS):
-                used, nearest = np.unique(_Nearest(means)(cells)[0], return_inverse=True)
-                means = cell_means(cells, nearest, len(used)).astype(np.float32)
-            prototypes.append(means)
-            usual += [np.median(_Nearest(means)(cells)[1])] * len(means)
-        parts = centre, whitening, np.concatenate(prototypes), usual
-        return cls(*(np.asarray(each, np.float32) for each in parts))
+        parts = _prototypes([(each - centre) @ whitening for each in groups], PROTOTYPES)
+        return cls(*(np.asarray(each, np.float32) for each in (centre, whitening, *parts)))
+
+    def carried(self, before: Singles, after: Singles, by_class: list[Singles]) -> Self:
+        """Return this memory for a network that went on learning, with prototypes of new cells.
+
+        Some cells, described ``before`` and ``after``, show how the network's features moved.
+        """
+        old, new = ((each - self.centre) @ self.whitening.astype(float) for each in (before, after))
+        middle = new.mean(0)
+        new, back = new - middle, old - new
+        ridge = _CARRY_RIDGE * len(new) * np.eye(len(middle))
+        turn = np.linalg.solve(new.T @ new + ridge, new.T @ (back - back.mean(0)))
+        whitening = self.whitening @ (np.eye(len(middle)) + turn)
+        # The centre stays, so the prototypes take the shift.
+        kept = self.prototypes - (back.mean(0) - middle @ turn)
+        added, usual = _prototypes(
+            [(g - self.centre) @ whitening for g in by_class], PROTOTYPES // 2
+        )
+        parts = self.centre, whitening, np.r_[kept, added], np.r_[self.usual, usual]
+        return type(self)(*(np.asarray(each, np.float32) for each in parts))
 
     @classmethod
     def stored(cls, arrays: Weights) -> Self:
@@ -85,6 +93,22 @@ def descriptions(view: CellView) -> PointRows:
     """Give each point its cell's description, from which a memory is learned."""
     table = view.describe(0, len(view.logits))
     return lambda cell, _: table.take(cell, 0)
+
+
+def _prototypes(groups: list[Floats], count: int) -> tuple[Singles, Floats]:
+    """Return about that many means by k-means within each group, and their usual distances."""
+    shares = np.sqrt([len(each) for each in groups])
+    prototypes, usual = [], []
+    for group, share in zip(groups, shares / shares.sum(), strict=True):
+        cells = group.astype(np.float32)
+        # A prototype for every cell would make the usual distance 0.
+        means = cells[: max(1, min(round(count * share), len(cells) // 8))]
+        for _ in range(_ROUNDS):
+            used, nearest = np.unique(_Nearest(means)(cells)[0], return_inverse=True)
+            means = cell_means(cells, nearest, len(used)).astype(np.float32)
+        prototypes.append(means)
+        usual += [np.median(_Nearest(means)(cells)[1])] * len(means)
+    return np.concatenate(prototypes), np.array(usual)
 
 
 class _Nearest:

@@ -3,9 +3,8 @@
 Lengths are in voxels.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,16 +54,15 @@ class PyramidLevel:
         _edges(self.centres, self.neighbours, self.normals, 1 / self.side, rows, edges)
         return edges
 
-    def children(self) -> Callable[[int, int], tuple[Rows, Rows]]:
-        """Return a function from a run of cells to their finer cells, and each one's parent."""
-        order = np.argsort(self.parent, kind="stable")
-        ends = np.r_[0, np.bincount(self.parent).cumsum()]
+    def children(self, start: int, stop: int) -> tuple[Rows, Rows]:
+        """Return the finer cells of a run of cells, and each one's place in that run."""
+        order, ends = self._by_parent
+        rows = order[ends[start] : ends[stop]]
+        return rows, self.parent.take(rows) - start
 
-        def of_run(start: int, stop: int) -> tuple[Rows, Rows]:
-            rows = order[ends[start] : ends[stop]]
-            return rows, self.parent.take(rows) - start
-
-        return of_run
+    @cached_property
+    def _by_parent(self) -> tuple[Rows, Rows]:
+        return np.argsort(self.parent, kind="stable"), np.r_[0, np.bincount(self.parent).cumsum()]
 
 
 def build_levels(voxels: Floats) -> list[PyramidLevel]:

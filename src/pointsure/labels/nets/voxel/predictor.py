@@ -3,13 +3,13 @@
 It gives what ``network.VoxelNet`` gives in eval mode, from the same weights.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from pointsure.core.threads import map_in_threads, run_in_chunks
-from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells
+from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells, distinct
 from pointsure.labels.nets.dropout import DropoutMasks, drops_after, point_keys
 from pointsure.labels.nets.passes import CellView, Passes, VisitLogits
 from pointsure.labels.nets.voxel.blend import Blend
@@ -103,23 +103,29 @@ class VoxelPredictor:
         tables: list[Table] = [xyz_m, channels]
         voxels, means = map_in_threads(lambda table: cell_means(table, voxel, count), tables)
         voxels /= self.voxel_m
+        voxel = voxel.astype(np.int32)
         needed = np.zeros(count, bool)
         needed[voxel if wanted.all() else voxel[wanted]] = True
 
         def label(own: Rows, given: Rows) -> None:
             part = [each if len(given) == count else each[given] for each in (voxels, means)]
             pyramid, features = build_pyramid(part[0], part[1], self.voxel_m, self.layout)
-            code, measured = self._encode(features, pyramid), None
+            # The features are the largest array, and are let go as soon as they can be.
+            stems, measured = _by_rows(self.stem, features), None
+            plain = _cell_means(features, pyramid.levels[0]) if passes.measure_cells else None
+            del features
+            code = self._encode(stems, pyramid)
             table, local = _by_rows(self.of_cells, code), np.full(count, -1, np.int32)
             local[own] = np.searchsorted(given, own)
-            if passes.measure_cells:
-                measured = passes.measure_cells(self._view(features, code, table, pyramid))
-            del code
+            if passes.measure_cells and plain is not None:
+                logits = self._cell_logits(stems, table, pyramid)
+                measured = passes.measure_cells(CellView((plain, code), logits, pyramid.levels))
+            del code, plain
 
             def outputs(at_m: Floats, given: Singles, places: Rows) -> Iterator[Singles]:
                 x = pyramid.point_inputs(places, at_m / self.voxel_m, given)
-                distinct, which = np.unique(places, return_inverse=True)
-                sums = self._voxel_sums(features, table, pyramid, distinct), which
+                used, which = distinct(places)
+                sums = self._voxel_sums(stems, table, pyramid, used), which
                 for masks in passes.masks(point_keys(at_m)):
                     yield (logits := self._decode(x, sums, masks))
                 if measured is not None:
@@ -143,7 +149,7 @@ class VoxelPredictor:
         skips: list[Singles] = []
         levels = pyramid.levels
         for down, blocks, level in zip(self.down, self.blocks, levels, strict=True):
-            x = _pooled(down, x, level, None if skips else self.stem)
+            x = _pooled(down, x, level)
             for block in blocks:
                 block.apply(x, level)
             if not skips and pyramid.pillars:
@@ -166,37 +172,29 @@ class VoxelPredictor:
 
         run_in_chunks(add, len(x), _CHUNK)
 
-    def _view(self, features: Singles, code: Singles, table: Singles, pyramid: Pyramid) -> CellView:
-        level = pyramid.levels[0]
-        children, logits = level.children(), np.empty((len(code), self.out.outputs), np.float32)
-
-        def describe(start: int, stop: int) -> Singles:
-            rows, parent = children(start, stop)
-            means = cell_means(features.take(rows, 0), parent, stop - start)
-            return np.concatenate([means, code[start:stop]], axis=1, dtype=np.float32)
+    def _cell_logits(self, stems: Singles, table: Singles, pyramid: Pyramid) -> Singles:
+        level, logits = pyramid.levels[0], np.empty((len(table), self.out.outputs), np.float32)
 
         def decode(start: int, stop: int) -> None:
             # The voxel nearest to the centre does not depend on the order of the points.
-            rows, parent = children(start, stop)
+            rows, parent = level.children(start, stop)
             offset = level.finer.take(rows, 0) - level.centres.take(parent + start, 0)
             order = np.argsort(parent * 64 + np.einsum("ij,ij->i", offset, offset))
             voxel = rows[order[np.searchsorted(parent, np.arange(stop - start))]]
             x = pyramid.point_inputs(voxel, level.finer[voxel], pyramid.channels[voxel])
-            sums = self._voxel_sums(features, table, pyramid, voxel), np.arange(len(voxel))
+            sums = self._voxel_sums(stems, table, pyramid, voxel), np.arange(len(voxel))
             logits[start:stop] = self._decode(x, sums, None)
 
-        run_in_chunks(decode, len(code), _CHUNK)
-        return CellView(describe, logits, pyramid.levels)
+        run_in_chunks(decode, len(table), _CHUNK)
+        return logits
 
-    def _voxel_sums(
-        self, features: Singles, table: Singles, pyramid: Pyramid, voxel: Rows
-    ) -> Singles:
+    def _voxel_sums(self, stems: Singles, table: Singles, pyramid: Pyramid, voxel: Rows) -> Singles:
         """Add some voxels' part of the decoder's first layer to that of their cells."""
         if pyramid.voxels:
             sums = self.blend(table, *pyramid.surroundings(voxel)), np.arange(len(voxel))
         else:
             sums = table, pyramid.levels[0].parent.take(voxel)
-        return self.of_voxels(self.stem(features.take(voxel, 0)), sums=sums)
+        return self.of_voxels(stems.take(voxel, 0), sums=sums)
 
     def _decode(
         self, x: Singles, sums: tuple[Singles, Rows], masks: DropoutMasks | None
@@ -214,19 +212,21 @@ def _by_rows(layer: DenseLayer, x: Singles) -> Singles:
     return out
 
 
-def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel, stem: DenseLayer | None) -> Singles:
-    """Apply a layer to the finer cells, and average them over their parents.
+def _cell_means(x: Singles, level: PyramidLevel) -> Singles:
+    return _by_cells(lambda rows: x.take(rows, 0), x.shape[1], level)
 
-    The ``stem`` comes first. To run it here and again for points costs less than to store it.
-    """
-    children = level.children()
-    out = np.empty((len(level.centres), layer.outputs), np.float32)
+
+def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel) -> Singles:
+    return _by_cells(lambda rows: layer(x.take(rows, 0), level.links(rows)), layer.outputs, level)
+
+
+def _by_cells(values_of: Callable[[Rows], Singles], width: int, level: PyramidLevel) -> Singles:
+    """Average the values of the finer cells over their parents."""
+    out = np.empty((len(level.centres), width), np.float32)
 
     def step(start: int, stop: int) -> None:
-        rows, parent = children(start, stop)
-        own = x.take(rows, 0)
-        found = layer(stem(own) if stem else own, level.links(rows))
-        out[start:stop] = cell_means(found, parent, stop - start)
+        rows, parent = level.children(start, stop)
+        out[start:stop] = cell_means(values_of(rows), parent, stop - start)
 
     run_in_chunks(step, len(out), _CELLS)
     return out
