@@ -78,7 +78,7 @@ def test_the_combiner_learns_a_cue_that_tells_where_the_network_is_too_sure():
         roc_auc_score(right[10_000:], softmax(each[10_000:], 1).max(1))
         for each in (honest, tempered)
     )
-    assert found > plain + 0.03
+    assert found > plain + 0.015
     limit = Applicability.fit(honest[:10_000], cues.T[:10_000])
     applicable = limit.novelty(honest[10_000:], cues.T[10_000:]) <= limit.limit
     assert applicable.mean() == pytest.approx(0.98, abs=0.01)

@@ -36,7 +36,7 @@ from pointsure.labels.settings import (
 from pointsure.labels.training.record import TrainingRecord
 from pointsure.labels.uncertainty.applicability import Applicability
 from pointsure.labels.uncertainty.combined import Combiner, cues_of
-from pointsure.labels.uncertainty.context import COLUMNS
+from pointsure.labels.uncertainty.context import PackedContext
 from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration, evened, softmax
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
 from pointsure.labels.uncertainty.measures import MEASURES, split
@@ -148,21 +148,25 @@ class LabelModel:
         spacing_m = tree_spacing_m(patch.tree) if whole else self.training.spacing_m
         gap_m, isolated = isolation_gap_m(self.settings, spacing_m), np.zeros(len(channels), bool)
         isolated[patch.order[find_isolated(patch.tree, gap_m)]] = True
-        position = patch.by_row(np.arange(len(measured), dtype=np.int32))
+        position = patch.by_row(np.arange(len(channels), dtype=np.int32))
         return lambda rows: self._estimates(
-            method, means[rows], measured.take(position[rows], 0), isolated[rows]
+            method, means[rows], measured[position[rows]] if measured else None, isolated[rows]
         )
 
     def _estimates(
-        self, method: Method, means: Singles, measured: Singles, isolated: Flags
+        self,
+        method: Method,
+        means: Singles,
+        measured: tuple[Singles, Singles] | None,
+        isolated: Flags,
     ) -> Estimates:
         # Column by column, NumPy's loops are long.
         found = Estimates.of(np.array(means, order="F"))
         # The probabilities are a view of the means, so the uncertainties rise too.
         found.probabilities[isolated] = evened(found.probabilities[isolated])
-        if not self.combiner or not self.applicability:
+        if not (measured and self.combiner and self.applicability):
             return found
-        logits, context = np.hsplit(np.asfortranarray(measured), [len(self.classes)])
+        logits, context = measured
         p, novelty = found.probabilities, self.applicability.novelty(logits, context)
         if method == "combined":
             tempered = self.combiner.tempered(logits, cues_of(logits, found.means, context))
@@ -191,9 +195,8 @@ class LabelModel:
 
     def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
         """Return the fields that ``label`` will make."""
-        means, measured = (
-            np.empty((0, len(self.classes) + len(n)), "f4") for n in (MEASURES, COLUMNS)
-        )
+        means = np.empty((0, len(self.classes) + len(MEASURES)), np.float32)
+        measured = PackedContext(0, len(self.classes))[np.arange(0)]
         found = self._estimates(self.method(asked.method), means, measured, np.empty(0, bool))
         return {name: values.dtype for name, values in self._fields(found, asked).items()}
 

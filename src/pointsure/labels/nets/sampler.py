@@ -22,7 +22,7 @@ from pointsure.labels.settings import (
     PredictSettings,
     SegmenterSettings,
 )
-from pointsure.labels.uncertainty.context import COLUMNS, measure_context
+from pointsure.labels.uncertainty.context import PackedContext, measure_context
 from pointsure.labels.uncertainty.estimates import LogitSamples, softmax
 from pointsure.labels.uncertainty.measures import (
     MEASURES,
@@ -110,9 +110,9 @@ class LogitSampler:
         asked: PredictSettings,
         samples: int,
         temperature: float,
-    ) -> tuple[Singles, Singles]:
+    ) -> tuple[Singles, PackedContext | None]:
         """Return the means of ``with_spreads`` over the samples of each of the patch's own rows,
-        and, in tree order, what ``measured`` gives for the ``context``, if there is one.
+        and, if there is a memory, every point's logits and context in tree order.
 
         ``channels`` are in tree order. Each further view moves the cloud against the grid.
         """
@@ -120,16 +120,14 @@ class LogitSampler:
         passes = replace(passes, measure_cells=self.context)
         wanted = np.ones(len(tree), bool) if asked.method == "nsa" else patch.own
         sums = np.zeros((len(tree), self.classes + len(MEASURES)), np.float32)
-        measured = np.zeros(
-            (len(tree), self.classes + len(COLUMNS) if self.memory else 0), np.float32
-        )
+        measured = PackedContext(len(tree), self.classes) if self.memory else None
 
         def add(rows: Rows, each_pass: Iterator[Singles]) -> None:
             for logits in islice(each_pass, len(passes.draws)):
                 values = with_spreads(softmax(logits, temperature))
                 add_rows(sums, rows, values, 1 / len(passes.draws) / asked.views)
-            for values in each_pass:
-                add_rows(measured, rows, values, 1 / asked.views)
+            if measured:
+                measured.add(rows, next(each_pass), asked.views)
 
         for view in range(asked.views):
             shift_m = view * _VIEW_STEP * (voxel_side_m(self.settings) or 0.0)

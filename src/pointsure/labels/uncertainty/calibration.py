@@ -21,7 +21,7 @@ _PRIOR_POINTS = 5
 _ALWAYS_IN_SET = 0.05
 """To leave out a class that is this likely would break the 95% at that very point."""
 _CLASS_POINTS, _RARITY = 100, 0.15
-_LOWEST_LIMIT = 0.002
+_LOWEST_LIMIT = 0.005
 """Without it, one mislabelled object would put its class in nearly every set."""
 
 

@@ -18,19 +18,19 @@ CUES = (*COLUMNS, "top_logit", "agreement", "aleatoric", "epistemic")
 """The last three are NSA's: its probability of the label, and the roots of its two parts."""
 
 PRIOR = {
-    "distance": 0.07,
-    "excess": 0.04,
-    "roughness": -0.11,
-    "excess_near": 0.12,
-    "doubt_near": 0.09,
-    "support": 0.05,
-    "top_logit": -0.15,
-    "agreement": -0.06,
-    "aleatoric": 0.07,
+    "distance": 0.06,
+    "excess": 0.0,
+    "roughness": -0.085,
+    "excess_near": 0.07,
+    "doubt_near": 0.095,
+    "support": 0.03,
+    "top_logit": -0.09,
+    "agreement": -0.055,
+    "aleatoric": 0.055,
     "epistemic": 0.0,
 }
 """The weights of the cues start from these, which cross-validation on rooms and tiles gave."""
-PRIOR_PULL = 0.3
+PRIOR_PULL = 1.5
 """Errors come as whole objects, so a few held-out rooms or blocks say less than their points do."""
 _MOST_DEVIATIONS = 20
 

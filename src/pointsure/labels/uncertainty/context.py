@@ -30,3 +30,24 @@ def measure_context(memory: TrainingMemory, view: CellView) -> PointRows:
         return np.c_[local.take(cell, 0), pooled[parent, :2], pooled[parent, 2 + logits.argmax(1)]]
 
     return of_points
+
+
+class PackedContext:
+    """Points' logits and ``COLUMNS``, in half precision, since they are a tile's largest array.
+
+    Logits are kept as gaps to the highest. A small gap is nearly exact, so no label changes.
+    """
+
+    def __init__(self, size: int, classes: int) -> None:
+        self._classes, self._table = classes, np.zeros((size, classes + len(COLUMNS) + 1), "f2")
+
+    def add(self, rows: Rows, values: Singles, views: int) -> None:
+        """Add one view's logits, beside their context."""
+        top = values[:, : self._classes].max(1)
+        values[:, : self._classes] -= top[:, None]
+        packed = np.vstack([values.T, top]).T
+        self._table[rows] = packed if views == 1 else self._table[rows] + packed / views
+
+    def __getitem__(self, rows: Rows) -> tuple[Singles, Singles]:
+        table = self._table.take(rows, 0).astype(np.float32, order="F")
+        return table[:, : self._classes] + table[:, -1:], table[:, self._classes : -1]
