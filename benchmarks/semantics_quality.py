@@ -141,7 +141,9 @@ def domains():
     for kind in tests:
         model = Segmenter(steps=BRIEF_STEPS, inputs=()).fit(scans(f"{kind}/train"))
         for other, test in tests.items():
-            shares = [model.predict(cloud)["label_applicable"].mean() for cloud in test]
+            found = [model.predict(cloud) for cloud in test]
+            shares = [cloud["label_applicable"].mean() for cloud in found]
+            print(f"  {joined(found, 'label_applicable').mean():.1%} of all points")
             print(
                 f"  {kind} model, {other} files: {min(shares):.1%} to {max(shares):.1%} applicable"
             )
@@ -180,9 +182,11 @@ def further():
 def noisy():
     given = scans("airborne/noisy-labels")
     wrong = joined(given) != joined(scans("airborne/train")[-len(given) :])
-    result = pointsure.audit(given)
-    doubts = {f"audit ({result.summary.run.seconds:.0f} s)": joined(result.clouds, "label_doubt")}
-    print(result)
+    doubts = {}
+    for seed in SEEDS:
+        result = pointsure.audit(given, seed=seed)
+        name = f"audit, seed {seed} ({result.summary.run.seconds:.0f} s)"
+        doubts[name] = joined(result.clouds, "label_doubt")
     parts = []
     for cloud in given:
         codes, p = trees([other for other in given if other is not cloud], [cloud])

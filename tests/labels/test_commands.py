@@ -15,7 +15,7 @@ import pointsure
 from pointsure.core.modelfile import ModelArchive, save_archive
 from pointsure.labels.evaluation.ablation import corrupted
 from pointsure.labels.evaluation.audit import CloudAudit
-from pointsure.labels.evaluation.doubt import label_doubt
+from pointsure.labels.evaluation.doubt import class_weights, label_doubt
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingSet
 from pointsure.simulate.hall import Hall
@@ -241,6 +241,8 @@ def test_a_patch_and_an_impossible_label_outrank_scattered_doubts():
     doubt = label_doubt(xyz, given, rival, 0.5)
     assert patch[np.argsort(-doubt)[: patch.sum()]].mean() > 0.95 and doubt[lone] > 0.9
     assert doubt.min() >= 0 and doubt.max() <= 1
+    assert class_weights(np.array([1, 2]), "classification") == pytest.approx([1 / 3, 1])
+    assert class_weights(np.array([1, 2]), "part").tolist() == [1, 1]
 
 
 def test_ablate_scores_each_arm_on_labels_that_it_never_saw(files, tmp_path):

@@ -32,7 +32,8 @@ DOUBTFUL_BELOW = 0.7
 SUSPECT_ABOVE = 0.7
 """A given label with more doubt than this is suspect."""
 FOLDS, MAX_FOLDS = 3, 20
-AUDIT_STEPS = 600
+AUDIT_STEPS = 300
+"""Longer training also learns the wrong labels."""
 FURTHER_STEPS = 600
 """The default budget to go on from an earlier model."""
 AUDIT_VIEWS = 3

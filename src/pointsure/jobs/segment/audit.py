@@ -62,6 +62,8 @@ def audit(
     if not isinstance(folds, Integral) or not 2 <= folds <= MAX_FOLDS:
         raise SettingError(f"folds is {folds}; give a whole number from 2 to {MAX_FOLDS}.")
     settings = with_preset(**options)
+    if settings.iou_weight is None:  # It pushes a model to fit the wrong labels of a rare class.
+        settings = replace(settings, iou_weight=0.0)
     require_torch(device)
     if settings.minutes is not None:
         settings = replace(settings, minutes=max(settings.minutes / folds, 0.01))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import stage, warn
 from pointsure.labels.codes import code_type
-from pointsure.labels.evaluation.doubt import label_doubt, rival_share
+from pointsure.labels.evaluation.doubt import class_weights, label_doubt, rival_share
 from pointsure.labels.grid import Rows
 from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import AUDIT_VIEWS, SUSPECT_ABOVE, Device, PredictSettings
@@ -84,6 +84,7 @@ def audit_labels(
 
     codes = data.classes.astype(code_type(data.classes))
     voxel_m = voxel_side_m(data.settings) or data.spacing_m
+    weights = class_weights(data.classes, data.settings.label_field)
     audits = [
         CloudAudit(
             cloud, codes[target], codes[target], np.full(len(cloud), np.nan, np.float32), voxel_m
@@ -101,7 +102,7 @@ def audit_labels(
                 wanted = np.flatnonzero(np.maximum(own, 0) == fold)
                 if len(wanted):
                     found = model.estimates(audit.cloud, PredictSettings(views=AUDIT_VIEWS), wanted)
-                    p, given = found.probabilities, target[wanted]
+                    p, given = found.probabilities * weights, target[wanted]
                     audit.doubt[wanted] = np.where(given >= 0, rival_share(p, given), np.nan)
                     audit.suggested[wanted] = codes[p.argmax(1)]
     for audit, cloud in zip(audits, data.clouds, strict=True):

@@ -14,6 +14,16 @@ PATCH_VOXELS, PATCH_CELLS = (4, 8), 12
 LONE_ODDS = 50
 """A label alone gets a doubt of one half if another class is this many times as likely."""
 
+UNCLASSIFIED, UNCLASSIFIED_WEIGHT = (0, 1), 1 / 3
+"""In LAS, these codes are what is left when nobody gave a class. Objects are often left in them,
+so the models learn to suggest them too often."""
+
+
+def class_weights(codes: Rows, label_field: str) -> Singles:
+    """Return how much the models' probability of each class counts."""
+    left_over = np.isin(codes, UNCLASSIFIED) & (label_field == "classification")
+    return np.where(left_over, UNCLASSIFIED_WEIGHT, 1).astype(np.float32)
+
 
 def rival_share(probabilities: Singles, given: Rows) -> Singles:
     """Return the chance of the likeliest other class, if it and the given one were all there is."""

@@ -12,10 +12,10 @@ from pointsure.labels.uncertainty.context import COLUMNS
 
 APPLICABLE_SHARE = 0.98
 """The share of the held-out points that count as applicable."""
-FAMILIAR_SHARE = 0.8
+FAMILIAR_SHARE = 0.7
 """A scan with a smaller share of applicable points is unlike the training data."""
 _MOST_NAMED = 5
-_DISTANCE, _LOGIT_WEIGHT = COLUMNS.index("distance"), 0.5
+_WEIGHTS, _LOGIT_WEIGHT = {"distance": 1.0, "excess_near": 1.0, "doubt_near": 0.5}, 0.5
 
 Scale = tuple[float, float]
 """The middle and the standard deviation among the held-out points."""
@@ -23,20 +23,21 @@ Scale = tuple[float, float]
 
 @dataclass(frozen=True)
 class Applicability:
-    distance: Scale
+    context: dict[str, Scale]
     top_logit: Scale
     joined: Scale = (0.0, 1.0)
     limit: float = 0.0
     """The greatest novelty of an applicable point."""
 
     def __post_init__(self) -> None:
-        scales = np.array([self.distance, self.top_logit, self.joined])
+        scales = np.array([*(self.context[name] for name in _WEIGHTS), self.top_logit, self.joined])
         if not (np.isfinite([*scales.ravel(), self.limit]).all() and (scales[:, 1] > 0).all()):
             raise ValueError("the limit of novelty is out of range")
 
     @classmethod
     def fit(cls, logits: Singles, context: Singles) -> Self:
-        draft = cls(_scale(context[:, _DISTANCE]), _scale(logits.max(1)))
+        scales = {name: _scale(context[:, COLUMNS.index(name)]) for name in _WEIGHTS}
+        draft = cls(scales, _scale(logits.max(1)))
         joined = _scale(draft.novelty(logits, context))
         return replace(draft, joined=joined).admitting(logits, context)
 
@@ -48,9 +49,10 @@ class Applicability:
     def novelty(self, logits: Singles, context: Singles) -> Singles:
         """Return how unfamiliar each point is, in standard deviations of the held-out points."""
         # A network can be very sure far from its data, so a high logit takes little off.
-        top = np.minimum(_standard(logits.max(1), self.top_logit), 1)
-        distance = _standard(context[:, _DISTANCE], self.distance)
-        return _standard(np.subtract(distance, _LOGIT_WEIGHT * top), self.joined)
+        total = _standard(logits.max(1), self.top_logit).clip(None, 1) * np.float32(-_LOGIT_WEIGHT)
+        for name, weight in _WEIGHTS.items():
+            total += weight * _standard(context[:, COLUMNS.index(name)], self.context[name])
+        return _standard(total, self.joined)
 
 
 def warn_if_unfamiliar(applicable_shares: Mapping[str, float]) -> None:
