@@ -34,17 +34,17 @@ def test_a_few_labels_teach_a_new_class_and_the_old_ones_stay(model, taught, uns
 
 
 def test_the_command_takes_unlabelled_scans_and_keeps_the_models_scale(
-    files, model, small, tmp_path
+    files, model, taught, tmp_path
 ):
     for name in "ab":
-        bare = pointsure.Cloud(small.xyz + ord(name), {"intensity": small["intensity"]})
+        bare = pointsure.Cloud(taught.xyz + ord(name), {"intensity": taught["intensity"]})
         pointsure.write(bare, tmp_path / f"{name}.ply")
     options = ["--from", files / "hall.model", "--steps", 2, "-o", tmp_path / "m.zip"]
     others = ["--unlabelled", tmp_path / "a.ply", tmp_path / "b.ply"]
     text = run("segment", "train", files / "unseen.laz", *others, *options).stdout
     further = Segmenter.load(tmp_path / "m.zip")
     assert "New classes: none" in text and further.training_.clouds == 1
-    assert 0 < further.training_.continued.model_labelled_points <= 2 * len(small)
+    assert 0 < further.training_.continued.model_labelled_points <= 2 * len(taught)
     assert further.settings_.voxel_m == model.settings_.voxel_m and further.settings_.width == 24
     # The first model's cloud is still no fair test.
     assert set(model.training_.cloud_digests) < set(further.training_.cloud_digests)

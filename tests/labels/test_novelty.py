@@ -10,6 +10,7 @@ from support import run
 
 import pointsure
 from pointsure import Cloud, PointsureWarning
+from pointsure.labels.grid import turned
 from pointsure.labels.nets.passes import CellView
 from pointsure.labels.nets.voxel.levels import build_levels
 from pointsure.labels.uncertainty.applicability import Applicability
@@ -36,6 +37,12 @@ def test_the_default_has_the_softmaxs_labels_and_the_uncertainties_of_nsa(model,
     assert np.array_equal(sets.sum(1), own["set_size"]) and sets[p >= 0.05].all()
     truth = np.searchsorted(model.classes_, unseen["classification"])
     assert sets[np.arange(len(p)), truth].mean() > 0.93
+
+
+@pytest.mark.parametrize(("angle", "shift_m"), [(0, 30), (0, 0.5), (0.6, 0)])
+def test_a_familiar_scan_stays_applicable_wherever_it_lies(model, unseen, angle, shift_m):
+    moved = replace(unseen, xyz=turned(unseen.xyz - unseen.xyz.min(0), angle) + shift_m)
+    assert model.predict(moved)["label_applicable"].mean() > 0.8
 
 
 def _bushes(like):

@@ -7,11 +7,11 @@ import numpy as np
 
 from pointsure.core.notices import warn
 from pointsure.labels.evaluation.scores import MainScores
-from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.grid import Rows, Singles, turned
 from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.settings import METHODS, PAPER_METHODS, Method
 from pointsure.labels.training.continuing import EarlierModel
-from pointsure.labels.training.data import TrainingSet
+from pointsure.labels.training.data import TrainingCloud, TrainingSet
 from pointsure.labels.training.record import HeldOutScores
 from pointsure.labels.training.splits import SplitUnits
 from pointsure.labels.uncertainty.applicability import Applicability
@@ -22,7 +22,7 @@ from pointsure.labels.uncertainty.novelty import CELLS_IN_CLASS, TrainingMemory,
 
 HELD_POINTS = 30_000
 FEW_HELD_POINTS = 200
-_MEMORY_CLOUDS = 64
+_MEMORY_CLOUDS, _PLACINGS, _PLACED_POINTS = 64, 12, 4_000_000
 
 
 class Calibrated(NamedTuple):
@@ -38,6 +38,12 @@ def learn_memory(
     """Describe the cells of a few thousand taught points of each class."""
     rng = np.random.default_rng([taught.settings.seed, 7])
     clouds = taught.clouds[:: -(-len(taught.clouds) // _MEMORY_CLOUDS)]
+    # Features depend a little on how a wall lies in the grid, which must not count as new.
+    copies = min(
+        -(-_PLACINGS // len(clouds)), 1 + _PLACED_POINTS // sum(len(c.target) for c in clouds)
+    )
+    side_m = taught.settings.voxel_m or 0.0
+    clouds = [_placed(c, side_m, n % 2 == 1, rng) for n, c in enumerate(clouds * copies)]
     chance = np.r_[CELLS_IN_CLASS / np.maximum(replace(taught, clouds=clouds).class_points(), 1), 0]
     drawn = [(c, np.flatnonzero(rng.random(len(c.target)) < chance[c.target])) for c in clouds]
     drawn = [(cloud, rows) for cloud, rows in drawn if len(rows)]
@@ -51,6 +57,13 @@ def learn_memory(
     if earlier and earlier.memory:
         return earlier.memory.carried(described(earlier), cells, by_class)
     return TrainingMemory.learn(by_class)
+
+
+def _placed(
+    cloud: TrainingCloud, voxel_m: float, turn: bool, rng: np.random.Generator
+) -> TrainingCloud:
+    xyz_m = turned(cloud.xyz_m - cloud.xyz_m[0], turn * rng.uniform(0, 2 * np.pi))
+    return replace(cloud, xyz_m=xyz_m + rng.uniform(0, 16 * voxel_m, 3))
 
 
 def calibrate_methods(
