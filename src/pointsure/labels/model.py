@@ -143,7 +143,7 @@ class LabelModel:
             samples or self.settings.samples,
             self.calibrations[sampling].temperature,
         )
-        # A whole shape may come in any size, so only its measured spacing gives it a scale.
+        # A whole shape may come in any size, so only its own spacing gives it a scale.
         whole = self.settings.whole_shapes
         spacing_m = tree_spacing_m(patch.tree) if whole else self.training.spacing_m
         gap_m, isolated = isolation_gap_m(self.settings, spacing_m), np.zeros(len(channels), bool)

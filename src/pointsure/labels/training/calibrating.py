@@ -11,7 +11,7 @@ from pointsure.labels.grid import Rows, Singles, turned
 from pointsure.labels.nets.sampler import LogitSampler
 from pointsure.labels.settings import METHODS, PAPER_METHODS, Method
 from pointsure.labels.training.continuing import EarlierModel
-from pointsure.labels.training.data import TrainingCloud, TrainingSet
+from pointsure.labels.training.data import TrainingCloud, TrainingSet, count_targets
 from pointsure.labels.training.record import HeldOutScores
 from pointsure.labels.training.splits import SplitUnits
 from pointsure.labels.uncertainty.applicability import Applicability
@@ -44,7 +44,7 @@ def learn_memory(
     )
     side_m = taught.settings.voxel_m or 0.0
     clouds = [_placed(c, side_m, n % 2 == 1, rng) for n, c in enumerate(clouds * copies)]
-    chance = np.r_[CELLS_IN_CLASS / np.maximum(replace(taught, clouds=clouds).class_points(), 1), 0]
+    chance = np.r_[CELLS_IN_CLASS / np.maximum(count_targets(clouds, sampler.classes), 1), 0]
     drawn = [(c, np.flatnonzero(rng.random(len(c.target)) < chance[c.target])) for c in clouds]
     drawn = [(cloud, rows) for cloud, rows in drawn if len(rows)]
 
@@ -115,7 +115,9 @@ def calibrate_methods(
             (earlier.model.combiner, earlier.model.applicability) if earlier else (None, None)
         )
         combiner = kept or Combiner.fit(logits, cues, truth)
-        applicability = (known or Applicability.fit(logits, context)).admitting(logits, context)
+        applicability = (
+            known.admitting(logits, context) if known else Applicability.fit(logits, context)
+        )
         whole = combiner.tempered(logits, cues)
         fair = whole if kept else _cross_fitted(logits, cues, truth, half)
         alone = np.arange(len(truth))[:, None]

@@ -42,6 +42,11 @@ class TrainingCloud:
         return cls(xyz_m, channels.encode(cloud), target, np.zeros(len(cloud), bool), cloud.name)
 
 
+def count_targets(clouds: Sequence[TrainingCloud], classes: int) -> Rows:
+    """Return how many points each class has."""
+    return np.sum([np.bincount(c.target + 1, minlength=classes + 1) for c in clouds], 0)[1:]
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     clouds: list[TrainingCloud]
@@ -88,9 +93,7 @@ class TrainingSet:
         return [cloud.target for cloud in self.clouds]
 
     def class_points(self) -> Rows:
-        return np.sum(
-            [np.bincount(t + 1, minlength=len(self.classes) + 1) for t in self.targets], 0
-        )[1:]
+        return count_targets(self.clouds, len(self.classes))
 
     def unlabelled(self, cloud: Cloud) -> TrainingCloud:
         return TrainingCloud.of(cloud, checked_xyz_m(cloud), self.channels, np.full(len(cloud), -1))

@@ -4,7 +4,7 @@ import numpy as np
 
 from pointsure.labels.grid import Floats, Rows, Singles, cells, turned
 from pointsure.labels.nets.voxel.surroundings import Outline, squared_up
-from pointsure.labels.training.data import TrainingCloud
+from pointsure.labels.training.data import TrainingCloud, count_targets
 
 CROP_VOXELS = 64
 POINTS_IN_VOXEL = 6
@@ -34,7 +34,7 @@ class Crops:
         self.scenes = scenes = [_thinned(scene, voxel_m, seed) for scene in scenes]
         self.outlines = [Outline.of(scene.xyz_m / voxel_m) for scene in scenes]
         self.lit, self.voxel_m = lit, voxel_m
-        counts = sum(np.bincount(scene.target + 1, minlength=classes + 1)[1:] for scene in scenes)
+        counts = count_targets(scenes, classes)
         # The last weight, 0, is that of target -1.
         self.weights = np.r_[(counts + 0.002 * np.sum(counts)) ** -RARITY, 0]
         # However few the user's own labels are, they get half of the effort or more.

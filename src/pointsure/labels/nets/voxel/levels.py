@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.jit import kernel, lean_kernel
+from pointsure.core.jit import inline_part, kernel, lean_kernel
 from pointsure.core.threads import run_in_chunks
 from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
 from pointsure.labels.uncertainty.measures import average
@@ -145,18 +145,25 @@ def _drop_far(xyz: Floats, reach2: float, graph: NDArray[np.int32]) -> None:
             graph[i, slot] = i
 
 
+@inline_part
+def neighbour_sums(xyz: Floats, graph: NDArray[np.int32], i: int) -> tuple[float, ...]:
+    """Sum the offsets from a cell to its neighbours, and their products."""
+    sx = sy = sz = xx = xy = xz = yy = yz = zz = 0.0
+    for j in graph[i]:
+        x, y, z = xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2]
+        sx, sy, sz = sx + x, sy + y, sz + z
+        xx, xy, xz = xx + x * x, xy + x * y, xz + x * z
+        yy, yz, zz = yy + y * y, yz + y * z, zz + z * z
+    return sx, sy, sz, xx, xy, xz, yy, yz, zz
+
+
 @kernel
 def _normals(
     xyz: Floats, graph: NDArray[np.int32], inside: Floats, out: Floats, start: int, stop: int
 ) -> None:
     k = graph.shape[1]
     for i in range(start, stop):
-        sx = sy = sz = xx = xy = xz = yy = yz = zz = 0.0
-        for j in graph[i]:
-            x, y, z = xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2]
-            sx, sy, sz = sx + x, sy + y, sz + z
-            xx, xy, xz = xx + x * x, xy + x * y, xz + x * z
-            yy, yz, zz = yy + y * y, yz + y * z, zz + z * z
+        sx, sy, sz, xx, xy, xz, yy, yz, zz = neighbour_sums(xyz, graph, i)
         xx, xy, xz = xx - sx * sx / k, xy - sx * sy / k, xz - sx * sz / k
         yy, yz, zz = yy - sy * sy / k, yz - sy * sz / k, zz - sz * sz / k
         # The small ridge makes a lone cell, or a level line of them, face up.

@@ -13,7 +13,7 @@ from pointsure.core.jit import inline_part, lean_kernel
 from pointsure.core.lanes import aligned_zeros, greater, load16, store
 from pointsure.core.threads import run_in_chunks
 from pointsure.labels.grid import Floats, Singles
-from pointsure.labels.nets.voxel.levels import PyramidLevel
+from pointsure.labels.nets.voxel.levels import PyramidLevel, neighbour_sums
 
 SHAPE_INPUTS, EXTENT_INPUTS = 7, 6
 INPUTS = 1 + 3 * SHAPE_INPUTS + 2 * EXTENT_INPUTS
@@ -86,12 +86,7 @@ def _shapes(
 ) -> None:
     share = 1 / graph.shape[1]
     for i in range(start, start + len(out)):
-        sx = sy = sz = xx = xy = xz = yy = yz = zz = 0.0
-        for j in graph[i]:
-            x, y, z = xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2]
-            sx, sy, sz = sx + x, sy + y, sz + z
-            xx, xy, xz = xx + x * x, xy + x * y, xz + x * z
-            yy, yz, zz = yy + y * y, yz + y * z, zz + z * z
+        sx, sy, sz, xx, xy, xz, yy, yz, zz = neighbour_sums(xyz, graph, i)
         once, twice = share * scale, share * scale * scale
         sx, sy, sz = sx * once, sy * once, sz * once
         xx, xy, xz = xx * twice - sx * sx, xy * twice - sx * sy, xz * twice - sx * sz
