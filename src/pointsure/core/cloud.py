@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.errors import FieldError, InputError
+from pointsure.core.history import History
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
 
@@ -62,6 +63,8 @@ class Cloud:
     """What to add to ``gps_time`` to get seconds since the GPS epoch, if the file tells."""
     _unit_doubt: str | None = field(default=None, repr=False)
     """Why the coordinates must not be taken for metres, unless a unit is given."""
+    _history: History = field(default=History(), repr=False)
+    """What ``adjust``, ``register`` and ``filter`` did to it. Writers store it in the file."""
 
     def __post_init__(self) -> None:
         self.xyz = np.asarray(self.xyz, dtype=np.float64, order="C")

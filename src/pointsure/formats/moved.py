@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
+from pointsure.core.history import moved_history
 from pointsure.core.transforms import Matrix, reframed
 from pointsure.formats.base.reader import Bounds, Reader
 from pointsure.formats.source import Source
@@ -53,6 +54,7 @@ class _MovedReader(Reader):
         self._reader, self._whole, self._matrix_m, self._frame = reader, whole, matrix_m, frame
         self.format, self.point_count = reader.format, reader.point_count
         self.dropped, self.template = reader.dropped, self._moved(reader.template)
+        self.template._history = moved_history(reader.template._history, matrix_m)
         if layout := self.template._origin:
             header = copy(layout.header)
             header.scales, header.offsets = grid

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields, Station
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
+from pointsure.core.history import History
 from pointsure.core.transforms import pose_matrix, quaternion_wxyz
 from pointsure.formats.base import records
 from pointsure.formats.base.fields import COLOURS, standard_names
@@ -44,12 +45,14 @@ class _Header:
     place: Georeference
     lines: int
     viewpoint: list[float]
+    history: History
 
 
 def open_file(path: Path, keep: bool) -> Reader:
     with reading(path), path.open("rb") as file:
         header = _read_header(file, path)
     reader = SurveyedReader(path, f"PCD, {header.encoding}", partial(_blocks, path), keep)
+    reader.template._history = header.history
     if header.encoding != "ascii" and header.points.dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())
     position, turn = header.viewpoint[:3], header.viewpoint[3:]
@@ -96,8 +99,8 @@ def _read_header(file: BinaryIO, path: Path) -> _Header:
     viewpoint = [float(word) for word in entries.get("VIEWPOINT") or _NO_VIEWPOINT]
     if len(viewpoint) != 7 or not np.isfinite(viewpoint).all():
         raise damaged(path, "its VIEWPOINT is not seven numbers")
-    place = records.noted_place(path, lines)
-    return _Header(points, padding, encoding, place, len(lines), viewpoint)
+    place, history = records.noted_place(path, lines), records.noted_history(path, lines)
+    return _Header(points, padding, encoding, place, len(lines), viewpoint, history)
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:

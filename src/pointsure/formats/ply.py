@@ -16,6 +16,7 @@ import numpy as np
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError, OutputError
+from pointsure.core.history import History
 from pointsure.core.notices import warn
 from pointsure.formats.base import records
 from pointsure.formats.base.fields import COLOURS, NORMALS, flattened, standard_names
@@ -72,6 +73,7 @@ class Header:
     elements: list[Element]
     place: Georeference
     lines: int
+    history: History
 
     def element(self, name: str) -> Element:
         return next((each for each in self.elements if each.name == name), Element(name, 0))
@@ -101,7 +103,8 @@ def read_header(file: BinaryIO, path: Path) -> Header:
                 elements[-1].properties.append(Property(" ".join(words), stored))
             case _:
                 raise damaged(path, f"line {number} of its header is {line[:60]!r}")
-    return Header(bool(order), elements, records.noted_place(path, lines), len(lines))
+    place, history = records.noted_place(path, lines), records.noted_history(path, lines)
+    return Header(bool(order), elements, place, len(lines), history)
 
 
 def open_file(path: Path, keep: bool) -> Reader:
@@ -112,6 +115,7 @@ def open_file(path: Path, keep: bool) -> Reader:
         warn(f"{', '.join(lists)} of {path} is left out, because a field cannot be a list.")
     encoding = "binary" if header.binary else "text"
     reader = SurveyedReader(path, f"PLY, {encoding}", partial(_blocks, path), keep)
+    reader.template._history = header.history
     if header.binary and dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())
     return reader

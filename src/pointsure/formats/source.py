@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.errors import InputError
+from pointsure.core.history import joined_history
 from pointsure.core.notices import warn
 from pointsure.formats.base.fields import COLOURS, shared_fields
 from pointsure.formats.base.reader import BLOCK_POINTS, Bounds, Reader, widened
@@ -48,6 +49,13 @@ class Source:
     def of_file(self, number: int) -> "Source":
         """Return one of the files, with all its own fields."""
         return Source(self.paths[number : number + 1], [self.readers[number]], self._units)
+
+    def with_template(self, template: Cloud) -> "Source":
+        """Return the same points under another description."""
+        # Not ``copy``, which leaves out what a source does not send to workers.
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), template=template)
+        return other
 
     def holds(self, file: "Source") -> bool:
         """Whether joining the files has left every field of one of them as it was."""
@@ -209,6 +217,7 @@ def _joined(templates: list[Cloud]) -> Cloud:
         fields=shared_fields(every, "the files"),
         _time_offset_s=offsets_s.pop() if len(offsets_s) == 1 else None,
         _unit_doubt=next(filter(None, (each._unit_doubt for each in templates)), None),
+        _history=joined_history(each._history for each in templates),
     )
 
 

@@ -12,11 +12,13 @@ from pointsure.align.passes.analysis import Analysis
 from pointsure.align.passes.describing import CORRECTION_COLUMNS
 from pointsure.align.passes.points import PassModel
 from pointsure.core.cloud import FILE, STATION, Cloud, Station
+from pointsure.core.history import History
 from pointsure.core.transforms import Matrix
 from pointsure.engine.runner import Engine
 from pointsure.formats.base.reader import Reader
 from pointsure.formats.moved import moved_source
 from pointsure.formats.source import Source
+from pointsure.jobs.common.history import history_beside, recorded
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
@@ -54,7 +56,7 @@ def adjust(
     settings, routes = Options.of(options), [trajectory] if trajectory else []
     files = {"trajectory": routes, "control_points": survey_files(control_points)}
     with start_run("adjust", threads, scan=given, **files) as run:
-        source = given.open(settings.reading)
+        source = recorded(given.open(settings.reading), history_beside(scan, run))
         control = FitControl.of(source, control_points, control_point_columns, control_point_units)
         analysis = find_passes(source, offer_of(source, passes, trajectory))
         steps: list[JobStep] = [_ListCorrections(analysis, passes)]
@@ -64,9 +66,11 @@ def adjust(
             with Engine(settings.tiling, as_path(output), identity) as engine:
                 control.fit(engine, mended(source, analysis))
             steps.append(control)
+        moved = mended(source, analysis, control.matrix_m if control else None)
+        done = History(adjusted=analysis.record.moves, control_m=control.used_m if control else ())
         return run_steps(
             run,
-            mended(source, analysis, control.matrix_m if control else None),
+            recorded(moved, done),
             steps,
             AdjustSummary,
             settings,

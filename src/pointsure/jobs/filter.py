@@ -13,9 +13,13 @@ from pointsure.acceptance.conformity import deciding_mm
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
+from pointsure.core.history import History
 from pointsure.core.notices import warn
+from pointsure.formats.base.reader import BLOCK_POINTS
 from pointsure.formats.files import list_clouds, open_cloud
+from pointsure.formats.source import Source
 from pointsure.jobs.common.destination import Destination
+from pointsure.jobs.common.history import history_beside, names_error, recorded
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.repeats import finished_before
 from pointsure.jobs.common.run import start_run
@@ -52,6 +56,8 @@ def filter_points(
     files, reading = list_clouds(paths), options.reading
     with start_run("filter", cloud=files) as run:
         source = open_cloud(files, units=reading.units, columns=reading.columns)
+        done = History(chosen_by_error=_drops_by_error(source, rules))
+        source = recorded(source, history_beside(None, run), done)
         chooser, destination = _Chooser(source.template, rules), Destination(run, output, source)
         _warn_if_assessed_alone(source.template, rules)
         deliverer = Deliverer(run, options.delivery, source, {})
@@ -76,6 +82,16 @@ def filter_points(
             written=run.outputs.paths,
         )
         return run.finish(deliverer.write_tables(summary))
+
+
+def _drops_by_error(source: Source, rules: Rules) -> bool:
+    """Headers are planned before any point is written, so this looks ahead to the first drop."""
+    where = tuple(filter(names_error, rules.where))
+    if rules.tolerance_mm is None and not where:
+        return False
+    on_error = Rules(tolerance_mm=rules.tolerance_mm, where=where, invert=rules.invert)
+    chooser = _Chooser(source.template, on_error)
+    return any(len(chooser.choose(chunk)) < len(chunk) for chunk in source.chunks(BLOCK_POINTS))
 
 
 def _check_fields(cloud: Cloud, rules: Rules) -> None:

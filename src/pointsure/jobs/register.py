@@ -6,8 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pointsure.align.registration.record import RegistrationSettings
+from pointsure.core.history import History
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.units import describe_frame
+from pointsure.jobs.common.history import history_beside, recorded
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import run_steps
@@ -48,7 +50,7 @@ def register(
     )
     starts = start_files(asked)
     with start_run("register", threads, scan=given, reference=reference, **starts) as run:
-        source = given.open(settings.reading)
+        source = recorded(given.open(settings.reading), history_beside(scan, run))
         step = Register(source, reference, settings.reading, asked)
         if isinstance(fixed := step.reference, Mesh):
             record, triangles = (
@@ -61,5 +63,5 @@ def register(
         summarise = partial(
             RegisterSummary, scan_frame=own_frame, reference=record, triangles=triangles
         )
-        moved = step.to_reference_frame(source)
+        moved = recorded(step.to_reference_frame(source), History(registered_to=(record.points,)))
         return run_steps(run, moved, [step], summarise, settings, output=output, report=report)

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, OutputError
+from pointsure.core.history import History
 from pointsure.formats.base.fields import COLOURS, distinct, time_fields
+from pointsure.formats.base.history import HISTORY_WORDS, history_text, read_history
 from pointsure.formats.base.reader import (
     block_points,
     damaged,
@@ -31,6 +33,8 @@ MAX_HEADER_BYTES = 2**20
 # Some PLY readers stop at a line of 1,024 characters, and WKT is longer.
 _PIECE = 200
 _NOTE = re.compile(r"(?:comment|#) pointsure <(.*)>\s*")
+# It takes a line whatever its end, so that one which was cut short is refused, and not overlooked.
+_HISTORY_NOTE = re.compile(r"(?:comment|#) pointsure history <?(.*?)>?")
 
 
 def header_lines(file: BinaryIO, path: Path, last: str) -> list[str]:
@@ -51,6 +55,11 @@ def noted_place(path: Path, lines: list[str]) -> Georeference:
         return Georeference(**{key: str(value) for key, value in stated.items() if value})
     except (AttributeError, TypeError, ValueError):
         raise damaged(path, "the comment that holds its CRS and units cannot be read") from None
+
+
+def noted_history(path: Path, lines: list[str]) -> History:
+    pieces = [note[1] for note in map(_HISTORY_NOTE.fullmatch, lines) if note]
+    return read_history(path, "".join(pieces)) if pieces else History()
 
 
 def require_axes(path: Path, names: list[str]) -> None:
@@ -156,6 +165,10 @@ class RecordWriter(Writer):
             (e.dtype.newbyteorder("<"), e.shape[1:]) for e in empties.values()
         ]
         self.dtype = np.dtype([(name, *kind) for name, kind in zip(names, kinds, strict=True)])
+        if len(self._header_bytes()) > MAX_HEADER_BYTES:
+            raise OutputError(
+                f"The header of {target.path} has no room for {HISTORY_WORDS}. Write .laz."
+            )
 
     def columns(self, chunk: Cloud) -> Fields:
         """The chunk's fields as they are stored."""
@@ -170,7 +183,7 @@ class RecordWriter(Writer):
 
     def start(self) -> None:
         super().start()
-        self._write_header()
+        self.file.write(self._header_bytes())
 
     def write(self, chunk: Cloud) -> None:
         stored = np.empty(len(chunk), self.dtype)
@@ -182,14 +195,19 @@ class RecordWriter(Writer):
 
     def finish(self) -> None:
         self.file.seek(0)
-        self._write_header()
+        self.file.write(self._header_bytes())
 
-    def _write_header(self) -> None:
+    def _header_bytes(self) -> bytes:
         place = Georeference.of(self.target.template)
         text = "" if place == Georeference() else json.dumps(vars(place))
-        notes = [f"pointsure <{text[at : at + _PIECE]}>" for at in range(0, len(text), _PIECE)]
+        notes = _in_pieces("pointsure", text)
+        notes += _in_pieces("pointsure history", history_text(self.target.template._history))
         # The header keeps its length, however many digits the count turns out to have.
         spare = len("".join(self.header(10**15, []))) - len("".join(self.header(self._count, [])))
         notes.insert(0, "Written by pointsure" + " " * spare)
         lines = self.header(self._count, [f"{self.comment} {note}" for note in notes])
-        self.file.write("".join(f"{line}\n" for line in lines).encode())
+        return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _in_pieces(title: str, text: str) -> list[str]:
+    return [f"{title} <{text[at : at + _PIECE]}>" for at in range(0, len(text), _PIECE)]

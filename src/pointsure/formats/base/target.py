@@ -22,7 +22,14 @@ class Target:
     def header_records(self) -> list[str]:
         """What only LAS can hold, worded for ``note_lost``."""
         origin = self.template._origin
-        usual = (b"LASF_Projection", b"LASF_Spec", b"laszip encoded", b"liblas", b"copc")
+        usual = (
+            b"LASF_Projection",
+            b"LASF_Spec",
+            b"laszip encoded",
+            b"liblas",
+            b"copc",
+            b"pointsure",
+        )
         if origin and any(record.key[0] not in usual for record in origin.records):
             return ["the LAS header records"]
         return []

@@ -18,6 +18,7 @@ from pointsure.core.crs import from_wkt
 from pointsure.core.notices import warn
 from pointsure.core.transforms import Matrix, pose_matrix, transformed
 from pointsure.formats.base.fields import COLOURS, standard_names
+from pointsure.formats.base.history import read_history
 from pointsure.formats.base.reader import (
     Reader,
     SurveyedReader,
@@ -43,6 +44,7 @@ FIELD_NAMES = {
     "normalZ": "nz",
 }
 STORED_STATION = "pointsure:pointSourceId"
+HISTORY = "pointsure:history"
 AT_SCANNER = "pointsure:poseIsScanner"
 """Without this mark, the pose of a scan that pointsure wrote is only a nearby origin."""
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
@@ -74,6 +76,8 @@ def open_file(path: Path, keep: bool) -> Reader:
             for scan in scans
         )
         reader = SurveyedReader(path, "E57", partial(_blocks, path, image, scans), keep)
+        if HISTORY in get_fields(image.root()):
+            reader.template._history = read_history(path, _text(image.root(), HISTORY))
     if (piled := reader.dropped.pop(_AT_ORIGIN, 0)) >= _PILE:
         warn(
             f"{path} has {piled:,} points exactly at a scanner's origin. They are probably misses "

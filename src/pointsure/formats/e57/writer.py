@@ -21,10 +21,11 @@ from pointsure.core.errors import OutputError
 from pointsure.core.notices import warn
 from pointsure.core.transforms import pose_matrix, quaternion_wxyz, transformed
 from pointsure.formats.base.fields import COLOURS, time_fields
+from pointsure.formats.base.history import history_text
 from pointsure.formats.base.reader import widened
 from pointsure.formats.base.spill import Spill
 from pointsure.formats.base.target import Target, Writer
-from pointsure.formats.e57.reader import AT_SCANNER, CARTESIAN, FIELD_NAMES, STORED_STATION
+from pointsure.formats.e57.reader import AT_SCANNER, CARTESIAN, FIELD_NAMES, HISTORY, STORED_STATION
 
 _BUFFER_POINTS = 2**16
 _STORED = {name: "nor:" * (name in NORMALS) + stored for stored, name in FIELD_NAMES.items()}
@@ -106,6 +107,8 @@ class E57Writer(Writer):
             "data3D": scans,
             "images2D": libe57.VectorNode(image, True),
         }
+        if history := history_text(self.target.template._history):
+            root[HISTORY] = history
         stations = {each.number: each for each in self.target.template.stations}
         try:
             for name, value in root.items():

@@ -22,6 +22,7 @@ from pointsure.formats.base.reader import MAX_COORDINATE, damaged
 
 MAX_RECORD_BYTES = 2**28
 MAX_RECORDS = 100_000
+MAX_VLR_BYTES = 65535
 
 ADJUSTED_TIME_S = 1e9
 """LAS holds seconds of the GPS week or, by a flag, seconds since the GPS epoch less these."""
@@ -30,6 +31,7 @@ PROJECTION = b"LASF_Projection"
 WKT, GEO_KEYS = (PROJECTION, 2112), (PROJECTION, 34735)
 EXTRA_BYTES, WAVEFORMS = (b"LASF_Spec", 4), (b"LASF_Spec", 65535)
 LASZIP = (b"laszip encoded", 22204)
+HISTORY = (b"pointsure", 1)
 STANDS_FOR = b"Stands for "
 """Describes extra bytes that hold a standard field whose values LAS cannot, such as 0.37."""
 

@@ -17,11 +17,14 @@ from pointsure.core.errors import OutputError
 from pointsure.core.fields import find_field
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.formats.base.fields import COLOURS, LARGEST, distinct, flattened
+from pointsure.formats.base.history import history_text
 from pointsure.formats.base.target import Target
 from pointsure.formats.las.layout import (
     EXTRA_BYTES,
     GEO_KEYS,
+    HISTORY,
     LASZIP,
+    MAX_VLR_BYTES,
     PROJECTION,
     STANDS_FOR,
     WAVEFORMS,
@@ -33,7 +36,7 @@ from pointsure.formats.las.layout import (
 )
 from pointsure.formats.source import Source
 
-MAX_EXTRAS = 65535 // ExtraBytesStruct.size()
+MAX_EXTRAS = MAX_VLR_BYTES // ExtraBytesStruct.size()
 _LARGEST_INTEGER = 2**31 - 1
 
 
@@ -47,8 +50,10 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
             f"Point format {origin.standard.id} cannot hold some values, such as classes above 31, "
             f"so {target.path} is LAS 1.4, point format {standard.id}."
         )
-    # PDAL, for one, looks for extra bytes only in LAS 1.4.
-    if extras != (origin.extras if origin else []) or standard.id >= 6:
+    history = history_text(target.template._history).encode()
+    long_history = len(history) > MAX_VLR_BYTES
+    # PDAL, for one, looks for extra bytes only in LAS 1.4. A long record needs that version too.
+    if extras != (origin.extras if origin else []) or standard.id >= 6 or long_history:
         minor = max(minor, 4)
     header = LasHeader(version=f"1.{minor}", point_format=PointFormat(standard.id))
     if width := sum(extra.stored.itemsize for extra in extras):
@@ -68,6 +73,8 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
     if extras:
         content = b"".join(extra.descriptor for extra in extras)
         records.append(Record(EXTRA_BYTES, content, b"Extra Bytes Record"))
+    if history:
+        records.append(Record(HISTORY, history, b"History of the points, as JSON", long_history))
     return Layout(header, records, extras, crs.Georeference.of(target.template))
 
 
@@ -239,7 +246,7 @@ def _records(
     records = [
         record
         for record in (origin.records if origin else [])
-        if record.key not in (LASZIP, EXTRA_BYTES, WAVEFORMS) and record.key[0] != b"copc"
+        if record.key not in (LASZIP, EXTRA_BYTES, WAVEFORMS, HISTORY) and record.key[0] != b"copc"
     ]
     if origin and any(record.key[0] == b"copc" for record in origin.records):
         notes.append(f"{target.path} is a plain {target.path.suffix[1:].upper()}, not COPC.")
@@ -269,7 +276,9 @@ def _records(
         header.global_encoding.wkt = True
         header.version = max(header.version, type(header.version)(1, 4))
         content = wkt.encode() + b"\0"
-        records.append(Record(WKT, content, b"OGC coordinate system WKT", len(content) > 65535))
+        records.append(
+            Record(WKT, content, b"OGC coordinate system WKT", len(content) > MAX_VLR_BYTES)
+        )
     return records
 
 

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
+from pointsure.core.history import joined_history
 from pointsure.core.notices import warn
+from pointsure.formats.base.history import read_history
 from pointsure.formats.base.reader import (
     MAX_COORDINATE,
     Bounds,
@@ -24,7 +26,7 @@ from pointsure.formats.base.reader import (
     warn_of_zeros,
     widened,
 )
-from pointsure.formats.las.layout import Layout, read_layout
+from pointsure.formats.las.layout import HISTORY, Layout, read_layout
 from pointsure.formats.las.laz import Codec
 
 CACHE_POINTS = 8192
@@ -63,6 +65,10 @@ class LasReader(Reader):
             np.empty((0, 3)), fields, **vars(layout.place), name=str(path), _origin=layout
         )
         self.template._time_offset_s = layout.time_offset_s
+        # Software that merges files may keep the record of each.
+        self.template._history = joined_history(
+            read_history(path, record.content) for record in layout.records if record.key == HISTORY
+        )
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         # Whatever is asked for, a chunk of very wide points stays within reason.

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from pointsure.core.cloud import Cloud
+from pointsure.core.history import History
 from pointsure.core.outputs import writing
 from pointsure.formats.base.fields import distinct, flattened
+from pointsure.formats.base.history import HISTORY_WORDS
 from pointsure.formats.base.target import Target, Writer
 
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*(e[+-]?\d+)?")
@@ -47,6 +49,8 @@ class CsvWriter(Writer):
         template = target.template
         units = {template.horizontal_unit, template.vertical_unit} - {None, "metre"}
         lost = ["the CRS"] * bool(template.crs) + ["the units"] * bool(units)
+        if template._history != History():
+            lost.append(HISTORY_WORDS)
         self.note_lost("CSV", lost + target.header_records)
 
     def start(self) -> None:

@@ -78,8 +78,6 @@ def without(names: Collection[str], source: Source, new: NewFields) -> tuple[Sou
     """Return what a writer is to be opened with. It may then be given whole chunks."""
     if not names:
         return source, new
-    # Not ``copy``, which leaves out what a source does not send to workers.
-    narrow, own = object.__new__(type(source)), source.template.fields
-    vars(narrow).update(vars(source))
-    narrow.template = replace(source.template, fields={n: own[n] for n in own if n not in names})
+    kept = {name: empty for name, empty in source.template.fields.items() if name not in names}
+    narrow = source.with_template(replace(source.template, fields=kept))
     return narrow, {name: new[name] for name in new if name not in names}

@@ -11,6 +11,7 @@ from pointsure.compare.check_points.control import fit_control
 from pointsure.compare.check_points.residuals import Residuals
 from pointsure.core.cloud import WITHHELD
 from pointsure.core.errors import InputError
+from pointsure.core.history import as_places
 from pointsure.core.notices import stage, warn
 from pointsure.engine.cutting import Selection
 from pointsure.engine.runner import Engine
@@ -72,6 +73,7 @@ class FitControl(JobStep):
         unused = dict.fromkeys(np.flatnonzero(fit.blunders).tolist(), "left out of the fit")
         for row in unused:
             warn(f"The control point {survey.ids[row]} is a blunder, and is left out of the fit.")
+        self.used_m = as_places(survey.xyz_m[used])
         self.matrix_m, centre_m = fit.matrix_m, site.weights @ site.xyz_m
         shift_m = fit.matrix_m[:3] @ np.r_[centre_m, 1] - centre_m
         if (size_m := np.linalg.norm(shift_m)) >= 1:
