@@ -15,6 +15,7 @@ NAMES = (
     "shift",
     "no_gain",
     "check_points",
+    "verdicts",
     "registration",
     "passes",
     "designs",
@@ -24,13 +25,14 @@ NAMES = (
     "paper_arms",
 )
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")
-names = parser.parse_args().names or NAMES
-if unknown := set(names) - set(NAMES):
-    parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
-print(machine())
-for name in names:
-    module = import_module(f"benchmarks.{name}")
-    print(f"\n## {module.__doc__.splitlines()[0]}", flush=True)
-    module.main()
+if __name__ == "__main__":  # Workers import this module again.
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")
+    names = parser.parse_args().names or NAMES
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
+    print(machine())
+    for name in names:
+        module = import_module(f"benchmarks.{name}")
+        print(f"\n## {module.__doc__.splitlines()[0]}", flush=True)
+        module.main()

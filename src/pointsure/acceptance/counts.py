@@ -1,155 +1,127 @@
-"""Counting a scan's points towards the verdict.
+"""Counting the points' chances, chunk by chunk, into shares of the whole scan."""
 
-A matched point counts by its measured distance, and any other by its probability. A point that
-could go either way counts both ways, so the share within the tolerance is a range.
-"""
-
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.acceptance.conformity import Conformity, Singles
-from pointsure.acceptance.rounding import percent, percent_range
-from pointsure.acceptance.tolerances import TOLERANCE, each_tolerance, within_words
-from pointsure.acceptance.verdict import (
-    Basis,
-    Evidence,
-    PointGroup,
-    PointGroups,
-    Verdict,
-    decide,
-    result_of,
-)
+from pointsure.compare.matching import UNSEEN
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
-from pointsure.stats.metrics import LEVEL
+from pointsure.spatial.tree import Floats, coordinate_hash
+from pointsure.verdict.accuracies import ACCURACIES, ERROR_PARTS, Accuracy, ErrorPart
+from pointsure.verdict.budget import Budget
+from pointsure.verdict.decision import Share
+from pointsure.verdict.findings import HEIGHT, PLAN
+from pointsure.verdict.record import PointGroup
+
+GROUPS = ("measured", "estimated", "unseen", "not_applicable")
+
+_DOUBTFUL_PLACES = 2000
+"""About so many points of the scan are kept, if they are in doubt, to say where that is."""
+_IN_DOUBT = 0.5
 
 
-class VerdictCounts(Tally):
-    """Takes a scan chunk by chunk. Without a ``conformity``, nothing is estimated."""
+class ShareCounts(Tally):
+    """It sums the least and the most chance at every accuracy, and more at the chosen one."""
 
     summed = (
-        "_estimating",
-        "_measuring",
-        "_by_class",
-        "_no_overlap",
-        "_points",
-        "_within",
-        "_least",
-        "_most",
+        *("points", "_ranges", "_groups", "_open", "_suspect", "_controlled"),
+        *("blame", "_doubtful"),
     )
 
-    def __init__(self, tolerance_mm: float, conformity: Conformity | None = None) -> None:
-        self._tolerance_mm, self._conformity = tolerance_mm, conformity
-        self._estimating = self._measuring = self._by_class = False
-        self._no_overlap = 0
-        self._points, self._within = np.zeros(4, np.int64), np.zeros(4)
-        self._least = self._most = 0.0
+    def __init__(self, accuracy: Accuracy, point_count: int) -> None:
+        self._accuracy, self._kept_share = accuracy, _DOUBTFUL_PLACES / point_count
+        self.points = self._suspect = self._controlled = 0
+        self._ranges = {each: np.zeros(2) for each in ACCURACIES}
+        self._groups = np.zeros((3, len(GROUPS)))
+        self._open = {part: np.zeros(3, np.int64) for part in ERROR_PARTS}
+        self.blame: dict[str, float] = {}
+        """For each source of findings, how many points it shows to be outside."""
+        self._doubtful = [np.empty((0, 4))]
 
-    def add(self, fields: Fields, unseen_mm: NDArray[np.float32] | None = None) -> Fields:
-        """Return each point's ``least`` and ``most`` chance, or NaN if it is not judged.
-
-        ``unseen_mm`` is the distance of each unmatched point within reach, and else NaN.
-        """
-        self._estimating |= "applicable" in fields
-        self._measuring |= "c2c_mm" in fields
-        self._by_class |= TOLERANCE in fields
-        least, most, nothing = np.full((3, len(fields["within_tolerance"])), np.nan, np.float32)
-        given = {"c2c_mm": nothing, "unseen_mm": nothing if unseen_mm is None else unseen_mm}
-        for rows, limit_mm in each_tolerance(fields.get(TOLERANCE, self._tolerance_mm)):
-            own = {name: values[rows] for name, values in (given | fields).items()}
-            least[rows], most[rows] = self._add(own, limit_mm)
-        return {"least": least, "most": most}
-
-    def _add(self, fields: Fields, tolerance_mm: float) -> tuple[Singles, Singles]:
-        chance, unseen_mm = fields["within_tolerance"], fields["unseen_mm"]
-        self._no_overlap += int(np.isnan(fields.get("drift_mm", ())).sum())
-        measured, unseen = ~np.isnan(fields["c2c_mm"]), ~np.isnan(unseen_mm)
-        known = measured | (fields.get("applicable", 0) != 0)
-        least, most = np.where(known, chance, 0), np.where(known, chance, 1)
-        if self._conformity:
-            rows: Any = np.flatnonzero(~measured) if measured.any() else slice(None)
-            bound_mm = fields.get("model_p95_mm", fields["error_p95_mm"])[rows]
-            excess_mm = fields["excess_mm"][rows] if "excess_mm" in fields else None
-            conformity = replace(self._conformity, tolerance_mm=tolerance_mm)
-            least[rows], most[rows] = conformity.chances(bound_mm, known[rows], excess_mm)
-        # If the reference did see such a point after all, its distance is its error.
-        near = unseen_mm[unseen] <= tolerance_mm
-        least[unseen] = np.minimum(least[unseen], near)
-        most[unseen] = np.maximum(most[unseen], near)
-        self._least += least.sum(dtype=float)
-        self._most += most.sum(dtype=float)
-        group = np.select([measured, ~known, unseen], [0, 3, 2], 1)
-        self._points += np.bincount(group, minlength=4)
-        self._within += np.bincount(group, chance, minlength=4)
-        return least, most
-
-    def verdict(
+    def add(
         self,
-        far_off: int = 0,
-        *,
-        objections: Sequence[str] = (),
-        others: Sequence[Evidence] = (),
-    ) -> Verdict:
-        """Decide on these points and on any ``others``. See ``decide`` for ``objections``.
+        budgets: Mapping[Accuracy, Budget],
+        judged: NDArray[np.bool_],
+        fields: Fields,
+        xyz_m: Floats,
+        normals: NDArray[np.float32],
+    ) -> None:
+        for accuracy, budget in budgets.items():
+            least, _, most = budget.chances
+            self._ranges[accuracy] += [
+                each.sum(dtype=float, where=judged) for each in (least, most)
+            ]
+        budget = budgets[self._accuracy]
+        least, best, most = budget.chances
+        self.points += int(judged.sum())
+        self._suspect += int(np.sum(budget.cover.suspect & judged))
+        self._controlled += int(np.sum(budget.cover.controlled & judged))
+        for part, ways in budget.cover.open_ways.items():
+            own = ways[judged]
+            self._open[part] += [np.count_nonzero(each) for each in (own, own & PLAN, own & HEIGHT)]
+        for source, points in budget.blame.items():
+            self.blame[source] = self.blame.get(source, 0) + points
 
-        ``far_off`` of the estimated points may be gross errors, so they count both ways.
-        """
-        with np.errstate(invalid="ignore"):
-            shares = [*(self._within / self._points)[:3].tolist(), np.nan]
-        groups = PointGroups(*map(PointGroup, self._points.tolist(), shares))
-        evidence = sorted(others, key=lambda each: each.basis == "internal")
-        if self._measuring or self._estimating or not others:
-            evidence.insert(0, self._evidence(groups, far_off))
-        else:
-            groups = PointGroups()
-        # An estimate cannot see drift, but the scan's own overlap can, if it has enough.
-        checked = evidence[-1].basis == "internal" and 2 * self._no_overlap < self._points.sum()
-        unchecked = [] if checked or evidence[0].basis == "measured" else ["drift"]
-        return decide(
-            self._tolerance_mm, evidence, groups, objections=objections, unchecked=unchecked
-        )
+        groups, known = _groups(fields, len(best))[judged], ~np.isnan(best[judged])
+        sums = None, known, np.nan_to_num(best[judged])
+        self._groups += [np.bincount(groups, each, len(GROUPS)) for each in sums]
+        rows = np.flatnonzero(judged & (most - least > _IN_DOUBT))
+        rows = rows[coordinate_hash(xyz_m[rows]) < self._kept_share]
+        self._doubtful.append(np.c_[xyz_m[rows], abs(normals[rows, 2])])
 
-    def _evidence(self, groups: PointGroups, far_off: int) -> Evidence:
-        total, measured = int(self._points.sum()), groups.measured
-        least = float(max(self._least - far_off, self._within[0]) / total)
-        most = float(self._most / total)
-        # This is the range that the measured points leave, whatever the others may be.
-        sure = self._within[0] / total, (self._within[0] + total - measured.points) / total
-        within = f"are {within_words(self._tolerance_mm, self._by_class)}"
-        basis: Basis = "measured"
-        if 0 < measured.points < total and result_of(*sure) != "undecided":
-            rest = f"bad the rest may be, at least {percent(sure[0])}"
-            if result_of(*sure) == "fail":
-                rest = f"good the rest may be, at most {percent(sure[1])}"
-            finding = (
-                f"{percent(measured.within_share)} of the measured points {within}. "
-                f"However {rest} of all points are"
-            )
-        elif measured.points == total or not self._estimating:
-            finding = f"As measured, {percent_range(*sure)} of the points {within}"
-        else:
-            basis = "both" if measured.points else "estimated"
-            how = "Measured and estimated" if measured.points else "As estimated"
-            finding = f"{how}, {percent_range(least, most)} of the points {within}"
-        finding += f". A pass needs {LEVEL:.0%}."
-        if basis != "measured" and self._conformity and self._conformity.applicability.caution:
-            finding += f" {self._conformity.applicability.caution} The range allows for that."
-        return Evidence(basis, least, most, finding, _remedy(groups, far_off, self._estimating))
+    def share(self, accuracy: Accuracy) -> Share:
+        if not self.points:
+            return Share(0.0, 1.0)
+        return Share(*(self._ranges[accuracy] / self.points).tolist())
+
+    @property
+    def best_share(self) -> float:
+        """The mean of ``within_tolerance``, where that is known."""
+        _, known, within = self._groups.sum(1)
+        return float(within / known) if known else np.nan
+
+    @property
+    def groups(self) -> dict[str, PointGroup]:
+        """They are all empty unless something was measured or estimated."""
+        if not self._groups[0, :-1].any() and self._groups[1].any():
+            return dict.fromkeys(GROUPS, PointGroup())
+        return {
+            name: PointGroup(int(points), within / known if known else np.nan)
+            for name, (points, known, within) in zip(GROUPS, self._groups.T.tolist(), strict=True)
+        }
+
+    @property
+    def suspect_share(self) -> float:
+        return self._suspect / max(self.points, 1)
+
+    @property
+    def controlled_share(self) -> float:
+        return self._controlled / max(self.points, 1)
+
+    def open_shares(self, part: ErrorPart) -> list[float]:
+        """Of the points, those at which nothing bounds this part: at all, in plan, in height."""
+        return [count / max(self.points, 1) for count in self._open[part].tolist()]
+
+    def doubtful_m(self, count: int, steep: bool | None = None) -> Floats:
+        """A few places that lie round the points in doubt: on walls, on floors, or anywhere."""
+        places = np.concatenate(self._doubtful)
+        places = places[np.argsort(coordinate_hash(places[:, :3]), kind="stable")]
+        fitting = places[:, 3] < 0.3 if steep else places[:, 3] > 0.8
+        xyz_m = places[fitting if steep is not None and fitting.any() else slice(None), :3]
+        if not len(xyz_m):
+            return xyz_m
+        gaps_m = np.linalg.norm(xyz_m - np.median(xyz_m, axis=0), axis=1)
+        xyz_m = xyz_m[gaps_m <= np.quantile(gaps_m, 0.97)]  # No one should be sent to a stray.
+        gaps_m, chosen = np.linalg.norm(xyz_m - np.median(xyz_m, axis=0), axis=1), list[int]()
+        while len(chosen) < min(count, len(xyz_m)):
+            chosen.append(int(gaps_m.argmax()))
+            gaps_m = np.linalg.norm(xyz_m[:, None] - xyz_m[chosen], axis=2).min(1)
+        return xyz_m[chosen]
 
 
-def _remedy(groups: PointGroups, far_off: int, estimating: bool) -> str:
-    unknown = "to which no estimate applies" if estimating else "that the reference did not see"
-    causes = {
-        "{:,} points " + unknown: groups.not_applicable.points,
-        "{:,} unmatched points near the reference": groups.unseen.points,
-        "about {:,} points far off the reference": far_off,
-    }
-    named = "; ".join(cause.format(points) for cause, points in causes.items() if points)
-    # The estimated points leave a range open too, and it matters most where they are most.
-    if not named or groups.estimated.points > 10 * sum(causes.values()):
-        return "To settle it, measure more of the scan against a reference."
-    return f"To settle it, measure these with a reference: {named}."
+def _groups(fields: Fields, count: int) -> NDArray[np.intp]:
+    measured = np.broadcast_to(~np.isnan(fields.get("c2c_mm", np.nan)), count)
+    unknown, unseen = fields.get("applicable", 0) == 0, fields.get("unmatched", 0) == UNSEEN
+    return np.select([measured, unknown, unseen], [0, 3, 2], 1)

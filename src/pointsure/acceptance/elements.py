@@ -11,7 +11,6 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from pointsure.acceptance.rounding import mm
-from pointsure.acceptance.verdict import Result, Verdict
 from pointsure.compare.design.built import LEAST_POINTS, LEAST_SHARE, Measured, is_measured
 from pointsure.compare.shape import Mask
 from pointsure.formats.mesh.model import Element
@@ -115,39 +114,6 @@ class DesignCheck:
     def worst_first(self) -> list[ElementResult]:
         order = get_args(State)
         return sorted(self.elements, key=lambda e: (order.index(e.state), -np.nan_to_num(e.p95_mm)))
-
-    def overrule(self, verdict: Verdict) -> Verdict:
-        """Take the verdict on the scan's points, and return that on the design."""
-        outside, missing, undecided, within = (self.counts.get(s, 0) for s in get_args(State)[:4])
-        result: Result = "fail" if outside or missing else "undecided"
-        result = "pass" if within and not (outside or missing or undecided) else result
-        if verdict.result == "fail" and (verdict.basis == "check_points" or not self.decides):
-            return replace(verdict, reason=f"{verdict.reason} {self.statement}")
-        if not self.decides and result != "fail":
-            return verdict
-        unknown = "Nothing is known of those not scanned." * ("not scanned" in self.counts)
-        if covered := [each.title for each in self.elements if each.note == _COVERED]:
-            unknown += (
-                f" Something stands in front of {len(covered):,} of them, such as {covered[0]}. "
-                "Check that it is not the element itself, built far from its place."
-            )
-        ending = {
-            "pass": unknown,
-            "fail": "To pass, every element must be present, and within "
-            f"{verdict.tolerance_mm:g} mm of its place.",
-            "undecided": "To settle it, see their notes, and scan them again from close by.",
-        }[result]
-        judged = max(outside + missing + undecided + within, 1)
-        return replace(
-            verdict,
-            result=result,
-            basis="design",
-            reason=f"{self.statement} {ending}".strip(),
-            required_share=1.0,
-            least_share=within / judged,
-            most_share=1 - (outside + missing) / judged,
-            unchecked=(),
-        )
 
 
 def unscanned(number: int, element: Element) -> ElementResult:

@@ -1,27 +1,32 @@
 """Figures and a verdict for each file, pass and class. A small bad part hides in a good whole."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.acceptance.rounding import percent, percent_range
-from pointsure.acceptance.verdict import Result, Verdict, result_of
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
+from pointsure.verdict.accuracies import ACCURACIES, Accuracy
+from pointsure.verdict.budget import Budget
+from pointsure.verdict.decision import Result, Share, decide
 
 Floats = NDArray[np.float64]
 
 MAX_PARTS = 10_000
 """A field with more values than this numbers objects or scan lines, and not parts."""
 
-_SUMS = ("points", "judged", "measured", "square", "sure", "least", "most", "rough", "log_rough")
+_SUMS = (
+    *("points", "judged", "measured", "square", "rough", "log_rough", "time", "one_walk"),
+    *(f"{accuracy} {name}" for accuracy in ACCURACIES for name in ("least", "most", "sure")),
+)
 _FIRST_BIN, _BINS, _DROPPED_BITS = (127 - 10) * 64, 30 * 64, 17
 """Sizes from 0.001 mm to 1 km are counted in bins that are at most 1.6% wide."""
 _ROUGHER = 1.15
-_NAMED_PARTS = 5
+"""A model is checked against the whole scan, which hides one part that is so much rougher."""
 
 
 @dataclass(frozen=True)
@@ -78,73 +83,55 @@ class PartTally(Tally):
                 self._too_many |= code % 1 != 0
                 self._counts[int(code)] = counts + self._counts.get(int(code))
 
-    def parts(self, names: Mapping[int, str], whole: Verdict | None, far_off: int) -> list[Part]:
-        """Return nothing unless there are several. ``far_off`` points may be in any of them."""
+    def parts(
+        self, names: Mapping[int, str], accuracy: Accuracy | None
+    ) -> list[tuple[int, Part, float]]:
+        """Return each part's code, its figures and its judged points, if there are several."""
         if self._too_many or not 1 < len(self._counts) <= MAX_PARTS:
             return []
-        *_, rough, log_rough = np.sum([each.sums for each in self._counts.values()], axis=0)
-        usual = log_rough / max(rough, 1)
+        totals = dict(zip(_SUMS, sum(each.sums for each in self._counts.values()), strict=True))
+        usual = totals["log_rough"] / max(totals["rough"], 1)
         return [
-            counts.part(self._kind, names.get(code, str(code)), whole, far_off, usual)
-            for code, counts in sorted(self._counts.items())
+            (code, own.part(self._kind, names.get(code, str(code)), accuracy, usual), own.sums[1])
+            for code, own in sorted(self._counts.items())
         ]
+
+    def means(self, name: str) -> Floats:
+        """Each part's mean of a column."""
+        return np.array(
+            [own.sums[_SUMS.index(name)] / own.sums[0] for own in self._counts.values()]
+        )
 
 
 def part_columns(fields: Fields) -> Fields:
-    """Return what ``PartTally`` counts, given a chunk's fields with ``VerdictCounts``' chances."""
+    """Return what ``PartTally`` counts of a chunk's fields."""
     columns: Fields = {n: _bins(fields[n]) for n in ("c2c_mm", "error_p95_mm") if n in fields}
     if "c2c_mm" in fields:
         measured = ~np.isnan(fields["c2c_mm"])
         columns |= {"measured": measured, "square": np.where(measured, fields["c2c_mm"], 0) ** 2}
-    if "least" in fields:
-        judged = ~np.isnan(fields["least"])
-        columns |= {"judged": judged} | {
-            n: np.where(judged, fields[n], 0) for n in ("least", "most")
-        }
-        columns["sure"] = columns["least"] * columns.get("measured", False)
-        if "floor_over" in fields:
-            columns["floor_over"] = fields["floor_over"]
     if "roughness_mm" in fields:
         rough = fields["roughness_mm"] > 0
         columns |= {"rough": rough, "log_rough": np.log(np.where(rough, fields["roughness_mm"], 1))}
     return columns
 
 
-def with_parts(verdict: Verdict, parts: list[Part], required: Collection[str]) -> Verdict:
-    """Name the failing parts on the verdict. Those of a ``required`` kind decide it too."""
-    failing = [part for part in parts if part.result == "fail"]
-    deciding = [part for part in failing if part.kind in required]
-    doubtful = [part for part in parts if part.kind in required and part.result == "undecided"]
-    result, sentences = verdict.result, []
-    if failing:
-        sentences.append(f"Judged alone, {_listed(failing, 'fails', 'fail')}.")
-    if deciding and result != "fail":
-        result = "fail"
-        sentences.append(f"Each {deciding[0].kind} must pass, so the whole fails.")
-    elif doubtful and result == "pass":
-        result = "undecided"
-        named = _listed(doubtful, "is undecided", "are undecided")
-        sentences.append(f"Each {doubtful[0].kind} must pass, but {named}.")
-    titles = tuple(part.title for part in failing)
-    return replace(
-        verdict, result=result, reason=" ".join([verdict.reason, *sentences]), failing_parts=titles
-    )
-
-
-def _listed(parts: list[Part], one: str, several: str) -> str:
-    """Name the parts that hold the most points over the tolerance. Files come first."""
-    parts = sorted(parts, key=lambda p: (p.kind != "file", -p.points * (1 - p.most_share)))
-    names = [f"{part.title} ({part.within} within)" for part in parts[:_NAMED_PARTS]]
-    names += [f"{len(parts) - _NAMED_PARTS:,} more"] * (len(parts) > _NAMED_PARTS)
-    *others, last = names
-    return f"{', '.join(others)} and {last} {several}" if others else f"{last} {one}"
+def chance_columns(
+    budgets: Mapping[Accuracy, Budget], judged: NDArray[np.bool_], fields: Fields
+) -> Fields:
+    """Return what it counts of the chunk's budgets."""
+    columns: Fields = {"judged": judged}
+    for accuracy, budget in budgets.items():
+        least = budget.chances.least * judged
+        columns |= {f"{accuracy} least": least, f"{accuracy} most": budget.chances.most * judged}
+        if "c2c_mm" in fields:
+            columns[f"{accuracy} sure"] = least * ~np.isnan(fields["c2c_mm"])
+    return columns
 
 
 class _Counts:
     def __init__(self, xyz: Floats, columns: Fields) -> None:
         sums = {name: np.sum(columns.get(name, 0), dtype=float) for name in _SUMS}
         self.sums = np.array(list((sums | {"points": len(xyz)}).values()))
-        self.floor_over = float(np.sum(columns.get("floor_over", 0), dtype=float))
         sizes = (columns.get(name, np.empty(0, int)) for name in ("c2c_mm", "error_p95_mm"))
         self.sizes = np.array([np.bincount(each, minlength=_BINS + 1)[:_BINS] for each in sizes])
         self.box = np.array([[column.min(), column.max()] for column in xyz.T]).T
@@ -152,23 +139,17 @@ class _Counts:
     def __add__(self, other: "_Counts | None") -> "_Counts":
         if other:
             self.sums, self.sizes = self.sums + other.sums, self.sizes + other.sizes
-            self.floor_over += other.floor_over
             self.box = np.array([np.fmin(self.box, other.box)[0], np.fmax(self.box, other.box)[1]])
         return self
 
-    def part(self, kind: str, name: str, whole: Verdict | None, far_off: int, usual: float) -> Part:
+    def part(self, kind: str, name: str, accuracy: Accuracy | None, usual: float) -> Part:
         sums = dict(zip(_SUMS, self.sums.tolist(), strict=True))
         result, least, most = None, np.nan, np.nan
-        if whole and (judged := sums["judged"]):
-            # A model is checked against the whole scan, which hides one part that is noisier.
+        if accuracy and (judged := sums["judged"]):
             rougher = sums["log_rough"] > sums["rough"] * (usual + np.log(_ROUGHER))
-            least = max(0 if rougher else sums["least"] - far_off, sums["sure"]) / judged
-            most = min(sums["most"], judged - self.floor_over) / judged
-            if whole.basis == "check_points" and whole.result != "pass":
-                least = sums["sure"] / judged  # Estimates cannot see what the check points did.
-            if (whole.least_share, whole.most_share) == (0, 1):
-                least = 0.0  # Evidence that says nothing of the whole can pass no part.
-            result = result_of(least := min(least, most), most)
+            least = sums[f"{accuracy} {'sure' if rougher else 'least'}"] / judged
+            most = sums[f"{accuracy} most"] / judged
+            result = decide([Share(least, most)])
         measured = int(sums["measured"])
         rmse_mm = (sums["square"] / measured) ** 0.5 if measured else np.nan
         figures = rmse_mm, _percentile(self.sizes[0], 0.95), _percentile(self.sizes[1], 0.5)

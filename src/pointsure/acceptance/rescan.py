@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pointsure.acceptance.conformity import Conformity, deciding_mm
+from pointsure.acceptance.sizes import deciding_mm
 from pointsure.acceptance.tolerances import TOLERANCE
 from pointsure.core.cloud import FILE, Cloud, Fields
 from pointsure.core.tally import Tally
+from pointsure.evidence.model import ModelWitness
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 
 Basis = Literal["measured", "estimated", "internal"]
@@ -40,21 +42,21 @@ class RescanFinder(Tally):
         template: Cloud,
         point_count: int,
         tolerance_mm: float,
-        conformity: Conformity | None = None,
+        model: ModelWitness | None = None,
     ) -> None:
         self._tolerance_mm = tolerance_mm
-        guides = conformity and conformity.bound_gains and conformity.applicability.trusted
+        guides = model and model.bound_gains and model.applicability.trusted
         bases: list[Basis] = ["measured", "estimated" if guides else "internal"]
         self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
 
-    def add(self, chunk: Cloud, fields: Fields) -> None:
+    def add(self, chunk: Cloud, fields: Fields, outside: NDArray[np.bool_]) -> None:
+        """``outside`` marks the points that the evidence shows to be over the tolerance too often."""
         sizes_mm, xyz_m = np.broadcast_to(deciding_mm(fields), len(chunk)), chunk.xyz_m
-        measured = ~np.isnan(fields["c2c_mm"]) if "c2c_mm" in fields else np.zeros(len(chunk), bool)
+        measured = np.broadcast_to(~np.isnan(fields.get("measured_error_mm", np.nan)), len(chunk))
         for basis, finder in self._finders.items():
             if basis == "internal":
-                if "floor_p95_mm" not in fields:
-                    continue
-                sizes_mm = fields["floor_p95_mm"]
+                # The scan's own scatter may be texture, as in gravel, which no rescan would mend.
+                sizes_mm = np.where(outside, fields.get("error_p95_mm", np.nan), np.nan)
             judged = ~np.isnan(fields.get(TOLERANCE, 0))
             rows = np.flatnonzero((measured == (basis == "measured")) & judged)
             over = (sizes_mm > fields.get(TOLERANCE, self._tolerance_mm))[rows]

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pointsure.core.errors import SettingError
+from pointsure.core.errors import SettingError, check_choice
+from pointsure.verdict.accuracies import ACCURACIES
 
 PART_KINDS = ("file", "pass", "class")
 LOA_LIMITS_MM = {50: 1.0, 40: 5.0, 30: 15.0, 20: 50.0}
@@ -16,6 +17,10 @@ LOA_LIMITS_MM = {50: 1.0, 40: 5.0, 30: 15.0, 20: 50.0}
 class Judging:
     """Which points are judged, and which parts must pass. Each entry may also be text."""
 
+    accuracy: Any = None
+    """Which parts of the error the tolerance is for. The job chooses if this is None."""
+    reference_error_mm: float | None = None
+    """The reference's own standard error."""
     classes: Any = None
     """Only the points of these class codes are judged."""
     class_tolerances_mm: Any = None
@@ -24,6 +29,10 @@ class Judging:
     """Of ``PART_KINDS``, those of which each part must pass."""
 
     def __post_init__(self) -> None:
+        if self.accuracy is not None:
+            check_choice("accuracy", self.accuracy, ACCURACIES)
+        if not 0 <= (self.reference_error_mm or 0) < math.inf:
+            raise SettingError(f"reference_error_mm is {self.reference_error_mm}. Give 0 or more.")
         classes = _parsed("classes", self.classes, int, "whole numbers, as in 2,6")
         example = "classes with tolerances above 0, as in 2=30,6=50"
         pairs = _parsed("class_tolerances_mm", self.class_tolerances_mm, _pair, example)

@@ -14,7 +14,10 @@ from pointsure.stats.distribution import Distribution, Statistics
 from pointsure.stats.metrics import LEVEL
 
 TALLIED = ("c2c_mm", "distance_mm", "error_mm", "error_p95_mm", "applicable", "within_tolerance")
-RESULT_FIELDS = (*TALLIED, "unmatched", "loa", "fold", "residual_mm", "abs_error_mm")
+RESULT_FIELDS = (
+    *TALLIED,
+    *("measured_error_mm", "controlled", "unmatched", "loa", "fold", "residual_mm", "abs_error_mm"),
+)
 
 _MAX_CLASSES = 256
 _STAND_INS = (np.arange(2000) + 0.5) / 2000

@@ -1,6 +1,5 @@
 """The tolerance of each point: one for all, or one for each class that is judged."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,6 @@ from pointsure.core.errors import InputError, check_positive
 
 TOLERANCE = "tolerance_mm"
 """Where classes differ, the steps hand on each point's tolerance in this field. NaN is none."""
-
-Tolerance = float | NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -50,31 +47,8 @@ class Tolerances:
     def _all_mm(self) -> list[float]:
         return [*self.by_class_mm.values(), *filter(None, [self.general_mm])]
 
-    @property
-    def statement(self) -> str:
-        """A sentence on which points are judged, or nothing if all are judged alike."""
-        listed = [f"class {code} at {size:g} mm" for code, size in self.by_class_mm.items()]
-        if not listed:
-            return ""
-        if self.general_mm:
-            return f"Judged are {', '.join(listed)}, and the rest at {self.general_mm:g} mm."
-        return f"Only these are judged: {', '.join(listed)}."
-
     def of_classes(self, codes: NDArray[Any]) -> NDArray[np.float64]:
         sizes_mm = np.full(len(codes), self.general_mm or np.nan)
         for code, size_mm in self.by_class_mm.items():
             sizes_mm[codes == code] = size_mm
         return sizes_mm
-
-
-def each_tolerance(tolerance_mm: Tolerance) -> Iterator[tuple[Any, float]]:
-    """Yield the rows that have each tolerance, with that tolerance."""
-    if not isinstance(tolerance_mm, np.ndarray):
-        yield slice(None), tolerance_mm
-        return
-    for size_mm in np.unique(tolerance_mm[~np.isnan(tolerance_mm)]).tolist():
-        yield np.flatnonzero(tolerance_mm == size_mm), size_mm
-
-
-def within_words(tolerance_mm: float, by_class: bool) -> str:
-    return "within their class's tolerance" if by_class else f"within {tolerance_mm:g} mm"

@@ -12,6 +12,7 @@ from pointsure.compare import settings as matching
 from pointsure.engine.settings import TILE_POINTS
 from pointsure.errormodel import settings as learning
 from pointsure.spatial import feature_names as features
+from pointsure.verdict.accuracies import Accuracy
 
 Group = Mapping[str, tuple[Any, Any]]
 """For each option, its annotation and the default that the help shows."""
@@ -25,6 +26,16 @@ def option(kind: Any, default: Any, text: str, *spellings: str) -> tuple[Any, An
 
 
 JUDGING = {
+    "accuracy": option(
+        Accuracy | None,
+        None,
+        "What the tolerance is for: every error in the site's grid (absolute), its height "
+        "(vertical), the errors in the scan's own frame (relative), or noise and drift (local)."
+        "  [default: absolute; relative with --register]",
+    ),
+    "reference_error_mm": option(
+        float | None, None, "The reference's own standard error, such as that of its registration."
+    ),
     "classes": option(
         str | None, None, "Judge only the points of these classes, as in 2,6.  [default: all]"
     ),

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pointsure.compare.matching import MATCHED, OUT_OF_REACH, UNSEEN
 from pointsure.core.cloud import Cloud, Fields
@@ -36,10 +35,6 @@ def measured_fields(found: Fields, signed: bool) -> Fields:
     distance_mm = np.where(found["status"] == MATCHED, found["distance_mm"], np.float32(np.nan))
     fields = {"c2c_mm": abs(distance_mm), "distance_mm": distance_mm, "unmatched": found["status"]}
     return {name: fields[name] for name in measured_types(signed)}
-
-
-def unseen_mm(found: Fields) -> NDArray[np.float32]:
-    return np.where(found["status"] == UNSEEN, abs(found["distance_mm"]), np.float32(np.nan))
 
 
 class OverlapTally(Tally):

@@ -34,7 +34,8 @@ def _coded(name: str, title: str, codes: Mapping[int, str] | None = None) -> Fie
 # The 3D view offers the fields in this order.
 _TABLE = (
     Field("c2c_mm", "Measured distance", "size", "mm", missing="not measured"),
-    Field("error_p95_mm", "Estimated 95% bound", "size", "mm"),
+    Field("measured_error_mm", "Measured error", "size", "mm", missing="not measured"),
+    Field("error_p95_mm", "Estimated 95% bound", "size", "mm", missing="nothing shows it"),
     Field("error_mm", "Estimated error", "size", "mm"),
     Field("drift_mm", "Drift of its pass", "size", "mm", missing="no overlap shows it"),
     Field("noise_mm", "Noise of its pass", "size", "mm", missing="no flat spot shows it"),
@@ -52,6 +53,7 @@ _TABLE = (
     ),
     Field("change_region", "Region of change", "count", dtype=np.uint16),
     Field("within_tolerance", "Chance of being within tolerance", "chance"),
+    _coded("controlled", "Every part of the error bounded", {1: "bounded", 0: "not bounded"}),
     _coded("loa", "Estimated Level of Accuracy"),
     _coded("applicable", "Where the model applies", {1: "applies", 0: "does not apply"}),
     _coded(

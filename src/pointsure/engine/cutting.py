@@ -43,10 +43,15 @@ class Selection:
     """A flag. Points that have it set are in no tile."""
     keep: bool = False
     """Keep all the points and fields, to write them later."""
+    only: tuple[str, tuple[int, ...]] | None = None
+    """A field and some values. Points that have another are in no tile."""
 
     def rows(self, fields: Fields) -> Rows:
         """Return the rows of a chunk that take part."""
         flags = fields.get(self.skip) if self.skip else None
+        if self.only:
+            wanted = np.isin(fields[self.only[0]], self.only[1])
+            return np.flatnonzero(wanted if flags is None else wanted & (flags == 0))
         return np.flatnonzero(flags == 0) if flags is not None and flags.any() else slice(None)
 
 
@@ -153,7 +158,8 @@ class _Decoding:
     @property
     def _wanted(self) -> Collection[str] | None:
         selection = self.selection
-        return None if selection.keep else {*selection.fields, selection.skip or XYZ}
+        chosen_by = selection.only[0] if selection.only else XYZ
+        return None if selection.keep else {*selection.fields, selection.skip or XYZ, chosen_by}
 
     def _decode(self, files: list[tuple[Path, object]], number: int) -> None:
         """A worker that does not see the same files leaves the chunk to the command."""

@@ -9,6 +9,7 @@ from pointsure.acceptance.tolerances import Tolerances
 from pointsure.core.errors import InputError
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.formats.mesh.reader import is_ifc
+from pointsure.jobs.common.history import history_of
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
@@ -24,8 +25,10 @@ from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.registration import Register, start_files, take_settings
 from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
-from pointsure.jobs.steps.verdict import judged
+from pointsure.jobs.steps.tolerances import ChooseTolerances
+from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import AssessSummary
+from pointsure.verdict.accuracies import Accuracy
 
 
 def assess(
@@ -53,7 +56,9 @@ def assess(
     ``check_points``, a path or an (n, 3) array, add its absolute error.
     With ``register`` the reference may be in another frame, as for ``pointsure.register``.
     With a ``reference`` the error is measured where that reaches, learned there and predicted
-    everywhere. With a ``model`` it is only predicted. Nothing is written unless ``output``,
+    everywhere. With a ``model`` it is only predicted. ``accuracy`` says which parts of the error
+    the tolerance is for: absolute, vertical, relative or local.
+    Nothing is written unless ``output``,
     ``report`` or ``save_model`` names a file. The other ``options`` are those of
     ``pointsure assess``, as in ``reach_m=0.2``.
     """
@@ -65,6 +70,7 @@ def assess(
     settings = Options.of(options, "judging", "checking", "matching", "model")
     tolerances = Tolerances.of(tolerance_mm, settings.judging)
     tolerance_mm = tolerances.least_mm
+    accuracy: Accuracy = settings.judging.accuracy or ("relative" if register else "absolute")
     stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
     files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
     files["check_points"] = survey_files(check_points)
@@ -74,16 +80,35 @@ def assess(
         trained = TrainedErrorModel.load(stored[0]) if stored else trained
         source = given.open(settings.reading)
 
-        alone = not (reference or trained)
-        own = MeasurePasses(source, passes, as_path(trajectory), tolerance_mm, alone)
+        earlier = list(summaries_behind(scan, run.inputs))
+        history, chosen = (
+            history_of(source, earlier),
+            ChooseTolerances(source, tolerances, class_field),
+        )
+        own = MeasurePasses(
+            source,
+            passes,
+            as_path(trajectory),
+            alone=not (reference or trained),
+            judged=chosen.judged,
+            history=history,
+        )
         steps: list[JobStep] = [own]
+        independent = not history.chosen_by_error
         if reference:
-            matching = settings.matching.for_tolerance(tolerances.most_mm)
             pose = (
                 Register(source, reference, settings.reading, registering) if registering else None
             )
             measured = MeasureDistances(
-                source, reference, matching, settings.reading, registration=pose
+                source,
+                reference,
+                settings.matching.for_tolerance(tolerances.most_mm),
+                settings.reading,
+                judged=chosen.judged,
+                history=history,
+                tolerance_mm=tolerance_mm,
+                own_error_mm=settings.judging.reference_error_mm or 0.0,
+                registration=pose,
             )
             steps = [*filter(None, [pose]), measured, own]
             if measured.mesh and measured.mesh.has_elements:
@@ -91,19 +116,18 @@ def assess(
         if reference and not any(map(is_ifc, reference)):
             drawn = DrawSample(source, measured, own, settings.model, optional=not save_model)
             learned = LearnErrorModel(drawn, as_path(save_model))
-            steps += [drawn, learned, EstimateErrors(source, learned, own, tolerance_mm)]
+            steps += [drawn, learned, EstimateErrors(source, learned, own, independent)]
         if trained:
-            steps.append(EstimateErrors(source, trained, own, tolerance_mm))
+            steps.append(EstimateErrors(source, trained, own, independent))
         if check_points is None:
             refuse_unused(settings.checking)
         else:
-            earlier, own.needs_noise = summaries_behind(scan, run.inputs), True
-            registered = register and not any(map(is_ifc, reference))
-            checking = check_points, settings.checking, tolerance_mm, earlier
-            steps.append(CheckPoints(source, *checking, registered=registered))
-        steps.append(NameClasses(class_names, summaries_behind(scan, run.inputs)))
-        steps = judged(source, steps, tolerances, class_field, settings.judging)
-
+            own.needs_noise = True
+            checking = settings.checking, own, history, tolerance_mm, accuracy
+            steps.append(CheckPoints(source, check_points, *checking))
+        steps.append(NameClasses(class_names, earlier))
+        verdict = DecideVerdict(source, steps, tolerances, class_field, settings.judging, accuracy)
+        steps = [chosen, *steps, verdict]
         return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)
 
 
@@ -115,7 +139,7 @@ def _check_evidence(
         raise InputError("Give either --reference, to measure and learn, or a saved --model.")
     if save_model and not has_reference:
         raise InputError("--save-model needs --reference: without one, nothing is learned.")
-    unused = set(Options.names("matching", "model")) - {"seed", "device"}
+    unused = {*Options.names("matching", "model"), "reference_error_mm"} - {"seed", "device"}
     learning = [n for n in Options.names("model") if n in unused and options.get(n) is not None]
     if any(map(is_ifc, reference)) and (names := ["save_model"] * bool(save_model) + learning):
         raise InputError(f"--{names[0].replace('_', '-')} has no use here. {CAVEAT}")

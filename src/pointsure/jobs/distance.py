@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pointsure.acceptance.tolerances import Tolerances
+from pointsure.jobs.common.history import history_of
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
@@ -14,7 +15,8 @@ from pointsure.jobs.steps.class_names import NameClasses
 from pointsure.jobs.steps.design import CheckElements
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MeasureDistances
-from pointsure.jobs.steps.verdict import judged
+from pointsure.jobs.steps.tolerances import ChooseTolerances
+from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import DistanceSummary
 
 
@@ -41,15 +43,27 @@ def distance(
     matching = settings.matching.for_tolerance(tolerances.most_mm)
     with start_run("distance", threads, scan=given, reference=reference) as run:
         source = given.open(settings.reading)
+        earlier = list(summaries_behind(scan, run.inputs))
+        chosen = ChooseTolerances(source, tolerances, class_field)
         measured = MeasureDistances(
-            source, reference, matching, settings.reading, always_signed=True
+            source,
+            reference,
+            matching,
+            settings.reading,
+            judged=chosen.judged,
+            history=history_of(source, earlier),
+            tolerance_mm=tolerances.least_mm,
+            own_error_mm=settings.judging.reference_error_mm or 0.0,
+            always_signed=True,
         )
         steps: list[JobStep] = [measured]
         if measured.mesh and measured.mesh.has_elements:
             own = FindPasses(source)
             steps += [own, CheckElements(measured, own, tolerances.least_mm)]
-        steps.append(NameClasses(class_names, summaries_behind(scan, run.inputs)))
-        steps = judged(source, steps, tolerances, class_field, settings.judging)
+        steps.append(NameClasses(class_names, earlier))
+        accuracy = settings.judging.accuracy or "absolute"
+        verdict = DecideVerdict(source, steps, tolerances, class_field, settings.judging, accuracy)
+        steps = [chosen, *steps, verdict]
         return run_steps(
             run, source, steps, DistanceSummary, settings, output=output, report=report
         )

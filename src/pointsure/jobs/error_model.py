@@ -16,7 +16,7 @@ from pointsure.errormodel.settings import Device, Learner, ModelSettings, Preset
 from pointsure.errormodel.trained import TrainedErrorModel
 from pointsure.jobs.common.inputs import Input, as_cloud, unchanged_source
 from pointsure.jobs.common.pipeline import compute_fields
-from pointsure.jobs.steps.error_model import EstimateErrors
+from pointsure.jobs.steps.error_model import BoundEstimates, EstimateErrors
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.train import train
 from pointsure.spatial.feature_names import FeatureSet, Verticality
@@ -89,7 +89,8 @@ class ErrorModel:
             check_positive("tolerance_mm", tolerance_mm)
         source = unchanged_source(scan)
         found = FindPasses(source, passes)
-        fields = compute_fields(source, [found, EstimateErrors(source, model, found, tolerance_mm)])
+        steps = found, EstimateErrors(source, model, found)
+        fields = compute_fields(source, [*steps, BoundEstimates(steps, tolerance_mm)])
         warn_of_stale(scan, ["within_tolerance"], fields)
         return scan.with_fields(fields)
 

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.acceptance.conformity import deciding_mm
+from pointsure.acceptance.sizes import deciding_mm
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
@@ -59,7 +59,6 @@ def filter_points(
         done = History(chosen_by_error=_drops_by_error(source, rules))
         source = recorded(source, history_beside(None, run), done)
         chooser, destination = _Chooser(source.template, rules), Destination(run, output, source)
-        _warn_if_assessed_alone(source.template, rules)
         deliverer = Deliverer(run, options.delivery, source, {})
         destination.check(source, {}, deliverer.narrowed)
         if earlier := finished_before(run, output, rules, options):
@@ -77,6 +76,7 @@ def filter_points(
             cloud=CloudRecord.of(source),
             kept=chooser.kept,
             kept_by_estimate=chooser.unmeasured * ("error_p95_mm" in source.template.fields),
+            kept_uncontrolled=chooser.uncontrolled,
             failing=dict(chooser.failing),
             class_field=chooser.class_field.name if rules.classes else None,
             written=run.outputs.paths,
@@ -98,7 +98,12 @@ def _check_fields(cloud: Cloud, rules: Rules) -> None:
     """Refuse a rule whose field the cloud lacks."""
     class_fields = [rules.class_field] if rules.class_field else ["label", "classification"]
     for given, option, names, remedy in [
-        (rules.tolerance_mm, "--tolerance-mm", ["c2c_mm", "error_p95_mm"], "assess"),
+        (
+            rules.tolerance_mm,
+            "--tolerance-mm",
+            ["c2c_mm", "measured_error_mm", "error_p95_mm"],
+            "assess",
+        ),
         (rules.min_confidence, "--min-confidence", ["confidence"], "segment predict"),
         (rules.classes or None, "--classes", class_fields, "segment predict"),
     ]:
@@ -109,20 +114,6 @@ def _check_fields(cloud: Cloud, rules: Rules) -> None:
             )
 
 
-def _warn_if_assessed_alone(cloud: Cloud, rules: Rules) -> None:
-    has_bound, has_model = "error_p95_mm" in cloud.fields, "applicable" in cloud.fields
-    if (
-        rules.tolerance_mm is not None
-        and has_bound
-        and not has_model
-        and "noise_mm" in cloud.fields
-    ):
-        warn(
-            f"{cloud.name} was assessed alone, so its bounds hold only noise and drift. Points "
-            "under the tolerance by that bound may still be over it in truth."
-        )
-
-
 class _Chooser:
     """Applies the rules to each chunk, and counts."""
 
@@ -130,7 +121,7 @@ class _Chooser:
         self._rules, self.class_field = rules, ClassField(template, rules.class_field)
         _check_fields(template, rules)
         self._conditions = [Condition(text, template) for text in rules.where]
-        self.kept, self.unmeasured, self.failing = 0, 0, Counter[str]()
+        self.kept, self.unmeasured, self.uncontrolled, self.failing = 0, 0, 0, Counter[str]()
 
     def choose(self, chunk: Cloud) -> Cloud:
         if faults := self._faults(chunk):
@@ -139,6 +130,7 @@ class _Chooser:
         self.kept += len(chunk)
         if self._rules.tolerance_mm is not None:
             self.unmeasured += len(chunk) - int(np.isfinite(chunk.fields.get("c2c_mm", ())).sum())
+            self.uncontrolled += int(np.sum(chunk.fields.get("controlled", 1) == 0))
         return chunk
 
     def _faults(self, chunk: Cloud) -> dict[str, NDArray[np.bool_]]:

@@ -85,6 +85,11 @@ class Findings:
     def class_name(self, code: int) -> str:
         return self._class_names.get(code) or f"class {code}"
 
+    def part_name(self, title: str) -> str:
+        """A part's title, with the name of its class if it is one that has a name."""
+        named = {f"class {code}": name for code, name in self._class_names.items() if name}
+        return named.get(title, title)
+
 
 def _tagged(letter: str, regions: Sequence[Place]) -> dict[str, Place]:
     return {f"{letter}{number}": region for number, region in enumerate(regions, 1)}

@@ -13,6 +13,13 @@ METHOD_NAMES = {
     "mc": "MC dropout",
     "softmax": "Softmax",
 }
+GROUP_TITLES = {
+    "measured": "Measured",
+    "estimated": "Estimated, away from any reference",
+    "unseen": "Estimated, near the reference but unseen by it",
+    "not_applicable": "Neither measured nor estimated",
+}
+"""The groups of points in a verdict."""
 REGION_BASES = {
     "measured": "measured",
     "estimated": "estimated bound",
@@ -33,6 +40,13 @@ ERROR_SCORES = (
 
 def count(points: int) -> str:
     return f"{points:,d}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """As in "a, b and c", or "a, b and 3 more"."""
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
 
 
 def place(xyz: Sequence[float]) -> str:

@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pointsure.acceptance.check_points.record import CheckPointRecord
-from pointsure.acceptance.conformity import Applicability
 from pointsure.acceptance.elements import DesignCheck
 from pointsure.acceptance.parts import Part
 from pointsure.acceptance.rescan import Rescan
 from pointsure.acceptance.tally import Classes, Figures
-from pointsure.acceptance.verdict import BLIND_SPOT, Verdict
 from pointsure.align.passes.record import PassesRecord
 from pointsure.align.registration.record import Registration
 from pointsure.compare.overlap import Overlap
 from pointsure.errormodel.learning.training import Training
+from pointsure.evidence.model import BLIND_SPOT, Applicability
 from pointsure.formats.units import Frame
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.summaries.run import Summary
+from pointsure.verdict.record import Verdict
 
 DEMO_NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
 

@@ -1,1 +1,1 @@
-"""From the residuals at check points to figures, a verdict and statements of accuracy."""
+"""From the residuals at check points to figures and statements of accuracy."""

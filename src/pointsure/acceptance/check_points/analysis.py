@@ -1,6 +1,7 @@
 """Check points, direction by direction: their figures, and what they show of the whole scan."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,19 +12,22 @@ from pointsure.acceptance.check_points.record import (
     DirectionFigures,
     ResidualFigures,
 )
-from pointsure.acceptance.check_points.shares import OwnErrors, Shares
-from pointsure.acceptance.loa import LEVELS
-from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.compare.check_points.residuals import Residuals, find_blunders
 from pointsure.compare.check_points.site import Site
-from pointsure.compare.check_points.surface import FAR_OFF
+from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats
 from pointsure.stats.residuals import Sample
 from pointsure.stats.spread import Spread
+from pointsure.verdict.record import Finding
 
 Mask = NDArray[np.bool_]
 
-_DATUM_M = 1.0
+_DATUM_M, _SURELY_DATUM_M = 1.0, 5.0
+"""An offset that all the points share may come from the datum, and past the second it does."""
+_TOO_GOOD, _FEWEST_TOO_GOOD = 0.15, 3
+"""Residuals under this share of their standard errors cannot come from separate measurements."""
+_LEAST_NOISE_M = 5e-5
+"""Under this, the scatter is only the rounding of a file."""
 _KINDS: dict[Direction, list[str]] = {
     "vertical": ["level", "pair"],
     "horizontal": ["steep"],
@@ -38,7 +42,6 @@ class Analysis:
     wanted: Mask
     """The points that are neither excluded nor control points."""
     survey_error_mm: tuple[float, float] | None = None
-    own: OwnErrors | None = None
 
     @cached_property
     def spread(self) -> Spread:
@@ -47,10 +50,6 @@ class Analysis:
     @property
     def used(self) -> Mask:
         return self.wanted & self.found.measured
-
-    @property
-    def far_off(self) -> Mask:
-        return self.wanted & [reason == FAR_OFF for reason in self.found.reasons]
 
     @cached_property
     def blunders(self) -> Mask:
@@ -74,28 +73,23 @@ class Analysis:
         alike = np.median(np.linalg.norm(vectors_m - common_m, axis=1)) < size_m / 2
         return size_m if alike and size_m >= _DATUM_M else None
 
-    @cached_property
-    def shares(self) -> dict[Direction, Shares]:
-        """For each direction that some point checks."""
-        found, shares = self.found, dict[Direction, Shares]()
-        across_mm, up_mm = self.survey_error_mm or (0.0, 0.0)
-        surveyed_mm = {"vertical": up_mm, "horizontal": across_mm / 2**0.5}
-        for direction in _KINDS:
-            rows = self.rows(direction)
-            if sample := self._sample(rows, direction):
-                fitted_mm = 1000 * np.sqrt(np.mean(found.errors_m[rows] ** 2))
-                error_mm = np.hypot(fitted_mm, surveyed_mm.get(direction, max(across_mm, up_mm)))
-                local_mm = OwnErrors.from_noise(1000 * found.noise_m[rows])
-                own_mm = self.own.sizes_mm(local_mm) if self.own else (local_mm, local_mm)
-                far_off = self.far_off.sum() / (self.far_off | self.used).sum()
-                shares[direction] = Shares(sample, error_mm, *own_mm, far_off)
-        return shares
+    def objection(self, scan: PointIndex) -> Finding | None:
+        """Why these points say nothing of the scan, if they do not."""
+        if (offset_m := self.common_offset_m) and offset_m >= _SURELY_DATUM_M:
+            return Finding("other_datum", {"offset_m": offset_m})
+        found, rows = self.found, self.used
+        if rows.sum() < _FEWEST_TOO_GOOD:
+            return None
+        sizes_m = np.linalg.norm(found.vectors_m[rows], axis=1)
+        fitted = np.sqrt(np.mean((sizes_m / found.errors_m[rows].clip(1e-9)) ** 2)) < _TOO_GOOD
+        # A point of the scan itself is far nearer to it than any other, and than the noise.
+        gaps_m = np.linalg.norm(scan.nearest(found.survey.xyz_m[rows], 2, np.inf), axis=2)
+        own = gaps_m[:, 0] < np.minimum(gaps_m[:, 1] / 10, found.noise_m[rows] / 2)
+        noisy = np.median(found.noise_m[rows]) > _LEAST_NOISE_M
+        return Finding("points_from_scan") if noisy and (fitted or own.mean() > 0.8) else None
 
     def rows(self, direction: Direction) -> Mask:
         return self.used & np.isin(self.found.kinds, _KINDS[direction])
-
-    def without_blunders(self) -> "Analysis":
-        return replace(self, wanted=self.wanted & ~self.blunders)
 
     def figures(
         self, direction: Direction | None = None
@@ -107,17 +101,15 @@ class Analysis:
             return every, None
         return every, ResidualFigures.of(self._sample(rows & ~self.blunders, direction))
 
-    def directions(self) -> list[DirectionFigures]:
+    def directions(
+        self, level: Callable[[Direction], tuple[float, int | None]] | None
+    ) -> list[DirectionFigures]:
+        """``level`` gives the 95th percentile of a direction, and its Level of Accuracy."""
         return [
-            DirectionFigures(direction, *self.figures(direction), shares.p95_mm(), _level(shares))
-            for direction, shares in self.shares.items()
+            DirectionFigures(each, *self.figures(each), *(level(each) if level else (np.nan, None)))
+            for each in _KINDS
+            if self.rows(each).any()
         ]
-
-    def gaps_m(self, direction: Direction, count: int) -> Floats:
-        """Where more points would add most."""
-        places_m = self.site.walls_m if direction == "horizontal" else self.site.floors_m
-        held_m = self.found.survey.sought_m[self.rows(direction)]
-        return self.spread.fill_gaps(held_m, places_m if len(places_m) else self.site.xyz_m, count)
 
     def _sample(self, rows: Mask, direction: Direction | None) -> Sample | None:
         if not rows.any():
@@ -137,8 +129,3 @@ def _shift_m(axes: Floats, residuals_m: Floats) -> Floats:
         shift_m = np.linalg.lstsq(axes * weights[:, None], residuals_m * weights, rcond=0.05)[0]
         weights = (abs(residuals_m - axes @ shift_m) + 0.002) ** -0.5
     return np.asarray(shift_m, np.float64)
-
-
-def _level(shares: Shares) -> int | None:
-    passed = (level for level, limit in LOA_LIMITS_MM.items() if shares.result(limit) == "pass")
-    return next(passed, LEVELS[-1]) if shares.enough else None

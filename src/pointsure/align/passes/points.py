@@ -15,7 +15,6 @@ from pointsure.align.passes.sources import Offer, Passes
 from pointsure.align.passes.trajectory import Trajectory
 from pointsure.align.passes.windows import Windows, nearest_window
 from pointsure.core.cloud import STATION, Fields
-from pointsure.spatial.patch import Patch
 
 _WINDOWS_IN_GROUP = 8
 _NORMAL_POINTS = 5
@@ -109,20 +108,24 @@ class PassModel:
         windows = nearest_window(self.passes.locate(fields))
         return np.append(self.passes.windows.pass_of, -1).astype(np.int32)[windows]
 
+    def windows(self, fields: Fields, count: int) -> Numbers:
+        """Return each point's window, or -1."""
+        return nearest_window(self._positions(fields, count))
+
     def moves_m(self, xyz_m: Floats, fields: Fields) -> Floats:
         """Return the (n, 3) moves that mend some points, given their fields of id and time."""
         return moves_at(self.matrices, xyz_m - self.origin_m, self._positions(fields, len(xyz_m)))
 
-    def measure_patch(self, patch: Patch) -> Fields:
-        return self.measure(patch.xyz_m, patch.fields, patch.size)
-
-    def measure(self, xyz_m: Floats, fields: Fields, count: int) -> Fields:
+    def measure(
+        self, xyz_m: Floats, fields: Fields, count: int, used: NDArray[np.bool_] | None = None
+    ) -> Fields:
         """Measure the first ``count`` points, among all that are given.
 
-        Beside ``noise_mm`` and ``drift_mm``, return ``flat``,
+        Beside ``noise_mm`` and ``drift_mm``, return ``flat``, ``near_flat``, ``normal``,
         ``drift_across_mm`` (the size of the drift along the normal, or all of it where there is no
         normal) and ``unexplained_mm`` (the standard deviation of the pass's remaining error).
         Where the scanner's positions are known, add ``range_m`` and ``incidence_deg``.
+        Only the ``used`` points take part in a surface, and only they have a noise.
         """
         cells = number_keys(cell_keys(xyz_m - self.origin_m, self.noise.search.largest_m))[0]
         rows = np.flatnonzero(cells <= cells[:count].max())
@@ -132,12 +135,21 @@ class PassModel:
         tracks = groups = np.zeros(len(rows), np.int32)
         if self.passes:
             tracks, groups = noise_groups(self.passes.windows, positions)
-        usual_m = self.noise.tracks_m
-        found = find_surfaces(local_m, moves_m, tracks, groups, usual_m, self.noise.search)
+        found = Surfaces(*(np.full((len(rows), *each), np.nan, np.float32) for each in ((), (3,))))
+        kept = slice(None) if used is None or used.all() else np.flatnonzero(used[rows])
+        usual_m, points = self.noise.tracks_m, (local_m[kept], moves_m[kept])
+        if len(points[0]):
+            found.noise_m[kept], found.normal[kept] = find_surfaces(
+                *points, tracks[kept], groups[kept], usual_m, self.noise.search
+            )
+        flat, near_flat = ~np.isnan(found.normal[:count, 0]), ~np.isnan(found.noise_m[:count])
         noise_m = np.where(np.isnan(found.noise_m), usual_m[tracks], found.noise_m)[:count]
-        flat, normal = ~np.isnan(found.normal[:count, 0]), found.normal[:count]
-        if self.matrices.any() or self.scanner.is_known:
-            normal = np.where(flat[:, None], normal, self._normals(local_m, moves_m).normal[:count])
+        if used is not None:
+            noise_m[~used[:count]] = np.nan
+        if len(points[0]) and (self.matrices.any() or self.scanner.is_known):
+            own = found.normal[kept]
+            found.normal[kept] = np.where(np.isnan(own), self._normals(*points).normal, own)
+        normal = found.normal[:count]
 
         windows, moves_m = nearest_window(positions[:count]), moves_m[:count]
         drift_m = np.sqrt(_dot(moves_m, moves_m))
@@ -154,7 +166,8 @@ class PassModel:
             sizes["range_m"] = np.sqrt(_dot(beams_m, beams_m))
             cosine = abs(_dot(beams_m, normal)) / sizes["range_m"].clip(1e-9)
             sizes["incidence_deg"] = np.degrees(np.arccos(cosine.clip(max=1)))
-        return {name: values.astype(np.float32) for name, values in sizes.items()} | {"flat": flat}
+        singles = {name: values.astype(np.float32) for name, values in sizes.items()}
+        return singles | {"flat": flat, "near_flat": near_flat, "normal": normal}
 
     def _positions(self, fields: Fields, count: int) -> Floats:
         return self.passes.locate(fields) if self.passes else np.full(count, np.nan)

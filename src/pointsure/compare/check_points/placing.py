@@ -50,12 +50,12 @@ def place(index: PointIndex, site: Site, readings: Sequence[Survey], option: str
     return first
 
 
-def heights_of_layers(index: PointIndex, site: Site, xyz_m: Floats) -> list[Floats]:
+def heights_of_layers(index: PointIndex, xyz_m: Floats, radius_m: float) -> list[Floats]:
     """Return, for each point, how far above it the scan has surfaces. Below is negative."""
     (low_m, high_m), layers = index.box_m[:, 2], []
     for each in xyz_m:
         centre_m, depth_m = [[*each[:2], (low_m + high_m) / 2]], high_m - low_m + 1
-        column = points_in_cylinder(index, centre_m, [[0, 0, 1]], site.radius_m, depth_m)
+        column = points_in_cylinder(index, centre_m, [[0, 0, 1]], radius_m, depth_m)
         heights_m = np.sort(column.offsets_m[:, 2]) + centre_m[0][2] - each[2]
         parts = np.split(heights_m, np.flatnonzero(np.diff(heights_m) > _LAYER_M) + 1)
         layers.append(np.array([np.median(p) for p in parts if len(p) >= _LAYER_POINTS]))
@@ -77,7 +77,7 @@ def _place(index: PointIndex, site: Site, survey: Survey) -> Placement:
     landed = int(on_scan(index, site, xyz_m).sum())
     if 2 * landed > len(xyz_m) or survey.paired.all():
         return Placement(survey, landed)
-    layers = heights_of_layers(index, site, xyz_m)
+    layers = heights_of_layers(index, xyz_m, site.radius_m)
     rises_m = np.sort(np.concatenate(layers))
     if not len(rises_m):
         return Placement(survey, landed)

@@ -1,15 +1,15 @@
 """The residual at each surveyed point: the scan minus the survey."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from pointsure.compare.check_points.placing import Placement, heights_of_layers, on_scan
 from pointsure.compare.check_points.site import LEVEL_NZ, Site
 from pointsure.compare.check_points.surface import (
-    FAR_OFF,
     OFF_SCAN,
     REACH_M,
     Surface,
@@ -22,6 +22,10 @@ from pointsure.spatial.tree import Floats
 
 PICKED_OFF_SCAN = "the picked point is not on this scan"
 
+_FEW_POINTS, _NEAR_M = 4, 0.1
+"""A point is off the scan if it has fewer neighbours within this, or within the radius of a fit."""
+_SAME_ID = 5
+"""Rows with one id are one target over so many times the distance at which any two rows are."""
 _BLUNDER_DEVIATIONS, _LEAST_BLUNDER_M, _FEWEST_FOR_A_MEDIAN = 4.5, 0.002, 4
 
 
@@ -73,18 +77,14 @@ def measure(
     reasons: list[str | None] = [None] * len(survey.ids)
 
     for row in np.flatnonzero(~survey.paired):
-        xyz_m = survey.xyz_m[row] + rise_m
-        found = surface_at(index, site, xyz_m)
-        if isinstance(found, Surface) and abs(found.gap_m) <= 1.05 * REACH_M:
+        found = _nearest_surface(index, site, survey.xyz_m[row] + rise_m)
+        if isinstance(found, Surface):
             normal = normals[row] = found.normal
             along = np.array([0, 0, 1 / normal[2]]) if abs(normal[2]) >= LEVEL_NZ else normal
             vectors_m[row] = rise_m + found.gap_m * along
             noise_m[row], errors_m[row] = found.noise_m, found.error_m
-        elif isinstance(found, Surface):
-            reasons[row] = FAR_OFF
         else:
-            under = found == OFF_SCAN and len(heights_of_layers(index, site, xyz_m[None])[0])
-            reasons[row] = FAR_OFF if under else found
+            reasons[row] = found
 
     fitted = np.flatnonzero(~np.isnan(noise_m))
     normals = np.where(normals[:, 2:] < 0, -normals, normals)
@@ -99,6 +99,43 @@ def measure(
         else:
             reasons[row] = PICKED_OFF_SCAN
     return Residuals(survey, vectors_m, axes, normals, noise_m, errors_m, reasons)
+
+
+def _nearest_surface(index: PointIndex, site: Site, xyz_m: Floats) -> Surface | str:
+    """A point with the scan above or below it counts at its distance, however far that is."""
+    found = surface_at(index, site, xyz_m)
+    if isinstance(found, Surface):
+        return found
+    around_m = index.nearest(xyz_m[None], _FEW_POINTS, np.inf)[0]
+    offset_m = around_m[
+        np.flatnonzero(~np.isnan(around_m[:, 0]))[-1]
+    ]  # The nearest may be a stray.
+    distance_m = float(np.linalg.norm(offset_m))
+    if distance_m <= max(_NEAR_M, 1.5 * site.radius_m):
+        return found
+    if not len(heights_of_layers(index, xyz_m[None], max(REACH_M, site.radius_m))[0]):
+        return OFF_SCAN
+    there = surface_at(index, site, xyz_m + offset_m)
+    if isinstance(there, Surface):
+        gap_m = there.gap_m + float(offset_m @ there.normal)
+        return replace(there, gap_m=gap_m) if abs(gap_m) > distance_m / 2 else found
+    # Beside a hole in the ground, the point is not off the scan.
+    if abs(offset_m[2]) < LEVEL_NZ * distance_m:
+        return found
+    return Surface(float(offset_m[2]), np.array([0.0, 0, 1]), site.noise_m, site.noise_m)
+
+
+def find_repeats(survey: Survey, wanted: NDArray[np.bool_], site: Site) -> dict[int, int]:
+    """For each row that repeats the target of another, that row. Their order does not matter."""
+    rows = np.flatnonzero(wanted)
+    rows = rows[np.lexsort(survey.xyz_m[rows].T)]
+    same_m, repeats = site.least_radius_m / 2, dict[int, int]()
+    for a, b in sorted(KDTree(survey.xyz_m[rows]).query_pairs(_SAME_ID * same_m)):
+        first, second = int(rows[a]), int(rows[b])
+        near = np.linalg.norm(survey.xyz_m[first] - survey.xyz_m[second]) <= same_m
+        if first not in repeats and (near or survey.ids[first] == survey.ids[second]):
+            repeats.setdefault(second, first)
+    return repeats
 
 
 def find_blunders(residuals_m: Floats, noise_m: Floats) -> NDArray[np.bool_]:

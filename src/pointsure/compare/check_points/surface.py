@@ -17,10 +17,9 @@ from pointsure.spatial.radius import points_in_cylinder, points_in_radius
 from pointsure.spatial.tree import Floats
 
 REACH_M = 0.5
-"""A point up to this far from a clean surface is measured."""
+"""A surface is first sought this far from a point."""
 
 OFF_SCAN = "the scan has no points there"
-FAR_OFF = f"over {REACH_M:g} m from the scan's surface"
 SPARSE = "the scan has too few points round it"
 EDGE = "on an edge or a corner"
 ROUGH = "in vegetation or clutter"

@@ -1,8 +1,8 @@
 """Evidence from check points: absolute error, at a few places."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,31 +10,31 @@ from scipy.spatial import KDTree
 
 from pointsure.acceptance.check_points import standards
 from pointsure.acceptance.check_points.analysis import Analysis
-from pointsure.acceptance.check_points.evidence import Judgement, datum_mismatch, far_off_points
+from pointsure.acceptance.check_points.outlook import Outlook
 from pointsure.acceptance.check_points.record import CheckPointRecord, MorePoints, list_points
-from pointsure.acceptance.check_points.shares import OwnErrors
 from pointsure.acceptance.rounding import counted
-from pointsure.acceptance.verdict import Evidence
-from pointsure.compare.check_points.residuals import measure
+from pointsure.compare.check_points.residuals import find_repeats, measure
 from pointsure.compare.check_points.settings import CheckPointSettings
-from pointsure.core.cloud import STATION, Cloud, Fields
+from pointsure.core.cloud import STATION, WITHHELD
 from pointsure.core.errors import InputError
+from pointsure.core.history import History
 from pointsure.core.notices import stage, warn
-from pointsure.engine.cutting import TiledCloud
+from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
+from pointsure.evidence.check_points import SOURCE, CheckPointWitness, Sightings
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, SurveyFormat
+from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
+from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table
-from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.report.reasons import sentence_for
 from pointsure.spatial.radius import points_in_radius
 from pointsure.spatial.tree import Floats
-from pointsure.summaries.run import Summary
+from pointsure.verdict.accuracies import Accuracy
+from pointsure.verdict.record import Finding
 
 _SAME_POINT_M = 0.02
-_CAVEAT = (
-    "Check points cannot see a fault between them. Their error counts in the verdict, but not in "
-    "the bound of each point, which holds only noise and drift."
-)
+_CAVEAT = "Check points cannot show a fault that lies wholly between them."
 
 
 def refuse_unused(settings: CheckPointSettings) -> None:
@@ -45,28 +45,23 @@ def refuse_unused(settings: CheckPointSettings) -> None:
 
 
 class CheckPoints(EvidenceStep):
-    """It follows the step that gives ``noise_mm``. ``earlier`` jobs may have used the points.
-
-    ``registered`` says that the distances from the reference show the scan's shape alone.
-    """
+    """``own`` gives the scan's noise and drift, which come on top of what the points show."""
 
     def __init__(
         self,
         scan: Source,
         given: SurveyLike,
         settings: CheckPointSettings,
+        own: MeasurePasses,
+        history: History,
         tolerance_mm: float | None,
-        earlier: Iterable[Summary],
-        registered: bool = False,
+        accuracy: Accuracy,
     ) -> None:
-        self._registered = registered
         stated = SurveyFormat(settings.check_point_columns, settings.check_point_units)
-        self._input = SurveyInput(given, stated, scan.template)
+        self._input, self._own = SurveyInput(given, stated, scan.template), own
         self._excluded, self._survey_error_mm = settings.excluded_ids(), settings.survey_errors_mm()
         self._tolerance_mm, self._metres_per_unit = tolerance_mm, scan.template.metres_per_unit
-        held = [getattr(summary, "control_points", None) for summary in earlier]
-        control = [each.xyz for record in held if record for each in record.points if each.used]
-        self._control_m = np.reshape(control, (-1, 3)) * self._metres_per_unit
+        self._control_m, self._accuracy = np.reshape(history.control_m, (-1, 3)), accuracy
         self.reads = [STATION] * any(each.pose is not None for each in scan.template.stations)
         self.settings = {
             "check_points_sha256": self._input.checksum,
@@ -77,31 +72,67 @@ class CheckPoints(EvidenceStep):
         self.tables = {"check_points": lambda: points_table(self._record.points)}
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
+        if (judged := self._own.judged).field:
+            chosen = Selection(self.reads, WITHHELD, only=(judged.field, judged.codes))
+            cloud = engine.load(cloud.source, chosen)
         site, placement = self._input.place(engine, cloud)
         self._unused = self._find_unused(placement.survey)
         with stage("Measuring the check points"):
             found = measure(cloud.index, site, placement, partial(_scanners_m, cloud))
         wanted = ~np.isin(np.arange(len(found.reasons)), list(self._unused))
-        self._own = OwnErrors(cloud.point_count)
-        self._analysis = analysis = Analysis(found, site, wanted, self._survey_error_mm, self._own)
-        if analysis.common_offset_m:
-            warn(datum_mismatch(analysis.common_offset_m))
-        if analysis.far_off.any():
-            warn(far_off_points(analysis))
-        if not analysis.used.any():
+        for row, first in find_repeats(found.survey, wanted & found.measured, site).items():
+            self._unused[row], wanted[row] = f"it repeats {found.survey.ids[first]}", False
+        self._analysis = analysis = Analysis(found, site, wanted, self._survey_error_mm)
+        self._objection = analysis.objection(cloud.index)
+        if self._objection:
+            warn(sentence_for(self._objection))
+        elif not analysis.used.any():
             warn(f"No point of {found.survey.name} could be used. The list of points says why.")
+        self._outlook = None
+        if analysis.used.any() and not self._objection:
+            errors_mm = self._survey_error_mm or (0.0, 0.0)
+            points = Sightings.of(found, analysis.used, analysis.blunders, errors_mm)
+            self.witness = witness = CheckPointWitness.of(self._own.probes, points)
+            assert self._own.witness
+            self._outlook = Outlook(analysis, points, witness, self._own.witness, self._own.probes)
 
-    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        self._estimated = "applicable" in fields
-        if "noise_mm" in fields:
-            self._own.add(fields, self._registered or "c2c_mm" not in fields)
-        return {}
+    def claims(self, accuracy: Accuracy) -> list[Claim]:
+        in_another_datum = self._objection and self._objection.code == "other_datum"
+        return [Claim(SOURCE, UNSETTLED)] if in_another_datum or self._gross(accuracy) else []
 
-    def evidence(self) -> list[Evidence]:
-        return [self._judgement.evidence(self._more_points)] if self._judgement else []
+    def findings(self, accuracy: Accuracy) -> list[Finding]:
+        if self._objection or not self._outlook:
+            return [self._objection or Finding("no_check_points")]
+        record = self._record
+        sizes = {f"{each.direction}_rmse_mm": each.figures.rmse_mm for each in record.directions}
+        counts = {"count": record.count, "effective_count": record.effective_count}
+        found = [Finding("check_points", counts | sizes)]
+        if record.common_offset_m:
+            found.append(Finding("common_offset", {"offset_m": record.common_offset_m}))
+        if gross := self._gross(accuracy):
+            found.append(Finding("gross_check_points", names=gross))
+        return found
+
+    def remedy(self, accuracy: Accuracy) -> Finding | None:
+        if self._objection and self._objection.code == "other_datum":
+            return Finding("use_one_datum")
+        if gross := self._gross(accuracy):
+            return Finding("look_at_check_points", names=gross)
+        if more := self._more_points:
+            return Finding("survey_more", {"count": more.count}, [more.direction], more.places[:4])
+        return None
 
     def summary(self) -> dict[str, Any]:
-        return {"check_points": self._record} | ({} if self._estimated else {"caveat": _CAVEAT})
+        return {"check_points": self._record, "caveat": _CAVEAT}
+
+    def _gross(self, accuracy: Accuracy) -> list[str]:
+        """The ids of the blunders that are over the tolerance."""
+        analysis = self._analysis
+        vectors_m = (
+            analysis.found.vectors_m[:, 2:] if accuracy == "vertical" else analysis.found.vectors_m
+        )
+        over = 1000 * np.linalg.norm(vectors_m, axis=1) > (self._tolerance_mm or np.inf)
+        return list(compress(analysis.found.survey.ids, over & analysis.blunders & analysis.used))
 
     def _find_unused(self, survey: Survey) -> dict[int, str]:
         if unknown := [name for name in self._excluded if name not in survey.ids]:
@@ -124,22 +155,21 @@ class CheckPoints(EvidenceStep):
         return unused
 
     @cached_property
-    def _judgement(self) -> Judgement | None:
-        return None if self._tolerance_mm is None else Judgement(self._analysis, self._tolerance_mm)
-
-    @cached_property
     def _more_points(self) -> MorePoints | None:
-        return self._judgement.more_points(self._metres_per_unit) if self._judgement else None
+        if not (self._outlook and self._tolerance_mm and self._own.alone):
+            return None
+        return self._outlook.more_points(self._accuracy, self._tolerance_mm, self._metres_per_unit)
 
     @cached_property
     def _record(self) -> CheckPointRecord:
         analysis, survey = self._analysis, self._analysis.found.survey
         points = list_points(analysis.found, analysis.blunders, self._unused, self._metres_per_unit)
-        (figures, without_blunders), directions = analysis.figures(), analysis.directions()
+        figures, without_blunders = analysis.figures()
+        directions = analysis.directions(self._outlook.level if self._outlook else None)
         clustered = 2 * figures.effective_count < figures.count
         asprs = standards.asprs(points, self._survey_error_mm, clustered)
-        if analysis.common_offset_m:
-            asprs = replace(asprs, statements=[], unmet=["The scan and the survey need one datum."])
+        if self._objection:
+            asprs = replace(asprs, statements=[], unmet=[sentence_for(self._objection)])
         return CheckPointRecord(
             **vars(figures),
             name=survey.name,
@@ -151,7 +181,7 @@ class CheckPoints(EvidenceStep):
             survey_error_mm=self._survey_error_mm,
             common_offset_m=analysis.common_offset_m,
             asprs=asprs,
-            usibd=standards.usibd([] if analysis.common_offset_m else directions),
+            usibd=standards.usibd([] if self._objection else directions),
             more_points=self._more_points,
         )
 

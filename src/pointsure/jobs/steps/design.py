@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from pointsure.acceptance import elements as states
-from pointsure.acceptance.internal import disagreement_mm
-from pointsure.acceptance.verdict import Verdict
+from pointsure.acceptance.tolerances import TOLERANCE
 from pointsure.compare.design.built import Built, Measured, draw, fit_design, merge, no_scanner
 from pointsure.compare.design.surface import Design, lay_out, low_density
 from pointsure.compare.design.visibility import Assignment, in_open_view, seen_through
@@ -20,13 +19,18 @@ from pointsure.core.notices import stage
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
+from pointsure.evidence.design import SOURCE, DesignWitness
+from pointsure.evidence.passes import disagreement_mm
 from pointsure.formats.bcf import Topic, encode_topics
 from pointsure.formats.mesh.model import Mesh
 from pointsure.jobs.common.run import Table
+from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import FindPasses
-from pointsure.jobs.steps.reference import MatchPoints
-from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.spatial.tree import Floats
+from pointsure.verdict.accuracies import INCLUDED, Accuracy, ErrorPart
+from pointsure.verdict.decision import Share
+from pointsure.verdict.record import Finding
 
 _USUAL_TOLERANCE_MM = 15.0
 """Without a tolerance, this sets the size of the step that parts an element from furniture."""
@@ -41,9 +45,11 @@ class CheckElements(EvidenceStep):
     """
 
     writes = field_types(["element", "element_state"])
-    finish_needs, summed = ("_codes",), ("_points",)
+    finish_needs, summed = ("_codes", "_tolerances_mm"), ("_points",)
 
-    def __init__(self, matches: MatchPoints, own: FindPasses, tolerance_mm: float | None) -> None:
+    def __init__(
+        self, matches: MeasureDistances, own: FindPasses, tolerance_mm: float | None
+    ) -> None:
         self._matches, self._own, self._tolerance_mm = matches, own, tolerance_mm
         own.needs_noise |= bool(own.offer.stations_m or own.offer.trajectory)
         self.judges_design = self._mesh.is_design
@@ -86,6 +92,12 @@ class CheckElements(EvidenceStep):
         self._results = self._if_sound(self._judge(design, measured, through, absent, boxes))
         self._codes = np.array([0, *(_STATE_CODES.get(each.state, 0) for each in self._results)])
         self._points = np.zeros(design.count + 1, np.int64)
+        self._tolerances_mm = None
+        if self.judges_design and self._tolerance_mm:
+            judged = [False, *(each.state != "not scanned" for each in self._results)]
+            self._tolerances_mm = np.where(judged, self._tolerance_mm, np.nan)
+            sizes_mm = np.array([(np.nan,) * 3, *map(_readings_mm, self._results)], np.float32)
+            self.witness = DesignWitness(sizes_mm, self._holds)
         numbers = replace(found, kind="element")  # The rest has no row for each point.
         for tile, arrays in enumerate(found):
             numbers[tile] = {"element": arrays["element"]}
@@ -116,7 +128,7 @@ class CheckElements(EvidenceStep):
         if found["within"] >= max(len(results) - found["not scanned"], 1) / 2:
             check = replace(matches.record.check, unregistered=False)
             matches.record = replace(matches.record, check=check)
-        if objections := matches.objections():
+        if objections := matches.record.check.objections:
             return [replace(each, state="undecided", note=objections[0]) for each in results]
         return results
 
@@ -124,13 +136,42 @@ class CheckElements(EvidenceStep):
         codes = self._codes[found["element"]]
         numbers = np.where(codes > 0, found["element"], 0)  # A missing element has no points.
         self._points += np.bincount(numbers, minlength=len(self._points))
-        return {"element": numbers, "element_state": codes}
+        own = {"element": numbers, "element_state": codes}
+        # Furniture is on no element, and a design does not judge it.
+        return (
+            own if self._tolerances_mm is None else own | {TOLERANCE: self._tolerances_mm[numbers]}
+        )
 
     def summary(self) -> dict[str, Any]:
         return {"design": self._check}
 
-    def overrule(self, verdict: Verdict) -> Verdict:
-        return self._check.overrule(verdict)
+    def claims(self, accuracy: Accuracy) -> list[Claim]:
+        """Each element is judged by itself. Those of a mesh that is no design can only fail."""
+        states_found = self._check.counts.keys()
+        if states_found & {"outside", "missing"}:
+            shows = accuracy != "vertical" and self._holds <= INCLUDED[accuracy]
+            return [Claim(SOURCE, Share(0.0, 0.0) if shows else UNSETTLED)]
+        return [Claim(SOURCE, UNSETTLED)] if self._is_open else []
+
+    def findings(self, accuracy: Accuracy) -> list[Finding]:
+        counts = self._check.counts
+        found = [Finding("design", dict(counts))]
+        if self.judges_design:
+            found.append(Finding("design_or_scan"))
+        if self.judges_design and "not scanned" in counts:
+            found.append(Finding("not_scanned"))
+        return found
+
+    def remedy(self, accuracy: Accuracy) -> Finding | None:
+        return Finding("look_at_elements") if self.claims(accuracy) else None
+
+    @property
+    def _is_open(self) -> bool:
+        return self.judges_design and "undecided" in self._check.counts
+
+    @property
+    def _holds(self) -> frozenset[ErrorPart]:
+        return INCLUDED["relative" if self._matches.fitted else "absolute"]
 
     @cached_property
     def _check(self) -> states.DesignCheck:
@@ -148,3 +189,10 @@ class CheckElements(EvidenceStep):
             for each in self._check.worst_first()
             if each.state in titles and (element := self._mesh.elements[each.element - 1]).box_m
         )
+
+
+def _readings_mm(element: states.ElementResult) -> tuple[float, float, float]:
+    """Its state may rest on more than its percentile, such as on a part that was not seen."""
+    least_mm = element.p95_least_mm if element.state == "outside" else 0.0
+    most_mm = element.p95_most_mm if element.state == "within" else 1e9
+    return least_mm, element.p95_mm, most_mm

@@ -1,13 +1,14 @@
 """Evidence from an error model: learning one where a reference reaches, and applying it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pointsure.acceptance.conformity import Conformity
-from pointsure.acceptance.internal import excess_mm
-from pointsure.acceptance.tolerances import TOLERANCE
+import numpy as np
+
+from pointsure.acceptance.loa import level_of
 from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.fields import field_types
@@ -23,12 +24,18 @@ from pointsure.errormodel.learning.learners import choose_device
 from pointsure.errormodel.learning.training import train
 from pointsure.errormodel.settings import ModelSettings
 from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.evidence.model import ModelWitness
+from pointsure.evidence.passes import drift_offset
 from pointsure.formats.source import Source
 from pointsure.jobs.common.pipeline import JobStep
+from pointsure.jobs.steps.evidence import EvidenceStep
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
-from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.features import NEIGHBOURS, warn_if_few
+from pointsure.verdict.accuracies import Accuracy
+from pointsure.verdict.budget import Ledger
+from pointsure.verdict.findings import ErrorFinding
+from pointsure.verdict.record import Finding
 
 FEATURE_HALO = Halo(NEIGHBOURS)
 
@@ -67,7 +74,7 @@ class DrawSample(JobStep):
         self._size, self._optional = size or settings.sample_size, optional
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
-        self.skipped = self._optional and bool(self.matches.objections())
+        self.skipped = self._optional and bool(self.matches.record.check.objections)
         if self.skipped:
             return
         self.matches.record.check.require_sound(cloud.source.name, self.matches.record.name)
@@ -105,25 +112,24 @@ class LearnErrorModel(JobStep):
 
 
 class EstimateErrors(EvidenceStep):
-    """Gives every point its error and its bound, by a stored model or by one just learned.
+    """Estimates every point's local error, by a stored model or by one just learned.
 
-    Drift beyond what the model learned widens the bound.
+    It is not ``independent`` of a scan whose points were chosen by their errors.
     """
 
-    finish_needs = ("conformity", "_drifts_mm")
-    _drifts_mm = 0.0, 0.0
+    finish_needs = ("estimates",)
+    estimates: ModelWitness | None = None
 
     def __init__(
         self,
         scan: Source,
         model: TrainedErrorModel | LearnErrorModel,
         passes: FindPasses,
-        tolerance_mm: float | None,
+        independent: bool = True,
     ) -> None:
         warn_if_few(scan.name, scan.point_count)
-        self._given, self._passes, self._tolerance_mm = model, passes, tolerance_mm
-        chance = [] if tolerance_mm is None else ["within_tolerance"]
-        self.writes = field_types([*ESTIMATES, "loa", *chance])
+        self._given, self._passes, self._independent = model, passes, independent
+        self.writes = field_types([*ESTIMATES, "loa"])
         self._entries: dict[str, Any] = {"training": None, "applicability": None}
         if isinstance(model, TrainedErrorModel):
             require_inputs(model.settings, scan, passes)
@@ -141,7 +147,6 @@ class EstimateErrors(EvidenceStep):
         results = engine.apply(
             "Predicting", name, function, cloud, FEATURE_HALO, *self._passes.known
         )
-        self._drifts_mm = self._passes.drift_mm(), model.training.drift_mm
         tiles: Iterable[Fields] = results
         if isinstance(self._given, LearnErrorModel):
             matches = self._given.drawn.matches
@@ -149,16 +154,54 @@ class EstimateErrors(EvidenceStep):
             if matches.matched < 0.9 * cloud.point_count:
                 both = zip(results, matches.results, strict=True)
                 tiles = (tile | {"measured": found["status"] == MATCHED} for tile, found in both)
-        self.conformity = Conformity.of(model, tiles, cloud.source.name, self._tolerance_mm)
-        self._entries = {"training": model.training, "applicability": self.conformity.applicability}
+        witness = ModelWitness.of(model, tiles, cloud.source.name, self._passes.drift_mm())
+        self.witness = self.estimates = replace(witness, independent=self._independent)
+        self._entries = {"training": model.training, "applicability": witness.applicability}
         return results
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        if not self.conformity:
+        if not self.estimates:
             return {}
-        beyond_mm = excess_mm(fields, *self._drifts_mm) if self._drifts_mm[0] else None
-        given = fields.get("c2c_mm"), beyond_mm, fields.get(TOLERANCE)
-        return self.conformity.fields(found, *given) | {"roughness_mm": found["k30_roughness_mm"]}
+        return {
+            "error_mm": found["error_mm"],
+            "model_p95_mm": found["error_p95_mm"],
+            "applicable": found["applicable"] * self.estimates.applicability.trusted,
+            "radius_mm": found["radius_mm"],
+            "roughness_mm": found["k30_roughness_mm"],
+        }
+
+    def findings(self, accuracy: Accuracy) -> list[Finding]:
+        if self.estimates and (scan := self.estimates.applicability).notable:
+            return [Finding("widened", {"factor": scan.widening})]
+        return []
 
     def summary(self) -> dict[str, Any]:
         return self._entries
+
+
+class BoundEstimates(JobStep):
+    """Gives the model's own bound, with the drift, where no verdict is wanted."""
+
+    finish_needs = ("_estimates", "_passes", "_tolerance_mm")
+
+    def __init__(
+        self, steps: tuple[FindPasses, EstimateErrors], tolerance_mm: float | None
+    ) -> None:
+        self._steps, self._tolerance_mm = steps, tolerance_mm
+        self.writes = {} if tolerance_mm is None else field_types(["within_tolerance"])
+
+    def run(self, engine: Engine, cloud: TiledCloud) -> None:
+        self._passes, self._estimates = self._steps[0].analysis.model, self._steps[1].estimates
+
+    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
+        assert self._estimates
+        limit_mm = np.float32(self._tolerance_mm or 1)
+        given = chunk.fields | fields
+        findings: list[ErrorFinding] = [
+            self._estimates.scatter(fields["model_p95_mm"], given, limit_mm),
+            drift_offset(self._passes, chunk.xyz_m, given),
+        ]
+        ledger = Ledger(findings, len(chunk), limit_mm)
+        bound_mm = ledger.bounds_mm("local")[0]
+        chance = ledger.add_up("local").chances.best
+        return {"error_p95_mm": bound_mm, "loa": level_of(bound_mm), "within_tolerance": chance}

@@ -2,28 +2,49 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from pointsure.acceptance.internal import DRIFT_CAVEAT, FLOOR_CAVEAT, Floor, disagreement_mm
-from pointsure.acceptance.verdict import Evidence
 from pointsure.align.passes.analysis import Analysis, analyse
 from pointsure.align.passes.sources import Offer
 from pointsure.align.passes.trajectory import Trajectory
 from pointsure.core.cloud import FILE, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
+from pointsure.core.history import History
 from pointsure.core.notices import stage, warn
 from pointsure.engine.chunks import CHUNK_POINTS
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
+from pointsure.evidence.passes import (
+    PROBES,
+    PassesWitness,
+    disagreement_mm,
+    find_strays,
+    measure_patch,
+)
+from pointsure.evidence.probes import JudgedClasses
 from pointsure.formats.source import Source
-from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.jobs.steps.evidence import EvidenceStep, count_judged, probe
+from pointsure.verdict.accuracies import Accuracy
+from pointsure.verdict.record import Finding
 
 OWN_FIELDS = ("noise_mm", "drift_mm")
+EVERY_CLASS = JudgedClasses()
+
+_FLOOR_CAVEAT = (
+    "A scan alone shows only the least that its error can be. It cannot show what all its passes "
+    "share: scale, georeferencing or smoothing."
+)
+_DRIFT_CAVEAT = (
+    "An estimate sees local shape, and drift between the passes. It cannot see registration error "
+    "or scale."
+)
 
 
 def offer_of(scan: Source, passes: str = "auto", trajectory: Path | None = None) -> Offer:
@@ -45,17 +66,22 @@ def chunks_with_files(
 
 
 def find_passes(
-    scan: Source, offer: Offer | None = None, needs_noise: bool = False, count: int | None = None
+    scan: Source,
+    offer: Offer | None = None,
+    needs_noise: bool = False,
+    count: int | None = None,
+    judged: JudgedClasses = EVERY_CLASS,
 ) -> Analysis:
     """Read the scan once or twice, in bounded memory. It needs no tiles.
 
-    ``count`` is the number of points that are not withheld, if that is known.
+    ``count`` is the number of points that are judged and not withheld, if that is known.
     """
     offer = offer or offer_of(scan)
-    names, used = offer.fields, Selection(skip=WITHHELD)
+    only = (judged.field, judged.codes) if judged.field else None
+    names, used = offer.fields, Selection(skip=WITHHELD, only=only)
 
     def chunks() -> Iterator[tuple[np.ndarray, Fields]]:
-        for chunk in chunks_with_files(scan, [*names, WITHHELD]):
+        for chunk in chunks_with_files(scan, [*names, *judged.reads, WITHHELD]):
             chunk = chunk.select(used.rows(chunk.fields))
             yield chunk.xyz_m, {name: chunk.fields[name] for name in names}
 
@@ -71,6 +97,7 @@ class FindPasses(EvidenceStep):
     """
 
     needs_noise = False
+    judged = EVERY_CLASS
     finish_needs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, scan: Source, passes: str = "auto", trajectory: Path | None = None) -> None:
@@ -94,7 +121,8 @@ class FindPasses(EvidenceStep):
         self._needs_scanner = self.needs_noise = True
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets | None:
-        self.analysis = find_passes(cloud.source, self.offer, self.needs_noise, cloud.point_count)
+        count = count_judged(cloud, self.judged)
+        self.analysis = find_passes(cloud.source, self.offer, self.needs_noise, count, self.judged)
         if model := self.analysis.model:
             if self._needs_scanner and not model.scanner.is_known:
                 raise InputError(
@@ -102,7 +130,10 @@ class FindPasses(EvidenceStep):
                     "inputs `range` and `incidence` need that. Give --trajectory, or a file with "
                     "stations, or train a model without those inputs."
                 )
-            halo, function = Halo(distance_m=model.halo_m), model.measure_patch
+            halo, function = (
+                Halo(distance_m=model.halo_m),
+                partial(measure_patch, model, self.judged),
+            )
             self.results = engine.apply("Measuring its noise", "passes", function, cloud, halo)
         return self.results
 
@@ -122,51 +153,81 @@ class FindPasses(EvidenceStep):
 
 
 class MeasurePasses(FindPasses):
-    """Also writes noise and drift, and offers them to the verdict.
+    """Also writes noise and drift, and gives them to the verdict.
 
     If it is ``alone``, with no reference and no model, they also give each point its bound.
+    After ``run`` it has ``probes``, if it has results.
     """
 
     outdates = OWN_FIELDS
-    finish_needs, summed = ("_alone", "_model"), ("_floor",)
+    finish_needs = ("_model",)
 
     def __init__(
         self,
         scan: Source,
         passes: str,
         trajectory: Path | None,
-        tolerance_mm: float | None,
+        *,
         alone: bool,
+        judged: JudgedClasses,
+        history: History,
     ) -> None:
         super().__init__(scan, passes, trajectory)
-        self._floor, self._alone, self.needs_noise = Floor(tolerance_mm), alone, alone
+        self.alone, self.needs_noise, self.judged, self._history = alone, alone, judged, history
         if alone or self.offer.may_have_passes:
-            self.writes = field_types([*OWN_FIELDS, *["error_p95_mm"] * alone])
+            self.writes = field_types([*OWN_FIELDS, *(["error_p95_mm"] if alone else [])])
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets | None:
-        if super().run(engine, cloud) is None:
-            self.writes = {}
-        elif self._alone and math.isnan(self.analysis.record.noise_mm):
-            warn(f"{cloud.source.name} has too few flat spots, so its noise cannot be measured.")
-        self._model = self.analysis.model
+        results = super().run(engine, cloud)
+        self._model = model = self.analysis.model
         self.pass_names = [row.name for row in self.analysis.record.passes]
-        return self.results
+        witness = PassesWitness(None, np.zeros(1))
+        if model is None or results is None:
+            self.writes = {}
+        else:
+            if self.alone and math.isnan(self.analysis.record.noise_mm):
+                warn(
+                    f"{cloud.source.name} has too few flat spots, so its noise cannot be measured."
+                )
+            if self.needs_noise:  # Then the noise may bound a point, and must not bound a stray.
+                results = engine.apply(
+                    "Finding strays", "strays", find_strays, cloud, None, results
+                )
+            self.probes = probe(engine, cloud, "passes", PROBES, self.judged, results)
+            if model.passes:
+                self.probes["pass"] = model.pass_numbers(self.probes)
+            witness = PassesWitness.of(model, self.probes)
+        stated = {
+            "stated_none": self.offer.asked == "none",
+            "independent": not self._history.adjusted,
+        }
+        self.witness = self._witness = replace(witness, **stated)  # type: ignore[arg-type]
+        return results
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        if self._model is None:
-            return {}
-        floor = self._floor.add(fields | found)
-        # Off flat spots, as in trees, the bound may measure shape, which no rescan would mend.
-        found = found | {"floor_p95_mm": np.where(found["flat"], floor["error_p95_mm"], np.nan)}
-        if self._model.passes:
-            found["pass"] = self._model.pass_numbers(chunk.fields)
-        return found | {n: each for n, each in floor.items() if self._alone or n == "floor_over"}
+        if not (self._model and self._model.passes):
+            return found
+        # The equal parts that one walk is listed in are no parts of a delivery.
+        one_walk = np.full(len(chunk), not self._model.passes.windows.track_of.any())
+        return found | {"pass": self._model.pass_numbers(chunk.fields), "one_walk": one_walk}
 
-    def evidence(self) -> list[Evidence]:
-        return [] if self.results is None else [self._floor.evidence(self.analysis.record)]
+    def findings(self, accuracy: Accuracy) -> list[Finding]:
+        record, found = self.analysis.record, []
+        drifts = bool(record.count and record.drift_rms_mm > record.noise_mm / 2)
+        if (self.alone or drifts) and not math.isnan(record.noise_mm):
+            drift = {"drift_mm": record.drift_rms_mm} if record.count else {}
+            found.append(Finding("own_errors", {"noise_mm": record.noise_mm} | drift))
+        codes = {
+            "adjust_helps": drifts and record.drift_rms_mm > record.noise_mm,
+            "passes_miss": self._witness.joins and self._witness.joins.contradicted.any(),
+            "no_drift_stated": self._witness.stated_none,
+            "adjusted": record.count and self._history.adjusted,
+            "chosen_by_error": self._history.chosen_by_error,
+        }
+        return found + [Finding(code) for code, holds in codes.items() if holds]
 
     def summary(self) -> dict[str, Any]:
         entries: dict[str, Any] = {"passes": self.analysis.record}
-        if self._alone or self.analysis.record.count:
-            entries["caveat"] = FLOOR_CAVEAT if self._alone else DRIFT_CAVEAT
+        if self.alone or self.analysis.record.count:
+            entries["caveat"] = _FLOOR_CAVEAT if self.alone else _DRIFT_CAVEAT
         return entries

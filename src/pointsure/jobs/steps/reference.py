@@ -12,21 +12,26 @@ from pointsure.compare.checks import (
     check_reference,
     require_overlap,
     require_surface,
-    warn_if_far_off,
 )
 from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off
 from pointsure.compare.measuring import measure
-from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types, unseen_mm
+from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types
 from pointsure.compare.references import CloudReference, MeshReference, Reference
 from pointsure.compare.settings import MatchSettings
 from pointsure.compare.signs import find_orientation
-from pointsure.core.cloud import WITHHELD, Cloud, Fields
+from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
+from pointsure.core.fields import field_types
+from pointsure.core.history import History
 from pointsure.core.notices import stage
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
+from pointsure.evidence.gauge import Gauge, Gauging
+from pointsure.evidence.motion import RIGID
+from pointsure.evidence.probes import XYZ, JudgedClasses
+from pointsure.evidence.reference import PROBES, SOURCE, ReferenceMotion, ReferenceWitness
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
@@ -39,13 +44,17 @@ from pointsure.jobs.common.inputs import (
     warn_of_noise_classes,
 )
 from pointsure.jobs.common.options import Reading
+from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep, probe
 from pointsure.jobs.steps.registration import Register
-from pointsure.jobs.steps.verdict import EvidenceStep
 from pointsure.spatial.tree import Floats
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
+from pointsure.verdict.accuracies import INCLUDED, Accuracy
+from pointsure.verdict.record import Finding
 
 _WITHHELD_CODE = 3
 """The value of the field ``unmatched`` at a withheld point."""
+_NOTABLE_MOTION = 0.15
+"""A shift or turn over this share of the tolerance is named, and is measured apart."""
 
 
 class MatchPoints(EvidenceStep):
@@ -53,6 +62,9 @@ class MatchPoints(EvidenceStep):
 
     After ``run`` it has ``results``, the number of points ``matched``, and the ``record``.
     """
+
+    far_off = 0
+    """About how many of the points that are out of reach look like gross errors."""
 
     def __init__(
         self,
@@ -105,9 +117,7 @@ class MatchPoints(EvidenceStep):
                 xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
                 self.far_off = round(beyond * found.sum() / max(len(xyz_m), 1))
-                if not (self.mesh and self.mesh.is_design):  # There they are mostly furniture.
-                    warn_if_far_off(self.far_off / cloud.point_count, name, matching.reach_m)
-        self.is_copy = check.copied
+        self._surface = surface
         self.record = ReferenceRecord(
             **vars(record), triangles=triangles, method=matching.method, check=check
         )
@@ -115,9 +125,6 @@ class MatchPoints(EvidenceStep):
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         return measured_fields(found, "distance_mm" in self.writes)
-
-    def objections(self) -> list[str]:
-        return self.record.check.objections
 
     def summary(self) -> dict[str, Any]:
         return {"reference": self.record}
@@ -144,9 +151,10 @@ class MatchPoints(EvidenceStep):
 
 
 class MeasureDistances(MatchPoints):
-    """Also writes the distances, and accounts for the points that the reference missed."""
+    """Also writes the distances, and gives the verdict what the reference shows of the scan."""
 
     finish_needs, summed = (), ("_overlap",)
+    _motion: ReferenceMotion | None = None
 
     def __init__(
         self,
@@ -154,23 +162,94 @@ class MeasureDistances(MatchPoints):
         reference: Input,
         matching: MatchSettings,
         reading: Reading,
+        *,
+        judged: JudgedClasses,
+        history: History,
+        tolerance_mm: float | None,
+        own_error_mm: float,
         always_signed: bool = False,
         registration: Register | None = None,
     ) -> None:
         super().__init__(scan, reference, matching, reading, registration)
+        self._judged, self._history = judged, history
+        self._tolerance_mm, self._own_error_mm = tolerance_mm, own_error_mm
+        self._is_design = bool(self.mesh and self.mesh.is_design)
+        self.reads = [FILE, STATION] if len(scan.readers) > 1 else [STATION]
+        self.settings = {**self.settings, "reference_error_mm": own_error_mm}
         self.writes = measured_types(always_signed or self.matching.method != "c2c")
+        if not self._is_design:
+            self.writes |= field_types(["measured_error_mm"])
         self.skipped_values = {"unmatched": _WITHHELD_CODE}
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
         self._overlap = OverlapTally(cloud.source.template, cloud.point_count)
-        return super().run(engine, cloud)
+        results = super().run(engine, cloud)
+        self.fitted = bool(self._registration) or self.record.points in self._history.registered_to
+        if self._is_design:  # Its distances hold the furniture, so its elements speak for it.
+            return results
+        gauge, check = Gauge.of(self._surface), self.record.check
+        limit_m = (self._tolerance_mm or 2 * check.after_realignment_mm) / 1000
+        probes = probe(engine, cloud, "reference", PROBES, self._judged, results)
+        with stage("Fitting its motion"):
+            motion = ReferenceMotion.fit(gauge, cloud.index, probes, limit_m)
+        if check.unregistered and not motion.explains:
+            return results
+        self._motion, self._rigid_m = motion, motion.largest_m(RIGID)
+        self._moved = self._rigid_m > _NOTABLE_MOTION * limit_m and not self.fitted
+        own_error_mm = np.hypot(self._own_error_mm, self._pose_error_mm)
+        # A point that is within the tolerance on any reading needs no closer look.
+        certain_m = np.sqrt(max(limit_m**2 - motion.reach_m**2, 0)) - own_error_mm / 500
+        unmoved = motion.unmoved if self._moved else None
+        gauging = Gauging(gauge, probes[XYZ], motion.hull, max(certain_m, 0), limit_m, unmoved)
+        independent = not (check.copied or self._history.chosen_by_error)
+        bounded = INCLUDED["absolute"] if independent else frozenset()
+        self.witness = ReferenceWitness(motion, bounded, float(own_error_mm), not self.fitted)
+        return engine.apply("Gauging the distances", "gauged", gauging, cloud, None, results)
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         self._overlap.add(chunk, found)
-        return super().finish(chunk, found, fields) | {"unseen_mm": unseen_mm(found)}
+        own = {name: each for name, each in found.items() if name not in ("status", "distance_mm")}
+        if "measured_error_mm" in self.writes:  # The verdict's step fills it.
+            own["measured_error_mm"] = np.full(len(chunk), np.nan, np.float32)
+        return own | super().finish(chunk, found, fields)
+
+    def claims(self, accuracy: Accuracy) -> list[Claim]:
+        return [Claim(SOURCE, UNSETTLED)] if self._apart else []
+
+    def findings(self, accuracy: Accuracy) -> list[Finding]:
+        codes = {
+            "copy": self.record.check.copied,
+            "not_registered": self._apart,
+            "registered": self.fitted,
+        }
+        found = [Finding(code) for code, holds in codes.items() if holds]
+        if (motion := self._motion) is None:
+            return found
+        if self._moved and "frame" in INCLUDED[accuracy]:
+            found.append(Finding("motion", {"rigid_mm": 1000 * self._rigid_m}))
+        wanted = np.array([accuracy != "vertical", accuracy != "vertical", True])
+        kinds = {"free_directions": ~motion.seen, "loose_directions": motion.seen & ~motion.firm}
+        for code, rows in kinds.items():
+            if (rows & wanted).any():
+                found.append(Finding(code, places=motion.motion.site.axes[rows & wanted].tolist()))
+        return found
+
+    def remedy(self, accuracy: Accuracy) -> Finding | None:
+        if self._apart:
+            return Finding("register")
+        return Finding("other_reference") if self.record.check.copied else None
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"overlap": self._overlap.overlap(self.far_off)}
+
+    @property
+    def _apart(self) -> bool:
+        """The two are not in one frame, and no small motion brings them together."""
+        return self.record.check.unregistered and self._motion is None
+
+    @property
+    def _pose_error_mm(self) -> float:
+        return self._registration.record.sigma_mm if self._registration else 0.0
 
 
 def _open_mesh(reference: Input, meshes: Sequence[Path], reading: Reading) -> Mesh:

@@ -27,7 +27,7 @@ from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, read_pairs
 from pointsure.jobs.common.inputs import Input
 from pointsure.jobs.common.options import Reading
-from pointsure.jobs.steps.verdict import EvidenceStep
+from pointsure.jobs.common.pipeline import JobStep
 from pointsure.spatial.tree import Floats
 
 Movable = TypeVar("Movable", Source, Mesh)
@@ -35,16 +35,11 @@ Movable = TypeVar("Movable", Source, Mesh)
 _LARGEST_ASSESSED_STRETCH = 0.01
 
 
-class Register(EvidenceStep):
+class Register(JobStep):
     """Finds the scan's pose in the reference's frame, or raises a ``RegistrationError``.
 
     ``stable`` marks, among points of the scan in metres, those that the final fit may use.
     """
-
-    caveat = (
-        "The scan was registered to the reference, so the reference judges its shape alone, "
-        "and not where it lies."
-    )
 
     def __init__(
         self,

@@ -9,6 +9,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
+from pointsure.evidence.probes import JudgedClasses
 from pointsure.formats.source import Source
 from pointsure.jobs.common.pipeline import JobStep
 
@@ -20,6 +21,7 @@ class ChooseTolerances(JobStep):
 
     def __init__(self, scan: Source, tolerances: Tolerances, class_field: str | None) -> None:
         self._tolerances, self._field = tolerances, None
+        self.judged = JudgedClasses()
         if tolerances.by_class_mm:
             self._field = ClassField(scan.template, class_field).name
             if self._field is None:
@@ -28,6 +30,8 @@ class ChooseTolerances(JobStep):
                     "that holds them with --class-field."
                 )
             self.reads, self.settings = [self._field], {"tolerances": tolerances}
+            if tolerances.general_mm is None:
+                self.judged = JudgedClasses(self._field, tuple(tolerances.by_class_mm))
 
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
         absent = listed = list(self._tolerances.by_class_mm)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pointsure.acceptance.conformity import deciding_mm
+from pointsure.acceptance.sizes import deciding_mm
 from pointsure.acceptance.tally import ClassTally
 from pointsure.core.cloud import WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError

@@ -1,10 +1,11 @@
 """The sizes of the errors, their levels, the count behind the verdict, and the table by class."""
 
-from pointsure.acceptance.verdict import PointGroup, Verdict
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section
 from pointsure.report.sections.verdict import deciding_evidence
+from pointsure.report.words import GROUP_TITLES
+from pointsure.verdict.record import PointGroup, Verdict
 
 
 def _fields(findings: Findings) -> list[str]:
@@ -30,28 +31,12 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         # The bounds of a scan alone are only a floor, so no level can be claimed by them.
         "bases": [basis for basis in bases if basis == "measured" or findings.training],
         "deciding": deciding_evidence(findings),
-    } | (_count(summary.verdict, summary.figures.points) if summary.verdict else {})
-
-
-def _count(verdict: Verdict, total: int) -> Entries:
-    """The groups of points behind the result, and the range that the first screen gives."""
-    measured = verdict.measured
-    if verdict.class_tolerances_mm:  # Some classes may not be judged.
-        others = verdict.estimated, verdict.unseen, verdict.not_applicable
-        total = measured.points + sum(each.points for each in others) or total
-    if verdict.basis == "measured":
-        # Any estimates took no part, and the narrower range that they give would only confuse.
-        rest, least = total - measured.points, measured.within_share * measured.points / total
-        groups = {"Measured": measured, "Not measured": PointGroup(rest)}
-        return {"groups": groups, "judged": total, "whole_range": (least, least + rest / total)}
-    groups = {
-        "Measured": measured,
-        "Estimated, away from any reference": verdict.estimated,
-        "Estimated, near the reference but unseen by it": verdict.unseen,
-        "Neither measured nor estimated": verdict.not_applicable,
+        "groups": _groups(summary.verdict) if summary.verdict else {},
     }
-    shares = verdict.least_share, verdict.most_share
-    return {"groups": groups, "judged": total, "whole_range": shares}
+
+
+def _groups(verdict: Verdict) -> dict[str, PointGroup]:
+    return {title: getattr(verdict, name) for name, title in GROUP_TITLES.items()}
 
 
 SECTION = Section("accuracy.html", _entries, _fields)

@@ -1,6 +1,6 @@
 """The scores of ``validate``."""
 
-from pointsure.acceptance.verdict import BLIND_SPOT
+from pointsure.evidence.model import BLIND_SPOT
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
 from pointsure.report.sections.section import Entries, Section

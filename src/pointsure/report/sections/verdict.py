@@ -1,24 +1,22 @@
 """The first screen: the answer in one sentence, and what it rests on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pointsure.acceptance.check_points.evidence import VERTICAL_ONLY
 from pointsure.acceptance.check_points.standards import DIRECTION_WORDS
 from pointsure.acceptance.rounding import counted, mm, percent
 from pointsure.acceptance.settings import LOA_LIMITS_MM
 from pointsure.acceptance.tally import Classes, Level
-from pointsure.acceptance.verdict import Verdict
 from pointsure.errormodel.validation import caution_for
 from pointsure.report.findings import Findings
 from pointsure.report.pictures.drawing import Pictures
+from pointsure.report.reasons import ACCURACY_WORDS, ROLES, told
 from pointsure.report.sections import registration
 from pointsure.report.sections.section import Entries, Section
 from pointsure.report.text.change import answer
 from pointsure.report.text.sections.passes import outcome
 from pointsure.report.text.sections.training import weakness
-from pointsure.report.words import count, level_reached
+from pointsure.report.words import count, level_reached, listed
 from pointsure.stats.metrics import LEVEL
 from pointsure.summaries.accuracy import AccuracySummary
 from pointsure.summaries.registration import RegisterSummary
@@ -30,9 +28,6 @@ _RESULTS = {
     "fail": ("fails", "fail"),
     "undecided": ("is undecided", "are undecided"),
 }
-_MOST_NAMED = 6
-_REMEDY = re.compile(r"\bsettle it|^(A scan cannot pass|Survey points|Start near) ")
-"""It finds the sentences of a remedy, which stored summaries hold only within the reason."""
 
 
 @dataclass(frozen=True)
@@ -91,17 +86,15 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
         passes, fails = ("meets", "does not meet")
         if verdict.basis == "estimated":
             passes, fails = "is estimated to meet", "is estimated not to meet"
-        if verdict.result == "pass" and "horizontal position" in verdict.unchecked:
-            tolerance += ", vertically only"
+        if verdict.accuracy and verdict.accuracy != "absolute":
+            tolerance += f", {ACCURACY_WORDS[verdict.accuracy]}"
         judged = "what was built" if verdict.basis == "design" else "the scan"
         sentence = {
             "pass": f"{judged.capitalize()} {passes} {tolerance}.",
             "fail": f"{judged.capitalize()} {fails} {tolerance}.",
             "undecided": f"It cannot be decided whether {judged} meets {tolerance}.",
         }[verdict.result]
-        reason = verdict.reason.replace(f"{VERTICAL_ONLY} ", "")  # The sentence has said so.
-        named = re.sub(r"\bclass (\d+)\b", lambda code: findings.class_name(int(code[1])), reason)
-        return Headline(sentence, named, verdict.result)
+        return Headline(sentence, told(verdict, None, findings.part_name), verdict.result)
     unasked = "No tolerance was set, so there is no pass or fail."
     measured, estimated = summary.figures.measured_level, summary.figures.estimated_level
     if measured:
@@ -142,11 +135,15 @@ def _assessed(summary: AccuracySummary, findings: Findings) -> Headline:
 
 def deciding_evidence(findings: Findings) -> list[str]:
     """The kinds of evidence that the result follows from. With no verdict, these are all."""
-    if not (verdict := findings.accuracy and findings.accuracy.verdict):
+    if not (findings.accuracy and (verdict := findings.accuracy.verdict)):
         # The bounds of a scan alone are only a floor, so they are no estimate.
         return ["check_points", "measured", *["estimated"] * bool(findings.training)]
-    if (verdict.least_share, verdict.most_share) == (0, 1):
-        return []  # The evidence is unsound.
+    if (
+        findings.accuracy.reference
+        and findings.accuracy.reference.check.objections
+        and verdict.most_share == 1
+    ):
+        return []
     return ["measured", "estimated"] if verdict.basis == "both" else [verdict.basis]
 
 
@@ -163,7 +160,7 @@ def _class_sentences(findings: Findings, kinds: Sequence[str]) -> list[str]:
     }
     if results["pass"] or results["fail"]:
         clauses = [
-            f"{_listed(names)} {_RESULTS[result][len(names) > 1]}"
+            f"{listed(names)} {_RESULTS[result][len(names) > 1]}"
             for result, names in results.items()
             if names
         ]
@@ -201,17 +198,11 @@ def _claims(levels: list[tuple[str, Level]], tolerance_mm: float | None, whole: 
         if whole and len(groups) == 1:
             clauses.append(f"{'every' if met else 'no'} class meets {aim}")
         elif met:
-            clauses.append(f"{_listed(names)} {meet} {aim}")
+            clauses.append(f"{listed(names)} {meet} {aim}")
         else:
             said = tolerance_mm and clauses
-            clauses.append(f"{_listed(names)} {do} not" + ("" if said else f" meet {aim}"))
+            clauses.append(f"{listed(names)} {do} not" + ("" if said else f" meet {aim}"))
     return "; ".join(clauses)
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED + 1:
-        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
 
 
 def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
@@ -221,30 +212,21 @@ def _entries(findings: Findings, pictures: Pictures | None) -> Entries | None:
         weak = caution_for(validated.metrics, validated.constant)
     detail = found.detail if (found := headline(findings)) else ""
     verdict = findings.accuracy.verdict if findings.accuracy else None
-    unchecked, finding, remedy = _split(verdict, detail) if verdict else ("", detail, "")
-    if findings.assessed and (fit := findings.assessed.applicability) and fit.caution:
-        warnings = [
-            each for each in warnings if fit.caution not in each or fit.caution not in detail
-        ]
+    finding, unchecked, remedy = detail, "", ""
+    if verdict:
+        finding, unchecked, remedy = (told(verdict, role, findings.part_name) for role in ROLES)
     deciding = deciding_evidence(findings)
     kinds = [kind for kind in _POINTWISE if kind in deciding]
     return {
         "finding": finding,
         "unchecked": unchecked,
         "remedy": remedy,
+        "accuracy_words": ACCURACY_WORDS,
         "weak_model": weak,
         "deciding": deciding,
         "by_class": _class_sentences(findings, kinds),
         "warnings": [each for each in dict.fromkeys(warnings) if each not in f"{weak} {detail}"],
     }
-
-
-def _split(verdict: Verdict, reason: str) -> tuple[str, str, str]:
-    """The three parts of its reason: what was not checked, what was found, and the remedy."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", reason)
-    unchecked = sentences.pop(0) if verdict.unchecked and "not checked" in sentences[0] else ""
-    remedy = [each for each in sentences if _REMEDY.search(each)]
-    return unchecked, " ".join(each for each in sentences if each not in remedy), " ".join(remedy)
 
 
 SECTION = Section("verdict.html", _entries)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from pointsure.report.text.layout import entry, scan_entry, table, wrote
+from pointsure.report.text.layout import entry, paragraph, scan_entry, table, wrote
 from pointsure.summaries.files import (
     CloudInfo,
     ExportSummary,
@@ -96,13 +96,15 @@ def _filtered(summary: FilterSummary) -> Iterator[str]:
     if summary.class_field:
         yield f"Classes are from the field {summary.class_field}."
     if summary.kept_by_estimate:
-        from pointsure.acceptance.verdict import BLIND_SPOT
-
         yield (
             f"{summary.kept_by_estimate:,} of the kept points were not measured, but judged by "
             "their bound."
         )
-        yield BLIND_SPOT
+    if summary.kept_uncontrolled:
+        yield paragraph(
+            f"At {summary.kept_uncontrolled:,} of the kept points, the evidence did not bound every "
+            'part of the error. To leave them out, add --where "controlled = 1".'
+        )
     yield from wrote(summary.written)
 
 

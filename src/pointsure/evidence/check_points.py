@@ -1,0 +1,297 @@
+"""What check points show: the motion of the scan in the directions that they see, and its bending.
+
+Shift, turn and scale are fitted to their residuals. What is left is taken as normal, with a spread
+that so few points know only roughly. A blunder stands for the part of the site that is nearest it.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+from scipy.special import betaincinv, chdtri, stdtrit
+
+from pointsure.compare.check_points.residuals import Residuals
+from pointsure.compare.shape import Mask, extent_m, length
+from pointsure.core.cloud import Fields
+from pointsure.evidence.motion import (
+    EVERY,
+    HEADING,
+    MOTIONS,
+    SCALE,
+    TILT,
+    Motion,
+    SiteAxes,
+    plan_and_height,
+    shrunk,
+)
+from pointsure.evidence.probes import XYZ
+from pointsure.evidence.reach import Hull, Lattice, vouched
+from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import LEVEL
+from pointsure.verdict.accuracies import INCLUDED
+from pointsure.verdict.findings import (
+    ALL_WAYS,
+    HEIGHT,
+    PLAN,
+    ErrorFinding,
+    Offset,
+    Readings,
+    Suspicion,
+)
+
+SOURCE = "check_points"
+
+_MARGIN = 0.2
+"""Check points vouch this share of their hull's width beyond each of its sides."""
+_CLUSTER = 0.02
+"""Points closer than about this share of the site's size share their error, and count as one."""
+_LEAST_FACING, _LEAST_FREEDOM = 1.5, 1.5
+"""To bound a direction takes two separate points on it, and about two more than its fit uses."""
+_FOR_A_TURN = 7.5
+"""With fewer separate points only a shift is fitted, and any turn counts as bending."""
+_UNSEEN_MOTION = 1.5
+"""A turn or scale that the points do not show may be this many times as large as their residuals."""
+_BETWEEN = 2.0
+"""A fault that one point touches may be this many times as large beside it."""
+_SHAPE, _SITE_POINTS = (48, 32, 6), 5000
+_IN_PLAN, _IN_HEIGHT = 0, 1
+
+
+class Sightings(NamedTuple):
+    """A row for each direction that each check point sees. A picked pair has three."""
+
+    xyz_m: Floats
+    """On the scan."""
+    normals: Floats
+    gaps_m: Floats
+    error_m: Floats
+    """The standard error of the gap, from the survey and from the fit of the surface."""
+    texture_m: Floats
+    """The surface's own scatter. A point on one stone may differ from the mean by so much."""
+    blunders: Mask
+
+    @classmethod
+    def of(
+        cls, found: Residuals, used: Mask, blunders: Mask, survey_error_mm: tuple[float, float]
+    ) -> Self:
+        single, pairs = (np.flatnonzero(used & (found.survey.paired == p)) for p in (False, True))
+        rows = np.r_[single, pairs.repeat(3)]
+        normals = np.r_[found.axes[single], np.tile(np.eye(3), (len(pairs), 1))]
+        plan_mm, height_mm = survey_error_mm
+        survey_m = np.where(abs(normals[:, 2]) > 0.5, height_mm, plan_mm / np.sqrt(2)) / 1000
+        sightings = cls(
+            (found.survey.xyz_m + found.vectors_m)[rows],
+            normals,
+            np.einsum("ij,ij->i", normals, found.vectors_m[rows]),
+            np.hypot(found.errors_m[rows], survey_m).clip(1e-6),
+            found.noise_m[rows],
+            blunders[rows],
+        )
+        # The order of the file's rows must change nothing.
+        return sightings.pick(np.lexsort((*abs(normals).T, *sightings.xyz_m.T)))
+
+    @property
+    def ways(self) -> NDArray[np.intp]:
+        return np.where(abs(self.normals[:, 2]) > 0.5, _IN_HEIGHT, _IN_PLAN)
+
+    def pick(self, rows: Any) -> Self:
+        return self._make(each[rows] for each in self)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """Each pair of numbers is in plan, and in height."""
+
+    motion: Motion
+    seen: Mask
+    worth: Floats
+    """For each axis, how many separate points face it."""
+    misses_m: Floats
+    sigma_m: Floats
+    freedom: Floats
+    error_m: Floats
+    texture_m: Floats
+    turned: Mask
+    """Whether turns were fitted."""
+
+    @classmethod
+    def of(cls, site: SiteAxes, points: Sightings, size_m: float) -> Self:
+        ways, faced = points.ways, site.faced(points.normals)
+        weights = _cluster_weights(points, faced, size_m)
+        worth, seen = weights @ faced, faced.any(0)
+        counts = np.bincount(ways, weights, 2)
+
+        def mean(values: Floats) -> Floats:
+            return np.bincount(ways, weights * values, 2) / counts.clip(1e-9)
+
+        error_m = np.sqrt(mean(points.error_m**2)).clip(1e-6)
+        sigma_m = np.maximum(np.sqrt(mean(points.gaps_m**2)), error_m)
+        turned = counts >= _FOR_A_TURN
+        priors_m = np.r_[np.full(3, 1e3 * sigma_m.max()), np.full(4, 1e-9)]
+        if turned[_IN_HEIGHT]:
+            priors_m[TILT + SCALE] = _UNSEEN_MOTION * sigma_m[_IN_HEIGHT]
+        if turned[_IN_PLAN]:
+            priors_m[3:] = np.maximum(priors_m[3:], _UNSEEN_MOTION * sigma_m[_IN_PLAN])
+        else:
+            priors_m[HEADING] = 1e-9
+        design = site.design(points.xyz_m, points.normals, seen)
+        for _ in range(4):
+            own_m = sigma_m[ways] / np.sqrt(weights)
+            motion = Motion.fit(site, design, points.gaps_m, own_m, priors_m)
+            misses_m = points.gaps_m - design @ motion.sizes_m
+            pulls = np.einsum("na,ab,nb->n", design, motion.covariance_m2, design) / own_m**2
+            freedom = counts - np.bincount(ways, pulls, 2)
+            left_m = np.sqrt(mean(misses_m**2) * counts / freedom.clip(0.5))
+            sigma_m = np.maximum(left_m, error_m)
+        texture_m = np.sqrt(mean(points.texture_m**2))
+        return cls(motion, seen, worth, misses_m, sigma_m, freedom, error_m, texture_m, turned)
+
+    @property
+    def enough(self) -> Mask:
+        """For each axis."""
+        return (self.worth >= _LEAST_FACING) & (self.freedom[[0, 0, 1]] >= _LEAST_FREEDOM)
+
+    def doubt_m(self, xyz_m: Floats, motions: list[int]) -> Floats:
+        """(n, 3): how far these motions may be off, at 95% confidence."""
+        student = stdtrit(self.freedom.clip(1), LEVEL)[[0, 0, 1]]
+        return student * self.motion.sigma_m(xyz_m, motions) * self.seen
+
+    def spread_m(self, confidence: float) -> Floats:
+        """The bending's standard deviation is under this, with such a confidence."""
+        freedom = self.freedom.clip(1)
+        return self.sigma_m * np.sqrt(freedom / chdtri(freedom, confidence))
+
+
+@dataclass(frozen=True, eq=False)
+class _Level:
+    """The offset for one set of parts. Arrays with a row for each cell are in millimetres."""
+
+    motions: list[int]
+    least_doubt_mm: Floats
+    doubt_mm: tuple[Floats, Floats]
+    spread_mm: Readings[tuple[float, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class CheckPointWitness:
+    fit: _Fit
+    """Without the blunders."""
+    lattice: Lattice
+    hull: Hull
+    axes_reached: Mask
+    """For each cell and axis, whether the points lie round it."""
+    levels: tuple[_Level, ...]
+    blunders_mm: Floats
+    """For each cell, the residual of the nearest point if that is a blunder, in plan and in height."""
+    sureness: float
+    """The least share of those cells that so many blunders show to be wrong."""
+
+    @classmethod
+    def of(cls, probes: Fields, points: Sightings) -> Self:
+        site_m, normals = probes[XYZ][:_SITE_POINTS], probes["normal"][:_SITE_POINTS]
+        axes, size_m = SiteAxes.of(site_m, points.normals), extent_m(site_m)
+        odd = points.blunders & (not points.blunders.all())
+        fit = _Fit.of(axes, points.pick(~odd), size_m)
+        lattice = Lattice.over(axes, site_m, _SHAPE)
+        centres_m, faced, site_faced = (
+            lattice.centres_m,
+            axes.faced(points.normals),
+            axes.faced(normals),
+        )
+        reached = np.zeros(centres_m.shape, bool)
+        for axis in np.flatnonzero(fit.enough):
+            own_m = points.xyz_m[faced[:, axis]]
+            around = own_m, fit.worth[axis], _MARGIN, site_m[site_faced[:, axis]]
+            reached[:, axis] = vouched(centres_m, *around)
+
+        blunders_mm, sureness = np.zeros((len(centres_m), 2)), 1.0
+        for way in np.unique(points.ways[odd]):
+            own, own_odd = points.pick(points.ways == way), odd[points.ways == way]
+            nearest = KDTree(own.xyz_m).query(centres_m)[1]
+            # The two level rows of a picked pair are one residual.
+            spots = np.unique(own.xyz_m, axis=0, return_inverse=True)[1]
+            sizes_m = np.sqrt(np.bincount(spots, own_odd * own.gaps_m**2))[spots]
+            blunders_mm[:, way] = 1000 * sizes_m[nearest]
+            weights = _cluster_weights(own, axes.faced(own.normals), size_m)
+            bad, area = weights @ own_odd, own_odd[nearest][lattice.cells(site_m)].mean()
+            least = betaincinv(bad, weights.sum() - bad + 1, 1 - LEVEL)
+            sureness = min(sureness, least / max(area, least))
+        levels = tuple(_level(fit, centres_m, motions) for motions in MOTIONS.values())
+        hull = Hull.of(points.xyz_m, _MARGIN)
+        return cls(fit, lattice, hull, reached, levels, blunders_mm, sureness)
+
+    def findings(self, xyz_m: Floats, fields: Fields, tolerance_mm: Any) -> list[ErrorFinding]:
+        cells, inside = self.lattice.cells(xyz_m), self.hull.holds(xyz_m)
+        reached = (self.axes_reached[cells] & (inside & self.lattice.near(xyz_m))[:, None]).T
+        sight = (reached[0] & reached[1]) * np.uint8(PLAN) | reached[2] * np.uint8(HEIGHT)
+        # Points that fit confirm the surface, so that its noise is more than a floor.
+        confirmed = {"local": reached.any(0) * np.uint8(ALL_WAYS)}
+        motion, listed = self.fit.motion, list[ErrorFinding]()
+        for accuracy, level in zip(MOTIONS, self.levels, strict=True):
+            parts = INCLUDED[accuracy] - {"local"}
+            moves_mm = 1000 * motion.moves_m(xyz_m, level.motions) * self.fit.seen
+            least_mm = shrunk(moves_mm, level.least_doubt_mm[cells]) * inside[:, None]
+            least = tuple(np.float32(each) * inside for each in level.spread_mm.least)
+            offset = Offset(
+                source=SOURCE,
+                parts=parts,
+                least_mm=(least_mm @ motion.site.axes).astype(np.float32),
+                best_mm=(moves_mm @ motion.site.axes).astype(np.float32),
+                doubt_mm=(level.doubt_mm[0][cells], level.doubt_mm[1][cells]),
+                spread_mm=level.spread_mm._replace(least=least),
+                bounds=dict.fromkeys(parts, sight) | confirmed,
+            )
+            listed.append(offset)
+            if self.blunders_mm.any():
+                listed.append(self._suspicion(offset, cells, accuracy == "absolute"))
+        return listed
+
+    def only_in_plan(self) -> Self:
+        """The same evidence, as if every height were known to be right."""
+        levels = tuple(
+            replace(
+                each,
+                doubt_mm=(each.doubt_mm[0], 0 * each.doubt_mm[1]),
+                spread_mm=Readings(*((plan, 0.0) for plan, _ in each.spread_mm)),
+            )
+            for each in self.levels
+        )
+        reached = self.axes_reached[:, :2].any(1, keepdims=True).repeat(3, axis=1)
+        fit = replace(self.fit, seen=self.fit.seen & [True, True, False])
+        blunders_mm = self.blunders_mm * [1, 0]
+        return replace(self, fit=fit, levels=levels, axes_reached=reached, blunders_mm=blunders_mm)
+
+    def _suspicion(self, offset: Offset, cells: NDArray[np.intp], whole: bool) -> Suspicion:
+        """A blunder does not tell which part of the error it is, so it can fail only the whole."""
+        sizes_mm, heights_mm = length(self.blunders_mm)[cells], self.blunders_mm[cells, _IN_HEIGHT]
+        return Suspicion(
+            source=SOURCE,
+            parts=offset.parts,
+            sizes_mm=Readings(sizes_mm, sizes_mm, _BETWEEN * sizes_mm),
+            heights_mm=Readings(heights_mm, heights_mm, _BETWEEN * heights_mm),
+            chances=Readings(self.sureness, 1.0, 1.0) if whole else Readings(0.0, 0.0, 1.0),
+        )
+
+
+def _level(fit: _Fit, centres_m: Floats, motions: list[int]) -> _Level:
+    doubt_mm = 1000 * fit.doubt_m(centres_m, motions)
+    # Each axis in plan has the spread, but no point is far off along both.
+    ways = 1000 * np.array([np.sqrt(fit.seen[:2].sum()), fit.seen[2]])
+    # A poor survey, or a point on one stone, must not fail the scan.
+    least_m2 = fit.spread_m(1 - LEVEL) ** 2 - fit.error_m**2 - fit.texture_m**2
+    sure = (fit.freedom >= _LEAST_FREEDOM) & (fit.turned | (motions == EVERY)) & bool(motions)
+    least_mm = 1000 * np.sqrt(least_m2.clip(0)) * sure
+    best_mm = ways * np.sqrt(fit.sigma_m**2 - fit.error_m**2) * bool(motions)
+    spreads = (tuple(each.tolist()) for each in (least_mm, best_mm, ways * fit.spread_m(LEVEL)))
+    # Two points that agree by chance would otherwise be sure of their shift.
+    least_doubt_mm = np.where(fit.freedom[[0, 0, 1]] >= 0.5, doubt_mm, np.inf)
+    plan_mm, height_mm = plan_and_height(doubt_mm.astype(np.float32))
+    return _Level(motions, least_doubt_mm, (plan_mm, height_mm), Readings(*spreads))
+
+
+def _cluster_weights(points: Sightings, faced: Mask, size_m: float) -> Floats:
+    """One over the number of points that stand together and face the same way."""
+    places = np.c_[points.xyz_m / (_CLUSTER * size_m + 1e-9), 9 * faced.argmax(1)]
+    return 1 / KDTree(places).query_ball_point(places, 2.0, return_length=True)

@@ -1,0 +1,111 @@
+"""The shift, turn and scale of a whole scan, from its gaps to the truth along some directions."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.spatial.tree import Floats
+from pointsure.verdict.accuracies import Accuracy
+
+SHIFT, TILT, HEADING, SCALE = [0, 1, 2], [3, 4], [5], [6]
+RIGID = SHIFT + TILT + HEADING
+EVERY = RIGID + SCALE
+MOTIONS: dict[Accuracy, list[int]] = {"absolute": EVERY, "relative": SCALE, "local": []}
+"""The motions that each accuracy includes. That of heights includes the same as the absolute."""
+
+FACING = 0.5
+"""A surface faces an axis if its normal is within 60 degrees of it."""
+_LEAST_SLOPE = 0.25
+"""A smaller part of a normal may be its noise. Thousands of those would resist a true motion."""
+
+
+@dataclass(frozen=True, eq=False)
+class SiteAxes:
+    """Axes at the middle of a site. The third is upright, and the others follow its walls."""
+
+    centre_m: Floats
+    axes: Floats
+    lever_m: Floats
+    """For each of the seven motions, how far one unit of it moves the site, as an RMS."""
+
+    @classmethod
+    def of(cls, xyz_m: Floats, normals: Floats) -> Self:
+        axes, centre_m = wall_axes(normals), np.median(xyz_m, axis=0)
+        arms_m = (xyz_m - centre_m) @ axes.T
+        arms_m = arms_m.clip(*np.quantile(arms_m, [0.005, 0.995], axis=0))  # Without strays.
+        return cls(centre_m, axes, np.sqrt((_moves(arms_m) ** 2).sum(1).mean(0)).clip(1e-6))
+
+    def local_m(self, xyz_m: Floats) -> Floats:
+        return (xyz_m - self.centre_m) @ self.axes.T
+
+    def faced(self, normals: Floats) -> NDArray[np.bool_]:
+        """(n, 3): which axes each normal faces."""
+        return abs(normals @ self.axes.T) > FACING
+
+    def terms(self, xyz_m: Floats) -> Floats:
+        """(n, 3, 7): how each motion, scaled to move the site by 1, moves a point along the axes."""
+        return _moves(self.local_m(xyz_m)) / self.lever_m
+
+    def design(self, xyz_m: Floats, normals: Floats, seen: NDArray[np.bool_]) -> Floats:
+        """(n, 7): what each motion adds to a gap along these normals, on the ``seen`` axes."""
+        slopes = normals @ self.axes.T
+        slopes = slopes * ((abs(slopes) > _LEAST_SLOPE) & seen)
+        return np.einsum("ni,nia->na", slopes, self.terms(xyz_m))
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """From the truth to the scan."""
+
+    site: SiteAxes
+    sizes_m: Floats
+    covariance_m2: Floats
+
+    @classmethod
+    def fit(
+        cls, site: SiteAxes, design: Floats, gaps_m: Floats, sigma_m: Floats, prior_m: Any
+    ) -> Self:
+        """Least squares. ``prior_m`` is how large a motion may be that the gaps do not show."""
+        weighted = design / sigma_m[:, None]
+        scales = np.broadcast_to(prior_m, 7)
+        information = (weighted * scales).T @ (weighted * scales) + np.eye(7)
+        covariance_m2 = np.linalg.inv(information) * np.outer(scales, scales)
+        return cls(site, covariance_m2 @ (weighted.T @ (gaps_m / sigma_m)), covariance_m2)
+
+    def moves_m(self, xyz_m: Floats, which: list[int] = EVERY) -> Floats:
+        """(n, 3): how these of the motions move each point, along the site's axes."""
+        sizes = np.where(np.isin(EVERY, which), self.sizes_m / self.site.lever_m, 0)
+        linear = np.cross(sizes[3:6], np.eye(3)) + sizes[6] * np.eye(3)
+        return self.site.local_m(xyz_m) @ linear + sizes[:3]
+
+    def sigma_m(self, xyz_m: Floats, which: list[int] = EVERY) -> Floats:
+        """(n, 3): the standard error of those moves."""
+        terms = self.site.terms(xyz_m)[:, :, which]
+        spread = terms @ self.covariance_m2[np.ix_(which, which)]
+        return np.sqrt(np.einsum("nia,nia->ni", spread, terms).clip(0))
+
+
+def wall_axes(normals: Floats) -> Floats:
+    """Rows: two level axes that the walls face as squarely as they can, and the upright one."""
+    level = np.nan_to_num(normals[:, 0] + 1j * normals[:, 1])
+    angle = np.angle(np.sum(level**4)) / 4
+    cosine, sine = np.cos(angle), np.sin(angle)
+    return np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
+
+
+def shrunk(values: Any, by: Any) -> Any:
+    """Move each value towards zero, but not past it."""
+    return np.copysign(np.maximum(abs(values) - by, 0), values)
+
+
+def plan_and_height(sizes: Floats) -> tuple[Any, Any]:
+    """From sizes along the three axes, to those in plan and in height."""
+    return np.hypot(sizes[..., 0], sizes[..., 1]), sizes[..., 2]
+
+
+def _moves(arms_m: Floats) -> Floats:
+    turns = np.cross(np.eye(3), arms_m[:, None]).transpose(0, 2, 1)
+    shifts = np.broadcast_to(np.eye(3), turns.shape)
+    return np.concatenate([shifts, turns, arms_m[:, :, None]], axis=2)

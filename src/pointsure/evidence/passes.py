@@ -1,0 +1,199 @@
+"""What a scan shows of itself: its noise, and the drift between its passes."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from pointsure.align.passes.points import PassModel
+from pointsure.compare.shape import dot, length
+from pointsure.core.cloud import Fields
+from pointsure.core.threads import run_in_chunks
+from pointsure.evidence.motion import plan_and_height, wall_axes
+from pointsure.evidence.probes import XYZ, JudgedClasses, pick
+from pointsure.evidence.ties import Joins
+from pointsure.spatial.patch import Patch
+from pointsure.spatial.tree import Floats
+from pointsure.verdict.findings import (
+    ALL_WAYS,
+    HEIGHT,
+    ErrorFinding,
+    Offset,
+    Readings,
+    Scatter,
+    Suspicion,
+)
+from pointsure.verdict.tails import SIGMAS_95, Normal
+
+SOURCE = "internal"
+PROBES = 60_000
+
+_DRIFT_DOUBT = 0.5
+"""Drift is measured from the middle of the passes, and the truth may lie nearer to one of them."""
+_STRAY_NEIGHBOURS, _STRAY_RATIO, _STRAY_NOISES = 12, 0.75, 4.0
+"""Seen from a stray, its nearest and its twelfth neighbour are nearly equally far."""
+_MAJORITY = 0.6
+_SQUARELY, _LEAST_FLATS, _LEAST_FLAT_SHARE = 0.85, 50, 0.02
+_ALIKE = 1.3
+"""Roughness up to this many times that of the smoothest direction is alike in all of them."""
+_PAIR_NEIGHBOURS, _LEAST_PAIRS = 8, 30
+_SAME_SPOT = 0.7
+"""Two points this many noises apart along a surface would share any texture that it has."""
+
+
+def disagreement_mm(fields: Fields) -> NDArray[np.float32]:
+    """Each point's drift along the normal, with what no motion explains. NaN where not shown."""
+    return np.hypot(fields["drift_across_mm"], fields["unexplained_mm"])
+
+
+def measure_patch(model: PassModel, judged: JudgedClasses, patch: Patch) -> Fields:
+    used = judged.mask(patch.fields, len(patch.tree))
+    return model.measure(patch.xyz_m, patch.fields, patch.size, used)
+
+
+def find_strays(patch: Patch) -> Fields:
+    """Add to what ``measure_patch`` found: a stray takes no noise from the flat spots near it."""
+    stray, order = np.zeros(patch.size, bool), patch.order
+    wanted = np.flatnonzero(patch.own)
+    wanted = wanted[(patch.known["near_flat"] & ~patch.known["flat"])[order[wanted]]]
+
+    def examine(start: int, stop: int) -> None:
+        own = wanted[start:stop]
+        around_m = patch.whole.nearest(patch.tree.xyz_at(own), _STRAY_NEIGHBOURS + 1, np.inf)
+        first_m, last_m = length(around_m[:, 1]), length(around_m[:, -1])
+        noise_m = patch.known["noise_mm"][order[own]] / 1000
+        stray[order[own]] = (first_m > _STRAY_RATIO * last_m) & (first_m > _STRAY_NOISES * noise_m)
+
+    run_in_chunks(examine, len(wanted), 2**14)
+    return patch.known | {"near_flat": patch.known["near_flat"] & ~stray}
+
+
+@dataclass(frozen=True, eq=False)
+class PassesWitness:
+    model: PassModel | None
+    noise_limits_mm: Floats
+    """For each pass, and last for the points in none: how much roughness is shown to be noise."""
+    joins: Joins | None = None
+    majority_mm: Any = 0.0
+    """Where most of the scan agrees, its offset from the middle of all the passes."""
+    stated_none: bool = False
+    """The user says that the scan has no drift."""
+    independent: bool = True
+    """False if this overlap has moved the passes already."""
+
+    @classmethod
+    def of(cls, model: PassModel, probes: Fields) -> Self:
+        count = len(probes[XYZ])
+        if not model.passes:
+            return cls(model, _noise_limits_mm(probes, np.full(count, -1), 0))
+        mended = probes | {XYZ: probes[XYZ] + model.moves_m(probes[XYZ], probes)}
+        numbers, pass_of = probes["pass"], model.passes.windows.pass_of
+        joins = Joins.of(mended, model.windows(probes, count), model.passes.windows)
+        limits_mm = _noise_limits_mm(mended, numbers, pass_of.max() + 1)
+        return cls(model, limits_mm, joins, _majority_mm(1000 * (probes[XYZ] - mended[XYZ])))
+
+    def findings(self, xyz_m: Floats, fields: Fields, tolerance_mm: Any) -> list[ErrorFinding]:
+        found: list[ErrorFinding] = [self._noise(fields)] if self.model else []
+        if self.model and self.joins:
+            return [*found, *self._drift(self.model, self.joins, xyz_m, fields)]
+        if self.stated_none:
+            found.append(drift_offset(None, xyz_m, fields, ALL_WAYS))
+        return found
+
+    def _noise(self, fields: Fields) -> Scatter:
+        sigma_mm = np.hypot(fields["noise_mm"], fields["unexplained_mm"])
+        best_mm = np.where(
+            fields["near_flat"], np.float32(SIGMAS_95) * sigma_mm, np.float32(np.nan)
+        )
+        # Off flat spots, scatter may be shape. On them, it may be texture.
+        limit_mm = self.noise_limits_mm[fields.get("pass", -1)].astype(np.float32)
+        shown_mm = np.hypot(np.minimum(fields["noise_mm"], limit_mm), fields["unexplained_mm"])
+        least_mm = np.where(fields["flat"], np.float32(SIGMAS_95) * shown_mm, 0 * best_mm)
+        return Scatter(
+            source=SOURCE,
+            parts=frozenset({"local"}),
+            tail=Normal(),
+            sizes_mm=Readings(least_mm, best_mm, best_mm),
+            normals=fields["normal"],
+        )
+
+    def _drift(
+        self, model: PassModel, joins: Joins, xyz_m: Floats, fields: Fields
+    ) -> list[ErrorFinding]:
+        windows = model.windows(fields, len(xyz_m))
+        sight = joins.sight[windows] * (~np.isnan(fields["drift_mm"]) & self.independent)
+        found: list[ErrorFinding] = [drift_offset(model, xyz_m, fields, sight, self.majority_mm)]
+        if joins.contradicted.any():
+            ways = joins.contradicted[windows]
+            sizes_mm, heights_mm = (np.where(each, np.inf, 0) for each in (ways, ways & HEIGHT))
+            suspicion = Suspicion(
+                source=SOURCE,
+                parts=frozenset({"drift"}),
+                sizes_mm=Readings(0.0, 0.0, sizes_mm),
+                heights_mm=Readings(0.0, 0.0, heights_mm),
+                chances=Readings(0.0, 0.0, 1.0),
+                spares_measured=True,
+            )
+            found.append(suspicion)
+        return found
+
+
+def drift_offset(model: PassModel | None, xyz_m: Floats, fields: Fields, sight: Any = 0, middle_mm: Any = 0.0) -> Offset:
+    """Each point's offset from the middle of the passes. With no model, it is stated to be none."""
+    drift_mm = np.zeros((1, 3), np.float32)
+    if model and model.matrices.any():
+        shown = ~np.isnan(fields["drift_mm"])
+        drift_mm = (shown[:, None] * (-1000 * model.moves_m(xyz_m, fields) - middle_mm)).astype(np.float32)
+    return Offset(
+        source=SOURCE,
+        parts=frozenset({"drift"}),
+        least_mm=drift_mm,
+        best_mm=drift_mm,
+        doubt_mm=plan_and_height(np.float32(_DRIFT_DOUBT) * abs(drift_mm)),
+        bounds={"drift": sight},
+        between_passes=True,
+    )
+
+
+def _majority_mm(drift_mm: Floats) -> Any:
+    """One pass that lies far off draws the middle with it. That is no error of the others."""
+    usual_mm = np.median(drift_mm, axis=0)
+    before_mm, after_mm = (np.quantile(length(d), _MAJORITY) for d in (drift_mm, drift_mm - usual_mm))
+    return usual_mm if after_mm < before_mm / 2 else 0.0
+
+
+def _noise_limits_mm(probes: Fields, numbers: NDArray[np.integer], count: int) -> Floats:
+    """Roughness is noise if it is alike in all directions, or does not repeat between passes."""
+    probes, numbers = pick(probes, probes["flat"]), numbers[probes["flat"]]
+    faced = abs(probes["normal"] @ wall_axes(probes["normal"]).T) > _SQUARELY
+    overall_mm = max(_alike_mm(probes["noise_mm"], faced), _unrepeated_mm(probes, numbers))
+    own_mm = [
+        _alike_mm(probes["noise_mm"][numbers == n], faced[numbers == n]) for n in range(count)
+    ]
+    return _ALIKE * np.maximum([*own_mm, 0.0], overall_mm)
+
+
+def _alike_mm(noise_mm: NDArray[np.float32], faced: NDArray[np.bool_]) -> float:
+    """The upper range of the roughness in the smoothest direction. It needs two directions."""
+    enough = faced.sum(0) >= max(_LEAST_FLATS, _LEAST_FLAT_SHARE * len(faced))
+    if enough.sum() < 2:
+        return 0.0
+    return float(min(np.quantile(noise_mm[rows], 0.85) for rows in faced.T[enough]))
+
+
+def _unrepeated_mm(probes: Fields, numbers: NDArray[np.integer]) -> float:
+    """The scatter between points of two passes that hit nearly the same spot."""
+    if len(numbers) <= _PAIR_NEIGHBOURS or np.ptp(numbers) == 0:
+        return 0.0
+    xyz_m = probes[XYZ]
+    others = KDTree(xyz_m).query(xyz_m, _PAIR_NEIGHBOURS + 1)[1][:, 1:]
+    apart_mm = 1000 * (xyz_m[others] - xyz_m[:, None])
+    across_mm = dot(apart_mm, probes["normal"][:, None].astype(float))
+    along_mm2 = dot(apart_mm, apart_mm) - across_mm**2
+    same_spot = along_mm2 < (_SAME_SPOT * probes["noise_mm"][:, None]) ** 2
+    paired = same_spot & (numbers[others] != numbers[:, None])
+    if paired.sum() < 2 * _LEAST_PAIRS:  # Each pair is found from both ends.
+        return 0.0
+    return float(1.4826 * np.median(abs(across_mm[paired])) / np.sqrt(2))
