@@ -130,9 +130,52 @@ def test_a_column_that_is_too_thick_has_not_moved(tmp_path):
     assert column.offset_mm < 3 and column.p95_mm == pytest.approx(30, abs=2)
 
 
-def test_a_wall_far_from_its_place_is_named(tmp_path):
-    summary = check(tmp_path, {"North": ROOM["North"].moved(0, -0.3, 0)})[0].summary
-    assert "in front of 1 of them, such as North" in summary.verdict.reason
+@pytest.mark.parametrize(
+    ("name", "built", "stations"),
+    [
+        ("North", ROOM["North"].moved(0, -0.3, 0), False),
+        ("West", ROOM["West"].moved(1.2, 0, 0), True),
+        ("West", ROOM["West"].moved(-2, 0, 0), True),
+        ("Ceiling", ROOM["Ceiling"].moved(0, 0, -0.55), False),
+        ("Square", ROOM["Square"].moved(-1, 1, 0), False),
+        ("Square", box("", (2.5, 2.5, 0), (3.5, 3.5, 3)), False),
+        ("Square", box("", (2.8, 2.4, 0), (3.2, 3.2, 3)), False),
+        ("Square", box("", (2.8, 2.8, 0), (3.2, 3.2, 1.5)), False),
+        ("South", box("", (-0.2, -0.2, 0), (4, 0, 3)), False),
+        # No beam comes back from over this wall, so none is known to pass through it.
+        ("South", box("", (-0.2, -0.2, 0), (8.2, 0, 1.8)), True),
+        ("Ceiling", None, True),
+    ],
+)
+def test_what_is_far_off_or_half_built_is_neither_hidden_nor_within(
+    name, built, stations, tmp_path
+):
+    result, elements = check(tmp_path, FURNITURE | {name: built}, stations=stations)
+    assert elements[name].state in ("undecided", "outside", "missing")
+    assert result.summary.verdict.result != "pass"
+
+
+def test_a_stretch_of_wall_that_stands_forward_is_no_furniture(tmp_path):
+    elements = check(tmp_path, {"Stretch": box("", (4, 0, 0), (8, 0.6, 3))})[1]
+    assert others(elements) == {"South": "undecided"}
+    assert "A parallel surface" in elements["South"].note
+
+
+def test_a_wall_of_the_next_room_is_hidden_only_by_a_wall_of_the_design(tmp_path):
+    longer = {
+        name: box(name, ROOM[name].box[0], ROOM[name].box[1] + [6, 0, 0])
+        for name in ("Floor", "Ceiling", "South", "North")
+    }
+    longer["Far"] = box("Far", (14, 0, 0), (14.2, 6, 3))
+    result, elements = check(tmp_path, longer | FURNITURE, longer)
+    assert (others(elements), result.summary.verdict.result) == ({"Far": "not scanned"}, "pass")
+    elements = check(tmp_path, longer, longer | {"East": ROOM["East"].moved(4, 0, 0)})[1]
+    assert others(elements) == {"East": "undecided", "Far": "not scanned"}
+
+
+def test_a_missing_element_in_a_sparse_scan_is_undecided(tmp_path):
+    pipe = {"Pipe": box("Pipe", (1, 5, 2.5), (4, 5.1, 2.6))}
+    assert others(check(tmp_path, FURNITURE, pipe, count=6000)[1]) == {"Pipe": "undecided"}
 
 
 def test_a_finish_is_measured_and_not_what_it_covers(tmp_path):

@@ -13,6 +13,7 @@ import numpy as np
 from pointsure.acceptance.rounding import mm
 from pointsure.acceptance.verdict import Result, Verdict
 from pointsure.compare.design.built import LEAST_POINTS, LEAST_SHARE, Measured, is_measured
+from pointsure.compare.design.unseen import Unseen
 from pointsure.compare.shape import Mask
 from pointsure.formats.mesh.model import Element
 from pointsure.spatial.tree import Floats
@@ -157,12 +158,30 @@ def unscanned(number: int, element: Element) -> ElementResult:
     return ElementResult(element=number + 1, **names)
 
 
+def _unexplained(unseen: Unseen, scanned_m2: float, clear: bool) -> str:
+    """Why the part of an element that has no points cannot be taken to be hidden, if it cannot."""
+    if np.isfinite(unseen.stand_in_m):
+        return (
+            f"A parallel surface of about its size stands about {unseen.stand_in_m:.1f} m from it. "
+            "That may be the element itself, built out of place."
+        )
+    if unseen.in_view:
+        return "Nothing hides its place, but the scan has too few points on it. It may be missing."
+    if not clear and unseen.bare_m2 > _NOTABLE_OPENING * (unseen.bare_m2 + scanned_m2):
+        return (
+            f"The scan has no points on about {unseen.bare_m2:.1f} m² of it that nothing hides. "
+            "It may be only partly built."
+        )
+    return ""
+
+
 def judge(
     blank: ElementResult,
     own: Measured,
     area_m2: Floats,
     through: Mask,
     in_open_view: bool,
+    unseen: Unseen,
     clear: bool,
     tolerance_mm: float | None,
 ) -> ElementResult:
@@ -188,11 +207,14 @@ def judge(
     blank = replace(blank, share_scanned=float(scanned_m2 / total_m2))
     rough_m2 = area_m2[own.rough & ~through].sum()
     rough = "Its points do not form the surface that the design gives it."
+    unexplained = _unexplained(unseen, scanned_m2, clear)
     if not measured:
         if rough_m2 >= 2 * LEAST_SHARE * total_m2:
             return replace(blank, state="undecided", note=rough)
         if is_open or is_measured(own.points @ own.doubtful, area_m2 @ own.doubtful, total_m2):
             return replace(blank, state="undecided", note=opening if is_open else doubt)
+        if unexplained:
+            return replace(blank, state="undecided", note=unexplained)
         return replace(blank, note=_COVERED * bool(own.points.any()))
 
     def p95_mm(sizes_m: Floats, rows: Mask) -> float:
@@ -213,7 +235,7 @@ def judge(
     )
     state: State = "undecided"
     if tolerance_mm is None:
-        state, note = "measured", displaced or opening * is_open
+        state, note = "measured", displaced or (opening if is_open else unexplained)
     elif (
         least_mm > tolerance_mm
         and own.points[counted & (1000 * sizes_m > tolerance_mm)].sum() >= LEAST_POINTS
@@ -227,6 +249,8 @@ def judge(
         note = "The scan's own error leaves it open."
     elif most_mm > tolerance_mm or is_open:
         note = opening if is_open else doubt
+    elif unexplained:
+        note = unexplained
     else:
         state, note = "within", ""
     middle_m = np.average(own.arm_m[counted], 0, area_m2[counted])

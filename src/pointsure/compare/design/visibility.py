@@ -22,7 +22,7 @@ from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, coordinate_hash
 
 _CROSSINGS, _LEAST_BEAMS = 6, 20
-_VOXEL_M, _VOXELS = 0.15, 2**20
+VOXEL_M, _VOXELS = 0.15, 2**20
 _PROBES, _LINES, _NEIGHBOURS, _SIGHT_M = 16, 128, 16, 40.0
 _LEAST_SIGNS = 8
 """The points on its footprint that show an element to be absent."""
@@ -62,7 +62,7 @@ class Assignment:
                 facet >= 0, self.width_m[facet], self.width_m.min()
             )
             element[rows] = on * (self.built.surface.owners[found.triangle] + 1)
-            clutter[rows] = ~on & ~(abs(gap_m) < _VOXEL_M / 2)
+            clutter[rows] = ~on & ~(abs(gap_m) < VOXEL_M / 2)
             beams = (coordinate_hash(xyz_m[rows]) < self.beam_share) & np.isfinite(
                 scanner_m[rows, 0]
             )
@@ -127,9 +127,7 @@ def in_open_view(
     absent, present = np.zeros_like(unmeasured), ~unmeasured[built.surface.owners]
     if not present.any():
         return absent
-    keys, counts = np.concatenate(list(voxels)).T
-    keys, numbers = np.unique(keys, return_inverse=True)
-    clutter = keys[np.bincount(numbers, counts) >= max(2, design.density * _VOXEL_M**2 / 10)]
+    clutter = _filled(built, voxels, least_points=2)
     margin_m = tolerance_m + 3 * float(np.median(measured.scatter_m[measured.counted]))
     shown = built.surface.only(present), np.flatnonzero(present)
     view = _View(built, *shown, measured, scan, clutter, margin_m)
@@ -227,7 +225,7 @@ class _View:
 
     def _is_free(self, starts_m: Floats, ends_m: Floats) -> Mask:
         """Mark the segments that meet no object which the design lacks."""
-        counts = (2 * length(ends_m - starts_m) / _VOXEL_M).astype(np.int64) + 1
+        counts = (2 * length(ends_m - starts_m) / VOXEL_M).astype(np.int64) + 1
         line = np.arange(len(counts)).repeat(counts)
         shares = (np.arange(len(line)) - (counts.cumsum() - counts)[line]) / counts[line]
         voxels = _voxels(self.built, starts_m[line] + shares[:, None] * (ends_m - starts_m)[line])
@@ -235,6 +233,20 @@ class _View:
         return np.bincount(line, blocked, len(counts)) == 0
 
 
+def stray_places_m(built: Built, voxels: Iterable[Integers]) -> Floats:
+    """Return the middles of the voxels that hold what the design lacks."""
+    cells = np.transpose(np.unravel_index(_filled(built, voxels, least_points=1), (_VOXELS,) * 3))
+    return np.asarray((cells + 0.5 - _VOXELS / 2) * VOXEL_M + built.surface.tree.origin_m)
+
+
+def _filled(built: Built, voxels: Iterable[Integers], least_points: int) -> Integers:
+    """Join the tiles' counts, and leave out the voxels that hold only a few points of noise."""
+    keys, counts = np.concatenate(list(voxels)).T
+    keys, numbers = np.unique(keys, return_inverse=True)
+    least = max(least_points, built.design.density * VOXEL_M**2 / 10)
+    return keys[np.bincount(numbers, counts) >= least]
+
+
 def _voxels(built: Built, xyz_m: Floats) -> Integers:
-    cells = ((xyz_m - built.surface.tree.origin_m) / _VOXEL_M + _VOXELS / 2).clip(0, _VOXELS - 1)
+    cells = ((xyz_m - built.surface.tree.origin_m) / VOXEL_M + _VOXELS / 2).clip(0, _VOXELS - 1)
     return cells.astype(np.int64) @ np.array([_VOXELS**2, _VOXELS, 1])

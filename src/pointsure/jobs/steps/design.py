@@ -11,7 +11,8 @@ from pointsure.acceptance import elements as states
 from pointsure.acceptance.internal import disagreement_mm
 from pointsure.acceptance.verdict import Verdict
 from pointsure.compare.design.built import Built, Measured, draw, fit_design, merge, no_scanner
-from pointsure.compare.design.surface import Design, lay_out, low_density
+from pointsure.compare.design.surface import Design, lay_out, low_density, tree_of
+from pointsure.compare.design.unseen import Unseen, find_unseen, in_sight
 from pointsure.compare.design.visibility import Assignment, in_open_view, seen_through
 from pointsure.compare.shape import Mask
 from pointsure.core.cloud import Cloud, Fields
@@ -63,6 +64,10 @@ class CheckElements(EvidenceStep):
         with stage("Dividing up the design"):
             boxes_m, (low_m, high_m) = mesh.boxes_m(), cloud.index.box_m
             near = ((boxes_m[:, 0] <= high_m + reach_m) & (boxes_m[:, 1] >= low_m - reach_m)).all(1)
+            if not near.all():  # What was built far from its place leaves that outside the scan.
+                vertices_m = mesh.vertices.xyz_m
+                tree = tree_of(vertices_m[mesh.triangles])
+                near[mesh.owners[in_sight(tree, vertices_m, cloud.index)]] = True
             rows = near[mesh.owners] | (not near.any())
             parts = mesh.vertices.xyz_m[mesh.triangles[rows]], mesh.owners[rows], len(near)
             design, probes = lay_out(*parts, low_density(cloud.index))
@@ -81,9 +86,12 @@ class CheckElements(EvidenceStep):
             if through is None:
                 through, voxels = np.zeros_like(measured.counted), (t["voxels"] for t in found)
                 absent = in_open_view(built, measured, probes, cloud.index, voxels, tolerance_m)
+            unseen = find_unseen(built, measured, probes, (tile["voxels"] for tile in found))
 
         boxes = boxes_m / cloud.source.template.metres_per_unit
-        self._results = self._if_sound(self._judge(design, measured, through, absent, boxes))
+        self._results = self._if_sound(
+            self._judge(design, measured, through, absent, unseen, boxes)
+        )
         self._codes = np.array([0, *(_STATE_CODES.get(each.state, 0) for each in self._results)])
         self._points = np.zeros(design.count + 1, np.int64)
         numbers = replace(found, kind="element")  # The rest has no row for each point.
@@ -92,7 +100,13 @@ class CheckElements(EvidenceStep):
         return numbers
 
     def _judge(
-        self, design: Design, measured: Measured, through: Mask, absent: Mask, boxes: Floats
+        self,
+        design: Design,
+        measured: Measured,
+        through: Mask,
+        absent: Mask,
+        unseen: list[Unseen],
+        boxes: Floats,
     ) -> list[states.ElementResult]:
         bounds = np.searchsorted(design.facets.owners, np.arange(design.count + 1))
         results = []
@@ -105,8 +119,8 @@ class CheckElements(EvidenceStep):
                 result = replace(result, state="undecided", note="Its shape cannot be built.")
             if own.start < own.stop:
                 facets = measured.of_element(number, own)
-                evidence = design.area_m2[own], through[own], absent[number], element.clear
-                result = states.judge(result, facets, *evidence, self._tolerance_mm)
+                evidence = design.area_m2[own], through[own], absent[number], unseen[number]
+                result = states.judge(result, facets, *evidence, element.clear, self._tolerance_mm)
             results.append(result)
         return results
 
