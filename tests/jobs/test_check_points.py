@@ -111,14 +111,17 @@ def test_a_poor_survey_neither_passes_nor_fails_a_scan():
 
 def test_picked_pairs_give_all_three_axes():
     summary = assessed(
-        np.c_[POINTS + np.array([0.024, -0.018, 0.006]), POINTS], survey_error_mm=(4, 3)
+        np.c_[POINTS + np.array([0.024, -0.018, 0.006]), POINTS],
+        survey_error_mm=(4, 3),
+        asprs_class_cm="4,0.75",
     )
     asprs = summary.check_points.asprs
     assert summary.verdict.result == "fail" and summary.verdict.reason.count("mm in 3D")
     expected = np.hypot(6, 3), np.hypot(30, 4), np.linalg.norm([6, 3, 30, 4])
     assert (asprs.rmse_v_mm, asprs.rmse_h_mm, asprs.rmse_3d_mm) == pytest.approx(expected)
     assert "for a 0.75 (cm) RMSE_V" in asprs.statements[0] and "= 0.67 (cm)" in asprs.statements[0]
-    assert all("over 25%" in each for each in asprs.unmet) and len(asprs.unmet) == 2
+    assert [(each.met, each.best_cm) for each in asprs.classes][:2] == [(False, 2.5), (False, 15)]
+    assert all("not under 25%" in each for each in asprs.unmet) and len(asprs.unmet) == 2
 
 
 FLOOR = np.c_[np.mgrid[0.7:6:1.5, 0.7:4:1.3].reshape(2, -1).T, np.zeros(12)]

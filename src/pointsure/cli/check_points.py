@@ -15,6 +15,9 @@ CHECKING = {
     "survey_error_mm": option(
         str | None, None, "The survey's own horizontal and vertical RMSE, as in 5,3."
     ),
+    "asprs_class_cm": option(
+        str | None, None, "The ASPRS class to test for, as in 5; or horizontal,vertical,3D."
+    ),
 }
 CONTROL = {
     "control_points": option(Path | None, None, "Surveyed points to hold the whole scan to."),

@@ -1,16 +1,19 @@
 """What a summary holds of check points and control points. Coordinates are in the scan's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from pointsure.compare.check_points.residuals import Residuals
+from pointsure.compare.check_points.residuals import PICKED_OFF_SCAN, Residuals
+from pointsure.compare.check_points.surface import FAR_OFF, OFF_SCAN, ROUGH
 from pointsure.spatial.tree import Floats
 from pointsure.stats.residuals import Sample
 
 Direction = Literal["vertical", "horizontal", "3d"]
 Interval = tuple[float, float]
+AsprsAxis = Literal["V", "H", "3D"]
+WhyUnused = Literal["set_aside", "far_off", "rough", "no_clean_surface"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class SurveyedPoint:
     """From the surveyed point to the scan, in x, y and z."""
     note: str
     """Why it was not measured, or is not used."""
+    why_unused: WhyUnused | None = None
+    """``set_aside`` is on purpose, as by the user. ``far_off`` has no surface of the scan near."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,30 @@ class DirectionFigures:
 
 
 @dataclass(frozen=True)
+class AsprsFigures:
+    """Of the residuals along x, y or z, without the survey's own error."""
+
+    axis: str
+    count: int
+    min_mm: float
+    max_mm: float
+    mean_mm: float
+    median_mm: float
+    standard_deviation_mm: float | None
+    rmse_mm: float
+
+
+@dataclass(frozen=True)
+class AsprsClass:
+    axis: AsprsAxis
+    named_cm: float | None
+    met: bool | None
+    """Whether every condition holds for the class that the user named, if any."""
+    best_cm: float | None
+    """The finest round class whose conditions all hold, if there is one."""
+
+
+@dataclass(frozen=True)
 class Asprs:
     """Each RMSE includes the survey's own error. It is None if no point shows it."""
 
@@ -76,6 +105,8 @@ class Asprs:
     statements: list[str]
     unmet: list[str]
     """The standard's conditions that are not met, as sentences."""
+    figures: list[AsprsFigures] = field(default_factory=list)
+    classes: list[AsprsClass] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -139,6 +170,15 @@ def list_points(
             None if reason else kinds[row],
             None if reason else (vectors_mm[row] + 0).tolist(),
             "; ".join(filter(None, [reason and f"not measured: {reason}", unused.get(row)])),
+            "set_aside" if row in unused else _why_unmeasured(reason),
         )
         for row, (name, reason) in enumerate(zip(found.survey.ids, found.reasons, strict=True))
     ]
+
+
+def _why_unmeasured(reason: str | None) -> WhyUnused | None:
+    if reason in (FAR_OFF, OFF_SCAN, PICKED_OFF_SCAN):
+        return "far_off"
+    if reason == ROUGH:
+        return "rough"
+    return "no_clean_surface" if reason else None

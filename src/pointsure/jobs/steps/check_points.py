@@ -137,9 +137,11 @@ class CheckPoints(EvidenceStep):
         points = list_points(analysis.found, analysis.blunders, self._unused, self._metres_per_unit)
         (figures, without_blunders), directions = analysis.figures(), analysis.directions()
         clustered = 2 * figures.effective_count < figures.count
-        asprs = standards.asprs(points, self._survey_error_mm, clustered)
+        classes_cm = self.settings["check_points"].asprs_classes_cm()
+        asprs = standards.asprs(points, self._survey_error_mm, clustered, classes_cm)
         if analysis.common_offset_m:
-            asprs = replace(asprs, statements=[], unmet=["The scan and the survey need one datum."])
+            unmet = ["The scan and the survey need one datum."]
+            asprs = replace(asprs, statements=[], classes=[], unmet=unmet)
         return CheckPointRecord(
             **vars(figures),
             name=survey.name,

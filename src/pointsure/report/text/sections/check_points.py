@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 
 from pointsure.acceptance.check_points.record import (
+    Asprs,
     CheckPointRecord,
     ControlRecord,
     ResidualFigures,
@@ -16,6 +17,16 @@ from pointsure.report.words import file_name, place
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
 
 FIGURE_TITLES = ("Points", "Effective", "Mean, mm", "95% interval", "RMSE, mm", "95% interval")
+ASPRS_TITLES = (
+    "Residuals, mm",
+    "Points",
+    "Minimum",
+    "Maximum",
+    "Mean",
+    "Median",
+    "Std. dev.",
+    "RMSE",
+)
 
 _TITLES = {"vertical": "Vertical", "horizontal": "Across walls", "3d": "3D, of picked pairs"}
 _MOST_LISTED, _MOST_PLACES = 60, 8
@@ -29,6 +40,8 @@ def lines(summary: AccuracySummary) -> Iterator[str]:
         yield from ["", *table([["", *FIGURE_TITLES], *rows])]
     yield from ["", entry("ASPRS", " ".join(record.asprs.statements) or "No statement.")]
     yield from (entry("", f"Not met: {each}") for each in record.asprs.unmet)
+    if rows := asprs_rows(record.asprs):
+        yield from ["", *table([list(ASPRS_TITLES), *rows]), ""]
     yield entry("USIBD", record.usibd)
     if more := record.more_points:
         places = "; ".join(map(place, more.places[:_MOST_PLACES]))
@@ -68,6 +81,15 @@ def figure_rows(record: CheckPointRecord) -> list[list[str]]:
         rows.append([_TITLES[each.direction], *_cells(each.figures)])
         if each.without_blunders:
             rows.append([f"{_TITLES[each.direction]}, no blunders", *_cells(each.without_blunders)])
+    return rows
+
+
+def asprs_rows(asprs: Asprs) -> list[list[str]]:
+    rows = []
+    for each in asprs.figures:
+        sizes = map(mm, (each.min_mm, each.max_mm, each.mean_mm, each.median_mm))
+        deviation = "-" if each.standard_deviation_mm is None else mm(each.standard_deviation_mm)
+        rows.append([f"In {each.axis}", f"{each.count:,}", *sizes, deviation, mm(each.rmse_mm)])
     return rows
 
 
