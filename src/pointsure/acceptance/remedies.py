@@ -16,13 +16,15 @@ def unchecked(counts: ShareCounts) -> tuple[ErrorPart, ...]:
 
 
 def open_findings(counts: ShareCounts) -> list[Finding]:
-    found = []
-    if parts := unchecked(counts):
-        share, plan, height = (
-            max(each) for each in zip(*map(counts.open_shares, parts), strict=True)
-        )
-        numbers = {"share": share, "plan_share": plan, "height_share": height}
-        found.append(Finding("unbounded", numbers, list(parts)))
+    """Parts that are open for the same points are named together."""
+    alike: dict[tuple[float, ...], list[str]] = {}
+    for part in unchecked(counts):
+        alike.setdefault(tuple(round(each, 3) for each in counts.open_shares(part)), []).append(part)
+    names = "share", "plan_share", "height_share"
+    found = [
+        Finding("unbounded", dict(zip(names, shares, strict=True)), parts)
+        for shares, parts in sorted(alike.items(), reverse=True)
+    ]
     if counts.suspect_share > _NOTABLE / 5:
         found.append(Finding("suspect", {"share": counts.suspect_share}))
     return found

@@ -144,7 +144,8 @@ class _Fit:
             pulls = np.einsum("na,ab,nb->n", design, motion.covariance_m2, design) / own_m**2
             freedom = counts - np.bincount(ways, pulls, 2)
             left_m = np.sqrt(mean(misses_m**2) * counts / freedom.clip(0.5))
-            sigma_m = np.maximum(left_m, error_m)
+            # A few residuals may agree by chance, far better than they were measured.
+            sigma_m = np.maximum(left_m, error_m * np.sqrt(2 / (2 + freedom.clip(0))))
         texture_m = np.sqrt(mean(points.texture_m**2))
         return cls(motion, seen, worth, misses_m, sigma_m, freedom, error_m, texture_m, turned)
 
@@ -283,7 +284,7 @@ def _level(fit: _Fit, centres_m: Floats, motions: list[int]) -> _Level:
     least_m2 = fit.spread_m(1 - LEVEL) ** 2 - fit.error_m**2 - fit.texture_m**2
     sure = (fit.freedom >= _LEAST_FREEDOM) & (fit.turned | (motions == EVERY)) & bool(motions)
     least_mm = 1000 * np.sqrt(least_m2.clip(0)) * sure
-    best_mm = ways * np.sqrt(fit.sigma_m**2 - fit.error_m**2) * bool(motions)
+    best_mm = ways * np.sqrt((fit.sigma_m**2 - fit.error_m**2).clip(0)) * bool(motions)
     spreads = (tuple(each.tolist()) for each in (least_mm, best_mm, ways * fit.spread_m(LEVEL)))
     # Two points that agree by chance would otherwise be sure of their shift.
     least_doubt_mm = np.where(fit.freedom[[0, 0, 1]] >= 0.5, doubt_mm, np.inf)

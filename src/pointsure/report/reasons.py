@@ -153,7 +153,7 @@ def _unbounded(finding: Finding) -> str:
         way = " in height"
     parts = listed([_PART_WORDS.get(name, name) for name in finding.names])
     points = (
-        "any point" if numbers["share"] == 1 else f"up to {percent(numbers['share'])} of the points"
+        "any point" if numbers["share"] == 1 else f"{percent(numbers['share'])} of the points"
     )
     return f"Nothing bounds the {parts}{way} of {points}."
 
@@ -251,6 +251,8 @@ _REMEDIES: Words = {
     "measure_closer": _near("measure the doubtful points against a denser or better reference"),
     "look_at_check_points": lambda f: f"To settle it, look at {_ids(f)} on site. {_EXCLUDE}",
     "use_one_datum": "To settle it, bring both into one system, and run again.",
+    "place_passes": "To settle it, look for doubled walls, and place each pass with `pointsure "
+    "register`. A reference would show which pass is right.",
     "register": HOW_TO_REGISTER,
     "other_reference": "To settle it, give another scan of the same place as the reference.",
     "look_at_elements": "To settle it, see the notes of the undecided elements, and scan them "

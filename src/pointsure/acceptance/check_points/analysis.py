@@ -81,7 +81,9 @@ class Analysis:
         if rows.sum() < _FEWEST_TOO_GOOD:
             return None
         sizes_m = np.linalg.norm(found.vectors_m[rows], axis=1)
-        fitted = np.sqrt(np.mean((sizes_m / found.errors_m[rows].clip(1e-9)) ** 2)) < _TOO_GOOD
+        # How well a target was picked is not known, but no pick is better than a file's rounding.
+        errors_m = np.where(found.survey.paired, _LEAST_NOISE_M, found.errors_m)[rows].clip(1e-9)
+        fitted = np.sqrt(np.mean((sizes_m / errors_m) ** 2)) < _TOO_GOOD
         # A point of the scan itself is far nearer to it than any other, and than the noise.
         gaps_m = np.linalg.norm(scan.nearest(found.survey.xyz_m[rows], 2, np.inf), axis=2)
         own = gaps_m[:, 0] < np.minimum(gaps_m[:, 1] / 10, found.noise_m[rows] / 2)

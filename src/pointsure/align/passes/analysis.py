@@ -19,6 +19,7 @@ from pointsure.align.passes.describing import Drift
 from pointsure.align.passes.motion import Bodies, as_matrices, moves_at
 from pointsure.align.passes.points import PassModel, Scanner, noise_groups
 from pointsure.align.passes.record import PassesRecord
+from pointsure.align.passes.restarts import restarting_times
 from pointsure.align.passes.sample import Chunks, Sample, draw_blocks, draw_evenly
 from pointsure.align.passes.solving.adjustment import LEVELS, TiePoints, adjust_windows
 from pointsure.align.passes.solving.agreement import LEAST_PLANES, LEAST_TIES, Comparison, HeldOut
@@ -51,7 +52,7 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
     if not (offer.may_have_passes or needs_noise):
         return Analysis(PassesRecord(statement=_why_none(offer, tried)))
     even, ids = draw_evenly(chunks, count, set(offer.id_fields.values()))
-    time_field = usable_time(offer, even)
+    time_field = usable_time(offer, even, restarting_times(chunks, offer.time_fields))
     scanner = Scanner.of(offer, even, time_field)
     for bare, passes in candidates(offer, even, ids, time_field, window_count(count)):
         tried.append(passes.source)

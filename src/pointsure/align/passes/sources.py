@@ -1,6 +1,6 @@
 """Choosing what tells a scan's passes apart: stations, an id, the input files or time."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -97,9 +97,12 @@ class Passes:
         return self.windows.locate(ids, times)
 
 
-def usable_time(offer: Offer, sample: Sample) -> str | None:
-    """Return the first field of time that changes. If one is needed and none does, refuse."""
+def usable_time(offer: Offer, sample: Sample, restarting: Collection[str] = ()) -> str | None:
+    """Return the first field of time that runs on. If one is needed and none does, refuse."""
     for name in offer.time_fields:
+        if name in restarting:
+            warn(f"The {name} of {offer.scan_name} starts again with each frame, so it is not used.")
+            continue
         times = sample.fields[name][np.isfinite(sample.fields[name])]
         if 2 * len(times) > len(sample.xyz_m) and times.min() < times.max():
             return name
@@ -107,7 +110,8 @@ def usable_time(offer: Offer, sample: Sample) -> str | None:
             warn(f"The {name} of {offer.scan_name} is mostly missing, so it is not used.")
     if offer.asked == "time" or offer.trajectory:
         raise InputError(
-            f"The {offer.time_fields[0]} of {offer.scan_name} is constant or mostly missing, but "
+            f"The {offer.time_fields[0]} of {offer.scan_name} is constant, mostly missing or starts again with each frame, "
+            "but "
             f"{'--trajectory' if offer.trajectory else '--passes time'} needs it. "
             "Export the scan with its times."
         )

@@ -167,9 +167,10 @@ class CheckPoints(EvidenceStep):
         figures, without_blunders = analysis.figures()
         directions = analysis.directions(self._outlook.level if self._outlook else None)
         clustered = 2 * figures.effective_count < figures.count
-        asprs = standards.asprs(points, self._survey_error_mm, clustered)
+        classes_cm = self.settings["check_points"].asprs_classes_cm()
+        asprs = standards.asprs(points, self._survey_error_mm, clustered, classes_cm)
         if self._objection:
-            asprs = replace(asprs, statements=[], unmet=[sentence_for(self._objection)])
+            asprs = replace(asprs, statements=[], classes=[], unmet=[sentence_for(self._objection)])
         return CheckPointRecord(
             **vars(figures),
             name=survey.name,

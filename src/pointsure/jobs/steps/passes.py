@@ -219,12 +219,19 @@ class MeasurePasses(FindPasses):
             found.append(Finding("own_errors", {"noise_mm": record.noise_mm} | drift))
         codes = {
             "adjust_helps": drifts and record.drift_rms_mm > record.noise_mm,
-            "passes_miss": self._witness.joins and self._witness.joins.contradicted.any(),
+            "passes_miss": self._passes_miss,
             "no_drift_stated": self._witness.stated_none,
             "adjusted": record.count and self._history.adjusted,
             "chosen_by_error": self._history.chosen_by_error,
         }
         return found + [Finding(code) for code, holds in codes.items() if holds]
+
+    def remedy(self, accuracy: Accuracy) -> Finding | None:
+        return Finding("place_passes") if self._passes_miss else None
+
+    @property
+    def _passes_miss(self) -> bool:
+        return bool(self._witness.joins and self._witness.joins.contradicted.any())
 
     def summary(self) -> dict[str, Any]:
         entries: dict[str, Any] = {"passes": self.analysis.record}
