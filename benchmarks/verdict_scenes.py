@@ -32,10 +32,15 @@ def surface(site, random, count):
         slopes = [(ground(site, x + a, y + b) - height) / step for a, b in step * np.eye(2)]
         normals = np.c_[-slopes[0], -slopes[1], np.ones(count)]
         return np.c_[x, y, height], normals / np.linalg.norm(normals, axis=1, keepdims=True)
-    faces = [(low, size, axis, end) for low, size in BOXES[site] for axis in range(3) for end in (0, 1)]
+    faces = [
+        (low, size, axis, end) for low, size in BOXES[site] for axis in range(3) for end in (0, 1)
+    ]
     low, size, axis, end = (np.array(each) for each in zip(*faces, strict=True))
     areas = size.prod(1) / size[np.arange(len(faces)), axis]
-    face, places = random.choice(len(faces), count, p=areas / areas.sum()), random.random((count, 3))
+    face, places = (
+        random.choice(len(faces), count, p=areas / areas.sum()),
+        random.random((count, 3)),
+    )
     places[np.arange(count), axis[face]] = end[face]
     return low[face] + places * size[face], np.eye(3)[axis[face]]
 
@@ -70,7 +75,9 @@ class Scene:
         if random.random() < 0.5:  # Faults along one axis are the hardest to see.
             self.way = np.eye(3)[random.integers(3)]
         self.extent, self.wavy = random.uniform(0.08, 0.5), random.random() < 0.4
-        self.second = random.random(SCAN_POINTS) < (self.extent if self.fault == "far pass" else 0.5)
+        self.second = random.random(SCAN_POINTS) < (
+            self.extent if self.fault == "far pass" else 0.5
+        )
         self.ghosts = self._in_patch(self.true_m) & self.second
         self.timed = self.fault in ("drift", "far pass") or random.random() < 0.7
 
@@ -79,9 +86,10 @@ class Scene:
         arms_m = xyz_m - self.low_m - self.span_m / 2
         radius_m, along = np.linalg.norm(self.span_m) / 2, arms_m[:, 0] / self.span_m[0] + 0.5
         ramp = ((along - 1) / (2 * self.extent) + 1).clip(0)
+        if self.fault == "turn":
+            return Rotation.from_rotvec(self.axis * self.size_m / radius_m).apply(arms_m) - arms_m
         moves = {
             "shift": np.tile(self.way, (len(xyz_m), 1)),
-            "turn": np.cross(self.axis, arms_m) / radius_m,
             "scale": arms_m / radius_m,
             "bend": np.outer(np.sin(2 * np.pi * along) if self.wavy else ramp, self.way),
             "tile": np.outer(self._in_patch(xyz_m), self.way),
@@ -123,10 +131,18 @@ class Scene:
             "local": in_own_frame(own_m * kept),
         }
 
-    def faced(self):
-        """The axes that some surface faces, among those that the fault moves."""
-        rows = self._in_patch(self.true_m) if self.fault == "tile" else slice(None)
-        return (abs(self.normals[rows]) > 0.5).mean(0) > 0.002
+    def share_on_the_ground(self, tolerance_m):
+        """The share whose height is right for where they stand. A slip on a slope spoils it."""
+        if self.site in BOXES:
+            return 1.0
+        x, y, z = (self.true_m + self.own_m() + self.shared_m(self.true_m)).T
+        return float(np.mean(abs(z - ground(self.site, x, y)) <= tolerance_m))
+
+    def faced(self, least_m):
+        """The axes along which the fault moves some surface that faces that way."""
+        errors_m = self.shared_m(self.true_m) + self.own_m()
+        across = (abs(self.normals) > 0.5) & (abs(errors_m) > least_m + 4 * NOISE_M)
+        return across.mean(0) > 0.002
 
     def scan(self):
         """The first pass walks along the site, and the second walks back."""
@@ -180,7 +196,9 @@ class Scene:
     def _clear_of_edges(self, xyz_m, normals):
         boxes = BOXES.get(self.site, [((0, 0, -99), (*GROUND_M, 999))])
         edges_m = [np.add(low, end * np.array(size)) for low, size in boxes for end in (0, 1)]
-        return (np.min([abs(xyz_m - each) for each in edges_m], axis=0) + 9 * abs(normals) > 0.5).all(1)
+        return (
+            np.min([abs(xyz_m - each) for each in edges_m], axis=0) + 9 * abs(normals) > 0.5
+        ).all(1)
 
 
 @cache

@@ -38,14 +38,15 @@ def sized(scene):
     lot, largest = random.random(), {"noise": 8, "drift": 15}.get(scene.fault, 100)
     if lot < 0.15:
         return TOLERANCE_M * random.uniform(0.1, 0.45)
+    any_m = TOLERANCE_M * 0.5 * (2 * largest) ** random.random()
     if lot < 0.6:
-        return TOLERANCE_M * 0.5 * (2 * largest) ** random.random()
+        return any_m
     wanted, low_m, high_m = random.uniform(0.8, 0.93), TOLERANCE_M / 2, 8 * TOLERANCE_M
     for _ in range(9):
         scene.size_m = (low_m * high_m) ** 0.5
-        good = scene.shares(TOLERANCE_M)["absolute"] > wanted
-        low_m, high_m = (scene.size_m, high_m) if good else (low_m, scene.size_m)
-    return high_m
+        share = scene.shares(TOLERANCE_M)["absolute"]
+        low_m, high_m = (scene.size_m, high_m) if share > wanted else (low_m, scene.size_m)
+    return scene.size_m if 0.8 <= share < 0.93 else any_m  # The share may leap over the band.
 
 
 def trial(number, seed=0):
@@ -55,15 +56,19 @@ def trial(number, seed=0):
     scene = Scene(site, fault, (seed, number))
     scene.size_m = 0.0 if fault == "none" else sized(scene)
     options, touched_m = {"tolerance_mm": 1000 * TOLERANCE_M, "threads": 1}, np.nan
+    job = pointsure.distance if reference == "well" and not points else pointsure.assess
     if reference:
-        options |= {"reference": scene.reference(reference), "sample_points": 1000}
+        options["reference"] = scene.reference(reference)
+    if reference and (number % 2 or job is pointsure.assess):
+        job, options["sample_points"] = pointsure.assess, 1000
     if points:
         options["check_points"], touched_m = scene.check_points(points)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pointsure.PointsureWarning)
+        options |= {"model": model_of(site)} if model else {}
         try:
-            summary = pointsure.assess(scene.scan(), model=model_of(site) if model else None, **options).summary
-            results, reason = summary.verdict.results, summary.verdict.reason
+            verdict = job(scene.scan(), **options).summary.verdict
+            results, reason = verdict.results, verdict.reason
         except pointsure.PointsureError as error:
             results, reason = {}, str(error)
     errors_m = np.linalg.norm(scene.own_m() + scene.shared_m(scene.true_m), axis=1)
@@ -79,7 +84,8 @@ def trial(number, seed=0):
         "touched_m": touched_m,
         "good": bool(np.quantile(errors_m, 0.999) < TOLERANCE_M / 2),
         "truth": scene.shares(TOLERANCE_M),
-        "faced_truth": scene.shares(TOLERANCE_M, scene.faced()),
+        "on_the_ground": scene.share_on_the_ground(TOLERANCE_M),
+        "faced_truth": scene.shares(TOLERANCE_M, scene.faced(TOLERANCE_M / 5)),
         "results": {name: results.get(name, "refused") for name in scene.shares(1)},
         "reason": reason,
     }
@@ -105,17 +111,34 @@ def is_touched(row, accuracy):
 
 def judgements(rows):
     """Each trial counts once for each accuracy."""
-    return [(row, name, row["truth"][name], row["results"][name]) for row in rows for name in row["truth"]]
+    return [
+        (row, name, row["truth"][name], row["results"][name])
+        for row in rows
+        for name in row["truth"]
+    ]
 
 
 def tables(rows):
     every, table = judgements(rows), []
-    bands = {"Under 80%": (0, 0.8), "80 to 93%": (0.8, 0.93), "93 to 97%": (0.93, 0.97), "Over 97%": (0.97, 2)}
+    bands = {
+        "Under 80%": (0, 0.8),
+        "80 to 93%": (0.8, 0.93),
+        "93 to 97%": (0.93, 0.97),
+        "Over 97%": (0.97, 2),
+    }
     for (title, (low, high)), accuracy in product(bands.items(), rows[0]["truth"]):
-        own = [(r, result) for r, name, share, result in every if name == accuracy and low <= share < high]
+        own = [
+            (r, result)
+            for r, name, share, result in every
+            if name == accuracy and low <= share < high
+        ]
         passed = [blind_spot(row, accuracy) for row, result in own if result == "pass"]
-        others = (sum(result == kind for _, result in own) for kind in ("fail", "undecided", "refused"))
-        table.append([title, accuracy, len(own), *map(passed.count, (None, "between", "slip")), *others])
+        others = (
+            sum(result == kind for _, result in own) for kind in ("fail", "undecided", "refused")
+        )
+        table.append(
+            [title, accuracy, len(own), *map(passed.count, (None, "between", "slip")), *others]
+        )
     results = ["Pass", "Pass, between check points", "Pass, slip", "Fail", "Undecided", "Refused"]
     show(["Truly within", "Accuracy", "Scans", *results], table)
 

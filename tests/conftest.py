@@ -21,6 +21,7 @@ def site(tmp_path_factory):
     pointsure.write(Hall(0).scan(100_000), site.scan)
     pointsure.write(Hall(0).reference(400_000), site.reference)
     site.learning = ["--reference", site.reference, "--sample-points", 9000, "--tolerance-mm", 60]
+    site.learning += ["--accuracy", "local"]  # The reference covers only half of the hall.
     site.summary = run_json(
         "assess", site.scan, *site.learning, "-o", site.output, "--save-model", site.model
     )

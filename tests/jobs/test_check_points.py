@@ -11,7 +11,6 @@ from support import refusal, run, run_json
 from surveys import ORIGIN, ground, on_ground, save, surveyed
 
 import pointsure
-from pointsure.acceptance.verdict import Evidence, decide
 from pointsure.core.cloud import NORMALS, Cloud, Station
 from pointsure.core.errors import InputError
 from pointsure.core.transforms import pose_matrix

@@ -19,7 +19,9 @@ def open_findings(counts: ShareCounts) -> list[Finding]:
     """Parts that are open for the same points are named together."""
     alike: dict[tuple[float, ...], list[str]] = {}
     for part in unchecked(counts):
-        alike.setdefault(tuple(round(each, 3) for each in counts.open_shares(part)), []).append(part)
+        alike.setdefault(tuple(round(each, 3) for each in counts.open_shares(part)), []).append(
+            part
+        )
     names = "share", "plan_share", "height_share"
     found = [
         Finding("unbounded", dict(zip(names, shares, strict=True)), parts)

@@ -35,6 +35,13 @@ class Planes(NamedTuple):
         return cls(centre_m, normal, ~line & (values[:, 0] < _FLAT_RATIO**2 * values[:, 1]))
 
 
+def scatter_m(around_m: Floats, planes: Planes) -> Floats:
+    """The root mean square distance of each row of points from its plane."""
+    return np.sqrt(
+        np.mean(dot(around_m - planes.centre_m[:, None], planes.normal[:, None]) ** 2, 1)
+    )
+
+
 def even_sample(index: PointIndex) -> Floats:
     """Return distinct points in a random order, whatever the cloud's own order and tiles."""
     sample_m, limit = np.empty((0, 3)), 1.0

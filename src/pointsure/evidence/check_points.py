@@ -16,9 +16,11 @@ from pointsure.compare.check_points.residuals import Residuals
 from pointsure.compare.shape import Mask, extent_m, length
 from pointsure.core.cloud import Fields
 from pointsure.evidence.motion import (
+    BLUR,
     EVERY,
     HEADING,
     MOTIONS,
+    RIGID,
     SCALE,
     TILT,
     Motion,
@@ -277,11 +279,12 @@ class CheckPointWitness:
 
 
 def _level(fit: _Fit, centres_m: Floats, motions: list[int]) -> _Level:
-    doubt_mm = 1000 * fit.doubt_m(centres_m, motions)
+    blur_m = 0 if motions == EVERY else BLUR * length(fit.motion.moves_m(centres_m, RIGID)).max()
+    doubt_mm = 1000 * (fit.doubt_m(centres_m, motions) + blur_m * fit.seen)
     # Each axis in plan has the spread, but no point is far off along both.
     ways = 1000 * np.array([np.sqrt(fit.seen[:2].sum()), fit.seen[2]])
     # A poor survey, or a point on one stone, must not fail the scan.
-    least_m2 = fit.spread_m(1 - LEVEL) ** 2 - fit.error_m**2 - fit.texture_m**2
+    least_m2 = fit.spread_m(1 - LEVEL) ** 2 - fit.error_m**2 - fit.texture_m**2 - blur_m**2
     sure = (fit.freedom >= _LEAST_FREEDOM) & (fit.turned | (motions == EVERY)) & bool(motions)
     least_mm = 1000 * np.sqrt(least_m2.clip(0)) * sure
     best_mm = ways * np.sqrt((fit.sigma_m**2 - fit.error_m**2).clip(0)) * bool(motions)

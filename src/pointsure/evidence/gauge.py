@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pointsure.compare.matching import MATCHED, UNSEEN
 from pointsure.compare.references import MeshReference, Reference
-from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, length, unit
+from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, length, scatter_m, unit
 from pointsure.core.cloud import Fields
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.motion import RIGID, Motion
@@ -25,7 +25,7 @@ PARALLEL = np.cos(np.radians(20))
 
 _BATCH_POINTS, _NOISE_PROBES, _NOISE_POINTS = 2**14, 1000, 48
 _HIDDEN_NOISES = 2.0
-"""A noisy reference is thick, so its nearest point may be this many noises nearer than the truth."""
+"""A reference that is denser than its noise is a layer, so many noises thick on each side."""
 _ROOM_M, _CLEAR_M = 3.0, 0.4
 """A scanner saw a sheet from a side only if the scan goes on there, clear of the sheet itself."""
 _SHEET_POINTS, _SHEET_SHARE, _BETWEEN_SHARE = 24, 0.12, 0.2
@@ -63,7 +63,9 @@ class Gauge:
 
     @property
     def hidden_m(self) -> float:
-        return _HIDDEN_NOISES * self.noise_m
+        """How much nearer than the truth its nearest point may be."""
+        thickness = min(_HIDDEN_NOISES * self.noise_m / max(self.reference.spacing_m, 1e-9), 1.0)
+        return _HIDDEN_NOISES * self.noise_m * thickness
 
     def __call__(self, xyz_m: Floats) -> Gauged:
         if isinstance(self.reference, MeshReference):
@@ -99,13 +101,6 @@ class Gauge:
         over = sideways_m <= ring_m + nearest_m / 4
         normal = np.where(planes.flat[:, None], planes.normal, np.nan)
         return Gauged(least_m, best_m.clip(least_m, most_m), most_m, height_m, normal, over)
-
-
-def scatter_m(around_m: Floats, planes: Planes) -> Floats:
-    """The root mean square distance of each row of points from its plane."""
-    return np.sqrt(
-        np.mean(dot(around_m - planes.centre_m[:, None], planes.normal[:, None]) ** 2, 1)
-    )
 
 
 def _distance_from_a_face_m(around_m: Floats, ring_m: Floats, noise_m: float) -> Floats:

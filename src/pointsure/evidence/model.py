@@ -17,7 +17,7 @@ from pointsure.evidence.passes import disagreement_mm
 from pointsure.spatial.tree import Floats
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.findings import ALL_WAYS, ErrorFinding, Readings, Scatter
-from pointsure.verdict.tails import Load, bound_with_offset, folded, room_mm
+from pointsure.verdict.tails import Load, Normal, bound_with_offset, folded, room_mm
 
 Singles = NDArray[np.float32]
 
@@ -31,8 +31,9 @@ _MOST_NOISE_RATIO = 1.7
 _NOTABLE_FACTOR = 1.4
 _MODEL_DOUBT = 1.06
 """Even with no shift, a scan's 95th percentile may be this many times more or less."""
-_UNFOLLOWED = 0.6
-"""The power of the upper factor by which bounds are widened. A model follows the rest itself."""
+_USUAL_FACTOR, _UNFOLLOWED = 1.25, 0.75
+"""Even a scan like its own has an upper factor up to the first. Of the rest, a model fails to
+follow this power, so its bounds are widened by that."""
 _WIDEST_GAP = 2.1
 """95% of the gaps between a reference's points are under this many times their median."""
 _ALONE = 10.0
@@ -57,7 +58,7 @@ class Applicability:
     @property
     def widening(self) -> float:
         """The factor on the model's bounds that keeps them covering 95% of this scan."""
-        return max(self.most_factor / _MODEL_DOUBT**2, 1) ** _UNFOLLOWED if self.trusted else 1.0
+        return max(self.most_factor / _USUAL_FACTOR, 1) ** _UNFOLLOWED if self.trusted else 1.0
 
     @property
     def notable(self) -> bool:
@@ -136,6 +137,8 @@ class ModelWitness:
     """Root mean squares, of this scan and of the training scan."""
     independent: bool = True
     """False if the scan's points were chosen by their errors."""
+    noise_confirmed: bool = False
+    """Other evidence confirms the scan's own noise, which then says more than mere spacing does."""
 
     @classmethod
     def of(
@@ -176,15 +179,16 @@ class ModelWitness:
             self.calibration.median_mm if gap_mm is None else _WIDEST_GAP * gap_mm,
         )
         # Where the gaps alone fill the tolerance, the model has learned the reference's spacing.
-        applies = applicable & ((gap_mm or 0) < tolerance_mm / 2)
-        least_mm = bound_mm * applies * np.float32(tolerance_mm / lenient_mm)
+        telling = np.less(gap_mm or 0, tolerance_mm / 2)
+        yields = self.noise_confirmed and not telling.any()
+        least_mm = bound_mm * (applicable & telling) * np.float32(tolerance_mm / lenient_mm)
         most_mm = bound_mm * np.float32(np.fmax(tolerance_mm / strict_mm, scan.widening))
         # A few of the points that calibrated the model were not applicable either.
         usual = (1 - INSIDE_SHARE) / max(1 - scan.share, 1 - INSIDE_SHARE)
         return Scatter(
             source=SOURCE,
             parts=frozenset({"local"}),
-            tail=Learned(self.calibration),
+            tail=Learned(self.calibration, Normal.rank + 1 if yields else Learned.rank),
             sizes_mm=Readings(least_mm, bound_mm * np.float32(scan.widening), most_mm),
             bounds={"local": ALL_WAYS} if self.independent else {},
             trust=np.where(applicable, 1, np.float32(usual)),

@@ -15,6 +15,8 @@ EVERY = RIGID + SCALE
 MOTIONS: dict[Accuracy, list[int]] = {"absolute": EVERY, "relative": SCALE, "local": []}
 """The motions that each accuracy includes. That of heights includes the same as the absolute."""
 
+BLUR = 0.05
+"""A rigid motion is taken out only to this share of its size, since it is fitted as a small one."""
 FACING = 0.5
 """A surface faces an axis if its normal is within 60 degrees of it."""
 _LEAST_SLOPE = 0.25

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pointsure.align.passes.points import PassModel
-from pointsure.compare.shape import dot, length
+from pointsure.compare.shape import Planes, dot, length, scatter_m
 from pointsure.core.cloud import Fields
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.motion import plan_and_height, wall_axes
@@ -29,11 +29,13 @@ from pointsure.verdict.tails import SIGMAS_95, Normal
 
 SOURCE = "internal"
 PROBES = 60_000
+PASS = " pass"
+"""Each point's row among the passes. No input has a field of this name."""
 
-_DRIFT_DOUBT = 0.5
-"""Drift is measured from the middle of the passes, and the truth may lie nearer to one of them."""
 _STRAY_NEIGHBOURS, _STRAY_RATIO, _STRAY_NOISES = 12, 0.75, 4.0
 """Seen from a stray, its nearest and its twelfth neighbour are nearly equally far."""
+_FAR_CELLS = 2.0
+"""So is a point on no surface whose neighbours are further off than so many of the largest cells."""
 _MAJORITY = 0.6
 _SQUARELY, _LEAST_FLATS, _LEAST_FLAT_SHARE = 0.85, 50, 0.02
 _ALIKE = 1.3
@@ -53,21 +55,28 @@ def measure_patch(model: PassModel, judged: JudgedClasses, patch: Patch) -> Fiel
     return model.measure(patch.xyz_m, patch.fields, patch.size, used)
 
 
-def find_strays(patch: Patch) -> Fields:
-    """Add to what ``measure_patch`` found: a stray takes no noise from the flat spots near it."""
-    stray, order = np.zeros(patch.size, bool), patch.order
+def find_strays(largest_m: float, patch: Patch) -> Fields:
+    """Add ``stray`` and ``on_surface`` to what ``measure_patch`` found in cells up to this size.
+
+    A point off the flat spots takes the noise of those near it. That holds only on a surface.
+    """
+    known, order = patch.known, patch.order
+    stray, on_surface = np.zeros(patch.size, bool), known["near_flat"].copy()
     wanted = np.flatnonzero(patch.own)
-    wanted = wanted[(patch.known["near_flat"] & ~patch.known["flat"])[order[wanted]]]
+    wanted = wanted[~known["flat"][order[wanted]]]
 
     def examine(start: int, stop: int) -> None:
-        own = wanted[start:stop]
-        around_m = patch.whole.nearest(patch.tree.xyz_at(own), _STRAY_NEIGHBOURS + 1, np.inf)
+        xyz_m, rows = patch.tree.xyz_at(wanted[start:stop]), order[wanted[start:stop]]
+        around_m = patch.whole.nearest(xyz_m, _STRAY_NEIGHBOURS + 1, np.inf)
         first_m, last_m = length(around_m[:, 1]), length(around_m[:, -1])
-        noise_m = patch.known["noise_mm"][order[own]] / 1000
-        stray[order[own]] = (first_m > _STRAY_RATIO * last_m) & (first_m > _STRAY_NOISES * noise_m)
+        limit_m, lone = _STRAY_NOISES * known["noise_mm"][rows] / 1000, ~on_surface[rows]
+        stray[rows] = (first_m > _STRAY_RATIO * last_m) & (first_m > limit_m)
+        own_m = np.nan_to_num(around_m[lone])
+        on_surface[rows[lone]] = scatter_m(own_m, Planes.through(own_m)) < limit_m[lone] / 2
+        stray[rows] |= ~on_surface[rows] & (last_m > _FAR_CELLS * largest_m)
 
     run_in_chunks(examine, len(wanted), 2**14)
-    return patch.known | {"near_flat": patch.known["near_flat"] & ~stray}
+    return known | {"stray": stray, "on_surface": on_surface & ~stray}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +98,8 @@ class PassesWitness:
         if not model.passes:
             return cls(model, _noise_limits_mm(probes, np.full(count, -1), 0))
         mended = probes | {XYZ: probes[XYZ] + model.moves_m(probes[XYZ], probes)}
-        numbers, pass_of = probes["pass"], model.passes.windows.pass_of
-        joins = Joins.of(mended, model.windows(probes, count), model.passes.windows)
+        numbers, pass_of = probes[PASS], model.passes.windows.pass_of
+        joins = Joins.of(mended, model.windows(probes, count), model.passes.windows.track_of)
         limits_mm = _noise_limits_mm(mended, numbers, pass_of.max() + 1)
         return cls(model, limits_mm, joins, _majority_mm(1000 * (probes[XYZ] - mended[XYZ])))
 
@@ -104,11 +113,9 @@ class PassesWitness:
 
     def _noise(self, fields: Fields) -> Scatter:
         sigma_mm = np.hypot(fields["noise_mm"], fields["unexplained_mm"])
-        best_mm = np.where(
-            fields["near_flat"], np.float32(SIGMAS_95) * sigma_mm, np.float32(np.nan)
-        )
+        best_mm = np.where(fields.get("stray", False), np.nan, np.float32(SIGMAS_95) * sigma_mm)
         # Off flat spots, scatter may be shape. On them, it may be texture.
-        limit_mm = self.noise_limits_mm[fields.get("pass", -1)].astype(np.float32)
+        limit_mm = self.noise_limits_mm[fields.get(PASS, -1)].astype(np.float32)
         shown_mm = np.hypot(np.minimum(fields["noise_mm"], limit_mm), fields["unexplained_mm"])
         least_mm = np.where(fields["flat"], np.float32(SIGMAS_95) * shown_mm, 0 * best_mm)
         return Scatter(
@@ -116,6 +123,7 @@ class PassesWitness:
             parts=frozenset({"local"}),
             tail=Normal(),
             sizes_mm=Readings(least_mm, best_mm, best_mm),
+            trust=fields.get("on_surface", False),
             normals=fields["normal"],
         )
 
@@ -140,18 +148,23 @@ class PassesWitness:
         return found
 
 
-def drift_offset(model: PassModel | None, xyz_m: Floats, fields: Fields, sight: Any = 0, middle_mm: Any = 0.0) -> Offset:
+def drift_offset(
+    model: PassModel | None, xyz_m: Floats, fields: Fields, sight: Any = 0, middle_mm: Any = 0.0
+) -> Offset:
     """Each point's offset from the middle of the passes. With no model, it is stated to be none."""
     drift_mm = np.zeros((1, 3), np.float32)
     if model and model.matrices.any():
         shown = ~np.isnan(fields["drift_mm"])
-        drift_mm = (shown[:, None] * (-1000 * model.moves_m(xyz_m, fields) - middle_mm)).astype(np.float32)
+        drift_mm = (shown[:, None] * (-1000 * model.moves_m(xyz_m, fields) - middle_mm)).astype(
+            np.float32
+        )
     return Offset(
         source=SOURCE,
         parts=frozenset({"drift"}),
         least_mm=drift_mm,
         best_mm=drift_mm,
-        doubt_mm=plan_and_height(np.float32(_DRIFT_DOUBT) * abs(drift_mm)),
+        # It is measured from the middle. If one of two passes is right, the other is twice as far.
+        doubt_mm=plan_and_height(abs(drift_mm)),
         bounds={"drift": sight},
         between_passes=True,
     )
@@ -160,7 +173,9 @@ def drift_offset(model: PassModel | None, xyz_m: Floats, fields: Fields, sight: 
 def _majority_mm(drift_mm: Floats) -> Any:
     """One pass that lies far off draws the middle with it. That is no error of the others."""
     usual_mm = np.median(drift_mm, axis=0)
-    before_mm, after_mm = (np.quantile(length(d), _MAJORITY) for d in (drift_mm, drift_mm - usual_mm))
+    before_mm, after_mm = (
+        np.quantile(length(d), _MAJORITY) for d in (drift_mm, drift_mm - usual_mm)
+    )
     return usual_mm if after_mm < before_mm / 2 else 0.0
 
 

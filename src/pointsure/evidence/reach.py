@@ -17,6 +17,7 @@ STOREY_M = 5.0
 
 _ANGLES = np.linspace(0, np.pi, 16, endpoint=False)
 _BEARINGS = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
+_BOX_POINTS = 2000
 _LEAST_MARGIN_M = 1.5
 """Points down the middle of a corridor vouch for its walls."""
 _ROOM_M = 6.0
@@ -40,8 +41,7 @@ class Lattice:
         """It lies along the site, so that a long one has narrow cells across it."""
         arms_m, turn = xyz_m - site.centre_m, np.eye(3)
         arms_m = arms_m.clip(*np.quantile(arms_m, [0.004, 0.996], axis=0))
-        choices = site.axes[:2, :2], np.linalg.eigh(arms_m[:, :2].T @ arms_m[:, :2])[1].T
-        turn[:2, :2] = min(choices, key=lambda axes: np.ptp(arms_m[:, :2] @ axes.T, axis=0).prod())
+        turn[:2, :2] = _box_axes(arms_m[:, :2])
         local_m = arms_m @ turn.T
         size_m = np.ptp(local_m, axis=0).clip(1e-3)
         return cls(site, turn, local_m.min(0), size_m / shape, shape)
@@ -77,10 +77,10 @@ class Hull:
         if not len(xyz_m):
             return cls(np.zeros(3), _BEARINGS, *np.full((2, len(_BEARINGS)), np.nan))
         arms_m = (xyz_m - (centre_m := xyz_m.mean(0)))[:, :2]
-        bearings = _BEARINGS @ np.linalg.eigh(arms_m.T @ arms_m)[1].T
-        reaches_m = arms_m @ bearings.T
-        widths_m = np.ptp(reaches_m, axis=0)
-        margins_m = np.maximum(margin * widths_m, min(_LEAST_MARGIN_M, margin * widths_m.max()))
+        reaches_m = arms_m @ (bearings := _BEARINGS @ _box_axes(arms_m)).T
+        widths_m = np.ptp(reaches_m, axis=0)[[0, len(_BEARINGS) // 2]]
+        sides_m = np.maximum(margin * widths_m, min(_LEAST_MARGIN_M, margin * widths_m.max()))
+        margins_m = abs(_BEARINGS) @ sides_m  # A room has corners, so the margin has too.
         return cls(centre_m, bearings, reaches_m.min(0) - margins_m, reaches_m.max(0) + margins_m)
 
     @property
@@ -90,6 +90,15 @@ class Hull:
     def holds(self, xyz_m: Floats) -> Mask:
         reaches_m = self.bearings @ (xyz_m - self.centre_m)[:, :2].T
         return ((reaches_m >= self.low_m[:, None]) & (reaches_m <= self.high_m[:, None])).all(0)
+
+
+def _box_axes(arms_m: Floats) -> Floats:
+    """Rows: the axes of the smallest rectangle round some places in plan, to a degree."""
+    angles = np.radians(np.arange(180))
+    ways = np.c_[np.cos(angles), np.sin(angles)]
+    widths_m = np.ptp(ways @ arms_m[:_BOX_POINTS].T, axis=1) + 1e-6
+    best = np.argmin(widths_m[:90] * widths_m[90:])
+    return ways[[best, best + 90]]
 
 
 def vouched(

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pointsure.compare.matching import MATCHED
-from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, extent_m, length
+from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, extent_m, length, scatter_m
 from pointsure.core.cloud import FILE, STATION, Fields
-from pointsure.evidence.gauge import PARALLEL, Gauge, scatter_m
+from pointsure.evidence.gauge import PARALLEL, Gauge
 from pointsure.evidence.motion import (
+    BLUR,
     EVERY,
     MOTIONS,
+    RIGID,
     SCALE,
     Motion,
     SiteAxes,
@@ -171,11 +173,20 @@ class ReferenceWitness:
     own_error_mm: float = 0.0
     """The standard error of the reference, and of any registration to it."""
     sees_frame: bool = True
+    copied: bool = False
+    """It shares the scan's points, so it can show only that some are wrong."""
 
     def findings(self, xyz_m: Floats, fields: Fields, tolerance_mm: Any) -> list[ErrorFinding]:
         found, cells = self.found, self.found.lattice.cells(xyz_m)
         as_it_is = Readings(*fields["gauged_mm"].T)
+        if self.copied:
+            as_it_is = as_it_is._replace(
+                best=np.where(as_it_is.least > tolerance_mm, as_it_is.best, np.nan)
+            )
         unmoved = Readings(*fields["unmoved_mm"].T) if "unmoved_mm" in fields else as_it_is
+        if "unmoved_mm" in fields:
+            blur_mm = np.float32(1000 * BLUR * found.largest_m(RIGID))
+            unmoved = unmoved._replace(least=(unmoved.least - blur_mm).clip(0))
         # A bend is in the distances too, but it is no local error.
         bend_mm = 1000 * (found.largest_m(SCALE) + np.quantile(length(found.bending_m), 0.99))
         unbent = unmoved._replace(least=(unmoved.least - np.float32(2 * bend_mm)).clip(0))
@@ -226,6 +237,8 @@ class ReferenceWitness:
         found, motion = self.found, self.found.motion
         moves_m = motion.moves_m(xyz_m, motions) * found.firm
         doubt_m = _ONE_SIDED * motion.sigma_m(found.lattice.centres_m, motions) * found.firm
+        if motions != EVERY:
+            doubt_m += BLUR * found.largest_m(RIGID) * found.firm
         rest_m = found.group_shifts_m[groups] + (found.bending_m[cells] if motions else 0)
         # Half of what is left over is sure: a median that near may belong to a neighbour.
         least_m = shrunk(
@@ -330,12 +343,13 @@ def _by_group(
     """Each group's own shift, and whether its surfaces are found, for each axis."""
     shifts_m, firm = np.zeros((count + 1, 3)), np.ones((count + 1, 3), bool)
     sizes = np.bincount(numbers, minlength=count)
+    common_m = [np.median(moves_m[rows, n]) if rows.any() else 0 for n, rows in enumerate(found.T)]
     for group in np.flatnonzero(sizes >= _LEAST_FACING) if count > 1 else ():
         own = numbers == group
         wanted, answered = expected[own].sum(0), found[own].sum(0)
         firm[group] = (wanted < _LEAST_FACING) | (answered >= _FIRM_SHARE / 2 * wanted)
         for axis in np.flatnonzero(answered >= _LEAST_FACING):
-            own_m = moves_m[own & found[:, axis], axis]
-            middle_m = np.median(own_m)
-            shifts_m[group, axis] = shrunk(middle_m, np.median(abs(own_m - middle_m)))
+            own_m = moves_m[own & found[:, axis], axis] - common_m[axis]
+            # Most of its gaps must lie on one side, or else a bend runs through the group.
+            shifts_m[group, axis] = np.clip(0, *np.quantile(own_m, [0.2, 0.8]))
     return shifts_m, firm

@@ -14,8 +14,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from pointsure.align.passes.cells import Numbers
-from pointsure.align.passes.windows import Windows
-from pointsure.compare.shape import dot, length
+from pointsure.align.passes.motion import Bodies
+from pointsure.compare.shape import Mask, dot, length
 from pointsure.core.cloud import Fields
 from pointsure.evidence.motion import FACING, wall_axes
 from pointsure.evidence.probes import XYZ
@@ -34,9 +34,11 @@ _NOISES, _SLACK = 4.0, 0.03
 _SAME_PLACE = 1.75
 """Stretches whose middles are closer than this, in their own standard deviations, should meet.
 Those of two rooms side by side are twice as far apart."""
+_JUMP, _USUAL_STEPS = 3.0, 4.0
+"""A walk has jumped if its points move this far in a moment, and so many times its usual step."""
 _MEETING_SHARE, _TOUCHING_SHARE = 0.15, 0.025
-"""The share of a direction's surfaces that must agree, for those that should meet and for others."""
-_WAYS = {HEIGHT: [2], PLAN: [0, 1, 2]}
+"""Of a direction's surfaces, this share must agree: where they should meet, and elsewhere."""
+_AXES = {HEIGHT: [2], PLAN: [0, 1, 2]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,70 +51,85 @@ class Joins:
     """The directions in which it misses a stretch that it should meet."""
 
     @classmethod
-    def of(cls, probes: Fields, numbers: Numbers, windows: Windows) -> Self:
-        """``probes`` are mended already, and ``numbers`` are their windows."""
-        stretch_of = _stretches(windows)
-        count, usable = stretch_of.max() + 1, ~np.isnan(probes["normal"][:, 0]) & (numbers >= 0)
-        axes, owners = wall_axes(probes["normal"]), np.append(stretch_of, -1)[numbers]
+    def of(cls, probes: Fields, windows: Numbers, track_of: Numbers) -> Self:
+        """``probes`` are mended already. Each is in one of the ``windows``, which have tracks."""
+        jumps = _jumps(probes[XYZ], windows, track_of)
+        walk_of = np.r_[0, np.cumsum((track_of[1:] != track_of[:-1]) | (jumps[1:] & ~jumps[:-1]))]
+        stretch_of = _stretches(walk_of)
+        count, owners = stretch_of.max() + 1, np.append(stretch_of, -1)[windows]
+        usable = ~np.isnan(probes["normal"][:, 0]) & ~np.append(jumps, True)[windows]
+        axes = wall_axes(probes["normal"])
         stretches = [_Stretch(probes, usable & (owners == n), axes) for n in range(count)]
-        sizes = np.bincount(owners[owners >= 0], minlength=count)
 
-        # A walk holds together from one moment to the next.
-        follows = windows.track_of[1:] == windows.track_of[:-1]
-        walked = np.zeros((count, count), bool)
-        walked[stretch_of[:-1][follows], stretch_of[1:][follows]] = True
         shares, should_meet = np.full((count, count, 3), np.nan), np.zeros((count, count), bool)
-        for a, b in combinations(range(count), 2):
-            shares[a, b] = np.maximum(
-                *(stretches[i].agreeing(stretches[j]) for i, j in [(a, b), (b, a)])
-            )
-            should_meet[a, b] = stretches[a].apart(stretches[b]) < _SAME_PLACE
+        for (a, first), (b, second) in combinations(enumerate(stretches), 2):
+            shares[a, b] = np.maximum(first.agreeing(second), second.agreeing(first))
+            should_meet[a, b] = first.apart(second) < _SAME_PLACE
+        walks = walk_of[np.unique(stretch_of, return_index=True)[1]]
+        one_walk = walks[:, None] == walks  # It holds together from one moment to the next.
+        shares_none = ~(shares >= _TOUCHING_SHARE).any(2)
 
         sight, contradicted = np.zeros((2, count), np.uint8)
         needed = np.where(should_meet, _MEETING_SHARE, _TOUCHING_SHARE)[:, :, None]
-        for way, columns in _WAYS.items():
-            misses = (shares[:, :, columns] < needed).any(2)
-            joined = walked | (~misses & (shares[:, :, columns] >= needed).any(2))
+        for way, own in _AXES.items():
+            misses = (shares[:, :, own] < needed).any(2)
+            joined = one_walk | (~misses & (shares[:, :, own] >= needed).any(2))
             bodies = connected_components(joined, directed=False)[1]
-            # Two views of opposite walls share nothing, and others join them. But one walk that
-            # misses itself, or passes that share no surface at all, cannot both be right.
-            shares_none = ~(shares >= _TOUCHING_SHARE).any(2)
-            one_walk = _same_track(stretch_of, windows)
+            # Two views of opposite walls share nothing, and others join them. But a walk that
+            # misses itself, or two passes that share no surface at all, cannot be right.
             clashes = should_meet & misses & ((bodies[:, None] != bodies) | one_walk | shares_none)
             clashing = clashes.any(0) | clashes.any(1)
-            main = bodies == np.bincount(bodies, sizes).argmax()
+            main = bodies == np.bincount(bodies[owners[owners >= 0]]).argmax()
             sight[main & ~clashing] |= way
             contradicted[clashing] |= way
         return cls(*(np.append(each[stretch_of], np.uint8(0)) for each in (sight, contradicted)))
 
 
-def _stretches(windows: Windows) -> Numbers:
-    """Number each window's stretch. Few long passes are cut, and many short ones are joined."""
-    track_of, tracks = windows.track_of.astype(np.int64), int(windows.track_of.max()) + 1
-    if tracks >= _FEWEST_STRETCHES:
-        numbers = track_of * min(tracks, _MOST_STRETCHES) // tracks
+def _jumps(xyz_m: Floats, windows: Numbers, track_of: Numbers) -> Mask:
+    """Mark the windows across which a track's points move further than a scanner could."""
+    jumps = np.zeros(len(track_of), bool)
+    if len(rows := 1 + np.flatnonzero(track_of[2:] == track_of[:-2])):
+        arms_m = xyz_m[windows >= 0] - xyz_m[0]
+        bodies = Bodies.of(arms_m, windows[windows >= 0], len(track_of), 1e-6)
+        sides = [(bodies.centre_m[at], bodies.covariance_m2[at]) for at in (rows - 1, rows + 1)]
+        filled = np.minimum(bodies.points[rows - 1], bodies.points[rows + 1]) >= _LEAST_FACING
+        steps = _apart(*sides[0], *sides[1]) * filled
+        jumps[rows] = steps > max(_JUMP, _USUAL_STEPS * np.median(steps))
+    return jumps
+
+
+def _stretches(walk_of: NDArray[np.int64]) -> Numbers:
+    """Number each window's stretch. A few long walks are cut, and many short ones are joined."""
+    walks = int(walk_of.max()) + 1
+    if walks >= _FEWEST_STRETCHES:
+        numbers = walk_of * min(walks, _MOST_STRETCHES) // walks
     else:
-        cuts, sizes = -(-_FEWEST_STRETCHES // tracks), np.bincount(track_of)
-        places = np.arange(len(track_of)) - np.searchsorted(track_of, track_of)
-        numbers = track_of * cuts + places * cuts // sizes[track_of]
+        cuts, sizes = -(-_FEWEST_STRETCHES // walks), np.bincount(walk_of)
+        places = np.arange(len(walk_of)) - np.searchsorted(walk_of, walk_of)
+        numbers = walk_of * cuts + places * cuts // sizes[walk_of]
     return np.unique(numbers, return_inverse=True)[1].astype(np.int32)
 
 
-def _same_track(stretch_of: Numbers, windows: Windows) -> NDArray[np.bool_]:
-    tracks = windows.track_of[np.unique(stretch_of, return_index=True)[1]]
-    return tracks[:, None] == tracks
+def _apart(centre_m: Floats, spread_m2: Floats, other_m: Floats, other_m2: Floats) -> Floats:
+    """The Mahalanobis distance between the middles of two bodies, or of two rows of them."""
+    pooled_m2 = (spread_m2 + other_m2) / 2
+    # Two sheets have no thickness, yet one just over the other is in the same place.
+    pooled_m2 = pooled_m2 + np.eye(3) * np.einsum("...ii", pooled_m2)[..., None, None] / 100
+    step_m = centre_m - other_m
+    return np.sqrt(dot(step_m, np.linalg.solve(pooled_m2, step_m[..., None])[..., 0]))
 
 
 class _Stretch:
     """The points of one stretch that have a normal, by the axis that they face."""
 
-    def __init__(self, probes: Fields, rows: NDArray[np.bool_], axes: Floats) -> None:
+    def __init__(self, probes: Fields, rows: Mask, axes: Floats) -> None:
         self._xyz_m, self._normals = probes[XYZ][rows], probes["normal"][rows].astype(float)
         self._noise_m = np.hypot(probes["noise_mm"][rows], probes["unexplained_mm"][rows]) / 1000
         least = max(_LEAST_FACING, _LEAST_FACING_SHARE * len(self._xyz_m))
         facing = map(np.flatnonzero, abs(axes @ self._normals.T) > FACING)
         self._facing = {axis: own for axis, own in enumerate(facing) if len(own) >= least}
         self._trees = {axis: KDTree(self._xyz_m[own]) for axis, own in self._facing.items()}
+        self._body = (self._xyz_m.mean(0), np.cov(self._xyz_m.T)) if self._facing else None
 
     def agreeing(self, other: "_Stretch") -> Floats:
         """For each axis, the share of its surfaces that lie on the other's. NaN if one has none."""
@@ -123,17 +140,9 @@ class _Stretch:
             apart_m, normals = other._xyz_m[near] - self._xyz_m[own, None], self._normals[own, None]
             noise_m = np.hypot(self._noise_m[own, None], other._noise_m[near])
             on_it = abs(dot(apart_m, normals)) <= _NOISES * noise_m + _SLACK * length(apart_m)
-            shares[axis] = (
-                (on_it & (abs(dot(other._normals[near], normals)) > _PARALLEL)).any(1).mean()
-            )
+            parallel = abs(dot(other._normals[near], normals)) > _PARALLEL
+            shares[axis] = (on_it & parallel).any(1).mean()
         return shares
 
     def apart(self, other: "_Stretch") -> float:
-        """The Mahalanobis distance between their middles."""
-        if not (self._facing and other._facing):
-            return np.inf
-        spread_m2 = (np.cov(self._xyz_m.T) + np.cov(other._xyz_m.T)) / 2
-        # Two sheets have no thickness, yet one just over the other is in the same place.
-        spread_m2 += np.eye(3) * np.trace(spread_m2) / 100
-        step_m = self._xyz_m.mean(0) - other._xyz_m.mean(0)
-        return float(np.sqrt(step_m @ np.linalg.solve(spread_m2, step_m)))
+        return float(_apart(*self._body, *other._body)) if self._body and other._body else np.inf

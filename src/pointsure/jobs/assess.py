@@ -94,7 +94,10 @@ def assess(
             history=history,
         )
         steps: list[JobStep] = [own]
-        independent = not history.chosen_by_error
+        facts = {
+            "independent": not history.chosen_by_error,
+            "noise_confirmed": check_points is not None and tolerance_mm is not None,
+        }
         if reference:
             pose = (
                 Register(source, reference, settings.reading, registering) if registering else None
@@ -116,9 +119,9 @@ def assess(
         if reference and not any(map(is_ifc, reference)):
             drawn = DrawSample(source, measured, own, settings.model, optional=not save_model)
             learned = LearnErrorModel(drawn, as_path(save_model))
-            steps += [drawn, learned, EstimateErrors(source, learned, own, independent)]
+            steps += [drawn, learned, EstimateErrors(source, learned, own, **facts)]
         if trained:
-            steps.append(EstimateErrors(source, trained, own, independent))
+            steps.append(EstimateErrors(source, trained, own, **facts))
         if check_points is None:
             refuse_unused(settings.checking)
         else:

@@ -152,9 +152,7 @@ def _unbounded(finding: Finding) -> str:
     elif numbers["plan_share"] < numbers["share"] / 10:
         way = " in height"
     parts = listed([_PART_WORDS.get(name, name) for name in finding.names])
-    points = (
-        "any point" if numbers["share"] == 1 else f"{percent(numbers['share'])} of the points"
-    )
+    points = "any point" if numbers["share"] == 1 else f"{percent(numbers['share'])} of the points"
     return f"Nothing bounds the {parts}{way} of {points}."
 
 

@@ -87,7 +87,7 @@ class Ledger:
         measured, needed = self._measured(accuracy), _needed_ways(accuracy)
         open_ways = {part: np.full(self._count, needed, np.uint8) for part in INCLUDED[accuracy]}
         scatters = self._widest(Scatter, accuracy)
-        speaking = [self._speaks(each, measured) for each in scatters]
+        speaking = [self._speaks(each, measured) & (each.trust >= 1) for each in scatters]
         for scatter, speaks in zip(scatters, speaking, strict=True):
             for part in open_ways.keys() & scatter.bounds.keys():
                 open_ways[part] &= ~(speaks * np.uint8(scatter.bounds[part]))
@@ -257,6 +257,7 @@ class Ledger:
         offsets = [*filter(None, [route.motion]), *route.drift]
         new = tuple(each for each in offsets if not _holds(scatter, each, reading))
         # A measurement knows where each pass truly lies, so drift from their middle is only doubt.
+        # Along the surface, a pass may be twice that far off, if the other is right.
         measured = route.drift if scatter and "drift" in scatter.parts else ()
         held = tuple(each for each in offsets if each not in new + measured)
 
@@ -274,7 +275,7 @@ class Ledger:
 
         if reading == "most":
             split = self._split(measured, False, route.vertical)
-            along_mm = along_mm + split.unmeasured_mm + split.unknown_mm
+            along_mm = along_mm + 2 * (split.unmeasured_mm + split.unknown_mm)
 
         spread_mm2: Values = 0.0
         for each in new + held:

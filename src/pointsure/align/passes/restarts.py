@@ -48,6 +48,8 @@ def _restarts(times: Floats, xyz_m: Floats, whole: bool) -> bool:
         return False
     # Tiles may each run through all the times too, but they lie side by side, and frames do not.
     arms_m, sizes = xyz_m[timed] - xyz_m[timed][0], np.diff(np.r_[0, starts, len(times)])[:, None]
-    middles_m, squares_m2 = (np.add.reduceat(v, np.r_[0, starts]) / sizes for v in (arms_m, arms_m**2))
+    middles_m, squares_m2 = (
+        np.add.reduceat(v, np.r_[0, starts]) / sizes for v in (arms_m, arms_m**2)
+    )
     radii_m2 = (squares_m2 - middles_m**2).sum(1)
     return bool(np.median((np.diff(middles_m, axis=0) ** 2).sum(1)) < np.median(radii_m2))

@@ -101,7 +101,9 @@ def usable_time(offer: Offer, sample: Sample, restarting: Collection[str] = ()) 
     """Return the first field of time that runs on. If one is needed and none does, refuse."""
     for name in offer.time_fields:
         if name in restarting:
-            warn(f"The {name} of {offer.scan_name} starts again with each frame, so it is not used.")
+            warn(
+                f"The {name} of {offer.scan_name} starts again with each frame, so it is not used."
+            )
             continue
         times = sample.fields[name][np.isfinite(sample.fields[name])]
         if 2 * len(times) > len(sample.xyz_m) and times.min() < times.max():
@@ -110,8 +112,8 @@ def usable_time(offer: Offer, sample: Sample, restarting: Collection[str] = ()) 
             warn(f"The {name} of {offer.scan_name} is mostly missing, so it is not used.")
     if offer.asked == "time" or offer.trajectory:
         raise InputError(
-            f"The {offer.time_fields[0]} of {offer.scan_name} is constant, mostly missing or starts again with each frame, "
-            "but "
+            f"The {offer.time_fields[0]} of {offer.scan_name} starts again with each frame, or is "
+            "constant or mostly missing, but "
             f"{'--trajectory' if offer.trajectory else '--passes time'} needs it. "
             "Export the scan with its times."
         )

@@ -114,7 +114,7 @@ class LearnErrorModel(JobStep):
 class EstimateErrors(EvidenceStep):
     """Estimates every point's local error, by a stored model or by one just learned.
 
-    It is not ``independent`` of a scan whose points were chosen by their errors.
+    ``facts`` are what the job knows for its ``ModelWitness``.
     """
 
     finish_needs = ("estimates",)
@@ -125,10 +125,10 @@ class EstimateErrors(EvidenceStep):
         scan: Source,
         model: TrainedErrorModel | LearnErrorModel,
         passes: FindPasses,
-        independent: bool = True,
+        **facts: Any,
     ) -> None:
         warn_if_few(scan.name, scan.point_count)
-        self._given, self._passes, self._independent = model, passes, independent
+        self._given, self._passes, self._facts = model, passes, facts
         self.writes = field_types([*ESTIMATES, "loa"])
         self._entries: dict[str, Any] = {"training": None, "applicability": None}
         if isinstance(model, TrainedErrorModel):
@@ -155,7 +155,7 @@ class EstimateErrors(EvidenceStep):
                 both = zip(results, matches.results, strict=True)
                 tiles = (tile | {"measured": found["status"] == MATCHED} for tile, found in both)
         witness = ModelWitness.of(model, tiles, cloud.source.name, self._passes.drift_mm())
-        self.witness = self.estimates = replace(witness, independent=self._independent)
+        self.witness = self.estimates = replace(witness, **self._facts)
         self._entries = {"training": model.training, "applicability": witness.applicability}
         return results
 
@@ -196,7 +196,7 @@ class BoundEstimates(JobStep):
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
         assert self._estimates
         limit_mm = np.float32(self._tolerance_mm or 1)
-        given = chunk.fields | fields
+        given = {n: chunk.fields[n] for n in (self._passes.fields if self._passes else ())} | fields
         findings: list[ErrorFinding] = [
             self._estimates.scatter(fields["model_p95_mm"], given, limit_mm),
             drift_offset(self._passes, chunk.xyz_m, given),

@@ -39,7 +39,7 @@ class EvidenceStep(JobStep):
     judges_design = False
     """The distances are then faults of the building, which no rescan would mend."""
     pass_names: Sequence[str] = ()
-    """After ``run``: the passes that it numbers in the field ``pass``."""
+    """After ``run``: the passes that it numbers in the field ``PASS``."""
 
     def claims(self, accuracy: Accuracy) -> list[Claim]:
         return []

@@ -9,6 +9,7 @@ from pointsure.acceptance.parts import Part, PartTally, part_columns
 from pointsure.acceptance.settings import PART_KINDS, Judging
 from pointsure.core.cloud import FILE, STATION, Cloud, Fields
 from pointsure.core.tally import Tally
+from pointsure.evidence.passes import PASS
 from pointsure.formats.base.fields import time_fields
 from pointsure.formats.source import Source
 from pointsure.verdict.accuracies import Accuracy
@@ -28,7 +29,7 @@ def file_names(scan: Source) -> list[str]:
 
 
 class Parts(Tally):
-    """Passes are those that a step gives in the field ``pass``, or else the stations."""
+    """Passes are those that a step gives in the field ``PASS``, or else the stations."""
 
     summed = ("_tallies",)
 
@@ -37,7 +38,7 @@ class Parts(Tally):
         self._tallies = {kind: PartTally(kind) for kind in PART_KINDS}
         self._fields = {
             "file": FILE,
-            "pass": "pass" if pass_names else STATION,
+            "pass": PASS if pass_names else STATION,
             "class": class_field,
         }
         if not pass_names and any(each.made_up for each in stations):

@@ -22,6 +22,7 @@ from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.evidence.passes import (
+    PASS,
     PROBES,
     PassesWitness,
     disagreement_mm,
@@ -190,12 +191,11 @@ class MeasurePasses(FindPasses):
                     f"{cloud.source.name} has too few flat spots, so its noise cannot be measured."
                 )
             if self.needs_noise:  # Then the noise may bound a point, and must not bound a stray.
-                results = engine.apply(
-                    "Finding strays", "strays", find_strays, cloud, None, results
-                )
+                function = partial(find_strays, model.noise.search.largest_m)
+                results = engine.apply("Finding strays", "strays", function, cloud, None, results)
             self.probes = probe(engine, cloud, "passes", PROBES, self.judged, results)
             if model.passes:
-                self.probes["pass"] = model.pass_numbers(self.probes)
+                self.probes[PASS] = model.pass_numbers(self.probes)
             witness = PassesWitness.of(model, self.probes)
         stated = {
             "stated_none": self.offer.asked == "none",
@@ -209,7 +209,7 @@ class MeasurePasses(FindPasses):
             return found
         # The equal parts that one walk is listed in are no parts of a delivery.
         one_walk = np.full(len(chunk), not self._model.passes.windows.track_of.any())
-        return found | {"pass": self._model.pass_numbers(chunk.fields), "one_walk": one_walk}
+        return found | {PASS: self._model.pass_numbers(chunk.fields), "one_walk": one_walk}
 
     def findings(self, accuracy: Accuracy) -> list[Finding]:
         record, found = self.analysis.record, []

@@ -203,7 +203,9 @@ class MeasureDistances(MatchPoints):
         gauging = Gauging(gauge, probes[XYZ], motion.hull, max(certain_m, 0), limit_m, unmoved)
         independent = not (check.copied or self._history.chosen_by_error)
         bounded = INCLUDED["absolute"] if independent else frozenset()
-        self.witness = ReferenceWitness(motion, bounded, float(own_error_mm), not self.fitted)
+        self.witness = ReferenceWitness(
+            motion, bounded, float(own_error_mm), not self.fitted, check.copied
+        )
         return engine.apply("Gauging the distances", "gauged", gauging, cloud, None, results)
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:

@@ -40,7 +40,7 @@ class DecideVerdict(JobStep):
     """Adds up the findings of the steps before it. Without a tolerance there is no verdict."""
 
     reads, outdates = (CLASSES,), RESULT_FIELDS
-    finish_needs = ("_tolerance_mm", "_accuracy", "_witnesses", "_has_bound")
+    finish_needs = ("_tolerance_mm", "_accuracy", "_witnesses", "_has_bound", "_read")
     summed = ("_tally", "_classes", "_counts", "_rescans", "_parts")
     _counts: ShareCounts | None = None
     _rescans: rescan.RescanFinder | None = None
@@ -76,6 +76,7 @@ class DecideVerdict(JobStep):
     def run(self, engine: Engine, cloud: TiledCloud) -> None:
         warn_of_noise_classes(cloud)
         self._witnesses = [step.witness for step in self._steps if step.witness]
+        self._read = {name for step in self._steps for name in step.reads}
         self._has_bound = any("error_p95_mm" in step.writes for step in self._steps)
         self._model = next((w for w in self._witnesses if isinstance(w, ModelWitness)), None)
         passes = [name for step in self._steps for name in step.pass_names]
@@ -90,7 +91,10 @@ class DecideVerdict(JobStep):
         usual_mm = np.float32(self._tolerance_mm or _NO_TOLERANCE_MM)
         judged = np.broadcast_to(~np.isnan(fields.get(TOLERANCE, 0)), len(chunk))
         limit_mm = np.nan_to_num(np.float32(fields.get(TOLERANCE, usual_mm)), nan=usual_mm)
-        xyz_m, given = chunk.xyz_m, chunk.fields | fields
+        xyz_m, given = (
+            chunk.xyz_m,
+            {n: chunk.fields[n] for n in self._read & chunk.fields.keys()} | fields,
+        )
         findings = [f for each in self._witnesses for f in each.findings(xyz_m, given, limit_mm)]
         ledger, counted = Ledger(findings, len(chunk), limit_mm), Fields()
 
