@@ -4,6 +4,7 @@ import numpy as np
 
 from pointsure.compare.matching import MATCHED, match
 from pointsure.compare.references import Reference
+from pointsure.compare.scatter import Scatter
 from pointsure.compare.settings import MatchSettings
 from pointsure.compare.shape import length
 from pointsure.compare.signs import find_orientation, signed_distance_m
@@ -20,6 +21,7 @@ def measure(
     settings: MatchSettings,
     patch: Patch,
     orientation: Orientation | None = None,
+    scatter: Scatter | None = None,
 ) -> Fields:
     """Return ``status``, and ``distance_mm``, which is signed unless it is c2c.
 
@@ -38,7 +40,7 @@ def measure(
     if settings.keep_unmatched:
         run_in_chunks(measure_all, len(tree), _BATCH_POINTS)
     else:
-        nearest_m, status = match(patch.tree, own, patch.whole, reference, settings)
+        nearest_m, status = match(patch.tree, own, patch.whole, reference, settings, scatter)
     distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
     if settings.method != "c2c":
         orientation = orientation or find_orientation(reference, settings)

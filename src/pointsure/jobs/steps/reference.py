@@ -14,7 +14,7 @@ from pointsure.compare.checks import (
     require_surface,
     warn_if_far_off,
 )
-from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off
+from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off, find_scatter
 from pointsure.compare.measuring import measure
 from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types, unseen_mm
 from pointsure.compare.references import CloudReference, MeshReference, Reference
@@ -87,9 +87,9 @@ class MatchPoints(EvidenceStep):
         surface, record, triangles = self._load(engine)
         matching, name = self.matching, cloud.source.name
         halo = Halo(neighbours=0 if matching.keep_unmatched else VOTERS)
-        function = partial(
-            measure, surface, matching, orientation=find_orientation(surface, matching)
-        )
+        scatter = None if matching.keep_unmatched else find_scatter(cloud.index, surface)
+        orientation = find_orientation(surface, matching)
+        function = partial(measure, surface, matching, orientation=orientation, scatter=scatter)
         self.results = engine.apply("Measuring", "measured", function, cloud, halo)
         counts = sum(np.bincount(t["status"], minlength=OUT_OF_REACH + 1) for t in self.results)
         self.matched, _, beyond = map(int, np.asarray(counts))
