@@ -1,13 +1,13 @@
-"""The even sample of matched points that a model learns from."""
+"""The even sample of measured points that a model learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.compare.matching import MATCHED
+from pointsure.compare.matching import MATCHED, UNSEEN
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
@@ -16,9 +16,14 @@ from pointsure.spatial.feature_names import FROM_PASSES, INPUT_FIELDS, PAPER, SI
 from pointsure.spatial.features import Recipe, Singles, visit_features
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, Rows, coordinate_hash
+from pointsure.stats.distribution import Distribution
+from pointsure.stats.metrics import LEVEL
 
 CHECK_POINTS = 3000
 """How many of the sample serve to check the reference."""
+_DOUBT_RATIO = 3
+"""Even a heavy tail of errors, such as Student's with four degrees of freedom, has only one point
+in a thousand beyond this multiple of its 95th percentile."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,18 +110,37 @@ def require_enough(matched: int, name: str) -> None:
         )
 
 
+def doubt_limit_mm(measured: Iterable[Fields]) -> float:
+    """Return the distance under which an unseen point may be an error all the same.
+
+    Such points are the scan's worst, so a bound that left them out would be too narrow. A surface
+    that is really unseen soon leads farther off, and so it cannot widen a bound past this limit.
+    """
+    matched_mm = Distribution()
+    for tile in measured:
+        matched_mm.add(tile["distance_mm"][tile["status"] == MATCHED])
+    return _DOUBT_RATIO * matched_mm.percentiles([LEVEL])[0]
+
+
 def draw(
-    settings: ModelSettings | None, share: float, patch: Patch, status: int = MATCHED
+    settings: ModelSettings | None,
+    share: float,
+    patch: Patch,
+    status: int = MATCHED,
+    doubt_mm: float = 0.0,
 ) -> Fields:
     """Draw a share of a patch's points, with features if there are settings.
 
-    If the patch has been measured, only points of that ``status`` are drawn.
+    If the patch has been measured, only points of that ``status`` are drawn, and the unseen
+    ones that are nearer than ``doubt_mm``.
     Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
     """
     tree, order, seed = patch.tree, patch.order, settings.seed if settings else 0
     wanted = patch.own
     if measured := "status" in patch.known:
-        wanted[wanted] = patch.known["status"][order[wanted]] == status
+        found, distance_mm = patch.known["status"], patch.known["distance_mm"]
+        doubtful = (found == UNSEEN) & (abs(distance_mm) < doubt_mm)
+        wanted[wanted] = ((found == status) | doubtful)[order[wanted]]
 
     def thin(start: int, stop: int) -> None:
         wanted[start:stop] &= coordinate_hash(tree.xyz_at(np.s_[start:stop]), seed) < share

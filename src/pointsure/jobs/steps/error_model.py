@@ -72,7 +72,8 @@ class DrawSample(JobStep):
             return
         self.matches.record.check.require_sound(cloud.source.name, self.matches.record.name)
         share = sampling.share_for(self._size, self.matches.matched)
-        draw = partial(sampling.draw, self.learning, share)
+        doubt_mm = sampling.doubt_limit_mm(self.matches.results)
+        draw = partial(sampling.draw, self.learning, share, doubt_mm=doubt_mm)
         known = self.matches.results, *self.passes.known
         drawn = engine.apply("Describing a sample", "sample", draw, cloud, FEATURE_HALO, *known)
         self.sample = sampling.Sample.of(drawn.joined())[: self._size]
