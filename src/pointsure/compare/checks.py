@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.compare.alignment import agreement, fit_rigidly, offset_limit_m
-from pointsure.compare.copies import is_copy, is_moved_copy
+from pointsure.compare.copies import is_averaged, is_copy, is_moved_copy
 from pointsure.compare.references import CloudReference, Reference
 from pointsure.compare.settings import MatchSettings
 from pointsure.compare.shape import PLANE_POINTS, length
@@ -35,15 +35,16 @@ class ReferenceCheck:
     sparse: bool
     misaligned: bool
     copied: bool = False
-    """One cloud contains the other, to the rounding of their files."""
+    """One cloud contains the other, or was averaged from it, so they share their noise."""
     unregistered: bool = False
 
     @property
     def objections(self) -> list[str]:
         """The reasons why these distances allow no verdict, and nothing to be learned."""
         reasons = {
-            "The scan and the reference hold the same points, so their distances show no error. "
-            "Give another scan of the same place as the reference.": self.copied,
+            "The scan and the reference hold the same points, or averages of them, so their "
+            "distances show no error. Give another scan of the same place as the "
+            "reference.": self.copied,
             "The scan and the reference are not registered, so their distances are not "
             f"errors of the scan. {HOW_TO_REGISTER}": self.unregistered,
         }
@@ -63,11 +64,13 @@ def check_reference(
     settings: MatchSettings,
     name: str,
     coincidence_m: float = 0.0,
+    axes: Floats | None = None,
 ) -> ReferenceCheck:
     """Warn if the distances say more of the reference, or the registration, than of the scan.
 
     ``matched_m`` is an even sample of the matched points, and ``name`` is the reference's.
-    If the reference was moved here, a copied point lies within ``coincidence_m``.
+    If the reference was moved here, a copied point lies within ``coincidence_m``, and the
+    columns of ``axes`` are those of the frame that it came from.
     """
     cloud, limit_m = CloudReference(scan), offset_limit_m(reference, settings)
     nearest_mm = 1000 * float(np.median(length(reference.offsets(matched_m, np.inf))))
@@ -80,6 +83,7 @@ def check_reference(
     copied = is_copy(cloud, reference.cloud, matched_m)
     if coincidence_m and not copied:
         copied = is_moved_copy(cloud, reference.cloud, matched_m, coincidence_m)
+    copied = copied or is_averaged(cloud, reference.cloud, matched_m, coincidence_m, axes)
     unregistered = not copied and (
         (enough and improves and (fit.move_m > limit_m or fit.turn_deg > _LARGEST_TURN_DEG))
         or agreement(cloud, reference, limit_m) < _LEAST_AGREEMENT

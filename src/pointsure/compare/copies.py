@@ -8,13 +8,17 @@ two dense scans on one coarse grid share most of their points too.
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.compare.averages import are_averages
 from pointsure.compare.references import CloudReference
-from pointsure.spatial.tree import Floats
+from pointsure.compare.shape import length
+from pointsure.spatial.tree import Floats, snapped
 from pointsure.stats.metrics import LEVEL
 
 _NEIGHBOURS = 32
 _FEW_POINTS, _SPARSE_POINTS = 20, 2
 _EQUAL_SHARE = 0.99
+_LEAST_ROUNDING_M = 1e-5
+"""Coordinates that show no grid have still been through 32-bit floats."""
 
 
 def is_copy(scan: CloudReference, reference: CloudReference, matched_m: Floats) -> bool:
@@ -32,6 +36,29 @@ def is_moved_copy(
         if np.mean(first_m <= within_m) >= LEVEL and np.median(second_m) > 3 * np.median(first_m):
             return True
     return False
+
+
+def is_averaged(
+    scan: CloudReference,
+    reference: CloudReference,
+    matched_m: Floats,
+    within_m: float = 0.0,
+    axes: Floats | None = None,
+) -> bool:
+    """Whether one cloud is the other, thinned to centroids or smoothed.
+
+    After a registration, rounding and the pose's error together amount to ``within_m`` at most,
+    and the columns of ``axes`` are those of the reference's own frame.
+    """
+    steps_m = _step_m(scan.sample_m) + _step_m(reference.sample_m)
+    # Most points move by less than half of what rounding may do.
+    rounding_m = max(float(length(steps_m)) / 4, within_m / 2, _LEAST_ROUNDING_M)
+    frames = [np.eye(3)] if axes is None else [np.eye(3), axes]
+    closest_m = snapped(matched_m + reference.offsets(matched_m, np.inf))
+    # A point that is closest to many counts once, and the order stays a random one.
+    closest_m = closest_m[np.sort(np.unique(closest_m, axis=0, return_index=True)[1])]
+    sides = (closest_m, reference, scan), (matched_m, scan, reference)
+    return any(are_averages(*side, rounding_m, frames) for side in sides)
 
 
 def _contained(sample_m: Floats, part: CloudReference, whole: CloudReference) -> bool:

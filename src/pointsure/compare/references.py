@@ -5,6 +5,7 @@ the reference.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,7 +48,10 @@ class CloudReference:
     def __init__(self, index: PointIndex) -> None:
         self.index, self.sample_m = index, even_sample(index)
         self.spacing_m = float(np.median(_spacing_m(self._neighbours(self.sample_m[:2000]))))
-        self.crop_planes = crop_planes(self.sample_m)
+
+    @cached_property
+    def crop_planes(self) -> Floats:
+        return crop_planes(self.sample_m)
 
     @property
     def cloud(self) -> "CloudReference":

@@ -99,8 +99,9 @@ class MatchPoints(EvidenceStep):
 
         with stage("Checking the reference"):
             xyz_m = self._sample(engine, cloud, MATCHED, self.matched)
-            within_m = self._registration.coincidence_m if self._registration else 0.0
-            check = check_reference(cloud.index, surface, xyz_m, matching, record.name, within_m)
+            pose = self._registration
+            moved = (pose.coincidence_m, pose.solve().matrix_m[:3, :3].T) if pose else (0.0, None)
+            check = check_reference(cloud.index, surface, xyz_m, matching, record.name, *moved)
             if beyond and not check.objections:
                 xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
