@@ -82,7 +82,8 @@ def _are_midpoints(offsets_m: Floats, normal: Floats, rounding_m: float) -> bool
     hits = np.count_nonzero(miss_m <= rounding_m)
     # Chance gives at least as many near misses as hits.
     near_misses = np.count_nonzero(miss_m <= 2 * rounding_m) - hits
-    return bool(hits >= max(2 * FEW_POINTS, _MIDPOINT_SHARE * len(miss_m), 2 * near_misses))
+    enough = hits >= max(2 * FEW_POINTS, _MIDPOINT_SHARE * len(miss_m))
+    return bool(enough and hits >= 2 * near_misses)
 
 
 def _smoothing(xyz_m: Floats, dense: CloudReference, rounding_m: float) -> float:

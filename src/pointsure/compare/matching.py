@@ -171,7 +171,9 @@ class _Pair:
     def unexplained(self, xyz_m: Floats, offset_m: Floats, doubled_m: float) -> tuple[Mask, Mask]:
         """Mark the unexplained points, and those that stand over the reference, not beside it."""
         distance_m = length(offset_m)
-        rows, displaced = np.flatnonzero(distance_m > 0), np.zeros(len(xyz_m), bool)
+        # Many points are nearer than the reference resolves, and need no search.
+        rows = np.flatnonzero(distance_m > self.reference.spacing_m / 2)
+        displaced = np.zeros(len(xyz_m), bool)
         displaced[rows] = self.holds(
             xyz_m[rows], offset_m[rows], _NEARER_POINTS, distance_m[rows] / 2
         )
