@@ -13,7 +13,7 @@ from pointsure.compare.checks import (
     require_overlap,
     require_surface,
 )
-from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off
+from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off, find_scatter
 from pointsure.compare.measuring import measure
 from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types
 from pointsure.compare.references import CloudReference, MeshReference, Reference
@@ -99,9 +99,9 @@ class MatchPoints(EvidenceStep):
         surface, record, triangles = self._load(engine)
         matching, name = self.matching, cloud.source.name
         halo = Halo(neighbours=0 if matching.keep_unmatched else VOTERS)
-        function = partial(
-            measure, surface, matching, orientation=find_orientation(surface, matching)
-        )
+        scatter = None if matching.keep_unmatched else find_scatter(cloud.index, surface)
+        orientation = find_orientation(surface, matching)
+        function = partial(measure, surface, matching, orientation=orientation, scatter=scatter)
         self.results = engine.apply("Measuring", "measured", function, cloud, halo)
         counts = sum(np.bincount(t["status"], minlength=OUT_OF_REACH + 1) for t in self.results)
         self.matched, _, beyond = map(int, np.asarray(counts))
@@ -111,8 +111,9 @@ class MatchPoints(EvidenceStep):
 
         with stage("Checking the reference"):
             xyz_m = self._sample(engine, cloud, MATCHED, self.matched)
-            within_m = self._registration.coincidence_m if self._registration else 0.0
-            check = check_reference(cloud.index, surface, xyz_m, matching, record.name, within_m)
+            pose = self._registration
+            moved = (pose.coincidence_m, pose.solve().matrix_m[:3, :3].T) if pose else (0.0, None)
+            check = check_reference(cloud.index, surface, xyz_m, matching, record.name, *moved)
             if beyond and not check.objections:
                 xyz_m = self._sample(engine, cloud, OUT_OF_REACH, beyond)
                 found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
