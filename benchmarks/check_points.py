@@ -6,11 +6,11 @@ All of it is simulated. Each survey has a new error surface over one site, and n
 import argparse
 
 import numpy as np
+from pointsure.acceptance.check_points.shares import OwnErrors, Shares
 from scipy.special import chdtri, ndtr
 
 from benchmarks.common import show
 from pointsure.acceptance.check_points.record import ResidualFigures
-from pointsure.acceptance.check_points.shares import OwnErrors, Shares
 from pointsure.stats.residuals import Sample
 from pointsure.stats.spread import Spread
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from pointsure.acceptance.conformity import Conformity
 
 from benchmarks.common import show
 from pointsure import PointsureWarning
-from pointsure.acceptance.conformity import Conformity
 from pointsure.acceptance.counts import VerdictCounts
 from pointsure.jobs.train import train
 from pointsure.simulate.hall import Hall

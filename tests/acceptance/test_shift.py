@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pointsure.acceptance.conformity import Conformity
 
 import pointsure
-from pointsure.acceptance.conformity import Conformity
 from pointsure.acceptance.counts import VerdictCounts
 from pointsure.errormodel.estimator import Estimator
 from pointsure.jobs.train import train

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pointsure.acceptance.conformity import Applicability, Conformity, deciding_mm
+from pointsure.acceptance.verdict import Evidence, decide
 
 from pointsure import Cloud
-from pointsure.acceptance.conformity import Applicability, Conformity, deciding_mm
 from pointsure.acceptance.counts import VerdictCounts
 from pointsure.acceptance.loa import level_of
 from pointsure.acceptance.tally import ClassTally
-from pointsure.acceptance.verdict import Evidence, decide
 from pointsure.errormodel.bound import BoundCalibration
 
 NAN = np.nan

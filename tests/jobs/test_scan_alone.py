@@ -11,10 +11,10 @@ from support import refusal, run, run_json
 
 import pointsure
 from pointsure import Cloud, PointsureWarning
-from pointsure.verdict.tails import bound_with_offset
 from pointsure.align.passes.trajectory import Trajectory
 from pointsure.core.cloud import Station
 from pointsure.simulate.hall import Hall
+from pointsure.verdict.tails import bound_with_offset
 
 ID = "point_source_id"
 

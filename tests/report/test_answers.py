@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from pointsure.acceptance.verdict import Evidence, PointGroup, PointGroups, decide
 from support import plane, run
 
 import pointsure
-from pointsure.acceptance.verdict import Evidence, PointGroup, PointGroups, decide
 from pointsure.jobs.common.summaries import read_summary
 from pointsure.jobs.report import write_report
 from pointsure.report.file_names import FileNames

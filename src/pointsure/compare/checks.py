@@ -20,7 +20,7 @@ HOW_TO_REGISTER = (
 )
 
 _SPARSE_RATIO, _MISALIGNED_RATIO, _LEAST_AGREEMENT = 2.5, 0.7, 0.4
-_FEW_POINTS, _NOTABLE_SHARE, _LARGEST_TURN_DEG = 100, 0.02, 5
+_FEW_POINTS, _LARGEST_TURN_DEG = 100, 5
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class ReferenceCheck:
 
     @property
     def objections(self) -> list[str]:
-        """The reasons why these distances allow no verdict, and nothing to be learned."""
+        """The reasons why these distances allow no pass, and nothing to be learned."""
         reasons = {
             "The scan and the reference hold the same points, or averages of them, so their "
             "distances show no error. Give another scan of the same place as the "
             "reference.": self.copied,
-            "The scan and the reference are not registered, so their distances are not "
-            f"errors of the scan. {HOW_TO_REGISTER}": self.unregistered,
+            "The scan and the reference are not registered: one lies far off the other, or in "
+            f"another frame. {HOW_TO_REGISTER}": self.unregistered,
         }
         return [reason for reason, holds in reasons.items() if holds]
 
@@ -102,14 +102,6 @@ def check_reference(
             f"{_rounded(nearest_mm)} mm, but {_rounded(along_mm)} mm along the normal. "
             "Use --method plane, or a denser reference."
         )
-    if sound and settings.method == "plane" and (tolerance_mm := settings.run_tolerance_mm):
-        share = np.mean(1000 * reference.cloud.own_distances_m(matched_m) > tolerance_mm)
-        if share > _NOTABLE_SHARE:
-            warn(
-                f"{name} is too sparse or too rough for a tolerance of {tolerance_mm:g} mm: "
-                f"{share:.0%} of its own points are farther than that from its planes, as they are "
-                "at edges. A good scan may fail there. Use a denser reference, or a mesh."
-            )
     if misaligned:
         # A fit that leaves distances as long as its move may have found the wrong surfaces.
         sure = np.percentile(fit.after_m, 90) < 0.75 * fit.move_m
@@ -140,13 +132,4 @@ def require_overlap(matched: int, scan: str, reference: str, reach_m: float) -> 
         raise InputError(
             f"{scan} and {reference} do not overlap: the reference saw no point of the scan, "
             f"within {reach_m:g} m. {HOW_TO_REGISTER}"
-        )
-
-
-def warn_if_far_off(share: float, scan: str, reach_m: float) -> None:
-    if share > _NOTABLE_SHARE:
-        warn(
-            f"About {share:.0%} of {scan} lies over the reference's surface, but more than "
-            f"{reach_m:g} m from it. Those points are not measured, and may be gross errors. "
-            "To count them, raise --reach-m or give --keep-unmatched."
         )

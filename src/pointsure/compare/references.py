@@ -25,7 +25,7 @@ from pointsure.compare.shape import (
 )
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.mesh import MeshTree, build_mesh_tree, closest_on_mesh
-from pointsure.spatial.tree import Floats, build_tree, snapped
+from pointsure.spatial.tree import Floats, build_tree
 
 _SPACING_RANK = 6
 
@@ -73,11 +73,6 @@ class CloudReference:
         """Fit a plane to the nearest points. Its normal may face either way."""
         return self._surface(self._neighbours(xyz_m))
 
-    def own_distances_m(self, xyz_m: Floats) -> Floats:
-        """Measure the nearest reference points against the rest, as ``surface`` measures a scan."""
-        own_m = snapped(xyz_m + self.offsets(xyz_m, np.inf))
-        return abs(self._surface(self._neighbours(own_m, skip=1)).signed_m)
-
     @staticmethod
     def _surface(neighbours_m: Floats) -> Surface:
         centre_m, normal, flat = Planes.through(neighbours_m)
@@ -91,8 +86,8 @@ class CloudReference:
         signed_m = np.where(flat, signed_m, np.copysign(nearest_m, above_m))
         return Surface(normal, height_m, signed_m, spacing_m)
 
-    def _neighbours(self, xyz_m: Floats, skip: int = 0) -> Floats:
-        found_m = self.index.nearest(xyz_m, PLANE_POINTS + skip, np.inf)[:, skip:]
+    def _neighbours(self, xyz_m: Floats) -> Floats:
+        found_m = self.index.nearest(xyz_m, PLANE_POINTS, np.inf)
         return np.where(np.isnan(found_m), found_m[:, :1], found_m)
 
 

@@ -5,13 +5,14 @@ None of those is the scan's error, so each point gets a least and a most error.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.compare.matching import MATCHED, UNSEEN
-from pointsure.compare.references import MeshReference, Reference
+from pointsure.compare.references import CloudReference, MeshReference, Reference
 from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, length, scatter_m, unit
 from pointsure.core.cloud import Fields
 from pointsure.core.threads import run_in_chunks
@@ -60,6 +61,12 @@ class Gauge:
         return cls(
             reference, float(np.quantile(scatter_m(around_m, Planes.through(around_m)), 0.25))
         )
+
+    @cached_property
+    def thinned(self) -> "Gauge":
+        """It finds planes where the reference is so dense that its noise hides them."""
+        index = PointIndex.of(build_tree(self.reference.sample_m))
+        return Gauge(CloudReference(index), self.noise_m)
 
     @property
     def hidden_m(self) -> float:
@@ -161,9 +168,12 @@ class Gauging:
             if self.unmoved:
                 moves_m = self.unmoved.moves_m(xyz_m, RIGID) @ self.unmoved.site.axes
                 back_m = snapped(xyz_m - moves_m)
-                size_m = length(self.gauge.reference.offsets(back_m, np.inf))
                 # What the motion had carried out of the reference's sight comes back with it.
-                matched |= size_m <= self.limit_m + self.gauge.reference.spacing_m / 2
+                reference = self.gauge.reference
+                reach_m = self.limit_m + reference.spacing_m / 2
+                size_m[matched] = length(reference.offsets(back_m[matched], np.inf))
+                size_m[~matched] = length(reference.offsets(back_m[~matched], reach_m))
+                matched |= ~np.isnan(size_m)
                 sizes_m, _ = self._measure(
                     back_m[matched], size_m[matched], patch.whole, sample, moves_m[matched]
                 )
@@ -201,9 +211,12 @@ class Gauging:
         found = self.gauge(xyz_m)
         suspect, rows = status == UNSEEN, np.flatnonzero(found.over & (status != UNSEEN))
         own = Planes.through(np.nan_to_num(scan.nearest(xyz_m[rows], PLANE_POINTS, np.inf)))
+        # Beyond a cut, the reference's edge is all that is near, and it says nothing.
+        cuts = self.gauge.reference.cloud.crop_planes
+        inside = (xyz_m[rows] @ cuts[:, :3].T + cuts[:, 3] <= 0).all(1)
         # A surface that runs across the reference's is another one. Anything else may be its ghost.
         crosses = own.flat & (abs(dot(own.normal, found.normal[rows])) < PARALLEL)
-        suspect[rows[~crosses]] = True
+        suspect[rows[inside & ~crosses]] = True
         if isinstance(self.gauge.reference, MeshReference):  # Past its edge, it has no plane.
             return np.where(suspect, found.best_m, np.nan), np.zeros(len(xyz_m), bool)
         # A plane is known less well far from its points.

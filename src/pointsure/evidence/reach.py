@@ -18,6 +18,8 @@ STOREY_M = 5.0
 _ANGLES = np.linspace(0, np.pi, 16, endpoint=False)
 _BEARINGS = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
 _BOX_POINTS = 2000
+_STRAY_SHARE = 0.002
+"""On each side, this share of a cloud's points is left out of its hull. Strays would stretch it."""
 _LEAST_MARGIN_M = 1.5
 """Points down the middle of a corridor vouch for its walls."""
 _ROOM_M = 6.0
@@ -77,6 +79,10 @@ class Hull:
         if not len(xyz_m):
             return cls(np.zeros(3), _BEARINGS, *np.full((2, len(_BEARINGS)), np.nan))
         arms_m = (xyz_m - (centre_m := xyz_m.mean(0)))[:, :2]
+        if strays := int(_STRAY_SHARE * len(arms_m)):
+            order = np.argsort(np.argsort(arms_m @ _BEARINGS.T, axis=0), axis=0)
+            ranks = np.minimum(order, len(arms_m) - 1 - order).min(1)
+            arms_m = arms_m[ranks >= strays]
         reaches_m = arms_m @ (bearings := _BEARINGS @ _box_axes(arms_m)).T
         widths_m = np.ptp(reaches_m, axis=0)[[0, len(_BEARINGS) // 2]]
         sides_m = np.maximum(margin * widths_m, min(_LEAST_MARGIN_M, margin * widths_m.max()))

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from pointsure.compare.matching import MATCHED
 from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, extent_m, length, scatter_m
 from pointsure.core.cloud import FILE, STATION, Fields
-from pointsure.evidence.gauge import PARALLEL, Gauge
+from pointsure.evidence.gauge import PARALLEL, Gauge, Gauged
 from pointsure.evidence.motion import (
     BLUR,
     EVERY,
@@ -109,18 +109,24 @@ class ReferenceMotion:
         gaps_m = np.full(len(xyz_m), np.nan)
         gaps_m[rows] = _gaps_m(gauge, motion, *own[:2])
         noise_m = _noise_m(gaps_m, faced)
-        agree = (abs(gaps_m) <= max(tolerance_m, 4 * noise_m)) | (matched & ~np.isnan(gaps_m))
-        expected = faced & (inside | agree)[:, None]
+        limit_m = max(tolerance_m, 4 * noise_m)
+        agree = (abs(gaps_m) <= limit_m) | (matched & ~np.isnan(gaps_m))
         found = faced & agree[:, None]
-        firm = seen & (found.sum(0) >= np.maximum(_FIRM_SHARE * expected.sum(0), _LEAST_FACING))
-        close = found & (abs(gaps_m) <= max(tolerance_m, 4 * noise_m))[:, None]
+        # In clutter the reference has no plane to answer with, but it is there all the same.
+        agree[rows] |= gauge(_undone_m(motion, own[0])).best_m <= limit_m
+        expected = faced & (inside | agree)[:, None]
+        firm = seen & (found.sum(0) >= _LEAST_FACING)
+        firm &= (faced & agree[:, None]).sum(0) >= _FIRM_SHARE * expected.sum(0)
+        close = found & (abs(gaps_m) <= limit_m)[:, None]
         spans_m = [extent_m(xyz_m[each]) if each.any() else 0 for each in close.T]
         certain = firm & (np.array(spans_m) >= _ONE_THING * extent_m(xyz_m))
 
         with np.errstate(divide="ignore", invalid="ignore"):
             moves_m = gaps_m[:, None] / (normals @ site.axes.T)
         groups, numbers = np.unique(_group_keys(probes), return_inverse=True)
-        shifts_m, group_firm = _by_group(numbers, len(groups), moves_m, found & firm, expected)
+        shifts_m, group_firm = _by_group(
+            numbers, len(groups), moves_m, found & firm, expected & (found | ~agree[:, None])
+        )
         moves_m -= shifts_m[numbers]
 
         lattice = Lattice.over(site, xyz_m, _SHAPE)
@@ -281,16 +287,27 @@ def _normals(scan: PointIndex, xyz_m: Floats) -> Floats:
     return normals
 
 
+def _undone_m(motion: Motion, xyz_m: Floats) -> Floats:
+    return snapped(xyz_m - motion.moves_m(xyz_m) @ motion.site.axes)
+
+
 def _gaps_m(gauge: Gauge, motion: Motion, xyz_m: Floats, normals: Floats) -> Floats:
     """From the reference to each probe once the motion is undone. NaN if no surface answers it."""
     if not len(xyz_m):
         return np.empty(0)
-    found = gauge(snapped(xyz_m - motion.moves_m(xyz_m) @ motion.site.axes))
+    xyz_m = _undone_m(motion, xyz_m)
+    found = gauge(xyz_m)
+    gaps_m = _across_m(found, normals)
+    if len(rows := np.flatnonzero(np.isnan(gaps_m) & np.isnan(found.normal[:, 0]))):
+        gaps_m[rows] = _across_m(gauge.thinned(xyz_m[rows]), normals[rows])
+    return gaps_m
+
+
+def _across_m(found: Gauged, normals: Floats) -> Floats:
     cosines = dot(found.normal, normals)
     answers = found.over & (abs(cosines) > PARALLEL) & (abs(found.height_m) < _SEARCH_M)
-    return np.where(
-        found.best_m == 0, 0, np.where(answers, found.height_m * np.sign(cosines), np.nan)
-    )
+    gaps_m = np.where(answers, found.height_m * np.sign(cosines), np.nan)
+    return np.where(found.best_m == 0, 0, gaps_m)
 
 
 def _noise_m(gaps_m: Floats, faced: Mask) -> float:
