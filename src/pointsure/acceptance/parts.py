@@ -89,7 +89,8 @@ class PartTally(Tally):
         """Return each part's code, its figures and its judged points, if there are several."""
         if self._too_many or not 1 < len(self._counts) <= MAX_PARTS:
             return []
-        totals = dict(zip(_SUMS, sum(each.sums for each in self._counts.values()), strict=True))
+        sums = np.sum([each.sums for each in self._counts.values()], axis=0)
+        totals = dict(zip(_SUMS, sums, strict=True))
         usual = totals["log_rough"] / max(totals["rough"], 1)
         return [
             (code, own.part(self._kind, names.get(code, str(code)), accuracy, usual), own.sums[1])

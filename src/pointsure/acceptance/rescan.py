@@ -50,7 +50,7 @@ class RescanFinder(Tally):
         self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
 
     def add(self, chunk: Cloud, fields: Fields, outside: NDArray[np.bool_]) -> None:
-        """``outside`` marks the points that the evidence shows to be over the tolerance too often."""
+        """``outside`` marks the points that are shown to be over the tolerance too often."""
         sizes_mm, xyz_m = np.broadcast_to(deciding_mm(fields), len(chunk)), chunk.xyz_m
         measured = np.broadcast_to(~np.isnan(fields.get("measured_error_mm", np.nan)), len(chunk))
         for basis, finder in self._finders.items():

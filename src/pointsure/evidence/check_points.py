@@ -32,7 +32,7 @@ from pointsure.evidence.probes import XYZ
 from pointsure.evidence.reach import Hull, Lattice, vouched
 from pointsure.spatial.tree import Floats
 from pointsure.stats.metrics import LEVEL
-from pointsure.verdict.accuracies import INCLUDED
+from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import (
     ALL_WAYS,
     HEIGHT,
@@ -41,6 +41,7 @@ from pointsure.verdict.findings import (
     Offset,
     Readings,
     Suspicion,
+    Values,
 )
 
 SOURCE = "check_points"
@@ -54,7 +55,7 @@ _LEAST_FACING, _LEAST_FREEDOM = 1.5, 1.5
 _FOR_A_TURN = 7.5
 """With fewer separate points only a shift is fitted, and any turn counts as bending."""
 _UNSEEN_MOTION = 1.5
-"""A turn or scale that the points do not show may be this many times as large as their residuals."""
+"""A turn or scale that the points do not show may be this many times their residuals."""
 _BETWEEN = 2.0
 """A fault that one point touches may be this many times as large beside it."""
 _SHAPE, _SITE_POINTS = (48, 32, 6), 5000
@@ -99,7 +100,7 @@ class Sightings(NamedTuple):
         return np.where(abs(self.normals[:, 2]) > 0.5, _IN_HEIGHT, _IN_PLAN)
 
     def pick(self, rows: Any) -> Self:
-        return self._make(each[rows] for each in self)
+        return type(self)(*(each[rows] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ class _Fit:
     def of(cls, site: SiteAxes, points: Sightings, size_m: float) -> Self:
         ways, faced = points.ways, site.faced(points.normals)
         weights = _cluster_weights(points, faced, size_m)
-        worth, seen = weights @ faced, faced.any(0)
+        worth, seen = weights @ faced, faced.sum(0) > 0
         counts = np.bincount(ways, weights, 2)
 
         def mean(values: Floats) -> Floats:
@@ -144,7 +145,7 @@ class _Fit:
             motion = Motion.fit(site, design, points.gaps_m, own_m, priors_m)
             misses_m = points.gaps_m - design @ motion.sizes_m
             pulls = np.einsum("na,ab,nb->n", design, motion.covariance_m2, design) / own_m**2
-            freedom = counts - np.bincount(ways, pulls, 2)
+            freedom = (counts - np.bincount(ways, pulls, 2)).astype(float)
             left_m = np.sqrt(mean(misses_m**2) * counts / freedom.clip(0.5))
             # A few residuals may agree by chance, far better than they were measured.
             sigma_m = np.maximum(left_m, error_m * np.sqrt(2 / (2 + freedom.clip(0))))
@@ -174,7 +175,7 @@ class _Level:
     motions: list[int]
     least_doubt_mm: Floats
     doubt_mm: tuple[Floats, Floats]
-    spread_mm: Readings[tuple[float, float]]
+    spread_mm: Readings[tuple[Values, Values]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,7 +188,7 @@ class CheckPointWitness:
     """For each cell and axis, whether the points lie round it."""
     levels: tuple[_Level, ...]
     blunders_mm: Floats
-    """For each cell, the residual of the nearest point if that is a blunder, in plan and in height."""
+    """For each cell, the nearest point's residual in plan and in height, if it is a blunder."""
     sureness: float
     """The least share of those cells that so many blunders show to be wrong."""
 
@@ -230,20 +231,20 @@ class CheckPointWitness:
         reached = (self.axes_reached[cells] & (inside & self.lattice.near(xyz_m))[:, None]).T
         sight = (reached[0] & reached[1]) * np.uint8(PLAN) | reached[2] * np.uint8(HEIGHT)
         # Points that fit confirm the surface, so that its noise is more than a floor.
-        confirmed = {"local": reached.any(0) * np.uint8(ALL_WAYS)}
+        confirmed: dict[ErrorPart, Any] = {"local": reached.any(0) * np.uint8(ALL_WAYS)}
         motion, listed = self.fit.motion, list[ErrorFinding]()
         for accuracy, level in zip(MOTIONS, self.levels, strict=True):
             parts = INCLUDED[accuracy] - {"local"}
             moves_mm = 1000 * motion.moves_m(xyz_m, level.motions) * self.fit.seen
             least_mm = shrunk(moves_mm, level.least_doubt_mm[cells]) * inside[:, None]
-            least = tuple(np.float32(each) * inside for each in level.spread_mm.least)
+            plan_mm, height_mm = (np.float32(each) * inside for each in level.spread_mm.least)
             offset = Offset(
                 source=SOURCE,
                 parts=parts,
                 least_mm=(least_mm @ motion.site.axes).astype(np.float32),
                 best_mm=(moves_mm @ motion.site.axes).astype(np.float32),
                 doubt_mm=(level.doubt_mm[0][cells], level.doubt_mm[1][cells]),
-                spread_mm=level.spread_mm._replace(least=least),
+                spread_mm=level.spread_mm._replace(least=(plan_mm, height_mm)),
                 bounds=dict.fromkeys(parts, sight) | confirmed,
             )
             listed.append(offset)

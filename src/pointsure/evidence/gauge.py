@@ -84,7 +84,7 @@ class Gauge:
         around_m = np.where(np.isnan(around_m), around_m[:, :1], around_m)
         planes, nearest_m = Planes.through(around_m), length(around_m[:, 0])
         height_m, rough_m = -dot(planes.centre_m, planes.normal), scatter_m(around_m, planes)
-        # No place on a sampled surface is further from a sample than the samples are from each other.
+        # No place on a surface is further from a sample than the samples are from each other.
         ring_m = np.sort(length(around_m - around_m[:, :1]), axis=1)[:, PLANE_POINTS // 3]
         sideways_m = length(np.cross(around_m[:, 0], planes.normal))
         on_plane = planes.flat & (sideways_m <= ring_m)
@@ -111,7 +111,7 @@ class Gauge:
 
 
 def _distance_from_a_face_m(around_m: Floats, ring_m: Floats, noise_m: float) -> Floats:
-    """Find the plane through the nearest point that most neighbours lie on. NaN if there is none."""
+    """Find the plane through the nearest point that most neighbours lie on, or else give NaN."""
     arms_m = around_m - around_m[:, :1]
     first, second = np.triu_indices(5, 1)
     crosses = np.cross(arms_m[:, first + 1], arms_m[:, second + 1])
@@ -190,7 +190,7 @@ class Gauging:
         sample: PointIndex,
         moves_m: Floats | None = None,
     ) -> tuple[Floats, Floats]:
-        """Return the three readings, and the normal. ``moves_m`` leads back to the scan as it is."""
+        """Return the three readings, and the normal. ``moves_m`` leads back to the scan."""
         sizes_m = np.c_[0 * size_m, size_m, size_m + self.gauge.hidden_m]
         normal = np.full(xyz_m.shape, np.nan)
         if len(rows := np.flatnonzero(sizes_m[:, 2] > self.certain_m)):
@@ -205,7 +205,7 @@ class Gauging:
     def _unmatched(
         self, xyz_m: Floats, status: NDArray[np.uint8], scan: PointIndex
     ) -> tuple[Floats, Mask]:
-        """Return the distance of those that may be errors, and mark those that carry a surface on."""
+        """Return the distance of those that may be errors. Mark those that carry a surface on."""
         if not len(xyz_m):
             return np.empty(0), np.empty(0, bool)
         found = self.gauge(xyz_m)

@@ -47,7 +47,7 @@ class SiteAxes:
         return abs(normals @ self.axes.T) > FACING
 
     def terms(self, xyz_m: Floats) -> Floats:
-        """(n, 3, 7): how each motion, scaled to move the site by 1, moves a point along the axes."""
+        """(n, 3, 7): how each motion, scaled to move the site by 1, moves a point, by axis."""
         return _moves(self.local_m(xyz_m)) / self.lever_m
 
     def design(self, xyz_m: Floats, normals: Floats, seen: NDArray[np.bool_]) -> Floats:

@@ -35,7 +35,7 @@ PASS = " pass"
 _STRAY_NEIGHBOURS, _STRAY_RATIO, _STRAY_NOISES = 12, 0.75, 4.0
 """Seen from a stray, its nearest and its twelfth neighbour are nearly equally far."""
 _FAR_CELLS = 2.0
-"""So is a point on no surface whose neighbours are further off than so many of the largest cells."""
+"""So is a point on no surface whose neighbours lie beyond so many of the largest cells."""
 _MAJORITY = 0.6
 _SQUARELY, _LEAST_FLATS, _LEAST_FLAT_SHARE = 0.85, 50, 0.02
 _ALIKE = 1.3
@@ -164,7 +164,7 @@ def drift_offset(
         least_mm=drift_mm,
         best_mm=drift_mm,
         # It is measured from the middle. If one of two passes is right, the other is twice as far.
-        doubt_mm=plan_and_height(abs(drift_mm)),
+        doubt_mm=plan_and_height(np.abs(drift_mm)),
         bounds={"drift": sight},
         between_passes=True,
     )

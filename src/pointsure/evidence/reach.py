@@ -95,7 +95,8 @@ class Hull:
 
     def holds(self, xyz_m: Floats) -> Mask:
         reaches_m = self.bearings @ (xyz_m - self.centre_m)[:, :2].T
-        return ((reaches_m >= self.low_m[:, None]) & (reaches_m <= self.high_m[:, None])).all(0)
+        between = (reaches_m >= self.low_m[:, None]) & (reaches_m <= self.high_m[:, None])
+        return np.asarray(between.all(0))
 
 
 def _box_axes(arms_m: Floats) -> Floats:

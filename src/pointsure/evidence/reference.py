@@ -65,7 +65,7 @@ _ONE_THING = 0.25
 _NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
 """A place bends as the median of this share of the probes does, or of those that face the axis."""
 _DOUBLED = 0.8
-"""At this quantile, a direction's gaps show a second sheet that holds over a fifth of its points."""
+"""At this quantile, a direction's gaps show a second sheet of over a fifth of its points."""
 _ONE_SIDED = 1.645
 _SHAPE = (20, 14, 3)
 
@@ -124,9 +124,8 @@ class ReferenceMotion:
         with np.errstate(divide="ignore", invalid="ignore"):
             moves_m = gaps_m[:, None] / (normals @ site.axes.T)
         groups, numbers = np.unique(_group_keys(probes), return_inverse=True)
-        shifts_m, group_firm = _by_group(
-            numbers, len(groups), moves_m, found & firm, expected & (found | ~agree[:, None])
-        )
+        wanted = expected & (found | ~agree[:, None])
+        shifts_m, group_firm = _by_group(numbers, len(groups), moves_m, found & firm, wanted)
         moves_m -= shifts_m[numbers]
 
         lattice = Lattice.over(site, xyz_m, _SHAPE)

@@ -106,7 +106,7 @@ def _stretches(walk_of: NDArray[np.int64]) -> Numbers:
     else:
         cuts, sizes = -(-_FEWEST_STRETCHES // walks), np.bincount(walk_of)
         places = np.arange(len(walk_of)) - np.searchsorted(walk_of, walk_of)
-        numbers = walk_of * cuts + places * cuts // sizes[walk_of]
+        numbers = walk_of * cuts + (places * cuts // sizes[walk_of]).astype(np.int64)
     return np.unique(numbers, return_inverse=True)[1].astype(np.int32)
 
 

@@ -18,6 +18,7 @@ from pointsure.jobs.steps.reference import MeasureDistances
 from pointsure.jobs.steps.tolerances import ChooseTolerances
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import DistanceSummary
+from pointsure.verdict.accuracies import Accuracy
 
 
 def distance(
@@ -61,7 +62,7 @@ def distance(
             own = FindPasses(source)
             steps += [own, CheckElements(measured, own, tolerances.least_mm)]
         steps.append(NameClasses(class_names, earlier))
-        accuracy = settings.judging.accuracy or "absolute"
+        accuracy: Accuracy = settings.judging.accuracy or "absolute"
         verdict = DecideVerdict(source, steps, tolerances, class_field, settings.judging, accuracy)
         steps = [chosen, *steps, verdict]
         return run_steps(

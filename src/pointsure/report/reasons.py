@@ -230,7 +230,7 @@ _OPEN: Words = {
     "registered": "The scan was registered to the reference, so the reference judges its shape "
     "alone, and not where it lies.",
     "adjusted": "The scan was adjusted by its own overlap, so that overlap cannot check it.",
-    "chosen_by_error": "Its points were filtered by their errors, so only check points can pass it.",
+    "chosen_by_error": "Its points were chosen by their errors, so only check points can pass it.",
     "not_scanned": "Nothing is known of the elements that were not scanned.",
 }
 _REMEDIES: Words = {

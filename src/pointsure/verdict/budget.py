@@ -217,7 +217,7 @@ class Ledger:
         scatters = self._widest(Scatter, accuracy)
         scatters = [s for s in scatters if not (random_only and isinstance(s.tail, Exact))]
         ranks = [np.where(np.isnan(s.sizes_mm.best), np.inf, s.tail.rank) for s in scatters]
-        lowest = reduce(np.minimum, ranks, np.inf)
+        lowest = np.min(ranks, axis=0, initial=np.inf)
         return {s: lowest == s.tail.rank for s in scatters}
 
     def _speaks(self, scatter: Scatter | None, measured: Mask) -> Mask:
@@ -249,11 +249,10 @@ class Ledger:
         """The size of the route's scatter, and what its offsets add to that."""
         scatter = route.scatter
         size_mm = getattr(scatter.sizes_mm, reading) if scatter else np.float32(0)
-        if route.vertical and scatter:
-            # Noise may run in any direction, but a distance across a wall is no height.
-            if reading == "least" or isinstance(scatter.tail, Exact):
-                unknown = 0.0 if reading == "least" else 1.0
-                size_mm = size_mm * np.nan_to_num(abs(self.normals[:, 2]), nan=unknown)
+        # Noise may run in any direction, but a distance across a wall is no height.
+        if route.vertical and scatter and (reading == "least" or isinstance(scatter.tail, Exact)):
+            unknown = 0.0 if reading == "least" else 1.0
+            size_mm = size_mm * np.nan_to_num(abs(self.normals[:, 2]), nan=unknown)
         offsets = [*filter(None, [route.motion]), *route.drift]
         new = tuple(each for each in offsets if not _holds(scatter, each, reading))
         # A measurement knows where each pass truly lies, so drift from their middle is only doubt.

@@ -33,6 +33,9 @@ class Readings(NamedTuple, Generic[Value]):
     most: Value
 
 
+_NO_SPREAD = Readings((0.0, 0.0), (0.0, 0.0), (0.0, 0.0))
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Finding:
     source: str
@@ -69,7 +72,7 @@ class Offset(_Finding):
     """(n, 3)."""
     doubt_mm: tuple[Values, Values] = (0.0, 0.0)
     """How much further it may reach, in plan and in height."""
-    spread_mm: Readings[tuple[Values, Values]] = Readings((0.0, 0.0), (0.0, 0.0), (0.0, 0.0))
+    spread_mm: Readings[tuple[Values, Values]] = _NO_SPREAD
     """The standard deviation of places about that vector, in plan and in height."""
     bounds: Sight = field(default_factory=dict)
     between_passes: bool = False

@@ -88,13 +88,11 @@ class DecideVerdict(JobStep):
             )
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        usual_mm = np.float32(self._tolerance_mm or _NO_TOLERANCE_MM)
+        usual_mm = self._tolerance_mm or _NO_TOLERANCE_MM
         judged = np.broadcast_to(~np.isnan(fields.get(TOLERANCE, 0)), len(chunk))
         limit_mm = np.nan_to_num(np.float32(fields.get(TOLERANCE, usual_mm)), nan=usual_mm)
-        xyz_m, given = (
-            chunk.xyz_m,
-            {n: chunk.fields[n] for n in self._read & chunk.fields.keys()} | fields,
-        )
+        given = {n: chunk.fields[n] for n in self._read & chunk.fields.keys()} | fields
+        xyz_m = chunk.xyz_m
         findings = [f for each in self._witnesses for f in each.findings(xyz_m, given, limit_mm)]
         ledger, counted = Ledger(findings, len(chunk), limit_mm), Fields()
 

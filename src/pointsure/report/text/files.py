@@ -102,8 +102,8 @@ def _filtered(summary: FilterSummary) -> Iterator[str]:
         )
     if summary.kept_uncontrolled:
         yield paragraph(
-            f"At {summary.kept_uncontrolled:,} of the kept points, the evidence did not bound every "
-            'part of the error. To leave them out, add --where "controlled = 1".'
+            f"At {summary.kept_uncontrolled:,} of the kept points, the evidence did not bound "
+            'every part of the error. To leave them out, add --where "controlled = 1".'
         )
     yield from wrote(summary.written)
 
