@@ -1,4 +1,4 @@
-"""Check points: how often the interval holds the true RMSE, and how often the verdict is wrong.
+"""Check points: how often the interval holds the true RMSE.
 
 All of it is simulated. Each survey has a new error surface over one site, and new points.
 """
@@ -6,8 +6,7 @@ All of it is simulated. Each survey has a new error surface over one site, and n
 import argparse
 
 import numpy as np
-from pointsure.acceptance.check_points.shares import OwnErrors, Shares
-from scipy.special import chdtri, ndtr
+from scipy.special import chdtri
 
 from benchmarks.common import show
 from pointsure.acceptance.check_points.record import ResidualFigures
@@ -15,7 +14,6 @@ from pointsure.stats.residuals import Sample
 from pointsure.stats.spread import Spread
 
 SIZE_M = np.array([100.0, 60.0, 0.0])
-NOISE_MM, FIT_MM = 3.0, 0.5
 
 
 def spread_out(random, count):
@@ -58,15 +56,7 @@ def trial(random, site_m, spread, layout, count, bias_mm, scatter_mm, drift_mm):
     sample = Sample(residuals_mm, *spread.weigh(xyz_m))
     low, high = ResidualFigures.of(sample).rmse_interval_mm
     plain = np.sqrt((residuals_mm**2).sum() / chdtri(count, [0.025, 0.975]))
-
-    # The tolerances that 94% and 96% of the scan's points truly meet.
-    sigma_mm, limits_mm = np.hypot(scatter_mm, NOISE_MM), np.linspace(0, 4 * true_mm + 12, 80)
-    within = sum(s * ndtr((s * limits_mm[:, None] - errors_mm) / sigma_mm) for s in (1, -1))
-    bad_mm, good_mm = np.interp([0.94, 0.96], within.mean(1), limits_mm)
-    own_mm = OwnErrors.from_noise(np.array([NOISE_MM]))
-    shares = Shares(sample, FIT_MM, own_mm, own_mm)
-    wrong = shares.result(bad_mm) == "pass", shares.result(good_mm) == "fail"
-    return low <= true_mm <= high, plain[0] <= true_mm <= plain[1], *wrong, (high - low) / true_mm
+    return low <= true_mm <= high, plain[0] <= true_mm <= plain[1], (high - low) / true_mm
 
 
 def main(surveys=1000):
@@ -75,9 +65,9 @@ def main(surveys=1000):
     spread = Spread(site_m, np.full(len(site_m), 1 / len(site_m)))
     for name, case in CASES.items():
         found = np.array([trial(random, site_m, spread, *case) for _ in range(surveys)], float)
-        holds, plain, passes, fails = (f"{share:.1%}" for share in found[:, :4].mean(0))
-        rows.append([name, holds, plain, f"{np.median(found[:, 4]):.0%}", passes, fails])
-    titles = "Interval holds", "Plain chi-squared holds", "Median width", "False pass", "False fail"
+        holds, plain = (f"{share:.1%}" for share in found[:, :2].mean(0))
+        rows.append([name, holds, plain, f"{np.median(found[:, 2]):.0%}"])
+    titles = "Interval holds", "Plain chi-squared holds", "Median width"
     show(["Survey", *titles], rows)
 
 

@@ -116,7 +116,7 @@ def sweep(points=150_000):
                     found = pointsure.assess(
                         scan, model=model, tolerance_mm=limit_mm, passes=passes
                     )
-                    tally.append(found.summary.verdict.result[0].upper())
+                    tally.append(found.summary.verdict.results["local"][0].upper())
         rows.append(
             [drift_mm, *(" ".join(map("".join, np.reshape(t, (2, 4)))) for t in tallies.values())]
         )

@@ -2,18 +2,19 @@
 
 import warnings
 from collections import Counter, defaultdict
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from pointsure.acceptance.conformity import Conformity
 
 from benchmarks.common import show
 from pointsure import PointsureWarning
-from pointsure.acceptance.counts import VerdictCounts
+from pointsure.evidence.model import ModelWitness
 from pointsure.jobs.train import train
 from pointsure.simulate.hall import Hall
 from pointsure.spatial.patch import Patch
+from pointsure.verdict.budget import Ledger
+from pointsure.verdict.decision import Share, decide
+from pointsure.verdict.findings import ALL_WAYS, Offset
 
 MODELS = ((0, 60_000, 600_000), (10, 60_000, 2_000_000), (20, 100_000, 1_000_000))
 """The hall, which is the seed too, and the points in its scan and in its reference."""
@@ -32,16 +33,25 @@ def noisy_scan(hall, points, scale, share):
     return np.where(east[:, None], noisy.xyz, usual.xyz), np.where(east, *errors_mm)
 
 
-def verdicts(model, xyz_m, truth_mm):
-    """The steps of ``assess --model``, with one prediction for all the tolerances."""
-    found = model.estimator.estimate_patch(Patch.of(xyz_m))
-    found = {name: values[::3] for name, values in found.items()}
-    conformity = Conformity.of(model, [found], "The scan", None)
-    for share in SHARES:
-        conformity = replace(conformity, tolerance_mm=float(np.quantile(truth_mm, share)))
-        counts = VerdictCounts(conformity.tolerance_mm, conformity)
-        counts.add(conformity.fields(found))
-        yield share, counts.verdict()
+def judge(model, found, tolerances_mm):
+    """The steps of ``assess --model --passes none``, with one prediction for all the tolerances.
+
+    Yield the range of the share at the accuracy ``local``.
+    """
+    witness, count = ModelWitness.of(model, [found], "The scan"), len(found["applicable"])
+    fields, still_mm = found | {"model_p95_mm": found["error_p95_mm"]}, np.zeros((count, 3), "f4")
+    no_drift = Offset(
+        source="internal",
+        parts=frozenset({"drift"}),
+        least_mm=still_mm,
+        best_mm=still_mm,
+        bounds={"drift": ALL_WAYS},
+        between_passes=True,
+    )
+    for tolerance_mm in np.float32(tolerances_mm):
+        findings = [*witness.findings(None, fields, tolerance_mm), no_drift]
+        least, _, most = Ledger(findings, count, tolerance_mm).add_up("local").chances
+        yield Share(float(least.mean()), float(most.mean()))
 
 
 def main():
@@ -50,13 +60,16 @@ def main():
     for seed, points, reference in MODELS:
         model = train([(Hall(seed).scan(points), Hall(seed).reference(reference))], seed=seed).model
         for hall, density, noise in product(HALLS, DENSITIES, NOISES):
-            scan = noisy_scan(hall + seed, int(density * points), *noise)
-            for share, verdict in verdicts(model, *scan):
-                passed, held = verdict.result == "pass", verdict.least_share <= share
+            xyz_m, truth_mm = noisy_scan(hall + seed, int(density * points), *noise)
+            found = model.estimator.estimate_patch(Patch.of(xyz_m))
+            found = {name: values[::3] for name, values in found.items()}
+            ranges = judge(model, found, np.quantile(truth_mm, SHARES))
+            for share, shown in zip(SHARES, ranges, strict=True):
+                passed = (result := decide([shown])) == "pass"
                 for row in (rows[0, noise], rows[1, density]):
                     row[share] += passed
-                    row["held"] += held and share <= verdict.most_share
-                    row["false fails"] += share >= 0.95 and verdict.result == "fail"
+                    row["held"] += shown.least <= share <= shown.most
+                    row["false fails"] += share >= 0.95 and result == "fail"
                     row["verdicts"] += 1
                 rows[2, 0][share] += passed and density == 1 and noise == (1, 1)
     titles = {(0, (n, s)): f"Noise × {n:g}" + f" in {s:.0%}" * (s < 1) for n, s in NOISES}

@@ -177,6 +177,8 @@ class Scene:
         xyz_m, normals = xyz_m[chosen], normals[chosen]
         errors_m = self.shared_m(xyz_m)
         touched_m = np.linalg.norm(errors_m, axis=1) if pairs else abs((errors_m * normals).sum(1))
+        if self.fault == "ghost":
+            touched_m = self.size_m * self._in_patch(xyz_m)
         surveyed_m = xyz_m + self.random.normal(0, SURVEY_M, xyz_m.shape) + ORIGIN_M
         if pairs:  # Bare ground faces only up, so the plan needs targets.
             picked_m = xyz_m + errors_m + self.random.normal(0, NOISE_M / 2, xyz_m.shape)

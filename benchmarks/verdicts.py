@@ -97,7 +97,6 @@ def blind_spot(row, accuracy):
         return "slip"
     covered = row["reference"] in ("well", "far end")  # Local faults lie at the far end.
     between = row["fault"] in ("bend", "tile", "ghost") and row["touched_m"] < TOLERANCE_M / 5
-    # With nothing to tell the passes apart, a ghost is a surface that no check point lies on.
     return "between" if row["points"] and between and not covered else None
 
 
@@ -141,6 +140,16 @@ def tables(rows):
         )
     results = ["Pass", "Pass, between check points", "Pass, slip", "Fail", "Undecided", "Refused"]
     show(["Truly within", "Accuracy", "Scans", *results], table)
+
+    failed = [(row, name) for row, name, share, end in every if share > 0.97 and end == "fail"]
+    slopes = sum(name == "vertical" and row["on_the_ground"] < 0.95 for row, name in failed)
+    show(
+        ["Fails with over 97% truly within", "Number"],
+        [
+            ["All", len(failed)],
+            ["At `vertical`, where a slip on a slope spoils the height", slopes],
+        ],
+    )
 
     def line(title, chosen, wanted):
         results = [row["results"]["absolute"] for row in chosen]
