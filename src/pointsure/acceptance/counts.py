@@ -9,6 +9,7 @@ from pointsure.compare.matching import UNSEEN
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
 from pointsure.spatial.tree import Floats, coordinate_hash
+from pointsure.stats.spread import far_apart
 from pointsure.verdict.accuracies import ACCURACIES, ERROR_PARTS, Accuracy, ErrorPart
 from pointsure.verdict.budget import Budget
 from pointsure.verdict.decision import Share
@@ -113,12 +114,8 @@ class ShareCounts(Tally):
         if not len(xyz_m):
             return xyz_m
         gaps_m = np.linalg.norm(xyz_m - np.median(xyz_m, axis=0), axis=1)
-        xyz_m = xyz_m[gaps_m <= np.quantile(gaps_m, 0.97)]  # No one should be sent to a stray.
-        gaps_m, chosen = np.linalg.norm(xyz_m - np.median(xyz_m, axis=0), axis=1), list[int]()
-        while len(chosen) < min(count, len(xyz_m)):
-            chosen.append(int(gaps_m.argmax()))
-            gaps_m = np.linalg.norm(xyz_m[:, None] - xyz_m[chosen], axis=2).min(1)
-        return xyz_m[chosen]
+        # No one should be sent to a stray.
+        return far_apart(xyz_m[gaps_m <= np.quantile(gaps_m, 0.97)], count)
 
 
 def _groups(fields: Fields, count: int) -> NDArray[np.intp]:

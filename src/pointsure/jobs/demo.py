@@ -12,6 +12,7 @@ from pointsure.jobs.adjust import adjust
 from pointsure.jobs.assess import assess
 from pointsure.jobs.report import report
 from pointsure.simulate.hall import CLASS_NAMES, Hall
+from pointsure.simulate.survey import SURVEY_ERROR_MM, survey
 from pointsure.summaries.accuracy import DEMO_NOTE, DemoSummary, DriftDemo
 
 _SCAN_POINTS, _REFERENCE_POINTS, _SAMPLE_POINTS = 400_000, 2_000_000, 30_000
@@ -24,16 +25,22 @@ def demo(folder: Path, seed: int) -> DemoSummary:
         folder / name
         for name in ("simulated-scan.laz", "simulated-reference.laz", "assessed.laz", "report.html")
     )
+    points = folder / "simulated-check-points.csv"
     with Outputs() as outputs, stage("Simulating a hall"):
         outputs.add_folder(folder)
         hall = Hall(seed)
         write(hall.scan(_SCAN_POINTS), scan)
         write(hall.reference(_REFERENCE_POINTS), reference)
+        # The reference covers one half. Only a survey can say where the other half stands.
+        rows = (f"CP{n},{x:.4f},{y:.4f},{z:.4f}" for n, (x, y, z) in enumerate(survey(hall), 1))
+        outputs.add(points).write_text("\n".join(["id,x,y,z", *rows, ""]))
     if labelled := find_spec("torch") is not None:
         scan = _label(scan, seed)
     result = assess(
         scan,
         reference=reference,
+        check_points=points,
+        survey_error_mm=(SURVEY_ERROR_MM, SURVEY_ERROR_MM),
         tolerance_mm=_TOLERANCE_MM,
         output=output,
         save_model=folder / "error-model.zip",

@@ -82,3 +82,12 @@ def _kernel(a: Floats, b: Floats, reach: float) -> Floats:
 def _density(at: Floats, points: Floats, weights: Floats, reach: float) -> Floats:
     blocks = np.split(at, range(_BLOCK, len(at), _BLOCK))
     return np.concatenate([_kernel(block, points, reach) @ weights for block in blocks])
+
+
+def far_apart(xyz_m: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+    """Choose some of the places, each as far as can be from those before it."""
+    gaps_m, chosen = np.linalg.norm(xyz_m - np.median(xyz_m, axis=0), axis=1), list[int]()
+    while len(chosen) < min(count, len(xyz_m)):
+        chosen.append(int(gaps_m.argmax()))
+        gaps_m = np.linalg.norm(xyz_m[:, None] - xyz_m[chosen], axis=2).min(1)
+    return xyz_m[chosen]
