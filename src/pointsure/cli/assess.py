@@ -53,9 +53,11 @@ def assess(
     those points, and estimates the error of the rest. If the reference is an IFC design, each built
     element is checked instead.
 
-    With --model, a saved model estimates the error of every point.
+    With --model, a saved model estimates the local error of every point.
 
     With --tolerance-mm the exit code is 0 for a pass, 1 for a fail and 3 if undecided.
+    What the evidence did not see counts against a pass. So a model alone can pass only
+    --accuracy local, and check points on the ground only --accuracy vertical.
     """
     call_job(context, "assess")
 

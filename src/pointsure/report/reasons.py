@@ -193,8 +193,8 @@ _FOUND: Words = {
     "passes_miss": "Some passes stood in the same place, but their surfaces do not meet.",
     "motion": _motion,
     "copy": "The scan and the reference hold the same points, so their distances show no error.",
-    "not_registered": "The scan and the reference are not registered, so their distances are not "
-    "errors of the scan.",
+    "not_registered": "The scan and the reference are not registered, so their distances may not "
+    "be errors of the scan.",
     "widened": lambda f: (
         f"The scan is rougher or denser than the model's training scan, so its bounds are "
         f"{f.numbers['factor']:.2f} times the model's own."
