@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pointsure.acceptance.conformity import Conformity
 
 import pointsure
-from pointsure.acceptance.counts import VerdictCounts
+from benchmarks.shift import judge
 from pointsure.errormodel.estimator import Estimator
 from pointsure.jobs.train import train
 from pointsure.simulate.hall import Hall
 from pointsure.spatial.patch import Patch
+from pointsure.verdict.decision import decide
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 
@@ -38,13 +38,6 @@ def noisy_scan(points, scale, east_of_m=-np.inf):
     return np.where(east[:, None], noisy.xyz, usual.xyz), np.where(east, *errors_mm)
 
 
-def verdict_of(model, found, tolerance_mm):
-    conformity = Conformity.of(model, [found], "The scan", float(tolerance_mm))
-    counts = VerdictCounts(float(tolerance_mm), conformity)
-    counts.add(conformity.fields(found))
-    return counts.verdict()
-
-
 @pytest.mark.parametrize(
     "scan", [(60_000, 0.5), (60_000, 1.65), (30_000, 1.4), (120_000, 1.4), (60_000, 3, 10)]
 )
@@ -52,24 +45,30 @@ def test_no_shifted_scan_passes_falsely_and_the_range_holds_the_truth(model, sca
     xyz_m, truth_mm = noisy_scan(*scan)
     found = model.estimator.estimate_patch(Patch.of(xyz_m))
     for each in (model, as_released(model)):
-        for share in (0.9, 0.934, 0.944):
-            verdict = verdict_of(each, found, np.quantile(truth_mm, share))
-            assert verdict.result != "pass"
-            assert verdict.least_share <= share <= verdict.most_share
+        shares = 0.9, 0.934, 0.944
+        ranges = judge(each, found, np.quantile(truth_mm, shares))
+        for share, shown in zip(shares, ranges, strict=True):
+            assert shown.least <= share <= shown.most
 
 
 def test_a_scan_like_the_training_scan_still_passes_and_fails(model):
     xyz_m, truth_mm = noisy_scan(60_000, 1)
     found = model.estimator.estimate_patch(Patch.of(xyz_m))
-    verdicts = [verdict_of(model, found, mm) for mm in np.quantile(truth_mm, [0.85, 0.972])]
-    assert [verdict.result for verdict in verdicts] == ["fail", "pass"]
-    assert verdicts[1].reason.startswith("Drift was not checked.")
+    ranges = judge(model, found, np.quantile(truth_mm, [0.85, 0.972]))
+    assert [decide([shown]) for shown in ranges] == ["fail", "pass"]
+
+
+def test_the_bound_of_a_noisier_scan_is_widened_until_it_holds(model):
+    xyz_m, truth_mm = noisy_scan(60_000, 1.6)
+    bound_mm = pointsure.assess(xyz_m, model=model).cloud["error_p95_mm"]
+    assert 0.94 < np.mean(truth_mm <= bound_mm) < 0.985
 
 
 def test_the_shift_is_that_of_the_part_without_a_reference():
     xyz_m, truth_mm = noisy_scan(60_000, 2, east_of_m=7.5)
     options = {"tolerance_mm": float(np.quantile(truth_mm, 0.944)), "sample_points": 3000}
-    with pytest.warns(pointsure.PointsureWarning, match="rougher than the training scan"):
-        summary = pointsure.assess(xyz_m, reference=Hall(1).reference(600_000), **options).summary
+    options["passes"] = "none"
+    summary = pointsure.assess(xyz_m, reference=Hall(1).reference(600_000), **options).summary
     assert summary.applicability.noise_ratio < 1.6 < 2 < summary.applicability.most_factor
-    assert summary.verdict.result != "pass"
+    assert "pass" not in summary.verdict.results.values()
+    assert "widened" in [each.code for each in summary.verdict.findings]

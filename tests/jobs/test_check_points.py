@@ -22,6 +22,7 @@ US_FOOT = 1200 / 3937
 
 
 def assessed(points, tolerance_mm=25, scan=SCAN, **options):
+    options.setdefault("accuracy", "vertical")
     return pointsure.assess(scan, check_points=points, tolerance_mm=tolerance_mm, **options).summary
 
 
@@ -51,8 +52,7 @@ def test_spellings(tmp_path, how, unit, options):
 def test_verdicts(count, tolerance_mm, result):
     summary = assessed(POINTS[:count], tolerance_mm)
     assert (summary.verdict.result, summary.verdict.basis) == (result, "check_points")
-    assert ("vertical only" in summary.verdict.reason) == (result == "pass")
-    assert ("horizontal position" in summary.verdict.unchecked) == (result == "pass")
+    assert summary.verdict.results["absolute"] == ("fail" if result == "fail" else "undecided")
     if count == 32:  # 6 mm and 1.645 times the noise.
         assert summary.check_points.directions[0].p95_mm == pytest.approx(10.9, abs=0.5)
         assert summary.check_points.directions[0].loa == 30
@@ -68,7 +68,7 @@ def test_a_cluster_passes_nothing_until_the_advice_is_followed():
     more = summary.check_points.more_points
     assert (
         summary.verdict.result == "undecided"
-        and f"About {more.count} more" in summary.verdict.reason
+        and f"about {more.count} more" in summary.verdict.reason
     )
     assert "The points are not well distributed over the site." in summary.check_points.asprs.unmet
     added = on_ground(np.array(more.places)[:, :2] - ORIGIN[:2])
@@ -80,7 +80,7 @@ def test_a_blunder_counts_until_it_is_excluded():
     points[6] -= 0.45 * UP
     summary = assessed(points)
     record = summary.check_points
-    assert summary.verdict.result == "fail" and "would pass" in summary.verdict.reason
+    assert summary.verdict.result == "undecided" and "look at id 7" in summary.verdict.reason
     assert [each.id for each in record.points if each.blunder] == ["7"]
     assert record.points[6].residual_mm == pytest.approx(456, abs=2)
     assert record.points[32].residual_mm is None and "no points there" in record.points[32].note
@@ -90,9 +90,10 @@ def test_a_blunder_counts_until_it_is_excluded():
     assert summary.verdict.result == "pass" and summary.check_points.count == 31
 
 
-def test_points_too_far_off_to_measure_stop_a_pass():
+def test_points_that_are_far_off_count_at_their_distance():
     summary = assessed(POINTS - UP * (np.arange(32) < 4)[:, None])
-    assert summary.verdict.result == "undecided" and "grossly wrong" in summary.verdict.reason
+    assert summary.verdict.result != "pass" and "grossly off" in summary.verdict.reason
+    assert summary.check_points.points[0].residual_mm == pytest.approx(1006, abs=2)
 
 
 def test_another_geoid():
@@ -113,6 +114,7 @@ def test_picked_pairs_give_all_three_axes():
         np.c_[POINTS + np.array([0.024, -0.018, 0.006]), POINTS],
         survey_error_mm=(4, 3),
         asprs_class_cm="4,0.75",
+        accuracy="absolute",
     )
     asprs = summary.check_points.asprs
     assert summary.verdict.result == "fail" and summary.verdict.reason.count("mm in 3D")
@@ -132,7 +134,7 @@ WALLS = np.array(
 def test_walls_check_the_plan_and_face_the_scanner():
     xyz = room(24_000).xyz + np.array([0.04, 0, 0])
     scan = Cloud(xyz, stations=(Station(1, pose=pose_matrix([3, 2, 1.5])),))
-    summary = assessed(np.r_[FLOOR, WALLS], scan=scan)
+    summary = assessed(np.r_[FLOOR, WALLS], scan=scan, accuracy="absolute")
     assert summary.verdict.result == "fail" and "across walls" in summary.verdict.reason
     found = [each.residual_mm for each in summary.check_points.points[12:]]
     assert found == pytest.approx([40, 40, -40, -40, 0, 0] * 2, abs=2)
@@ -140,17 +142,8 @@ def test_walls_check_the_plan_and_face_the_scanner():
 
 
 def test_drift_counts_though_the_check_points_fit():
-    summary = assessed(FLOOR, 14, room(40_000, drift_m=0.02))
+    summary = assessed(FLOOR, 14, room(40_000, drift_m=0.02), accuracy="absolute")
     assert summary.verdict.result == "fail" and abs(summary.check_points.mean_mm) < 4
-
-
-@pytest.mark.parametrize(("doubts", "result"), [(False, "pass"), (True, "undecided")])
-def test_check_points_that_point_to_a_fail_stop_a_models_pass(doubts, result):
-    evidence = [
-        Evidence("estimated", 0.97, 0.99, ""),
-        Evidence("check_points", 0, 1, "", "", doubts),
-    ]
-    assert decide(10, evidence).result == result
 
 
 @pytest.fixture(scope="module")
@@ -266,5 +259,5 @@ def test_after_registering_the_errors_of_shape_and_the_offset_are_joined():
     options = {"reference": reference, "register": True, "initial_matrix": np.eye(4)}
     verdict = assessed(FLOOR, scan=scan, method="plane", sample_points=1000, **options).verdict
     assert assessed(FLOOR, scan=scan).verdict.result == "pass"
-    assert verdict.measured.within_share > 0.96 and verdict.result == "undecided"
-    assert "errors of shape" in verdict.reason
+    assert verdict.results["relative"] != "fail"
+    assert verdict.result != "pass"

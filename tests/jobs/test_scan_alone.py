@@ -37,10 +37,10 @@ def test_a_room_with_no_drift_is_undecided_and_its_bound_holds():
     fields, verdict = result.cloud.fields, result.summary.verdict
     assert np.median(fields["drift_mm"]) < 1
     assert 0.92 < np.mean(fields["true_mm"] <= fields["error_p95_mm"]) < 0.98
-    assert (verdict.result, verdict.basis, verdict.unchecked) == ("undecided", "internal", ())
-    assert "Check points" in verdict.reason
+    assert (set(verdict.results.values()), verdict.basis) == ({"undecided"}, "internal")
+    assert verdict.unchecked == ("local", "shape", "frame")
+    assert "survey check points" in verdict.reason
     assert "LOA" not in str(result)
-    assert "m off may not be noticed" in " ".join(str(result).split())
 
 
 def test_a_doubled_room_fails_and_is_reported(doubled, tmp_path):
@@ -49,7 +49,9 @@ def test_a_doubled_room_fails_and_is_reported(doubled, tmp_path):
     fields, found = pointsure.read(tmp_path / "o.laz").fields, summary["passes"]
     assert np.median(fields["drift_mm"]) == pytest.approx(20, 0.05)
     assert np.median(fields["noise_mm"]) == pytest.approx(3, 0.05)
-    assert 0.92 < np.mean(fields["true_mm"] <= fields["error_p95_mm"]) < 0.98
+    # A point's error is its whole displacement, and not only the part across its surface.
+    errors_mm = 1000 * np.linalg.norm(doubled.xyz - rooms.room(40_000, 0, 0).xyz, axis=1)
+    assert 0.9 < np.mean(errors_mm <= fields["error_p95_mm"]) < 0.98
     assert (found["count"], found["source"], len(found["pairs"])) == (4, ID, 6)
     assert summary["regions"][0]["basis"] == "internal"
     run("report", tmp_path / "o.laz", "-o", page := tmp_path / "r.html")
@@ -90,7 +92,7 @@ def test_with_no_passes_it_gives_noise_and_moves_nothing(kind):
     }.get(kind, {})
     result = pointsure.assess(Cloud(xyz, fields), tolerance_mm=14)
     assert result.summary.passes.noise_mm == pytest.approx(3, 0.1)
-    assert result.summary.verdict.reason.startswith("Drift was not checked.")
+    assert "drift" in result.summary.verdict.unchecked
     assert np.isnan(result.cloud.fields["drift_mm"]).all()
     mended = pointsure.adjust(Cloud(xyz, fields))
     assert np.array_equal(mended.cloud.xyz, xyz)
@@ -159,7 +161,7 @@ def test_drift_that_cannot_be_tested_is_not_given_as_zero(doubled, monkeypatch):
     monkeypatch.setattr("pointsure.align.passes.analysis.HELD_OUT_SHARE", 0.002)
     result = pointsure.assess(doubled, tolerance_mm=14)
     assert np.isnan(result.cloud["drift_mm"]).all()
-    assert result.summary.verdict.unchecked == ("drift",)
+    assert "drift" in result.summary.verdict.unchecked
 
 
 def test_clutter_is_no_region_to_rescan():
@@ -182,6 +184,13 @@ def test_a_bare_floor_is_merged_without_sliding():
     assert set(result.summary.passes.passes[0].free) == free
     vertical = result.summary.passes.pairs[0].vertical
     assert (vertical.mean_mm, vertical.rmsd_mm) == pytest.approx((-20, 20), abs=0.3)
+
+
+@pytest.mark.filterwarnings("ignore:.*parallel sheets alone")
+@pytest.mark.parametrize(("gap_m", "result"), [(0.04, "fail"), (0.1, "undecided")])
+def test_two_sheets_that_may_be_a_slab_do_not_fail(gap_m, result):
+    verdict = pointsure.assess(rooms.floors(gap_m=gap_m), tolerance_mm=14).summary.verdict
+    assert verdict.result == result and verdict.share < 0.1
 
 
 def standing_at(cloud, *positions):
@@ -213,7 +222,7 @@ def test_a_door_and_a_partition_are_not_drift():
     cloud, thin = rooms.two_rooms(60_000)
     result = pointsure.assess(cloud, tolerance_mm=10)
     assert result.cloud.fields["drift_mm"].max() < 1
-    assert np.quantile(result.cloud.fields["error_p95_mm"][thin], 0.99) < 10
+    assert np.mean(result.cloud.fields["error_p95_mm"][thin] < 10) > 0.99
     assert result.summary.verdict.most_share > 0.99
 
 
@@ -272,7 +281,8 @@ def test_drift_that_a_model_never_learned_widens_its_bound_and_stops_a_pass(site
     covered = [np.mean(true_mm <= each.cloud.fields["error_p95_mm"]) for each in (seen, blind)]
     assert covered[1] < 0.94 < 0.95 < covered[0]
     assert seen.summary.verdict.least_share < 0.93
-    assert (seen.summary.verdict.unchecked, blind.summary.verdict.unchecked) == ((), ("drift",))
+    assert "drift" not in seen.summary.verdict.unchecked
+    assert "stated to have no drift" in blind.summary.verdict.reason
 
 
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from pointsure.acceptance.verdict import Evidence, PointGroup, PointGroups, decide
 from support import plane, run
 
 import pointsure
@@ -15,6 +14,7 @@ from pointsure.jobs.report import write_report
 from pointsure.report.file_names import FileNames
 from pointsure.report.text import describe
 from pointsure.summaries.run import FileRecord
+from pointsure.verdict.record import Finding
 from report.pages import FROZEN, part, table, text
 
 CLOUD = FROZEN / "assessed-xgboost-1.laz"
@@ -36,6 +36,13 @@ def page_of(stored, tmp_path, monkeypatch):
         return tmp_path / "r.html"
 
     return write
+
+
+def verdict_like(stored, result, least, most, *findings, basis="estimated"):
+    share = Finding("share", {"share": (least + most) / 2, "least": least, "most": most})
+    changes = {"least_share": least, "most_share": most, "findings": [share, *findings]}
+    chosen = {"accuracy": "absolute", "results": {"absolute": result}}
+    return replace(stored.verdict, result=result, basis=basis, **chosen, **changes)
 
 
 def test_the_first_screen_gives_the_four_answers(site):
@@ -62,12 +69,14 @@ def test_each_term_is_explained_once_and_where_it_first_stands(site):
         assert word in sections[-1] and not any(word in each for each in sections[:-1]), word
 
 
-def test_the_reason_is_told_in_its_three_parts(page_of):
-    open_range = Evidence("estimated", 0.9, 0.97, "It is 90 to 97%.", "To settle it, measure more.")
-    page = page_of(verdict=decide(30, [open_range], unchecked=["drift"]))
-    assert text(part(page, "finding")) == "It is 90 to 97%."
-    assert text(part(page, "not-checked")).startswith("Drift was not checked.")
-    assert text(part(page, "next")).endswith("on this report. To settle it, measure more.")
+def test_the_reason_is_told_in_its_three_parts(page_of, stored):
+    remedy, alone = Finding("use_one_datum"), Finding("parts_fail_alone", {"pass 2": 0.9})
+    verdict = verdict_like(stored, "undecided", 0.9, 0.97, remedy, Finding("adjusted"), alone)
+    page = page_of(verdict=verdict)
+    assert "allows 90.0% to 97.0%" in text(part(page, "finding"))
+    assert text(part(page, "finding")).endswith("fail: pass 2 (at most 90.0% within).")
+    assert text(part(page, "not-checked")).startswith("The scan was adjusted")
+    assert text(part(page, "next")).endswith("bring both into one system, and run again.")
 
 
 @pytest.mark.parametrize(
@@ -86,30 +95,18 @@ def test_a_weak_model_is_said_on_the_first_screen(page_of, stored, r2, coverage,
     assert words in said and ("The model is weak" in said) == bool(words)
 
 
-def test_where_measurements_decide_alone_no_narrower_range_stands_beside_theirs(page_of, stored):
-    half = stored.figures.points // 2
-    groups = PointGroups(PointGroup(half, 0.592), PointGroup(stored.figures.points - half, 0.85))
-    evidence = Evidence("measured", 0.698, 0.749, "At most 79.6% of all points are.")
-    page = page_of(verdict=decide(30, [evidence], groups))
-    assert table(page, "ballot")["The whole scan"][1] == "29.6% to 79.6%"
-    assert not re.search(r"69\.8%|74\.9%|85\.0%|Estimated \d", text(part(page, "verdict")))
-    assert "74.9%" not in text(page)
-
-
 def test_a_pass_has_no_percentile_of_the_bound_beside_it(page_of, stored):
     figures = replace(stored.figures, bound=replace(stored.figures.bound, p95_mm=987.6))
-    passing = decide(30, [Evidence("estimated", 0.96, 0.98, "It is 96 to 98%.")])
+    passing = verdict_like(stored, "pass", 0.96, 0.98)
     words = text(page_of(figures=figures, verdict=passing))
     assert "987.6" not in words and "still likely to be within it" in words
     assert "An estimate is no certificate" in words
 
 
-@pytest.mark.parametrize("objections", [[], ["The two are not registered."]])
-def test_figures_that_do_not_decide_are_kept_off_the_first_screen(page_of, objections):
-    evidence = [Evidence("estimated", 0.97, 0.99, "Good."), Evidence("internal", 0, 0.8, "Bad.")]
-    page = page_of(verdict=decide(30, evidence, objections=objections))
-    assert "LOA" not in text(part(page, "verdict")) and 'id="ballot"' not in page.read_text("utf-8")
-    assert ("Do not rely" if objections else "do not decide") in text(part(page, "not-deciding"))
+def test_figures_that_do_not_decide_are_kept_off_the_first_screen(page_of, stored):
+    page = page_of(verdict=verdict_like(stored, "fail", 0, 0.8, basis="internal"))
+    assert "LOA" not in text(part(page, "verdict"))
+    assert "do not decide" in text(part(page, "not-deciding"))
 
 
 def test_the_page_names_no_folder(site):
@@ -147,14 +144,6 @@ def test_the_terminal_gives_the_corners_of_a_region_to_review():
     region = replace(labelled.regions[0], min=[0.004, -1.239, 2], max=[5.001, 1, 2.5])
     words = " ".join(describe(replace(labelled, regions=[region])).split())
     assert "0.00, -1.24, 2.00 5.01, 1.00, 2.50" in words
-
-
-def test_a_limit_of_the_verdict_is_not_told_as_something_to_do(page_of):
-    remedy = "About 4 more would settle it. Start near 1.50, 2.25."
-    verdict = decide(30, [Evidence("check_points", 0.9, 0.97, "It is 90 to 97%.", remedy)])
-    page = page_of(verdict=replace(verdict, reason=f"{verdict.reason} Judged alone, pass 2 fails."))
-    assert text(part(page, "finding")) == "It is 90 to 97%. Judged alone, pass 2 fails."
-    assert text(part(page, "next")).endswith(f"on this report. {remedy}")
 
 
 def test_a_histogram_says_from_what_size_it_leaves_points_out(page_of, stored):

@@ -1,6 +1,6 @@
 """What a scan shows of itself: its noise, and the drift between its passes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -91,6 +91,8 @@ class PassesWitness:
     """The user says that the scan has no drift."""
     independent: bool = True
     """False if this overlap has moved the passes already."""
+    may_be_faces: bool = False
+    """The gap may be the thickness of a wall, and so no error."""
 
     @classmethod
     def of(cls, model: PassModel, probes: Fields) -> Self:
@@ -132,7 +134,10 @@ class PassesWitness:
     ) -> list[ErrorFinding]:
         windows = model.windows(fields, len(xyz_m))
         sight = joins.sight[windows] * (~np.isnan(fields["drift_mm"]) & self.independent)
-        found: list[ErrorFinding] = [drift_offset(model, xyz_m, fields, sight, self.majority_mm)]
+        drift = drift_offset(model, xyz_m, fields, sight, self.majority_mm)
+        if self.may_be_faces:
+            drift = replace(drift, least_mm=0 * drift.least_mm)
+        found: list[ErrorFinding] = [drift]
         if joins.contradicted.any():
             ways = joins.contradicted[windows]
             sizes_mm, heights_mm = (np.where(each, np.inf, 0) for each in (ways, ways & HEIGHT))

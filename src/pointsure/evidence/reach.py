@@ -85,7 +85,8 @@ class Hull:
             arms_m = arms_m[ranks >= strays]
         reaches_m = arms_m @ (bearings := _BEARINGS @ _box_axes(arms_m)).T
         widths_m = np.ptp(reaches_m, axis=0)[[0, len(_BEARINGS) // 2]]
-        sides_m = np.maximum(margin * widths_m, min(_LEAST_MARGIN_M, margin * widths_m.max()))
+        least_m = min(_LEAST_MARGIN_M, 2 * margin * widths_m.max())
+        sides_m = np.maximum(margin * widths_m, least_m)
         margins_m = abs(_BEARINGS) @ sides_m  # A room has corners, so the margin has too.
         return cls(centre_m, bearings, reaches_m.min(0) - margins_m, reaches_m.max(0) + margins_m)
 

@@ -251,6 +251,8 @@ _REMEDIES: Words = {
     "use_one_datum": "To settle it, bring both into one system, and run again.",
     "place_passes": "To settle it, look for doubled walls, and place each pass with `pointsure "
     "register`. A reference would show which pass is right.",
+    "tell_the_sides": "The two sheets may be the faces of a slab or a wall. To settle it, give the "
+    "stations or --trajectory.",
     "register": HOW_TO_REGISTER,
     "other_reference": "To settle it, give another scan of the same place as the reference.",
     "look_at_elements": "To settle it, see the notes of the undecided elements, and scan them "

@@ -111,6 +111,8 @@ class Ledger:
             if not speaks.any():
                 continue
             at_best = np.where(speaks, self._chance(route, "least"), np.float32(1))
+            if not route.scatter:  # Noise may bring a point back, but at most half of the time.
+                at_best = (1 + at_best) / 2
             most = np.minimum(most, at_best)
             if len(sources := {each.source for each in route[:2] if each}) == 1:
                 blame[sources.pop()] = float(np.sum(1 - at_best, dtype=float))
@@ -128,7 +130,9 @@ class Ledger:
             if (leads := leaders.get(route.scatter)) is not None and leads.any():
                 best = np.fmin(best, np.where(leads, self._chance(route, "best"), np.nan))
         for route in (each for each in routes if not each.scatter):
-            alone = self._chance(route, "best")
+            parts = route.findings[0].parts
+            added = [leads for scatter, leads in leaders.items() if not scatter.parts & parts]
+            alone = np.where(np.any(added, axis=0), 1, self._chance(route, "best"))
             # A motion says that a stray is outside, but never that it is inside.
             best = np.where(alone < 0.5, np.fmin(best, alone), np.minimum(best, alone))
 

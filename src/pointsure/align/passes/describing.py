@@ -33,6 +33,8 @@ CORRECTION_COLUMNS = (
 
 _LEVEL = math.cos(math.radians(10))
 _AIRBORNE_CELL_M = 0.7
+_THINNEST_MM = 70.0
+"""No slab or partition that stands by itself is thinner."""
 _TIMELINE_PARTS, _SECTION_POINTS = 60, 300
 
 
@@ -65,6 +67,9 @@ class Drift:
             cell_m=float(self.points.cell_m),
             held_out=self.held_out,
             airborne=self._airborne,
+            may_be_faces=any(
+                2 * row.drift_rms_mm > _THINNEST_MM for row in self._on_sheets_alone(rows)
+            ),
             passes=rows,
             pairs=sorted(self._pair_rows(), key=lambda row: -row.before_mm),
             timeline=self._timeline(),
@@ -223,6 +228,15 @@ class Drift:
             self.passes.windows.pass_of[nearest_window(positions)].tolist(),
         )
 
+    def _on_sheets_alone(self, rows: list[PassRow]) -> list[PassRow]:
+        if self.model.scanner.is_known or self._airborne:
+            return []
+        return [
+            row
+            for row in rows
+            if row.drift_rms_mm > row.noise_mm / 2 and sum("shift" in f for f in row.free) == 2
+        ]
+
     def _warn(self, rows: list[PassRow]) -> None:
         name = self.offer.scan_name
         if alone := [row.name for row in rows if math.isnan(row.drift_rms_mm)]:
@@ -240,12 +254,7 @@ class Drift:
                 "missed. Look at the adjusted scan, or first place each pass with `pointsure "
                 "register`."
             )
-        sheets = [
-            row.name
-            for row in rows
-            if row.drift_rms_mm > row.noise_mm / 2 and sum("shift" in f for f in row.free) == 2
-        ]
-        if sheets and not (self.model.scanner.is_known or self._airborne):
+        if sheets := [row.name for row in self._on_sheets_alone(rows)]:
             warn(
                 f"The drift of {_listed(sheets)} of {name} rests on parallel sheets alone. If "
                 "they are the two faces of a slab or a wall, it is no drift: give the stations "

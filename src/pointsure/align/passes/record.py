@@ -86,6 +86,8 @@ class PassesRecord:
     """Passes that are further apart than this may be taken for separate surfaces."""
     held_out: HeldOut | None = None
     airborne: bool = False
+    may_be_faces: bool = False
+    """The drift rests on parallel sheets alone, so far apart that they may be a slab or a wall."""
     passes: list[PassRow] = field(default_factory=list)
     pairs: list[PairRow] = field(default_factory=list)
     """The widest gap comes first."""

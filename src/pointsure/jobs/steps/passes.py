@@ -200,6 +200,7 @@ class MeasurePasses(FindPasses):
         stated = {
             "stated_none": self.offer.asked == "none",
             "independent": not self._history.adjusted,
+            "may_be_faces": self.analysis.record.may_be_faces,
         }
         self.witness = self._witness = replace(witness, **stated)  # type: ignore[arg-type]
         return results
@@ -227,6 +228,8 @@ class MeasurePasses(FindPasses):
         return found + [Finding(code) for code, holds in codes.items() if holds]
 
     def remedy(self, accuracy: Accuracy) -> Finding | None:
+        if self._witness.may_be_faces:
+            return Finding("tell_the_sides")
         return Finding("place_passes") if self._passes_miss else None
 
     @property

@@ -60,8 +60,6 @@ def drift(record: PassesRecord) -> str:
     planes = f"On {held.tie_planes:,} held-out tie planes, the gap between passes"
     gaps = f"{planes} is {mm(held.before_mm)} mm"
     noise = f"Noise alone would give {mm(held.noise_mm)} mm."
-    if record.cell_m:
-        noise += f" A pass that is over {record.cell_m:.2g} m off may not be noticed."
     if not held.improved:
         return (
             f"{share} of the scan was checked, and no drift was found. {gaps}. Moving the passes "

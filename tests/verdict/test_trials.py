@@ -1,0 +1,14 @@
+"""A quick slice of ``python -m benchmarks verdicts``."""
+
+import pytest
+
+from benchmarks.verdicts import blind_spot, judgements, trial
+
+
+@pytest.mark.parametrize("number", range(24))
+def test_no_simulated_scan_gets_a_wrong_verdict(number):
+    for row, accuracy, share, result in judgements([trial(number)]):
+        if share < 0.93 and not blind_spot(row, accuracy):
+            assert result != "pass", (accuracy, row)
+        if share > 0.97 and row["on_the_ground"] >= 0.95:
+            assert result != "fail", (accuracy, row)
