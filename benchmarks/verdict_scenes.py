@@ -177,8 +177,9 @@ class Scene:
         xyz_m, normals = xyz_m[chosen], normals[chosen]
         errors_m = self.shared_m(xyz_m)
         touched_m = np.linalg.norm(errors_m, axis=1) if pairs else abs((errors_m * normals).sum(1))
-        if self.fault == "ghost":
-            touched_m = self.size_m * self._in_patch(xyz_m)
+        if self.fault == "ghost":  # Further off, it is a surface that no check point lies on.
+            doubled = self.size_m <= np.where(abs(normals[:, 2]) > 0.8, 0.15, 0.07)
+            touched_m = self.size_m * (self._in_patch(xyz_m) & doubled & (not pairs))
         surveyed_m = xyz_m + self.random.normal(0, SURVEY_M, xyz_m.shape) + ORIGIN_M
         if pairs:  # Bare ground faces only up, so the plan needs targets.
             picked_m = xyz_m + errors_m + self.random.normal(0, NOISE_M / 2, xyz_m.shape)

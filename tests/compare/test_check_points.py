@@ -71,13 +71,16 @@ def test_residuals(yard, point, residual_mm, kind):
         ([0, 3, 0], surface.EDGE),
         ([8, 1, 0.2], surface.ROUGH),
         ([20, 3, 0], surface.OFF_SCAN),
-        ([3, 3, 0.9], surface.FAR_OFF),
-        ([3, 3, -7], surface.FAR_OFF),
     ],
 )
 def test_reasons(yard, point, reason):
     found = measured(yard, point)
     assert found.reasons == [reason] and not found.measured[0]
+
+
+@pytest.mark.parametrize("height_m", [0.9, -7])
+def test_a_point_over_or_under_the_scan_counts_however_far(yard, height_m):
+    assert measured(yard, [3, 3, height_m]).residuals_m == pytest.approx([-height_m], abs=0.01)
 
 
 def test_a_clean_surface_is_always_measured_and_its_error_is_right(yard):

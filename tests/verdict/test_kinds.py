@@ -206,3 +206,61 @@ def test_the_summary_the_terminal_the_page_and_the_fields_give_one_share(
     assert share == pytest.approx(np.nanmean(result.cloud["within_tolerance"]), abs=1e-5)
     for words in (" ".join(str(result).split()), text(part(page, "finding"))):
         assert re.findall(r"(\S+%) of the points are within 14 mm", words) == [percent(share)]
+
+
+def hills(count, noise_m):
+    random = np.random.default_rng(count)
+    plan_m = 30 * random.random((count, 2))
+    return np.c_[plan_m, 0.9 * np.sin(plan_m / 3).sum(1) + random.normal(0, noise_m, count)]
+
+
+@pytest.mark.parametrize(("shift_m", "result"), [(0, "pass"), (0.1, "fail"), (0.3, "fail")])
+def test_gentle_slopes_show_a_shift_in_plan(shift_m, result):
+    scan = hills(15_000, 0.003) + np.array([shift_m, 0, 0])
+    results = measured(scan, hills(80_000, 0.001), 40).results
+    assert (results["absolute"], results["relative"]) == (result, "pass")
+
+
+def test_one_room_that_slipped_stops_a_pass_though_few_of_its_points_show_it():
+    scan, reference = (
+        np.concatenate([box(count, seed=n) + np.array([6.3 * n, 0, 0]) for n in range(7)])
+        for count in (4000, 20_000)
+    )
+    assert measured(scan, reference, 40).result == "pass"
+    scan[12_000:16_000, 1] += 0.1
+    assert measured(scan, reference, 40).least_share < 0.9
+
+
+def test_one_end_wall_that_is_out_of_place_does_not_fail_a_corridor():
+    scan, reference = (box(n, size_m=(40, 3, 3)) for n in (20_000, 100_000))
+    scan[scan[:, 0] > 39.5, 0] += 0.1
+    assert measured(scan, reference, 40).result == "undecided"
+
+
+def test_walls_that_are_not_judged_still_show_a_shift():
+    classes = {"classification": np.where(SCAN[:, 2] < 0.01, 2, 6).astype(np.uint8)}
+    scans = (Cloud(SCAN + np.array([shift_m, 0, 0]), classes) for shift_m in (0, 0.1))
+    assert [measured(each, REFERENCE, classes=[2]).result for each in scans] == ["pass", "fail"]
+
+
+def test_check_points_vouch_for_no_other_storey():
+    scan = np.concatenate([box(10_000, seed=n) + (n - 1) * 3.3 * UP for n in range(3)])
+    cloud = pointsure.assess(scan, check_points=targets(), tolerance_mm=30).cloud
+    controlled = [each.mean() for each in np.array_split(cloud["controlled"], 3)]
+    assert controlled == pytest.approx([0, 1, 0], abs=0.1)
+
+
+def test_walls_that_meet_do_not_excuse_a_pass_that_slid_along_them():
+    scan = rooms.room(24_000, noise_m=0.002, size_m=(7, 5, 3))
+    back, along = scan["point_source_id"] > 2, scan.xyz[:, 0] / 7
+    fields = {"gps_time": np.where(back, 200 - 90 * along, 90 * along)}
+    slid = Cloud(scan.xyz + np.outer(back, [0.27, 0, 0]), fields)
+    summary = pointsure.assess(slid, check_points=targets((7, 5, 3)), tolerance_mm=30).summary
+    assert summary.verdict.result != "pass"
+
+
+def test_a_scan_is_not_placed_by_the_reference_that_it_was_registered_to():
+    registered = pointsure.register(SCAN + 0.05, REFERENCE, initial_matrix=np.eye(4))
+    for reference in (REFERENCE, REFERENCE[::2]):
+        results = measured(registered, reference, 40).results
+        assert (results["absolute"], results["relative"]) == ("undecided", "pass")

@@ -89,7 +89,9 @@ class ShareCounts(Tally):
         if not self._groups[0, :-1].any() and self._groups[1].any():
             return dict.fromkeys(GROUPS, PointGroup())
         return {
-            name: PointGroup(int(points), within / known if known else np.nan)
+            name: PointGroup(
+                int(points), within / known if known and name != GROUPS[-1] else np.nan
+            )
             for name, (points, known, within) in zip(GROUPS, self._groups.T.tolist(), strict=True)
         }
 

@@ -13,10 +13,13 @@ from pointsure.errormodel.bound import BoundCalibration
 from pointsure.stats.distribution import Distribution, Statistics
 from pointsure.stats.metrics import LEVEL
 
-TALLIED = ("c2c_mm", "distance_mm", "error_mm", "error_p95_mm", "applicable", "within_tolerance")
+TALLIED = (
+    *("c2c_mm", "distance_mm", "measured_error_mm"),
+    *("error_mm", "error_p95_mm", "applicable", "within_tolerance"),
+)
 RESULT_FIELDS = (
     *TALLIED,
-    *("measured_error_mm", "controlled", "unmatched", "loa", "fold", "residual_mm", "abs_error_mm"),
+    *("controlled", "unmatched", "loa", "fold", "residual_mm", "abs_error_mm"),
 )
 
 _MAX_CLASSES = 256
@@ -32,7 +35,7 @@ class Level:
     """Their 95th percentile. An estimate has none without its model."""
     loa: int | None
     shares: dict[int, float]
-    """The share in each band: by the distance if they were measured, else by the bound."""
+    """The share in each band: by their own errors if they were measured, else by the bound."""
     within_share: float
 
 
@@ -83,10 +86,10 @@ class _Group(Tally):
 class ErrorTally(Tally):
     """Takes any of the fields ``TALLIED``, chunk by chunk."""
 
-    summed = ("_points", "_error", "_measured", "_estimated", "_bound")
+    summed = ("_points", "_error", "_distance", "_measured", "_estimated", "_bound")
 
     def __init__(self) -> None:
-        self._points, self._error = 0, Distribution()
+        self._points, self._error, self._distance = 0, Distribution(), Distribution()
         self._measured, self._estimated, self._bound = _Group(), _Group(), _Group()
 
     def add(self, fields: Fields) -> None:
@@ -97,8 +100,10 @@ class ErrorTally(Tally):
         self._points += size
         measured = np.isfinite(fields["c2c_mm"]) if "c2c_mm" in fields else np.zeros(size, bool)
         if measured.any():
-            distance_mm = fields.get("distance_mm", fields["c2c_mm"])
-            self._measured.add(distance_mm[measured], within(measured))
+            distance_mm = fields.get("distance_mm", fields["c2c_mm"])[measured]
+            own_mm = fields.get("measured_error_mm", fields["c2c_mm"])[measured]
+            self._distance.add(distance_mm)
+            self._measured.add(np.where(np.isnan(own_mm), distance_mm, own_mm), within(measured))
         if "error_p95_mm" in fields:
             rows = ~measured & (fields.get("applicable", 0) != 0)  # A floor gives no level.
             self._estimated.add(fields["error_p95_mm"][rows], within(rows))
@@ -106,13 +111,13 @@ class ErrorTally(Tally):
             self._error.add(fields.get("error_mm", ()))
 
     def figures(self, calibration: BoundCalibration | None = None) -> Figures:
-        measured, error = self._measured.sizes.statistics(), self._error.statistics()
-        levels = self._measured_level(measured), self._estimated_level(calibration)
+        measured, error = self._distance.statistics(), self._error.statistics()
+        levels = self._measured_level(), self._estimated_level(calibration)
         bound, shares = self._bound.sizes.statistics(), self._bound.shares() if error else {}
         return Figures(self._points, measured, error, bound, *levels, shares)
 
-    def _measured_level(self, measured: Statistics | None) -> Level | None:
-        if measured is None:
+    def _measured_level(self) -> Level | None:
+        if (measured := self._measured.sizes.statistics()) is None:
             return None
         # The counts in the bands are exact, and the percentile is only close.
         reached = np.cumsum(list(self._measured.shares().values())) >= LEVEL - 1e-12

@@ -13,11 +13,13 @@ from scipy.spatial import KDTree
 from scipy.special import betaincinv, chdtri, stdtrit
 
 from pointsure.compare.check_points.residuals import Residuals
+from pointsure.compare.check_points.surface import REACH_M
 from pointsure.compare.shape import Mask, extent_m, length
 from pointsure.core.cloud import Fields
 from pointsure.evidence.motion import (
     BLUR,
     EVERY,
+    FACING,
     HEADING,
     MOTIONS,
     RIGID,
@@ -29,7 +31,7 @@ from pointsure.evidence.motion import (
     shrunk,
 )
 from pointsure.evidence.probes import XYZ
-from pointsure.evidence.reach import Hull, Lattice, vouched
+from pointsure.evidence.reach import Hull, Lattice, storeys_m, vouched
 from pointsure.spatial.tree import Floats
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
@@ -58,6 +60,10 @@ _UNSEEN_MOTION = 1.5
 """A turn or scale that the points do not show may be this many times their residuals."""
 _BETWEEN = 2.0
 """A fault that one point touches may be this many times as large beside it."""
+_FAIL_RISK = 0.02
+"""The least spread is too large this often. Two directions are tested, at several accuracies."""
+_LEVEL = 0.015
+"""A steeper surface turns a slip in plan into a residual."""
 _SHAPE, _SITE_POINTS = (48, 32, 6), 5000
 _IN_PLAN, _IN_HEIGHT = 0, 1
 
@@ -74,6 +80,7 @@ class Sightings(NamedTuple):
     texture_m: Floats
     """The surface's own scatter. A point on one stone may differ from the mean by so much."""
     blunders: Mask
+    paired: Mask
 
     @classmethod
     def of(
@@ -91,6 +98,7 @@ class Sightings(NamedTuple):
             np.hypot(found.errors_m[rows], survey_m).clip(1e-6),
             found.noise_m[rows],
             blunders[rows],
+            found.survey.paired[rows],
         )
         # The order of the file's rows must change nothing.
         return sightings.pick(np.lexsort((*abs(normals).T, *sightings.xyz_m.T)))
@@ -184,13 +192,14 @@ class CheckPointWitness:
     """Without the blunders."""
     lattice: Lattice
     hull: Hull
+    storeys_m: tuple[float, float]
     axes_reached: Mask
     """For each cell and axis, whether the points lie round it."""
     levels: tuple[_Level, ...]
     blunders_mm: Floats
     """For each cell, the nearest point's residual in plan and in height, if it is a blunder."""
-    sureness: float
-    """The least share of those cells that so many blunders show to be wrong."""
+    sureness: Floats
+    """In plan and in height, the least share of those cells that so many blunders show wrong."""
 
     @classmethod
     def of(cls, probes: Fields, points: Sightings) -> Self:
@@ -210,7 +219,7 @@ class CheckPointWitness:
             around = own_m, fit.worth[axis], _MARGIN, site_m[site_faced[:, axis]]
             reached[:, axis] = vouched(centres_m, *around)
 
-        blunders_mm, sureness = np.zeros((len(centres_m), 2)), 1.0
+        blunders_mm, sureness = np.zeros((len(centres_m), 2)), np.zeros(2)
         for way in np.unique(points.ways[odd]):
             own, own_odd = points.pick(points.ways == way), odd[points.ways == way]
             nearest = KDTree(own.xyz_m).query(centres_m)[1]
@@ -221,13 +230,16 @@ class CheckPointWitness:
             weights = _cluster_weights(own, axes.faced(own.normals), size_m)
             bad, area = weights @ own_odd, own_odd[nearest][lattice.cells(site_m)].mean()
             least = betaincinv(bad, weights.sum() - bad + 1, 1 - LEVEL)
-            sureness = min(sureness, least / max(area, least))
-        levels = tuple(_level(fit, centres_m, motions) for motions in MOTIONS.values())
+            sureness[way] = least / max(area, least)
+        tells_parts = _tells_parts(fit, points, normals)
+        levels = tuple(_level(fit, centres_m, each, tells_parts) for each in MOTIONS.values())
         hull = Hull.of(points.xyz_m, _MARGIN)
-        return cls(fit, lattice, hull, reached, levels, blunders_mm, sureness)
+        heights_m = storeys_m(points.xyz_m[:, 2], site_m[:, 2])
+        return cls(fit, lattice, hull, heights_m, reached, levels, blunders_mm, sureness)
 
     def findings(self, xyz_m: Floats, fields: Fields, tolerance_mm: Any) -> list[ErrorFinding]:
         cells, inside = self.lattice.cells(xyz_m), self.hull.holds(xyz_m)
+        inside &= (xyz_m[:, 2] > self.storeys_m[0]) & (xyz_m[:, 2] < self.storeys_m[1])
         reached = (self.axes_reached[cells] & (inside & self.lattice.near(xyz_m))[:, None]).T
         sight = (reached[0] & reached[1]) * np.uint8(PLAN) | reached[2] * np.uint8(HEIGHT)
         # Points that fit confirm the surface, so that its noise is more than a floor.
@@ -270,28 +282,45 @@ class CheckPointWitness:
     def _suspicion(self, offset: Offset, cells: NDArray[np.intp], whole: bool) -> Suspicion:
         """A blunder does not tell which part of the error it is, so it can fail only the whole."""
         sizes_mm, heights_mm = length(self.blunders_mm)[cells], self.blunders_mm[cells, _IN_HEIGHT]
+        # Where both ways have a blunder, the surer one speaks for the least error.
+        surer = ((self.blunders_mm > 0) * self.sureness).argmax(1)[cells]
+        least_mm, sureness = self.blunders_mm[cells, surer], self.sureness[surer]
         return Suspicion(
             source=SOURCE,
             parts=offset.parts,
-            sizes_mm=Readings(sizes_mm, sizes_mm, _BETWEEN * sizes_mm),
-            heights_mm=Readings(heights_mm, heights_mm, _BETWEEN * heights_mm),
-            chances=Readings(self.sureness, 1.0, 1.0) if whole else Readings(0.0, 0.0, 1.0),
+            sizes_mm=Readings(least_mm, sizes_mm, _BETWEEN * sizes_mm),
+            heights_mm=Readings(
+                least_mm * (surer == _IN_HEIGHT), heights_mm, _BETWEEN * heights_mm
+            ),
+            chances=Readings(sureness, 1.0, 1.0) if whole else Readings(0.0, 0.0, 1.0),
         )
 
 
-def _level(fit: _Fit, centres_m: Floats, motions: list[int]) -> _Level:
+def _tells_parts(fit: _Fit, points: Sightings, normals: Floats) -> bool:
+    """Whether a rigid motion can be told from a bend.
+
+    It cannot if the points may have met the wrong surfaces, or a slip on a slope went unseen.
+    """
+    if (~points.paired & (abs(points.gaps_m) > REACH_M)).any():
+        return False
+    slopes = abs(normals[abs(normals[:, 2]) > FACING] @ fit.motion.site.axes.T)[:, ~fit.seen]
+    return not slopes.size or bool(np.median(slopes.max(1)) <= _LEVEL)
+
+
+def _level(fit: _Fit, centres_m: Floats, motions: list[int], tells_parts: bool) -> _Level:
     blur_m = 0 if motions == EVERY else BLUR * length(fit.motion.moves_m(centres_m, RIGID)).max()
     doubt_mm = 1000 * (fit.doubt_m(centres_m, motions) + blur_m * fit.seen)
     # Each axis in plan has the spread, but no point is far off along both.
     ways = 1000 * np.array([np.sqrt(fit.seen[:2].sum()), fit.seen[2]])
     # A poor survey, or a point on one stone, must not fail the scan.
-    least_m2 = fit.spread_m(1 - LEVEL) ** 2 - fit.error_m**2 - fit.texture_m**2 - blur_m**2
+    least_m2 = fit.spread_m(_FAIL_RISK) ** 2 - fit.error_m**2 - fit.texture_m**2 - blur_m**2
     sure = (fit.freedom >= _LEAST_FREEDOM) & (fit.turned | (motions == EVERY)) & bool(motions)
-    least_mm = 1000 * np.sqrt(least_m2.clip(0)) * sure
+    may_fail = tells_parts or motions == EVERY
+    least_mm = 1000 * np.sqrt(least_m2.clip(0)) * sure * may_fail
     best_mm = ways * np.sqrt((fit.sigma_m**2 - fit.error_m**2).clip(0)) * bool(motions)
     spreads = (tuple(each.tolist()) for each in (least_mm, best_mm, ways * fit.spread_m(LEVEL)))
     # Two points that agree by chance would otherwise be sure of their shift.
-    least_doubt_mm = np.where(fit.freedom[[0, 0, 1]] >= 0.5, doubt_mm, np.inf)
+    least_doubt_mm = np.where((fit.freedom[[0, 0, 1]] >= 0.5) & may_fail, doubt_mm, np.inf)
     plan_mm, height_mm = plan_and_height(doubt_mm.astype(np.float32))
     return _Level(motions, least_doubt_mm, (plan_mm, height_mm), Readings(*spreads))
 

@@ -17,6 +17,8 @@ MOTIONS: dict[Accuracy, list[int]] = {"absolute": EVERY, "relative": SCALE, "loc
 
 BLUR = 0.05
 """A rigid motion is taken out only to this share of its size, since it is fitted as a small one."""
+ONE_SIDED = 1.645
+"""95% of a normal error lies under so many standard errors."""
 FACING = 0.5
 """A surface faces an axis if its normal is within 60 degrees of it."""
 _LEAST_SLOPE = 0.25
@@ -50,10 +52,15 @@ class SiteAxes:
         """(n, 3, 7): how each motion, scaled to move the site by 1, moves a point, by axis."""
         return _moves(self.local_m(xyz_m)) / self.lever_m
 
-    def design(self, xyz_m: Floats, normals: Floats, seen: NDArray[np.bool_]) -> Floats:
-        """(n, 7): what each motion adds to a gap along these normals, on the ``seen`` axes."""
+    def design(
+        self, xyz_m: Floats, normals: Floats, seen: NDArray[np.bool_], gentle: Any = False
+    ) -> Floats:
+        """(n, 7): what each motion adds to a gap along these normals, on the ``seen`` axes.
+
+        On the ``gentle`` ones, the least slope counts too.
+        """
         slopes = normals @ self.axes.T
-        slopes = slopes * ((abs(slopes) > _LEAST_SLOPE) & seen)
+        slopes = slopes * (((abs(slopes) > _LEAST_SLOPE) | gentle) & seen)
         return np.einsum("ni,nia->na", slopes, self.terms(xyz_m))
 
 

@@ -10,7 +10,7 @@ from pointsure.core.cloud import Fields
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import coordinate_hash
 
-XYZ = "xyz_m"
+XYZ, JUDGED = "xyz_m", " judged"
 
 _BLOCK_POINTS = 2**16
 

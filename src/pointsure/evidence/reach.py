@@ -22,6 +22,8 @@ _STRAY_SHARE = 0.002
 """On each side, this share of a cloud's points is left out of its hull. Strays would stretch it."""
 _LEAST_MARGIN_M = 1.5
 """Points down the middle of a corridor vouch for its walls."""
+_SLAB_M, _SLAB_SHARE, _HEADROOM_M = 0.05, 0.02, 1.9
+"""A floor or a ceiling holds this share of the scan, within so much of one height."""
 _ROOM_M = 6.0
 """Even one point vouches for what lies this near to it, inside the hull."""
 _POINTS_ACROSS, _WIDEST_GAP = 80, 0.3
@@ -128,7 +130,26 @@ def vouched(
     level = (places_m[:, 2] >= heights_m.min(1) - room_m) & (
         places_m[:, 2] <= heights_m.max(1) + room_m
     )
-    if len(facing_m):
-        gaps_m = gaps_m - KDTree(facing_m[:, :2]).query(places_m[:, :2])[0]
+    # The few nearest may be edges, whose normals point anywhere.
+    facing = KDTree(np.r_[facing_m, evidence_m][:, :2])
+    gaps_m = gaps_m - facing.query(places_m[:, :2], [1 + len(facing_m) // 10])[0][:, 0]
     widest_m = hull.length_m / (1 + 2 * margin) * min(worth / _POINTS_ACROSS, _WIDEST_GAP)
     return hull.holds(places_m) & level & (gaps_m <= max(widest_m, _ROOM_M))
+
+
+def storeys_m(evidence_m: Floats, site_m: Floats) -> tuple[float, float]:
+    """From the heights of both: where the evidence's own storeys end. It vouches for no others."""
+    site_m = np.sort(site_m)
+    near, around = (
+        np.searchsorted(site_m, site_m + reach_m) - np.searchsorted(site_m, site_m - reach_m)
+        for reach_m in (_SLAB_M, 10 * _SLAB_M)
+    )
+    slabs_m = site_m[(near >= _SLAB_SHARE * len(site_m)) & (3 * near > around)]
+    low_m, high_m = evidence_m.min(), evidence_m.max()
+    floor_m = slabs_m.max(where=slabs_m <= low_m + _SLAB_M, initial=-np.inf)
+    above = slabs_m >= max(high_m - _SLAB_M, max(floor_m, low_m - STOREY_M) + _HEADROOM_M)
+    ceiling_m = slabs_m.min(where=above, initial=np.inf)
+    return (
+        floor_m - 4 * _SLAB_M if (slabs_m < floor_m - _HEADROOM_M).any() else -np.inf,
+        ceiling_m + 4 * _SLAB_M if (slabs_m > ceiling_m + _HEADROOM_M).any() else np.inf,
+    )

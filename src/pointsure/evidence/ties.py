@@ -78,6 +78,12 @@ class Joins:
             # Two views of opposite walls share nothing, and others join them. But a walk that
             # misses itself, or two passes that share no surface at all, cannot be right.
             clashes = should_meet & misses & ((bodies[:, None] != bodies) | one_walk | shares_none)
+            for axis in own:  # Two long walls that meet say nothing of a slip along them.
+                meets = shares[:, :, axis] >= needed[:, :, 0]
+                held = connected_components(one_walk | meets, directed=False)[1]
+                clashes |= (
+                    should_meet & (shares[:, :, axis] < _TOUCHING_SHARE) & (held[:, None] != held)
+                )
             clashing = clashes.any(0) | clashes.any(1)
             main = bodies == np.bincount(bodies[owners[owners >= 0]]).argmax()
             sight[main & ~clashing] |= way

@@ -112,6 +112,8 @@ def _check_points(finding: Finding) -> str:
     ]
     count, worth = int(numbers["count"]), numbers["effective_count"]
     found = f"At {counted(count, 'check point')}, the RMSE is {listed(sizes)}."
+    if count == 1:
+        return found
     if 1.5 * worth < count:
         return f"{found} They are clustered, or do not cover the whole site."
     missed = 1 - (1 - LEVEL) ** (1 / worth)
@@ -167,7 +169,7 @@ def _ids(finding: Finding) -> str:
 
 def _near(text: str) -> Callable[[Finding], str]:
     def advice(finding: Finding) -> str:
-        places = "; ".join(map(place, finding.places))
+        places = ", ".join(f"({place(each)})" for each in finding.places)
         return f"To settle it, {text}, near {places}." if places else f"To settle it, {text}."
 
     return advice
@@ -219,10 +221,10 @@ _OPEN: Words = {
     "unbounded": _unbounded,
     "suspect": lambda f: (
         f"{percent(f.numbers['share'])} of the points may be gross errors, such as a ghost of a "
-        "surface, and the evidence cannot tell."
+        "surface or a part that slipped, and the evidence cannot tell."
     ),
     "free_directions": lambda f: (
-        f"No surface faces along {_directions(f)}, so a slip that way would not show."
+        f"No surface faces along {_directions(f)}, so a slip that way may not show."
     ),
     "loose_directions": lambda f: (
         f"The surfaces that face along {_directions(f)} were not found in the reference."
@@ -244,9 +246,11 @@ _REMEDIES: Words = {
         "give the scan's times or pass ids, or --passes none if it has no drift, or survey check "
         "points on walls and floors"
     ),
-    "show_local": _near("give check points, a model that applies, or a reference"),
+    "show_local": _near("give a reference, a model that applies, or check points all round"),
     "look_at_suspects": _near("remove the points that do not belong, or scan a reference of them"),
-    "measure_closer": _near("measure the doubtful points against a denser or better reference"),
+    "measure_closer": _near(
+        "look at the points that are close to the tolerance, or measure them more closely"
+    ),
     "look_at_check_points": lambda f: f"To settle it, look at {_ids(f)} on site. {_EXCLUDE}",
     "use_one_datum": "To settle it, bring both into one system, and run again.",
     "place_passes": "To settle it, look for doubled walls, and place each pass with `pointsure "

@@ -29,9 +29,10 @@ from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
 from pointsure.evidence.gauge import Gauge, Gauging
-from pointsure.evidence.motion import RIGID
-from pointsure.evidence.probes import XYZ, JudgedClasses
-from pointsure.evidence.reference import PROBES, SOURCE, ReferenceMotion, ReferenceWitness
+from pointsure.evidence.motion import ONE_SIDED, RIGID
+from pointsure.evidence.probes import JUDGED, XYZ, JudgedClasses, pick
+from pointsure.evidence.reference import SOURCE, ReferenceWitness
+from pointsure.evidence.reference_motion import PROBES, ReferenceMotion
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
@@ -192,16 +193,21 @@ class MeasureDistances(MatchPoints):
             return results
         gauge, check = Gauge.of(self._surface), self.record.check
         limit_m = (self._tolerance_mm or 2 * check.after_realignment_mm) / 1000
-        probes = probe(engine, cloud, "reference", PROBES, self._judged, results)
+        probes = self._probe(engine, cloud, results)
         with stage("Fitting its motion"):
             motion = ReferenceMotion.fit(gauge, cloud.index, probes, limit_m)
         if check.unregistered and not motion.explains:
             return results
         self._motion, self._rigid_m = motion, motion.largest_m(RIGID)
+        # A reference that it fits so well may be the same one, cropped or thinned.
+        if self._history.registered_to and 1000 * self._rigid_m < check.along_normal_mm:
+            self.fitted = True
         self._moved = self._rigid_m > _NOTABLE_MOTION * limit_m and not self.fitted
         own_error_mm = np.hypot(self._own_error_mm, self._pose_error_mm)
         # A point that is within the tolerance on any reading needs no closer look.
-        certain_m = np.sqrt(max(limit_m**2 - motion.reach_m**2, 0)) - own_error_mm / 500
+        certain_m = (
+            np.sqrt(max(limit_m**2 - motion.reach_m**2, 0)) - ONE_SIDED * own_error_mm / 1000
+        )
         certain_m = max(certain_m, _SLIGHT * limit_m)
         unmoved = motion.unmoved if self._moved else None
         gauging = Gauging(gauge, probes[XYZ], motion.hull, certain_m, limit_m, unmoved)
@@ -227,6 +233,7 @@ class MeasureDistances(MatchPoints):
             "copy": self.record.check.copied,
             "not_registered": self._apart,
             "registered": self.fitted,
+            "chosen_by_error": self._history.chosen_by_error,
         }
         found = [Finding(code) for code, holds in codes.items() if holds]
         if (motion := self._motion) is None:
@@ -247,6 +254,15 @@ class MeasureDistances(MatchPoints):
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"overlap": self._overlap.overlap(self.far_off)}
+
+    def _probe(self, engine: Engine, cloud: TiledCloud, results: StoredSets) -> Fields:
+        """The walls show a shift of the scan, even if only its floor is judged."""
+        probes = probe(engine, cloud, "reference", PROBES, self._judged, results)
+        if self._judged.field:
+            every = probe(engine, cloud, "every", PROBES, JudgedClasses(), results)
+            others = pick(every, ~self._judged.mask(every, len(every[XYZ])))
+            probes = {name: np.concatenate([each, others[name]]) for name, each in probes.items()}
+        return probes | {JUDGED: self._judged.mask(probes, len(probes[XYZ]))}
 
     @property
     def _apart(self) -> bool:

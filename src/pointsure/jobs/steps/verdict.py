@@ -151,6 +151,7 @@ class DecideVerdict(JobStep):
             *(each for step in self._steps for each in step.findings(accuracy)),
             *remedies.open_findings(counts),
         ]
+        findings = [each for n, each in enumerate(findings) if each not in findings[:n]]
         if tolerances := self._tolerances.by_class_mm:
             sizes = {str(code): size_mm for code, size_mm in tolerances.items()}
             rest = {"rest": self._tolerances.general_mm} if self._tolerances.general_mm else {}

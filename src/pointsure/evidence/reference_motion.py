@@ -1,0 +1,341 @@
+"""How a scan lies against its reference: its shift, turn and scale, and how it bends."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from pointsure.compare.matching import MATCHED
+from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, extent_m, length, scatter_m
+from pointsure.core.cloud import FILE, STATION, Fields
+from pointsure.evidence.gauge import PARALLEL, Gauge, Gauged
+from pointsure.evidence.motion import (
+    EVERY,
+    ONE_SIDED,
+    SCALE,
+    Motion,
+    SiteAxes,
+    shrunk,
+)
+from pointsure.evidence.probes import JUDGED, XYZ
+from pointsure.evidence.reach import Hull, Lattice, vouched
+from pointsure.spatial.index import PointIndex
+from pointsure.spatial.tree import Floats, build_tree, snapped
+from pointsure.stats.metrics import LEVEL
+
+PROBES = 20_000
+MARGIN = 0.1
+"""A reference vouches this share of its width beyond each of its sides."""
+
+_FLATNESS = 0.15
+"""A probe has a normal if its neighbours scatter by under this share of their distance from it."""
+_LEAST_FACING = 10
+_FITTED = 1200
+"""For each axis, the motion is fitted to at most so many probes that face it."""
+_SEARCH_M = 2.0
+"""How far a surface is sought. A scan that is further off is not registered."""
+_ROUNDS, _STEPS = 6, 12
+_FIRM_SHARE = 0.6
+"""A direction is fixed if this share of the surfaces that face it are found in the reference."""
+_WORTH = 12
+"""Neighbours share their errors, so the surfaces that face one axis count as so many points."""
+_ONE_THING = 0.25
+"""Surfaces that span under this share of the site may all belong to one thing that was moved."""
+_NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
+"""A place bends as the median of this share of the probes does, or of those that face the axis."""
+_FURNITURE_M, _SLIP_PROBES = 3.0, 30
+_RELIEF, _LEVEL_AXES = 0.03, np.array([True, True, False])
+_CLOSED = 0.7
+_SHAPE = (20, 14, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceMotion:
+    """How the scan lies against the reference. All its vectors are along the site's axes."""
+
+    motion: Motion
+    seen: Mask
+    """For each axis: some surface of the scan faces it."""
+    firm: Mask
+    """Those surfaces were found in the reference."""
+    shown: Mask
+    """The motion along it counts: it is firm, or else gentle slopes show a clear motion."""
+    certain: Mask
+    """What shows the motion is spread too widely to be one thing that was moved."""
+    confounded: bool
+    """A rigid slip that was not fitted may have made the distances, since the ground slopes."""
+    hull: Hull
+    lattice: Lattice
+    bending_m: Floats
+    """For each cell, what the motion leaves."""
+    reached: Mask
+    """For each cell and axis, whether the matched surfaces lie round it."""
+    slipped: Floats
+    """For each cell and axis, the share of the nearest surfaces that lie well off all that."""
+    groups: NDArray[np.int64]
+    group_shifts_m: Floats
+    group_firm: Mask
+    """For each file or station, and last for all others."""
+
+    @classmethod
+    def fit(cls, gauge: Gauge, scan: PointIndex, probes: Fields, tolerance_m: float) -> Self:
+        """Probes that are not ``JUDGED`` take part only on axes that the others do not face."""
+        xyz_m, normals = probes[XYZ], _normals(scan, probes[XYZ])
+        site, matched = SiteAxes.of(xyz_m, normals), probes["status"] == MATCHED
+        hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
+        needed = faced[probes[JUDGED]].sum(0) >= _LEAST_FACING
+        faced &= probes[JUDGED][:, None] | ~needed
+        seen = faced.sum(0) >= _LEAST_FACING
+        rows = np.flatnonzero((faced & hull.holds(xyz_m)[:, None] & seen).any(1))
+        own = xyz_m[rows], normals[rows], faced[rows]
+        sloping = _sloping(site, own[1]) & ~seen
+        motion, by_slopes = _best_motion(gauge, site, seen, sloping, *own)
+
+        gaps_m = np.full(len(xyz_m), np.nan)
+        gaps_m[rows] = _gaps_m(gauge, motion, *own[:2])
+        noise_m = _noise_m(gaps_m, faced)
+        limit_m = max(tolerance_m, 4 * noise_m)
+        agree = (abs(gaps_m) <= limit_m) | (matched & ~np.isnan(gaps_m))
+        found = faced & agree[:, None]
+        # In clutter the reference has no plane to answer with, but it is there all the same.
+        agree[rows] |= gauge(_undone_m(motion, own[0])).best_m <= limit_m
+        inside = Hull.of(gauge.reference.sample_m, 0.02).holds(xyz_m) | matched
+        expected = faced & (inside | agree)[:, None]
+        firm = seen & (found.sum(0) >= _LEAST_FACING)
+        firm &= (faced & agree[:, None]).sum(0) >= _FIRM_SHARE * expected.sum(0)
+        close = found & (abs(gaps_m) <= limit_m)[:, None]
+        by_slopes &= firm[2]
+        certain = (firm & _widely_shown(xyz_m, close, motion, limit_m)) | by_slopes
+
+        with np.errstate(divide="ignore", invalid="ignore"):
+            moves_m = gaps_m[:, None] / (normals @ site.axes.T)
+        groups, numbers = np.unique(group_keys(probes), return_inverse=True)
+        wanted = expected & (found | ~agree[:, None])
+        shifts_m, group_firm = _by_group(numbers, len(groups), moves_m, found & firm, wanted)
+        moves_m -= shifts_m[numbers]
+
+        lattice = Lattice.over(site, xyz_m, _SHAPE)
+        bending_m, reached = _bending(lattice, xyz_m, moves_m, found & firm, faced, noise_m)
+        moves_m -= bending_m[lattice.cells(xyz_m)]
+        counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * ~agree)[:, None])
+        slipped = _slipped(lattice, xyz_m, moves_m, counted & firm, tolerance_m)
+        axes = needed | firm, firm, firm | by_slopes, certain, bool((sloping & ~by_slopes).any())
+        cells = lattice, bending_m, reached, slipped
+        return cls(motion, *axes, hull, *cells, groups, shifts_m, group_firm)
+
+    @property
+    def explains(self) -> bool:
+        """Whether it brings the surfaces of every direction onto the reference."""
+        return bool(self.seen.any() and self.certain[self.seen].all())
+
+    def largest_m(self, which: list[int]) -> float:
+        """How far these motions move the site, at most."""
+        return float(length(self.motion.moves_m(self.lattice.centres_m, which) * self.shown).max())
+
+    @property
+    def reach_m(self) -> float:
+        """The longest offset that it gives any point, with its doubt."""
+        doubt_m = ONE_SIDED * self.motion.sigma_m(self.lattice.centres_m) * self.firm
+        rest = self.bending_m, self.group_shifts_m, doubt_m
+        return self.largest_m(EVERY) + sum(float(length(each).max()) for each in rest)
+
+    @property
+    def unmoved(self) -> Motion:
+        """The motion, without the shifts along axes that it does not fix."""
+        return replace(self.motion, sizes_m=self.motion.sizes_m * np.r_[self.shown, np.ones(4)])
+
+
+def _bending(
+    lattice: Lattice, xyz_m: Floats, moves_m: Floats, found: Mask, faced: Mask, noise_m: float
+) -> tuple[Floats, Mask]:
+    centres_m = lattice.centres_m
+    bending_m, reached = np.zeros(centres_m.shape), np.ones(centres_m.shape, bool)
+    for axis in np.flatnonzero(found.any(0)):
+        share = min(_NEAR_SHARE * len(xyz_m) / found[:, axis].sum(), _NEAR_FACING_SHARE)
+        rows = np.flatnonzero(found[:, axis])[:_FITTED]
+        count = max(round(share * len(rows)), _LEAST_FACING)
+        nearest = rows[KDTree(xyz_m[rows]).query(centres_m, count)[1]]
+        bending_m[:, axis] = shrunk(np.median(moves_m[nearest, axis], axis=1), noise_m / 2)
+        reached[:, axis] = vouched(centres_m, xyz_m[rows], np.inf, MARGIN, xyz_m[faced[:, axis]])
+    return bending_m, reached
+
+
+def _slipped(
+    lattice: Lattice, xyz_m: Floats, moves_m: Floats, counted: Mask, tolerance_m: float
+) -> Floats:
+    """A room or a pass that slipped shows only on the surfaces that face that way.
+
+    So as many of the other points round them may have slipped too.
+    """
+    centres_m, axes = lattice.centres_m, np.flatnonzero(counted.any(0))
+    shares, off = np.zeros(centres_m.shape), np.zeros(counted.shape, bool)
+    for axis in axes:
+        sizes_m = abs(moves_m[counted[:, axis], axis])
+        off[counted[:, axis], axis] = sizes_m > max(0.8 * tolerance_m, 6 * np.median(sizes_m))
+    # What is as common in every direction is in the distances already.
+    usual = min((off[:, axis].sum() / counted[:, axis].sum() for axis in axes), default=0)
+    one_thing_m = min(_FURNITURE_M, _ONE_THING * extent_m(xyz_m))
+    for axis in axes:
+        if off[:, axis].sum() >= _LEAST_FACING and extent_m(xyz_m[off[:, axis]]) > one_thing_m:
+            rows = np.flatnonzero(counted[:, axis])
+            count = min(max(len(rows) // 20, _SLIP_PROBES), len(rows))
+            nearest = rows[KDTree(xyz_m[rows]).query(centres_m, count)[1]]
+            shares[:, axis] = off[nearest, axis].mean(1) - usual
+    return shares * (shares > 1 - LEVEL)
+
+
+def _doubles(scan: PointIndex, xyz_m: Floats, normals: Floats, gaps_m: Floats) -> Mask:
+    """Mark the probes under which the scan has the true surface too. Furniture would hide it."""
+    doubles = np.zeros(len(xyz_m), bool)
+    if len(rows := np.flatnonzero(abs(gaps_m) > 0)):
+        feet_m = snapped(xyz_m[rows] - gaps_m[rows, None] * normals[rows])
+        near_m = length(scan.nearest(xyz_m[rows], PLANE_POINTS, np.inf)[:, -1])
+        around_m = scan.nearest(feet_m, PLANE_POINTS // 4, np.inf)
+        level = abs(dot(around_m, normals[rows, None])) < abs(gaps_m[rows, None]) / 4
+        doubles[rows] = (level & (length(around_m) < near_m[:, None])).any(1)
+    return doubles
+
+
+def _widely_shown(xyz_m: Floats, close: Mask, motion: Motion, limit_m: float) -> Mask:
+    """For each axis. One wall that is out of place could pass for a shift with a scale."""
+    moves_m, spans_m = abs(motion.moves_m(xyz_m)), []
+    for rows, sizes_m in zip(close.T, moves_m.T, strict=True):
+        if (largest_m := sizes_m.max(where=rows, initial=0)) > limit_m:
+            rows = rows & (sizes_m > largest_m / 4)
+        spans_m.append(extent_m(xyz_m[rows]) if rows.any() else 0)
+    return np.array(spans_m) >= _ONE_THING * extent_m(xyz_m)
+
+
+def _sloping(site: SiteAxes, normals: Floats) -> Mask:
+    """Mark the level axes along which the slope varies, so that a slip would change distances."""
+    slopes = (normals * np.sign(normals[:, 2:])) @ site.axes.T
+    if len(slopes) < _LEAST_FACING:
+        return np.zeros(3, bool)
+    return (np.diff(np.quantile(slopes, [0.1, 0.9], axis=0), axis=0)[0] > _RELIEF) & _LEVEL_AXES
+
+
+def _best_motion(
+    gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, *probes: Any
+) -> tuple[Motion, Mask]:
+    """Gentle slopes fix a motion poorly, so they are heard only if it closes the gaps.
+
+    Also return the axes on which they were.
+    """
+    none, (xyz_m, normals, _) = np.zeros(3, bool), probes
+    plain = _fit_motion(gauge, site, seen, none, *probes)
+    if not sloping.any():
+        return plain, none
+    slid = _fit_motion(gauge, site, seen | sloping, sloping, *probes)
+    gaps_m = (_gaps_m(gauge, each, xyz_m[:_FITTED], normals[:_FITTED]) for each in (plain, slid))
+    before_m, after_m = (np.median(np.nan_to_num(abs(each), nan=_SEARCH_M)) for each in gaps_m)
+    return (slid, sloping) if after_m < _CLOSED * before_m else (plain, none)
+
+
+def _normals(scan: PointIndex, xyz_m: Floats) -> Floats:
+    """From the probes themselves if they are flat, since noise hardly tilts so wide a plane."""
+    normals = np.full(xyz_m.shape, np.nan)
+    for index in (PointIndex.of(build_tree(xyz_m)), scan):
+        if len(rows := np.flatnonzero(np.isnan(normals[:, 0]))):
+            around_m = np.nan_to_num(index.nearest(xyz_m[rows], PLANE_POINTS, np.inf))
+            planes = Planes.through(around_m)
+            flat = planes.flat & (
+                scatter_m(around_m, planes) < _FLATNESS * length(around_m).mean(1)
+            )
+            normals[rows[flat]] = planes.normal[flat]
+    return normals
+
+
+def _undone_m(motion: Motion, xyz_m: Floats) -> Floats:
+    return snapped(xyz_m - motion.moves_m(xyz_m) @ motion.site.axes)
+
+
+def _gaps_m(gauge: Gauge, motion: Motion, xyz_m: Floats, normals: Floats) -> Floats:
+    """From the reference to each probe once the motion is undone. NaN if no surface answers it."""
+    if not len(xyz_m):
+        return np.empty(0)
+    xyz_m = _undone_m(motion, xyz_m)
+    found = gauge(xyz_m)
+    gaps_m = _across_m(found, normals)
+    if len(rows := np.flatnonzero(np.isnan(gaps_m) & np.isnan(found.normal[:, 0]))):
+        gaps_m[rows] = _across_m(gauge.thinned(xyz_m[rows]), normals[rows])
+    return gaps_m
+
+
+def _across_m(found: Gauged, normals: Floats) -> Floats:
+    cosines = dot(found.normal, normals)
+    answers = found.over & (abs(cosines) > PARALLEL) & (abs(found.height_m) < _SEARCH_M)
+    gaps_m = np.where(answers, found.height_m * np.sign(cosines), np.nan)
+    return np.where(found.best_m == 0, 0, gaps_m)
+
+
+def _noise_m(gaps_m: Floats, faced: Mask) -> float:
+    """The scatter of the gaps in the direction where it is least."""
+    sizes_m = [abs(gaps_m[rows & ~np.isnan(gaps_m)]) for rows in faced.T]
+    usual_m = [1.4826 * np.median(each) for each in sizes_m if len(each) >= _LEAST_FACING]
+    return max(float(min(usual_m, default=0)), 1e-6)
+
+
+def _fit_motion(
+    gauge: Gauge,
+    site: SiteAxes,
+    seen: Mask,
+    gentle: Mask,
+    xyz_m: Floats,
+    normals: Floats,
+    faced: Mask,
+) -> Motion:
+    """By least absolute deviations, so that a few end walls fix their direction by themselves."""
+    rows = (faced & (faced.cumsum(0) <= _FITTED)).any(1)
+    xyz_m, normals, faced = xyz_m[rows], normals[rows], faced[rows]
+    design, motion = (
+        site.design(xyz_m, normals, seen, gentle),
+        Motion(site, np.zeros(7), np.zeros((7, 7))),
+    )
+    # Ground alone shows no scale, though its relief could pass for one.
+    design[:, SCALE] *= seen[:2].any()
+    for _ in range(_ROUNDS):
+        left_m = _gaps_m(gauge, motion, xyz_m, normals)
+        if (rows := ~np.isnan(left_m)).sum() < _LEAST_FACING:
+            return motion
+        terms, start = design[rows], motion
+        gaps_m = left_m[rows] + terms @ start.sizes_m
+        for _ in range(_STEPS):
+            misses_m = gaps_m - terms @ motion.sizes_m
+            noise_m = _noise_m(misses_m, faced[rows])
+            sigma_m = np.sqrt(noise_m * np.maximum(abs(misses_m), noise_m))
+            motion = Motion.fit(site, terms, gaps_m, sigma_m, 3 * max(abs(gaps_m).max(), noise_m))
+        if abs(motion.sizes_m - start.sizes_m).max() < noise_m / 2:
+            break
+    counts = (faced[rows] * faced[rows].sum(0)).max(1)
+    sigma_m = noise_m * np.sqrt(np.maximum(counts / _WORTH, 1))
+    # A motion that no surface shows is taken to be no larger than those that they do.
+    prior_m = max(float(np.linalg.norm(motion.sizes_m)), noise_m)
+    return replace(Motion.fit(site, terms, gaps_m, sigma_m, prior_m), sizes_m=motion.sizes_m)
+
+
+def group_keys(fields: Fields, count: int | None = None) -> NDArray[np.int64]:
+    """A number for each point's file and station."""
+    keys = np.zeros(len(fields[XYZ]) if count is None else count, np.int64)
+    for name in (FILE, STATION):
+        keys = (keys << 32) + np.nan_to_num(fields.get(name, 0)).astype(np.int64)
+    return keys
+
+
+def _by_group(
+    numbers: NDArray[np.intp], count: int, moves_m: Floats, found: Mask, expected: Mask
+) -> tuple[Floats, Mask]:
+    """Each group's own shift, and whether its surfaces are found, for each axis."""
+    shifts_m, firm = np.zeros((count + 1, 3)), np.ones((count + 1, 3), bool)
+    sizes = np.bincount(numbers, minlength=count)
+    common_m = [np.median(moves_m[rows, n]) if rows.any() else 0 for n, rows in enumerate(found.T)]
+    for group in np.flatnonzero(sizes >= _LEAST_FACING) if count > 1 else ():
+        own = numbers == group
+        wanted, answered = expected[own].sum(0), found[own].sum(0)
+        firm[group] = (wanted < _LEAST_FACING) | (answered >= _FIRM_SHARE / 2 * wanted)
+        for axis in np.flatnonzero(answered >= _LEAST_FACING):
+            own_m = moves_m[own & found[:, axis], axis] - common_m[axis]
+            # Most of its gaps must lie on one side, or else a bend runs through the group.
+            shifts_m[group, axis] = np.clip(0, *np.quantile(own_m, [0.2, 0.8]))
+    return shifts_m, firm
