@@ -179,7 +179,8 @@ class VoxelPredictor:
             # The voxel nearest to the centre does not depend on the order of the points.
             rows, parent = level.children(start, stop)
             offset = level.finer.take(rows, 0) - level.centres.take(parent + start, 0)
-            order = np.argsort(parent * 64 + np.einsum("ij,ij->i", offset, offset))
+            # Two voxels are equally near their mean. An unstable sort would pick one by the CPU.
+            order = np.argsort(parent * 64 + np.einsum("ij,ij->i", offset, offset), kind="stable")
             voxel = rows[order[np.searchsorted(parent, np.arange(stop - start))]]
             x = pyramid.point_inputs(voxel, level.finer[voxel], pyramid.channels[voxel])
             sums = self._voxel_sums(stems, table, pyramid, voxel), np.arange(len(voxel))
