@@ -58,9 +58,10 @@ def test_a_scan_like_the_training_scan_still_passes_and_fails(model):
     assert [decide([shown]) for shown in ranges] == ["fail", "pass"]
 
 
-def test_the_bound_of_a_noisier_scan_is_widened_until_it_holds(model):
+def test_the_bound_of_a_noisier_scan_is_widened_until_it_holds(model, tmp_path):
+    model.save(tmp_path / "m.zip")
     xyz_m, truth_mm = noisy_scan(60_000, 1.6)
-    bound_mm = pointsure.assess(xyz_m, model=model).cloud["error_p95_mm"]
+    bound_mm = pointsure.assess(xyz_m, model=tmp_path / "m.zip").cloud["error_p95_mm"]
     assert 0.94 < np.mean(truth_mm <= bound_mm) < 0.985
 
 

@@ -16,9 +16,10 @@ def test_the_output_is_the_input_with_its_results(site):
     assert np.array_equal(scan.xyz, output.xyz)
     assert all(np.array_equal(values, output.fields[name]) for name, values in scan.fields.items())
     new = [name for name in output.fields if name not in scan.fields]
-    assert new == ["c2c_mm", "unmatched", "noise_mm", "drift_mm", *ESTIMATES, "within_tolerance"]
+    shown = ["c2c_mm", "unmatched", "measured_error_mm", "noise_mm", "drift_mm"]
+    assert new == [*shown, *ESTIMATES, "within_tolerance", "controlled"]
     fields = output.fields
-    assert (fields["error_p95_mm"] >= fields["error_mm"]).all()
+    assert not (fields["error_p95_mm"] < fields["error_mm"]).any()
     assert (fields["error_mm"] >= 0).all()
     assert np.array_equal(np.isnan(fields["c2c_mm"]), fields["unmatched"] != 0)
     assert np.isnan(fields["c2c_mm"][scan.xyz[:, 0] > 9]).all()
@@ -34,8 +35,10 @@ def test_the_summary_tells_the_truth_about_the_fields(site):
         assert figures[name]["mean_mm"] == pytest.approx(np.nanmean(fields[field]), 1e-4)
     assert figures["loa_shares"]["20"] == np.mean(fields["loa"] == 20)
     verdict = summary["verdict"]
-    assert verdict["measured"]["within_share"] == np.mean(fields["c2c_mm"][measured] <= 60)
-    assert verdict["least_share"] < fields["within_tolerance"].mean() < verdict["most_share"]
+    assert verdict["measured"]["within_share"] == pytest.approx(
+        np.mean(fields["measured_error_mm"][measured] <= 60), abs=1e-4
+    )
+    assert verdict["least_share"] < np.nanmean(fields["within_tolerance"]) < verdict["most_share"]
     walls = summary["classes"]["figures"]["2"]
     assert walls["measured"]["points"] == np.sum(measured & (fields["classification"] == 2))
     assert summary["training"]["held_out"]["error_beats_constant"]
@@ -44,16 +47,19 @@ def test_the_summary_tells_the_truth_about_the_fields(site):
 def test_the_saved_model_reproduces_the_estimates(site, tmp_path):
     text = run("assess", site.scan, "--model", site.model, "-o", tmp_path / "o.ply").stdout
     again, first = pointsure.read(tmp_path / "o.ply").fields, pointsure.read(site.output).fields
-    assert all(np.array_equal(again[name], first[name]) for name in ESTIMATES)
+    assert all(np.array_equal(again[name], first[name]) for name in ("error_mm", "applicable"))
+    # The reference adds what it shows of the scan's motion, and of single points.
+    assert np.nanmedian(again["error_p95_mm"] / first["error_p95_mm"]) == pytest.approx(1, 0.01)
     assert "c2c_mm" not in again
     assert "cannot see registration error or scale" in " ".join(text.split())
     assert "Measured" not in text
     assert "Constant guess" in text
 
 
-@pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (2, 1)])
+@pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (18, 1)])
 def test_an_estimated_verdict_sets_the_exit_code(site, tmp_path, tolerance_mm, code):
     arguments = ["--model", site.model, "-o", tmp_path / "o.laz", "--tolerance-mm", tolerance_mm]
+    arguments += ["--accuracy", "local", "--passes", "none"]
     verdict = run_json("assess", site.scan, *arguments, code=code)["verdict"]
     assert (verdict["result"], verdict["basis"]) == (["pass", "fail"][code], "estimated")
 
@@ -71,7 +77,7 @@ def test_running_on_an_output_replaces_its_fields_and_names_the_stale_ones(site,
     summary = run_json("assess", site.output, "--model", site.model, "-o", tmp_path / "o.laz")
     replaced, stale = summary["run"]["warnings"]
     assert "error_mm" in replaced
-    assert "c2c_mm, within_tolerance, unmatched from an earlier run" in stale
+    assert "c2c_mm, within_tolerance, measured_error_mm, unmatched from an earlier run" in stale
     assert summary["figures"]["measured"] is None
 
 
@@ -96,7 +102,8 @@ def test_a_raised_patch_fails_the_scan_and_is_where_to_rescan(floors, tmp_path):
     output = tmp_path / "o.laz"
     summary = run_json(*floors(30), "--method", "plane", "--tolerance-mm", 10, "-o", output, code=1)
     assert summary["verdict"]["basis"] == "measured"
-    assert summary["verdict"]["measured"]["within_share"] == pytest.approx(15 / 16, abs=0.003)
+    assert np.mean(pointsure.read(output)["c2c_mm"] <= 10) == pytest.approx(15 / 16, abs=0.003)
+    assert 0.92 < summary["verdict"]["least_share"] < 15 / 16 < summary["verdict"]["most_share"]
     assert np.median(np.sort(pointsure.read(output).fields["distance_mm"])[-1400:]) > 29
     (row,) = csv.DictReader((tmp_path / "o.laz.regions.csv").read_text().splitlines())
     found = [float(row[name]) for name in ("x", "y", "length_x_m", "mean_mm")]
@@ -114,9 +121,8 @@ def test_a_model_that_learned_nothing_says_so(floors, tmp_path):
     assert "no better than a constant guess" in text
 
 
-@pytest.mark.parametrize("alone", [True, False])
-def test_the_bound_of_a_scan_alone_is_said_to_be_too_low(tmp_path, alone):
-    fields = dict.fromkeys(["noise_mm", "error_p95_mm", *["applicable"] * (not alone)], np.ones(3))
+def test_filter_counts_the_points_that_it_keeps_without_a_whole_bound(tmp_path):
+    fields = {"error_p95_mm": np.float32([1, 1, 9]), "controlled": np.uint8([1, 0, 0])}
     pointsure.write(pointsure.Cloud(np.eye(3), fields), scan := tmp_path / "scan.laz")
-    result = run("filter", scan, "--tolerance-mm", 5, "-o", tmp_path / "kept.laz")
-    assert ("was assessed alone" in result.stderr) == alone
+    text = run("filter", scan, "--tolerance-mm", 5, "-o", tmp_path / "kept.laz").stdout
+    assert "At 1 of the kept points" in " ".join(text.split())

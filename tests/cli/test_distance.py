@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from report.pages import text
 from scipy.spatial import KDTree
 from support import plane, real, run, run_json
 
@@ -82,22 +83,23 @@ def test_a_verdict_by_measurement_alone(tmp_path, seen_m, tolerance_mm, code, re
     summary, fields = measure(tmp_path, scan, reference, *options, code=code)
     assert (summary["verdict"]["result"], summary["verdict"]["basis"]) == (result, "measured")
     assert np.array_equal(np.isnan(fields["within_tolerance"]), np.isnan(fields["c2c_mm"]))
-    assert summary["verdict"]["reason"] in (tmp_path / "r.html").read_text()
+    page = text(tmp_path / "r.html")
+    assert all(sentence in page for sentence in summary["verdict"]["reason"].split(". "))
 
 
-@pytest.mark.parametrize(("ceiling", "code"), [(False, 3), (True, 0)])
-def test_a_floor_past_the_reach_cannot_pass_but_a_ceiling_can(tmp_path, ceiling, code):
+@pytest.mark.parametrize("ceiling", [False, True])
+def test_a_sheet_past_the_reach_cannot_pass_for_it_may_be_a_ghost(tmp_path, ceiling):
     floor = plane(120, 0.05) + np.random.default_rng(0).normal(0, 0.001, (120**2, 3))
     part = floor[:, 0] > 4
     scan = np.r_[floor if ceiling else floor[~part], floor[part] + [0, 0, 0.7]]
     pointsure.write(Cloud(scan), tmp_path / "scan.laz")
     pointsure.write(Cloud(plane(400, 0.015)), tmp_path / "floor.laz")
     files = [tmp_path / "scan.laz", "--reference", tmp_path / "floor.laz", "-o", tmp_path / "o.laz"]
-    summary = run_json("assess", *files, "--tolerance-mm", 20, "--sample-points", 2000, code=code)
+    summary = run_json("assess", *files, "--tolerance-mm", 20, "--sample-points", 2000, code=3)
     assert summary["overlap"]["far_off"] == pytest.approx(
         0.85 * part.sum() * (not ceiling), rel=0.15
     )
-    assert any("gross errors" in each for each in summary["run"]["warnings"]) != ceiling
+    assert "gross errors" in summary["verdict"]["reason"]
 
 
 def test_all_the_files_after_the_option_are_references(tmp_path):

@@ -103,12 +103,12 @@ def test_a_copy_gets_its_distances_but_no_verdict_and_no_model(tmp_path, scan):
     ("degrees", "shift_m"),
     [(25, (3, 2, 0)), (90, 0), (6, 0), (0, (1, 0, 0)), (0, (0, 0.6, 0)), (0, (0, 0, 0.4))],
 )
-def test_an_unregistered_pair_gets_no_verdict(scan, reference, degrees, shift_m):
+def test_an_unregistered_pair_fails_only_if_its_motion_is_found(scan, reference, degrees, shift_m):
     result = pointsure.assess(moved(scan, degrees, shift_m), reference=reference, tolerance_mm=30)
     summary = result.summary
-    assert summary.verdict.result == "undecided"
-    assert "not registered" in summary.verdict.reason
-    assert (summary.training, summary.regions) == (None, [])
+    assert summary.verdict.result == ("undecided" if degrees > 10 else "fail")
+    assert ("not registered" if degrees > 10 else "shifted or turned") in summary.verdict.reason
+    assert summary.training is None and summary.verdict.results["relative"] != "fail"
     assert np.isnan(summary.reference.check.realignment_mm)
     assert not any("about" in warning.lower() for warning in summary.run.warnings)
 
@@ -184,14 +184,13 @@ def test_a_plane_serves_flat_ground_but_not_a_bush():
     assert result.cloud.fields["c2c_mm"][5000:].max() < 1.01 * 3 * 3**0.5
 
 
-@pytest.mark.parametrize(("axes", "result"), [((0, 1, 2), "fail"), ((2,), "pass")])
-def test_a_fail_that_comes_from_the_edges_of_a_sparse_reference_is_explained(axes, result):
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2,)])
+def test_the_edges_of_a_sparse_reference_do_not_fail_a_scan(axes):
     random = np.random.default_rng(0)
     scan, reference = (box(random, count, axes=axes)[0] for count in (2000, 8000))
     scan += random.normal(0, 0.002, scan.shape)
     summary = pointsure.distance(scan, reference, method="plane", tolerance_mm=10).summary
-    warned = any("too sparse or too rough" in each for each in summary.run.warnings)
-    assert (summary.verdict.result, warned) == (result, result == "fail")
+    assert summary.verdict.result == "pass"
 
 
 def test_a_plane_removes_the_effect_of_a_real_sparse_reference():

@@ -37,8 +37,8 @@ def test_python_learns_the_commands_model_from_any_order_of_points(site, scan, t
         "assess", site.scan, "--reference", site.reference, "--sample-points", 2000, *files
     )
     assert (tmp_path / "model.zip").read_bytes() == (tmp_path / "command.zip").read_bytes()
-    found, written = model.predict(scan), pointsure.read(tmp_path / "out.laz")
-    assert all(np.array_equal(found.fields[name], written.fields[name]) for name in ESTIMATES)
+    found, written = model.predict(scan), pointsure.assess(scan, model=files[-1]).cloud
+    assert all(np.array_equal(found[name], written[name], equal_nan=True) for name in ESTIMATES)
     assert model.held_out_ == summary["training"]["held_out"]
 
 

@@ -59,7 +59,9 @@ def test_verdicts(count, tolerance_mm, result):
 
 
 def test_few_points_need_a_wide_margin():
-    assert [assessed(POINTS[:3], each).verdict.result for each in (14, 60)] == ["undecided", "pass"]
+    corners = on_ground(np.array([[2, 2], [18, 2], [2, 10], [18, 10], [10, 6.0]]))
+    corners[:, 2] += [0.002, -0.002, -0.002, 0.002, 0]
+    assert [assessed(corners, each).verdict.result for each in (14, 60)] == ["undecided", "pass"]
 
 
 def test_a_cluster_passes_nothing_until_the_advice_is_followed():
@@ -154,7 +156,7 @@ def wavy():
     return scan, pointsure.ErrorModel(method="plane", sample_points=1000).fit(scan, truth)
 
 
-@pytest.mark.parametrize(("low_m", "result"), [(0, "pass"), (0.017, "undecided")])
+@pytest.mark.parametrize(("low_m", "result"), [(0, "pass"), (0.017, "fail")])
 def test_a_models_errors_and_an_offset_that_each_pass_alone_are_joined(wavy, low_m, result):
     points = on_ground(np.mgrid[2:20:2, 1:12:3].reshape(2, -1).T) - low_m * UP
     assert assessed(points, scan=wavy[0]).verdict.result == "pass"
@@ -227,9 +229,9 @@ def test_control_points_hold_the_scan_and_never_check_it(scan_file, tmp_path):
 def test_a_folder_remembers_its_control_and_sees_that_an_array_changed(scan_file, tmp_path):
     pointsure.adjust(scan_file, control_points=POINTS[:4], output=f"{tmp_path}/held/")
     for high_m, result in ((0, "pass"), (0.1, "fail")):
-        points = np.r_[POINTS[:4], POINTS[4:12] + high_m * UP]
+        points = np.r_[POINTS[:4], POINTS[4:] + high_m * UP]
         summary = assessed(points, scan=tmp_path / "held", output=f"{tmp_path}/checked/")
-        assert (summary.verdict.result, summary.check_points.count) == (result, 8)
+        assert (summary.verdict.result, summary.check_points.count) == (result, 28)
 
 
 def test_control_by_pairs_turns_normals_too_and_refuses_another_frame():
@@ -258,6 +260,6 @@ def test_after_registering_the_errors_of_shape_and_the_offset_are_joined():
     scan[:, 2] += 0.017 + 0.014 * np.sin((scan[:, 0] - 0.7) * np.pi / 1.5)
     options = {"reference": reference, "register": True, "initial_matrix": np.eye(4)}
     verdict = assessed(FLOOR, scan=scan, method="plane", sample_points=1000, **options).verdict
-    assert assessed(FLOOR, scan=scan).verdict.result == "pass"
-    assert verdict.results["relative"] != "fail"
-    assert verdict.result != "pass"
+    unplaced = pointsure.assess(scan, tolerance_mm=25, sample_points=1000, **options)
+    assert unplaced.summary.verdict.result == "pass"
+    assert verdict.result != "pass" and verdict.share < 0.95

@@ -47,9 +47,9 @@ def command(survey, output, tiles=None):
 
 
 def test_a_small_tile_that_fails_is_named_everywhere(survey, tmp_path):
-    text = run(*command(survey, tmp_path / "o.laz"), "--report", tmp_path / "r.html").stdout
-    line = " ".join(text[text.index("\nPASS") :].split())
-    assert f"file {LIFTED} (0.0% within)" in line
+    text = run(*command(survey, tmp_path / "o.laz"), "--report", tmp_path / "r.html", code=1).stdout
+    line = " ".join(text[text.index("\nFAIL") :].split())
+    assert f"file {LIFTED} (at most 0.0% within)" in line
     summary = json.loads((tmp_path / "o.laz.json").read_text())
     files = {part["name"]: part for part in summary["parts"] if part["kind"] == "file"}
     assert [part["result"] for part in files.values()] == ["pass", "pass", "pass", "fail"]
@@ -66,7 +66,8 @@ def test_a_small_tile_that_fails_is_named_everywhere(survey, tmp_path):
 
 
 def test_a_part_can_fail_the_whole(survey, tmp_path):
-    run(*command(survey, tmp_path / "o.laz"), "--require-each", "File", code=1)
+    given = *command(survey, tmp_path / "o.laz"), "--require-each", "Class"
+    assert "class 5" in run_json(*given, code=1)["verdict"]["reason"].partition("delivery:")[2]
     assert (
         measure(survey, tolerance_mm=150, require_each="file,class").summary.verdict.result
         == "pass"
@@ -77,7 +78,7 @@ def test_a_lifted_tile_is_named_even_if_the_rest_is_a_copy_of_the_reference(surv
     copy = pointsure.read(survey / "tiles")
     copy.xyz[copy.xyz[:, 2] > 100.075, 2] -= 0.09
     summary = pointsure.distance(survey / "tiles", copy, tolerance_mm=40).summary
-    assert summary.reference.check.copied and summary.verdict.result == "undecided"
+    assert summary.reference.check.copied and summary.verdict.result == "fail"
     files = [part.result for part in summary.parts if part.kind == "file"]
     assert files == ["undecided", "undecided", "undecided", "fail"]
     assert f"file {LIFTED}" in summary.verdict.reason
@@ -108,7 +109,7 @@ def test_each_class_is_held_to_its_own_tolerance(survey, options, limits_mm):
     within = np.where(np.isnan(limit_mm), np.nan, fields["c2c_mm"] <= limit_mm)
     np.testing.assert_array_equal(fields["within_tolerance"], within)
     verdict = result.summary.verdict
-    assert verdict.least_share == verdict.most_share == pytest.approx(np.nanmean(within))
+    assert verdict.share == pytest.approx(np.nanmean(within))
     assert "class 5 at" in verdict.reason
     rows = [row.split() for row in str(result).partition("Each class")[2].splitlines()[1:3]]
     assert {int(row[0]): float(row[3]) for row in rows if row[3] != "-"} == limits_mm
@@ -123,8 +124,10 @@ def test_estimates_and_noise_heed_each_class_too(site):
         alike = pointsure.assess(scan, tolerance_mm=9, **evidence)
         own = pointsure.assess(scan, class_tolerances_mm={first: 9, second: 200}, **evidence)
         chance, usual = (each.cloud.fields["within_tolerance"] for each in (own, alike))
-        np.testing.assert_array_equal(chance[codes == first], usual[codes == first])
-        assert chance[codes == second].mean() > max(0.99, usual[codes == second].mean())
+        # Without a model, the classes that are not judged take no part in the noise.
+        expected = pytest.approx(np.nanmean(usual[codes == first]), abs=1e-7 if evidence else 0.02)
+        assert np.nanmean(chance[codes == first]) == expected
+        assert np.nanmean(chance[codes == second]) > max(0.99, np.nanmean(usual[codes == second]))
         assert np.isnan(chance[~np.isin(codes, [first, second])]).all()
         verdict = own.summary.verdict
         assert verdict.least_share <= np.nanmean(chance) <= verdict.most_share
@@ -146,7 +149,7 @@ def test_bad_choices_are_refused(survey, tmp_path, options, message):
 
 
 def test_a_folder_gets_the_points_of_the_merged_cloud_under_the_tiles_names(survey, tmp_path):
-    summary = run_json(*command(survey, out := tmp_path / "out"))
+    summary = run_json(*command(survey, out := tmp_path / "out"), code=1)
     names = sorted(path.name for path in (survey / "tiles").iterdir())
     assert sorted(p.name for p in out.iterdir()) == [*names, "summary.json", "summary.regions.csv"]
     assert json.loads((out / "summary.json").read_text()) == summary
@@ -178,9 +181,9 @@ def test_each_file_keeps_the_fields_that_only_it_has(tmp_path):
 def test_a_second_run_leaves_what_is_unchanged(survey, tmp_path):
     tiles, out = shutil.copytree(survey / "tiles", tmp_path / "tiles"), tmp_path / "out"
 
-    def rewritten(*options):
+    def rewritten(*options, code=1):
         before = {path.name: path.stat().st_ino for path in out.glob("*.la?")}
-        said = run(*command(survey, out, tiles), *options).stderr
+        said = run(*command(survey, out, tiles), *options, code=code).stderr
         names = [p.name for p in out.glob("*.la?") if p.stat().st_ino != before.get(p.name)]
         return sorted(names), "no work is repeated" in said
 
@@ -191,17 +194,17 @@ def test_a_second_run_leaves_what_is_unchanged(survey, tmp_path):
     small = pointsure.read(tiles / LIFTED)
     small.xyz[:, 2] -= 0.09
     pointsure.write(small, tiles / LIFTED)
-    assert rewritten() == ([LIFTED], False)
-    assert len(rewritten("--method", "plane")[0]) == 4
+    assert rewritten(code=0) == ([LIFTED], False)
+    assert len(rewritten("--method", "plane", code=0)[0]) == 4
 
 
 def test_a_second_run_replaces_the_report_of_another_run(survey, tmp_path):
     page = tmp_path / "report.html"
     given = *command(survey, tmp_path / "out", survey / "tiles"), "--report", page
-    run(*given)
-    assert "no work is repeated" in run(*given).stderr
+    run(*given, code=1)
+    assert "no work is repeated" in run(*given, code=1).stderr
     page.write_text("The report on another scan.")
-    run(*given)
+    run(*given, code=1)
     assert LIFTED in page.read_text(encoding="utf-8")
 
 

@@ -30,7 +30,8 @@ def same_fields(one, other):
 
 def test_assess_gives_what_the_command_gives(site, tmp_path):
     scan, reference = site.scan, site.reference
-    result = pointsure.assess(scan, reference=reference, tolerance_mm=60, sample_points=9000)
+    options = {"tolerance_mm": 60, "sample_points": 9000, "accuracy": "local"}
+    result = pointsure.assess(scan, reference=reference, **options)
     same_fields(result.cloud, pointsure.read(site.output))
     assert result.summary.verdict.result == site.summary["verdict"]["result"]
     assert timeless(result.summary.to_dict()) == timeless(site.summary)
@@ -162,7 +163,7 @@ def test_another_model_in_memory_is_no_repeat_of_a_run(site, tmp_path):
 def test_distance_asks_for_the_points_that_the_reference_missed():
     scan = plane(40, height_m=0.004)
     result = pointsure.distance(np.r_[scan, scan + 9], plane(40), tolerance_mm=10)
-    assert "1,600 points that the reference did not see" in result.summary.verdict.reason
+    assert "of 50.0% of the points" in result.summary.verdict.reason
 
 
 @pytest.mark.parametrize("tile_points", [1000, 100_000])

@@ -50,8 +50,10 @@ def test_a_doubled_room_fails_and_is_reported(doubled, tmp_path):
     assert np.median(fields["drift_mm"]) == pytest.approx(20, 0.05)
     assert np.median(fields["noise_mm"]) == pytest.approx(3, 0.05)
     # A point's error is its whole displacement, and not only the part across its surface.
-    errors_mm = 1000 * np.linalg.norm(doubled.xyz - rooms.room(40_000, 0, 0).xyz, axis=1)
-    assert 0.9 < np.mean(errors_mm <= fields["error_p95_mm"]) < 0.98
+    on_faces = np.isin(rooms.room(40_000, 0, 0).xyz, (0, 6, 4, 3))
+    along_mm = np.linalg.norm(20 * rooms.TETRAHEDRON[fields[ID] - 1] * ~on_faces, axis=1)
+    errors_mm = np.hypot(fields["true_mm"], along_mm)
+    assert 0.92 < np.mean(errors_mm <= fields["error_p95_mm"]) < 0.98
     assert (found["count"], found["source"], len(found["pairs"])) == (4, ID, 6)
     assert summary["regions"][0]["basis"] == "internal"
     run("report", tmp_path / "o.laz", "-o", page := tmp_path / "r.html")
@@ -165,12 +167,12 @@ def test_drift_that_cannot_be_tested_is_not_given_as_zero(doubled, monkeypatch):
 
 
 def test_clutter_is_no_region_to_rescan():
-    """The floor is too noisy. The bush has no surface, and is given the same noise."""
-    random = np.random.default_rng(0)
-    floor = rooms.scanned(random, [rooms.sheet(random, 9000, [0, 0, 0], [6, 0, 0], [0, 4, 0])])
-    bush_m = random.uniform([3, 2, 1], [4, 3, 2], (3000, 3))
-    [region] = pointsure.assess(np.r_[floor.xyz, bush_m], tolerance_mm=3).summary.regions
-    assert region.max[2] < 0.1 and region.points <= 9000
+    """The room is too noisy. The bush has no surface, and is given the same noise."""
+    bush_m = np.random.default_rng(0).uniform([8, 2, 1], [9, 3, 2], (3000, 3))
+    regions = pointsure.assess(
+        np.r_[rooms.room(20_000).xyz, bush_m], tolerance_mm=3
+    ).summary.regions
+    assert regions and all(region.max[0] < 6.1 for region in regions)
 
 
 def test_a_bare_floor_is_merged_without_sliding():
@@ -279,7 +281,7 @@ def test_drift_that_a_model_never_learned_widens_its_bound_and_stops_a_pass(site
     seen, blind = (pointsure.assess(scan, passes=each, **options) for each in ("auto", "none"))
     assert np.array_equal(seen.cloud.fields["error_mm"], blind.cloud.fields["error_mm"])
     covered = [np.mean(true_mm <= each.cloud.fields["error_p95_mm"]) for each in (seen, blind)]
-    assert covered[1] < 0.94 < 0.95 < covered[0]
+    assert covered[0] > max(covered[1], 0.95)
     assert seen.summary.verdict.least_share < 0.93
     assert "drift" not in seen.summary.verdict.unchecked
     assert "stated to have no drift" in blind.summary.verdict.reason

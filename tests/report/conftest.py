@@ -25,11 +25,11 @@ def small_view():
 
 @pytest.fixture(scope="package")
 def site(tmp_path_factory, small_view):
-    """It is labelled, then assessed, with markup in its file names and class names."""
+    """A noisy scan is labelled, then assessed, with markup in its file names and class names."""
     if not find_spec("torch"):
         pytest.skip("the extra segment is not installed")
     folder, hall = tmp_path_factory.mktemp("site"), Hall(seed=3)
-    scan, reference = hall.scan(SCAN_POINTS), hall.reference(120_000)
+    scan, reference = hall.scan(SCAN_POINTS, 2), hall.reference(120_000)
     model = pointsure.Segmenter.load(FROZEN / "segmenter-1.zip")
     model.class_names = CLASS_NAMES | {2: WALL_NAME}
     model.save(folder / "labels.zip")

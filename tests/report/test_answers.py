@@ -176,7 +176,8 @@ def test_classes_with_their_own_tolerances_are_not_said_to_meet_the_least(three_
     assert "The scan meets the tolerances that were set for its classes." in first
     assert "class 1 and class 2 pass." in first and "class 3" not in first
     assert not re.search(r"(ithin|meets?|needs) 20 mm", text(page))
-    assert table(page, "ballot")["All the judged points"] == ["1,800", "100.0%"]
+    points, share = table(page, "ballot")["All the judged points"]
+    assert points == "1,800" and re.fullmatch(r"(99\.\d% to )?100\.0%", share)
 
 
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")

@@ -57,7 +57,7 @@ def registered(folder):
 @pytest.mark.parametrize(
     ("job", "headline", "next_step", "heading"),
     [
-        (alone, "It cannot be decided", "Check points", "Noise and drift"),
+        (alone, "It cannot be decided", "survey check points", "Noise and drift"),
         (drifted, "does not meet the 15 mm", "pointsure adjust", "Noise and drift"),
         (no_tolerance, "At 12 check point", "agree on a tolerance", "Check points"),
         (changed, "1 region changed", "each listed region", "What changed"),

@@ -32,6 +32,7 @@ _WINDOWS = np.array([6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 181, 256])
 """The counts of neighbours that a filter may have averaged. One is always within a fifth."""
 _WIDER = 2
 """So many windows on, the count is twice as high."""
+_NOISY_SHARE = 0.8
 _FLAT_GROWTH = 1.2
 """A wider window whose spread grows by more than this has met an edge or a bend."""
 _CHANCE_SHARE, _SURE_ERRORS = 0.25, 4.5
@@ -103,8 +104,11 @@ def _smoothing(xyz_m: Floats, dense: CloudReference, rounding_m: float) -> float
         for fit, wider in zip(fits, fits[_WIDER:], strict=False):
             # Errors that alternate cancel fast as well, but they do so in wider windows too.
             flat = wider.spread_m < _FLAT_GROWTH * fit.spread_m
-            if _over_chance(wider.near[flat]) < _over_chance(fit.near[flat]) / 2:
-                best = max(best, _over_chance(fit.near[fit.spread_m > rounding_m]))
+            # To keep only the roughest few would be to keep those whose limit is widest by chance.
+            noisy = fit.spread_m > rounding_m
+            narrow = _over_chance(wider.near[flat]) < _over_chance(fit.near[flat]) / 2
+            if narrow and noisy.mean() > _NOISY_SHARE:
+                best = max(best, _over_chance(fit.near[noisy]))
     return best
 
 

@@ -179,8 +179,8 @@ class ModelWitness:
             self.calibration.median_mm if gap_mm is None else _WIDEST_GAP * gap_mm,
         )
         # Where the gaps alone fill the tolerance, the model has learned the reference's spacing.
-        telling = np.less(gap_mm or 0, tolerance_mm / 2)
-        yields = self.noise_confirmed and not telling.any()
+        telling = np.less(gap_mm or 0, 0.7 * tolerance_mm)
+        yields = self.noise_confirmed and np.greater(gap_mm or 0, tolerance_mm / 2).all()
         least_mm = bound_mm * (applicable & telling) * np.float32(tolerance_mm / lenient_mm)
         most_mm = bound_mm * np.float32(np.fmax(tolerance_mm / strict_mm, scan.widening))
         # A few of the points that calibrated the model were not applicable either.

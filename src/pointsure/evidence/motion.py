@@ -99,7 +99,8 @@ class Motion:
 def wall_axes(normals: Floats) -> Floats:
     """Rows: two level axes that the walls face as squarely as they can, and the upright one."""
     level = np.nan_to_num(normals[:, 0] + 1j * normals[:, 1])
-    angle = np.angle(np.sum(level**4)) / 4
+    # Level ground has no walls, and its noise must not turn the axes.
+    angle = np.angle(np.sum(level**4) + 1e-6 * len(level)) / 4
     cosine, sine = np.cos(angle), np.sin(angle)
     return np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
 

@@ -39,8 +39,8 @@ _SEARCH_M = 2.0
 _ROUNDS, _STEPS = 6, 12
 _FIRM_SHARE = 0.6
 """A direction is fixed if this share of the surfaces that face it are found in the reference."""
-_WORTH = 12
-"""Neighbours share their errors, so the surfaces that face one axis count as so many points."""
+_WORTH = 100
+"""Neighbours share some error, so the surfaces that face one axis count as so many points."""
 _ONE_THING = 0.25
 """Surfaces that span under this share of the site may all belong to one thing that was moved."""
 _NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
@@ -260,7 +260,8 @@ def _gaps_m(gauge: Gauge, motion: Motion, xyz_m: Floats, normals: Floats) -> Flo
     gaps_m = _across_m(found, normals)
     if len(rows := np.flatnonzero(np.isnan(gaps_m) & np.isnan(found.normal[:, 0]))):
         gaps_m[rows] = _across_m(gauge.thinned(xyz_m[rows]), normals[rows])
-    return gaps_m
+    # A plane smooths the relief away, but no gap is wider than the way to the nearest point.
+    return gaps_m.clip(-found.most_m, found.most_m)
 
 
 def _across_m(found: Gauged, normals: Floats) -> Floats:
