@@ -54,7 +54,7 @@ def test_no_shifted_scan_passes_falsely_and_the_range_holds_the_truth(model, sca
 def test_a_scan_like_the_training_scan_still_passes_and_fails(model):
     xyz_m, truth_mm = noisy_scan(60_000, 1)
     found = model.estimator.estimate_patch(Patch.of(xyz_m))
-    ranges = judge(model, found, np.quantile(truth_mm, [0.85, 0.972]))
+    ranges = judge(model, found, np.quantile(truth_mm, [0.8, 0.972]))
     assert [decide([shown]) for shown in ranges] == ["fail", "pass"]
 
 

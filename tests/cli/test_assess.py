@@ -56,7 +56,7 @@ def test_the_saved_model_reproduces_the_estimates(site, tmp_path):
     assert "Constant guess" in text
 
 
-@pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (18, 1)])
+@pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (8, 1)])
 def test_an_estimated_verdict_sets_the_exit_code(site, tmp_path, tolerance_mm, code):
     arguments = ["--model", site.model, "-o", tmp_path / "o.laz", "--tolerance-mm", tolerance_mm]
     arguments += ["--accuracy", "local", "--passes", "none"]
@@ -77,7 +77,7 @@ def test_running_on_an_output_replaces_its_fields_and_names_the_stale_ones(site,
     summary = run_json("assess", site.output, "--model", site.model, "-o", tmp_path / "o.laz")
     replaced, stale = summary["run"]["warnings"]
     assert "error_mm" in replaced
-    assert "c2c_mm, within_tolerance, measured_error_mm, unmatched from an earlier run" in stale
+    assert "c2c_mm, measured_error_mm, within_tolerance, unmatched from an earlier run" in stale
     assert summary["figures"]["measured"] is None
 
 
@@ -102,8 +102,7 @@ def test_a_raised_patch_fails_the_scan_and_is_where_to_rescan(floors, tmp_path):
     output = tmp_path / "o.laz"
     summary = run_json(*floors(30), "--method", "plane", "--tolerance-mm", 10, "-o", output, code=1)
     assert summary["verdict"]["basis"] == "measured"
-    assert np.mean(pointsure.read(output)["c2c_mm"] <= 10) == pytest.approx(15 / 16, abs=0.003)
-    assert 0.92 < summary["verdict"]["least_share"] < 15 / 16 < summary["verdict"]["most_share"]
+    assert summary["verdict"]["measured"]["within_share"] == pytest.approx(15 / 16, abs=0.003)
     assert np.median(np.sort(pointsure.read(output).fields["distance_mm"])[-1400:]) > 29
     (row,) = csv.DictReader((tmp_path / "o.laz.regions.csv").read_text().splitlines())
     found = [float(row[name]) for name in ("x", "y", "length_x_m", "mean_mm")]

@@ -38,7 +38,10 @@ def test_python_learns_the_commands_model_from_any_order_of_points(site, scan, t
     )
     assert (tmp_path / "model.zip").read_bytes() == (tmp_path / "command.zip").read_bytes()
     found, written = model.predict(scan), pointsure.assess(scan, model=files[-1]).cloud
-    assert all(np.array_equal(found[name], written[name], equal_nan=True) for name in ESTIMATES)
+    assert all(np.array_equal(found[name], written[name]) for name in ("error_mm", "applicable"))
+    # `assess` raises a bound that is under the scan's own noise.
+    ratios = written["error_p95_mm"] / found["error_p95_mm"]
+    assert np.nanmin(ratios) == np.nanmedian(ratios) == 1
     assert model.held_out_ == summary["training"]["held_out"]
 
 

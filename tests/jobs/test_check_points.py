@@ -59,7 +59,7 @@ def test_verdicts(count, tolerance_mm, result):
 
 
 def test_few_points_need_a_wide_margin():
-    corners = on_ground(np.array([[2, 2], [18, 2], [2, 10], [18, 10], [10, 6.0]]))
+    corners = on_ground(np.array([[2, 1], [18, 1], [2, 11], [18, 11], [10, 6.0]]))
     corners[:, 2] += [0.002, -0.002, -0.002, 0.002, 0]
     assert [assessed(corners, each).verdict.result for each in (14, 60)] == ["undecided", "pass"]
 

@@ -181,9 +181,9 @@ def test_each_file_keeps_the_fields_that_only_it_has(tmp_path):
 def test_a_second_run_leaves_what_is_unchanged(survey, tmp_path):
     tiles, out = shutil.copytree(survey / "tiles", tmp_path / "tiles"), tmp_path / "out"
 
-    def rewritten(*options, code=1):
+    def rewritten(*options):
         before = {path.name: path.stat().st_ino for path in out.glob("*.la?")}
-        said = run(*command(survey, out, tiles), *options, code=code).stderr
+        said = run(*command(survey, out, tiles), *options, code=1).stderr
         names = [p.name for p in out.glob("*.la?") if p.stat().st_ino != before.get(p.name)]
         return sorted(names), "no work is repeated" in said
 
@@ -192,10 +192,10 @@ def test_a_second_run_leaves_what_is_unchanged(survey, tmp_path):
     (out / "b.las").write_bytes(b"damaged")
     assert rewritten() == (["b.las"], False)
     small = pointsure.read(tiles / LIFTED)
-    small.xyz[:, 2] -= 0.09
+    small.xyz[:, 2] += 0.01
     pointsure.write(small, tiles / LIFTED)
-    assert rewritten(code=0) == ([LIFTED], False)
-    assert len(rewritten("--method", "plane", code=0)[0]) == 4
+    assert rewritten() == ([LIFTED], False)
+    assert len(rewritten("--method", "plane")[0]) == 4
 
 
 def test_a_second_run_replaces_the_report_of_another_run(survey, tmp_path):

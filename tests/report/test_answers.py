@@ -50,7 +50,7 @@ def test_the_first_screen_gives_the_four_answers(site):
     assert finding.partition(". ")[0] in reason
     assert "class 1 (" in reason and "floor (" in finding
     assert "measured against a reference, reference.laz" in text(part(site.page, "rests-on"))
-    assert site.summary["caveat"] in text(part(site.page, "not-checked"))
+    assert "Nothing bounds the shape and position" in text(part(site.page, "not-checked"))
     assert "Do not use the scan as it is for work that needs 30 mm" in text(part(site.page, "next"))
 
 

@@ -264,3 +264,9 @@ def test_a_scan_is_not_placed_by_the_reference_that_it_was_registered_to():
     for reference in (REFERENCE, REFERENCE[::2]):
         results = measured(registered, reference, 40).results
         assert (results["absolute"], results["relative"]) == ("undecided", "pass")
+
+
+def test_doubled_end_walls_show_that_a_part_of_the_points_slipped():
+    scan, reference = (box(n, size_m=(30, 10, 3)) for n in (20_000, 100_000))
+    scan[::3, 0] += 0.15
+    assert measured(scan, reference, 40).least_share < 0.8

@@ -53,6 +53,10 @@ class CloudReference:
     def crop_planes(self) -> Floats:
         return crop_planes(self.sample_m)
 
+    def within_cuts(self, xyz_m: Floats) -> Mask:
+        """Beyond a cut, the reference's edge is all that is near, and it says nothing."""
+        return np.asarray((xyz_m @ self.crop_planes[:, :3].T + self.crop_planes[:, 3] <= 0).all(1))
+
     @property
     def cloud(self) -> "CloudReference":
         return self

@@ -211,9 +211,7 @@ class Gauging:
         found = self.gauge(xyz_m)
         suspect, rows = status == UNSEEN, np.flatnonzero(found.over & (status != UNSEEN))
         own = Planes.through(np.nan_to_num(scan.nearest(xyz_m[rows], PLANE_POINTS, np.inf)))
-        # Beyond a cut, the reference's edge is all that is near, and it says nothing.
-        cuts = self.gauge.reference.cloud.crop_planes
-        inside = (xyz_m[rows] @ cuts[:, :3].T + cuts[:, 3] <= 0).all(1)
+        inside = self.gauge.reference.cloud.within_cuts(xyz_m[rows])
         # A surface that runs across the reference's is another one. Anything else may be its ghost.
         crosses = own.flat & (abs(dot(own.normal, found.normal[rows])) < PARALLEL)
         suspect[rows[inside & ~crosses]] = True

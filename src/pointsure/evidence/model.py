@@ -34,8 +34,8 @@ _MODEL_DOUBT = 1.06
 _USUAL_FACTOR, _UNFOLLOWED = 1.25, 0.75
 """Even a scan like its own has an upper factor up to the first. Of the rest, a model fails to
 follow this power, so its bounds are widened by that."""
-_WIDEST_GAP = 2.1
-"""95% of the gaps between a reference's points are under this many times their median."""
+_WIDEST_GAP, _SURELY_OVER_GAP = 2.1, 2.5
+"""95% and 99% of the gaps between a reference's points are under so many times their median."""
 _ALONE = 10.0
 """An unfamiliar point whose neighbours are this many times as far as usual has no local shape."""
 
@@ -179,9 +179,9 @@ class ModelWitness:
             self.calibration.median_mm if gap_mm is None else _WIDEST_GAP * gap_mm,
         )
         # Where the gaps alone fill the tolerance, the model has learned the reference's spacing.
-        telling = np.less(gap_mm or 0, 0.7 * tolerance_mm)
+        lenient_mm = np.maximum(lenient_mm, _SURELY_OVER_GAP * (gap_mm or 0))
         yields = self.noise_confirmed and np.greater(gap_mm or 0, tolerance_mm / 2).all()
-        least_mm = bound_mm * (applicable & telling) * np.float32(tolerance_mm / lenient_mm)
+        least_mm = bound_mm * applicable * np.float32(tolerance_mm / lenient_mm)
         most_mm = bound_mm * np.float32(np.fmax(tolerance_mm / strict_mm, scan.widening))
         # A few of the points that calibrated the model were not applicable either.
         usual = (1 - INSIDE_SHARE) / max(1 - scan.share, 1 - INSIDE_SHARE)

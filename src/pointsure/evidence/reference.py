@@ -88,7 +88,7 @@ class ReferenceWitness:
                 _suspicion(parts, np.where(matched, 0, np.nan_to_num(fields["suspect_mm"]))),
             ]
             if found.slipped.any():
-                listed += _slips(parts, found.slipped[cells])
+                listed += _slips(parts, found.slipped[cells] * found.hull.holds(xyz_m)[:, None])
         return listed
 
     def _scatter(self, parts: frozenset[ErrorPart], sizes_mm: Readings, normals: Any) -> Scatter:

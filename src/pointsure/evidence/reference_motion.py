@@ -45,9 +45,9 @@ _ONE_THING = 0.25
 """Surfaces that span under this share of the site may all belong to one thing that was moved."""
 _NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
 """A place bends as the median of this share of the probes does, or of those that face the axis."""
-_FURNITURE_M, _SLIP_PROBES = 3.0, 30
+_FURNITURE_M, _SLIP_PROBES, _ALIKE = 3.0, 30, 0.3
 _RELIEF, _LEVEL_AXES = 0.03, np.array([True, True, False])
-_CLOSED = 0.7
+_CLOSED = 0.5
 _SHAPE = (20, 14, 3)
 
 
@@ -83,6 +83,9 @@ class ReferenceMotion:
     def fit(cls, gauge: Gauge, scan: PointIndex, probes: Fields, tolerance_m: float) -> Self:
         """Probes that are not ``JUDGED`` take part only on axes that the others do not face."""
         xyz_m, normals = probes[XYZ], _normals(scan, probes[XYZ])
+        # A doubled wall is not flat in the scan, but the reference knows which way it faces.
+        borrowed = np.isnan(normals[:, 0])
+        normals[borrowed] = _normals_under(gauge, xyz_m[borrowed])
         site, matched = SiteAxes.of(xyz_m, normals), probes["status"] == MATCHED
         hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
         needed = faced[probes[JUDGED]].sum(0) >= _LEAST_FACING
@@ -90,7 +93,7 @@ class ReferenceMotion:
         seen = faced.sum(0) >= _LEAST_FACING
         rows = np.flatnonzero((faced & hull.holds(xyz_m)[:, None] & seen).any(1))
         own = xyz_m[rows], normals[rows], faced[rows]
-        sloping = _sloping(site, own[1]) & ~seen
+        sloping = ~seen if seen.all() else ~seen & _sloping(gauge, site, *own[:2])
         motion, by_slopes = _best_motion(gauge, site, seen, sloping, *own)
 
         gaps_m = np.full(len(xyz_m), np.nan)
@@ -102,7 +105,7 @@ class ReferenceMotion:
         # In clutter the reference has no plane to answer with, but it is there all the same.
         agree[rows] |= gauge(_undone_m(motion, own[0])).best_m <= limit_m
         inside = Hull.of(gauge.reference.sample_m, 0.02).holds(xyz_m) | matched
-        expected = faced & (inside | agree)[:, None]
+        expected = faced & ((inside & ~borrowed) | agree)[:, None]
         firm = seen & (found.sum(0) >= _LEAST_FACING)
         firm &= (faced & agree[:, None]).sum(0) >= _FIRM_SHARE * expected.sum(0)
         close = found & (abs(gaps_m) <= limit_m)[:, None]
@@ -119,7 +122,8 @@ class ReferenceMotion:
         lattice = Lattice.over(site, xyz_m, _SHAPE)
         bending_m, reached = _bending(lattice, xyz_m, moves_m, found & firm, faced, noise_m)
         moves_m -= bending_m[lattice.cells(xyz_m)]
-        counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * ~agree)[:, None])
+        apart = ~agree & gauge.reference.cloud.within_cuts(xyz_m)
+        counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * apart)[:, None])
         slipped = _slipped(lattice, xyz_m, moves_m, counted & firm, tolerance_m)
         axes = needed | firm, firm, firm | by_slopes, certain, bool((sloping & ~by_slopes).any())
         cells = lattice, bending_m, reached, slipped
@@ -172,12 +176,16 @@ def _slipped(
     centres_m, axes = lattice.centres_m, np.flatnonzero(counted.any(0))
     shares, off = np.zeros(centres_m.shape), np.zeros(counted.shape, bool)
     for axis in axes:
-        sizes_m = abs(moves_m[counted[:, axis], axis])
-        off[counted[:, axis], axis] = sizes_m > max(0.8 * tolerance_m, 6 * np.median(sizes_m))
+        own_m = moves_m[counted[:, axis], axis]
+        limit_m = max(0.8 * tolerance_m, 6 * np.median(abs(own_m)))
+        if len(wide_m := own_m[abs(own_m) > limit_m][:_FITTED]):
+            # A slip has one size. Surfaces that the reference did not see stand at any distance.
+            slip_m = wide_m[(abs(wide_m / wide_m[:, None] - 1) < _ALIKE).sum(1).argmax()]
+            off[counted[:, axis], axis] = abs(own_m / slip_m - 1) < _ALIKE
     # What is as common in every direction is in the distances already.
     usual = min((off[:, axis].sum() / counted[:, axis].sum() for axis in axes), default=0)
     one_thing_m = min(_FURNITURE_M, _ONE_THING * extent_m(xyz_m))
-    for axis in axes:
+    for axis in axes if len(axes) > 1 else ():  # On a bare floor, every point shows its own.
         if off[:, axis].sum() >= _LEAST_FACING and extent_m(xyz_m[off[:, axis]]) > one_thing_m:
             rows = np.flatnonzero(counted[:, axis])
             count = min(max(len(rows) // 20, _SLIP_PROBES), len(rows))
@@ -208,12 +216,18 @@ def _widely_shown(xyz_m: Floats, close: Mask, motion: Motion, limit_m: float) ->
     return np.array(spans_m) >= _ONE_THING * extent_m(xyz_m)
 
 
-def _sloping(site: SiteAxes, normals: Floats) -> Mask:
-    """Mark the level axes along which the slope varies, so that a slip would change distances."""
-    slopes = (normals * np.sign(normals[:, 2:])) @ site.axes.T
-    if len(slopes) < _LEAST_FACING:
+def _sloping(gauge: Gauge, site: SiteAxes, xyz_m: Floats, normals: Floats) -> Mask:
+    """Mark the level axes along which the slope varies, so that a slip would change distances.
+
+    Both clouds must have the relief, since a step or noise in one of them fixes nothing.
+    """
+    both = np.array([normals[:_FITTED], _normals_under(gauge.thinned, xyz_m[:_FITTED])])
+    both = both[:, ~np.isnan(both[1, :, 0])]
+    if both.shape[1] < _LEAST_FACING:
         return np.zeros(3, bool)
-    return (np.diff(np.quantile(slopes, [0.1, 0.9], axis=0), axis=0)[0] > _RELIEF) & _LEVEL_AXES
+    slopes = (both * np.sign(both[:, :, 2:])) @ site.axes.T
+    low, high = np.quantile(slopes, [0.1, 0.9], axis=1)
+    return np.asarray((high - low > _RELIEF).all(0) & _LEVEL_AXES)
 
 
 def _best_motion(
@@ -245,6 +259,13 @@ def _normals(scan: PointIndex, xyz_m: Floats) -> Floats:
             )
             normals[rows[flat]] = planes.normal[flat]
     return normals
+
+
+def _normals_under(gauge: Gauge, xyz_m: Floats) -> Floats:
+    if not len(xyz_m):
+        return xyz_m
+    found = gauge(xyz_m)
+    return np.where((found.over & (found.best_m < _SEARCH_M))[:, None], found.normal, np.nan)
 
 
 def _undone_m(motion: Motion, xyz_m: Floats) -> Floats:
@@ -313,7 +334,8 @@ def _fit_motion(
     sigma_m = noise_m * np.sqrt(np.maximum(counts / _WORTH, 1))
     # A motion that no surface shows is taken to be no larger than those that they do.
     prior_m = max(float(np.linalg.norm(motion.sizes_m)), noise_m)
-    return replace(Motion.fit(site, terms, gaps_m, sigma_m, prior_m), sizes_m=motion.sizes_m)
+    sizes_m = motion.sizes_m * (np.linalg.norm(motion.sizes_m) > noise_m / 4)  # Else it is noise.
+    return replace(Motion.fit(site, terms, gaps_m, sigma_m, prior_m), sizes_m=sizes_m)
 
 
 def group_keys(fields: Fields, count: int | None = None) -> NDArray[np.int64]:

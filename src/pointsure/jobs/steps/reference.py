@@ -54,8 +54,6 @@ from pointsure.verdict.record import Finding
 
 _WITHHELD_CODE = 3
 """The value of the field ``unmatched`` at a withheld point."""
-_SLIGHT = 0.25
-"""A distance under this share of the tolerance adds next to nothing to a slip along the surface."""
 _NOTABLE_MOTION = 0.15
 """A shift or turn over this share of the tolerance is named, and is measured apart."""
 
@@ -208,9 +206,8 @@ class MeasureDistances(MatchPoints):
         certain_m = (
             np.sqrt(max(limit_m**2 - motion.reach_m**2, 0)) - ONE_SIDED * own_error_mm / 1000
         )
-        certain_m = max(certain_m, _SLIGHT * limit_m)
         unmoved = motion.unmoved if self._moved else None
-        gauging = Gauging(gauge, probes[XYZ], motion.hull, certain_m, limit_m, unmoved)
+        gauging = Gauging(gauge, probes[XYZ], motion.hull, max(certain_m, 0), limit_m, unmoved)
         independent = not (check.copied or self._history.chosen_by_error)
         bounded = INCLUDED["absolute"] if independent else frozenset()
         self.witness = ReferenceWitness(
