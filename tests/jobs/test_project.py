@@ -192,7 +192,7 @@ def test_a_second_run_leaves_what_is_unchanged(survey, tmp_path):
     (out / "b.las").write_bytes(b"damaged")
     assert rewritten() == (["b.las"], False)
     small = pointsure.read(tiles / LIFTED)
-    small.xyz[:, 2] += 0.01
+    small.xyz += 0.005
     pointsure.write(small, tiles / LIFTED)
     assert rewritten() == ([LIFTED], False)
     assert len(rewritten("--method", "plane")[0]) == 4

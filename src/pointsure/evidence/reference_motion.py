@@ -81,15 +81,15 @@ class ReferenceMotion:
 
     @classmethod
     def fit(cls, gauge: Gauge, scan: PointIndex, probes: Fields, tolerance_m: float) -> Self:
-        """Probes that are not ``JUDGED`` take part only on axes that the others do not face."""
+        """Probes that are not ``JUDGED`` take part only on axes that few of the others face."""
         xyz_m, normals = probes[XYZ], _normals(scan, probes[XYZ])
         # A doubled wall is not flat in the scan, but the reference knows which way it faces.
         borrowed = np.isnan(normals[:, 0])
         normals[borrowed] = _normals_under(gauge, xyz_m[borrowed])
         site, matched = SiteAxes.of(xyz_m, normals), probes["status"] == MATCHED
         hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
-        needed = faced[probes[JUDGED]].sum(0) >= _LEAST_FACING
-        faced &= probes[JUDGED][:, None] | ~needed
+        judged = faced[probes[JUDGED]].sum(0)
+        faced &= probes[JUDGED][:, None] | (judged < _FITTED / 4)
         seen = faced.sum(0) >= _LEAST_FACING
         rows = np.flatnonzero((faced & hull.holds(xyz_m)[:, None] & seen).any(1))
         own = xyz_m[rows], normals[rows], faced[rows]
@@ -125,6 +125,7 @@ class ReferenceMotion:
         apart = ~agree & gauge.reference.cloud.within_cuts(xyz_m)
         counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * apart)[:, None])
         slipped = _slipped(lattice, xyz_m, moves_m, counted & firm, tolerance_m)
+        needed = judged >= _LEAST_FACING
         axes = needed | firm, firm, firm | by_slopes, certain, bool((sloping & ~by_slopes).any())
         cells = lattice, bending_m, reached, slipped
         return cls(motion, *axes, hull, *cells, groups, shifts_m, group_firm)
