@@ -1,5 +1,6 @@
 """Verdicts on real scans whose errors are known. The walks are thinned, to save time."""
 
+import numpy as np
 import pytest
 from support import real
 
@@ -32,3 +33,14 @@ def test_airborne_lidar_passes_in_height_on_its_surveyed_points():
     summary = pointsure.assess(folder / "scan.laz", tolerance_mm=196, **options).summary
     assert 28 <= summary.check_points.rmse_mm <= 29
     assert (summary.verdict.result, summary.verdict.results["absolute"]) == ("pass", "undecided")
+
+
+@pytest.mark.parametrize("name", ["hall", "open-space"])
+def test_what_half_a_reference_did_not_see_is_not_taken_for_a_motion(name):
+    scan, reference = (
+        pointsure.read(real(f"pairs/{name}/{each}.laz")).xyz for each in ("scan", "reference")
+    )
+    scan, reference = scan[:: len(scan) // 40_000], reference[:: 1 + len(reference) // 600_000]
+    half = reference[reference[:, 1] < np.median(scan[:, 1])]
+    verdict = pointsure.distance(scan, half, tolerance_mm=80).summary.verdict
+    assert verdict.result == "undecided" and verdict.measured.within_share > 0.95

@@ -17,7 +17,7 @@ from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, length, sca
 from pointsure.core.cloud import Fields
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.motion import RIGID, Motion
-from pointsure.evidence.reach import Hull
+from pointsure.evidence.reach import Hull, Lattice
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, build_tree, snapped
@@ -134,8 +134,9 @@ class Gauging:
     """Of the scan."""
     hull: Hull
     """Of what the reference covers."""
-    certain_m: float
-    """A distance under this is taken as it is, since it decides nothing."""
+    lattice: Lattice
+    certain_m: Floats
+    """For each cell. A distance under this is taken as it is, since it decides nothing."""
     limit_m: float
     """The tolerance, or else a size that is well over the noise."""
     unmoved: Motion | None
@@ -193,7 +194,7 @@ class Gauging:
         """Return the three readings, and the normal. ``moves_m`` leads back to the scan."""
         sizes_m = np.c_[0 * size_m, size_m, size_m + self.gauge.hidden_m]
         normal = np.full(xyz_m.shape, np.nan)
-        if len(rows := np.flatnonzero(sizes_m[:, 2] > self.certain_m)):
+        if len(rows := np.flatnonzero(sizes_m[:, 2] > self.certain_m[self.lattice.cells(xyz_m)])):
             found = self.gauge(xyz_m[rows])
             sizes_m[rows], normal[rows] = np.stack(found[:3], axis=1), found.normal
             off = (found.least_m > self.limit_m / 2) & ~np.isnan(found.normal[:, 0])

@@ -90,20 +90,21 @@ class ReferenceMotion:
         hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
         judged = faced[probes[JUDGED]].sum(0)
         faced &= probes[JUDGED][:, None] | (judged < _FITTED / 4)
-        seen = faced.sum(0) >= _LEAST_FACING
-        rows = np.flatnonzero((faced & hull.holds(xyz_m)[:, None] & seen).any(1))
-        own = xyz_m[rows], normals[rows], faced[rows]
+        seen = faced[matched | ~borrowed].sum(0) >= _LEAST_FACING
+        asked = (faced & hull.holds(xyz_m)[:, None] & seen).any(1)
+        rows, fitted = np.flatnonzero(asked), asked & (matched | ~borrowed)
+        own = xyz_m[fitted], normals[fitted], faced[fitted]
         sloping = ~seen if seen.all() else ~seen & _sloping(gauge, site, *own[:2])
-        motion, by_slopes = _best_motion(gauge, site, seen, sloping, *own)
+        motion, by_slopes = _best_motion(gauge, site, seen, sloping, tolerance_m, *own)
 
         gaps_m = np.full(len(xyz_m), np.nan)
-        gaps_m[rows] = _gaps_m(gauge, motion, *own[:2])
+        gaps_m[rows] = _gaps_m(gauge, motion, xyz_m[rows], normals[rows])
         noise_m = _noise_m(gaps_m, faced)
         limit_m = max(tolerance_m, 4 * noise_m)
         agree = (abs(gaps_m) <= limit_m) | (matched & ~np.isnan(gaps_m))
         found = faced & agree[:, None]
         # In clutter the reference has no plane to answer with, but it is there all the same.
-        agree[rows] |= gauge(_undone_m(motion, own[0])).best_m <= limit_m
+        agree[rows] |= gauge(_undone_m(motion, xyz_m[rows])).best_m <= limit_m
         inside = Hull.of(gauge.reference.sample_m, 0.02).holds(xyz_m) | matched
         expected = faced & ((inside & ~borrowed) | agree)[:, None]
         firm = seen & (found.sum(0) >= _LEAST_FACING)
@@ -140,11 +141,12 @@ class ReferenceMotion:
         return float(length(self.motion.moves_m(self.lattice.centres_m, which) * self.shown).max())
 
     @property
-    def reach_m(self) -> float:
-        """The longest offset that it gives any point, with its doubt."""
-        doubt_m = ONE_SIDED * self.motion.sigma_m(self.lattice.centres_m) * self.firm
-        rest = self.bending_m, self.group_shifts_m, doubt_m
-        return self.largest_m(EVERY) + sum(float(length(each).max()) for each in rest)
+    def reach_m(self) -> Floats:
+        """For each cell, the longest offset that it gives a point there, with its doubt."""
+        centres_m = self.lattice.centres_m
+        doubt_m = ONE_SIDED * self.motion.sigma_m(centres_m) * self.firm
+        parts_m = self.motion.moves_m(centres_m) * self.shown, self.bending_m, doubt_m
+        return np.sum([length(each) for each in parts_m], 0) + length(self.group_shifts_m).max()
 
     @property
     def unmoved(self) -> Motion:
@@ -232,14 +234,20 @@ def _sloping(gauge: Gauge, site: SiteAxes, xyz_m: Floats, normals: Floats) -> Ma
 
 
 def _best_motion(
-    gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, *probes: Any
+    gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, tolerance_m: float, *probes: Any
 ) -> tuple[Motion, Mask]:
     """Gentle slopes fix a motion poorly, so they are heard only if it closes the gaps.
 
     Also return the axes on which they were.
     """
-    none, (xyz_m, normals, _) = np.zeros(3, bool), probes
+    none, (xyz_m, normals, faced) = np.zeros(3, bool), probes
     plain = _fit_motion(gauge, site, seen, none, *probes)
+    still = replace(plain, sizes_m=0 * plain.sizes_m)
+    before, after = (abs(_gaps_m(gauge, m, xyz_m, normals)) <= tolerance_m for m in (still, plain))
+    # Surfaces that the reference did not see can drag a direction off those that it did.
+    if (dragged := faced[after].sum(0) < _CLOSED * faced[before].sum(0)).any():
+        rows = before | ~faced[:, dragged].any(1)
+        plain = _fit_motion(gauge, site, seen, none, *(each[rows] for each in probes))
     if not sloping.any():
         return plain, none
     slid = _fit_motion(gauge, site, seen | sloping, sloping, *probes)

@@ -204,10 +204,12 @@ class MeasureDistances(MatchPoints):
         own_error_mm = np.hypot(self._own_error_mm, self._pose_error_mm)
         # A point that is within the tolerance on any reading needs no closer look.
         certain_m = (
-            np.sqrt(max(limit_m**2 - motion.reach_m**2, 0)) - ONE_SIDED * own_error_mm / 1000
+            np.sqrt((limit_m**2 - motion.reach_m**2).clip(0)) - ONE_SIDED * own_error_mm / 1000
         )
         unmoved = motion.unmoved if self._moved else None
-        gauging = Gauging(gauge, probes[XYZ], motion.hull, max(certain_m, 0), limit_m, unmoved)
+        gauging = Gauging(
+            gauge, probes[XYZ], motion.hull, motion.lattice, certain_m, limit_m, unmoved
+        )
         independent = not (check.copied or self._history.chosen_by_error)
         bounded = INCLUDED["absolute"] if independent else frozenset()
         self.witness = ReferenceWitness(
