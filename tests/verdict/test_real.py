@@ -35,12 +35,14 @@ def test_airborne_lidar_passes_in_height_on_its_surveyed_points():
     assert (summary.verdict.result, summary.verdict.results["absolute"]) == ("pass", "undecided")
 
 
-@pytest.mark.parametrize("name", ["hall", "open-space"])
+@pytest.mark.parametrize("name", ["hall", "open-space", "motorcycle"])
 def test_what_half_a_reference_did_not_see_is_not_taken_for_a_motion(name):
     scan, reference = (
         pointsure.read(real(f"pairs/{name}/{each}.laz")).xyz for each in ("scan", "reference")
     )
     scan, reference = scan[:: len(scan) // 40_000], reference[:: 1 + len(reference) // 600_000]
-    half = reference[reference[:, 1] < np.median(scan[:, 1])]
-    verdict = pointsure.distance(scan, half, tolerance_mm=80).summary.verdict
+    half = reference[(reference[:, 1] < np.median(scan[:, 1])) == (name == "hall")]
+    verdict = pointsure.distance(
+        scan, half, tolerance_mm=40 if name == "motorcycle" else 80
+    ).summary.verdict
     assert verdict.result == "undecided" and verdict.measured.within_share > 0.95

@@ -1,6 +1,7 @@
 """How a scan lies against its reference: its shift, turn and scale, and how it bends."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from pointsure.evidence.motion import (
     EVERY,
     ONE_SIDED,
     SCALE,
+    SHIFT,
     Motion,
     SiteAxes,
     shrunk,
@@ -47,7 +49,8 @@ _NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
 """A place bends as the median of this share of the probes does, or of those that face the axis."""
 _FURNITURE_M, _SLIP_PROBES, _ALIKE = 3.0, 30, 0.3
 _RELIEF, _LEVEL_AXES = 0.03, np.array([True, True, False])
-_CLOSED = 0.5
+_CLOSED, _BETTER = 0.5, 0.8
+"""A motion must leave at most this share of the gaps. The second is for a plain shift."""
 _SHAPE = (20, 14, 3)
 
 
@@ -236,24 +239,40 @@ def _sloping(gauge: Gauge, site: SiteAxes, xyz_m: Floats, normals: Floats) -> Ma
 def _best_motion(
     gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, tolerance_m: float, *probes: Any
 ) -> tuple[Motion, Mask]:
-    """Gentle slopes fix a motion poorly, so they are heard only if it closes the gaps.
+    """The simplest motion that closes the gaps, and the axes on which gentle slopes fix it.
 
-    Also return the axes on which they were.
+    A free fit to a few warped surfaces can wander far, and explain nothing.
     """
     none, (xyz_m, normals, faced) = np.zeros(3, bool), probes
-    plain = _fit_motion(gauge, site, seen, none, *probes)
-    still = replace(plain, sizes_m=0 * plain.sizes_m)
-    before, after = (abs(_gaps_m(gauge, m, xyz_m, normals)) <= tolerance_m for m in (still, plain))
+    fit = partial(_fit_motion, gauge, site)
+
+    def gaps_m(motion: Motion) -> Floats:
+        return np.nan_to_num(abs(_gaps_m(gauge, motion, xyz_m, normals)), nan=_SEARCH_M)
+
+    def closes(after_m: Floats, before_m: Floats, share: float) -> bool:
+        """On the surfaces that face some axis, and that the reference answers."""
+        answered = faced & (np.minimum(after_m, before_m) < _SEARCH_M)[:, None]
+        return any(
+            np.quantile(after_m[rows], 0.7) < share * np.quantile(before_m[rows], 0.7)
+            for rows in answered.T[answered.sum(0) >= _LEAST_FACING]
+        )
+
+    best = fit(SHIFT, seen, none, *probes)
+    still_m, left_m = gaps_m(replace(best, sizes_m=0 * best.sizes_m)), gaps_m(best)
     # Surfaces that the reference did not see can drag a direction off those that it did.
+    before, after = still_m <= tolerance_m, left_m <= tolerance_m
     if (dragged := faced[after].sum(0) < _CLOSED * faced[before].sum(0)).any():
-        rows = before | ~faced[:, dragged].any(1)
-        plain = _fit_motion(gauge, site, seen, none, *(each[rows] for each in probes))
-    if not sloping.any():
-        return plain, none
-    slid = _fit_motion(gauge, site, seen | sloping, sloping, *probes)
-    gaps_m = (_gaps_m(gauge, each, xyz_m[:_FITTED], normals[:_FITTED]) for each in (plain, slid))
-    before_m, after_m = (np.median(np.nan_to_num(abs(each), nan=_SEARCH_M)) for each in gaps_m)
-    return (slid, sloping) if after_m < _CLOSED * before_m else (plain, none)
+        probes = tuple(each[before | ~faced[:, dragged].any(1)] for each in probes)
+        left_m = gaps_m(best := fit(SHIFT, seen, none, *probes))
+    if not closes(left_m, still_m, _BETTER):
+        best, left_m = replace(best, sizes_m=0 * best.sizes_m), still_m
+    if closes(turned_m := gaps_m(turned := fit(EVERY, seen, none, *probes)), left_m, _CLOSED):
+        best, left_m = turned, turned_m
+    if sloping.any():
+        slid = fit(EVERY, seen | sloping, sloping, *probes)
+        if closes(gaps_m(slid), left_m, _CLOSED):
+            return slid, sloping
+    return best, none
 
 
 def _normals(scan: PointIndex, xyz_m: Floats) -> Floats:
@@ -311,6 +330,7 @@ def _noise_m(gaps_m: Floats, faced: Mask) -> float:
 def _fit_motion(
     gauge: Gauge,
     site: SiteAxes,
+    which: list[int],
     seen: Mask,
     gentle: Mask,
     xyz_m: Floats,
@@ -326,6 +346,7 @@ def _fit_motion(
     )
     # Ground alone shows no scale, though its relief could pass for one.
     design[:, SCALE] *= seen[:2].any()
+    design *= np.isin(EVERY, which)
     for _ in range(_ROUNDS):
         left_m = _gaps_m(gauge, motion, xyz_m, normals)
         if (rows := ~np.isnan(left_m)).sum() < _LEAST_FACING:
@@ -343,8 +364,8 @@ def _fit_motion(
     sigma_m = noise_m * np.sqrt(np.maximum(counts / _WORTH, 1))
     # A motion that no surface shows is taken to be no larger than those that they do.
     prior_m = max(float(np.linalg.norm(motion.sizes_m)), noise_m)
-    sizes_m = motion.sizes_m * (np.linalg.norm(motion.sizes_m) > noise_m / 4)  # Else it is noise.
-    return replace(Motion.fit(site, terms, gaps_m, sigma_m, prior_m), sizes_m=sizes_m)
+    priors_m = np.where(np.isin(EVERY, which), prior_m, 0)
+    return replace(Motion.fit(site, terms, gaps_m, sigma_m, priors_m), sizes_m=motion.sizes_m)
 
 
 def group_keys(fields: Fields, count: int | None = None) -> NDArray[np.int64]:
