@@ -1,56 +1,49 @@
 """How a scan lies against its reference: its shift, turn and scale, and how it bends."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pointsure.compare.matching import MATCHED
-from pointsure.compare.shape import PLANE_POINTS, Mask, Planes, dot, extent_m, length, scatter_m
+from pointsure.compare.shape import PLANE_POINTS, Mask, dot, extent_m, length
 from pointsure.core.cloud import FILE, STATION, Fields
-from pointsure.evidence.gauge import PARALLEL, Gauge, Gauged
+from pointsure.evidence.gauge import Gauge
 from pointsure.evidence.motion import (
-    EVERY,
     ONE_SIDED,
-    SCALE,
-    SHIFT,
     Motion,
     SiteAxes,
     shrunk,
 )
 from pointsure.evidence.probes import JUDGED, XYZ
 from pointsure.evidence.reach import Hull, Lattice, vouched
+from pointsure.evidence.reference_fit import (
+    FITTED,
+    LEAST_FACING,
+    best_motion,
+    gap_noise_m,
+    gaps_after_m,
+    normals_under,
+    probe_normals,
+    sloping_axes,
+    undone_m,
+)
 from pointsure.spatial.index import PointIndex
-from pointsure.spatial.tree import Floats, build_tree, snapped
+from pointsure.spatial.tree import Floats, snapped
 from pointsure.stats.metrics import LEVEL
 
 PROBES = 20_000
 MARGIN = 0.1
 """A reference vouches this share of its width beyond each of its sides."""
-
-_FLATNESS = 0.15
-"""A probe has a normal if its neighbours scatter by under this share of their distance from it."""
-_LEAST_FACING = 10
-_FITTED = 1200
-"""For each axis, the motion is fitted to at most so many probes that face it."""
-_SEARCH_M = 2.0
-"""How far a surface is sought. A scan that is further off is not registered."""
-_ROUNDS, _STEPS = 6, 12
 _FIRM_SHARE = 0.6
 """A direction is fixed if this share of the surfaces that face it are found in the reference."""
-_WORTH = 100
-"""Neighbours share some error, so the surfaces that face one axis count as so many points."""
 _ONE_THING = 0.25
 """Surfaces that span under this share of the site may all belong to one thing that was moved."""
 _NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
 """A place bends as the median of this share of the probes does, or of those that face the axis."""
 _FURNITURE_M, _SLIP_PROBES, _ALIKE = 3.0, 30, 0.3
-_RELIEF, _LEVEL_AXES = 0.03, np.array([True, True, False])
-_CLOSED, _BETTER = 0.5, 0.8
-"""A motion must leave at most this share of the gaps. The second is for a plain shift."""
 _SHAPE = (20, 14, 3)
 
 
@@ -85,32 +78,32 @@ class ReferenceMotion:
     @classmethod
     def fit(cls, gauge: Gauge, scan: PointIndex, probes: Fields, tolerance_m: float) -> Self:
         """Probes that are not ``JUDGED`` take part only on axes that few of the others face."""
-        xyz_m, normals = probes[XYZ], _normals(scan, probes[XYZ])
+        xyz_m, normals = probes[XYZ], probe_normals(scan, probes[XYZ])
         # A doubled wall is not flat in the scan, but the reference knows which way it faces.
         borrowed = np.isnan(normals[:, 0])
-        normals[borrowed] = _normals_under(gauge, xyz_m[borrowed])
+        normals[borrowed] = normals_under(gauge, xyz_m[borrowed])
         site, matched = SiteAxes.of(xyz_m, normals), probes["status"] == MATCHED
         hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
         judged = faced[probes[JUDGED]].sum(0)
-        faced &= probes[JUDGED][:, None] | (judged < _FITTED / 4)
-        seen = faced[matched | ~borrowed].sum(0) >= _LEAST_FACING
+        faced &= probes[JUDGED][:, None] | (judged < FITTED / 4)
+        seen = faced[matched | ~borrowed].sum(0) >= LEAST_FACING
         asked = (faced & hull.holds(xyz_m)[:, None] & seen).any(1)
         rows, fitted = np.flatnonzero(asked), asked & (matched | ~borrowed)
         own = xyz_m[fitted], normals[fitted], faced[fitted]
-        sloping = ~seen if seen.all() else ~seen & _sloping(gauge, site, *own[:2])
-        motion, by_slopes = _best_motion(gauge, site, seen, sloping, tolerance_m, *own)
+        sloping = ~seen if seen.all() else ~seen & sloping_axes(gauge, site, *own[:2])
+        motion, by_slopes = best_motion(gauge, site, seen, sloping, tolerance_m, *own)
 
         gaps_m = np.full(len(xyz_m), np.nan)
-        gaps_m[rows] = _gaps_m(gauge, motion, xyz_m[rows], normals[rows])
-        noise_m = _noise_m(gaps_m, faced)
+        gaps_m[rows] = gaps_after_m(gauge, motion, xyz_m[rows], normals[rows])
+        noise_m = gap_noise_m(gaps_m, faced)
         limit_m = max(tolerance_m, 4 * noise_m)
         agree = (abs(gaps_m) <= limit_m) | (matched & ~np.isnan(gaps_m))
         found = faced & agree[:, None]
         # In clutter the reference has no plane to answer with, but it is there all the same.
-        agree[rows] |= gauge(_undone_m(motion, xyz_m[rows])).best_m <= limit_m
+        agree[rows] |= gauge(undone_m(motion, xyz_m[rows])).best_m <= limit_m
         inside = Hull.of(gauge.reference.sample_m, 0.02).holds(xyz_m) | matched
         expected = faced & ((inside & ~borrowed) | agree)[:, None]
-        firm = seen & (found.sum(0) >= _LEAST_FACING)
+        firm = seen & (found.sum(0) >= LEAST_FACING)
         firm &= (faced & agree[:, None]).sum(0) >= _FIRM_SHARE * expected.sum(0)
         close = found & (abs(gaps_m) <= limit_m)[:, None]
         by_slopes &= firm[2]
@@ -129,7 +122,7 @@ class ReferenceMotion:
         apart = ~agree & gauge.reference.cloud.within_cuts(xyz_m)
         counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * apart)[:, None])
         slipped = _slipped(lattice, xyz_m, moves_m, counted & firm, tolerance_m)
-        needed = judged >= _LEAST_FACING
+        needed = judged >= LEAST_FACING
         axes = needed | firm, firm, firm | by_slopes, certain, bool((sloping & ~by_slopes).any())
         cells = lattice, bending_m, reached, slipped
         return cls(motion, *axes, hull, *cells, groups, shifts_m, group_firm)
@@ -164,8 +157,8 @@ def _bending(
     bending_m, reached = np.zeros(centres_m.shape), np.ones(centres_m.shape, bool)
     for axis in np.flatnonzero(found.any(0)):
         share = min(_NEAR_SHARE * len(xyz_m) / found[:, axis].sum(), _NEAR_FACING_SHARE)
-        rows = np.flatnonzero(found[:, axis])[:_FITTED]
-        count = max(round(share * len(rows)), _LEAST_FACING)
+        rows = np.flatnonzero(found[:, axis])[:FITTED]
+        count = max(round(share * len(rows)), LEAST_FACING)
         nearest = rows[KDTree(xyz_m[rows]).query(centres_m, count)[1]]
         bending_m[:, axis] = shrunk(np.median(moves_m[nearest, axis], axis=1), noise_m / 2)
         reached[:, axis] = vouched(centres_m, xyz_m[rows], np.inf, MARGIN, xyz_m[faced[:, axis]])
@@ -184,7 +177,7 @@ def _slipped(
     for axis in axes:
         own_m = moves_m[counted[:, axis], axis]
         limit_m = max(0.8 * tolerance_m, 6 * np.median(abs(own_m)))
-        if len(wide_m := own_m[abs(own_m) > limit_m][:_FITTED]):
+        if len(wide_m := own_m[abs(own_m) > limit_m][:FITTED]):
             # A slip has one size. Surfaces that the reference did not see stand at any distance.
             slip_m = wide_m[(abs(wide_m / wide_m[:, None] - 1) < _ALIKE).sum(1).argmax()]
             off[counted[:, axis], axis] = abs(own_m / slip_m - 1) < _ALIKE
@@ -192,7 +185,7 @@ def _slipped(
     usual = min((off[:, axis].sum() / counted[:, axis].sum() for axis in axes), default=0)
     one_thing_m = min(_FURNITURE_M, _ONE_THING * extent_m(xyz_m))
     for axis in axes if len(axes) > 1 else ():  # On a bare floor, every point shows its own.
-        if off[:, axis].sum() >= _LEAST_FACING and extent_m(xyz_m[off[:, axis]]) > one_thing_m:
+        if off[:, axis].sum() >= LEAST_FACING and extent_m(xyz_m[off[:, axis]]) > one_thing_m:
             rows = np.flatnonzero(counted[:, axis])
             count = min(max(len(rows) // 20, _SLIP_PROBES), len(rows))
             nearest = rows[KDTree(xyz_m[rows]).query(centres_m, count)[1]]
@@ -222,152 +215,6 @@ def _widely_shown(xyz_m: Floats, close: Mask, motion: Motion, limit_m: float) ->
     return np.array(spans_m) >= _ONE_THING * extent_m(xyz_m)
 
 
-def _sloping(gauge: Gauge, site: SiteAxes, xyz_m: Floats, normals: Floats) -> Mask:
-    """Mark the level axes along which the slope varies, so that a slip would change distances.
-
-    Both clouds must have the relief, since a step or noise in one of them fixes nothing.
-    """
-    both = np.array([normals[:_FITTED], _normals_under(gauge.thinned, xyz_m[:_FITTED])])
-    both = both[:, ~np.isnan(both[1, :, 0])]
-    if both.shape[1] < _LEAST_FACING:
-        return np.zeros(3, bool)
-    slopes = (both * np.sign(both[:, :, 2:])) @ site.axes.T
-    low, high = np.quantile(slopes, [0.1, 0.9], axis=1)
-    return np.asarray((high - low > _RELIEF).all(0) & _LEVEL_AXES)
-
-
-def _best_motion(
-    gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, tolerance_m: float, *probes: Any
-) -> tuple[Motion, Mask]:
-    """The simplest motion that closes the gaps, and the axes on which gentle slopes fix it.
-
-    A free fit to a few warped surfaces can wander far, and explain nothing.
-    """
-    none, (xyz_m, normals, faced) = np.zeros(3, bool), probes
-    fit = partial(_fit_motion, gauge, site)
-
-    def gaps_m(motion: Motion) -> Floats:
-        return np.nan_to_num(abs(_gaps_m(gauge, motion, xyz_m, normals)), nan=_SEARCH_M)
-
-    def closes(after_m: Floats, before_m: Floats, share: float) -> bool:
-        """On the surfaces that face some axis, and that the reference answers."""
-        answered = faced & (np.minimum(after_m, before_m) < _SEARCH_M)[:, None]
-        return any(
-            np.quantile(after_m[rows], 0.7) < share * np.quantile(before_m[rows], 0.7)
-            for rows in answered.T[answered.sum(0) >= _LEAST_FACING]
-        )
-
-    best = fit(SHIFT, seen, none, *probes)
-    still_m, left_m = gaps_m(replace(best, sizes_m=0 * best.sizes_m)), gaps_m(best)
-    # Surfaces that the reference did not see can drag a direction off those that it did.
-    before, after = still_m <= tolerance_m, left_m <= tolerance_m
-    if (dragged := faced[after].sum(0) < _CLOSED * faced[before].sum(0)).any():
-        probes = tuple(each[before | ~faced[:, dragged].any(1)] for each in probes)
-        left_m = gaps_m(best := fit(SHIFT, seen, none, *probes))
-    if not closes(left_m, still_m, _BETTER):
-        best, left_m = replace(best, sizes_m=0 * best.sizes_m), still_m
-    if closes(turned_m := gaps_m(turned := fit(EVERY, seen, none, *probes)), left_m, _CLOSED):
-        best, left_m = turned, turned_m
-    if sloping.any():
-        slid = fit(EVERY, seen | sloping, sloping, *probes)
-        if closes(gaps_m(slid), left_m, _CLOSED):
-            return slid, sloping
-    return best, none
-
-
-def _normals(scan: PointIndex, xyz_m: Floats) -> Floats:
-    """From the probes themselves if they are flat, since noise hardly tilts so wide a plane."""
-    normals = np.full(xyz_m.shape, np.nan)
-    for index in (PointIndex.of(build_tree(xyz_m)), scan):
-        if len(rows := np.flatnonzero(np.isnan(normals[:, 0]))):
-            around_m = np.nan_to_num(index.nearest(xyz_m[rows], PLANE_POINTS, np.inf))
-            planes = Planes.through(around_m)
-            flat = planes.flat & (
-                scatter_m(around_m, planes) < _FLATNESS * length(around_m).mean(1)
-            )
-            normals[rows[flat]] = planes.normal[flat]
-    return normals
-
-
-def _normals_under(gauge: Gauge, xyz_m: Floats) -> Floats:
-    if not len(xyz_m):
-        return xyz_m
-    found = gauge(xyz_m)
-    return np.where((found.over & (found.best_m < _SEARCH_M))[:, None], found.normal, np.nan)
-
-
-def _undone_m(motion: Motion, xyz_m: Floats) -> Floats:
-    return snapped(xyz_m - motion.moves_m(xyz_m) @ motion.site.axes)
-
-
-def _gaps_m(gauge: Gauge, motion: Motion, xyz_m: Floats, normals: Floats) -> Floats:
-    """From the reference to each probe once the motion is undone. NaN if no surface answers it."""
-    if not len(xyz_m):
-        return np.empty(0)
-    xyz_m = _undone_m(motion, xyz_m)
-    found = gauge(xyz_m)
-    gaps_m = _across_m(found, normals)
-    if len(rows := np.flatnonzero(np.isnan(gaps_m) & np.isnan(found.normal[:, 0]))):
-        gaps_m[rows] = _across_m(gauge.thinned(xyz_m[rows]), normals[rows])
-    # A plane smooths the relief away, but no gap is wider than the way to the nearest point.
-    return gaps_m.clip(-found.most_m, found.most_m)
-
-
-def _across_m(found: Gauged, normals: Floats) -> Floats:
-    cosines = dot(found.normal, normals)
-    answers = found.over & (abs(cosines) > PARALLEL) & (abs(found.height_m) < _SEARCH_M)
-    gaps_m = np.where(answers, found.height_m * np.sign(cosines), np.nan)
-    return np.where(found.best_m == 0, 0, gaps_m)
-
-
-def _noise_m(gaps_m: Floats, faced: Mask) -> float:
-    """The scatter of the gaps in the direction where it is least."""
-    sizes_m = [abs(gaps_m[rows & ~np.isnan(gaps_m)]) for rows in faced.T]
-    usual_m = [1.4826 * np.median(each) for each in sizes_m if len(each) >= _LEAST_FACING]
-    return max(float(min(usual_m, default=0)), 1e-6)
-
-
-def _fit_motion(
-    gauge: Gauge,
-    site: SiteAxes,
-    which: list[int],
-    seen: Mask,
-    gentle: Mask,
-    xyz_m: Floats,
-    normals: Floats,
-    faced: Mask,
-) -> Motion:
-    """By least absolute deviations, so that a few end walls fix their direction by themselves."""
-    rows = (faced & (faced.cumsum(0) <= _FITTED)).any(1)
-    xyz_m, normals, faced = xyz_m[rows], normals[rows], faced[rows]
-    design, motion = (
-        site.design(xyz_m, normals, seen, gentle),
-        Motion(site, np.zeros(7), np.zeros((7, 7))),
-    )
-    # Ground alone shows no scale, though its relief could pass for one.
-    design[:, SCALE] *= seen[:2].any()
-    design *= np.isin(EVERY, which)
-    for _ in range(_ROUNDS):
-        left_m = _gaps_m(gauge, motion, xyz_m, normals)
-        if (rows := ~np.isnan(left_m)).sum() < _LEAST_FACING:
-            return motion
-        terms, start = design[rows], motion
-        gaps_m = left_m[rows] + terms @ start.sizes_m
-        for _ in range(_STEPS):
-            misses_m = gaps_m - terms @ motion.sizes_m
-            noise_m = _noise_m(misses_m, faced[rows])
-            sigma_m = np.sqrt(noise_m * np.maximum(abs(misses_m), noise_m))
-            motion = Motion.fit(site, terms, gaps_m, sigma_m, 3 * max(abs(gaps_m).max(), noise_m))
-        if abs(motion.sizes_m - start.sizes_m).max() < noise_m / 2:
-            break
-    counts = (faced[rows] * faced[rows].sum(0)).max(1)
-    sigma_m = noise_m * np.sqrt(np.maximum(counts / _WORTH, 1))
-    # A motion that no surface shows is taken to be no larger than those that they do.
-    prior_m = max(float(np.linalg.norm(motion.sizes_m)), noise_m)
-    priors_m = np.where(np.isin(EVERY, which), prior_m, 0)
-    return replace(Motion.fit(site, terms, gaps_m, sigma_m, priors_m), sizes_m=motion.sizes_m)
-
-
 def group_keys(fields: Fields, count: int | None = None) -> NDArray[np.int64]:
     """A number for each point's file and station."""
     keys = np.zeros(len(fields[XYZ]) if count is None else count, np.int64)
@@ -383,11 +230,11 @@ def _by_group(
     shifts_m, firm = np.zeros((count + 1, 3)), np.ones((count + 1, 3), bool)
     sizes = np.bincount(numbers, minlength=count)
     common_m = [np.median(moves_m[rows, n]) if rows.any() else 0 for n, rows in enumerate(found.T)]
-    for group in np.flatnonzero(sizes >= _LEAST_FACING) if count > 1 else ():
+    for group in np.flatnonzero(sizes >= LEAST_FACING) if count > 1 else ():
         own = numbers == group
         wanted, answered = expected[own].sum(0), found[own].sum(0)
-        firm[group] = (wanted < _LEAST_FACING) | (answered >= _FIRM_SHARE / 2 * wanted)
-        for axis in np.flatnonzero(answered >= _LEAST_FACING):
+        firm[group] = (wanted < LEAST_FACING) | (answered >= _FIRM_SHARE / 2 * wanted)
+        for axis in np.flatnonzero(answered >= LEAST_FACING):
             own_m = moves_m[own & found[:, axis], axis] - common_m[axis]
             # Most of its gaps must lie on one side, or else a bend runs through the group.
             shifts_m[group, axis] = np.clip(0, *np.quantile(own_m, [0.2, 0.8]))
