@@ -56,12 +56,14 @@ def test_the_saved_model_reproduces_the_estimates(site, tmp_path):
     assert "Constant guess" in text
 
 
-@pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (8, 1)])
+@pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (2, 1)])
 def test_an_estimated_verdict_sets_the_exit_code(site, tmp_path, tolerance_mm, code):
     arguments = ["--model", site.model, "-o", tmp_path / "o.laz", "--tolerance-mm", tolerance_mm]
-    arguments += ["--accuracy", "local", "--passes", "none"]
+    arguments += ["--accuracy", "local"]
     verdict = run_json("assess", site.scan, *arguments, code=code)["verdict"]
-    assert (verdict["result"], verdict["basis"]) == (["pass", "fail"][code], "estimated")
+    # So tight a tolerance is under the spacing that the model learned, but the noise decides.
+    expected = [("pass", "estimated"), ("fail", "internal")][code]
+    assert (verdict["result"], verdict["basis"]) == expected
 
 
 def test_a_scan_unlike_the_models_gets_no_verdict(site, tmp_path):

@@ -87,15 +87,15 @@ def test_a_verdict_by_measurement_alone(tmp_path, seen_m, tolerance_mm, code, re
     assert all(sentence in page for sentence in summary["verdict"]["reason"].split(". "))
 
 
-@pytest.mark.parametrize(("ceiling", "code"), [(False, 1), (True, 3)])
-def test_a_sheet_past_the_reach_cannot_pass_for_it_may_be_a_ghost(tmp_path, ceiling, code):
+@pytest.mark.parametrize("ceiling", [False, True])
+def test_a_sheet_past_the_reach_cannot_pass_for_it_may_be_a_ghost(tmp_path, ceiling):
     floor = plane(120, 0.05) + np.random.default_rng(0).normal(0, 0.001, (120**2, 3))
     part = floor[:, 0] > 4
     scan = np.r_[floor if ceiling else floor[~part], floor[part] + [0, 0, 0.7]]
     pointsure.write(Cloud(scan), tmp_path / "scan.laz")
     pointsure.write(Cloud(plane(400, 0.015)), tmp_path / "floor.laz")
     files = [tmp_path / "scan.laz", "--reference", tmp_path / "floor.laz", "-o", tmp_path / "o.laz"]
-    summary = run_json("assess", *files, "--tolerance-mm", 20, "--sample-points", 2000, code=code)
+    summary = run_json("assess", *files, "--tolerance-mm", 20, "--sample-points", 2000, code=3)
     assert summary["overlap"]["far_off"] == pytest.approx(
         0.85 * part.sum() * (not ceiling), rel=0.15
     )

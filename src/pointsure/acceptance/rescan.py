@@ -13,6 +13,7 @@ from pointsure.core.cloud import FILE, Cloud, Fields
 from pointsure.core.tally import Tally
 from pointsure.evidence.model import ModelWitness
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
+from pointsure.verdict.tails import SIGMAS_95
 
 Basis = Literal["measured", "estimated", "internal"]
 
@@ -45,6 +46,7 @@ class RescanFinder(Tally):
         model: ModelWitness | None = None,
     ) -> None:
         self._tolerance_mm = tolerance_mm
+        self._constant = bool(model and model.applicability.trusted and not model.bound_gains)
         guides = model and model.bound_gains and model.applicability.trusted
         bases: list[Basis] = ["measured", "estimated" if guides else "internal"]
         self._finders = {b: RegionFinder(point_count, template.metres_per_unit) for b in bases}
@@ -53,6 +55,9 @@ class RescanFinder(Tally):
         """``outside`` marks the points that are shown to be over the tolerance too often."""
         sizes_mm, xyz_m = np.broadcast_to(deciding_mm(fields), len(chunk)), chunk.xyz_m
         measured = np.broadcast_to(~np.isnan(fields.get("measured_error_mm", np.nan)), len(chunk))
+        if self._constant:  # Such a model may fail every point, but it cannot choose a place.
+            noise_mm, drift_mm = (np.nan_to_num(fields.get(n, 0)) for n in ("noise_mm", "drift_mm"))
+            outside = outside & (SIGMAS_95 * noise_mm + drift_mm > self._tolerance_mm)
         for basis, finder in self._finders.items():
             if basis == "internal":
                 # The scan's own scatter may be texture, as in gravel, which no rescan would mend.
