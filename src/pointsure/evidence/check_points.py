@@ -126,6 +126,9 @@ class _Fit:
     texture_m: Floats
     turned: Mask
     """Whether turns were fitted."""
+    doubling_m: Floats
+    """For each axis, how much thicker its surfaces are than the others. Two sheets of a wall
+    give a residual at their middle, and each of them is that much further off."""
 
     @classmethod
     def of(cls, site: SiteAxes, points: Sightings, size_m: float) -> Self:
@@ -158,7 +161,10 @@ class _Fit:
             # A few residuals may agree by chance, far better than they were measured.
             sigma_m = np.maximum(left_m, error_m * np.sqrt(2 / (2 + freedom.clip(0))))
         texture_m = np.sqrt(mean(points.texture_m**2))
-        return cls(motion, seen, worth, misses_m, sigma_m, freedom, error_m, texture_m, turned)
+        thick_m2 = points.texture_m**2 @ faced / faced.sum(0).clip(1)
+        doubling_m = np.sqrt((thick_m2 - 4 * thick_m2.min(where=seen, initial=np.inf)).clip(0))
+        spreads = sigma_m, freedom, error_m, texture_m
+        return cls(motion, seen, worth, misses_m, *spreads, turned, doubling_m)
 
     @property
     def enough(self) -> Mask:
@@ -321,7 +327,7 @@ def _level(fit: _Fit, centres_m: Floats, motions: list[int], tells_parts: bool) 
     spreads = (tuple(each.tolist()) for each in (least_mm, best_mm, ways * fit.spread_m(LEVEL)))
     # Two points that agree by chance would otherwise be sure of their shift.
     least_doubt_mm = np.where((fit.freedom[[0, 0, 1]] >= 0.5) & may_fail, doubt_mm, np.inf)
-    plan_mm, height_mm = plan_and_height(doubt_mm.astype(np.float32))
+    plan_mm, height_mm = plan_and_height((doubt_mm + 1000 * fit.doubling_m).astype(np.float32))
     return _Level(motions, least_doubt_mm, (plan_mm, height_mm), Readings(*spreads))
 
 

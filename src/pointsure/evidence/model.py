@@ -194,6 +194,7 @@ class ModelWitness:
             trust=np.where(applicable, 1, np.float32(usual)),
             normals=fields.get("normal"),
             new_drift=self._new_drift(fields),
+            learned=True,
         )
 
     def _new_drift(self, fields: Fields) -> Singles | None:

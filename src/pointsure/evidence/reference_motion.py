@@ -122,6 +122,7 @@ class ReferenceMotion:
         apart = ~agree & gauge.reference.cloud.within_cuts(xyz_m)
         counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * apart)[:, None])
         slipped = _slipped(lattice, xyz_m, moves_m, counted & firm, tolerance_m)
+        slipped = np.maximum(slipped, _absent(site.local_m(xyz_m), numbers, found & firm))
         needed = judged >= LEAST_FACING
         axes = needed | firm, firm, firm | by_slopes, certain, bool((sloping & ~by_slopes).any())
         cells = lattice, bending_m, reached, slipped
@@ -191,6 +192,21 @@ def _slipped(
             nearest = rows[KDTree(xyz_m[rows]).query(centres_m, count)[1]]
             shares[:, axis] = off[nearest, axis].mean(1) - usual
     return shares * (shares > 1 - LEVEL)
+
+
+def _absent(local_m: Floats, numbers: NDArray[np.intp], found: Mask) -> Floats:
+    """For each axis, the share of the probes whose group spans the site, yet misses its ends.
+
+    A pass that slid along a corridor has no points on the true end walls.
+    """
+    shares, sizes = np.zeros(3), np.bincount(numbers) / len(numbers)
+    whole_m = np.ptp(np.quantile(local_m, [0.02, 0.98], axis=0), axis=0)
+    for group in np.flatnonzero((sizes > 1 - LEVEL) & (sizes < 1)):
+        own, expected = numbers == group, sizes[group] * found.sum(0)
+        spans = np.ptp(np.quantile(local_m[own], [0.02, 0.98], axis=0), axis=0) > 0.9 * whole_m
+        misses = (expected >= LEAST_FACING / 2) & (found[own].sum(0) < expected / 10)
+        shares += sizes[group] * (spans & misses & (found.sum(0) < len(found) / 20))
+    return shares
 
 
 def _doubles(scan: PointIndex, xyz_m: Floats, normals: Floats, gaps_m: Floats) -> Mask:

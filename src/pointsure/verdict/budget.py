@@ -343,8 +343,7 @@ def _holds(scatter: Scatter | None, offset: Offset, reading: Reading) -> bool:
     if scatter is None:
         return False
     if reading == "least":
-        learned = offset.between_passes and scatter.new_drift is not None
-        return learned or bool(offset.parts & scatter.parts)
+        return scatter.learned or bool(offset.parts & scatter.parts)
     return offset.parts <= scatter.parts
 
 

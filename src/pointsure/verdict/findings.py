@@ -59,6 +59,8 @@ class Scatter(_Finding):
     """(n, 3), of either sign. NaN where the surface's direction is not known."""
     new_drift: Values | None = None
     """If it may hold some of the drift already, the share that it does not."""
+    learned: bool = False
+    """It was learned from distances, which may have held any offset of their own scan."""
     replaces_estimates: bool = False
     """It is each point's own error, so no guess at that error counts beside it."""
 
