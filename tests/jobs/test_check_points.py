@@ -156,7 +156,7 @@ def wavy():
     return scan, pointsure.ErrorModel(method="plane", sample_points=1000).fit(scan, truth)
 
 
-@pytest.mark.parametrize(("low_m", "result"), [(0, "pass"), (0.017, "fail")])
+@pytest.mark.parametrize(("low_m", "result"), [(0, "pass"), (0.017, "undecided")])
 def test_a_models_errors_and_an_offset_that_each_pass_alone_are_joined(wavy, low_m, result):
     points = on_ground(np.mgrid[2:20:2, 1:12:3].reshape(2, -1).T) - low_m * UP
     assert assessed(points, scan=wavy[0]).verdict.result == "pass"

@@ -14,9 +14,9 @@ def test_no_simulated_scan_gets_a_wrong_verdict(number):
             assert result != "fail", (accuracy, row)
 
 
-@pytest.mark.parametrize("number", [110, 180])
-def test_a_pass_that_slid_along_a_corridor_does_not_pass(number):
-    row = trial(number, seed=2)
+@pytest.mark.parametrize(("number", "seed"), [(110, 2), (180, 2), (171, 3)])
+def test_a_pass_that_slid_along_a_corridor_does_not_pass(number, seed):
+    row = trial(number, seed)
     assert row["truth"]["absolute"] < 0.8 and row["results"]["absolute"] != "pass"
 
 

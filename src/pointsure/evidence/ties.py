@@ -38,6 +38,7 @@ _JUMP, _USUAL_STEPS = 3.0, 4.0
 """A walk has jumped if its points move this far in a moment, and so many times its usual step."""
 _MEETING_SHARE, _TOUCHING_SHARE = 0.15, 0.025
 """Of a direction's surfaces, this share must agree: where they should meet, and elsewhere."""
+_LEAST_SLIDE_M = 0.3
 _AXES = {HEIGHT: [2], PLAN: [0, 1, 2]}
 
 
@@ -88,7 +89,27 @@ class Joins:
             main = bodies == np.bincount(bodies[owners[owners >= 0]]).argmax()
             sight[main & ~clashing] |= way
             contradicted[clashing] |= way
+        free = ~(shares >= _TOUCHING_SHARE).any((0, 1))[:2]
+        plan_m = (probes[XYZ] - probes[XYZ][0]) @ axes[:2][free].T
+        slid = np.isin(walks, _staggered(plan_m, np.append(walk_of, -1)[windows]))
+        sight[slid], contradicted[slid] = sight[slid] & HEIGHT, contradicted[slid] | PLAN
         return cls(*(np.append(each[stretch_of], np.uint8(0)) for each in (sight, contradicted)))
+
+
+def _staggered(places_m: Floats, walks: NDArray[np.int64]) -> list[int]:
+    """The walks that start and end equally far along from another, on an axis that nothing fixes.
+
+    That is how a pass looks that slid along a corridor whose end walls are too small to show it.
+    """
+    numbers = np.flatnonzero(np.bincount(walks + 1)[1:] > len(walks) / 20)
+    ends_m = {n: np.quantile(places_m[walks == n], [0.002, 0.998], axis=0) for n in numbers}
+    found = []
+    for (first, first_m), (second, second_m) in combinations(ends_m.items(), 2):
+        (start_m, end_m), span_m = second_m - first_m, np.ptp(first_m, axis=0)
+        slight = (abs(start_m) > _LEAST_SLIDE_M) & (abs(start_m) < span_m / 4)
+        if (slight & (abs(start_m - end_m) < abs(start_m) / 4)).any():
+            found += [int(first), int(second)]
+    return found
 
 
 def _jumps(xyz_m: Floats, windows: Numbers, track_of: Numbers) -> Mask:
