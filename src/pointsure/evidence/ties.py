@@ -89,7 +89,7 @@ class Joins:
             main = bodies == np.bincount(bodies[owners[owners >= 0]]).argmax()
             sight[main & ~clashing] |= way
             contradicted[clashing] |= way
-        free = ~(shares >= _TOUCHING_SHARE).any((0, 1))[:2]
+        free = ~(shares[:, :, :2] >= _TOUCHING_SHARE).any((0, 1))
         plan_m = (probes[XYZ] - probes[XYZ][0]) @ axes[:2][free].T
         slid = np.isin(walks, _staggered(plan_m, np.append(walk_of, -1)[windows]))
         sight[slid], contradicted[slid] = sight[slid] & HEIGHT, contradicted[slid] | PLAN
