@@ -16,7 +16,7 @@ from pointsure.compare.design.unseen import Unseen
 from pointsure.compare.shape import Mask
 from pointsure.formats.mesh.model import Element
 from pointsure.spatial.tree import Floats
-from pointsure.stats.metrics import LEVEL
+from pointsure.stats.metrics import LEVEL, ONE_SIDED
 
 State = Literal["outside", "missing", "undecided", "within", "measured", "not scanned"]
 """The worst first. Without a tolerance, an element that was scanned is only ``measured``."""
@@ -31,8 +31,6 @@ COLUMNS = (
     "points", "note", "file",
 )  # fmt: skip
 
-_ONE_SIDED = 1.645
-"""A normal error is under this many standard deviations in 95% of cases."""
 _NOTABLE_OPENING = 0.15
 _NAN = float("nan")
 _COVERED = "Something stands in front of it."
@@ -190,8 +188,8 @@ def judge(
 
     sizes_m = abs(own.deviation_m)
     # A design has thousands of elements, so chance is given more room before one is failed.
-    least_m = sizes_m - _ONE_SIDED * np.hypot(1.5 * own.sigma_m, own.shared_m)
-    most_m = sizes_m + _ONE_SIDED * np.hypot(own.sigma_m, own.shared_m)
+    least_m = sizes_m - ONE_SIDED * np.hypot(1.5 * own.sigma_m, own.shared_m)
+    most_m = sizes_m + ONE_SIDED * np.hypot(own.sigma_m, own.shared_m)
     least_mm, sure_mm = p95_mm(least_m, counted), p95_mm(most_m, counted)
     most_mm = max(sure_mm, p95_mm(most_m, counted | own.doubtful))
 

@@ -47,7 +47,7 @@ class CloudReference:
 
     def __init__(self, index: PointIndex) -> None:
         self.index, self.sample_m = index, even_sample(index)
-        self.spacing_m = float(np.median(_spacing_m(self._neighbours(self.sample_m[:2000]))))
+        self.spacing_m = float(np.median(_spacing_m(self.neighbours(self.sample_m[:2000]))))
 
     @cached_property
     def crop_planes(self) -> Floats:
@@ -75,7 +75,7 @@ class CloudReference:
 
     def surface(self, xyz_m: Floats) -> Surface:
         """Fit a plane to the nearest points. Its normal may face either way."""
-        return self._surface(self._neighbours(xyz_m))
+        return self._surface(self.neighbours(xyz_m))
 
     @staticmethod
     def _surface(neighbours_m: Floats) -> Surface:
@@ -90,7 +90,7 @@ class CloudReference:
         signed_m = np.where(flat, signed_m, np.copysign(nearest_m, above_m))
         return Surface(normal, height_m, signed_m, spacing_m)
 
-    def _neighbours(self, xyz_m: Floats) -> Floats:
+    def neighbours(self, xyz_m: Floats) -> Floats:
         found_m = self.index.nearest(xyz_m, PLANE_POINTS, np.inf)
         return np.where(np.isnan(found_m), found_m[:, :1], found_m)
 

@@ -29,6 +29,7 @@ from pointsure.evidence.motion import (
     SiteAxes,
     plan_and_height,
     shrunk,
+    ways_of,
 )
 from pointsure.evidence.probes import XYZ
 from pointsure.evidence.reach import Hull, Lattice, storeys_m, vouched
@@ -37,8 +38,6 @@ from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import (
     ALL_WAYS,
-    HEIGHT,
-    PLAN,
     ErrorFinding,
     Offset,
     Readings,
@@ -247,7 +246,7 @@ class CheckPointWitness:
         cells, inside = self.lattice.cells(xyz_m), self.hull.holds(xyz_m)
         inside &= (xyz_m[:, 2] > self.storeys_m[0]) & (xyz_m[:, 2] < self.storeys_m[1])
         reached = (self.axes_reached[cells] & (inside & self.lattice.near(xyz_m))[:, None]).T
-        sight = (reached[0] & reached[1]) * np.uint8(PLAN) | reached[2] * np.uint8(HEIGHT)
+        sight = ways_of(reached.T)
         # Points that fit confirm the surface, so that its noise is more than a floor.
         confirmed: dict[ErrorPart, Any] = {"local": reached.any(0) * np.uint8(ALL_WAYS)}
         motion, listed = self.fit.motion, list[ErrorFinding]()

@@ -80,8 +80,7 @@ class Gauge:
             size_m = length(offset_m)
             normal = np.where(size_m[:, None] > 0, -unit(offset_m), np.nan)
             return Gauged(size_m, size_m, size_m, size_m, normal, ~past_edge)
-        around_m = self.reference.index.nearest(xyz_m, PLANE_POINTS, np.inf)
-        around_m = np.where(np.isnan(around_m), around_m[:, :1], around_m)
+        around_m = self.reference.neighbours(xyz_m)
         planes, nearest_m = Planes.through(around_m), length(around_m[:, 0])
         height_m, rough_m = -dot(planes.centre_m, planes.normal), scatter_m(around_m, planes)
         # No place on a surface is further from a sample than the samples are from each other.

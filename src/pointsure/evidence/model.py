@@ -109,8 +109,7 @@ class Learned:
         return chances
 
     def bound_mm(self, size_mm: Any, load: Load) -> Any:
-        size_mm, across_mm, along_mm = folded(size_mm, load)
-        return np.hypot(bound_with_offset(size_mm, across_mm), along_mm)
+        return Normal().bound_mm(size_mm, load)
 
     def _chance(self, bound_mm: Singles, offset_mm: Singles, tolerance_mm: float) -> Singles:
         if not offset_mm.any():

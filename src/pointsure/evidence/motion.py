@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pointsure.spatial.tree import Floats
 from pointsure.verdict.accuracies import Accuracy
+from pointsure.verdict.findings import HEIGHT, PLAN
 
 SHIFT, TILT, HEADING, SCALE = [0, 1, 2], [3, 4], [5], [6]
 RIGID = SHIFT + TILT + HEADING
@@ -17,8 +18,6 @@ MOTIONS: dict[Accuracy, list[int]] = {"absolute": EVERY, "relative": SCALE, "loc
 
 BLUR = 0.05
 """A rigid motion is taken out only to this share of its size, since it is fitted as a small one."""
-ONE_SIDED = 1.645
-"""95% of a normal error lies under so many standard errors."""
 FACING = 0.5
 """A surface faces an axis if its normal is within 60 degrees of it."""
 _LEAST_SLOPE = 0.25
@@ -108,6 +107,11 @@ def wall_axes(normals: Floats) -> Floats:
 def shrunk(values: Any, by: Any) -> Any:
     """Move each value towards zero, but not past it."""
     return np.copysign(np.maximum(abs(values) - by, 0), values)
+
+
+def ways_of(axes: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """From (n, 3) marks on the axes, to the bits ``PLAN`` and ``HEIGHT``."""
+    return (axes[:, 0] & axes[:, 1]) * np.uint8(PLAN) | axes[:, 2] * np.uint8(HEIGHT)
 
 
 def plan_and_height(sizes: Floats) -> tuple[Any, Any]:

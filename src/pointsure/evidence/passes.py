@@ -16,6 +16,7 @@ from pointsure.evidence.probes import XYZ, JudgedClasses, pick
 from pointsure.evidence.ties import Joins
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import MAD_TO_SIGMA
 from pointsure.verdict.findings import (
     ALL_WAYS,
     HEIGHT,
@@ -216,4 +217,4 @@ def _unrepeated_mm(probes: Fields, numbers: NDArray[np.integer]) -> float:
     paired = same_spot & (numbers[others] != numbers[:, None])
     if paired.sum() < 2 * _LEAST_PAIRS:  # Each pair is found from both ends.
         return 0.0
-    return float(1.4826 * np.median(abs(across_mm[paired])) / np.sqrt(2))
+    return float(MAD_TO_SIGMA * np.median(abs(across_mm[paired])) / np.sqrt(2))

@@ -16,19 +16,18 @@ from pointsure.evidence.motion import (
     BLUR,
     EVERY,
     MOTIONS,
-    ONE_SIDED,
     RIGID,
     SCALE,
     plan_and_height,
     shrunk,
+    ways_of,
 )
 from pointsure.evidence.reference_motion import ReferenceMotion, group_keys
 from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import ONE_SIDED
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import (
     ALL_WAYS,
-    HEIGHT,
-    PLAN,
     ErrorFinding,
     Offset,
     Readings,
@@ -73,7 +72,8 @@ class ReferenceWitness:
         keys = group_keys(fields, len(xyz_m))
         groups = np.searchsorted(found.groups, keys).clip(max=len(found.groups) - 1)
         groups[found.groups[groups] != keys] = -1
-        continues = fields["continues"] & found.hull.holds(xyz_m)
+        inside = found.hull.holds(xyz_m)
+        continues = fields["continues"] & inside
 
         listed: list[ErrorFinding] = []
         for accuracy, sizes_mm in levels.items():
@@ -81,14 +81,14 @@ class ReferenceWitness:
             matched = ~np.isnan(sizes_mm.best)
             fixed = (found.firm | ~found.seen) & found.group_firm[groups]
             fixed &= matched[:, None] | (continues[:, None] & found.reached[cells])
-            sight = fixed[:, :2].all(1) * np.uint8(PLAN) | fixed[:, 2] * np.uint8(HEIGHT)
+            sight = ways_of(fixed)
             listed += [
                 self._scatter(parts, sizes_mm, fields["reference_normal"]),
-                self._offset(parts - {"local"}, motions, xyz_m, cells, groups, sight),
+                self._offset(parts - {"local"}, motions, xyz_m, cells, groups, inside, sight),
                 _suspicion(parts, np.where(matched, 0, np.nan_to_num(fields["suspect_mm"]))),
             ]
             if found.slipped.any():
-                listed += _slips(parts, found.slipped[cells] * found.hull.holds(xyz_m)[:, None])
+                listed += _slips(parts, found.slipped[cells] * inside[:, None])
         return listed
 
     def _scatter(self, parts: frozenset[ErrorPart], sizes_mm: Readings, normals: Any) -> Scatter:
@@ -111,6 +111,7 @@ class ReferenceWitness:
         xyz_m: Floats,
         cells: NDArray[np.intp],
         groups: NDArray[np.intp],
+        inside: NDArray[np.bool_],
         sight: NDArray[np.uint8],
     ) -> Offset:
         found, motion = self.found, self.found.motion
@@ -125,7 +126,7 @@ class ReferenceWitness:
             doubt_m[cells] + abs(rest_m) / 2 + ONE_SIDED * self.own_error_mm / 1000,
         )
         least_m *= motions == EVERY or not found.confounded
-        least_m *= found.certain & found.hull.holds(xyz_m)[:, None]
+        least_m *= found.certain & inside[:, None]
         plan_mm, height_mm = plan_and_height((1000 * doubt_m).astype(np.float32))
         return Offset(
             source=SOURCE,

@@ -17,6 +17,7 @@ from pointsure.evidence.motion import (
 )
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats, build_tree, snapped
+from pointsure.stats.metrics import MAD_TO_SIGMA
 
 _FLATNESS = 0.15
 """A probe has a normal if its neighbours scatter by under this share of their distance from it."""
@@ -134,7 +135,7 @@ def _across_m(found: Gauged, normals: Floats) -> Floats:
 def gap_noise_m(gaps_m: Floats, faced: Mask) -> float:
     """The scatter of the gaps in the direction where it is least."""
     sizes_m = [abs(gaps_m[rows & ~np.isnan(gaps_m)]) for rows in faced.T]
-    usual_m = [1.4826 * np.median(each) for each in sizes_m if len(each) >= LEAST_FACING]
+    usual_m = [MAD_TO_SIGMA * np.median(each) for each in sizes_m if len(each) >= LEAST_FACING]
     return max(float(min(usual_m, default=0)), 1e-6)
 
 

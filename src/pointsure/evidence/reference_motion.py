@@ -12,7 +12,6 @@ from pointsure.compare.shape import PLANE_POINTS, Mask, dot, extent_m, length
 from pointsure.core.cloud import FILE, STATION, Fields
 from pointsure.evidence.gauge import Gauge
 from pointsure.evidence.motion import (
-    ONE_SIDED,
     Motion,
     SiteAxes,
     shrunk,
@@ -32,7 +31,7 @@ from pointsure.evidence.reference_fit import (
 )
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.tree import Floats, snapped
-from pointsure.stats.metrics import LEVEL
+from pointsure.stats.metrics import LEVEL, ONE_SIDED
 
 PROBES = 20_000
 MARGIN = 0.1

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 Values = NDArray[np.floating]
 
 LEVEL = 0.95
+ONE_SIDED = 1.645
+"""95% of a normal error lies under so many standard errors."""
+MAD_TO_SIGMA = 1.4826
+"""A normal error's standard deviation is this many times its median size."""
 THRESHOLDS_MM = (10, 20, 30, 40, 50)
 ERROR_SCORES = ("rmse_mm", "mae_mm", "medae_mm", "r2", *(f"p_at_{m}" for m in THRESHOLDS_MM))
 

@@ -19,6 +19,7 @@ from pointsure.formats.survey import Survey
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.normals import Orientation, face_viewpoints
 from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import MAD_TO_SIGMA
 
 PICKED_OFF_SCAN = "the picked point is not on this scan"
 
@@ -147,7 +148,7 @@ def find_blunders(residuals_m: Floats, noise_m: Floats) -> NDArray[np.bool_]:
         return np.zeros(0, bool)
     values_m = residuals_m.reshape(len(residuals_m), -1)
     apart_m = abs(values_m - np.median(values_m, axis=0))
-    usual_m = 1.4826 * np.median(apart_m, axis=0) * (1 + 4 / len(values_m))
+    usual_m = MAD_TO_SIGMA * np.median(apart_m, axis=0) * (1 + 4 / len(values_m))
     if len(values_m) < _FEWEST_FOR_A_MEDIAN:
         apart_m, usual_m = abs(values_m), 2 * np.linalg.norm(values_m, axis=1).min()
     floors_m = np.maximum(3 * noise_m, _LEAST_BLUNDER_M)[:, None]

@@ -15,6 +15,7 @@ from pointsure.compare.check_points.site import FIT_POINTS, LEVEL_NZ, Site
 from pointsure.spatial.index import PointIndex
 from pointsure.spatial.radius import points_in_cylinder, points_in_radius
 from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import MAD_TO_SIGMA
 
 REACH_M = 0.5
 """A surface is first sought this far from a point."""
@@ -149,7 +150,7 @@ class _Fit:
 def _without_strays(plane: Floats, heights_m: Floats, noise_m: float) -> Mask:
     misfits_m = abs(heights_m - np.median(heights_m))
     for _ in range(4):
-        kept = misfits_m <= 4 * max(1.4826 * np.median(misfits_m), noise_m)
+        kept = misfits_m <= 4 * max(MAD_TO_SIGMA * np.median(misfits_m), noise_m)
         misfits_m = abs(heights_m - plane @ _Fit(plane[kept], heights_m[kept]).terms)
     return kept
 

@@ -14,6 +14,7 @@ from pointsure.compare.shape import Mask, dot, length
 from pointsure.core.cloud import Fields
 from pointsure.spatial.patch import Patch
 from pointsure.spatial.tree import Floats, coordinate_hash
+from pointsure.stats.metrics import MAD_TO_SIGMA
 
 Scanner = Callable[[Fields, int], Floats]
 """From the fields of so many points to where the scanner stood. NaN where that is not known."""
@@ -183,7 +184,10 @@ def _surface_points(
     size, owners = len(design.area_m2), design.facets.owners
     counts, middle_m = np.bincount(facet, minlength=size), _medians(facet, offset_m, size)
     own_m = (
-        1.4826 * _medians(facet, abs(offset_m - middle_m[facet]), size) * counts / (counts - 0.8)
+        MAD_TO_SIGMA
+        * _medians(facet, abs(offset_m - middle_m[facet]), size)
+        * counts
+        / (counts - 0.8)
     )
     enough = counts >= _LEAST_PER_FACET
     most_m = max(4 * np.median(own_m[enough]), tolerance_m / 2) if enough.any() else 0

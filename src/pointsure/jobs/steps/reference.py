@@ -29,7 +29,7 @@ from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.errormodel import sample as sampling
 from pointsure.evidence.gauge import Gauge, Gauging
-from pointsure.evidence.motion import ONE_SIDED, RIGID
+from pointsure.evidence.motion import RIGID
 from pointsure.evidence.probes import JUDGED, XYZ, JudgedClasses, pick
 from pointsure.evidence.reference import SOURCE, ReferenceWitness
 from pointsure.evidence.reference_motion import PROBES, ReferenceMotion
@@ -48,6 +48,7 @@ from pointsure.jobs.common.options import Reading
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep, probe
 from pointsure.jobs.steps.registration import Register
 from pointsure.spatial.tree import Floats
+from pointsure.stats.metrics import ONE_SIDED
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.verdict.accuracies import INCLUDED, Accuracy
 from pointsure.verdict.record import Finding

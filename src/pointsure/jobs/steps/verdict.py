@@ -97,13 +97,14 @@ class DecideVerdict(JobStep):
         ledger, counted = Ledger(findings, len(chunk), limit_mm), Fields()
 
         bound_mm, own_mm = ledger.bounds_mm(self._accuracy)
-        fields = fields | {"controlled": ledger.cover(self._accuracy).controlled}
+        budgets = {each: ledger.add_up(each) for each in ACCURACIES} if self._counts else {}
+        cover = budgets[self._accuracy].cover if budgets else ledger.cover(self._accuracy)
+        fields = fields | {"controlled": cover.controlled}
         if self._has_bound:
             fields |= {"error_p95_mm": bound_mm, "loa": level_of(bound_mm)}
         if "measured_error_mm" in fields:
             fields["measured_error_mm"] = own_mm
         if self._counts and self._rescans:
-            budgets = {accuracy: ledger.add_up(accuracy) for accuracy in ACCURACIES}
             _, best, most = budgets[self._accuracy].chances
             fields["within_tolerance"] = np.where(judged, best, np.float32(np.nan))
             self._counts.add(budgets, judged, fields, xyz_m, ledger.normals)

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from pointsure.align.passes.cells import Floats, Numbers, group_medians
 from pointsure.align.passes.ties import Ties
+from pointsure.stats.metrics import MAD_TO_SIGMA
 
 LEAST_TIES = 5
 """Fewer ties than this show nothing of a window, or of a pair of passes."""
 LEAST_PLANES = 4
 """On fewer held-out planes than this, an adjustment cannot be tested."""
 
-_MAD_TO_SIGMA = 1.4826
 _SAME_SURFACE = 5.0
 
 
@@ -58,7 +58,7 @@ class Comparison:
     def same_surface(self) -> NDArray[np.bool_]:
         """A gap that is wide both before and after lies between two surfaces, as at a door."""
         scores = np.minimum(abs(self.before_m), abs(self.after_m)) / self.sigma_m
-        scale = max(_MAD_TO_SIGMA * np.median(scores), 1) if len(scores) else 1
+        scale = max(MAD_TO_SIGMA * np.median(scores), 1) if len(scores) else 1
         return scores < _SAME_SURFACE * scale
 
     def rms_mm(self, values_m: Floats, groups: Numbers, count: int) -> Floats:
@@ -96,6 +96,6 @@ class Comparison:
         passes = pass_of[np.concatenate([gaps.first[rows], gaps.second[rows]])]
         left_m, noise_m = (
             group_medians(np.tile(values[rows], 2), passes, count, 4 * LEAST_TIES)
-            for values in (_MAD_TO_SIGMA * abs(self.after_m), self.sigma_m)
+            for values in (MAD_TO_SIGMA * abs(self.after_m), self.sigma_m)
         )
         return np.sqrt((left_m**2 - noise_m**2).clip(0) / 2)
