@@ -11,12 +11,12 @@ import numpy as np
 from benchmarks.common import PAIRS, show
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure.core.threads import map_in_threads
-from pointsure.errormodel.learning.learners import fit_error
-from pointsure.errormodel.sample import feature_names
-from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.trees.kernel import TreePredictor
-from pointsure.errormodel.validation import Folds
-from pointsure.spatial.feature_names import (
+from pointsure.evidence.model.learning.learners import fit_error
+from pointsure.evidence.model.sample import feature_names
+from pointsure.evidence.model.settings import ModelSettings
+from pointsure.evidence.model.trees.kernel import TreePredictor
+from pointsure.evidence.model.validation import Folds
+from pointsure.geometry.feature_names import (
     FIXED,
     FROM_INPUT,
     FULL,

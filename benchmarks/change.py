@@ -17,10 +17,10 @@ from scipy.spatial import KDTree
 import pointsure
 from benchmarks.common import labelled, pair, show
 from pointsure.core.threads import thread_count
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.normals import Orientation
-from pointsure.spatial.radius import planes_in_radius
-from pointsure.spatial.tree import build_tree
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.normals import Orientation
+from pointsure.geometry.radius import planes_in_radius
+from pointsure.geometry.tree import build_tree
 from pointsure.stats.blocks import Blocks, deal_blocks
 
 RADII_M = {"hall": 0.15, "bunny": 0.002, "town": 1.0}

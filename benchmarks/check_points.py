@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from benchmarks.common import show
-from pointsure.acceptance.check_points.record import ResidualFigures
+from pointsure.evidence.check_points.record import ResidualFigures
 from pointsure.stats.residuals import Sample
 from pointsure.stats.spread import Spread
 

@@ -18,8 +18,8 @@ import numpy as np
 import pointsure
 from benchmarks.common import show
 from pointsure.formats.mesh.reader import read_mesh
+from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.simulate.hall import Hall
-from pointsure.spatial.mesh import build_mesh_tree, closest_on_mesh
 from tests.designs import changed_hall, write_ifc
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import RELEASE, copy_seconds, pair, release, repeated, show, spawn
-from pointsure.errormodel.sample import feature_names
-from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.trees.convert import to_xgboost
+from pointsure.evidence.model.sample import feature_names
+from pointsure.evidence.model.trained import TrainedErrorModel
+from pointsure.evidence.model.trees.convert import to_xgboost
 
 NO_PASSES = ("--passes", "none")
 STAGES = ("Reading", "Indexing", "Predicting", "Summing", "Writing")

@@ -7,12 +7,12 @@ from scipy.spatial import cKDTree
 import pointsure
 from benchmarks import peer
 from benchmarks.common import best_of, pair, show
-from pointsure.compare.shape import length
 from pointsure.core.threads import thread_count, use_threads
-from pointsure.errormodel.trees.convert import from_xgboost
-from pointsure.errormodel.trees.kernel import TreePredictor
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.tree import build_tree
+from pointsure.evidence.model.trees.convert import from_xgboost
+from pointsure.evidence.model.trees.kernel import TreePredictor
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.shape import length
+from pointsure.geometry.tree import build_tree
 
 
 def row(work, rival, points, ours, theirs, target):

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.common import best_of, show
-from pointsure.spatial.mesh import build_mesh_tree, closest_on_mesh
-from pointsure.spatial.tree import build_tree
+from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
+from pointsure.geometry.tree import build_tree
 
 TRIANGLES, POINTS = 20_000, 100_000
 

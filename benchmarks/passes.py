@@ -13,12 +13,12 @@ import numpy as np
 
 import pointsure
 from benchmarks.common import labelled, pair, show
-from pointsure.compare.settings import MatchSettings
 from pointsure.engine.runner import Engine
 from pointsure.engine.settings import Tiling
-from pointsure.errormodel.learning.training import train
-from pointsure.errormodel.sample import feature_names
-from pointsure.errormodel.settings import ModelSettings
+from pointsure.evidence.model.learning.training import train
+from pointsure.evidence.model.sample import feature_names
+from pointsure.evidence.model.settings import ModelSettings
+from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.jobs.common.inputs import Input
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import examine

@@ -6,14 +6,14 @@ import numpy as np
 
 import pointsure
 from benchmarks.common import pair
-from pointsure.compare.matching import MATCHED
-from pointsure.compare.measuring import measure
-from pointsure.compare.references import CloudReference
-from pointsure.compare.settings import MatchSettings
-from pointsure.errormodel import sample as sampling
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import build_tree
+from pointsure.core.fields import MATCHED
+from pointsure.evidence.model import sample as sampling
+from pointsure.evidence.reference.measuring import measure
+from pointsure.evidence.reference.references import CloudReference
+from pointsure.evidence.reference.settings import MatchSettings
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.tree import build_tree
 
 warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.common import show
 from pointsure import PointsureWarning
-from pointsure.evidence.model import ModelWitness
+from pointsure.evidence.model.witness import ModelWitness
+from pointsure.geometry.patch import Patch
 from pointsure.jobs.train import train
 from pointsure.simulate.hall import Hall
-from pointsure.spatial.patch import Patch
 from pointsure.verdict.budget import Ledger
 from pointsure.verdict.decision import Share, decide
 from pointsure.verdict.findings import ALL_WAYS, Offset

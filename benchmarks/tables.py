@@ -2,8 +2,8 @@
 
 from benchmarks.common import PAIRS, show
 from benchmarks.samples import measured, read_pair, sample_of
-from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.validation import Folds, validate
+from pointsure.evidence.model.settings import ModelSettings
+from pointsure.evidence.model.validation import Folds, validate
 from pointsure.stats.metrics import THRESHOLDS_MM
 from pointsure.stats.settings import FOLDS
 

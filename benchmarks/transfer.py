@@ -5,9 +5,9 @@ import numpy as np
 from benchmarks.common import PAIRS, show
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure import ErrorModel
-from pointsure.errormodel.learning.training import train
-from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.validation import Folds, validate
+from pointsure.evidence.model.learning.training import train
+from pointsure.evidence.model.settings import ModelSettings
+from pointsure.evidence.model.validation import Folds, validate
 from pointsure.simulate.hall import Hall
 from pointsure.stats.metrics import bound_scores
 from pointsure.stats.settings import FOLDS

@@ -57,7 +57,7 @@ def hall_solids(hall):
 
 def cast(solids, stations, count, noise_m=0.003, seed=0):
     """Scan the solids from tripods. Return the points, and the station of each, from 0."""
-    from pointsure.spatial.mesh import build_mesh_tree, cross_mesh
+    from pointsure.geometry.mesh import build_mesh_tree, cross_mesh
 
     starts = np.cumsum([0, *(len(each.vertices) for each in solids)])
     tree = build_mesh_tree(

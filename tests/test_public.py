@@ -10,10 +10,10 @@ from typer.main import get_command
 
 import pointsure
 from pointsure.cli.app import app
+from pointsure.geometry.features import Features
 from pointsure.jobs.common.options import Options
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.uncertainty.measures import Uncertainty
-from pointsure.spatial.features import Features
 
 PINNED = Path(__file__).with_name("frozen") / "interface.txt"
 

@@ -12,6 +12,7 @@ from pointsure.core.errors import PointsureError, PointsureWarning, Registration
 if TYPE_CHECKING:
     from pointsure.core.cloud import Cloud
     from pointsure.formats.files import read, write
+    from pointsure.geometry.features import compute_features
     from pointsure.jobs.adjust import adjust
     from pointsure.jobs.assess import assess
     from pointsure.jobs.change import change
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from pointsure.jobs.validate import validate
     from pointsure.labels.training.loss import guided_loss
     from pointsure.labels.uncertainty.measures import nsa_aggregate
-    from pointsure.spatial.features import compute_features
     from pointsure.stats.blocks import BlockKFold
 
 # Loaded on first use, so that importing pointsure loads no Numba, XGBoost or torch.
@@ -43,7 +43,7 @@ _HOMES = {
     "audit": "jobs.segment.audit",
     "evaluate": "jobs.segment.evaluate",
     "Segmenter": "jobs.segment.segmenter",
-    "compute_features": "spatial.features",
+    "compute_features": "geometry.features",
     "guided_loss": "labels.training.loss",
     "nsa_aggregate": "labels.uncertainty.measures",
     "read": "formats.files",

@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from report.pages import text
+from reporting.pages import text
 from scipy.spatial import KDTree
 from support import plane, real, run, run_json
 

@@ -6,9 +6,9 @@ import pytest
 
 from pointsure.cli import precompile
 from pointsure.core.threads import use_threads
-from pointsure.errormodel.applicability import _nearest
-from pointsure.errormodel.trees.kernel import _sweep
-from pointsure.spatial._kernels.features.shape import describe, describe_fixed
+from pointsure.evidence.model.applicability import _nearest
+from pointsure.evidence.model.trees.kernel import _sweep
+from pointsure.geometry._kernels.features.shape import describe, describe_fixed
 
 
 def test_it_compiles_the_very_kernels_that_a_job_uses(site):

@@ -18,7 +18,7 @@ from pointsure.stats.distribution import Histogram
 from pointsure.stats.regions import Region
 from pointsure.summaries.tables import tables_of
 
-RELEASED = Path(__file__).parents[1] / "report" / "released"
+RELEASED = Path(__file__).parents[1] / "reporting" / "released"
 
 
 @dataclass

@@ -70,9 +70,9 @@ def stop_in_mid_run(arguments, folder, how):
 def test_a_killed_run_resumes_from_its_tiles(site, tmp_path, undisturbed, monkeypatch, how, code):
     assert stop_in_mid_run(assess(site, tmp_path), tmp_path, getattr(signal, how)) == code
     done, redone = len(finished_tiles(tmp_path)), []
-    estimate = pointsure.errormodel.estimator.Estimator.estimate_patch
+    estimate = pointsure.evidence.model.estimator.Estimator.estimate_patch
     monkeypatch.setattr(
-        "pointsure.errormodel.estimator.Estimator.estimate_patch",
+        "pointsure.evidence.model.estimator.Estimator.estimate_patch",
         lambda *arguments: redone.append(1) or estimate(*arguments),
     )
     assert "Resuming" in run(*assess(site, tmp_path)).stderr

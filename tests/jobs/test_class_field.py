@@ -5,7 +5,7 @@ import pytest
 from support import plane, refusal, run_json
 
 import pointsure
-from pointsure.acceptance.tally import ClassTally
+from pointsure.verdict.tally import ClassTally
 
 LABEL = np.uint8([2, 2, 2, 6, 6, 6])
 CORRECTED = np.uint8([2, 6, 6, 6, 6, 6])

@@ -11,8 +11,8 @@ from support import refusal, run, run_json
 
 import pointsure
 from pointsure import Cloud, PointsureWarning
-from pointsure.align.passes.trajectory import Trajectory
 from pointsure.core.cloud import Station
+from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.simulate.hall import Hall
 from pointsure.verdict.tails import bound_with_offset
 
@@ -160,7 +160,7 @@ def test_drift_wider_than_a_cell_is_mended_with_a_warning():
 
 
 def test_drift_that_cannot_be_tested_is_not_given_as_zero(doubled, monkeypatch):
-    monkeypatch.setattr("pointsure.align.passes.analysis.HELD_OUT_SHARE", 0.002)
+    monkeypatch.setattr("pointsure.evidence.passes.analysis.HELD_OUT_SHARE", 0.002)
     result = pointsure.assess(doubled, tolerance_mm=14)
     assert np.isnan(result.cloud["drift_mm"]).all()
     assert "drift" in result.summary.verdict.unchecked

@@ -8,8 +8,8 @@ from support import run
 
 import pointsure
 from pointsure import Cloud, Segmenter
+from pointsure.geometry.tree import build_tree
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
-from pointsure.spatial.tree import build_tree
 
 
 @given(st.integers(0, 999), st.integers(1, 250), st.sampled_from([0.05, 0.12, 0.2, 2.0]))

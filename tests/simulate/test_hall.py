@@ -4,10 +4,10 @@ from scipy.spatial import cKDTree
 
 from pointsure.core.errors import InputError
 from pointsure.core.threads import use_threads
+from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.simulate import mobile, tripod
 from pointsure.simulate.hall import CLASS_NAMES, Hall
 from pointsure.simulate.scene import AXIS, BOX, CLASS, FLOOR, build_bay
-from pointsure.spatial.mesh import build_mesh_tree, closest_on_mesh
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ import pytest
 import rooms
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from report.pages import part, text
+from reporting.pages import part, text
 from scipy.ndimage import gaussian_filter, map_coordinates
 from surveys import ground, surveyed
 
 import pointsure
 from pointsure import Cloud
-from pointsure.acceptance.rounding import percent
+from pointsure.core.words import percent
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 

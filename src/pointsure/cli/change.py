@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from pointsure.changes.settings import ChangeSettings, Lod
 from pointsure.cli import options as o
 from pointsure.cli.groups import DELIVERY, READING, RUNNING, option, with_options
 from pointsure.cli.register import REGISTER
 from pointsure.cli.terminal import call_job
-from pointsure.compare.change.settings import ChangeSettings, Lod
 
 _CHOSEN = "  [default: chosen from the data]"
 _REGISTER = REGISTER | {

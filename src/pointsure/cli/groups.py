@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from pointsure.cli import options as o
-from pointsure.compare import settings as matching
 from pointsure.engine.settings import TILE_POINTS
-from pointsure.errormodel import settings as learning
-from pointsure.spatial import feature_names as features
+from pointsure.evidence.model import settings as learning
+from pointsure.evidence.reference import settings as matching
+from pointsure.geometry import feature_names as features
 from pointsure.verdict.accuracies import Accuracy
 
 Group = Mapping[str, tuple[Any, Any]]

@@ -36,10 +36,10 @@ def compiling_ahead(wanted: bool) -> Iterator[None]:
 
 def compile_kernels() -> None:
     """Run each on trivial input, in the order in which ``assess --model`` needs them."""
-    from pointsure.errormodel.applicability import AreaOfApplicability
-    from pointsure.errormodel.trees.ensemble import TYPES, Trees
-    from pointsure.errormodel.trees.kernel import TreePredictor
-    from pointsure.spatial.features import compile_kernel
+    from pointsure.evidence.model.applicability import AreaOfApplicability
+    from pointsure.evidence.model.trees.ensemble import TYPES, Trees
+    from pointsure.evidence.model.trees.kernel import TreePredictor
+    from pointsure.geometry.features import compile_kernel
 
     compile_kernel(fixed_only=True)
     ones = np.ones((4, 1), np.float32)

@@ -15,8 +15,7 @@ from typer.main import get_command
 
 from pointsure.cli.help import lay_out_help
 from pointsure.cli.terminal import EXIT_BAD_INPUT, VerdictExit
-from pointsure.core.errors import OutputError, PointsureError
-from pointsure.report.text.layout import printable
+from pointsure.core.errors import OutputError, PointsureError, printable
 
 
 def _declare(

@@ -17,7 +17,7 @@ from pointsure.cli.groups import (
     with_options,
 )
 from pointsure.cli.terminal import call_job
-from pointsure.errormodel.settings import SHAP_POINTS
+from pointsure.evidence.model.settings import SHAP_POINTS
 from pointsure.stats.settings import BLOCK_M, FOLDS, MAX_FOLDS
 
 _PAPER_PRESET = {"preset": (LEARNING["preset"][0], "paper")}

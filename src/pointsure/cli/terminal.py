@@ -13,11 +13,15 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 import typer
 
 from pointsure.cli.parsing import class_names_from
-from pointsure.core.errors import OutputError, PointsureError, RegistrationError, SettingError
+from pointsure.core.errors import (
+    OutputError,
+    PointsureError,
+    RegistrationError,
+    SettingError,
+    printable,
+)
 from pointsure.core.notices import Advance, Listener, listening
 from pointsure.core.threads import use_threads
-from pointsure.report.text import describe
-from pointsure.report.text.layout import printable
 
 if TYPE_CHECKING:
     from pointsure.summaries.run import Summary
@@ -138,6 +142,7 @@ def run_job(
     """Run a job, and print its summary on standard output, as lines or as JSON."""
     with running(threads):
         from pointsure.jobs.common.run import to_json
+        from pointsure.reporting.text import describe
 
         summary = job()
         text = to_json(summary) if as_json else describe(summary)

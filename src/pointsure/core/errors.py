@@ -52,3 +52,8 @@ def check_positive(name: str, value: float) -> None:
         raise SettingError(f"{name} is {value!r}; give a number.")
     if not 0 < value < math.inf:
         raise SettingError(f"{name} is {value}; give a number above 0.")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -6,6 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+LOA_LIMITS_MM = {50: 1.0, 40: 5.0, 30: 15.0, 20: 50.0}
+"""USIBD's Levels of Accuracy, which the field ``loa`` holds, and the largest error of each."""
+MATCHED, UNSEEN, OUT_OF_REACH, NOT_TAKING_PART = range(4)
+"""The values of the field ``unmatched``."""
+
 
 @dataclass(frozen=True)
 class Field:

@@ -18,8 +18,8 @@ from pointsure.engine.splits import plan_splits, route
 from pointsure.engine.store import TileStore
 from pointsure.engine.tiles import StoredSets, Tiles
 from pointsure.formats.source import Source
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.tree import Floats, Tree, build_tree
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.tree import Floats, Tree, build_tree
 
 MAX_TILES = 2**16 - 1
 

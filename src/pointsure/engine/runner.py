@@ -28,7 +28,7 @@ from pointsure.engine.steps import Step, can_copy, finish_chunk, finish_copies, 
 from pointsure.engine.store import MemoryStore
 from pointsure.engine.tiles import Halo, StoredSets, Tiles
 from pointsure.formats.source import Source
-from pointsure.spatial.patch import Patch
+from pointsure.geometry.patch import Patch
 
 TileFunction = Callable[[Patch], Fields]
 """For a cluster it must pickle: a module's function, or a partial or a method of one."""

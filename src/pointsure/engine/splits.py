@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.jit import int64, lean_kernel
-from pointsure.spatial.tree import Floats
+from pointsure.geometry.tree import Floats
 
 _AXIS, _CUT, _TIE, _LEFT, _RIGHT = range(5)
 

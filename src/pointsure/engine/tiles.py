@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
 from pointsure.engine.store import TileStore
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import Floats, Tree
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.tree import Floats, Tree
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.spatial.tree import Floats
+from pointsure.geometry.tree import Floats
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.findings import HEIGHT, PLAN
 

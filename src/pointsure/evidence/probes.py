@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
-from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import coordinate_hash
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.tree import coordinate_hash
 
 XYZ, JUDGED = "xyz_m", " judged"
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pointsure.evidence.motion import SiteAxes
-from pointsure.spatial.tree import Floats
+from pointsure.geometry.tree import Floats
 
 Mask = NDArray[np.bool_]
 

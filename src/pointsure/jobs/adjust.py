@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance.tally import RESULT_FIELDS
-from pointsure.align.passes.analysis import Analysis
-from pointsure.align.passes.describing import CORRECTION_COLUMNS
-from pointsure.align.passes.points import PassModel
 from pointsure.core.cloud import FILE, STATION, Cloud, Station
 from pointsure.core.history import History
 from pointsure.core.transforms import Matrix
 from pointsure.engine.runner import Engine
+from pointsure.evidence.passes.analysis import Analysis
+from pointsure.evidence.passes.describing import CORRECTION_COLUMNS
+from pointsure.evidence.passes.points import PassModel
 from pointsure.formats.base.reader import Reader
 from pointsure.formats.moved import moved_source
 from pointsure.formats.source import Source
+from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.history import history_beside, recorded
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
@@ -27,8 +27,8 @@ from pointsure.jobs.common.run import MaybePath, Table, as_path, start_run
 from pointsure.jobs.steps.control_points import FitControl
 from pointsure.jobs.steps.passes import OWN_FIELDS, find_passes, offer_of
 from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
-from pointsure.spatial.tree import Floats
 from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.verdict.tally import RESULT_FIELDS
 
 MOVED = "moved_mm"
 

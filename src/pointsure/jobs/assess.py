@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pointsure.acceptance.elements import CAVEAT
-from pointsure.acceptance.tolerances import Tolerances
 from pointsure.core.errors import InputError
-from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.evidence.design.elements import CAVEAT
+from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.formats.mesh.reader import is_ifc
 from pointsure.jobs.common.history import history_of
 from pointsure.jobs.common.inputs import CloudLike, Input
@@ -29,6 +28,7 @@ from pointsure.jobs.steps.tolerances import ChooseTolerances
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import AssessSummary
 from pointsure.verdict.accuracies import Accuracy
+from pointsure.verdict.tolerances import Tolerances
 
 
 def assess(

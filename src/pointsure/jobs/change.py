@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from pointsure.compare.change.settings import ChangeSettings, Lod
+from pointsure.changes.settings import ChangeSettings, Lod
 from pointsure.core.errors import InputError
-from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import run_steps

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pointsure.acceptance.tolerances import Tolerances
 from pointsure.jobs.common.history import history_of
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
@@ -19,6 +18,7 @@ from pointsure.jobs.steps.tolerances import ChooseTolerances
 from pointsure.jobs.steps.verdict import DecideVerdict
 from pointsure.summaries.accuracy import DistanceSummary
 from pointsure.verdict.accuracies import Accuracy
+from pointsure.verdict.tolerances import Tolerances
 
 
 def distance(

@@ -7,19 +7,19 @@ from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
-from pointsure.compare.settings import MatchSettings
 from pointsure.core.cloud import Cloud, warn_of_stale
 from pointsure.core.errors import InputError, ModelError, check_choice, check_positive
 from pointsure.core.plain import plain
 from pointsure.engine.settings import MAX_TILE_POINTS
-from pointsure.errormodel.settings import Device, Learner, ModelSettings, Preset
-from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.evidence.model.settings import Device, Learner, ModelSettings, Preset
+from pointsure.evidence.model.trained import TrainedErrorModel
+from pointsure.evidence.reference.settings import MatchSettings
+from pointsure.geometry.feature_names import FeatureSet, Verticality
 from pointsure.jobs.common.inputs import Input, as_cloud, unchanged_source
 from pointsure.jobs.common.pipeline import compute_fields
 from pointsure.jobs.steps.error_model import BoundEstimates, EstimateErrors
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.train import train
-from pointsure.spatial.feature_names import FeatureSet, Verticality
 
 
 class ErrorModel:

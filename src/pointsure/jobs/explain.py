@@ -10,15 +10,16 @@ import numpy as np
 from pointsure.core.cloud import Cloud
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
-from pointsure.errormodel import sample as sampling
-from pointsure.errormodel.estimator import Estimator
-from pointsure.errormodel.explanation import permutation_importance, shap_values
-from pointsure.errormodel.learning.learners import choose_device
-from pointsure.errormodel.sample import Sample
-from pointsure.errormodel.settings import SHAP_POINTS, Device, Learner, ModelSettings
-from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.errormodel.validation import Folds
+from pointsure.evidence.model import sample as sampling
+from pointsure.evidence.model.estimator import Estimator
+from pointsure.evidence.model.explanation import permutation_importance, shap_values
+from pointsure.evidence.model.learning.learners import choose_device
+from pointsure.evidence.model.sample import Sample
+from pointsure.evidence.model.settings import SHAP_POINTS, Device, Learner, ModelSettings
+from pointsure.evidence.model.trained import TrainedErrorModel
+from pointsure.evidence.model.validation import Folds
 from pointsure.formats.text.table import write_table
+from pointsure.geometry.features import warn_if_few
 from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, examine
@@ -26,9 +27,8 @@ from pointsure.jobs.common.run import start_run
 from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample, require_inputs
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
-from pointsure.report import accuracy_plots
-from pointsure.report.figures import save_picture
-from pointsure.spatial.features import warn_if_few
+from pointsure.reporting import accuracy_plots
+from pointsure.reporting.figures import save_picture
 from pointsure.stats.metrics import Interval
 from pointsure.stats.settings import FOLDS
 from pointsure.summaries.study import ExplainSummary

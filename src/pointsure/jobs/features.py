@@ -11,14 +11,14 @@ from pointsure.core.notices import warn
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
+from pointsure.geometry.feature_names import FeatureSet, Verticality
+from pointsure.geometry.features import NEIGHBOURS, Recipe, patch_features, warn_if_few
+from pointsure.geometry.patch import Patch
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
-from pointsure.spatial.feature_names import FeatureSet, Verticality
-from pointsure.spatial.features import NEIGHBOURS, Recipe, patch_features, warn_if_few
-from pointsure.spatial.patch import Patch
 from pointsure.summaries.files import FeaturesSummary
 
 _MOST_POINTS = 2_000_000

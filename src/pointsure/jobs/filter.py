@@ -9,7 +9,6 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.acceptance.sizes import deciding_mm
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
@@ -27,6 +26,7 @@ from pointsure.jobs.conditions import Condition
 from pointsure.jobs.delivery.deliverer import Deliverer
 from pointsure.summaries.files import FilterSummary
 from pointsure.summaries.inputs import CloudRecord
+from pointsure.verdict.sizes import deciding_mm
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,6 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from pointsure.align.registration.record import RegistrationSettings
 from pointsure.core.history import History
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.units import describe_frame
@@ -16,6 +15,7 @@ from pointsure.jobs.common.pipeline import run_steps
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
 from pointsure.jobs.steps.registration import Register, start_files
+from pointsure.registration.record import RegistrationSettings
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.registration import RegisterSummary
 

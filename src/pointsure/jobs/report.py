@@ -11,8 +11,8 @@ from pointsure.formats.files import open_cloud, source_of
 from pointsure.formats.source import Source
 from pointsure.jobs.common.run import start_run, summary_path
 from pointsure.jobs.common.summaries import load_summary, output_files, with_other_half
-from pointsure.report.findings import Findings
-from pointsure.report.page import Heading, write_page
+from pointsure.reporting.findings import Findings
+from pointsure.reporting.page import Heading, write_page
 from pointsure.summaries.files import ReportSummary
 from pointsure.summaries.run import Summary
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from pointsure.core.errors import InputError
 from pointsure.core.modelfile import replaceable
 from pointsure.engine.runner import Engine
-from pointsure.errormodel.learning import training
-from pointsure.errormodel.sample import Sample
-from pointsure.errormodel.settings import MIN_POINTS
-from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.evidence.model.learning import training
+from pointsure.evidence.model.sample import Sample
+from pointsure.evidence.model.settings import MIN_POINTS
+from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
 from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance.tally import RESULT_FIELDS
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import SettingError, check_positive
 from pointsure.core.fields import field_types
@@ -13,8 +12,8 @@ from pointsure.core.outputs import Outputs
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
-from pointsure.errormodel import validation
-from pointsure.errormodel.validation import OUT_OF_FOLD, Folds, residual_fields
+from pointsure.evidence.model import validation
+from pointsure.evidence.model.validation import OUT_OF_FOLD, Folds, residual_fields
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options
 from pointsure.jobs.common.pipeline import JobStep, run_steps
@@ -25,6 +24,7 @@ from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.stats.settings import FOLDS, MAX_FOLDS
 from pointsure.summaries.study import ValidateSummary
+from pointsure.verdict.tally import RESULT_FIELDS
 
 
 def validate(
@@ -80,7 +80,7 @@ class _CrossValidate(JobStep):
 
     def reserve(self, outputs: Outputs) -> None:
         if self._maps:
-            from pointsure.report.figures import check_picture
+            from pointsure.reporting.figures import check_picture
 
             check_picture(self._maps)
         self._maps_draft = self._maps and outputs.add(self._maps)
@@ -112,8 +112,8 @@ class _CrossValidate(JobStep):
         }
 
     def _draw_maps(self, template: Cloud, draft: Path) -> None:
-        from pointsure.report.accuracy_plots import residual_maps
-        from pointsure.report.figures import save_picture
+        from pointsure.reporting.accuracy_plots import residual_maps
+        from pointsure.reporting.figures import save_picture
 
         sample = self._drawn.sample
         found = self._result.predict(sample.xyz_m, sample.features)

@@ -13,6 +13,7 @@ from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import warn
 from pointsure.core.plain import from_plain, plain
 from pointsure.core.threads import run_in_chunks
+from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Flags, Rows, Singles
@@ -41,7 +42,6 @@ from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration, 
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
 from pointsure.labels.uncertainty.measures import MEASURES, split
 from pointsure.labels.uncertainty.novelty import PREFIX, TrainingMemory
-from pointsure.spatial.patch import Patch
 
 _CHUNK = 16384
 

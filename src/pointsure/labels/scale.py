@@ -8,10 +8,10 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
+from pointsure.geometry.nearest import nearest_points
+from pointsure.geometry.tree import Tree, build_tree, snapped
 from pointsure.labels.grid import Floats
 from pointsure.labels.settings import SegmenterSettings
-from pointsure.spatial.nearest import nearest_points
-from pointsure.spatial.tree import Tree, build_tree, snapped
 
 FINEST_M = 0.07
 """On a dense scan, finer voxels would leave the network too little of the surroundings."""

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from pointsure.geometry.tree import Floats
 from pointsure.simulate.hall import Hall
-from pointsure.spatial.tree import Floats
 from pointsure.stats.spread import far_apart
 
 SURVEY_ERROR_MM = 1.0

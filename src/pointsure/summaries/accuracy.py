@@ -3,20 +3,20 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pointsure.acceptance.check_points.record import CheckPointRecord
-from pointsure.acceptance.elements import DesignCheck
-from pointsure.acceptance.parts import Part
-from pointsure.acceptance.rescan import Rescan
-from pointsure.acceptance.tally import Classes, Figures
-from pointsure.align.passes.record import PassesRecord
-from pointsure.align.registration.record import Registration
-from pointsure.compare.overlap import Overlap
-from pointsure.errormodel.learning.training import Training
-from pointsure.evidence.model import BLIND_SPOT, Applicability
+from pointsure.evidence.check_points.record import CheckPointRecord
+from pointsure.evidence.design.elements import DesignCheck
+from pointsure.evidence.model.learning.training import Training
+from pointsure.evidence.model.witness import BLIND_SPOT, Applicability
+from pointsure.evidence.passes.record import PassesRecord
+from pointsure.evidence.reference.overlap import Overlap
 from pointsure.formats.units import Frame
+from pointsure.registration.record import Registration
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.summaries.run import Summary
+from pointsure.verdict.parts import Part
 from pointsure.verdict.record import Verdict
+from pointsure.verdict.rescan import Rescan
+from pointsure.verdict.tally import Classes, Figures
 
 DEMO_NOTE = "All of this data is simulated: a ray-cast scan of a made-up hall."
 

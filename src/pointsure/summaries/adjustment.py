@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.acceptance.check_points.record import ControlRecord
-from pointsure.align.passes.record import PassesRecord
+from pointsure.evidence.check_points.record import ControlRecord
+from pointsure.evidence.passes.record import PassesRecord
 from pointsure.formats.units import Frame
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.align.registration.record import Registration
-from pointsure.compare.change.regions import ChangedRegion
-from pointsure.compare.change.scales import Scales
-from pointsure.compare.change.settings import Lod
+from pointsure.changes.regions import ChangedRegion
+from pointsure.changes.scales import Scales
+from pointsure.changes.settings import Lod
 from pointsure.formats.units import Frame
+from pointsure.registration.record import Registration
 from pointsure.stats.distribution import Statistics
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary

@@ -9,7 +9,7 @@ from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary
 
 if TYPE_CHECKING:  # Or else ``info`` would wait for the learners to load.
-    from pointsure.acceptance.tally import Classes
+    from pointsure.verdict.tally import Classes
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from pointsure.compare.checks import ReferenceCheck
-from pointsure.compare.settings import Method
+from pointsure.evidence.reference.checks import ReferenceCheck
+from pointsure.evidence.reference.settings import Method
 from pointsure.formats.source import Source
 
 

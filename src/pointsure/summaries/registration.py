@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.align.registration.record import Registration
 from pointsure.formats.units import Frame
+from pointsure.registration.record import Registration
 from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary
 

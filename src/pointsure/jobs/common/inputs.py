@@ -20,9 +20,9 @@ from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import read_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
+from pointsure.geometry.tree import as_coordinates
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.result import Result
-from pointsure.spatial.tree import as_coordinates
 from pointsure.summaries.inputs import CloudRecord
 
 CloudLike = Paths | Cloud | Result | ArrayLike

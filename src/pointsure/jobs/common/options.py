@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from pointsure.acceptance.settings import Judging
-from pointsure.compare.check_points.settings import CheckPointSettings
-from pointsure.compare.settings import MatchSettings
 from pointsure.core.errors import InputError, check_choice
 from pointsure.engine.settings import Tiling
-from pointsure.errormodel.settings import ModelSettings
+from pointsure.evidence.check_points.settings import CheckPointSettings
+from pointsure.evidence.model.settings import ModelSettings
+from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.jobs.delivery.settings import Delivery
+from pointsure.verdict.settings import Judging
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ def evaluate(
 
 
 def _write(summary: EvaluateSummary, drafts: dict[str, Path]) -> None:
-    from pointsure.report import segment_plots
+    from pointsure.reporting import segment_plots
 
     drafts["scores.json"].write_text(to_json(summary) + "\n", encoding="utf-8")
     for name, rows in zip(_TABLES, (_scores, _classes, _confusion, _curves), strict=True):

@@ -5,41 +5,41 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance.rounding import mm
-from pointsure.align.registration.record import RegistrationSettings
-from pointsure.compare.change import level as levels
-from pointsure.compare.change.measuring import Epochs
-from pointsure.compare.change.points import UNSEEN, WITHHELD_CODE, Comparison, own_normals
-from pointsure.compare.change.regions import COLUMNS, ChangeCells
-from pointsure.compare.change.scales import choose_scales, radius_holding
-from pointsure.compare.change.settings import ChangeSettings
-from pointsure.compare.change.stable import (
+from pointsure.changes import level as levels
+from pointsure.changes.measuring import Epochs
+from pointsure.changes.points import UNSEEN, WITHHELD_CODE, Comparison, own_normals
+from pointsure.changes.regions import COLUMNS, ChangeCells
+from pointsure.changes.scales import choose_scales, radius_holding
+from pointsure.changes.settings import ChangeSettings
+from pointsure.changes.stable import (
     Marker,
     like_nearest,
     near_marks,
     points_at_marks,
     without_rigid_motion,
 )
-from pointsure.compare.shape import even_sample
 from pointsure.core.cloud import NORMALS, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
 from pointsure.core.notices import stage, warn
+from pointsure.core.words import mm
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
-from pointsure.errormodel.trained import TrainedErrorModel
+from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.formats.matrix import matrix_text
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.shape import even_sample
+from pointsure.geometry.tree import Floats, snapped
 from pointsure.jobs.common.inputs import Input, load_cloud
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.common.run import Table
 from pointsure.jobs.steps.epochs import EpochInput, station_places
 from pointsure.jobs.steps.registration import Register
-from pointsure.spatial.index import PointIndex
-from pointsure.spatial.tree import Floats, snapped
+from pointsure.registration.record import RegistrationSettings
 from pointsure.stats.distribution import Distribution
 from pointsure.summaries.change import ChangeCounts, LevelRecord
 

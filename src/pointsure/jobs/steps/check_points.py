@@ -8,28 +8,28 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from pointsure.acceptance.check_points import standards
-from pointsure.acceptance.check_points.analysis import Analysis
-from pointsure.acceptance.check_points.outlook import Outlook
-from pointsure.acceptance.check_points.record import CheckPointRecord, MorePoints, list_points
-from pointsure.acceptance.rounding import counted
-from pointsure.compare.check_points.residuals import find_repeats, measure
-from pointsure.compare.check_points.settings import CheckPointSettings
 from pointsure.core.cloud import STATION, WITHHELD
 from pointsure.core.errors import InputError
 from pointsure.core.history import History
 from pointsure.core.notices import stage, warn
+from pointsure.core.words import counted
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
-from pointsure.evidence.check_points import SOURCE, CheckPointWitness, Sightings
+from pointsure.evidence.check_points import standards
+from pointsure.evidence.check_points.analysis import Analysis
+from pointsure.evidence.check_points.outlook import Outlook
+from pointsure.evidence.check_points.record import CheckPointRecord, MorePoints, list_points
+from pointsure.evidence.check_points.residuals import find_repeats, measure
+from pointsure.evidence.check_points.settings import CheckPointSettings
+from pointsure.evidence.check_points.witness import SOURCE, CheckPointWitness, Sightings
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, SurveyFormat
+from pointsure.geometry.radius import points_in_radius
+from pointsure.geometry.tree import Floats
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table
-from pointsure.report.reasons import sentence_for
-from pointsure.spatial.radius import points_in_radius
-from pointsure.spatial.tree import Floats
+from pointsure.reporting.reasons import sentence_for
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.record import Finding
 

@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from pointsure.acceptance.check_points.record import ControlRecord, list_points
-from pointsure.acceptance.tally import RESULT_FIELDS
-from pointsure.compare.check_points.control import fit_control
-from pointsure.compare.check_points.residuals import Residuals
 from pointsure.core.cloud import WITHHELD
 from pointsure.core.errors import InputError
 from pointsure.core.history import as_places
 from pointsure.core.notices import stage, warn
 from pointsure.engine.cutting import Selection
 from pointsure.engine.runner import Engine
+from pointsure.evidence.check_points.control import fit_control
+from pointsure.evidence.check_points.record import ControlRecord, list_points
+from pointsure.evidence.check_points.residuals import Residuals
 from pointsure.formats.source import Source
 from pointsure.formats.survey import SurveyFormat
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table
+from pointsure.verdict.tally import RESULT_FIELDS
 
 _NOTABLE_MM, _MOST_LEFT_MM, _MOST_TURN = 5.0, 500.0, np.radians(5)
 

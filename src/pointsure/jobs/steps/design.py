@@ -7,31 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance import elements as states
-from pointsure.acceptance.tolerances import TOLERANCE
-from pointsure.compare.design.built import Built, Measured, draw, fit_design, merge, no_scanner
-from pointsure.compare.design.surface import Design, lay_out, low_density, tree_of
-from pointsure.compare.design.unseen import Unseen, find_unseen, in_sight
-from pointsure.compare.design.visibility import Assignment, in_open_view, seen_through
-from pointsure.compare.shape import Mask
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.fields import FIELDS, field_types
 from pointsure.core.notices import stage
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
-from pointsure.evidence.design import SOURCE, DesignWitness
-from pointsure.evidence.passes import disagreement_mm
+from pointsure.evidence.design import elements as states
+from pointsure.evidence.design.built import Built, Measured, draw, fit_design, merge, no_scanner
+from pointsure.evidence.design.surface import Design, lay_out, low_density, tree_of
+from pointsure.evidence.design.unseen import Unseen, find_unseen, in_sight
+from pointsure.evidence.design.visibility import Assignment, in_open_view, seen_through
+from pointsure.evidence.design.witness import SOURCE, DesignWitness
+from pointsure.evidence.passes.witness import disagreement_mm
 from pointsure.formats.bcf import Topic, encode_topics
 from pointsure.formats.mesh.model import Mesh
+from pointsure.geometry.shape import Mask
+from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.run import Table
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MeasureDistances
-from pointsure.spatial.tree import Floats
 from pointsure.verdict.accuracies import INCLUDED, Accuracy, ErrorPart
 from pointsure.verdict.decision import Share
 from pointsure.verdict.record import Finding
+from pointsure.verdict.tolerances import TOLERANCE
 
 _USUAL_TOLERANCE_MM = 15.0
 """Without a tolerance, this sets the size of the step that parts an element from furniture."""

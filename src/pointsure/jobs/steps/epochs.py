@@ -4,24 +4,24 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from pointsure.align.passes.points import PassModel
-from pointsure.compare.change.measuring import MICROMETRES, PASS_GROUPS, Epoch
-from pointsure.compare.change.points import scanner_positions
-from pointsure.compare.change.sight import RAYS, Rays
-from pointsure.compare.shape import even_sample
+from pointsure.changes.measuring import MICROMETRES, PASS_GROUPS, Epoch
+from pointsure.changes.points import scanner_positions
+from pointsure.changes.sight import RAYS, Rays
 from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
-from pointsure.errormodel.estimator import Estimator
-from pointsure.errormodel.sample import require_inputs
+from pointsure.evidence.model.estimator import Estimator
+from pointsure.evidence.model.sample import require_inputs
+from pointsure.evidence.passes.points import PassModel
 from pointsure.formats.source import Source
+from pointsure.geometry.normals import Orientation
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.shape import even_sample
+from pointsure.geometry.tree import Floats, coordinate_hash
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.steps.error_model import FEATURE_HALO
 from pointsure.jobs.steps.passes import find_passes, offer_of
-from pointsure.spatial.normals import Orientation
-from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import Floats, coordinate_hash
 from pointsure.summaries.change import EpochRecord
 
 _FEWEST_POINTS = 20

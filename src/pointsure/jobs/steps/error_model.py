@@ -8,33 +8,32 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance.loa import level_of
-from pointsure.compare.matching import MATCHED
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.fields import field_types
+from pointsure.core.fields import MATCHED, field_types
 from pointsure.core.modelfile import replaceable
 from pointsure.core.notices import warn
 from pointsure.core.outputs import Outputs
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
-from pointsure.errormodel import sample as sampling
-from pointsure.errormodel.estimator import ESTIMATES
-from pointsure.errormodel.learning.learners import choose_device
-from pointsure.errormodel.learning.training import train
-from pointsure.errormodel.settings import ModelSettings
-from pointsure.errormodel.trained import TrainedErrorModel
-from pointsure.evidence.model import ModelWitness
-from pointsure.evidence.passes import drift_offset
+from pointsure.evidence.model import sample as sampling
+from pointsure.evidence.model.estimator import ESTIMATES
+from pointsure.evidence.model.learning.learners import choose_device
+from pointsure.evidence.model.learning.training import train
+from pointsure.evidence.model.settings import ModelSettings
+from pointsure.evidence.model.trained import TrainedErrorModel
+from pointsure.evidence.model.witness import ModelWitness
+from pointsure.evidence.passes.witness import drift_offset
 from pointsure.formats.source import Source
+from pointsure.geometry.features import NEIGHBOURS, warn_if_few
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.steps.evidence import EvidenceStep
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
-from pointsure.spatial.features import NEIGHBOURS, warn_if_few
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.budget import Ledger
 from pointsure.verdict.findings import ErrorFinding
+from pointsure.verdict.loa import level_of
 from pointsure.verdict.record import Finding
 
 FEATURE_HALO = Halo(NEIGHBOURS)

@@ -9,8 +9,8 @@ from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
 from pointsure.evidence.probes import JudgedClasses, draw_probes, in_hash_order
+from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.pipeline import JobStep
-from pointsure.spatial.tree import Floats
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.decision import Share
 from pointsure.verdict.findings import ErrorFinding

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.acceptance.parts import Part, PartTally, part_columns
-from pointsure.acceptance.settings import PART_KINDS, Judging
 from pointsure.core.cloud import FILE, STATION, Cloud, Fields
 from pointsure.core.tally import Tally
-from pointsure.evidence.passes import PASS
+from pointsure.evidence.passes.witness import PASS
 from pointsure.formats.base.fields import time_fields
 from pointsure.formats.source import Source
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.decision import Share
+from pointsure.verdict.parts import Part, PartTally, part_columns
+from pointsure.verdict.settings import PART_KINDS, Judging
 
 _FRAME_S = 2.0
 """Passes that follow each other faster than this are the frames of one walk."""

@@ -9,9 +9,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pointsure.align.passes.analysis import Analysis, analyse
-from pointsure.align.passes.sources import Offer
-from pointsure.align.passes.trajectory import Trajectory
 from pointsure.core.cloud import FILE, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
@@ -21,7 +18,10 @@ from pointsure.engine.chunks import CHUNK_POINTS
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
-from pointsure.evidence.passes import (
+from pointsure.evidence.passes.analysis import Analysis, analyse
+from pointsure.evidence.passes.sources import Offer
+from pointsure.evidence.passes.trajectory import Trajectory
+from pointsure.evidence.passes.witness import (
     PASS,
     PROBES,
     PassesWitness,

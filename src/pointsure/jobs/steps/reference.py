@@ -8,35 +8,36 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.compare.checks import (
-    check_reference,
-    require_overlap,
-    require_surface,
-)
-from pointsure.compare.matching import MATCHED, OUT_OF_REACH, VOTERS, far_off, find_scatter
-from pointsure.compare.measuring import measure
-from pointsure.compare.overlap import OverlapTally, measured_fields, measured_types
-from pointsure.compare.references import CloudReference, MeshReference, Reference
-from pointsure.compare.settings import MatchSettings
-from pointsure.compare.signs import find_orientation
 from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
-from pointsure.core.fields import field_types
+from pointsure.core.fields import MATCHED, OUT_OF_REACH, field_types
 from pointsure.core.history import History
 from pointsure.core.notices import stage
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import Halo, StoredSets
-from pointsure.errormodel import sample as sampling
-from pointsure.evidence.gauge import Gauge, Gauging
+from pointsure.evidence.model import sample as sampling
 from pointsure.evidence.motion import RIGID
 from pointsure.evidence.probes import JUDGED, XYZ, JudgedClasses, pick
-from pointsure.evidence.reference import SOURCE, ReferenceWitness
-from pointsure.evidence.reference_motion import PROBES, ReferenceMotion
+from pointsure.evidence.reference.checks import (
+    check_reference,
+    require_overlap,
+    require_surface,
+)
+from pointsure.evidence.reference.gauge import Gauge, Gauging
+from pointsure.evidence.reference.matching import VOTERS, far_off, find_scatter
+from pointsure.evidence.reference.measuring import measure
+from pointsure.evidence.reference.motion import PROBES, ReferenceMotion
+from pointsure.evidence.reference.overlap import OverlapTally, measured_fields, measured_types
+from pointsure.evidence.reference.references import CloudReference, MeshReference, Reference
+from pointsure.evidence.reference.settings import MatchSettings
+from pointsure.evidence.reference.signs import find_orientation
+from pointsure.evidence.reference.witness import SOURCE, ReferenceWitness
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
+from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.inputs import (
     CLASSES,
     Input,
@@ -47,7 +48,6 @@ from pointsure.jobs.common.inputs import (
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep, probe
 from pointsure.jobs.steps.registration import Register
-from pointsure.spatial.tree import Floats
 from pointsure.stats.metrics import ONE_SIDED
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.verdict.accuracies import INCLUDED, Accuracy

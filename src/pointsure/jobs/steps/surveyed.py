@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointsure.acceptance.check_points.record import SurveyedPoint
-from pointsure.compare.check_points.placing import Placement, place
-from pointsure.compare.check_points.site import SAMPLE_POINTS, Site, draw_sample
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
+from pointsure.evidence.check_points.placing import Placement, place
+from pointsure.evidence.check_points.record import SurveyedPoint
+from pointsure.evidence.check_points.site import SAMPLE_POINTS, Site, draw_sample
 from pointsure.formats.survey import Survey, SurveyFormat, read_survey
 from pointsure.jobs.common.run import Table
 

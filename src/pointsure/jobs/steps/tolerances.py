@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pointsure.acceptance.tolerances import TOLERANCE, Tolerances
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
@@ -12,6 +11,7 @@ from pointsure.engine.runner import Engine
 from pointsure.evidence.probes import JudgedClasses
 from pointsure.formats.source import Source
 from pointsure.jobs.common.pipeline import JobStep
+from pointsure.verdict.tolerances import TOLERANCE, Tolerances
 
 
 class ChooseTolerances(JobStep):

@@ -6,31 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.acceptance import remedies, rescan
-from pointsure.acceptance.counts import ShareCounts
-from pointsure.acceptance.loa import level_of
-from pointsure.acceptance.parts import Part, chance_columns
-from pointsure.acceptance.settings import Judging
-from pointsure.acceptance.tally import RESULT_FIELDS, ClassTally, ErrorTally
-from pointsure.acceptance.tolerances import TOLERANCE, Tolerances
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
-from pointsure.evidence.model import ModelWitness
+from pointsure.evidence.model.witness import ModelWitness
 from pointsure.formats.source import Source
 from pointsure.jobs.common.inputs import CLASSES, warn_of_noise_classes
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.common.run import Table
 from pointsure.jobs.steps.evidence import Claim, EvidenceStep
 from pointsure.jobs.steps.parts import Parts, file_names
-from pointsure.report.reasons import reason_for
+from pointsure.reporting.reasons import reason_for
 from pointsure.stats.metrics import LEVEL
+from pointsure.verdict import remedies, rescan
 from pointsure.verdict.accuracies import ACCURACIES, Accuracy
 from pointsure.verdict.budget import Ledger
+from pointsure.verdict.counts import ShareCounts
 from pointsure.verdict.decision import Share, decide, fails
+from pointsure.verdict.loa import level_of
+from pointsure.verdict.parts import Part, chance_columns
 from pointsure.verdict.record import Finding, Verdict
+from pointsure.verdict.settings import Judging
+from pointsure.verdict.tally import RESULT_FIELDS, ClassTally, ErrorTally
+from pointsure.verdict.tolerances import TOLERANCE, Tolerances
 
 _NO_TOLERANCE_MM = 1e-3
 """Without a tolerance, any error that a point may have counts against its being controlled."""
@@ -83,8 +83,11 @@ class DecideVerdict(JobStep):
         self._parts = Parts(cloud.source, passes, self._classes.field)
         if self._tolerance_mm is not None:
             self._counts = ShareCounts(self._accuracy, cloud.point_count)
+            estimates: rescan.Estimates = "none"
+            if self._model and self._model.applicability.trusted:
+                estimates = "varying" if self._model.bound_gains else "constant"
             self._rescans = rescan.RescanFinder(
-                cloud.source.template, cloud.point_count, self._tolerance_mm, self._model
+                cloud.source.template, cloud.point_count, self._tolerance_mm, estimates
             )
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:

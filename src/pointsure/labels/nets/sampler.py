@@ -8,6 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.tree import Tree
 from pointsure.labels.channels import CATEGORIES, Channels
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table
 from pointsure.labels.nets.passes import MeasureCells, Passes, Predictor, VisitLogits
@@ -32,8 +34,6 @@ from pointsure.labels.uncertainty.measures import (
     with_spreads,
 )
 from pointsure.labels.uncertainty.novelty import TrainingMemory
-from pointsure.spatial.patch import Patch
-from pointsure.spatial.tree import Tree
 
 NETWORK_VERSION = 2
 """Raise this when a network or its inputs change, and keep loading the old."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pointsure.core.notices import stage, warn
+from pointsure.geometry.patch import Patch
 from pointsure.labels.grid import Flags, Floats, Rows
 from pointsure.labels.model import LabelModel
 from pointsure.labels.nets.voxel.dense import Weights
@@ -15,7 +16,6 @@ from pointsure.labels.training.record import Continuation, TrainingRecord, cloud
 from pointsure.labels.training.splits import SplitUnits
 from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
 from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration
-from pointsure.spatial.patch import Patch
 
 GUESS_ABOVE = 0.8
 """A point takes the earlier model's label only with more confidence than this."""

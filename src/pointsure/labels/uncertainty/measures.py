@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from pointsure.core.errors import InputError, check_choice
 from pointsure.core.jit import lean_kernel
 from pointsure.core.threads import run_in_chunks
+from pointsure.geometry.nearest import nearest_neighbours, visit_neighbourhoods
+from pointsure.geometry.patch import Patch
 from pointsure.labels.grid import Floats, Rows, Singles
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
@@ -20,8 +22,6 @@ from pointsure.labels.settings import (
     SAMPLES,
     Measure,
 )
-from pointsure.spatial.nearest import nearest_neighbours, visit_neighbourhoods
-from pointsure.spatial.patch import Patch
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 _CHUNK = 16384

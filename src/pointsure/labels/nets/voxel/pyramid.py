@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.threads import map_in_threads, run_in_chunks
+from pointsure.geometry.features import Recipe, visit_features
+from pointsure.geometry.patch import Patch
 from pointsure.labels.grid import (
     Flags,
     Floats,
@@ -30,8 +32,6 @@ from pointsure.labels.nets.voxel.levels import (
     voxel_level,
 )
 from pointsure.labels.uncertainty.measures import average
-from pointsure.spatial.features import Recipe, visit_features
-from pointsure.spatial.patch import Patch
 
 WINDOW_WIDTHS = (1, 4, 16)
 HALO_VOXELS = 64

@@ -1,1 +1,0 @@
-"""From the residuals at check points to figures and statements of accuracy."""

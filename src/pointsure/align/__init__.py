@@ -1,1 +1,0 @@
-"""Bringing scans into agreement: with themselves, pass against pass, and with each other."""

@@ -1,1 +1,0 @@
-"""Distances from a scan to a reference."""

@@ -1,0 +1,39 @@
+"""Sizes and shares as text. A value beside a limit is never rounded across it."""
+
+import math
+from collections.abc import Collection
+
+from pointsure.core.fields import LOA_LIMITS_MM
+
+
+def number(value: float | None, decimals: int = 2, limits: Collection[float] = ()) -> str:
+    if value is None or math.isnan(value):
+        return "-"
+    for _ in range(3):
+        decimals += round(value, decimals) in limits and round(value, 9) not in limits
+    return f"{round(value, decimals) + 0:,.{decimals}f}"
+
+
+def mm(size_mm: float | None, tolerance_mm: float | None = None) -> str:
+    """To a tenth of a millimetre, or finer for small sizes."""
+    size = abs(size_mm or 0)
+    passed = [limit for limit in (*LOA_LIMITS_MM.values(), tolerance_mm) if limit and limit < size]
+    return number(size_mm, 1 if size >= 1 or not size else 2 if size >= 0.2 else 3, passed)
+
+
+def percent(share: float | None) -> str:
+    if share is None or math.isnan(share):
+        return "-"
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{number(100 * share, 1, [95] if share < 0.95 else [])}%"
+
+
+def percent_range(least: float, most: float) -> str:
+    """One share if both ends read the same, and else both."""
+    low, high = percent(least), percent(most)
+    return low if low == high else f"{low} to {high}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

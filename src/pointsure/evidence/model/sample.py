@@ -1,0 +1,173 @@
+"""The even sample of measured points that a model learns from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.errors import InputError
+from pointsure.core.fields import MATCHED, UNSEEN
+from pointsure.core.threads import run_in_chunks
+from pointsure.evidence.model.settings import MIN_POINTS, ModelSettings
+from pointsure.geometry.feature_names import FROM_PASSES, INPUT_FIELDS, PAPER, SITE
+from pointsure.geometry.features import Recipe, Singles, visit_features
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.tree import Floats, Rows, coordinate_hash
+from pointsure.stats.distribution import Distribution
+from pointsure.stats.metrics import LEVEL
+
+CHECK_POINTS = 3000
+"""How many of the sample serve to check the reference."""
+_DOUBT_RATIO = 3
+"""Even a heavy tail of errors, such as Student's with four degrees of freedom, has only one point
+in a thousand beyond this multiple of its 95th percentile."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Points in a random order that does not depend on the input's order, or on its tiles."""
+
+    xyz_m: Floats
+    features: Singles
+    distance_mm: Singles
+    """The size of the measured distance."""
+    pair: NDArray[np.intp]
+    """Which scan and reference each point is from. Each pair has its own frame."""
+
+    @classmethod
+    def of(cls, drawn: Fields) -> "Sample":
+        """Take what ``draw`` returned, for one tile or many."""
+        order = np.argsort(drawn["lot"], kind="stable")
+        xyz_m, distance_mm = drawn["xyz_m"][order], drawn["distance_mm"][order]
+        return cls(xyz_m, drawn["features"][order], distance_mm, np.zeros(len(order), np.intp))
+
+    @classmethod
+    def join(cls, samples: Sequence["Sample"]) -> "Sample":
+        """Interleave the pairs, so that the first rows are still an even sample."""
+        parts = [[s.xyz_m, s.features, s.distance_mm, s.pair + n] for n, s in enumerate(samples)]
+        whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        places = np.concatenate([np.arange(len(sample)) / len(sample) for sample in samples])
+        return whole[np.argsort(places, kind="stable")]
+
+    def __len__(self) -> int:
+        return len(self.xyz_m)
+
+    def __getitem__(self, rows: NDArray | slice) -> "Sample":
+        return Sample(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+
+def recipe_for(settings: ModelSettings, fixed_only: bool = False) -> Recipe:
+    inputs = tuple(name for name in settings.inputs if name not in FROM_PASSES)
+    return Recipe(settings.features, settings.verticality, inputs, settings.uses_site, fixed_only)
+
+
+@cache
+def feature_names(settings: ModelSettings) -> tuple[str, ...]:
+    """The columns that a model with these settings learns from."""
+    names = (n for n in recipe_for(settings).names if settings.uses_site or n not in SITE)
+    return (*names, *settings.pass_columns)
+
+
+def learned_columns(settings: ModelSettings, count: int) -> NDArray[np.intp]:
+    """Of a sample's ``count`` columns, those that the learner is offered. The paper's are first."""
+    return np.arange((len(PAPER) - len(SITE)) * settings.learns_fixed_only, count)
+
+
+def model_columns(settings: ModelSettings, values: Singles, patch: Patch, rows: Rows) -> Singles:
+    """Pick those columns out of the recipe's, and out of what is known of the patch's rows."""
+    if not settings.uses_site:
+        values = values.compress([name not in SITE for name in recipe_for(settings).names], axis=1)
+    return with_pass_columns(settings, values, patch, rows)
+
+
+def with_pass_columns(
+    settings: ModelSettings, values: Singles, patch: Patch, rows: Rows
+) -> Singles:
+    more = {name: patch.known[name][rows] for name in settings.pass_columns}
+    if (name := FROM_PASSES["drift"]) in more:  # Drift that no overlap shows is taken for none.
+        more[name] = np.nan_to_num(more[name])
+    return np.column_stack([values, *more.values()]) if more else values
+
+
+def require_inputs(settings: ModelSettings, cloud: Cloud) -> None:
+    for name in settings.inputs:
+        if missing := [field for field in INPUT_FIELDS[name] if field not in cloud.fields]:
+            raise InputError(
+                f"{cloud.name} has no {missing[0]} field (found: "
+                f"{', '.join(['x', 'y', 'z', *cloud.fields])}), but the model's input `{name}` "
+                "needs one. Export the scan again with it, or train a model without that input."
+            )
+
+
+def require_enough(matched: int, name: str) -> None:
+    if matched < MIN_POINTS:
+        raise InputError(
+            f"Only {matched:,} distinct points of {name} match the reference, and learning needs "
+            f"{MIN_POINTS}. Give more of both, or only measure them, with `pointsure distance`."
+        )
+
+
+def doubt_limit_mm(measured: Iterable[Fields]) -> float:
+    """Return the distance under which an unseen point may be an error all the same.
+
+    Such points are the scan's worst, so a bound that left them out would be too narrow. A surface
+    that is really unseen soon leads farther off, and so it cannot widen a bound past this limit.
+    """
+    matched_mm = Distribution()
+    for tile in measured:
+        matched_mm.add(tile["distance_mm"][tile["status"] == MATCHED])
+    return _DOUBT_RATIO * matched_mm.percentiles([LEVEL])[0]
+
+
+def draw(
+    settings: ModelSettings | None,
+    share: float,
+    patch: Patch,
+    status: int = MATCHED,
+    doubt_mm: float = 0.0,
+) -> Fields:
+    """Draw a share of a patch's points, with features if there are settings.
+
+    If the patch has been measured, only points of that ``status`` are drawn, and the unseen
+    ones that are nearer than ``doubt_mm``.
+    Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
+    """
+    tree, order, seed = patch.tree, patch.order, settings.seed if settings else 0
+    wanted = patch.own
+    if measured := "status" in patch.known:
+        found, distance_mm = patch.known["status"], patch.known["distance_mm"]
+        doubtful = (found == UNSEEN) & (abs(distance_mm) < doubt_mm)
+        wanted[wanted] = ((found == status) | doubtful)[order[wanted]]
+
+    def thin(start: int, stop: int) -> None:
+        wanted[start:stop] &= coordinate_hash(tree.xyz_at(np.s_[start:stop]), seed) < share
+
+    run_in_chunks(thin, len(tree), 2**16)
+    lots, firsts = np.unique(coordinate_hash(tree.xyz_at(wanted), seed), return_index=True)
+    picked = np.flatnonzero(wanted)[firsts]
+    drawn = {"lot": lots, "xyz_m": tree.xyz_at(picked)}
+    drawn["distance_mm"] = np.full(len(picked), np.nan, np.float32)
+    if measured:
+        drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
+    if settings:
+        wanted[:], slots = False, np.empty(patch.size, np.int32)
+        wanted[picked], slots[order[picked]] = True, np.arange(len(picked))
+        drawn["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
+
+        def keep(rows: Rows, values: Singles) -> None:
+            drawn["features"][slots[rows]] = model_columns(settings, values, patch, rows)
+
+        visit_features(patch, recipe_for(settings), keep, wanted)
+    return drawn
+
+
+def share_for(size: int, points: int) -> float:
+    """The share to draw, for a sample that is all but sure to reach ``size``."""
+    return (size + 5 * size**0.5) / points
+
+
+def spots_to_check(drawn: Fields) -> Floats:
+    return drawn["xyz_m"][np.argsort(drawn["lot"], kind="stable")[:CHECK_POINTS]]

@@ -1,0 +1,161 @@
+"""How far a whole scan has shifted from the one that a model learned from.
+
+Point by point, a noisy wall passes for the edges and far corners of a clean scan, and a dense scan
+passes for the parts near the scanner. Both get bounds that are too low. Only the scan as a whole
+gives them away: by the distribution of its roughness, and by the spacing of its points.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointsure.core.cloud import Fields
+from pointsure.evidence.model.bound import BoundCalibration
+from pointsure.evidence.model.sample import feature_names
+from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
+from pointsure.evidence.model.trees.ensemble import Singles, Trees
+from pointsure.stats.distribution import Distribution
+
+_SCALES = (10, 30, 100)
+_NOISE = "k30_roughness_mm"
+_SHARES = (0.25, 0.5, 0.75, 0.9)
+"""Roughness is compared at these quantiles. The upper ones show when only a part is noisier."""
+_TAIL_POWER = 1.25
+"""A noisier part moves the 95th percentile of the errors further than it moves those quantiles."""
+_FLOOR_SHARE = 0.25
+"""The floor of the roughness is this share of the bound's."""
+_ROUGHEST_MM = 1e6
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Each entry is a ratio, which is 1 for a scan like the training scan."""
+
+    noise_ratio: float
+    """The roughness of the smoothest surfaces."""
+    density_ratio: float
+    least_factor: float
+    most_factor: float
+    """The scan's errors lie between these multiples of what the model estimates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """What a model keeps of its training scan, to compare other scans with."""
+
+    noise_mm: float
+    """The lower quartile of the roughness."""
+    floor_mm: float
+    """Roughness far under the errors does not count, such as that of rounded coordinates."""
+    radius_mm: float
+    """The median radius of a neighbourhood."""
+    roughness_mm: NDArray[np.float64]
+    """The quantiles of the roughness at the finest scale. Like the radius, they may be NaN."""
+
+    @classmethod
+    def learn(cls, features: Singles, settings: ModelSettings, floor_mm: float) -> "Baseline":
+        scan = surface_fields(features, feature_names(settings))
+        noise_mm, radius_mm = _quantiles(scan[_NOISE])[0], _quantiles(scan["radius_mm"])[1]
+        fine_mm = np.array(_quantiles(scan[_roughness_names(scan)[0]]))
+        return cls(noise_mm, _FLOOR_SHARE * floor_mm, radius_mm, fine_mm)
+
+    def shift(self, tiles: Iterable[Fields], calibration: BoundCalibration) -> Shift:
+        """Compare a scan, given the ``surface_fields`` and the bounds of all its points.
+
+        If a tile has the field ``measured``, those of its points count only for ``noise_ratio``.
+        """
+        whole, scan = Distribution(), defaultdict[str, Distribution](Distribution)
+        for tile in tiles:
+            whole.add(tile[_NOISE])
+            rows = ~tile["measured"] if "measured" in tile else slice(None)
+            for name in ("radius_mm", "error_p95_mm", *_roughness_names(tile)):
+                scan[name].add(tile[name][rows])
+        noise_ratio, smoothest = (
+            (each.percentiles(_SHARES)[0] + self.floor_mm) / (self.noise_mm + self.floor_mm)
+            for each in (whole, scan[_NOISE])
+        )
+        radius_mm = scan["radius_mm"].percentiles([0.5])[0]
+        # This is how many times closer together the scan's points are.
+        closer = self.radius_mm / radius_mm if self.radius_mm * radius_mm > 0 else 1.0
+        rougher = (_roughness_mm(scan, closer) + self.floor_mm) / (
+            self.roughness_mm + self.floor_mm
+        )
+        # At worst, the model has followed none of the change in noise.
+        least = np.nanmin([1, smoothest, *rougher])
+        most = np.nanmax([1, smoothest, *rougher]) ** _TAIL_POWER
+        # Density moves a model's bounds, but not the errors. A dense scan's bounds fall by up to
+        # its spacing. A sparse scan's walls pass for clutter, so its bounds can rise much faster.
+        fall = 1 / calibration.rise(scan["error_p95_mm"])
+        if closer > 1:
+            most *= np.clip(fall, 1, closer)
+        else:
+            least *= np.clip(fall, closer**3, closer)
+        return Shift(noise_ratio, closer**2, float(least), float(most))
+
+    def arrays(self) -> Fields:
+        return {
+            "noise_mm": np.array([self.noise_mm, self.floor_mm]),
+            "surfaces_mm": np.r_[self.radius_mm, self.roughness_mm],
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Fields, settings: ModelSettings, trees: Trees) -> "Baseline":
+        noise_mm, floor_mm = map(float, arrays["noise_mm"])
+        stored = arrays.get("surfaces_mm")
+        surfaces_mm = _from_cuts(trees, settings) if stored is None else stored.astype(np.float64)
+        sound = 0 <= noise_mm < _ROUGHEST_MM and surfaces_mm.shape == (1 + len(_SHARES),)
+        limits_mm = np.r_[LONGEST_MM, np.full(len(_SHARES), 100 * _ROUGHEST_MM)]
+        if not sound or ((surfaces_mm < 0) | (surfaces_mm > limits_mm)).any():
+            raise ValueError("the training scan's roughness is out of range")
+        if not np.isclose(floor_mm, _FLOOR_SHARE * arrays["bound_scale"][0], atol=0):
+            raise ValueError("its two floors disagree")
+        return cls(noise_mm, floor_mm, float(surfaces_mm[0]), surfaces_mm[1:])
+
+
+def surface_fields(features: Singles, names: Sequence[str]) -> Fields:
+    """Pick out of a model's features what ``Baseline`` compares: radius and roughness."""
+    column = dict(zip(names, features.T, strict=True))
+    if "k30_radius_m" not in column:
+        roughness_m = np.sqrt(abs(column["change_of_curvature"] * column["sum_EVs"]))
+        return {"radius_mm": 1000 * column["radius_kNN"], _NOISE: 1000 * roughness_m}
+    roughness = {f"k{k}_roughness_mm": 1000 * column[f"k{k}_roughness_m"] for k in _SCALES}
+    return {"radius_mm": 1000 * column["k30_radius_m"]} | roughness
+
+
+def _quantiles(values_mm: Singles) -> list[float]:
+    distribution = Distribution()
+    distribution.add(values_mm)
+    return distribution.percentiles(_SHARES)
+
+
+def _roughness_names(among: Iterable[str]) -> list[str]:
+    return [name for k in _SCALES if (name := f"k{k}_roughness_mm") in among]
+
+
+def _roughness_mm(scan: dict[str, Distribution], closer: float) -> NDArray[np.float64]:
+    """The quantiles over neighbourhoods as wide as the training scan's finest.
+
+    Roughness holds shape as well as noise, and only equally wide neighbourhoods hold equally much.
+    """
+    tables = np.array([scan[name].percentiles(_SHARES) for name in _roughness_names(scan)])
+    widths = np.sqrt(np.divide(_SCALES[: len(tables)], _SCALES[0]))
+    # Past the widest scale, roughness grows no faster than the width.
+    beyond = max(closer / widths[-1], 1)
+    return beyond * np.array([np.interp(closer, widths, table) for table in tables.T])
+
+
+def _from_cuts(trees: Trees, settings: ModelSettings) -> NDArray[np.float64]:
+    """Stand in for the array that early models lack: trees cut a feature at its quantiles."""
+
+    def quantiles_mm(name: str, shares: tuple[float, ...]) -> NDArray[np.float64]:
+        on_it = np.take(feature_names(settings), trees.column) == name
+        cuts_m = np.unique(trees.value[on_it & (trees.right > 0) & np.isfinite(trees.value)])
+        if len(cuts_m) < 20:
+            return np.full(len(shares), np.nan)
+        return 1000 * np.quantile(cuts_m.astype(np.float64), shares)
+
+    radius = "radius_kNN" if settings.features == "paper" else "k30_radius_m"
+    return np.r_[quantiles_mm(radius, (0.5,)), quantiles_mm("k10_roughness_m", _SHARES)]

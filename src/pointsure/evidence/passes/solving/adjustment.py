@@ -1,0 +1,177 @@
+"""One robust adjustment of all the windows at once."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pointsure.core.threads import map_in_threads
+from pointsure.evidence.passes.cells import Floats, Numbers, cell_keys, chosen, number_pairs
+from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
+from pointsure.evidence.passes.solving.freedom import free_twists, name_twists
+from pointsure.evidence.passes.solving.graph import Complexes, Graph, sum_ties
+from pointsure.evidence.passes.solving.smoothness import Smoothness
+from pointsure.evidence.passes.solving.weights import RobustWeights
+from pointsure.evidence.passes.ties import Ties, Views, closing, find_ties
+from pointsure.evidence.passes.windows import Windows, nearest_window
+
+LEVELS = (1, 2, 4, 8)
+"""The sizes of cell that take part, as multiples of the finest. The coarse ones catch wide gaps
+and sparse parts, and the fine ones outweigh them wherever they can."""
+
+_MAX_ROUNDS, _MAX_STEPS = 8, 6
+_ENOUGH = 1 / 16
+"""The error of the mean of the rounds that is small enough, as a share of the noise."""
+_LATTICE_STEP = np.array([2.82, 1.67, 3.55])
+_MAX_TIES = 100_000, 250
+"""At each level: for any scan, or for each window if that is more."""
+
+
+@dataclass(frozen=True, eq=False)
+class TiePoints:
+    """The sample that ties are made from, about an origin near its middle."""
+
+    xyz_m: Floats
+    positions: Floats
+    """What ``Windows.locate`` gave."""
+    views: Views
+    cell_m: float
+    noise_m: float
+
+    def select(self, rows: NDArray[np.bool_]) -> "TiePoints":
+        return replace(self, xyz_m=self.xyz_m[rows], positions=self.positions[rows])
+
+    def ties(
+        self, matrices: Floats, levels: tuple[int, ...], partners: int = 2, lattice: int = 0
+    ) -> Ties:
+        """Tie the points, once each window is moved by its matrix.
+
+        In ``lattice`` 0, each point stays in the cell that it was in before its move.
+        """
+        moves_m = moves_at(matrices, self.xyz_m, self.positions)
+        windows, placed_m = nearest_window(self.positions), self.xyz_m
+        if lattice:
+            placed_m = self.xyz_m + moves_m + lattice * self.cell_m * _LATTICE_STEP
+        most = max(_MAX_TIES[0], _MAX_TIES[1] * len(matrices)) * partners / 2
+
+        def at_level(level: int) -> Ties:
+            size_m = level * self.cell_m
+            keys = cell_keys(placed_m, size_m)
+            ties = find_ties(
+                self.xyz_m, moves_m, windows, keys, size_m, self.views, self.noise_m, partners
+            )
+            if (count := len(ties.gaps.plane)) <= most:
+                return ties
+            kept = chosen(cell_keys(ties.planes.centre_m, size_m), most / count, level)
+            return ties.select(kept[ties.gaps.plane])
+
+        return Ties.join(map_in_threads(at_level, levels))
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    twists: Floats
+    free: list[list[str]]
+    """For each track, the directions that nothing fixes."""
+    component_of: Numbers
+    """For each window, a number that it shares with all that it is joined to."""
+
+
+def adjust_windows(points: TiePoints, windows: Windows, bodies: Bodies) -> Adjustment:
+    """Find the twists that close the gaps.
+
+    Each round ties the moved points afresh, in a shifted lattice. Once the rounds differ only by
+    the luck of their lattices, they are averaged until that luck no longer matters.
+    """
+    solver, rounds = _Solver(windows, bodies, points), [np.zeros((len(windows), 6))]
+    first_settled = _MAX_ROUNDS
+    for number in range(1, _MAX_ROUNDS + 1):
+        ties = points.ties(as_matrices(rounds[-1], bodies.centre_m), LEVELS, lattice=number)
+        ties = ties.of_overlapping_pairs()
+        rounds.append(solver.close(ties, rounds[-1]))
+        change_m = bodies.rms_m(rounds[-1] - rounds[-2])
+        if change_m.max() < max(points.noise_m, points.cell_m / 50):
+            first_settled = min(first_settled, number)
+        settled = rounds[first_settled:]
+        if settled and _rms(change_m) < _ENOUGH * points.noise_m * math.sqrt(len(settled)):
+            break
+    return _settle(np.mean(settled, axis=0), solver.graph, solver.own, windows, bodies)
+
+
+class _Solver:
+    """Iteratively reweighted least squares, which keeps what it learns from round to round."""
+
+    def __init__(self, windows: Windows, bodies: Bodies, points: TiePoints) -> None:
+        self._bodies, self._noise_m = bodies, points.noise_m
+        self._smoothness = Smoothness(windows, bodies, points.cell_m / 20, points.noise_m)
+        self._solution = np.zeros((2, len(windows), 6), complex)
+        sizes = np.bincount(windows.track_of)[windows.track_of]
+        self._unit_doubt, self._drift_m = bodies.metric / sizes[:, None, None], points.cell_m
+
+    def close(self, ties: Ties, start: Floats) -> Floats:
+        """Return whole twists, given the ties of points that ``start`` has already moved."""
+        edges, first, second = number_pairs(ties.gaps.first, ties.gaps.second)
+        robust, twists = RobustWeights(ties, edges, first, second), start
+        unmoved_m = _gaps_after(ties, -start)
+        # A direction is not moved if its uncertainty is greater than the drift itself.
+        self.own = (self._unit_doubt / self._drift_m**2).astype(complex) * 1j
+        for _ in range(_MAX_STEPS):
+            # Each point is in a cell of every level, but must count only once.
+            weights = robust.of(_gaps_after(ties, twists - start)) / len(LEVELS)
+            sums = np.zeros((len(first), 6, 6), complex), np.zeros_like(start)
+            sum_ties(*ties, unmoved_m, weights, edges, sums)
+            self.graph, links = Graph(first, second, *sums), self._smoothness.links()
+            self._solution = self.graph.solve(links, self.own, self._solution)
+            last, twists = twists, self._solution.real.sum(0)
+            if self._smoothness.is_needed:
+                self._smoothness.learn(twists, self.graph.approximate_inverse(links, self.own))
+            if self._bodies.rms_m(twists - last).max() < self._noise_m / 20:
+                break
+        self._drift_m = max(_rms(self._bodies.rms_m(twists)), self._noise_m)
+        return twists
+
+
+def _gaps_after(ties: Ties, twists: Floats) -> Floats:
+    change_m = np.empty(len(ties.gaps.gap_m))
+    closing(*ties, twists, change_m)
+    return ties.gaps.gap_m + change_m
+
+
+def _rms(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _settle(
+    twists: Floats, graph: Graph, own: Complexes, windows: Windows, bodies: Bodies
+) -> Adjustment:
+    """Take out what overlap cannot see: a motion of the whole scan, and the free directions."""
+    track_of, tracks = windows.track_of, int(windows.track_of.max()) + 1
+    ends = track_of[graph.first], track_of[graph.second]
+    joined = coo_array((np.ones(len(graph.first)), ends), (tracks, tracks))
+    component_of = connected_components(joined, directed=False)[1][track_of]
+    weighted = bodies.metric * bodies.points.clip(1e-3)[:, None, None]
+    common = np.linalg.solve(
+        _sum_by(component_of, weighted), _sum_by(component_of, weighted @ twists[:, :, None])
+    )
+    twists = twists - common[component_of, :, 0]
+
+    metrics = _sum_by(track_of, weighted)
+    all_ties = _sum_by(track_of, graph.diagonal() + own)
+    with_others = _sum_by(track_of, graph.diagonal(ends[0] != ends[1]) + own)
+    names = []
+    for track, metric in enumerate(metrics / metrics[:, :1, :1]):
+        rows, free = track_of == track, free_twists(all_ties[track], metric)
+        twists[rows] -= twists[rows] @ metric @ free @ free.T
+        if with_others[track].real.any():
+            free = free_twists(with_others[track], metric)
+        names.append(name_twists(free, metric))
+    return Adjustment(twists, names, component_of)
+
+
+def _sum_by(numbers: Numbers, values: NDArray[np.inexact]) -> NDArray[np.inexact]:
+    sums = np.zeros((numbers.max() + 1, *values.shape[1:]), values.dtype)
+    np.add.at(sums, numbers, values)
+    return sums

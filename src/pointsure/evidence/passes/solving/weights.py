@@ -1,0 +1,79 @@
+"""Robust weights, which tell drift from doors, partitions and things that moved.
+
+Ties are grouped by their two windows and the way that they face. Drift opens all the gaps of a
+group, so the group's scale grows to take them in. If about a third of a group already agrees,
+its scale stays small, and the open gaps are two surfaces that no motion should join.
+"""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+
+from pointsure.evidence.passes.cells import Floats, Numbers, number_pairs
+from pointsure.evidence.passes.ties import Ties
+
+_STEPS = np.array([each for each in itertools.product((-1, 0, 1), repeat=3) if each > (0, 0, 0)])
+_FACINGS = _STEPS / np.linalg.norm(_STEPS, axis=1, keepdims=True)
+
+_NOISE_ALONE = 1.7
+"""The geometric mean of 1 + z², for a standard normal z."""
+_LEAST_SHARE, _LEAST_TIES = 0.01, 3
+
+
+class RobustWeights:
+    def __init__(self, ties: Ties, edges: Numbers, first: Numbers, second: Numbers) -> None:
+        """``edges`` numbers each tie's pair of windows, which are ``first`` and ``second``."""
+        self._gaps, normals = ties.gaps, ties.planes.normal
+        cosines = normals @ _FACINGS.T
+        facings = abs(cosines).argmax(1).astype(np.int32)
+        groups, self._edges, self._facings = number_pairs(edges, facings[ties.gaps.plane])
+        self._groups, self._ends = groups.astype(np.intp), (first, second)
+        self._sizes = np.bincount(self._groups)
+        self._expected_m2 = _NOISE_ALONE * self._geometric_mean(ties.gaps.variance_m2)
+
+        typical = _FACINGS.copy()
+        for facing in np.unique(facings):
+            rows = facings == facing
+            typical[facing] = np.median(
+                normals[rows] * np.sign(cosines[rows, facing, None]), axis=0
+            )
+        self._bearing = (typical @ typical.T) ** 2
+        self._shares = self._by_facing(np.bincount(self._groups, ties.gaps.share))
+        self._counts = self._by_facing(self._sizes)
+
+    def of(self, gap_m: Floats) -> Floats:
+        """Return each tie's weight, in 1 / m²."""
+        gaps, squares = self._gaps, gap_m**2
+        excess = (self._geometric_mean(gaps.variance_m2 + squares) - self._expected_m2).clip(0)
+        excess = excess[self._groups]
+        variance = gaps.variance_m2 + excess / 4
+        # Geman and McClure's weight falls fast enough that a distant sheet has no pull.
+        kept = gaps.share / (1 + squares / (16 * gaps.variance_m2 + 1.5 * excess)) ** 2
+        return kept / np.maximum(variance, self._least_variance(kept / variance)[self._groups])
+
+    def _geometric_mean(self, values: Floats) -> Floats:
+        return np.exp(np.bincount(self._groups, np.log(values)) / self._sizes)
+
+    def _by_facing(self, values: NDArray[np.number]) -> Floats:
+        """Sum the groups' values into a row for each edge, and then one for each window."""
+        edges, (first, second) = self._edges, self._ends
+        rows = np.concatenate([edges, len(first) + first[edges], len(first) + second[edges]])
+        shape = len(first) + second.max(initial=0) + 1, len(_FACINGS)
+        return coo_array((np.tile(values, 3), (rows, np.tile(self._facings, 3))), shape).toarray()
+
+    def _least_variance(self, weights: Floats) -> Floats:
+        """No tie may weigh much more than those in the direction where its windows agree least.
+
+        Or else the noisy normals of a floor that agrees would outweigh walls that do not, and
+        hold a pass where it is.
+        """
+        shares, (first, second) = self._shares, self._ends
+        seen = (shares > _LEAST_SHARE * shares.sum(1, keepdims=True)) & (
+            self._counts >= _LEAST_TIES
+        )
+        held = self._by_facing(np.bincount(self._groups, weights)) @ self._bearing
+        worst = np.divide(shares @ self._bearing, held, out=np.zeros_like(held), where=seen).max(1)
+        of_edge, of_window = np.split(worst, [len(first)])
+        return np.maximum.reduce([of_edge, of_window[first], of_window[second]])[self._edges] / 4

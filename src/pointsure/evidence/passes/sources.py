@@ -1,0 +1,146 @@
+"""Choosing what tells a scan's passes apart: stations, an id, the input files or time."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pointsure.core.cloud import FILE, STATION, Cloud, Fields
+from pointsure.core.errors import InputError
+from pointsure.core.notices import warn
+from pointsure.evidence.passes.cells import Floats
+from pointsure.evidence.passes.sample import MAX_PASSES, Sample
+from pointsure.evidence.passes.trajectory import Trajectory
+from pointsure.evidence.passes.windows import Windows
+from pointsure.formats.base.fields import time_fields
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """What a scan has that may tell its passes apart."""
+
+    scan_name: str
+    metres_per_unit: Floats
+    id_fields: dict[str, str]
+    """The field of each source of ids, the likeliest source first."""
+    time_fields: list[str]
+    asked: str = "auto"
+    names: dict[str, dict[int, str]] = field(default_factory=dict)
+    """For some sources, what each id is called."""
+    stations_m: dict[int, Floats] = field(default_factory=dict)
+    trajectory: Trajectory | None = None
+
+    @classmethod
+    def of(
+        cls,
+        template: Cloud,
+        file_names: list[str],
+        asked: str = "auto",
+        trajectory: Trajectory | None = None,
+    ) -> "Offer":
+        """``asked`` is auto, none, file, time or the name of a field."""
+        name, scalars = template.name, [n for n, each in template.fields.items() if each.ndim == 1]
+        times, ids = time_fields(scalars), {}
+        stations = [each for each in template.stations if not each.made_up]
+        if STATION in scalars and (stations or not template.stations):
+            ids["stations" if stations else STATION] = STATION
+        if len(file_names) > 1:
+            ids["file"] = FILE
+        if asked in times:
+            times, asked = [asked], "time"
+        if not times and (asked == "time" or trajectory):
+            raise InputError(
+                f"{name} has no field of time (found: {', '.join(scalars) or 'none'}), which "
+                f"{'--trajectory' if trajectory else '--passes time'} needs. Export it with time."
+            )
+        if asked == "file" and "file" not in ids:
+            raise InputError(f"--passes file needs several files, but {name} is only one.")
+        if asked in ("none", "time"):
+            ids = {}
+        elif asked == "file":
+            ids = {"file": FILE}
+        elif asked in scalars:
+            ids = {"stations" if stations and asked == STATION else asked: asked}
+        elif asked != "auto":
+            choices = ", ".join(["auto", "none", "file", "time", *scalars])
+            raise InputError(
+                f"--passes is {asked!r}, but {name} has no such field. Choose from {choices}."
+            )
+        names = {
+            "stations": {each.number: each.name for each in template.stations if each.name},
+            "file": dict(enumerate(file_names)),
+        }
+        factors = template.metres_per_unit
+        stations_m = {s.number: s.pose[:3, 3] * factors for s in stations if s.pose is not None}
+        times = [] if asked == "none" and not trajectory else times
+        return cls(name, factors, ids, times, asked, names, stations_m, trajectory)
+
+    @property
+    def may_have_passes(self) -> bool:
+        return self.asked != "none" and bool(self.id_fields or self.time_fields)
+
+    @property
+    def fields(self) -> list[str]:
+        stations = [STATION] if len(self.stations_m) > 1 else []
+        return list(dict.fromkeys([*self.id_fields.values(), *self.time_fields, *stations]))
+
+
+@dataclass(frozen=True, eq=False)
+class Passes:
+    source: str
+    id_field: str | None
+    time_field: str | None
+    windows: Windows
+
+    def locate(self, fields: Fields) -> Floats:
+        ids, times = (fields[name] if name else None for name in (self.id_field, self.time_field))
+        return self.windows.locate(ids, times)
+
+
+def usable_time(offer: Offer, sample: Sample, restarting: Collection[str] = ()) -> str | None:
+    """Return the first field of time that runs on. If one is needed and none does, refuse."""
+    for name in offer.time_fields:
+        if name in restarting:
+            warn(
+                f"The {name} of {offer.scan_name} starts again with each frame, so it is not used."
+            )
+            continue
+        times = sample.fields[name][np.isfinite(sample.fields[name])]
+        if 2 * len(times) > len(sample.xyz_m) and times.min() < times.max():
+            return name
+        if len(times) < len(sample.xyz_m) and offer.asked == "auto" and not offer.trajectory:
+            warn(f"The {name} of {offer.scan_name} is mostly missing, so it is not used.")
+    if offer.asked == "time" or offer.trajectory:
+        raise InputError(
+            f"The {offer.time_fields[0]} of {offer.scan_name} starts again with each frame, or is "
+            "constant or mostly missing, but "
+            f"{'--trajectory' if offer.trajectory else '--passes time'} needs it. "
+            "Export the scan with its times."
+        )
+    return None
+
+
+def candidates(
+    offer: Offer, sample: Sample, ids: dict[str, Floats], time_field: str | None, count: int
+) -> Iterator[tuple[Passes, Passes]]:
+    """Yield each source twice: by itself, to try for overlap, and in ``count`` windows of time."""
+    times = sample.fields[time_field].astype(float) if time_field else None
+    for source, name in offer.id_fields.items():
+        if len(ids[name]) > MAX_PASSES:
+            message = f"{offer.scan_name} has more than {MAX_PASSES:,} values of {source}"
+            if offer.asked != "auto":
+                raise InputError(f"{message}, which is too many passes. Choose another --passes.")
+            warn(f"{message}, so they are not taken for passes.")
+        elif len(ids[name]) > 1:
+            rigid = Passes(
+                source, name, None, Windows.plan(ids[name], sample.fields[name], None, 1)
+            )
+            stood_still = source == "stations" and len(offer.stations_m) == len(ids[name])
+            if times is None or stood_still or not np.isfinite(times).all():
+                yield rigid, rigid
+            else:
+                windows = Windows.plan(ids[name], sample.fields[name], times, count)
+                yield rigid, Passes(source, name, time_field, windows)
+    if times is not None and offer.asked in ("auto", "time"):
+        timed = Passes("time", None, time_field, Windows.plan(None, None, times, count))
+        yield timed, timed

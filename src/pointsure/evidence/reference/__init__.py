@@ -1,0 +1,1 @@
+"""What a better cloud or a mesh shows of a scan."""

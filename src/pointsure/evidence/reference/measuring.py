@@ -1,0 +1,51 @@
+"""The step that measures a patch against its reference."""
+
+import numpy as np
+
+from pointsure.core.cloud import Fields
+from pointsure.core.fields import MATCHED
+from pointsure.core.threads import run_in_chunks
+from pointsure.evidence.reference.matching import match
+from pointsure.evidence.reference.references import Reference
+from pointsure.evidence.reference.scatter import Scatter
+from pointsure.evidence.reference.settings import MatchSettings
+from pointsure.evidence.reference.signs import find_orientation, signed_distance_m
+from pointsure.geometry.normals import Orientation
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.shape import length
+
+_BATCH_POINTS = 2**14
+
+
+def measure(
+    reference: Reference,
+    settings: MatchSettings,
+    patch: Patch,
+    orientation: Orientation | None = None,
+    scatter: Scatter | None = None,
+) -> Fields:
+    """Return ``status``, and ``distance_mm``, which is signed unless it is c2c.
+
+    The distance is given for unseen points too, and is NaN beyond the reach.
+    """
+    tree, own = patch.tree, patch.own
+    nearest_m, status = np.empty(len(tree)), np.full(len(tree), MATCHED, np.uint8)
+
+    def measure_all(start: int, stop: int) -> None:
+        nearest_m[start:stop] = length(reference.offsets(tree.xyz_at(np.s_[start:stop]), np.inf))
+
+    def sign(start: int, stop: int) -> None:
+        rows = start + np.flatnonzero(own[start:stop] & np.isfinite(nearest_m[start:stop]))
+        signed_mm[rows] = 1000 * signed_distance_m(reference, orientation, tree.xyz_at(rows))
+
+    if settings.keep_unmatched:
+        run_in_chunks(measure_all, len(tree), _BATCH_POINTS)
+    else:
+        nearest_m, status = match(patch.tree, own, patch.whole, reference, settings, scatter)
+    distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
+    if settings.method != "c2c":
+        orientation = orientation or find_orientation(reference, settings)
+        signed_mm = np.full(len(tree), np.nan, np.float32)
+        run_in_chunks(sign, len(tree), _BATCH_POINTS)
+        distance_mm = patch.by_row(signed_mm)
+    return {"status": patch.by_row(status), "distance_mm": distance_mm}

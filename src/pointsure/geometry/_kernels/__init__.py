@@ -1,0 +1,1 @@
+"""Compiled searches on an integer lattice. Only ``geometry`` imports them."""

@@ -1,0 +1,191 @@
+"""Registration from start to end: sample, search, verify, fit, and verify again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pointsure.core.errors import RegistrationError
+from pointsure.core.notices import warn
+from pointsure.geometry.tree import Floats
+from pointsure.registration import verify
+from pointsure.registration.fine import Fit, fit_finely
+from pointsure.registration.poses import heading_deg, inverse, motions, moved, shift, tilt_deg
+from pointsure.registration.record import Registration, RegistrationSettings
+from pointsure.registration.sampling import Points, Sample, draw_sample
+from pointsure.registration.search import LEAST_CELLS, Search
+from pointsure.registration.starts import UNIT_FACTORS, Start, scale_advice
+from pointsure.registration.surface import Mask, size_m
+from pointsure.registration.verify import Choice, Doubt
+
+_SMALL_SHARE = 0.25
+"""If one cloud covers less of the other than this, that part is sampled again, more finely."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    matrix_m: Floats
+    """From the scan to the reference, with the user's scale factor."""
+    middle_m: Floats
+    middle_after_m: Floats
+    record: Registration
+
+
+def solve(
+    scan: Points,
+    reference: Points,
+    asked: RegistrationSettings,
+    start: Start | None = None,
+    stable: Callable[[Floats], Mask] | None = None,
+) -> Solution:
+    """Find the scan's pose, or raise a ``RegistrationError``. Only samples are held in memory."""
+    factor, seed = asked.scale_factor, asked.seed
+    ours, theirs = draw_sample(scan, seed).scaled(factor), draw_sample(reference, seed)
+    rough, picked_m = start.between(ours, theirs, factor) if start else (None, None)
+
+    def closer(pose: Floats) -> tuple[Sample, Sample]:
+        return (
+            _sample_again(scan, factor, ours, theirs, inverse(pose), seed),
+            _sample_again(reference, 1, theirs, ours, pose, seed),
+        )
+
+    try:
+        # Picked pairs say where to look, even in a cloud that is too large to search.
+        parts = closer(rough) if picked_m and rough is not None else None
+        choice = _choose(*(parts or (ours, theirs)), seed, rough, picked_m)
+        on_stable = stable and (lambda xyz_m: stable((xyz_m + ours.origin_m) / factor))
+        parts = parts or closer(choice.pose)
+        fit = fit_finely(*parts, choice.pose, choice.cell_m, seed, on_stable)
+        fit = verify.require_firm(fit, ours, choice, bool(picked_m), asked.keeps_frame)
+        covariance = fit.covariance()
+        if picked_m:
+            pose, covariance = _held_to_pairs(fit, *picked_m, covariance)
+            verify.require_near_pairs(pose, *picked_m, choice.cell_m)
+            fit = replace(fit, pose=pose)
+    except Doubt as doubt:
+        reason = str(doubt)
+        if not start and doubt.no_fit and (scale := _scale_that_fits(ours, theirs, doubt, seed)):
+            reason = f"It fits only if its lengths are multiplied by {scale * factor:.5g}. "
+            reason += scale_advice(scale * factor, factor)
+        raise RegistrationError(
+            f"{scan.name} cannot be registered: no pose can be trusted. {reason}"
+        ) from None
+
+    matrix_m = shift(theirs.origin_m) @ fit.pose @ shift(-ours.origin_m) * [*[factor] * 3, 1]
+    middle_m, pose = ours.origin_m / factor, fit.pose
+    after_m, sigmas = moved(matrix_m, middle_m)[0], np.sqrt(covariance.diagonal())
+    (rms_m, overlap), (stretch, stretch_sigma) = fit.residuals(ours.held_out_m), fit.stretch()
+    record = Registration(
+        matrix=matrix_m.tolist(),
+        rms_mm=1000 * rms_m,
+        sigma_mm=1000 * fit.sigma_m(covariance, moved(pose, ours.held_out_m)),
+        overlap=overlap,
+        shift_sigma_mm=(1000 * sigmas[3:]).tolist(),
+        turn_sigma_deg=np.degrees(sigmas[:3] / fit.radius_m).tolist(),
+        heading_deg=heading_deg(pose),
+        tilt_deg=tilt_deg(pose),
+        moved_m=float(np.linalg.norm(after_m - middle_m)),
+        agreement=choice.agreement,
+        rival_score=choice.rival_score,
+        start="picked_pairs" if picked_m else "initial_matrix" if choice.started else "none",
+        scale_factor=factor,
+        scale_difference_ppm=1e6 * stretch,
+        scale_sigma_ppm=1e6 * stretch_sigma,
+        picked_rms_mm=1000 * verify.miss_m(pose, *picked_m) if picked_m else None,
+        free_motions=len(fit.free),
+    )
+    _warn(record, fit, start, theirs.origin_m)
+    return Solution(matrix_m, middle_m, after_m, record)
+
+
+def _choose(
+    scan: Sample,
+    reference: Sample,
+    seed: int,
+    start: Floats | None = None,
+    picked_m: tuple[Floats, Floats] | None = None,
+) -> Choice:
+    if not (search := Search.of(scan, reference, seed)):
+        raise Doubt(verify.NO_SURFACE, no_fit=True)
+    # The clouds may be in one frame already, or differ only by a shift.
+    guesses = np.array([shift(scan.origin_m - reference.origin_m), np.eye(4)])
+    finalists = search.finalists(search.flipped(guesses))
+    if start is None:
+        return verify.choose(search, finalists)
+    return verify.choose_near(search, finalists, search.flipped(start), picked_m)
+
+
+def _sample_again(
+    points: Points, factor: float, sample: Sample, other: Sample, onto: Floats, seed: int
+) -> Sample:
+    """Sample a large cloud only round a small one, which the pose ``onto`` brings to it."""
+    low_m, high_m = np.quantile(moved(onto, other.xyz_m[::10]), [0.005, 0.995], axis=0)
+    middle_m, half_m = (low_m + high_m) / 2, (high_m - low_m) * 0.55 + 2 * sample.cell_m
+
+    def wanted(xyz_m: Floats) -> Mask:
+        return (abs(xyz_m - middle_m) < half_m).all(1)
+
+    if sample.counts.mean() < 2 or not 0 < wanted(sample.xyz_m).mean() < _SMALL_SHARE:
+        return sample
+    again = draw_sample(points, seed, lambda xyz_m: wanted(factor * xyz_m - sample.origin_m))
+    return again.scaled(factor).measured_from(sample.origin_m)
+
+
+def _held_to_pairs(
+    fit: Fit, scan_m: Floats, reference_m: Floats, covariance: Floats
+) -> tuple[Floats, Floats]:
+    """Let the picked pairs fix the motions that the surfaces leave free."""
+    pose, free, centre_m = fit.pose, fit.free, fit.pairs.centres_m
+    if not len(free):
+        return pose, covariance
+    for _ in range(3):
+        picked_m = moved(pose, scan_m)
+        rows = fit.slopes_at(picked_m).reshape(-1, 6) @ free.T
+        misses_m = (reference_m - picked_m).ravel()
+        pose = motions(np.linalg.lstsq(rows, misses_m)[0] @ free, centre_m, fit.radius_m) @ pose
+    variance_m2 = misses_m @ misses_m / (len(misses_m) - len(free))
+    return pose, covariance + variance_m2 * free.T @ np.linalg.inv(rows.T @ rows) @ free
+
+
+def _scale_that_fits(scan: Sample, reference: Sample, doubt: Doubt, seed: int) -> float | None:
+    """Try the stretch that the best pose shows, and the change of unit that the sizes suggest."""
+    if min(len(scan.xyz_m), len(reference.xyz_m)) < LEAST_CELLS:
+        return None
+    ratio, scales = size_m(reference) / size_m(scan), []
+    if (best := doubt.best) and (fit := fit_finely(scan, reference, best.pose, best.cell_m, seed)):
+        stretch, sigma = fit.stretch()
+        scales += [1 + stretch] * bool(max(0.003, 5 * sigma) < abs(stretch) < 0.1)
+    unit = min(UNIT_FACTORS, key=lambda each: abs(np.log(ratio / each)))
+    scales += [unit] * bool(abs(np.log(ratio / unit)) < max(abs(np.log(ratio)), 0.9))
+    for scale in scales:
+        try:
+            choice = _choose(scaled := scan.scaled(scale), reference, seed)
+            fit = fit_finely(scaled, reference, choice.pose, choice.cell_m, seed)
+            return scale * (1 + verify.require_firm(fit, scaled, choice).stretch()[0])
+        except Doubt:
+            continue
+    return None
+
+
+def _warn(record: Registration, fit: Fit, start: Start | None, origin_m: Floats) -> None:
+    if start and record.start == "none":
+        warn(f"{start.name} leads to no fit, so the pose was found without it.")
+    if record.free_motions:
+        warn(
+            f"The surfaces leave {record.free_motions} of the 6 motions free, as a corridor does. "
+            "Only the picked pairs fix those, so the pose is no better than the picking."
+        )
+    elif record.sigma_mm > verify.LARGEST_SIGMA_RMS * record.rms_mm:
+        warn(
+            "The pose is firm in the overlap, but over the whole scan the matrix is uncertain by "
+            f"{record.sigma_mm:.3g} mm."
+        )
+    if (support_m := fit.sole_support_m()) is not None:
+        place = ", ".join(f"{each:.2f}" for each in support_m + origin_m)
+        warn(
+            f"In one direction, the pose rests on one small part of the reference, round {place} "
+            "m. If that part has moved between the scans, the pose is wrong by as much."
+        )
+    stretch_mm = abs(record.scale_difference_ppm) / 1000 * fit.radius_m
+    if record.scale_differs and stretch_mm > record.rms_mm / 4:
+        warn(record.scale_finding)

@@ -1,1 +1,0 @@
-"""Compiled searches on an integer lattice. Only ``spatial`` imports them."""
