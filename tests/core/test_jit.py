@@ -9,7 +9,7 @@ import pointsure
 MODULES = {
     "constant": "GAIN = 2",
     "shared": """
-from pointsure.core.constant import GAIN
+from .constant import GAIN
 from pointsure.core.jit import lean_part
 
 @lean_part
@@ -17,6 +17,8 @@ def scaled(x):
     return GAIN * x
 """,
     "user": """
+'''A docstring, whose second line starts as a
+class does.'''
 from pointsure.core import (
     shared,
 )

@@ -1,10 +1,12 @@
 """The one way that kernels are compiled: serial, cached and without the GIL."""
 
+import ast
 import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -20,25 +22,54 @@ int64: Callable[[Any], int] = cast(Any, np.int64)
 uint64: Callable[[Any], int] = cast(Any, np.uint64)
 
 
-_IMPORT = re.compile(rb"^ *from pointsure\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_ROOT = Path(__file__).parents[2]
+_FIRST_DEFINITION = re.compile(rb"^(@|def |class )", re.MULTILINE)
+
+
+@cache
+def _file_of(module: str) -> Path | None:
+    """Return the source of a module of this package, or None for any other name."""
+    if module.partition(".")[0] != "pointsure":
+        return None
+    path = _ROOT.joinpath(*module.split("."))
+    files = (path.with_suffix(".py"), path / "__init__.py")
+    return next((file for file in files if file.is_file()), None)
+
+
+def _imported(text: bytes, package: str) -> Iterator[str]:
+    """Yield each name that a module imports, in full: any of them may be a module.
+
+    Kernels see only globals, whose imports stand before the first definition (the linter holds
+    this). Parsing only that far takes a tenth of the time.
+    """
+    try:
+        tree = ast.parse(_FIRST_DEFINITION.split(text, maxsplit=1)[0])
+    except SyntaxError:  # What looked like a definition was a line of a docstring.
+        tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield module
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 @cache
 def _source(file: Path) -> tuple[bytes, list[Path]]:
     """Return a module's hash, and the files of this package that it imports."""
-    text, package, modules = file.read_bytes(), Path(__file__).parents[1], []
-    for module, names in _IMPORT.findall(text):
-        path = package.joinpath(*module.decode().split("."))
-        modules += [path, *(path / name for name in re.findall(r"\w+", names.decode()))]
-    files = [each for path in modules for each in (path.with_suffix(".py"), path / "__init__.py")]
-    return hashlib.sha256(text).digest(), [each for each in files if each.is_file()]
+    text = file.read_bytes()
+    package = ".".join(file.parent.parts[len(_ROOT.parts) :])
+    files = map(_file_of, _imported(text, package))
+    return hashlib.sha256(text).digest(), [each for each in files if each]
 
 
+@cache
 def _source_key(file: Path) -> str:
     """Hash a module with all that it imports from this package, directly or not."""
     files = [file]
     for each in files:
-        files += [new for new in _source(each)[1] if new not in files]
+        files += [new for new in dict.fromkeys(_source(each)[1]) if new not in files]
     return hashlib.sha256(b"".join(_source(each)[0] for each in files)).hexdigest()[:16]
 
 
