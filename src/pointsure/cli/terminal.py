@@ -66,7 +66,7 @@ class _Terminal(Listener):
             self.say("Compiling kernels for this machine. Later runs skip this.")
 
     @contextmanager
-    def stage(self, title: str, total: float | None) -> Iterator[Advance]:
+    def stage(self, title: str, total: float) -> Iterator[Advance]:
         task = self.bars.add_task(printable(title), total=total)
         start = time.perf_counter()
         self.depth += 1

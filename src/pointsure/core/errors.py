@@ -1,7 +1,12 @@
 """The errors that pointsure raises on purpose. Each message gives the cause and the next step."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Real
+
+_spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=str)
 
 
 class PointsureError(Exception):
@@ -38,8 +43,26 @@ class SetupError(PointsureError):
     """The job needs an extra, a device or a cluster that is not there."""
 
 
+class Cancelled(PointsureError):
+    """The caller stopped the job. It left nothing behind."""
+
+
 class PointsureWarning(UserWarning):
     """The job goes on, but its result needs a second look."""
+
+
+def option(name: str) -> str:
+    """Spell an option as the reader of a message would type it: ``--reach-m``, or ``reach_m``."""
+    return _spelling.get()(name)
+
+
+@contextmanager
+def spelling_options(spell: Callable[[str], str]) -> Iterator[None]:
+    token = _spelling.set(spell)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
 
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

@@ -1,14 +1,16 @@
-"""Progress and warnings. The library sends them here; the command line shows them."""
+"""Progress, cancelling and warnings. The library sends them here, and its caller listens."""
 
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from pointsure.core.errors import PointsureWarning
+from pointsure.core.errors import Cancelled, PointsureWarning
 
 Advance = Callable[[float], None]
+Progress = Callable[[str, float, float], object]
 Result = TypeVar("Result")
 
 
@@ -22,7 +24,7 @@ class Listener:
         pass
 
     @contextmanager
-    def stage(self, title: str, total: float | None) -> Iterator[Advance]:
+    def stage(self, title: str, total: float) -> Iterator[Advance]:
         yield lambda amount: None
 
 
@@ -31,6 +33,27 @@ class _Silent(Listener):
         pass
 
 
+class _Reporter(Listener):
+    def __init__(self, callback: Progress) -> None:
+        self._callback = callback
+
+    @contextmanager
+    def stage(self, title: str, total: float) -> Iterator[Advance]:
+        done, lock = 0.0, threading.Lock()
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            with lock:
+                done = min(done + amount, total)
+                self._callback(title, done, total)
+
+        advance(0)
+        yield advance
+        if done < total:
+            advance(total)
+
+
+_cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _record: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
@@ -43,6 +66,30 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def progress(
+    callback: Progress | None = None, *, cancel: threading.Event | None = None
+) -> Iterator[None]:
+    """Follow the jobs that run in this block, and let another thread stop them.
+
+    ``callback(title, done, total)`` is called as each stage starts, advances and ends. It may be
+    called from any of the job's threads, and one stage may lie inside another. Once ``cancel`` is
+    set, the job raises ``Cancelled`` within two seconds, and leaves no file behind.
+    """
+    token = _cancel.set(cancel or _cancel.get())
+    try:
+        with listening(_Reporter(callback) if callback else _listener.get() or Listener()):
+            yield
+    finally:
+        _cancel.reset(token)
+
+
+def check_cancelled() -> None:
+    """Call it in each round of a long loop. Stages and the thread pool call it by themselves."""
+    if (cancel := _cancel.get()) and cancel.is_set():
+        raise Cancelled("The job was cancelled. No output was written.")
 
 
 @contextmanager
@@ -78,7 +125,13 @@ def tell(message: str) -> None:
 
 
 @contextmanager
-def stage(title: str, total: float | None = None) -> Iterator[Advance]:
+def stage(title: str, total: float = 1) -> Iterator[Advance]:
     """Mark a step of the work. Call the yielded function with each part of ``total`` done."""
-    with (_listener.get() or Listener()).stage(title, total) as advance:
+    check_cancelled()
+    with (_listener.get() or Listener()).stage(title, total) as report:
+
+        def advance(amount: float) -> None:
+            report(amount)
+            check_cancelled()
+
         yield advance

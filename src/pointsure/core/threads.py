@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 from pointsure.core.errors import InputError
+from pointsure.core.notices import check_cancelled
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,26 +45,43 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
     items = list(items)
     workers = min(thread_count(), len(items))
     if workers <= 1:
-        return [function(item) for item in items]
-    # A pool for each call survives a fork, and calls from several threads at once.
-    # Work that is already on the pool starts no pool of its own.
-    pool = ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,))
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return [_unless_cancelled(function, item) for item in items]
+    with _pool(workers) as pool:
+        return list(pool.map(partial(_unless_cancelled, function), items))
 
 
 def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like ``map_in_threads``, but only one result for each thread waits in memory."""
     workers, pending = thread_count(), deque[Future[Result]]()
-    with ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,)) as pool:
+    with _pool(workers) as pool:
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(_unless_cancelled, function, item))
             if len(pending) > workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool for each call survives a fork, and calls from several threads at once."""
+    context = copy_context()
+
+    def inherit() -> None:
+        for variable, value in context.items():
+            variable.set(value)
+        _limit.set(1)  # Work that is already on the pool starts no pool of its own.
+
+    pool = ThreadPoolExecutor(workers, initializer=inherit)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _unless_cancelled(function: Callable[[Item], Result], item: Item) -> Result:
+    check_cancelled()
+    return function(item)
 
 
 def run_in_chunks(task: Callable[[int, int], object], size: int, chunk_size: int) -> None:
@@ -77,6 +96,7 @@ def prefetch(items: Iterable[Item]) -> Iterator[Item]:
     iterator, context = iter(items), copy_context()
 
     def advance() -> list[Item]:
+        check_cancelled()
         return list(islice(iterator, 1))
 
     with ThreadPoolExecutor(1) as pool:

@@ -16,7 +16,7 @@ import numpy as np
 
 from pointsure._version import __version__
 from pointsure.core.cloud import Fields
-from pointsure.core.errors import InputError, ModelError, OutputError
+from pointsure.core.errors import Cancelled, InputError, ModelError, OutputError
 from pointsure.core.notices import stage, warn, with_warnings
 from pointsure.core.threads import map_ahead
 from pointsure.engine.chunks import StoredSource
@@ -156,7 +156,9 @@ class Engine:
             self._cluster.close()
         if self._folder:
             # After a refusal, the same command would only be refused again.
-            over = error is None or isinstance(error, InputError | ModelError | OutputError)
+            over = error is None or isinstance(
+                error, InputError | ModelError | OutputError | Cancelled
+            )
             (self._folder.keep if self._resumable and not over else self._folder.remove)()
 
     def _work_folder(self) -> WorkFolder:
@@ -168,8 +170,7 @@ class Engine:
         return self._folder
 
     def _run_tasks(self, title: str, task: Task, numbers: Collection[int]) -> None:
-        total = len(numbers) if len(numbers) > 1 else None
-        with stage(title, total) as advance:
+        with stage(title, len(numbers)) as advance:
             # Here a task holds a whole tile, and shares its own work among the threads.
             for _ in (self.map if self.has_workers else map)(task, sorted(numbers)):
                 advance(1)
