@@ -27,7 +27,7 @@ from pointsure.jobs.common.run import MaybePath, Table, as_path, start_run
 from pointsure.jobs.steps.control_points import FitControl
 from pointsure.jobs.steps.passes import OWN_FIELDS, find_passes, offer_of
 from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
-from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.summaries.alignment import AdjustSummary
 from pointsure.verdict.tally import RESULT_FIELDS
 
 MOVED = "moved_mm"

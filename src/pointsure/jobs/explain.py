@@ -31,7 +31,7 @@ from pointsure.reporting import accuracy_plots
 from pointsure.reporting.figures import save_picture
 from pointsure.stats.metrics import Interval
 from pointsure.stats.settings import FOLDS
-from pointsure.summaries.study import ExplainSummary
+from pointsure.summaries.accuracy import ExplainSummary
 
 _SHAP_FILES = ("shap_bar.png", "shap_beeswarm.png", "shap_values.csv")
 _PERMUTATION_FILES = ("permutation.png", "permutation.csv")

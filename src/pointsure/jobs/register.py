@@ -16,8 +16,8 @@ from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import MaybePath, start_run
 from pointsure.jobs.steps.registration import Register, start_files
 from pointsure.registration.record import RegistrationSettings
+from pointsure.summaries.alignment import RegisterSummary
 from pointsure.summaries.inputs import CloudRecord
-from pointsure.summaries.registration import RegisterSummary
 
 
 def register(

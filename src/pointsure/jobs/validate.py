@@ -23,7 +23,7 @@ from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample
 from pointsure.jobs.steps.passes import FindPasses
 from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.stats.settings import FOLDS, MAX_FOLDS
-from pointsure.summaries.study import ValidateSummary
+from pointsure.summaries.accuracy import ValidateSummary
 from pointsure.verdict.tally import RESULT_FIELDS
 
 

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from pointsure.formats.units import Frame
-from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
-from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
+from pointsure.summaries.alignment import AdjustSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.labels import EvaluateSummary, PredictSummary
 from pointsure.summaries.run import Summary
-from pointsure.summaries.study import ValidateSummary
 
 Kind = TypeVar("Kind", bound=Summary)
 Place = TypeVar("Place")

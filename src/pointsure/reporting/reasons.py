@@ -215,6 +215,7 @@ _FOUND: Words = {
     "points_from_scan": "The check points fit the scan far better than its noise allows. They were "
     "taken from it, or it was fitted to them, so they cannot check it.",
     "design": _design,
+    "stored_reason": lambda f: f.names[0],
     "design_or_scan": "The scan's error and the building's are not told apart.",
 }
 _OPEN: Words = {
@@ -233,6 +234,9 @@ _OPEN: Words = {
     "alone, and not where it lies.",
     "adjusted": "The scan was adjusted by its own overlap, so that overlap cannot check it.",
     "chosen_by_error": "Its points were chosen by their errors, so only check points can pass it.",
+    "stored_caveat": lambda f: f.names[0],
+    "before_budget": "An earlier pointsure gave this verdict. It took what it did not check to be "
+    "good.",
     "not_scanned": "Nothing is known of the elements that were not scanned.",
 }
 _REMEDIES: Words = {

@@ -1,6 +1,6 @@
-"""The summaries of the jobs that measure or estimate error."""
+"""The summaries of the jobs that measure or estimate error, or that study its model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.evidence.check_points.record import CheckPointRecord
@@ -11,6 +11,7 @@ from pointsure.evidence.passes.record import PassesRecord
 from pointsure.evidence.reference.overlap import Overlap
 from pointsure.formats.units import Frame
 from pointsure.registration.record import Registration
+from pointsure.stats.metrics import Interval
 from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.summaries.run import Summary
 from pointsure.verdict.parts import Part
@@ -30,14 +31,14 @@ class AssessSummary(Summary):
     overlap: Overlap | None = None
     figures: Figures
     classes: Classes | None
-    class_names: dict[int, str] = field(default_factory=dict)
+    class_names: dict[int, str]
     training: Training | None = None
     applicability: Applicability | None = None
     """Both are None if no error model was used."""
     passes: PassesRecord | None = None
     check_points: CheckPointRecord | None = None
     verdict: Verdict | None
-    parts: list[Part] = field(default_factory=list)
+    parts: list[Part]
     regions: list[Rescan]
     design: DesignCheck | None = None
     written: list[Path]
@@ -79,9 +80,9 @@ class DistanceSummary(Summary):
     overlap: Overlap
     figures: Figures
     classes: Classes | None
-    class_names: dict[int, str] = field(default_factory=dict)
+    class_names: dict[int, str]
     verdict: Verdict | None
-    parts: list[Part] = field(default_factory=list)
+    parts: list[Part]
     regions: list[Rescan]
     design: DesignCheck | None = None
     written: list[Path]
@@ -103,4 +104,33 @@ class PairRecord:
 class TrainSummary(Summary):
     pairs: list[PairRecord]
     training: Training
+    written: list[Path]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateSummary(Summary):
+    scan: CloudRecord
+    frame: Frame
+    reference: ReferenceRecord
+    matched: int
+    sampled: int
+    over_cut_share: float
+    folds: int
+    blocks: int
+    block_m: float
+    metrics: dict[str, Interval]
+    constant: dict[str, Interval]
+    without_cut: dict[str, Interval]
+    written: list[Path]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainSummary(Summary):
+    scan: CloudRecord
+    points: int
+    base_mm: float
+    shap_mm: dict[str, float]
+    """The mean size of each feature's SHAP value, largest first."""
+    permutation_mm: dict[str, dict[str, Interval]]
+    """For each learner, the rise of the RMSE on held-out blocks when a feature is shuffled."""
     written: list[Path]

@@ -55,7 +55,7 @@ class FilterSummary(Summary):
     kept: int
     kept_by_estimate: int
     """Of those kept, the points judged by their estimated bound, for want of a measurement."""
-    kept_uncontrolled: int = 0
+    kept_uncontrolled: int
     """Of those kept, the points at which some part of the error was not bounded."""
     failing: dict[str, int]
     """The points that fail each rule. One point may fail several."""

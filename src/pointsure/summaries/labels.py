@@ -1,6 +1,6 @@
 """The summaries of the ``segment`` jobs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.formats.units import Frame
@@ -38,8 +38,7 @@ class PredictSummary(Summary):
     regions: list[Region]
     """Where doubtful points gather. Their value is 1 minus the confidence."""
     held_out: HeldOutScores
-    written: list[Path] = field(default_factory=list)
-    """The earliest summaries do not have it."""
+    written: list[Path]
     classified: Classified | None = None
 
 
@@ -74,7 +73,7 @@ class AuditSummary(Summary):
     clouds: list[AuditedCloud]
     swaps: list[Swap]
     regions: list[SuspectRegion]
-    agreement: dict[int, float] = field(default_factory=dict)
+    agreement: dict[int, float]
     """For each given class, the share of its labels that the models suggest too."""
 
 

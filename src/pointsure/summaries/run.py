@@ -1,14 +1,13 @@
 """What every summary holds: how its result was made."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pointsure._version import __version__
 from pointsure.core.errors import SetupError
+from pointsure.core.migrations.summaries import SUMMARY_VERSION
 from pointsure.core.plain import plain
 from pointsure.summaries.tables import tables_of
-
-SUMMARY_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class FileRecord:
     sha256: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RunRecord:
     job: str
     command: str | None
@@ -31,9 +30,9 @@ class RunRecord:
     settings: dict[str, Any]
     warnings: list[str]
     version: str = __version__
-    files: list[str] = field(default_factory=list)
+    files: list[str]
     """The names of the clouds in the output, if that is a folder."""
-    fingerprint: str | None = None
+    fingerprint: str | None
     """For a folder, a checksum of all that was asked for. A repeated run is known by it."""
 
 

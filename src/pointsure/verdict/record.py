@@ -28,30 +28,30 @@ class PointGroup:
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     result: Result
-    accuracy: Accuracy | None = None
+    accuracy: Accuracy | None
     """What the tolerance is for. A summary from before the error budget names none."""
-    results: dict[Accuracy, Result] = field(default_factory=dict)
+    results: dict[Accuracy, Result]
     basis: str
     """The evidence that weighs most in the result."""
     reason: str
     """The findings, in words."""
     tolerance_mm: float
     required_share: float
-    share: float = nan
+    share: float
     """The best estimate of the share within the tolerance: the mean of ``within_tolerance``."""
     least_share: float
     most_share: float
     """The range in which the share of all the judged points lies."""
-    controlled_share: float = nan
+    controlled_share: float
     measured: PointGroup
     estimated: PointGroup
     unseen: PointGroup
     """Unmatched points within reach of the reference. Their share is an estimate too."""
     not_applicable: PointGroup
-    unchecked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...]
     """The parts of the error that nothing bounds, for over 5% of the points."""
-    failing_parts: tuple[str, ...] = ()
+    failing_parts: tuple[str, ...]
     """The files, passes and classes that fail when each is judged alone."""
-    class_tolerances_mm: dict[int, float] = field(default_factory=dict)
+    class_tolerances_mm: dict[int, float]
     """If classes have their own tolerances, ``tolerance_mm`` is the least of all."""
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Finding]

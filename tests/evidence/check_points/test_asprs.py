@@ -17,7 +17,7 @@ UNSEEN = SurveyedPoint("", [0, 0, 0], None, False, False, None, None, "", "far_o
 
 
 def point(z_mm, kind="level", x_mm=0.0):
-    return SurveyedPoint("", [0, 0, 0], z_mm, False, True, kind, [x_mm, 0.0, z_mm], "")
+    return SurveyedPoint("", [0, 0, 0], z_mm, False, True, kind, [x_mm, 0.0, z_mm], "", None)
 
 
 def stated(heights_mm=EVEN_MM, more=(), survey_mm=(5, 5), clustered=False, class_cm=2):

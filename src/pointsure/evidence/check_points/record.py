@@ -1,6 +1,6 @@
 """What a summary holds of check points and control points. Coordinates are in the scan's units."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -29,7 +29,7 @@ class SurveyedPoint:
     """From the surveyed point to the scan, in x, y and z."""
     note: str
     """Why it was not measured, or is not used."""
-    why_unused: WhyUnused | None = None
+    why_unused: WhyUnused | None
     """``set_aside`` is on purpose, as by the user. ``far_off`` has no surface of the scan near."""
 
 
@@ -105,8 +105,8 @@ class Asprs:
     statements: list[str]
     unmet: list[str]
     """The standard's conditions that are not met, as sentences."""
-    figures: list[AsprsFigures] = field(default_factory=list)
-    classes: list[AsprsClass] = field(default_factory=list)
+    figures: list[AsprsFigures]
+    classes: list[AsprsClass]
 
 
 @dataclass(frozen=True)

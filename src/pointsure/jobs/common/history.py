@@ -14,17 +14,15 @@ from pointsure.core.transforms import in_metres
 from pointsure.formats.source import Source
 from pointsure.formats.units import Frame
 from pointsure.jobs.common.run import Run
-from pointsure.jobs.common.summaries import summaries_behind
-from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.jobs.common.summaries import CLOUD_ROLES, summaries_behind
+from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.files import FilterSummary
-from pointsure.summaries.registration import RegisterSummary
 from pointsure.summaries.run import Summary
 
 _ERROR_FIELDS = {name for name, field in FIELDS.items() if field.unit == "mm"}
 _ERROR_FIELDS |= {"within_tolerance", "loa", "unmatched", "element_state", "significant"}
 """The sizes of errors, and the fields that follow from holding them against a limit."""
 _TOLERANCE_FAULTS = ("over_tolerance", "accuracy_unknown")
-_CLOUD_ROLES = ("scan", "cloud")
 
 
 def history_of(source: Source, earlier: Iterable[Summary]) -> History:
@@ -37,7 +35,7 @@ def history_of(source: Source, earlier: Iterable[Summary]) -> History:
 
 def history_beside(scan: object, run: Run) -> History:
     """What only summaries may tell of a job's input, since older outputs hold no record."""
-    inputs = [replace(each, role="scan") for each in run.inputs if each.role in _CLOUD_ROLES]
+    inputs = [replace(each, role="scan") for each in run.inputs if each.role in CLOUD_ROLES]
     return joined_history(_in_present_frame(summaries_behind(scan, inputs)))
 
 
@@ -71,7 +69,7 @@ def _in_present_frame(earlier: Iterable[Summary]) -> Iterator[History]:
             to_present_m = to_present_m @ in_metres(np.array(summary.registration.matrix), *frames)
         elif isinstance(summary, AdjustSummary) and summary.control_points:
             to_present_m = to_present_m @ np.array(summary.control_points.matrix_m)
-        fed = [each.sha256 for each in run.inputs if each.role in _CLOUD_ROLES]
+        fed = [each.sha256 for each in run.inputs if each.role in CLOUD_ROLES]
 
 
 def _told_by(summary: Summary) -> History:

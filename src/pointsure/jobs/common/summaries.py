@@ -8,21 +8,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pointsure.core.errors import InputError
+from pointsure.core.migrations.summaries import SUMMARY_VERSION, migrate_summary
 from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
 from pointsure.formats.files import list_clouds
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import describe_file, describe_files, summary_path
-from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
-from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
+from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.files import FeaturesSummary, FilterSummary
 from pointsure.summaries.labels import PredictSummary
-from pointsure.summaries.registration import RegisterSummary
-from pointsure.summaries.run import SUMMARY_VERSION, FileRecord, Summary
-from pointsure.summaries.study import ValidateSummary
+from pointsure.summaries.run import FileRecord, RunRecord, Summary
 
-_MOST_BYTES, _LONGEST_CHAIN = 2**26, 20
+CLOUD_ROLES = ("scan", "cloud")
+"""The inputs whose points a job hands on."""
+
+_MOST_BYTES = 2**26
+"""A JSON file that is larger is no summary, and is not worth the memory to find that out."""
 _JOB_NAMES = "assess, distance, validate, adjust, register, change or segment predict"
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
@@ -39,6 +42,16 @@ _TYPES = _REPORTED | {"features": FeaturesSummary, "filter": FilterSummary}
 @dataclass
 class _Version:
     summary_version: int
+
+
+@dataclass
+class _Job:
+    job: str
+
+
+@dataclass
+class _Header:
+    run: _Job
 
 
 def output_files(output: Path) -> list[Path]:
@@ -76,59 +89,72 @@ def load_summary(output: Path, sha256: str) -> Summary:
 def with_other_half(summary: Summary, folder: Path) -> list[Summary]:
     """Put before a summary the latest of the other half, among the jobs that led to its input.
 
-    ``folder`` is where the output lies now.
+    One half is labels, and the other is all the rest. ``folder`` is where the output lies now.
     """
-    labelling, link = isinstance(summary, PredictSummary), summary
-    for _ in range(_LONGEST_CHAIN):
-        if not (found := _before(link, folder)):
+    for earlier in _earlier(summary, folder):
+        if earlier.run.job not in _REPORTED:
             break
-        link, folder = found
-        if isinstance(link, PredictSummary) != labelling:
-            return [link, summary]
+        if isinstance(earlier, PredictSummary) != isinstance(summary, PredictSummary):
+            return [earlier, summary]
     return [summary]
 
 
 def summaries_behind(scan: object, inputs: Sequence[FileRecord]) -> Iterator[Summary]:
-    """Those of the jobs that led to a scan, as far as they are still beside their outputs."""
-    links = [(scan.summary, Path())] if isinstance(scan, Result) else []
-    for file in (each for each in inputs if each.role == "scan"):
+    """Those of the jobs that led to a scan, as far as they are still beside their outputs.
+
+    Each comes before the one that fed it.
+    """
+    latest = list(_beside([each for each in inputs if each.role == "scan"]))
+    if isinstance(scan, Result):
+        latest.insert(0, (scan.summary, Path()))
+    for summary, folder in latest:
+        yield summary
+        yield from _earlier(summary, folder)
+
+
+def _beside(files: Sequence[FileRecord]) -> Iterator[tuple[Summary, Path]]:
+    """The summary of each file, and of each folder that lists one of them, with its folder."""
+    paths = [Path(file.path) for file in files]
+    for file, path in zip(files, paths, strict=True):
         with suppress(InputError):  # Other software leaves JSON beside clouds too.
-            summary = read_summary(summary_path(Path(file.path)))
-            links += [(summary, Path(file.path).parent)] * _describes(summary, file.sha256)
-    scans = [Path(each.path) for each in inputs if each.role == "scan"]
-    for folder in dict.fromkeys(path.parent for path in scans):
+            if _describes(summary := read_summary(summary_path(path)), file.sha256):
+                yield summary, path.parent
+    for folder in dict.fromkeys(path.parent for path in paths):
         with suppress(InputError):
             summary = read_summary(summary_path(folder))
-            links += [(summary, folder)] * any(path.name in summary.run.files for path in scans)
-    for summary, folder in links:
-        for _ in range(_LONGEST_CHAIN):
-            yield summary
-            if not (found := _before(summary, folder, any_job=True)):
-                break
-            summary, folder = found
+            if {path.name for path in paths}.intersection(summary.run.files):
+                yield summary, folder
 
 
-def _before(summary: Summary, folder: Path, any_job: bool = False) -> tuple[Summary, Path] | None:
-    """The summary of the job that made this one's input, and its folder."""
-    run = summary.run
-    clouds = [each for each in run.inputs if each.role in ("scan", "cloud")]
+def _earlier(summary: Summary, folder: Path) -> Iterator[Summary]:
+    """The summaries of the jobs that led to this one's input, the latest first."""
+    seen: set[Path] = set()
+    while (found := _summary_of_input(summary.run, folder)) and found[0] not in seen:
+        path, summary = found
+        seen.add(path)
+        folder = path.parent
+        yield summary
+
+
+def _summary_of_input(run: RunRecord, folder: Path) -> tuple[Path, Summary] | None:
+    """Only its checksum makes a summary that of the input, wherever it is found."""
+    clouds = [each for each in run.inputs if each.role in CLOUD_ROLES]
     if len(clouds) != 1:
         return None
     given = Path(clouds[0].path)
-    # The job may have run in another folder, and its files may have moved since.
+    # The files may have been gathered in one folder since, or moved with all their folders.
     places = [given, folder / given.name]
     if run.output and given.anchor == (then := Path(run.output.path).parent).anchor:
         places.append(folder / os.path.relpath(given, then))
-    for path in dict.fromkeys(summary_path(place).resolve() for place in places):
+    for path in filter(Path.is_file, dict.fromkeys(summary_path(p).resolve() for p in places)):
         try:
-            earlier = read_summary(path) if path.is_file() else None
+            summary = read_summary(path)
         except InputError as error:
-            warn(f"The report leaves out the earlier job. {error}")
+            warn(f"The job that made {given.name} is left out. {error}")
             continue
-        if earlier and (any_job or earlier.run.job in _REPORTED):
-            if _describes(earlier, clouds[0].sha256):
-                return earlier, path.parent
-            tell(f"The report leaves out {path}: {given.name} has changed since.")
+        if _describes(summary, clouds[0].sha256):
+            return path, summary
+        tell(f"{path} is left out: {given.name} has changed since.")
     return None
 
 
@@ -149,7 +175,8 @@ def read_summary(path: Path) -> Summary:
             raise ValueError("it is far too large")
         entries = json.loads(path.read_bytes())
         if from_plain(_Version, entries).summary_version <= SUMMARY_VERSION:
-            return from_plain(_TYPES.get(from_plain(Summary, entries).run.job, Summary), entries)
+            job = from_plain(_Header, entries).run.job
+            return from_plain(_TYPES.get(job, Summary), migrate_summary(entries, job))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except (ValueError, RecursionError) as error:

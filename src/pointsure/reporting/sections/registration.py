@@ -7,7 +7,7 @@ from pointsure.reporting.pictures.drawing import Pictures
 from pointsure.reporting.sections.section import Entries, Section
 from pointsure.reporting.text.sections.registration import facts
 from pointsure.reporting.words import file_name
-from pointsure.summaries.registration import RegisterSummary
+from pointsure.summaries.alignment import RegisterSummary
 
 
 def answer(summary: RegisterSummary) -> tuple[str, str]:

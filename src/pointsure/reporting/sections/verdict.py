@@ -17,9 +17,8 @@ from pointsure.reporting.text.sections.passes import outcome
 from pointsure.reporting.text.sections.training import weakness
 from pointsure.reporting.words import count, level_reached, listed
 from pointsure.stats.metrics import LEVEL
-from pointsure.summaries.accuracy import AccuracySummary
-from pointsure.summaries.registration import RegisterSummary
-from pointsure.summaries.study import ValidateSummary
+from pointsure.summaries.accuracy import AccuracySummary, ValidateSummary
+from pointsure.summaries.alignment import RegisterSummary
 from pointsure.verdict.tally import Classes, Level
 
 _POINTWISE = ("measured", "estimated")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pointsure.core.words import mm, percent
+from pointsure.reporting.text import study
 from pointsure.reporting.text.layout import entry, reference_entry, scan_entry, table, wrote
 from pointsure.reporting.text.sections import SECTIONS, training
 from pointsure.summaries.accuracy import (
@@ -63,7 +64,7 @@ def _demonstrated(summary: DemoSummary) -> Iterator[str]:
     yield entry("Report", f"Open {summary.report} in a browser.")
 
 
-TEXTS = {
+TEXTS = study.TEXTS | {
     AssessSummary: assessed,
     DemoSummary: _demonstrated,
     DistanceSummary: assessed,

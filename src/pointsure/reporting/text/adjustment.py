@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pointsure.reporting.text.layout import entry, scan_entry, wrote
 from pointsure.reporting.text.sections import check_points, passes
-from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.summaries.alignment import AdjustSummary
 
 
 def _adjusted(summary: AdjustSummary) -> Iterator[str]:

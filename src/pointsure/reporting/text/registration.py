@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pointsure.reporting.text.layout import entry, scan_entry, wrote
 from pointsure.reporting.text.sections.registration import describe
-from pointsure.summaries.registration import RegisterSummary
+from pointsure.summaries.alignment import RegisterSummary
 
 
 def _registered(summary: RegisterSummary) -> Iterator[str]:

@@ -13,7 +13,7 @@ from pointsure.reporting.text.layout import (
 )
 from pointsure.reporting.text.sections.training import CONSTANT_GUESS, no_gain
 from pointsure.stats.metrics import Interval
-from pointsure.summaries.study import ExplainSummary, ValidateSummary
+from pointsure.summaries.accuracy import ExplainSummary, ValidateSummary
 
 _METRICS = {
     "rmse_mm": "RMSE (mm)",

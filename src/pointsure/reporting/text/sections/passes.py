@@ -7,7 +7,7 @@ from pointsure.core.words import counted, mm, percent
 from pointsure.evidence.passes.record import PassesRecord, PassRow
 from pointsure.reporting.text.layout import entry, table
 from pointsure.summaries.accuracy import AccuracySummary, AssessSummary
-from pointsure.summaries.adjustment import AdjustSummary
+from pointsure.summaries.alignment import AdjustSummary
 
 _ROWS = 6
 

@@ -1,0 +1,1 @@
+"""Stored files are brought to the present form here, once, on loading."""
