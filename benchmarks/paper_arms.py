@@ -17,9 +17,8 @@ from benchmarks.common import clouds_in, labelled, show
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.model import LabelModel
 from pointsure.labels.settings import with_preset
-from pointsure.labels.training.data import TrainingSet
+from pointsure.labels.training.data import TrainingSet, hold_out
 from pointsure.labels.training.fitting import fit
-from pointsure.labels.training.splits import hold_out
 
 BUDGET = {"steps": 3000, "batch_size": 8, "block_points": 1024, "learning_rate": 0.003}
 RATES, SEEDS = (0.1, 0.3), (0, 1, 2)

@@ -8,9 +8,8 @@ from hypothesis.extra.numpy import arrays
 
 import pointsure
 from pointsure import Cloud, PointsureError
-from pointsure.formats import files
-from pointsure.formats.base import reader
-from pointsure.formats.base.fields import time_fields
+from pointsure.formats import files, reader
+from pointsure.formats.fields import time_fields
 from pointsure.formats.files import list_clouds, open_cloud, open_writer
 
 SUFFIXES = ["las", "laz", "ply", "pcd", "e57", "csv"]

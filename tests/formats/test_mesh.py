@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import PointsureError
-from pointsure.formats.mesh.polygons import triangulate
-from pointsure.formats.mesh.reader import is_mesh, read_surface
+from pointsure.formats.mesh.reader import is_mesh, read_surface, triangulate
 
 # An L of area 3, starting at a corner from which a fan would spill over the notch.
 OUTLINE = np.array([[2, 1, 0], [1, 1, 0], [1, 2, 0], [0, 2, 0], [0, 0, 0], [2, 0, 0]])

@@ -10,8 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 import pointsure
 from pointsure import Cloud, PointsureError
-from pointsure.formats.text.cells import read_table
-from pointsure.formats.text.table import write_table
+from pointsure.formats.text.table import read_table, write_table
 
 XYZ = [[500001.25, 5400002.5, -3.125], [500004.5, 5400005.75, 6.5], [500007.5, 5400008.25, 9.75]]
 

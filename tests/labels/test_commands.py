@@ -14,8 +14,7 @@ from support import run, run_json
 import pointsure
 from pointsure.core.modelfile import ModelArchive, save_archive
 from pointsure.labels.evaluation.ablation import corrupted
-from pointsure.labels.evaluation.audit import CloudAudit
-from pointsure.labels.evaluation.doubt import class_weights, label_doubt
+from pointsure.labels.evaluation.audit import CloudAudit, class_weights, label_doubt
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingSet
 from pointsure.simulate.hall import Hall

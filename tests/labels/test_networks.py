@@ -9,21 +9,19 @@ from hypothesis import strategies as st
 from pointsure import Cloud, Segmenter
 from pointsure.labels.channels import Channels
 from pointsure.labels.grid import cell_means, cells
-from pointsure.labels.nets.batch_norm import normalised
-from pointsure.labels.nets.dropout import DropoutMasks, mask_factors, point_keys
-from pointsure.labels.nets.factory import new_backbone
-from pointsure.labels.nets.layers import drop
-from pointsure.labels.nets.passes import Passes
-from pointsure.labels.nets.pointnets import grouping
+from pointsure.labels.nets.dense import DenseLayer
+from pointsure.labels.nets.layers import drop, normalised
+from pointsure.labels.nets.passes import DropoutMasks, Passes, mask_factors, point_keys
+from pointsure.labels.nets.pointnets import pointnet2
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet, PooledDense
-from pointsure.labels.nets.sampler import NETWORK_VERSION, LogitSampler
-from pointsure.labels.nets.voxel.blend import HIDDEN, Blend
-from pointsure.labels.nets.voxel.dense import DenseLayer
+from pointsure.labels.nets.voxel.backbone import Muon
+from pointsure.labels.nets.voxel.mixing import HIDDEN, Blend
 from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet, graph_max, plain_graph_max
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
 from pointsure.labels.nets.voxel.pyramid import VoxelLayout, build_pyramid
+from pointsure.labels.sampler import NETWORK_VERSION, LogitSampler
 from pointsure.labels.settings import SegmenterSettings
-from pointsure.labels.training.optimiser import Muon
+from pointsure.labels.training.fitting import new_backbone
 
 BACKBONES = ["voxel", "pointnet", "pointnet2"]
 
@@ -238,7 +236,7 @@ def test_graph_max_equals_its_twin_and_so_do_its_gradients(seed, size, width):
 def test_the_maxima_of_runs_equal_their_twin(seed, sizes, width):
     x = np.random.default_rng(seed).normal(size=(sum(sizes), width)).astype(np.float32)
     twin = [run.max(0) for run in np.split(x, np.cumsum(sizes)[:-1])]
-    assert np.array_equal(grouping.run_maxima(torch.tensor(x), torch.tensor(sizes)), twin)
+    assert np.array_equal(pointnet2.run_maxima(torch.tensor(x), torch.tensor(sizes)), twin)
 
 
 @given(st.integers(0, 999), st.integers(16, 90))
@@ -251,7 +249,7 @@ def test_grouping_equals_its_twin(seed, size):
     groups = [np.flatnonzero(distance[centre] <= 0.3) for centre in taken]
     groups = [[*rows, *[rows[0]] * 6][:6] for rows in groups]
     points, centres = torch.tensor(xyz)[None], torch.tensor(xyz[taken])[None]
-    assert grouping.farthest_points(points, 8)[0].tolist() == taken
-    assert grouping.within_radius(points, centres, 0.3, 6).tolist() == [groups]
-    nearest = grouping.nearest_three(points, centres)[0]
+    assert pointnet2.farthest_points(points, 8)[0].tolist() == taken
+    assert pointnet2.within_radius(points, centres, 0.3, 6).tolist() == [groups]
+    nearest = pointnet2.nearest_three(points, centres)[0]
     assert np.array_equal(nearest, distance[:, taken].argsort(1)[:, :3])

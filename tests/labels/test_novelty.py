@@ -11,13 +11,16 @@ from support import run
 import pointsure
 from pointsure import Cloud, PointsureWarning
 from pointsure.labels.grid import turned
-from pointsure.labels.nets.passes import CellView
 from pointsure.labels.nets.voxel.levels import build_levels
-from pointsure.labels.uncertainty.applicability import Applicability
+from pointsure.labels.nets.voxel.predictor import cell_view
 from pointsure.labels.uncertainty.combined import CUES, Combiner
-from pointsure.labels.uncertainty.context import COLUMNS, measure_context
-from pointsure.labels.uncertainty.estimates import softmax
-from pointsure.labels.uncertainty.novelty import TrainingMemory
+from pointsure.labels.uncertainty.measures import softmax
+from pointsure.labels.uncertainty.novelty import (
+    COLUMNS,
+    Applicability,
+    TrainingMemory,
+    measure_context,
+)
 
 
 def test_the_default_has_the_softmaxs_labels_and_the_uncertainties_of_nsa(model, unseen):
@@ -103,7 +106,7 @@ def test_the_distance_from_the_memory_and_the_support_equal_their_twins():
     own = np.log(distance.min(1).clip(1))
     twin = np.c_[own, own - memory.usual[distance.argmin(1)]][levels[0].neighbours].mean(1)
     logits = np.float32(rng.normal(size=(len(cells), 3)))
-    view = CellView((cells[:, :2], cells[:, 2:]), logits, levels)
+    view = cell_view((cells[:, :2], cells[:, 2:]), logits, levels)
     found = measure_context(memory, view)(np.arange(len(cells)), logits)
     assert found[:, :2] == pytest.approx(twin, abs=1e-3)
     p, near = np.exp(logits) / np.exp(logits).sum(1, keepdims=True), levels[1]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pointsure.labels.grid import cell_means, cells, slab_limits, turned, window_limits
 from pointsure.labels.nets.voxel import levels, surfaces
-from pointsure.labels.nets.voxel.surroundings import Outline, squared_up
+from pointsure.labels.nets.voxel.crops import Outline, squared_up
 
 ORIGINS = st.sampled_from([0.0, -13.0, 2.0**21 - 5, 7.7e7])
 

@@ -4,19 +4,18 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from pointsure.labels.evaluation.ranking import ranking_agreement, ranking_voxels
-from pointsure.labels.evaluation.scores import ScoreCounts
 from pointsure.labels.evaluation.scoring import shape_iou
-from pointsure.labels.training.schedule import Schedule
-from pointsure.labels.training.splits import deal, find_units, hold_out
-from pointsure.labels.uncertainty.calibration import calibrate
-from pointsure.labels.uncertainty.estimates import (
+from pointsure.labels.scores import ScoreCounts, ranking_agreement, ranking_voxels
+from pointsure.labels.training.calibrating import calibrate
+from pointsure.labels.training.data import deal, find_units, hold_out
+from pointsure.labels.training.loop import Schedule
+from pointsure.labels.uncertainty.measures import (
     Estimates,
     LabelCalibration,
     LogitSamples,
     softmax,
+    with_spreads,
 )
-from pointsure.labels.uncertainty.measures import with_spreads
 
 
 def _honest(points):

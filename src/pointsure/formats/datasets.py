@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.formats.base.fields import COLOURS
-from pointsure.formats.base.reader import reading
+from pointsure.formats.fields import COLOURS
 from pointsure.formats.files import list_clouds, open_cloud
+from pointsure.formats.reader import reading
 
 S3DIS_CLASSES = (
     "ceiling", "floor", "wall", "beam", "column", "window", "door", "table", "chair", "sofa",

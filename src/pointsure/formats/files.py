@@ -17,11 +17,11 @@ from pointsure.core.crs import unreadable_crs
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.notices import warn
 from pointsure.core.outputs import Outputs, writing
-from pointsure.formats.base.reader import Reader, SurveyedReader, reading
-from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.las.reader import LasReader
+from pointsure.formats.reader import Reader, SurveyedReader, reading
 from pointsure.formats.source import Source
 from pointsure.formats.units import doubting_degrees, parse_units
+from pointsure.formats.writer import Target, Writer
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 

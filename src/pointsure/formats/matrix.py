@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from pointsure.core.errors import InputError
 from pointsure.core.transforms import Matrix
-from pointsure.formats.base.reader import MAX_COORDINATE, reading
+from pointsure.formats.reader import MAX_COORDINATE, reading
 from pointsure.formats.text.lines import text_lines
 
 _MOST_BYTES = 2**24

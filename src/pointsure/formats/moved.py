@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.history import moved_history
 from pointsure.core.transforms import Matrix, reframed
-from pointsure.formats.base.reader import Bounds, Reader
+from pointsure.formats.reader import Bounds, Reader
 from pointsure.formats.source import Source
 
 _COARSEST_STEP_M = 1e-4

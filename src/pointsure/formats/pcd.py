@@ -16,9 +16,9 @@ from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError
 from pointsure.core.history import History
 from pointsure.core.transforms import pose_matrix, quaternion_wxyz
-from pointsure.formats.base import records
-from pointsure.formats.base.fields import COLOURS, standard_names
-from pointsure.formats.base.reader import (
+from pointsure.formats import records
+from pointsure.formats.fields import COLOURS, standard_names
+from pointsure.formats.reader import (
     Reader,
     SurveyedReader,
     damaged,

@@ -18,9 +18,9 @@ from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.history import History
 from pointsure.core.notices import warn
-from pointsure.formats.base import records
-from pointsure.formats.base.fields import COLOURS, NORMALS, flattened, standard_names
-from pointsure.formats.base.reader import (
+from pointsure.formats import records
+from pointsure.formats.fields import COLOURS, NORMALS, flattened, standard_names
+from pointsure.formats.reader import (
     Reader,
     SurveyedReader,
     block_points,
@@ -29,8 +29,8 @@ from pointsure.formats.base.reader import (
     require_few_fields,
     warn_if_rounded,
 )
-from pointsure.formats.base.target import Target
 from pointsure.formats.text.lines import Line
+from pointsure.formats.writer import Target
 
 _PREFIX = "scalar_"
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import STATION, Cloud, Station
-from pointsure.formats.base.fields import COLOURS
-from pointsure.formats.base.reader import Reader, SurveyedReader, damaged, reading
-from pointsure.formats.text.lines import Line, text_lines
-from pointsure.formats.text.rows import RowFormat
+from pointsure.formats.fields import COLOURS
+from pointsure.formats.reader import Reader, SurveyedReader, damaged, reading
+from pointsure.formats.text.lines import Line, RowFormat, text_lines
 
 _HEADER_WIDTHS = [1, 1, 3, 3, 3, 3, 4, 4, 4, 4]
 _FIELDS = {3: (), 4: ("intensity",), 7: ("intensity", *COLOURS)}

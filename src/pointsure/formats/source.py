@@ -13,8 +13,8 @@ from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.errors import InputError
 from pointsure.core.history import joined_history
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import COLOURS, shared_fields
-from pointsure.formats.base.reader import BLOCK_POINTS, Bounds, Reader, widened
+from pointsure.formats.fields import COLOURS, shared_fields
+from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, widened
 from pointsure.formats.units import parse_units, require_same_frame
 
 

@@ -16,12 +16,10 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import squeezed
-from pointsure.formats.text.cells import Table, read_table
-from pointsure.formats.text.headings import axis_of, words_of
-from pointsure.formats.text.lines import LOST_LETTER
-from pointsure.formats.text.rows import MISSING, is_number
-from pointsure.formats.text.table import unguarded
+from pointsure.formats.fields import squeezed
+from pointsure.formats.text.layout import axis_of, words_of
+from pointsure.formats.text.lines import LOST_LETTER, MISSING, is_number
+from pointsure.formats.text.table import Table, read_table, unguarded
 from pointsure.formats.units import describe_frame, parse_units
 
 Floats = NDArray[np.float64]

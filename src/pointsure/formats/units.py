@@ -7,7 +7,7 @@ from pointsure.core.crs import crs_name, is_known, parts, same_system
 from pointsure.core.errors import InputError
 from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
-from pointsure.formats.base.reader import Bounds
+from pointsure.formats.reader import Bounds
 
 _PLURALS = {"foot": "feet", "US survey foot": "US survey feet"}
 

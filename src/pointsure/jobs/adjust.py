@@ -14,8 +14,8 @@ from pointsure.engine.runner import Engine
 from pointsure.evidence.passes.analysis import Analysis
 from pointsure.evidence.passes.describing import CORRECTION_COLUMNS
 from pointsure.evidence.passes.points import PassModel
-from pointsure.formats.base.reader import Reader
 from pointsure.formats.moved import moved_source
+from pointsure.formats.reader import Reader
 from pointsure.formats.source import Source
 from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.history import history_beside, recorded

@@ -14,8 +14,8 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, check_positive
 from pointsure.core.history import History
 from pointsure.core.notices import warn
-from pointsure.formats.base.reader import BLOCK_POINTS
 from pointsure.formats.files import list_clouds, open_cloud
+from pointsure.formats.reader import BLOCK_POINTS
 from pointsure.formats.source import Source
 from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.history import history_beside, names_error, recorded

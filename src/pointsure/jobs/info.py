@@ -11,10 +11,10 @@ from scipy.spatial import KDTree
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.core.modelfile import open_archive
 from pointsure.core.notices import stage
-from pointsure.formats.base.fields import STATION
-from pointsure.formats.base.reader import widened
+from pointsure.formats.fields import STATION
 from pointsure.formats.files import list_clouds, open_cloud, source_of
 from pointsure.formats.mesh.reader import is_mesh, read_surface
+from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame, warn_if_millimetres
 from pointsure.jobs.common.run import Run, start_run

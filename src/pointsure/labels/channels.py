@@ -1,15 +1,16 @@
-"""The fields that a network is given beside positions, and how they are scaled."""
+"""What a network is given beside positions: which fields, how scaled, and never the labels."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.labels.codes import field_list
-from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.codes import NO_LABEL, field_list
+from pointsure.labels.grid import Flags, Floats, Rows, Singles
 from pointsure.labels.settings import INPUT_FIELDS
 
 CATEGORIES = 16
@@ -20,6 +21,10 @@ _STAND_INS = {"intensity": "reflectance"}
 _SAMPLE = 100_000
 
 Peaks = dict[str, float]
+
+ALIKE = 0.9
+"""A copy need only be this alike, since labels are often corrected after they were copied."""
+_LEAK_SAMPLE = 5000
 
 
 def field_names(inputs: Iterable[str]) -> list[str]:
@@ -180,9 +185,72 @@ class Channels:
                     )
 
 
+@dataclass
+class TrainingCloud:
+    """A cloud as the networks take it."""
+
+    xyz_m: Floats
+    channels: Singles
+    target: Rows
+    """The class number of each point, or -1 where there is nothing to learn."""
+    guessed: Flags
+    """Which targets an earlier model gave, and not the user."""
+    name: str = ""
+
+    @classmethod
+    def of(cls, cloud: Cloud, xyz_m: Floats, channels: Channels, target: Rows) -> Self:
+        return cls(xyz_m, channels.encode(cloud), target, np.zeros(len(cloud), bool), cloud.name)
+
+
+def count_targets(clouds: Sequence[TrainingCloud], classes: int) -> Rows:
+    """Return how many points each class has."""
+    return np.sum([np.bincount(c.target + 1, minlength=classes + 1) for c in clouds], 0)[1:]
+
+
 def _missing(cloud: Cloud, name: str, peaks: Peaks, need: str, other_way: str) -> InputError:
     lack = "is 0 for every point" if name in peaks else f"is missing (found: {field_list(cloud)})"
     return InputError(
         f"In {cloud.name}, {name} {lack}, but {need}. "
         f"Export the cloud again with {', '.join(INPUT_FIELDS[name])}, or {other_way}."
     )
+
+
+def holds_labels(
+    name: str, clouds: Sequence[Cloud], codes: Sequence[Rows], label_field: str
+) -> bool:
+    """Say whether an input is read from the label field, or from a copy of it in any coding.
+
+    Such an input would score 100% and teach nothing.
+    """
+    samples = []
+    for cloud, own in zip(clouds, codes, strict=True):
+        fields = fields_of(cloud, name)
+        if label_field in fields:
+            return True
+        if fields:
+            rows = _thinned(np.flatnonzero(own != NO_LABEL))
+            samples.append(np.column_stack([own[rows], *(cloud.fields[f][rows] for f in fields)]))
+    if len(samples) > 1:  # Each file may hold just one class.
+        samples.append(_thinned(np.concatenate(samples)))
+    return any(_has_copy(np.nan_to_num(sample)) for sample in samples)
+
+
+def _thinned(rows: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(rows)[:_LEAK_SAMPLE]
+
+
+def _has_copy(sample: Floats) -> bool:
+    """Compare the first column with each other one, and with all together, as in a palette."""
+    parts = [*sample.T, sample[:, 1:]]
+    label, *others = (np.unique(part, axis=0, return_inverse=True)[1].ravel() for part in parts)
+    return any(_predicts(label, other) and _predicts(other, label) for other in others)
+
+
+def _predicts(known: Rows, wanted: Rows) -> bool:
+    """Say whether ``known`` removes nearly all wrong guesses (Goodman and Kruskal's lambda)."""
+    pairs, counts = np.unique(known * len(known) + wanted, return_counts=True)
+    commonest = np.zeros(len(known), np.int64)
+    np.maximum.at(commonest, pairs // len(known), counts)
+    # A value that is seen only once predicts nothing.
+    wrong = len(known) - commonest[commonest > 1].sum()
+    return wrong < (1 - ALIKE) * (len(known) - np.bincount(wanted).max())

@@ -17,7 +17,8 @@ from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Flags, Rows, Singles
-from pointsure.labels.nets.sampler import NETWORK_VERSION, LogitSampler
+from pointsure.labels.record import TrainingRecord
+from pointsure.labels.sampler import NETWORK_VERSION, LogitSampler
 from pointsure.labels.scale import (
     checked_xyz_m,
     isolation_gap_m,
@@ -34,14 +35,22 @@ from pointsure.labels.settings import (
     PredictSettings,
     SegmenterSettings,
 )
-from pointsure.labels.training.record import TrainingRecord
-from pointsure.labels.uncertainty.applicability import Applicability
 from pointsure.labels.uncertainty.combined import Combiner, cues_of
-from pointsure.labels.uncertainty.context import PackedContext
-from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration, evened, softmax
 from pointsure.labels.uncertainty.isolation import CLUMP_POINTS, find_isolated
-from pointsure.labels.uncertainty.measures import MEASURES, split
-from pointsure.labels.uncertainty.novelty import PREFIX, TrainingMemory
+from pointsure.labels.uncertainty.measures import (
+    MEASURES,
+    Estimates,
+    LabelCalibration,
+    evened,
+    softmax,
+    split,
+)
+from pointsure.labels.uncertainty.novelty import (
+    PREFIX,
+    Applicability,
+    PackedContext,
+    TrainingMemory,
+)
 
 _CHUNK = 16384
 

@@ -7,10 +7,10 @@ from pointsure.formats.units import Frame
 from pointsure.labels.classify import Classified
 from pointsure.labels.evaluation.ablation import AblationArm
 from pointsure.labels.evaluation.audit import SuspectRegion, Swap
-from pointsure.labels.evaluation.scores import Scores
+from pointsure.labels.record import HeldOutScores, TrainingRecord
+from pointsure.labels.scores import Scores
 from pointsure.labels.settings import Measure, Method
 from pointsure.labels.tally import LabelFigures, LabelHistogram
-from pointsure.labels.training.record import HeldOutScores, TrainingRecord
 from pointsure.stats.regions import Region
 from pointsure.summaries.run import Summary
 

@@ -12,7 +12,7 @@ from pointsure.evidence.passes.cells import Floats
 from pointsure.evidence.passes.sample import MAX_PASSES, Sample
 from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.evidence.passes.windows import Windows
-from pointsure.formats.base.fields import time_fields
+from pointsure.formats.fields import time_fields
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ import numpy as np
 
 from pointsure.core.errors import InputError
 from pointsure.evidence.passes.cells import Floats
-from pointsure.formats.base.fields import time_fields
-from pointsure.formats.text.cells import read_table
+from pointsure.formats.fields import time_fields
 from pointsure.formats.text.columns import from_headings
+from pointsure.formats.text.table import read_table
 
 _GPS_OFFSET_S = 1e9
 """LAS stores GPS time less this."""

@@ -17,13 +17,13 @@ from pointsure.core.cloud import STATION, Cloud, Fields, Station
 from pointsure.core.crs import from_wkt
 from pointsure.core.notices import warn
 from pointsure.core.transforms import Matrix, pose_matrix, transformed
-from pointsure.formats.base.fields import COLOURS, standard_names
-from pointsure.formats.base.history import read_history
-from pointsure.formats.base.reader import (
+from pointsure.formats.fields import COLOURS, standard_names
+from pointsure.formats.reader import (
     Reader,
     SurveyedReader,
     block_points,
     damaged,
+    read_history,
     reading,
     require_few_fields,
     warn_if_rounded,

@@ -20,12 +20,10 @@ from pointsure.core.cloud import (
 from pointsure.core.errors import OutputError
 from pointsure.core.notices import warn
 from pointsure.core.transforms import pose_matrix, quaternion_wxyz, transformed
-from pointsure.formats.base.fields import COLOURS, time_fields
-from pointsure.formats.base.history import history_text
-from pointsure.formats.base.reader import widened
-from pointsure.formats.base.spill import Spill
-from pointsure.formats.base.target import Target, Writer
 from pointsure.formats.e57.reader import AT_SCANNER, CARTESIAN, FIELD_NAMES, HISTORY, STORED_STATION
+from pointsure.formats.fields import COLOURS, time_fields
+from pointsure.formats.reader import Spill, history_text, widened
+from pointsure.formats.writer import Target, Writer
 
 _BUFFER_POINTS = 2**16
 _STORED = {name: "nor:" * (name in NORMALS) + stored for stored, name in FIELD_NAMES.items()}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pyproj import CRS
 
-from pointsure.formats.base.fields import distinct
+from pointsure.formats.fields import distinct
 from pointsure.formats.gis.system import System
 
 Columns = Mapping[str, list[Any]]

@@ -17,8 +17,8 @@ from laspy.vlrs.known import ExtraBytesStruct
 
 from pointsure.core.crs import Georeference, from_keys, from_wkt, is_unreadable, keys_unreadable
 from pointsure.core.errors import InputError
-from pointsure.formats.base.fields import distinct
-from pointsure.formats.base.reader import MAX_COORDINATE, damaged
+from pointsure.formats.fields import distinct
+from pointsure.formats.reader import MAX_COORDINATE, damaged
 
 MAX_RECORD_BYTES = 2**28
 MAX_RECORDS = 100_000

@@ -14,8 +14,8 @@ from laspy import DecompressionSelection
 
 from pointsure.core.errors import InputError
 from pointsure.core.threads import thread_count
-from pointsure.formats.base.reader import damaged, miscounted
 from pointsure.formats.las.layout import LASZIP, Layout
+from pointsure.formats.reader import damaged, miscounted
 
 _UNCHUNKED, _LAYERED = 1, 3
 _CHUNK_SIZE_AT, _ITEMS_AT = 12, 34

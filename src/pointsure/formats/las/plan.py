@@ -16,9 +16,7 @@ from pointsure.core.cloud import Fields
 from pointsure.core.errors import OutputError
 from pointsure.core.fields import find_field
 from pointsure.core.lengths import METRES_PER_UNIT
-from pointsure.formats.base.fields import COLOURS, LARGEST, distinct, flattened
-from pointsure.formats.base.history import history_text
-from pointsure.formats.base.target import Target
+from pointsure.formats.fields import COLOURS, LARGEST, distinct, flattened
 from pointsure.formats.las.layout import (
     EXTRA_BYTES,
     GEO_KEYS,
@@ -34,7 +32,9 @@ from pointsure.formats.las.layout import (
     Record,
     standard_format,
 )
+from pointsure.formats.reader import history_text
 from pointsure.formats.source import Source
+from pointsure.formats.writer import Target
 
 MAX_EXTRAS = MAX_VLR_BYTES // ExtraBytesStruct.size()
 _LARGEST_INTEGER = 2**31 - 1

@@ -14,20 +14,20 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.history import joined_history
 from pointsure.core.notices import warn
-from pointsure.formats.base.history import read_history
-from pointsure.formats.base.reader import (
+from pointsure.formats.las.layout import HISTORY, Layout, read_layout
+from pointsure.formats.las.laz import Codec
+from pointsure.formats.reader import (
     MAX_COORDINATE,
     Bounds,
     Reader,
     damaged,
     filled_records,
     miscounted,
+    read_history,
     reading,
     warn_of_zeros,
     widened,
 )
-from pointsure.formats.las.layout import HISTORY, Layout, read_layout
-from pointsure.formats.las.laz import Codec
 
 CACHE_POINTS = 8192
 """Fields are moved in and out of this many stored points at a time, which stay in the cache."""

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -14,19 +14,19 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.formats import ply
-from pointsure.formats.base import records
-from pointsure.formats.base.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded, widened
+from pointsure.formats import ply, records
 from pointsure.formats.mesh.ifc import read_ifc
 from pointsure.formats.mesh.model import Element, Mesh
-from pointsure.formats.mesh.polygons import MAX_CORNERS, Corners, by_size, triangulate
+from pointsure.formats.reader import MAX_COORDINATE, damaged, reading, warn_if_rounded, widened
 from pointsure.formats.source import Source
 from pointsure.formats.text.lines import text_lines
 from pointsure.formats.units import doubting_degrees, parse_units
 
 MAX_MESH_BYTES = 2**30
+MAX_CORNERS = 2000
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
 
+Corners = NDArray[np.int64]
 _Polygons = tuple[Cloud, dict[str, list[Corners]]]
 """The vertices, and the faces of each group. Faces that are in no group have an empty name."""
 
@@ -83,7 +83,7 @@ def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh
         horizontal, vertical = parse_units(units)
         vertices = replace(vertices, horizontal_unit=horizontal, vertical_unit=vertical)
     vertices = doubting_degrees(vertices, widened(None, vertices.xyz))
-    parts = [triangulate(vertices.xyz, group) for _, group in groups]
+    parts = [_triangulate(vertices.xyz, group) for _, group in groups]
     owners = np.repeat([number for number, _ in groups], [len(part) for part in parts])
     elements = [Element(name=name, file=path.name) for name in named]
     return Mesh(vertices, np.concatenate(parts), owners, elements)
@@ -139,7 +139,7 @@ def _obj(path: Path) -> _Polygons:
     groups = defaultdict[str, list[Corners]](list)
     for (in_object, in_group), each in faces.items():
         names = [in_object] if several or not in_group else []
-        groups[" / ".join(filter(None, dict.fromkeys([*names, in_group])))] += by_size(each)
+        groups[" / ".join(filter(None, dict.fromkeys([*names, in_group])))] += _by_size(each)
     return Cloud(np.reshape(vertices, (-1, 3)), name=str(path)), groups
 
 
@@ -198,7 +198,7 @@ def _ply(path: Path) -> _Polygons:
         polygons = [_text_list(path, *line, faces.properties[:wanted]) for line in lines]
     if len(polygons) < faces.count:
         raise damaged(path, f"it claims {faces.count:,} faces, but holds {len(polygons):,}")
-    return vertices, {"": by_size(polygons)}
+    return vertices, {"": _by_size(polygons)}
 
 
 def _text_list(path: Path, number: int, text: str, before: list[ply.Property]) -> list[int]:
@@ -240,7 +240,7 @@ def _binary_lists(
             start += kind.itemsize
     except ValueError:
         raise short from None
-    return by_size(polygons), start
+    return _by_size(polygons), start
 
 
 def _record_type(content: bytes, start: int, element: ply.Element) -> np.dtype[Any]:
@@ -254,3 +254,60 @@ def _record_type(content: bytes, start: int, element: ply.Element) -> np.dtype[A
         parts.append((str(number), each.kind, shape))
         start += each.kind.itemsize * (shape[0] if shape else 1)
     return np.dtype(parts)
+
+
+def _by_size(polygons: Iterable[Sequence[int]]) -> list[Corners]:
+    """One (n, corners) array for each number of corners."""
+    groups = defaultdict(list)
+    for polygon in polygons:
+        groups[len(polygon)].append(polygon)
+    return [np.array(group, np.int64) for group in groups.values()]
+
+
+def _triangulate(vertices: NDArray[np.float64], polygons: Corners) -> Corners:
+    """Cut (n, corners) polygons into triangles that cover just what they do.
+
+    A fan alone would cover the notch of an L-shaped floor.
+    """
+    size = polygons.shape[1]
+    if size == 3:
+        return polygons
+    corners = vertices[polygons] - vertices[polygons[:, :1]]
+    normals = np.cross(corners, np.roll(corners, -1, axis=1)).sum(1)
+    edges = np.roll(corners, -1, axis=1) - corners
+    turns = np.einsum("nij,nj->ni", np.cross(np.roll(edges, 1, axis=1), edges), normals)
+    convex = (turns >= 0).all(1)
+    fan = np.array([(0, corner, corner + 1) for corner in range(1, size - 1)])
+    parts = [polygons[convex][:, fan].reshape(-1, 3)]
+    for row in np.flatnonzero(~convex):
+        parts.append(polygons[row][_clip_ears(corners[row], normals[row])])
+    return np.concatenate(parts)
+
+
+def _clip_ears(corners: NDArray[np.float64], normal: NDArray[np.float64]) -> Corners:
+    # Seen along the normal's largest part, as complex numbers, the outline runs anticlockwise.
+    axis = int(np.argmax(abs(normal)))
+    flat = corners[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * corners[:, (axis + 2) % 3]
+    left, triangles, place, misses = list(range(len(flat))), [], 0, 0
+    while len(left) > 3:
+        place %= len(left)
+        ear = [left[place - 1], left[place], left[(place + 1) % len(left)]]
+        # An outline that crosses itself has no ear left; cut it anyway, so that this ends.
+        if misses >= len(left) or _is_ear(flat[ear], flat[left]):
+            triangles.append(ear)
+            del left[place]
+            # Only its neighbours can have become ears.
+            place -= 1
+            misses = misses if misses >= len(left) else 0
+        else:
+            place, misses = place + 1, misses + 1
+    return np.array([*triangles, left])
+
+
+def _is_ear(ear: NDArray[np.complex128], outline: NDArray[np.complex128]) -> bool:
+    edges = ear[[1, 2, 0]] - ear
+    if (edges[0].conjugate() * edges[1]).imag < 0:
+        return False
+    offsets = outline - ear[:, None]
+    inside = ((edges[:, None].conjugate() * offsets).imag >= 0).all(0) & offsets.all(0)
+    return not inside.any() or (edges[0].conjugate() * edges[1]).imag == 0

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import COLOURS, squeezed
-from pointsure.formats.text.headings import axis_of, count_axes
-from pointsure.formats.text.layout import Layout, has_decimals
-from pointsure.formats.text.rows import is_number
+from pointsure.formats.fields import COLOURS, squeezed
+from pointsure.formats.text.layout import Layout, axis_of, count_axes, has_decimals
+from pointsure.formats.text.lines import is_number
 from pointsure.formats.text.table import unguarded
 
 SKIP = "-"

@@ -11,11 +11,19 @@ from pathlib import Path
 from statistics import mode
 
 from pointsure.core.errors import InputError
+from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
-from pointsure.formats.base.reader import reading, require_few_fields
-from pointsure.formats.text.headings import axis_of, count_axes
-from pointsure.formats.text.lines import BLANKS, MAX_LINE, Line, split, text_lines
-from pointsure.formats.text.rows import RowFormat, is_number
+from pointsure.formats.reader import reading, require_few_fields
+from pointsure.formats.text.lines import (
+    BLANKS,
+    LOST_LETTER,
+    MAX_LINE,
+    Line,
+    RowFormat,
+    is_number,
+    split,
+    text_lines,
+)
 
 SAMPLE_LINES = 1000
 COUNT = re.compile(r"\s*(\d{1,15})[\s,;]*", re.ASCII)
@@ -29,6 +37,19 @@ _RASTER = re.compile(r"\s*((ncols|nrows|cols:)[\s,;]*\d|DSAA\b)", re.I)
 _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
 _ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
 _HEADER_ADVICE = "Save it with semicolons between the columns, or name them with --columns."
+
+words_of = re.compile(rf"(?:[^\W_]|{LOST_LETTER})+").findall
+
+_AXES = {
+    "x": "x e east easting eastings rechtswert rechts rw ost ostwert lon long longitude",
+    "y": "y n north northing northings hochwert hoch hw nord nordwert lat latitude",
+    "z": f"z h height heights elevation elev el rl level alt altitude höhe hoehe h{LOST_LETTER}he",
+}
+_AXIS_OF = {word: axis for axis, words in _AXES.items() for word in words.split()}
+_FILLER = {"coordinate", "coordinates", "coord", "coords", "pos", "position", "point"}
+_FILLER |= {"grid", "local", "ortho", "orthometric"}
+_DEGREES = {"lon", "long", "longitude", "lat", "latitude", "deg", "degree", "degrees"}
+_UNKNOWN_UNITS = {"cm", "km", "in", "inch", "inches", "yd", "dm"}
 
 
 @dataclass(frozen=True)
@@ -213,3 +234,17 @@ def _is_title(cells: list[str], under_header: bool) -> bool:
     worded = not under_header and any(cell and not re.search(r"\d", cell) for cell in cells)
     measured = sum(1 for cell in cells if has_decimals(cell))
     return measured < 2 and (worded or not any(map(is_number, cells)))
+
+
+def axis_of(heading: str) -> tuple[str | None, str, str | None]:
+    """The axis that a heading such as ``Easting (ft)`` names, its word for it, and its unit."""
+    words = words_of(heading.casefold())
+    word, *others = [word for word in words if word not in _FILLER] or [""]
+    rest = "".join(others)
+    unit = "degree" if rest in _DEGREES else rest if rest in _UNKNOWN_UNITS else unit_named(rest)
+    axis = _AXIS_OF.get(word) if unit or not rest else None
+    return axis, word, "degree" if word in _DEGREES else unit
+
+
+def count_axes(headings: list[str]) -> int:
+    return len({axis_of(heading)[0] for heading in headings} - {None})

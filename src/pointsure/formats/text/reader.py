@@ -11,12 +11,12 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud, Station
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import STATION, standard_names
-from pointsure.formats.base.reader import Reader, SurveyedReader, damaged
+from pointsure.formats.fields import STATION, standard_names
+from pointsure.formats.reader import Reader, SurveyedReader, damaged
 from pointsure.formats.text import columns as naming
 from pointsure.formats.text.columns import SKIP, Columns
 from pointsure.formats.text.layout import COUNT, SAMPLE_LINES, Layout, find_layout
-from pointsure.formats.text.rows import MISSING, is_number
+from pointsure.formats.text.lines import MISSING, is_number
 
 
 def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:

@@ -14,10 +14,10 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import stage, warn
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
-from pointsure.formats.base.reader import Reader
 from pointsure.formats.files import Paths, list_clouds, open_cloud, require_points, source_of
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import read_mesh
+from pointsure.formats.reader import Reader
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
 from pointsure.geometry.tree import as_coordinates

@@ -14,9 +14,9 @@ from pointsure.core.fields import FIELDS, find_field
 from pointsure.core.notices import stage, tell, warn
 from pointsure.core.outputs import writing
 from pointsure.core.threads import prefetch
-from pointsure.formats.base.reader import widened
 from pointsure.formats.gis.geotiff import Layout, write_geotiff
 from pointsure.formats.gis.system import System
+from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.jobs.delivery.fields import field_named
 from pointsure.jobs.delivery.settings import Names, listed

@@ -10,7 +10,7 @@ from pointsure.jobs.common.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import read_codes
 from pointsure.labels.evaluation import ablation
-from pointsure.labels.nets.sampler import require_torch
+from pointsure.labels.sampler import require_torch
 from pointsure.labels.settings import Device, Split, Study, with_preset
 from pointsure.labels.training.data import TrainingSet
 from pointsure.summaries.labels import AblateSummary

@@ -11,8 +11,8 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import SettingError
-from pointsure.formats.base.fields import distinct
 from pointsure.formats.datasets import Item
+from pointsure.formats.fields import distinct
 from pointsure.formats.files import check_output, open_writer, source_of
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.common.run import MaybePath, as_path, start_run, to_json
@@ -25,7 +25,7 @@ from pointsure.labels.evaluation.audit import (
     commonest_swaps,
     ranked_regions,
 )
-from pointsure.labels.nets.sampler import require_torch
+from pointsure.labels.sampler import require_torch
 from pointsure.labels.settings import (
     AUDIT_STEPS,
     FOLDS,

@@ -14,8 +14,7 @@ from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
 from pointsure.jobs.segment.result import LabelResult
 from pointsure.jobs.segment.segmenter import Segmenter
 from pointsure.labels.evaluation import scoring as evaluation
-from pointsure.labels.evaluation.ranking import RANKING_PERCENT
-from pointsure.labels.evaluation.scores import MainScores
+from pointsure.labels.scores import RANKING_PERCENT, MainScores
 from pointsure.labels.settings import METHODS, Device, Method, Split, whole_numbers
 from pointsure.summaries.labels import EvaluateSummary
 

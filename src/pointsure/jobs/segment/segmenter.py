@@ -16,7 +16,8 @@ from pointsure.labels.channels import field_names
 from pointsure.labels.codes import require_cloud
 from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel, optional_fields
-from pointsure.labels.nets.sampler import require_torch
+from pointsure.labels.record import TrainingRecord
+from pointsure.labels.sampler import require_torch
 from pointsure.labels.settings import (
     DEFAULT_MEASURE,
     DOUBTFUL_BELOW,
@@ -28,7 +29,6 @@ from pointsure.labels.settings import (
     SegmenterSettings,
     with_preset,
 )
-from pointsure.labels.training.record import TrainingRecord
 
 
 class Segmenter:

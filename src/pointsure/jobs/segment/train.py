@@ -13,7 +13,7 @@ from pointsure.jobs.common.run import start_run
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import without_withheld
 from pointsure.labels.model import LabelModel
-from pointsure.labels.nets.sampler import require_torch
+from pointsure.labels.sampler import require_torch
 from pointsure.labels.settings import Device, SegmenterSettings, Split, continued, with_preset
 from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import TrainingSet

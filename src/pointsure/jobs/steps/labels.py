@@ -19,7 +19,7 @@ from pointsure.labels.model import LabelModel, optional_fields
 from pointsure.labels.scale import tree_spacing_m
 from pointsure.labels.settings import PredictSettings
 from pointsure.labels.tally import LabelTally
-from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
+from pointsure.labels.uncertainty.novelty import warn_if_unfamiliar
 from pointsure.stats.regions import PLACE_COLUMNS
 
 

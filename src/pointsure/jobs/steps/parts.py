@@ -8,7 +8,7 @@ import numpy as np
 from pointsure.core.cloud import FILE, STATION, Cloud, Fields
 from pointsure.core.tally import Tally
 from pointsure.evidence.passes.witness import PASS
-from pointsure.formats.base.fields import time_fields
+from pointsure.formats.fields import time_fields
 from pointsure.formats.source import Source
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.decision import Share

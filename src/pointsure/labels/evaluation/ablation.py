@@ -8,11 +8,11 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.notices import stage
-from pointsure.labels.evaluation.scores import MainScores, Scores
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.grid import cells
 from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import extent_m
+from pointsure.labels.scores import MainScores, Scores
 from pointsure.labels.settings import DEFAULT_MEASURE, Device, SegmenterSettings, Study
 from pointsure.labels.training.data import TrainingSet
 
@@ -55,7 +55,7 @@ def ablate(
     same_clouds: bool,
 ) -> list[AblationArm]:
     """Train and score each arm with each seed. Arms that come to the same model share it."""
-    from pointsure.labels.training.fitting import fit
+    from pointsure.labels.training.fitting import fit  # It loads PyTorch.
 
     settings = train.settings
     models: dict[SegmenterSettings, LabelModel] = {}

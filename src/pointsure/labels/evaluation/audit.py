@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import stage, warn
+from pointsure.labels.averages import sample_rows
 from pointsure.labels.codes import code_type
-from pointsure.labels.evaluation.doubt import class_weights, label_doubt, rival_share
-from pointsure.labels.grid import Rows
+from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
 from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import AUDIT_VIEWS, SUSPECT_ABOVE, Device, PredictSettings
 from pointsure.labels.training.data import TrainingSet
@@ -19,6 +19,15 @@ from pointsure.stats.regions import Region, RegionFinder
 REGION_VOXELS = 48
 """The widest region: about 3 m in a room, and 25 m in an airborne tile."""
 _TOO_MANY, _LEAST_AGREEMENT, _WEAK_MEAN = 0.1, 0.5, 0.6
+
+PATCH_VOXELS, PATCH_CELLS = (4, 8), 12
+"""A patch is this many cells, of each of these sizes."""
+LONE_ODDS = 50
+"""A label alone gets a doubt of one half if another class is this many times as likely."""
+
+UNCLASSIFIED, UNCLASSIFIED_WEIGHT = (0, 1), 1 / 3
+"""In LAS, these codes are what is left when nobody gave a class. Objects are often left in them,
+so the models learn to suggest them too often."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,7 @@ def audit_labels(
     clouds: Sequence[Cloud], data: TrainingSet, folds: list[Rows], count: int, device: Device
 ) -> list[CloudAudit]:
     """Train a model without each fold, and let it judge that fold's labels."""
-    from pointsure.labels.training.fitting import fit
+    from pointsure.labels.training.fitting import fit  # It loads PyTorch.
 
     codes = data.classes.astype(code_type(data.classes))
     voxel_m = voxel_side_m(data.settings) or data.spacing_m
@@ -149,3 +158,38 @@ def commonest_swaps(audits: Sequence[CloudAudit]) -> list[Swap]:
     pairs = np.concatenate([np.c_[a.given, a.suggested][a.suspects] for a in audits])
     kinds, counts = np.unique(pairs, axis=0, return_counts=True)
     return [Swap(*row) for row in np.c_[kinds, counts][np.argsort(-counts, kind="stable")].tolist()]
+
+
+def class_weights(codes: Rows, label_field: str) -> Singles:
+    """Return how much the models' probability of each class counts."""
+    left_over = np.isin(codes, UNCLASSIFIED) & (label_field == "classification")
+    return np.where(left_over, UNCLASSIFIED_WEIGHT, 1).astype(np.float32)
+
+
+def rival_share(probabilities: Singles, given: Rows) -> Singles:
+    """Return the chance of the likeliest other class, if it and the given one were all there is."""
+    rows, others = np.arange(len(given)), probabilities.copy()
+    others[rows, given] = 0
+    return others.max(1) / (others.max(1) + probabilities[rows, given])
+
+
+def label_doubt(xyz_m: Floats, given: Rows, rival: Singles, voxel_m: float) -> Floats:
+    """Return the greater of each label's doubt as a part of a patch, and alone.
+
+    A model's own mistakes lie scattered along borders. People's mistakes come as whole patches,
+    or as single labels that are plainly impossible.
+    """
+    shares = [_patch_share(xyz_m, given, rival, side * voxel_m) for side in PATCH_VOXELS]
+    alone = rival / (rival + LONE_ODDS * (1 - rival))
+    return np.maximum(np.sqrt(rival * np.mean(shares, 0)), alone)
+
+
+def _patch_share(xyz_m: Floats, given: Rows, rival: Singles, side_m: float) -> Floats:
+    """Return the share of the points nearby that have the same label, and a rival to it."""
+    cell, count = cells(xyz_m, side_m)
+    near, share = sample_rows(cell_means(xyz_m, cell, count), PATCH_CELLS), np.empty(len(cell))
+    points = np.bincount(cell)[near].sum(1)
+    for code in np.unique(given):
+        own = cell[rows := given == code]
+        share[rows] = (np.bincount(own, rival[rows], count)[near].sum(1) / points)[own]
+    return share

@@ -10,21 +10,20 @@ import numpy as np
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
+from pointsure.labels.channels import holds_labels
 from pointsure.labels.codes import NO_LABEL, class_numbers, read_codes
-from pointsure.labels.evaluation.ranking import ranking_voxels
-from pointsure.labels.evaluation.scores import ScoreCounts, Scores
 from pointsure.labels.grid import Rows
-from pointsure.labels.leaks import holds_labels
 from pointsure.labels.model import LabelModel
+from pointsure.labels.record import cloud_digest
 from pointsure.labels.scale import checked_xyz_m
+from pointsure.labels.scores import ScoreCounts, Scores, ranking_voxels
 from pointsure.labels.settings import (
     MAX_CLASSES,
     Method,
     PredictSettings,
     SegmenterSettings,
 )
-from pointsure.labels.training.record import cloud_digest
-from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
+from pointsure.labels.uncertainty.novelty import warn_if_unfamiliar
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.grid import Flags, Floats, Rows, Singles
-from pointsure.labels.nets.dropout import DropoutMasks
+from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.settings import SegmenterSettings
-from pointsure.labels.training.data import TrainingCloud
 
 
 @dataclass

@@ -1,17 +1,72 @@
-"""What prediction asks of a trained network. This module needs no torch."""
+"""A pass of a trained network, with a dropout mask for each point. This module needs no torch."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pointsure.labels.grid import Flags, Rows, Singles, Table
-from pointsure.labels.nets.dropout import DropoutMasks
-from pointsure.labels.nets.voxel.levels import PyramidLevel
+from pointsure.core.jit import lean_kernel
+from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, mix
+
+_WINDOWS = 1 << 16
+_WIDEST = 1024
 
 VisitLogits = Callable[[Rows, Iterator[Singles]], object]
 """It is given some rows, and their logits in each pass. Calls may come from several threads."""
+
+
+@dataclass(frozen=True)
+class DropoutMasks:
+    """One draw of dropout masks, a mask for each point and layer.
+
+    Drawing a random number for each unit would cost more than the layers do. A mask is instead
+    a window on one long string of random factors, at a place set by the point's key and the draw.
+    So a point gets the same mask in any tile, batch or order.
+    """
+
+    keys: Rows
+    draw: int
+    rate: float
+
+    def starts(self, layer: int) -> Rows:
+        """Return where each point's mask starts in ``mask_factors``."""
+        salt = _mixed(np.array([self.draw * 64 + layer + 1]))[0]
+        return _mixed(self.keys + salt) & (_WINDOWS - 1)
+
+
+@lru_cache(maxsize=8)
+def mask_factors(rate: float) -> Singles:
+    keep = _mixed(np.arange(1, _WINDOWS + _WIDEST)).view(np.uint64) / 2.0**64 >= rate
+    return (keep / (1 - rate)).astype(np.float32)
+
+
+def drops_after(config: str, layer: int) -> bool:
+    """Say whether the paper's configuration has dropout after this decoder layer, from 0."""
+    return config == "con1" or layer in {"con2": (0, 2), "con3": (1,)}.get(config, ())
+
+
+def point_keys(xyz_m: Floats) -> Rows:
+    """Return a number for each point that depends on its position alone."""
+    return _mixed(np.rint(xyz_m * 1e6).astype(np.int64, order="C"))
+
+
+def _mixed(numbers: Rows) -> Rows:
+    """Scramble each number, or each row of numbers, into one."""
+    keys = np.empty(len(numbers), np.int64)
+    _mix_rows(numbers if numbers.ndim == 2 else numbers[:, None], keys)
+    return keys
+
+
+@lean_kernel
+def _mix_rows(numbers: Rows, keys: Rows) -> None:
+    for row in range(len(numbers)):
+        key = np.uint64(0)
+        for column in range(numbers.shape[1]):
+            key = mix(key + np.uint64(numbers[row, column]))
+        keys[row] = key
 
 
 @dataclass(frozen=True)
@@ -22,7 +77,11 @@ class CellView:
     """The mean inputs of each cell's voxels, and what the network makes of them."""
     logits: Singles
     """Those of one voxel in each cell."""
-    levels: list[PyramidLevel]
+    roughness: Singles
+    neighbours: NDArray[np.int32]
+    parent: Rows
+    """The cell of the next size that holds each one."""
+    parent_neighbours: NDArray[np.int32]
 
     def describe(self, start: int, stop: int) -> Singles:
         return np.concatenate([each[start:stop] for each in self.features], axis=1)

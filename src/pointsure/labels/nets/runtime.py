@@ -38,6 +38,14 @@ def half_precision(like: torch.Tensor) -> Any:
 
 
 @contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Draw a new network's weights from this seed, and leave the caller's generator as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)

@@ -7,15 +7,15 @@ import numpy as np
 
 from pointsure.core.notices import stage, warn
 from pointsure.geometry.patch import Patch
+from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.grid import Flags, Floats, Rows
 from pointsure.labels.model import LabelModel
-from pointsure.labels.nets.voxel.dense import Weights
+from pointsure.labels.nets.dense import Weights
+from pointsure.labels.record import Continuation, TrainingRecord, cloud_digest
 from pointsure.labels.settings import DOUBTFUL_BELOW, Method, PredictSettings
-from pointsure.labels.training.data import TrainingCloud, TrainingSet
-from pointsure.labels.training.record import Continuation, TrainingRecord, cloud_digest
-from pointsure.labels.training.splits import SplitUnits
-from pointsure.labels.uncertainty.applicability import warn_if_unfamiliar
-from pointsure.labels.uncertainty.estimates import Estimates, LabelCalibration
+from pointsure.labels.training.data import SplitUnits, TrainingSet
+from pointsure.labels.uncertainty.measures import Estimates, LabelCalibration
+from pointsure.labels.uncertainty.novelty import warn_if_unfamiliar
 
 GUESS_ABOVE = 0.8
 """A point takes the earlier model's label only with more confidence than this."""

@@ -1,4 +1,4 @@
-"""Labelled clouds as a network learns from them, with the classes, inputs and scale they give."""
+"""Labelled clouds as a network learns from them, and their split by whole files or large blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,41 +10,109 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage, warn
-from pointsure.labels.channels import Channels
+from pointsure.labels.channels import Channels, TrainingCloud, count_targets, holds_labels
 from pointsure.labels.codes import (
     class_numbers,
     find_classes,
     read_codes,
     warn_if_mostly_unclassified,
 )
-from pointsure.labels.grid import Flags, Floats, Rows, Singles
-from pointsure.labels.leaks import holds_labels
+from pointsure.labels.grid import Floats, Rows, cells
 from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
 from pointsure.labels.settings import AUTOMATIC_INPUTS, SegmenterSettings
-from pointsure.labels.training.splits import SplitUnits, deal, find_units
+
+FILES_ENOUGH = 10
+BLOCKS_ENOUGH = 24
+_TRIES = 200
 
 
-@dataclass
-class TrainingCloud:
-    """A cloud as the networks take it."""
+@dataclass(frozen=True)
+class SplitUnits:
+    """The parts that go to one side or the other as a whole."""
 
-    xyz_m: Floats
-    channels: Singles
-    target: Rows
-    """The class number of each point, or -1 where there is nothing to learn."""
-    guessed: Flags
-    """Which targets an earlier model gave, and not the user."""
-    name: str = ""
-
-    @classmethod
-    def of(cls, cloud: Cloud, xyz_m: Floats, channels: Channels, target: Rows) -> Self:
-        return cls(xyz_m, channels.encode(cloud), target, np.zeros(len(cloud), bool), cloud.name)
+    of_point: list[Rows]
+    """A point without a label is in no block, and has -1."""
+    counts: Rows
+    """(units, classes): how many labelled points each holds."""
+    block_m: float | None
+    """The side of a block, or None if the units are files."""
 
 
-def count_targets(clouds: Sequence[TrainingCloud], classes: int) -> Rows:
-    """Return how many points each class has."""
-    return np.sum([np.bincount(c.target + 1, minlength=classes + 1) for c in clouds], 0)[1:]
+def find_units(
+    clouds_m: Sequence[Floats], targets: Sequence[Rows], classes: int, block_m: float | None
+) -> SplitUnits:
+    """Take files if there are enough. Else take blocks, shrunk until enough hold labels."""
+    if sum(target.max() >= 0 for target in targets) >= FILES_ENOUGH or block_m is None:
+        own = [np.broadcast_to(np.int64(i), len(target)) for i, target in enumerate(targets)]
+        return SplitUnits(own, _counts(own, targets, len(own), classes), None)
+    for _ in range(12):
+        own, total = [], 0
+        for xyz_m, target in zip(clouds_m, targets, strict=True):
+            labelled, unit = target >= 0, np.full(len(target), -1)
+            cell, count = cells(xyz_m[labelled] * [1, 1, 0], block_m)
+            unit[labelled] = cell + total
+            own.append(unit)
+            total += count
+        counts = _counts(own, targets, total, classes)
+        # Strays make many blocks of a point or two, which must not count as enough.
+        sizes = counts.sum(1).astype(float)
+        if sizes.sum() ** 2 / (sizes**2).sum() >= BLOCKS_ENOUGH:
+            break
+        block_m /= 1.5
+    else:
+        block_m *= 1.5
+    return SplitUnits(own, counts, block_m)
+
+
+def _counts(own: Sequence[Rows], targets: Sequence[Rows], units: int, classes: int) -> Rows:
+    keys = np.concatenate([(u * classes + t)[t >= 0] for u, t in zip(own, targets, strict=True)])
+    return np.bincount(keys, minlength=units * classes).reshape(units, classes)
+
+
+def hold_out(units: SplitUnits, share: float, seed: int) -> Rows:
+    """Return two or more units, with about that share of every class.
+
+    Of many random draws, the best balanced wins. Each class keeps half its points for training.
+    """
+    rng, totals = np.random.default_rng([seed, 3]), np.maximum(units.counts.sum(0), 1)
+    best, least = [], np.inf
+    for _ in range(max(1, min(_TRIES, 200_000 // len(units.counts)))):
+        chosen: list[int] = []
+        taken = np.zeros_like(totals)
+        for unit in rng.permutation(len(units.counts)):
+            counts = units.counts[unit]
+            if len(chosen) >= 2 and (taken + counts / 2).sum() > share * totals.sum():
+                break
+            if counts.any() and (taken + counts <= totals / 2).all():
+                chosen.append(unit)
+                taken += counts
+        gap = np.abs(taken / totals - share).mean()
+        if len(chosen) >= 2 and gap < least:
+            best, least = chosen, gap
+    if not best:
+        raise InputError(
+            "The labels lie in too few places to hold some out for calibration. "
+            "Label each class in several places, or in more files."
+        )
+    return np.array(best)
+
+
+def deal(units: SplitUnits, folds: int, seed: int) -> Rows:
+    """Return each unit's fold. Units with rare classes go first, to the fold that lacks them."""
+    if len(units.counts) < folds:
+        raise InputError(
+            f"The labels lie in {len(units.counts)} files or blocks, too few for {folds} "
+            "folds. Ask for fewer folds."
+        )
+    shares = units.counts / np.maximum(units.counts.sum(0), 1)
+    order = np.random.default_rng([seed, 4]).permutation(len(shares))
+    order = order[np.argsort(-shares[order].max(1).round(2), kind="stable")]
+    fold, held = np.zeros(len(shares), np.int64), np.zeros((folds, shares.shape[1]))
+    for unit in order:
+        fold[unit] = np.argmin(held @ shares[unit] + 1e-9 * held.sum(1))
+        held[fold[unit]] += shares[unit]
+    return fold
 
 
 @dataclass(frozen=True)

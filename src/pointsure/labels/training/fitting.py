@@ -9,17 +9,20 @@ from numpy.typing import NDArray
 
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
-from pointsure.labels.channels import CATEGORIES
+from pointsure.labels.channels import CATEGORIES, Channels
 from pointsure.labels.model import LabelModel
-from pointsure.labels.nets.factory import new_backbone
-from pointsure.labels.nets.sampler import NETWORK_VERSION, LogitSampler
-from pointsure.labels.settings import Device
+from pointsure.labels.nets.backbone import Backbone
+from pointsure.labels.nets.pointnets.backbone import BlockBackbone
+from pointsure.labels.nets.runtime import choose_device, seeded
+from pointsure.labels.nets.voxel.backbone import VoxelBackbone
+from pointsure.labels.nets.voxel.pyramid import VoxelLayout
+from pointsure.labels.record import TrainingRecord, cloud_digest
+from pointsure.labels.sampler import NETWORK_VERSION, LogitSampler
+from pointsure.labels.settings import Device, SegmenterSettings
 from pointsure.labels.training.calibrating import admit_guesses, calibrate_methods, learn_memory
 from pointsure.labels.training.continuing import EarlierModel
-from pointsure.labels.training.data import TrainingSet
+from pointsure.labels.training.data import TrainingSet, hold_out
 from pointsure.labels.training.loop import TrainingLoop, Watch
-from pointsure.labels.training.record import TrainingRecord, cloud_digest
-from pointsure.labels.training.splits import hold_out
 
 LEAST_LABELS = 50
 
@@ -79,6 +82,21 @@ def fit(
     return LabelModel(
         sampler, classes, calibrations, record, combiner=combiner, applicability=limit
     )
+
+
+def new_backbone(
+    settings: SegmenterSettings, channels: Channels, classes: int, device: Device, version: int
+) -> Backbone:
+    """Return an untrained backbone. Its seed alone decides its weights."""
+    backbone: Backbone
+    with seeded(settings.seed):
+        if settings.backbone == "voxel":
+            layout = VoxelLayout(channels.width, channels.lit_width, version)
+            backbone = VoxelBackbone(settings, layout, classes)
+        else:
+            backbone = BlockBackbone(settings, channels.width, classes)
+    backbone.net.eval().to(choose_device(device))
+    return backbone
 
 
 def _parts(data: TrainingSet, earlier: EarlierModel | None) -> NDArray[np.bool_] | None:

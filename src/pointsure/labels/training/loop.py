@@ -1,8 +1,10 @@
-"""The training loop, which can stop and resume without changing its result."""
+"""The training loop and its schedule. It can stop and resume without changing its result."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,13 +17,18 @@ from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
+from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.grid import Flags, Singles
 from pointsure.labels.nets.backbone import Backbone, Batch
-from pointsure.labels.nets.dropout import DropoutMasks
+from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.nets.runtime import torch_threads
-from pointsure.labels.training.data import TrainingCloud
 from pointsure.labels.training.loss import guided_loss, soft_iou_loss
-from pointsure.labels.training.schedule import Schedule
+
+WARM_STEPS = 15
+LEVEL_SHARE = 0.3
+"""The rate is level for this share of the steps, and then falls in a line to 0."""
+PLANNED_SHARE = 0.92
+"""A timed run plans steps for this share of its budget, in case the machine slows."""
 
 CHECKPOINT_S = 10.0
 COARSE_WEIGHT = 0.3
@@ -30,6 +37,45 @@ NEW_CLASS_LEAD = 4.0
 logit may lead by this much there. With no limit, the new class could spread over everything."""
 Watch = Callable[[int, Backbone], None]
 """It is called after each step, for instance to draw a learning curve."""
+
+
+@dataclass
+class Schedule:
+    """The learning rate over a run. A timed run fixes its steps while the rate is still level.
+
+    So a run that is given that number from the start takes the very same steps. If the machine
+    then slows too much, the clock takes over, so that the rate still reaches 0 in time.
+    """
+
+    planned: int | None
+    budget_s: float | None
+    step: int = 0
+    seconds: float = 0.0
+    hurried: bool = False
+
+    @property
+    def _time_used(self) -> float:
+        return self.seconds / (self.budget_s or math.inf)
+
+    @property
+    def _steps_used(self) -> float:
+        return self.step / (self.planned or math.inf)
+
+    @property
+    def share_done(self) -> float:
+        return min(max(self._time_used, self._steps_used), 1.0)
+
+    def rate(self) -> float:
+        """Return the share of the full learning rate for this step."""
+        return min((self.step + 1) / WARM_STEPS, 1.0, (1 - self.share_done) / (1 - LEVEL_SHARE))
+
+    def advance(self, seconds: float) -> None:
+        # The first step also compiles and warms up, which says nothing of the pace.
+        self.seconds += seconds if self.step else 0.0
+        self.step += 1
+        if self.planned is None and self._time_used >= PLANNED_SHARE * LEVEL_SHARE:
+            self.planned = math.ceil(self.step / LEVEL_SHARE)
+        self.hurried |= self._time_used > max(self._steps_used, LEVEL_SHARE)
 
 
 class TrainingLoop:

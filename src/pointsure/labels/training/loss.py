@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointsure.core.errors import InputError, check_choice
+from pointsure.labels.averages import sample_rows
 from pointsure.labels.settings import ALPHA, GUIDE_MEASURE, SAMPLES, Measure
-from pointsure.labels.uncertainty.measures import MEASURES, checked_xyz, sample_rows, spread
+from pointsure.labels.uncertainty.measures import MEASURES, checked_xyz, spread
 
 if TYPE_CHECKING:
     from torch import Tensor

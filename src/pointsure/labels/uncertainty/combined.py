@@ -10,9 +10,8 @@ from typing import Self
 import numpy as np
 
 from pointsure.labels.grid import Floats, Rows, Singles
-from pointsure.labels.uncertainty.context import COLUMNS
-from pointsure.labels.uncertainty.estimates import softmax
-from pointsure.labels.uncertainty.measures import split
+from pointsure.labels.uncertainty.measures import softmax, split
+from pointsure.labels.uncertainty.novelty import COLUMNS
 
 CUES = (*COLUMNS, "top_logit", "agreement", "aleatoric", "epistemic")
 """The last three are NSA's: its probability of the label, and the roots of its two parts."""

@@ -1,30 +1,26 @@
-"""Uncertainty from samples of class probabilities, and neighbourhood spatial aggregation.
+"""From samples of a network's logits to calibrated probabilities, uncertainties and sets.
 
-After Qi, Yin et al., "Neighborhood Spatial Aggregation MC Dropout for Efficient
-Uncertainty-aware Semantic Segmentation in Point Clouds". This module needs no torch.
+Neighbourhood spatial aggregation is after Qi, Yin et al., "Neighborhood Spatial Aggregation MC
+Dropout for Efficient Uncertainty-aware Semantic Segmentation in Point Clouds".
+This module needs no torch.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.errors import InputError, check_choice
-from pointsure.core.jit import lean_kernel
-from pointsure.core.threads import run_in_chunks
-from pointsure.geometry.nearest import nearest_neighbours, visit_neighbourhoods
-from pointsure.geometry.patch import Patch
-from pointsure.labels.grid import Floats, Rows, Singles
-from pointsure.labels.settings import (
-    DEFAULT_MEASURE,
-    MAX_SAMPLES,
-    SAMPLES,
-    Measure,
-)
+from pointsure.labels.averages import average, sample_rows
+from pointsure.labels.grid import Flags, Floats, Singles
+from pointsure.labels.settings import DEFAULT_MEASURE, SAMPLES, Measure
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)
-_CHUNK = 16384
+
+_TIE = 1e-3
+"""Probabilities that are this close to an even share rule no class out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +69,6 @@ def checked_xyz(xyz_m: ArrayLike, shape: tuple[int, ...]) -> Floats:
     return xyz
 
 
-def sample_rows(xyz_m: Floats, samples: int) -> NDArray[Any]:
-    """Return the rows of each point's samples: itself, then its nearest neighbours."""
-    if not 1 <= samples <= MAX_SAMPLES:
-        raise InputError(f"samples is {samples}; give a value from 1 to {MAX_SAMPLES}.")
-    if not len(xyz_m):
-        return np.empty((0, samples), np.int32)
-    return nearest_neighbours(xyz_m, min(samples, len(xyz_m)))
-
-
 def spread(p: Singles, measure: Measure) -> Singles:
     """Return each row's entropy (pe), or the trace of its categorical covariance (std)."""
     if measure == "std":
@@ -103,45 +90,67 @@ def split(means: Singles, measure: Measure) -> Uncertainty:
     return Uncertainty(p, total, aleatoric, total - aleatoric)
 
 
-def average(values: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
-    """Return ``values[rows].mean(1)``, without making ``values[rows]``."""
-    values, rows = np.ascontiguousarray(values), np.ascontiguousarray(rows, np.int32)
-    means = np.empty((len(rows), values.shape[1]), values.dtype)
-    places = np.arange(len(rows), dtype=np.int32)
-    run_in_chunks(lambda a, b: _average(values, rows[a:b], places[a:b], means), len(rows), _CHUNK)
-    return means
+@dataclass(frozen=True)
+class LogitSamples:
+    """Each point's samples are one row of ``samples``, which names rows of ``logits``."""
+
+    logits: Singles
+    samples: NDArray[Any]
 
 
-def neighbourhood_means(patch: Patch, values: Singles, samples: int) -> Singles:
-    """Average values in tree order over the samples of each of the patch's own rows."""
-    if (count := min(samples, len(values))) == 1:
-        return patch.by_row(values)
-    order, means = patch.order, np.empty((patch.size, values.shape[1]), np.float32)
-    visit_neighbourhoods(
-        patch.tree, count, lambda own, near: _average(values, near, order[own], means), patch.own
+@dataclass(frozen=True)
+class Estimates:
+    """What a method says of some points."""
+
+    means: Singles
+    """The rows of ``combine``, which give the three uncertainties."""
+    probabilities: Singles
+    novelty: Singles | None = None
+    applicable: Flags | None = None
+
+    @classmethod
+    def of(cls, means: Singles) -> Self:
+        return cls(means, means[:, : -len(MEASURES)])
+
+
+@dataclass(frozen=True)
+class LabelCalibration:
+    temperature: float = 1.0
+    least_probability: float = 0.0
+    """A set holds the classes that are at least this likely, and always the likeliest."""
+    least_by_class: list[float] | None = None
+    """The same for each class, and used in its place. The first release's models lack it."""
+
+    def __post_init__(self) -> None:
+        least = [self.least_probability, *(self.least_by_class or ())]
+        if not (0 < self.temperature < np.inf and all(0 <= each <= 1 for each in least)):
+            raise ValueError("the calibration is out of range")
+
+    def sets(self, probabilities: Singles) -> NDArray[np.bool_]:
+        """Return (n, classes): which classes are in each point's set."""
+        top = probabilities.max(1, keepdims=True)
+        even = top <= 1 / probabilities.shape[1] + _TIE
+        least = np.array(self.least_by_class or self.least_probability, np.float32)
+        return even | (probabilities >= least) | (probabilities == top)
+
+
+def combine(parts: Iterable[LogitSamples], temperature: float) -> Singles:
+    """Return each point's mean, over its samples, of the probabilities and their spreads."""
+    return np.concatenate(
+        [average(with_spreads(softmax(each.logits, temperature)), each.samples) for each in parts]
     )
-    return means
 
 
-def add_rows(sums: Singles, rows: Rows, values: Singles, weight: float) -> None:
-    """Do ``sums[rows] += weight * values``."""
-    _add_rows(sums, rows, np.ascontiguousarray(values.T), np.float32(weight))
+def evened(probabilities: Singles) -> Singles:
+    """Make all classes equally likely, but for a trace that keeps their order."""
+    return probabilities * _TIE / 2 + (1 - _TIE / 2) / probabilities.shape[1]
 
 
-@lean_kernel
-def _add_rows(sums: Singles, rows: Rows, columns: Singles, weight: np.float32) -> None:
-    for i in range(len(rows)):
-        total = sums[rows[i]]
-        for column in range(len(total)):
-            total[column] += weight * columns[column, i]
-
-
-@lean_kernel
-def _average(values: Singles, rows: NDArray[np.int32], places: NDArray[Any], out: Singles) -> None:
-    for i in range(len(rows)):
-        own, mean = rows[i], out[places[i]]
-        for column in range(len(mean)):
-            total = np.float32(0)
-            for sample in range(len(own)):
-                total += values[np.uint64(own[sample]), column]
-            mean[column] = total / np.float32(len(own))
+def softmax(logits: Singles, temperature: float) -> Singles:
+    # With classes as rows, NumPy reduces along long runs of memory, several times faster.
+    p = logits.T.copy()
+    p -= p.max(0)
+    p /= np.float32(temperature)
+    np.exp(np.maximum(p, -60, out=p), out=p)
+    p /= p.sum(0)
+    return p.T

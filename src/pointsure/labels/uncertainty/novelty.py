@@ -1,21 +1,39 @@
-"""How far a network's view of each cell lies from anything that it saw in training."""
+"""Whether a point, with its surroundings, resembles anything that the network saw in training."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
+from pointsure.labels.averages import average
 from pointsure.labels.grid import Floats, Rows, Singles, cell_means
+from pointsure.labels.nets.dense import DenseLayer, Weights
 from pointsure.labels.nets.passes import CellView, PointRows
-from pointsure.labels.nets.voxel.dense import DenseLayer, Weights
+from pointsure.labels.uncertainty.measures import softmax
 
 PROTOTYPES = 512
 CELLS_IN_CLASS = 4000
 PREFIX = "memory."
 
 _RIDGE, _CARRY_RIDGE, _ROUNDS, _CELLS = 0.1, 0.3, 3, 1024
+
+COLUMNS = ("distance", "excess", "roughness", "excess_near", "doubt_near", "support")
+"""The first three hold within about 4 voxels, and the others within 8. ``support`` is the mean
+probability of the point's label."""
+
+APPLICABLE_SHARE = 0.98
+"""The share of the held-out points that count as applicable."""
+FAMILIAR_SHARE = 0.7
+"""A scan with a smaller share of applicable points is unlike the training data."""
+_MOST_NAMED = 5
+_WEIGHTS, _LOGIT_WEIGHT = {"distance": 1.0, "excess_near": 1.0, "doubt_near": 0.5}, 0.5
+
+Scale = tuple[float, float]
+"""The middle and the standard deviation among the held-out points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,3 +139,98 @@ class _Nearest:
         best = scores.argmin(1)
         squared = scores[np.arange(len(x)), best] + np.einsum("ij,ij->i", x, x)
         return best, np.log(np.maximum(squared, 1)) / 2
+
+
+def measure_context(memory: TrainingMemory, view: CellView) -> PointRows:
+    """Return what gives points their ``COLUMNS``.
+
+    One odd cell means little. Errors gather where a whole object is unfamiliar or in doubt.
+    """
+    distances, p = memory.distances(view), softmax(view.logits, 1)
+    local = np.c_[average(distances, view.neighbours), view.roughness]
+    own = np.c_[distances[:, 1], 1 - p.max(1), p]
+    means = cell_means(own, view.parent, len(view.parent_neighbours))
+    pooled = average(means.astype(np.float32), view.parent_neighbours)
+    pooled[:, 1] = np.sqrt(pooled[:, 1].clip(0))
+
+    def of_points(cell: Rows, logits: Singles) -> Singles:
+        parent = view.parent.take(cell)
+        return np.c_[local.take(cell, 0), pooled[parent, :2], pooled[parent, 2 + logits.argmax(1)]]
+
+    return of_points
+
+
+class PackedContext:
+    """Points' logits and ``COLUMNS``, in half precision, since they are a tile's largest array.
+
+    Logits are kept as gaps to the highest. A small gap is nearly exact, so no label changes.
+    """
+
+    def __init__(self, size: int, classes: int) -> None:
+        self._classes, self._table = classes, np.zeros((size, classes + len(COLUMNS) + 1), "f2")
+
+    def add(self, rows: Rows, values: Singles, views: int) -> None:
+        """Add one view's logits, beside their context."""
+        top = values[:, : self._classes].max(1)
+        values[:, : self._classes] -= top[:, None]
+        packed = np.vstack([values.T, top]).T
+        self._table[rows] = packed if views == 1 else self._table[rows] + packed / views
+
+    def __getitem__(self, rows: Rows) -> tuple[Singles, Singles]:
+        table = self._table.take(rows, 0).astype(np.float32, order="F")
+        return table[:, : self._classes] + table[:, -1:], table[:, self._classes : -1]
+
+
+@dataclass(frozen=True)
+class Applicability:
+    context: dict[str, Scale]
+    top_logit: Scale
+    joined: Scale = (0.0, 1.0)
+    limit: float = 0.0
+    """The greatest novelty of an applicable point."""
+
+    def __post_init__(self) -> None:
+        scales = np.array([*(self.context[name] for name in _WEIGHTS), self.top_logit, self.joined])
+        if not (np.isfinite([*scales.ravel(), self.limit]).all() and (scales[:, 1] > 0).all()):
+            raise ValueError("the limit of novelty is out of range")
+
+    @classmethod
+    def fit(cls, logits: Singles, context: Singles) -> Self:
+        scales = {name: _scale(context[:, COLUMNS.index(name)]) for name in _WEIGHTS}
+        draft = cls(scales, _scale(logits.max(1)))
+        joined = _scale(draft.novelty(logits, context))
+        return replace(draft, joined=joined).admitting(logits, context)
+
+    def admitting(self, logits: Singles, context: Singles) -> Self:
+        """Raise the limit until nearly all of these points are applicable."""
+        limit = float(np.quantile(self.novelty(logits, context), APPLICABLE_SHARE))
+        return replace(self, limit=max(limit, self.limit))
+
+    def novelty(self, logits: Singles, context: Singles) -> Singles:
+        """Return how unfamiliar each point is, in standard deviations of the held-out points."""
+        # A network can be very sure far from its data, so a high logit takes little off.
+        total = _standard(logits.max(1), self.top_logit).clip(None, 1) * np.float32(-_LOGIT_WEIGHT)
+        for name, weight in _WEIGHTS.items():
+            total += weight * _standard(context[:, COLUMNS.index(name)], self.context[name])
+        return _standard(total, self.joined)
+
+
+def warn_if_unfamiliar(applicable_shares: Mapping[str, float]) -> None:
+    """Name the clouds that are least like the training data."""
+    unlike = sorted((s, name) for name, s in applicable_shares.items() if s < FAMILIAR_SHARE)
+    for share, name in unlike[:_MOST_NAMED]:
+        warn(
+            f"{name} is unlike the model's training data: only {share:.0%} of its points "
+            "resemble what the model learned from (label_applicable). Its labels may be wrong, "
+            "however confident. Check its units, or label a part and train with --from."
+        )
+    if len(unlike) > _MOST_NAMED:
+        warn(f"In all, {len(unlike):,} files are unlike the model's training data.")
+
+
+def _scale(values: Singles) -> Scale:
+    return float(np.median(values)), float(values.std(dtype=float) + 1e-3)
+
+
+def _standard(values: Singles, scale: Scale) -> Singles:
+    return (values - np.float32(scale[0])) / np.float32(scale[1])

@@ -5,7 +5,7 @@ from typing import Any
 
 from pointsure.core.words import counted
 from pointsure.labels.evaluation.ablation import SeedSpread
-from pointsure.labels.training.record import HeldOutScores
+from pointsure.labels.record import HeldOutScores
 from pointsure.reporting.text.layout import class_label, entry, paragraph, table, wrote
 from pointsure.reporting.words import corners
 from pointsure.summaries.labels import (

@@ -7,15 +7,14 @@ import numpy as np
 import torch
 
 from pointsure.core.threads import thread_count
+from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cells, turned, window_limits
 from pointsure.labels.nets.backbone import Batch, Network
-from pointsure.labels.nets.dropout import point_keys
-from pointsure.labels.nets.passes import Passes, VisitLogits
+from pointsure.labels.nets.passes import Passes, VisitLogits, point_keys
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet
 from pointsure.labels.nets.pointnets.pointnet2 import PointNet2
 from pointsure.labels.nets.runtime import torch_threads
 from pointsure.labels.settings import SegmenterSettings
-from pointsure.labels.training.data import TrainingCloud
 
 POSITION_INPUTS = 4
 PIECE_POINTS = 16384

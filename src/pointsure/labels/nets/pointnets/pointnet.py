@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from pointsure.labels.grid import Rows, Singles
 from pointsure.labels.nets.backbone import Network
-from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.layers import Dense, dense_stack, drop
+from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.nets.runtime import half_precision
 
 LOCAL, GLOBAL = 64, 1024

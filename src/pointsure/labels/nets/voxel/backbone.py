@@ -1,19 +1,21 @@
-"""The ``voxel`` backbone: its network in torch, and its training batches."""
+"""The ``voxel`` backbone: its network in torch, its training batches and its optimiser."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.grid import Rows, Singles, cell_means, cells
 from pointsure.labels.nets.backbone import Batch, Network
+from pointsure.labels.nets.runtime import has_bfloat16
 from pointsure.labels.nets.voxel.crops import Crops
 from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet
 from pointsure.labels.nets.voxel.pyramid import Pyramid, VoxelLayout, build_pyramid
 from pointsure.labels.settings import SegmenterSettings
-from pointsure.labels.training.data import TrainingCloud
-from pointsure.labels.training.optimiser import Muon
 
 LABELS_IN_CROP = 2048
 REUSE, POOL = 2, 16
@@ -92,3 +94,38 @@ def _relight(rng: np.random.Generator, inputs: VoxelInputs, layout: VoxelLayout)
         inputs.features[:, -groups * channels :] *= np.tile(gain, groups)
         inputs.features[:, -groups * channels : (1 - groups) * channels] += shift
         inputs.points[:, -channels:] = inputs.points[:, -channels:] * gain + shift
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum, with each update replaced by the nearest matrix of equal singular values.
+
+    In the few hundred steps that a CPU affords, Muon (Jordan et al., 2024) gets further than Adam
+    alone. This takes the same steps as ``torch.optim.Muon``. That one always multiplies in
+    bfloat16, which is many times slower on a CPU that has to emulate it.
+    """
+
+    def __init__(self, matrices: Iterable[Tensor], weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for weight in group["params"]:
+                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                momentum.lerp_(weight.grad, 0.1)
+                update = _orthogonal(weight.grad.lerp(momentum, 0.9))
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                # This scale gives steps the size of Adam's, so one learning rate serves both.
+                weight.add_(update, alpha=-0.2 * group["lr"] * max(weight.shape) ** 0.5)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    tall = matrix.shape[0] > matrix.shape[1]
+    x = matrix.T if tall else matrix
+    x = x / (x.norm() + 1e-12)
+    if x.is_cpu and has_bfloat16():
+        x = x.bfloat16()
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return (x.T if tall else x).float()

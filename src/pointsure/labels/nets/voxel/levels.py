@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pointsure.core.jit import inline_part, kernel, lean_kernel
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.nearest import nearest_neighbours
+from pointsure.labels.averages import average
 from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
-from pointsure.labels.uncertainty.measures import average
 
 LEVEL_SIDES = (2, 4, 8, 16)
 """The side of a cell on each level."""

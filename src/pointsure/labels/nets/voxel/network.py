@@ -12,11 +12,11 @@ from torch import Tensor, nn
 
 from pointsure.labels.grid import Rows, Singles
 from pointsure.labels.nets.backbone import Network
-from pointsure.labels.nets.dropout import DropoutMasks
 from pointsure.labels.nets.layers import Dense, dense_stack, drop
-from pointsure.labels.nets.voxel import graph_max as fused
-from pointsure.labels.nets.voxel.blend import HIDDEN
+from pointsure.labels.nets.passes import DropoutMasks
+from pointsure.labels.nets.voxel import mixing
 from pointsure.labels.nets.voxel.levels import EDGE_INPUTS, LINK_INPUTS
+from pointsure.labels.nets.voxel.mixing import HIDDEN
 from pointsure.labels.nets.voxel.predictor import DEPTHS, layer_widths
 from pointsure.labels.nets.voxel.pyramid import POINT_INPUTS, Pyramid, VoxelLayout
 
@@ -44,14 +44,14 @@ class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *tensors: Tensor) -> Tensor:
         values, neighbours, edges, weight = (t.detach().contiguous().numpy() for t in tensors)
-        best, winner = fused.graph_max(values, neighbours, edges, weight)
+        best, winner = mixing.graph_max(values, neighbours, edges, weight)
         ctx.kept = neighbours, edges, winner
         return torch.from_numpy(best)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         gradient = gradients[0].contiguous().numpy()
-        to_values, to_weight = fused.graph_max_gradients(gradient, *ctx.kept)
+        to_values, to_weight = mixing.graph_max_gradients(gradient, *ctx.kept)
         return torch.from_numpy(to_values), None, None, torch.from_numpy(to_weight).T
 
 

@@ -10,12 +10,17 @@ import numpy as np
 
 from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells, distinct
-from pointsure.labels.nets.dropout import DropoutMasks, drops_after, point_keys
-from pointsure.labels.nets.passes import CellView, Passes, VisitLogits
-from pointsure.labels.nets.voxel.blend import Blend
-from pointsure.labels.nets.voxel.dense import DenseLayer, Weights, stored
-from pointsure.labels.nets.voxel.graph_max import graph_max
+from pointsure.labels.nets.dense import DenseLayer, Weights, stored
+from pointsure.labels.nets.passes import (
+    CellView,
+    DropoutMasks,
+    Passes,
+    VisitLogits,
+    drops_after,
+    point_keys,
+)
 from pointsure.labels.nets.voxel.levels import EDGE_INPUTS, LINK_INPUTS, PyramidLevel
+from pointsure.labels.nets.voxel.mixing import Blend, graph_max
 from pointsure.labels.nets.voxel.pyramid import (
     HALO_VOXELS,
     POINT_INPUTS,
@@ -23,6 +28,7 @@ from pointsure.labels.nets.voxel.pyramid import (
     VoxelLayout,
     build_pyramid,
 )
+from pointsure.labels.nets.voxel.surfaces import shapes
 from pointsure.labels.settings import SegmenterSettings
 
 DEPTHS = (1, 2, 2, 2)
@@ -36,6 +42,20 @@ _CHUNK, _CELLS = 4096, 1024  # Points and cells at a time: that stays in the cac
 def layer_widths(head: int) -> tuple[int, list[int]]:
     """Return the channels of the voxels and of each level, from those of the decoder."""
     return head // 2, [quarters * head // 4 for quarters in (3, 4, 6, 8)]
+
+
+def cell_view(
+    features: tuple[Singles, Singles], logits: Singles, levels: list[PyramidLevel]
+) -> CellView:
+    finest, wider = levels[:2]
+    return CellView(
+        features=features,
+        logits=logits,
+        roughness=shapes(finest)[:, 0],
+        neighbours=finest.neighbours,
+        parent=wider.parent,
+        parent_neighbours=wider.neighbours,
+    )
 
 
 class _GraphBlock:
@@ -119,7 +139,7 @@ class VoxelPredictor:
             local[own] = np.searchsorted(given, own)
             if passes.measure_cells and plain is not None:
                 logits = self._cell_logits(stems, table, pyramid)
-                measured = passes.measure_cells(CellView((plain, code), logits, pyramid.levels))
+                measured = passes.measure_cells(cell_view((plain, code), logits, pyramid.levels))
             del code, plain
 
             def outputs(at_m: Floats, given: Singles, places: Rows) -> Iterator[Singles]:

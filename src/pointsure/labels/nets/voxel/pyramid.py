@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.geometry.features import Recipe, visit_features
 from pointsure.geometry.patch import Patch
+from pointsure.labels.averages import average
 from pointsure.labels.grid import (
     Flags,
     Floats,
@@ -31,7 +32,6 @@ from pointsure.labels.nets.voxel.levels import (
     pillar_level,
     voxel_level,
 )
-from pointsure.labels.uncertainty.measures import average
 
 WINDOW_WIDTHS = (1, 4, 16)
 HALO_VOXELS = 64

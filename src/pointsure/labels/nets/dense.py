@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pointsure.core.jit import inline_part, lean_kernel
 from pointsure.core.lanes import Lanes, aligned_zeros, greater, load16, store
 from pointsure.labels.grid import Rows, Singles
-from pointsure.labels.nets.dropout import DropoutMasks, mask_factors
+from pointsure.labels.nets.passes import DropoutMasks, mask_factors
 
 Weights = Mapping[str, NDArray[Any]]
 NORM_EPSILON = 1e-5

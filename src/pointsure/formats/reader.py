@@ -1,19 +1,24 @@
 """What the reader of every format offers, and the one refusal for a damaged file."""
 
+import tempfile
+import threading
+import weakref
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import STATION, Cloud, Station
-from pointsure.core.errors import InputError, PointsureError
+from pointsure.core.errors import InputError, OutputError, PointsureError
+from pointsure.core.history import History
 from pointsure.core.notices import warn
-from pointsure.formats.base.fields import FieldSurvey, shared_fields
-from pointsure.formats.base.spill import Spill
+from pointsure.formats.fields import FieldSurvey, shared_fields
 
 BLOCK_POINTS = 250_000
 MAX_FIELDS = 1000
@@ -23,6 +28,11 @@ Bounds = NDArray[np.float64]
 """(2, 3): the least and the greatest x, y and z."""
 Blocks = Callable[[Counter[str]], Iterator[Cloud]]
 """Parses a file from its start, counting what it drops."""
+
+Place = tuple[int, tuple[int, ...], np.dtype[Any]]
+"""An array's offset in the file, its shape and its type."""
+
+HISTORY_WORDS = "the record of what adjust, register or filter did"
 
 
 def damaged(path: Path | str, cause: str) -> InputError:
@@ -197,3 +207,63 @@ class SurveyedReader(Reader):
     def _tidy(self, block: Cloud, names: Collection[str]) -> Cloud:
         fields = {name: self._survey.tidy(name, block.fields[name]) for name in names}
         return replace(block, fields=fields)
+
+
+class Spill:
+    """Blocks of points that wait on disk, so that a large file is parsed only once.
+
+    The file has no name, so the system removes it however the program ends.
+    """
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.raw.close)
+        self._lock = threading.Lock()
+        self._blocks: list[tuple[int, Cloud, Place, dict[str, Place]]] = []
+
+    def add(self, block: Cloud, group: int = 0) -> None:
+        places = {name: self._put(values) for name, values in block.fields.items()}
+        self._blocks.append((group, block.select(np.arange(0)), self._put(block.xyz), places))
+
+    def blocks(self, fields: Collection[str], group: int = 0) -> Iterator[Cloud]:
+        """Yield the blocks of one group, in order, with just these fields."""
+        for its_group, blank, xyz, places in self._blocks:
+            if its_group == group:
+                found = {name: self._get(*places[name]) for name in fields}
+                yield replace(blank, xyz=self._get(*xyz), fields=found)
+
+    def _put(self, values: NDArray[Any]) -> Place:
+        try:
+            offset = self._file.seek(0, 2)
+            self._file.write(np.ascontiguousarray(values).data)
+            self._file.flush()
+        except OSError as error:
+            raise OutputError(
+                f"A temporary file in {tempfile.gettempdir()} cannot be written: "
+                f"{error.strerror}. Make room there, or set TMPDIR to another folder."
+            ) from error
+        return offset, values.shape, values.dtype
+
+    def _get(self, offset: int, shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
+        values = np.empty(shape, kind)
+        with self._lock:
+            self._file.seek(offset)
+            self._file.readinto(values.data)
+        return values
+
+
+def history_text(history: History) -> str:
+    """Return the JSON that every format stores. It is empty if there is nothing to record."""
+    return "" if history == History() else msgspec.json.encode(history).decode()
+
+
+def read_history(path: Path, text: str | bytes) -> History:
+    """Entries that a later release may add are ignored."""
+    refusal = damaged(path, f"{HISTORY_WORDS} cannot be read")
+    try:
+        history = msgspec.json.decode(text, type=History)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise refusal from None
+    if any(abs(value) >= MAX_COORDINATE for place in history.control_m for value in place):
+        raise refusal
+    return history

@@ -10,10 +10,11 @@ import numpy as np
 
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.tree import Tree
+from pointsure.labels.averages import add_rows, neighbourhood_means, sample_rows
 from pointsure.labels.channels import CATEGORIES, Channels
 from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table
+from pointsure.labels.nets.dense import Weights
 from pointsure.labels.nets.passes import MeasureCells, Passes, Predictor, VisitLogits
-from pointsure.labels.nets.voxel.dense import Weights
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
 from pointsure.labels.nets.voxel.pyramid import VoxelLayout
 from pointsure.labels.scale import voxel_side_m
@@ -24,16 +25,8 @@ from pointsure.labels.settings import (
     PredictSettings,
     SegmenterSettings,
 )
-from pointsure.labels.uncertainty.context import PackedContext, measure_context
-from pointsure.labels.uncertainty.estimates import LogitSamples, softmax
-from pointsure.labels.uncertainty.measures import (
-    MEASURES,
-    add_rows,
-    neighbourhood_means,
-    sample_rows,
-    with_spreads,
-)
-from pointsure.labels.uncertainty.novelty import TrainingMemory
+from pointsure.labels.uncertainty.measures import MEASURES, LogitSamples, softmax, with_spreads
+from pointsure.labels.uncertainty.novelty import PackedContext, TrainingMemory, measure_context
 
 NETWORK_VERSION = 2
 """Raise this when a network or its inputs change, and keep loading the old."""
@@ -87,12 +80,12 @@ class LogitSampler:
             layout = VoxelLayout(self.channels.width, self.channels.lit_width, self.version)
             self.predictor = VoxelPredictor(self.settings, layout, self.classes, self.weights)
         else:
-            from pointsure.labels.nets.factory import BlockBackbone, new_backbone
+            from pointsure.labels.nets.pointnets.backbone import BlockBackbone
+            from pointsure.labels.nets.runtime import choose_device, seeded
 
-            backbone = new_backbone(
-                self.settings, self.channels, self.classes, self.device, self.version
-            )
-            assert isinstance(backbone, BlockBackbone)
+            with seeded(self.settings.seed):
+                backbone = BlockBackbone(self.settings, self.channels.width, self.classes)
+            backbone.net.eval().to(choose_device(self.device))
             backbone.net.set_weights(self.weights)
             self.predictor = backbone
         described = getattr(self.predictor, "description_width", None)

@@ -16,18 +16,19 @@ from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.history import History
-from pointsure.formats.base.fields import COLOURS, distinct, time_fields
-from pointsure.formats.base.history import HISTORY_WORDS, history_text, read_history
-from pointsure.formats.base.reader import (
+from pointsure.formats.fields import COLOURS, distinct, time_fields
+from pointsure.formats.reader import (
+    HISTORY_WORDS,
     block_points,
     damaged,
     filled_records,
+    history_text,
     miscounted,
+    read_history,
     warn_of_zeros,
 )
-from pointsure.formats.base.target import Target, Writer
-from pointsure.formats.text.lines import Line, numbered_lines
-from pointsure.formats.text.rows import RowFormat
+from pointsure.formats.text.lines import Line, RowFormat, numbered_lines
+from pointsure.formats.writer import Target, Writer
 
 MAX_HEADER_BYTES = 2**20
 # Some PLY readers stop at a line of 1,024 characters, and WKT is longer.

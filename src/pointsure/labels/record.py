@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointsure.labels.evaluation.scores import MainScores
 from pointsure.labels.grid import Floats
+from pointsure.labels.scores import MainScores
 from pointsure.labels.settings import Method
 
 
