@@ -5,7 +5,7 @@ from pye57 import E57, libe57
 
 import pointsure
 from pointsure import Cloud, PointsureError
-from pointsure.formats.files import check_output, open_cloud, source_of
+from pointsure.formats.files import CloudWriter, open_cloud, source_of
 
 
 def structure(image, entries):
@@ -109,7 +109,7 @@ def test_pye57_reads_our_map_coordinates(tmp_path):
 
 def test_results_are_refused_before_the_work(tmp_path):
     with pytest.raises(PointsureError, match=r"cannot hold the results \(error_mm\)"):
-        check_output(tmp_path / "a.e57", source_of(Cloud(np.eye(3))), {"error_mm": np.float32})
+        CloudWriter(tmp_path / "a.e57", source_of(Cloud(np.eye(3))), {"error_mm": np.float32})
 
 
 QUARTER_TURN = {"w": 0.5**0.5, "x": 0, "y": 0, "z": 0.5**0.5}

@@ -10,7 +10,7 @@ import pointsure
 from pointsure import Cloud, PointsureError
 from pointsure.formats import files, reader
 from pointsure.formats.fields import time_fields
-from pointsure.formats.files import list_clouds, open_cloud, open_writer
+from pointsure.formats.files import CloudWriter, list_clouds, open_cloud
 
 SUFFIXES = ["las", "laz", "ply", "pcd", "e57", "csv"]
 
@@ -55,7 +55,7 @@ def test_streamed_files_equal_those_read_whole(suffix, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "KEEP_BYTES", 0)
     monkeypatch.setattr(reader, "BLOCK_POINTS", 10)
     source = open_cloud(path)
-    with open_writer(tmp_path / f"out.{suffix}", source, {}) as writer:
+    with CloudWriter(tmp_path / f"out.{suffix}", source, {}).opened() as writer:
         for chunk in source.chunks(7):
             assert len(chunk) <= 7
             writer.write(chunk.select(chunk.fields["point_source_id"] == 2))

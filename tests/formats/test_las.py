@@ -12,7 +12,8 @@ from laspy.vlrs.vlrlist import VLRList
 
 import pointsure
 from pointsure import Cloud, PointsureError
-from pointsure.formats.files import check_output, open_cloud, open_writer, require_points
+from pointsure.core.notices import warn
+from pointsure.formats.files import CloudWriter, open_cloud, require_points
 from pointsure.formats.las.reader import LasReader
 
 CORNER = np.array([500_000.0, 5_400_000.0, 100.0])
@@ -38,8 +39,9 @@ def written(las, path):
 
 def add_error(source_path, path, size=64):
     source, new = open_cloud(source_path), {"error_mm": np.float32}
-    check_output(path, source, new)
-    with open_writer(path, source, new) as writer:
+    with CloudWriter(path, source, new).opened() as writer:
+        for note in writer.notes:
+            warn(note)
         for chunk in source.chunks(size):
             writer.write(chunk.with_fields({"error_mm": chunk.xyz[:, 2] - 100}))
     return laspy.read(path)
@@ -161,7 +163,7 @@ def test_a_fractional_intensity_is_kept_beside_one_for_viewers(tmp_path):
 def test_a_name_too_long_is_refused_before_the_work(tmp_path):
     source = open_cloud(written(survey(), tmp_path / "in.las"))
     with pytest.raises(PointsureError, match="32 bytes"):
-        check_output(tmp_path / "out.las", source, {"e" * 33: np.float32})
+        CloudWriter(tmp_path / "out.las", source, {"e" * 33: np.float32})
 
 
 @pytest.mark.parametrize("point_format", [3, 7])

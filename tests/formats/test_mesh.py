@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure import PointsureError
-from pointsure.formats.mesh.reader import is_mesh, read_surface, triangulate
+from pointsure.formats.mesh.reader import is_mesh, read_mesh, triangulate
 
 # An L of area 3, starting at a corner from which a fan would spill over the notch.
 OUTLINE = np.array([[2, 1, 0], [1, 1, 0], [1, 2, 0], [0, 2, 0], [0, 0, 0], [2, 0, 0]])
@@ -15,9 +15,9 @@ VERTICES = OUTLINE + np.array([500_000.0001, 5_400_000.0002, 10])
 ROWS = [" ".join(map(str, row)) for row in VERTICES.tolist()]
 
 
-def read_mesh(path, units=None):
-    vertices, triangles = read_surface(path, units)
-    return vertices.xyz_m, triangles
+def read_surface(path, units=None):
+    mesh = read_mesh(path, units)
+    return mesh.vertices.xyz_m, mesh.triangles
 
 
 def test_a_nan_vertex_is_not_dropped_from_under_the_faces(saved):
@@ -56,7 +56,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_a_concave_floor_at_map_coordinates(name, saved):
     path = saved(name, FILES[name])
-    vertices_m, triangles = read_mesh(path)
+    vertices_m, triangles = read_surface(path)
     assert is_mesh(path)
     np.testing.assert_array_equal(vertices_m, VERTICES)
     assert area(vertices_m, triangles) == pytest.approx(3)
@@ -65,9 +65,9 @@ def test_a_concave_floor_at_map_coordinates(name, saved):
 @pytest.mark.parametrize("kind", ["obj", "ply", "stl", "stl_ascii"])
 def test_a_box_from_trimesh_in_millimetres(kind, saved):
     content = trimesh.creation.box([1000, 2000, 3000]).export(file_type=kind)
-    assert area(*read_mesh(saved(f"box.{kind[:3]}", content), "mm")) == pytest.approx(22)
+    assert area(*read_surface(saved(f"box.{kind[:3]}", content), "mm")) == pytest.approx(22)
     with pytest.raises(PointsureError, match="box"):
-        read_mesh(saved(f"box.{kind[:3]}", content[: len(content) // 3]))
+        read_surface(saved(f"box.{kind[:3]}", content[: len(content) // 3]))
 
 
 @given(
@@ -95,7 +95,7 @@ def test_any_star_keeps_its_area(radii, axes, clockwise):
 )
 def test_refused_with_the_cause(content, cause, saved):
     with pytest.raises(PointsureError, match=cause):
-        read_mesh(saved("a.obj", content))
+        read_surface(saved("a.obj", content))
 
 
 def test_a_ply_without_faces_is_a_cloud(saved):

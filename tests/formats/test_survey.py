@@ -5,7 +5,7 @@ import pytest
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.formats.survey import Survey, SurveyFormat, read_pairs, read_survey
+from pointsure.formats.survey import MOST_POINTS, Survey, SurveyFormat, read_pairs, read_survey
 
 XYZ = np.array([[500_010.125, 5_400_020.25, 101.5], [500_030.5, 5_400_005.75, 102.25]])
 IDS = ["007", "1e3"]
@@ -103,10 +103,20 @@ def test_refusals(saved, header, row, cause):
         read_survey(saved(header, row), SurveyFormat(), scan())
 
 
-def test_letters_of_another_code_page_cost_no_number_and_are_named(saved, notices):
-    path = saved("Höhe;Nr;Ost;Nord", "{z};Süd{p};{e};{n}", decimal=",", encoding="cp1252")
-    np.testing.assert_array_equal(read_survey(path, SurveyFormat(), scan())[0].xyz_m, XYZ)
-    assert notices.said("is not UTF-8")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["Süd", "ü", "Straße", "côté", "Ø", "€"])
+def test_ids_keep_their_letters_however_they_are_saved(saved, notices, encoding, word):
+    path = saved("Höhe;Nr;Ost;Nord", "{z};" + word + "{p};{e};{n}", decimal=",", encoding=encoding)
+    survey = read_survey(path, SurveyFormat(), scan())[0]
+    np.testing.assert_array_equal(survey.xyz_m, XYZ)
+    assert survey.ids == [word + name for name in IDS] and not notices.messages
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_letter_in_the_last_row_of_the_longest_list_is_kept(tmp_path, encoding):
+    rows = [f"P{n},{500_000 + n}.123,5400000.456,12.789\n" for n in range(MOST_POINTS - 1)]
+    (path := tmp_path / "a.csv").write_text("".join(["id,e,n,z\n", *rows, "Tür,1,2,3\n"]), encoding)
+    assert read_survey(path, SurveyFormat(), scan())[0].ids[-1] == "Tür"
 
 
 def test_repeated_ids_are_named(saved, notices):

@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
+from pointsure.core.notices import check_cancelled
 from pointsure.formats.fields import COLOURS
 from pointsure.formats.files import list_clouds, open_cloud
 from pointsure.formats.reader import reading
+from pointsure.formats.text.lines import read_text
 
 S3DIS_CLASSES = (
     "ceiling", "floor", "wall", "beam", "column", "window", "door", "table", "chair", "sofa",
@@ -122,9 +124,9 @@ def _shapenet(path: Path) -> Iterator[Item]:
     # Some shapes are in two lists. The last wins, so that no test shape is trained on.
     for name, split in (("train", "train"), ("val", "train"), ("test", "test")):
         listing = root / "train_test_split" / f"shuffled_{name}_file_list.json"
-        for entry in json.loads(listing.read_bytes()) if listing.exists() else []:
+        for entry in json.loads(read_text(listing)) if listing.exists() else []:
             splits[entry.removeprefix("shape_data/")] = split
-    words = (root / _SHAPENET_INDEX).read_text(encoding="utf-8-sig").split()
+    words = read_text(root / _SHAPENET_INDEX).split()
     for name, synset in zip(words[::2], words[1::2], strict=True):
         if name not in SHAPENET_CATEGORIES:
             raise InputError(
@@ -151,6 +153,7 @@ def _shape(file: Path, category: int, _: object) -> Cloud:
 
 
 def _table(file: Path, width: int) -> NDArray[np.float64]:
+    check_cancelled()
     with reading(file):
         text = file.read_bytes()
         if _CONTROL.search(text):

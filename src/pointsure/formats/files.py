@@ -1,7 +1,7 @@
 """Opening and writing clouds, in whichever format a file's suffix names."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -15,10 +15,10 @@ from numpy.typing import DTypeLike, NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.crs import unreadable_crs
 from pointsure.core.errors import InputError, OutputError
-from pointsure.core.notices import warn
+from pointsure.core.notices import check_cancelled, warn
 from pointsure.core.outputs import Outputs, writing
 from pointsure.formats.las.reader import LasReader
-from pointsure.formats.reader import Reader, SurveyedReader, reading
+from pointsure.formats.reader import Reader, SurveyedReader, long_stage, reading
 from pointsure.formats.source import Source
 from pointsure.formats.units import doubting_degrees, parse_units
 from pointsure.formats.writer import Target, Writer
@@ -73,12 +73,13 @@ def write(cloud: Cloud, path: str | PathLike[str]) -> None:
     classes = np.asarray(cloud.fields.get("classification", ()))
     largest_class = int(np.nan_to_num(classes).max(initial=0))
     with Outputs() as outputs:
-        check_output(Path(path), source, {}, largest_class=largest_class)
-        with open_writer(
-            outputs.add(Path(path)), source, {}, largest_class=largest_class
-        ) as writer:
+        for note in CloudWriter(Path(path), source, {}, largest_class).notes:
+            warn(note)
+        writer = CloudWriter(outputs.add(Path(path)), source, {}, largest_class)
+        with writer.opened(), long_stage(f"Writing {path}", len(cloud)) as advance:
             for chunk in source.chunks(_WRITE_POINTS):
                 writer.write(chunk)
+                advance(len(chunk))
 
 
 def list_clouds(paths: Paths) -> list[Path]:
@@ -104,7 +105,8 @@ def source_of(cloud: Cloud) -> Source:
     """A cloud in memory, as a source."""
     fields = {name: _storable(name, values, len(cloud)) for name, values in cloud.fields.items()}
     block = replace(cloud, fields=fields)
-    return Source([], [SurveyedReader(cloud.name, "memory", lambda _: iter([block]), keep=True)])
+    reader = SurveyedReader(cloud.name, "memory", lambda _: iter([block]), True, expected_points=0)
+    return Source([], [reader])
 
 
 def require_points(source: Source) -> None:
@@ -113,22 +115,12 @@ def require_points(source: Source) -> None:
         raise InputError(f"{source.name} has no points{dropped}. Export it again, with its points.")
 
 
-def check_output(
-    path: Path,
-    source: Source,
-    new_fields: Mapping[str, DTypeLike],
-    *,
-    largest_class: int | None = None,
-) -> None:
-    """Refuse a format that cannot hold the results, and warn of what is lost or replaced."""
-    for note in CloudWriter(path, source, new_fields, largest_class).notes:
-        warn(note)
-
-
 class CloudWriter:
     """Writes the source's points, or some of them, with the new fields.
 
-    A new ``classification`` is taken to reach 255 unless ``largest_class`` says less.
+    Making one writes nothing: it refuses a format that cannot hold the results, and its ``notes``
+    say what is lost or replaced. A new ``classification`` is taken to reach 255 unless
+    ``largest_class`` says less.
     """
 
     def __init__(
@@ -157,6 +149,7 @@ class CloudWriter:
         """Add points that have the source's fields and the new ones."""
         chunk = _typed(self._writer.target.template, chunk)
         for start in range(0, len(chunk), _WRITE_POINTS):
+            check_cancelled()
             self._writer.write(chunk.select(slice(start, start + _WRITE_POINTS)))
 
     @property
@@ -164,16 +157,6 @@ class CloudWriter:
         """See ``Writer.encoder``."""
         encoder = self._writer.encoder
         return encoder and partial(_encode, encoder, self._writer.target.template)
-
-
-def open_writer(
-    draft: Path,
-    source: Source,
-    new_fields: Mapping[str, DTypeLike],
-    *,
-    largest_class: int | None = None,
-) -> AbstractContextManager[CloudWriter]:
-    return CloudWriter(draft, source, new_fields, largest_class).opened()
 
 
 def _typed(template: Cloud, chunk: Cloud) -> Cloud:
@@ -213,14 +196,16 @@ def _source(files: list[Path], units: str | None, columns: str | None, keep: boo
     if units is not None:
         parse_units(units)  # A slip is better told before a long read than after it.
     readers = [_open(file, columns, keep) for file in files]
-    for reader in () if units else readers:
-        if reader.template._origin and reader.template._origin.unreadable_crs:
-            raise InputError(unreadable_crs(reader.template.name))
-        reader.template = doubting_degrees(reader.template, reader.rough_bounds())
+    if not units:
+        for reader in readers:
+            if reader.template._origin and reader.template._origin.unreadable_crs:
+                raise InputError(unreadable_crs(reader.template.name))
+            reader.template = doubting_degrees(reader.template, reader.rough_bounds())
     return Source(files, readers, units)
 
 
 def _open(path: Path, columns: str | None, keep: bool) -> Reader:
+    check_cancelled()
     module = _READERS.get(path.suffix.lower())
     if module is None:
         raise InputError(

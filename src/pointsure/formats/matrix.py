@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pointsure.core.errors import InputError
 from pointsure.core.transforms import Matrix
 from pointsure.formats.reader import MAX_COORDINATE, reading
-from pointsure.formats.text.lines import text_lines
+from pointsure.formats.text.lines import read_text, text_lines
 
 _MOST_BYTES = 2**24
 _LAST_ROW = (0, 0, 0, 1)
@@ -33,7 +33,7 @@ def read_matrix(path: Path) -> Matrix:
             raise InputError(f"{path} is far too large for a matrix. Give a file of 16 numbers.")
         with text_lines(path) as numbered:
             lines = [_CLOCK.sub("", text).partition("#")[0] for _, text in numbered]
-        if path.suffix.lower() == ".json" and '"registration"' in (text := path.read_text("utf-8")):
+        if path.suffix.lower() == ".json" and '"registration"' in (text := read_text(path)):
             return as_matrix((json.loads(text)["registration"] or {}).get("matrix", ()), str(path))
     lines = [re.sub(r"[\[\]\"]", " ", line).replace("−", "-") for line in lines]
     numbers = _numbers(lines, r"[^\s;,]+")

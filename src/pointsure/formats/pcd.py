@@ -51,7 +51,8 @@ class _Header:
 def open_file(path: Path, keep: bool) -> Reader:
     with reading(path), path.open("rb") as file:
         header = _read_header(file, path)
-    reader = SurveyedReader(path, f"PCD, {header.encoding}", partial(_blocks, path), keep)
+    label = f"PCD, {header.encoding}"
+    reader = SurveyedReader(path, label, partial(_blocks, path), keep, header.points.count)
     reader.template._history = header.history
     if header.encoding != "ascii" and header.points.dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())

@@ -114,7 +114,8 @@ def open_file(path: Path, keep: bool) -> Reader:
     if lists := header.element("vertex").lists:
         warn(f"{', '.join(lists)} of {path} is left out, because a field cannot be a list.")
     encoding = "binary" if header.binary else "text"
-    reader = SurveyedReader(path, f"PLY, {encoding}", partial(_blocks, path), keep)
+    count = header.element("vertex").count
+    reader = SurveyedReader(path, f"PLY, {encoding}", partial(_blocks, path), keep, count)
     reader.template._history = header.history
     if header.binary and dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())

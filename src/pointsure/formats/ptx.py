@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.formats.fields import COLOURS
 from pointsure.formats.reader import Reader, SurveyedReader, damaged, reading
-from pointsure.formats.text.lines import Line, RowFormat, text_lines
+from pointsure.formats.text.lines import Line, RowFormat, estimated_lines, text_lines
 
 _HEADER_WIDTHS = [1, 1, 3, 3, 3, 3, 4, 4, 4, 4]
 _FIELDS = {3: (), 4: ("intensity",), 7: ("intensity", *COLOURS)}
 
 
 def open_file(path: Path, keep: bool) -> Reader:
-    return SurveyedReader(path, "PTX", partial(_blocks, path), keep)
+    return SurveyedReader(path, "PTX", partial(_blocks, path), keep, estimated_lines(path))
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:

@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.errors import InputError, OutputError, PointsureError
 from pointsure.core.history import History
-from pointsure.core.notices import warn
+from pointsure.core.notices import Advance, check_cancelled, stage, warn
 from pointsure.formats.fields import FieldSurvey, shared_fields
 
 BLOCK_POINTS = 250_000
+LONG_POINTS = 1_000_000
+"""Fewer points take about a second, so their progress is not worth a line."""
 MAX_FIELDS = 1000
 MAX_COORDINATE = 1e12
 
@@ -94,6 +96,16 @@ def reading(path: Path) -> Iterator[None]:
         raise damaged(path, cause or type(error).__name__) from error
 
 
+@contextmanager
+def long_stage(title: str, points: int) -> Iterator[Advance]:
+    """A stage that is shown only if it has many points. It can always be cancelled."""
+    if points >= LONG_POINTS:
+        with stage(title, points) as advance:
+            yield advance
+    else:
+        yield lambda _: check_cancelled()
+
+
 def warn_if_rounded(path: Path, coordinates: NDArray[np.float64] | None) -> None:
     """For coordinates stored as float32, whose steps pass a thousandth at 16,384."""
     reach = 0.0 if coordinates is None else abs(coordinates).max(initial=0)
@@ -139,6 +151,7 @@ class Reader:
     def bounds(self) -> Bounds | None:
         bounds = None
         for chunk in self.chunks(BLOCK_POINTS, ()):
+            check_cancelled()
             bounds = widened(bounds, chunk.xyz)
         return bounds
 
@@ -154,22 +167,23 @@ class SurveyedReader(Reader):
     temporary file. Each block names its own stations.
     """
 
-    def __init__(self, path: Path | str, label: str, blocks: Blocks, keep: bool) -> None:
+    def __init__(
+        self, path: Path | str, label: str, blocks: Blocks, keep: bool, expected_points: int
+    ) -> None:
         self.format, self._survey = label, FieldSurvey()
         self._kept: list[Cloud] = []
         self._spill = None if keep else Spill()
         self._bounds: Bounds | None = None
         self.point_count, dropped, shapes = 0, Counter[str](), dict[str, Cloud]()
         blank, stations = None, dict[int, Station]()
-        for block in blocks(dropped):
-            blank = block.select(np.arange(0))
-            stations |= {each.number: each for each in block.stations}
-            if len(block):
-                self._check(block)
-                self._survey.add(block.fields)
-                self.point_count += len(block)
-                shapes[str([(name, each.dtype) for name, each in block.fields.items()])] = blank
-                (self._spill.add if self._spill else self._kept.append)(block)
+        with long_stage(f"Parsing {Path(path).name}", expected_points) as advance:
+            for block in blocks(dropped):
+                blank = block.select(np.arange(0))
+                stations |= {each.number: each for each in block.stations}
+                if len(block):
+                    self._add(block)
+                    shapes[str([(name, each.dtype) for name, each in block.fields.items()])] = blank
+                advance(len(block))
         if blank is None:
             raise InputError(f"{path} has no points. Export it again, with its points.")
         self.dropped = dict(+dropped)
@@ -185,6 +199,15 @@ class SurveyedReader(Reader):
         """The ``point_source_id`` that all points share, if they do."""
         span = self._survey.spans.get(STATION)
         return 1 if span is None else int(span.low) if 0 <= span.low == span.high < 2**16 else None
+
+    def _add(self, block: Cloud) -> None:
+        self._check(block)
+        self._survey.add(block.fields)
+        self.point_count += len(block)
+        if self._spill:
+            self._spill.add(block)
+        else:
+            self._kept.append(block)
 
     def _check(self, block: Cloud) -> None:
         self._bounds = widened(self._bounds, block.xyz)
@@ -229,6 +252,7 @@ class Spill:
         """Yield the blocks of one group, in order, with just these fields."""
         for its_group, blank, xyz, places in self._blocks:
             if its_group == group:
+                check_cancelled()
                 found = {name: self._get(*places[name]) for name in fields}
                 yield replace(blank, xyz=self._get(*xyz), fields=found)
 

@@ -27,7 +27,7 @@ from pointsure.formats.reader import (
     read_history,
     warn_of_zeros,
 )
-from pointsure.formats.text.lines import Line, RowFormat, numbered_lines
+from pointsure.formats.text.lines import Line, RowFormat, as_text, numbered_lines
 from pointsure.formats.writer import Target, Writer
 
 MAX_HEADER_BYTES = 2**20
@@ -40,11 +40,12 @@ _HISTORY_NOTE = re.compile(r"(?:comment|#) pointsure history <?(.*?)>?")
 
 def header_lines(file: BinaryIO, path: Path, last: str) -> list[str]:
     """Read up to and including the line whose first word is ``last``."""
-    lines: list[str] = []
+    header = io.BytesIO()
     while file.tell() < MAX_HEADER_BYTES and (line := file.readline(MAX_HEADER_BYTES)):
-        lines.append(line.decode("utf-8-sig", errors="replace").strip())
-        if lines[-1].lower().split()[:1] == [last]:
-            return lines
+        header.write(line)
+        if line.lower().split()[:1] == [last.encode()]:
+            header.seek(0)
+            return [text.strip() for text in as_text(header)]
     raise damaged(path, "its header has no end")
 
 
@@ -72,8 +73,7 @@ def require_axes(path: Path, names: list[str]) -> None:
 
 
 def lines_after(file: BinaryIO, path: Path, header_length: int) -> Iterator[Line]:
-    text = io.TextIOWrapper(file, "ascii", errors="replace")
-    return numbered_lines(text, path, header_length + 1)
+    return numbered_lines(as_text(file), path, header_length + 1)
 
 
 @dataclass(frozen=True)

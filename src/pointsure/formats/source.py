@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.errors import InputError
 from pointsure.core.history import joined_history
-from pointsure.core.notices import warn
+from pointsure.core.notices import check_cancelled, warn
 from pointsure.formats.fields import COLOURS, shared_fields
-from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, widened
+from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, long_stage, widened
 from pointsure.formats.units import parse_units, require_same_frame
 
 
@@ -71,6 +71,7 @@ class Source:
         """
         for number, reader in enumerate(self.readers):
             for chunk in reader.chunks(size, self._present(reader, fields)):
+                check_cancelled()
                 yield self._as_part(chunk, number, fields)
 
     @property
@@ -121,11 +122,13 @@ class Source:
             if fields is None or name in fields
         }
         start = 0
-        for chunk in self.chunks(4 * BLOCK_POINTS, whole):
-            rows = slice(start, start := start + len(chunk))
-            xyz[rows] = chunk.xyz
-            for name, values in chunk.fields.items():
-                whole[name][rows] = values
+        with long_stage(f"Reading {self.name}", self.point_count) as advance:
+            for chunk in self.chunks(4 * BLOCK_POINTS, whole):
+                rows = slice(start, start := start + len(chunk))
+                xyz[rows] = chunk.xyz
+                for name, values in chunk.fields.items():
+                    whole[name][rows] = values
+                advance(len(chunk))
         return replace(self.template, xyz=xyz, fields=whole)
 
     @cached_property

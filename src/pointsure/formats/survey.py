@@ -18,7 +18,7 @@ from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.fields import squeezed
 from pointsure.formats.text.layout import axis_of, words_of
-from pointsure.formats.text.lines import LOST_LETTER, MISSING, is_number
+from pointsure.formats.text.lines import MISSING, is_number
 from pointsure.formats.text.table import Table, read_table, unguarded
 from pointsure.formats.units import describe_frame, parse_units
 
@@ -93,8 +93,6 @@ def read_survey(path: Path, stated: SurveyFormat, scan: Cloud) -> list[Survey]:
     surveys = _SurveyFile(path, stated, scan, scan).readings()
     if twice := [name for name, count in Counter(surveys[0].ids).items() if count > 1]:
         warn(f"{path} has more than one point with the id {twice[0]!r}.")
-    if any(LOST_LETTER in name for name in surveys[0].ids):
-        warn(f"{path} is not UTF-8, so letters such as ü are lost from its ids. Save it as UTF-8.")
     return surveys
 
 
@@ -204,7 +202,7 @@ class _SurveyFile:
         if follows and np.median(abs(first - second)) < _PAIR_GAP_M:
             raise self.unclear(
                 "seems to hold picked pairs, but does not say which coordinates are the scan's",
-                "id," * bool(start) + "scan_x,scan_y,scan_z,x,y,z",
+                ("id," if start else "") + "scan_x,scan_y,scan_z,x,y,z",
             )
 
     def _columns(self, headings: list[str], side: str) -> list[int]:

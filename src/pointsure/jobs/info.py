@@ -13,7 +13,7 @@ from pointsure.core.modelfile import open_archive
 from pointsure.core.notices import stage
 from pointsure.formats.fields import STATION
 from pointsure.formats.files import list_clouds, open_cloud, source_of
-from pointsure.formats.mesh.reader import is_mesh, read_surface
+from pointsure.formats.mesh.reader import is_mesh, read_mesh
 from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame, warn_if_millimetres
@@ -39,10 +39,10 @@ def info(
                 kind, manifest = str(model.kind), model.manifest
             return ModelInfo(run=run.record(), format=label, kind=kind, manifest=manifest)
         if len(files) == 1 and files[0].suffix.lower() != ".ply" and is_mesh(files[0]):
-            vertices, triangles = read_surface(files[0], units)
-            source = source_of(vertices)
+            mesh = read_mesh(files[0], units)
+            source = source_of(mesh.vertices)
             source.readers[0].format = files[0].suffix[1:].upper()
-            return _describe(run, source, len(triangles), units=units)
+            return _describe(run, source, len(mesh.triangles), units=units)
         source = open_cloud(files, units=units, columns=columns)
         return _describe(run, source, None, units=units, columns=columns)
 

@@ -75,7 +75,8 @@ def open_file(path: Path, keep: bool) -> Reader:
             _dtype(scan.prototype[scan.axes[0]]) == np.float32 and not scan.pose[:3, 3].any()
             for scan in scans
         )
-        reader = SurveyedReader(path, "E57", partial(_blocks, path, image, scans), keep)
+        count = sum(scan.node["points"].childCount() for scan in scans)
+        reader = SurveyedReader(path, "E57", partial(_blocks, path, image, scans), keep, count)
         if HISTORY in get_fields(image.root()):
             reader.template._history = read_history(path, _text(image.root(), HISTORY))
     if (piled := reader.dropped.pop(_AT_ORIGIN, 0)) >= _PILE:
@@ -150,7 +151,9 @@ def _stations(image: Any, scans: list[_Scan]) -> tuple[Station, ...]:
     if any(STATION in scan.fields for scan in scans):
         return ()
     ours = "pointsure" in map(image.extensionsPrefix, range(image.extensionsCount()))
-    poses = [scan.pose for scan in scans] + [np.eye(4)] * (len(scans) == 1)
+    poses = [scan.pose for scan in scans]
+    if len(scans) == 1:
+        poses.append(np.eye(4))
     varied = any((pose != poses[0]).any() for pose in poses)
     stations = []
     for place, scan in enumerate(scans):

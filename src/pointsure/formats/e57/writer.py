@@ -26,7 +26,9 @@ from pointsure.formats.reader import Spill, history_text, widened
 from pointsure.formats.writer import Target, Writer
 
 _BUFFER_POINTS = 2**16
-_STORED = {name: "nor:" * (name in NORMALS) + stored for stored, name in FIELD_NAMES.items()}
+_STORED = {
+    name: f"nor:{stored}" if name in NORMALS else stored for stored, name in FIELD_NAMES.items()
+}
 _STORED |= {"intensity": "intensity", STATION: STORED_STATION}
 # Without the cells that had no return, the grid is no grid.
 del _STORED["row_index"], _STORED["column_index"]
@@ -67,7 +69,9 @@ class E57Writer(Writer):
         self._crs = template.crs
         if (self._metres != 1).any():
             self.notes.append(f"E57 is always in metres, so {target.path} is converted to them.")
-            lost, self._crs = lost + ["a CRS in other units"] * bool(template.crs), None
+            if template.crs:
+                lost.append("a CRS in other units")
+            self._crs = None
         self.note_lost("E57", lost)
 
     def start(self) -> None:

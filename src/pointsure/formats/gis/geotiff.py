@@ -72,7 +72,8 @@ def _system_tags(system: System | None) -> list[tuple[Any, ...]]:
         text = f"ESRI PE String = {system.wkt.replace('|', ' ')}|".encode()
         keys |= {MODEL_KEY: (0, 1, _USER_DEFINED), _CITATION_KEY: (_KEY_TEXT, len(text), 0)}
     directory = [1, 1, 0, len(keys), *(n for key in sorted(keys) for n in (key, *keys[key]))]
-    return [(_KEYS, "H", len(directory), directory), *[(_KEY_TEXT, "s", 0, text)] * bool(text)]
+    tag = (_KEYS, "H", len(directory), directory)
+    return [tag, (_KEY_TEXT, "s", 0, text)] if text else [tag]
 
 
 def _describe(bands: Sequence[tuple[str, str]]) -> bytes:

@@ -109,7 +109,7 @@ class LasReader(Reader):
         """A writer that was stopped leaves a count that is too low, or zeros in place of points."""
         path, header, claimed = self._path, self.layout.header, self.point_count
         start, size = header.offset_to_point_data, path.stat().st_size
-        ends = [header.start_of_first_evlr] * bool(header.number_of_evlrs)
+        ends = [header.start_of_first_evlr] if header.number_of_evlrs else []
         ends += [at for at in [header.start_of_waveform_data_packet_record] if at > start]
         end = min([size, *ends])
         width = self._dtype.itemsize

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
+from pointsure.core.notices import check_cancelled
 from pointsure.formats import ply, records
 from pointsure.formats.mesh.ifc import read_ifc
 from pointsure.formats.mesh.model import Element, Mesh
@@ -42,12 +43,6 @@ def is_mesh(path: str | PathLike[str]) -> bool:
         with reading(path), path.open("rb") as file:
             return ply.read_header(file, path).element("face").count > 0
     return (is_ifc(path) or path.suffix.lower() in (".obj", ".stl")) and not path.is_dir()
-
-
-def read_surface(path: Path, units: str | None = None) -> tuple[Cloud, Corners]:
-    """Return the vertices as a cloud, and the triangles as (m, 3) rows of them."""
-    mesh = read_mesh(path, units)
-    return mesh.vertices, mesh.triangles
 
 
 def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh:
@@ -83,7 +78,7 @@ def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh
         horizontal, vertical = parse_units(units)
         vertices = replace(vertices, horizontal_unit=horizontal, vertical_unit=vertical)
     vertices = doubting_degrees(vertices, widened(None, vertices.xyz))
-    parts = [_triangulate(vertices.xyz, group) for _, group in groups]
+    parts = [triangulate(vertices.xyz, group) for _, group in groups]
     owners = np.repeat([number for number, _ in groups], [len(part) for part in parts])
     elements = [Element(name=name, file=path.name) for name in named]
     return Mesh(vertices, np.concatenate(parts), owners, elements)
@@ -234,6 +229,7 @@ def _binary_lists(
                 return found, start + rows.nbytes
         polygons = []
         for _ in range(element.count):
+            check_cancelled()
             kind = _record_type(content, start, element)
             if wanted is not None:
                 polygons.append(np.frombuffer(content, kind, 1, start)[str(wanted)][0].tolist())
@@ -264,7 +260,7 @@ def _by_size(polygons: Iterable[Sequence[int]]) -> list[Corners]:
     return [np.array(group, np.int64) for group in groups.values()]
 
 
-def _triangulate(vertices: NDArray[np.float64], polygons: Corners) -> Corners:
+def triangulate(vertices: NDArray[np.float64], polygons: Corners) -> Corners:
     """Cut (n, corners) polygons into triangles that cover just what they do.
 
     A fan alone would cover the notch of an L-shaped floor.
@@ -280,6 +276,7 @@ def _triangulate(vertices: NDArray[np.float64], polygons: Corners) -> Corners:
     fan = np.array([(0, corner, corner + 1) for corner in range(1, size - 1)])
     parts = [polygons[convex][:, fan].reshape(-1, 3)]
     for row in np.flatnonzero(~convex):
+        check_cancelled()
         parts.append(polygons[row][_clip_ears(corners[row], normals[row])])
     return np.concatenate(parts)
 

@@ -16,7 +16,6 @@ from pointsure.core.notices import warn
 from pointsure.formats.reader import reading, require_few_fields
 from pointsure.formats.text.lines import (
     BLANKS,
-    LOST_LETTER,
     MAX_LINE,
     Line,
     RowFormat,
@@ -38,12 +37,12 @@ _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
 _ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
 _HEADER_ADVICE = "Save it with semicolons between the columns, or name them with --columns."
 
-words_of = re.compile(rf"(?:[^\W_]|{LOST_LETTER})+").findall
+words_of = re.compile(r"[^\W_]+").findall
 
 _AXES = {
     "x": "x e east easting eastings rechtswert rechts rw ost ostwert lon long longitude",
     "y": "y n north northing northings hochwert hoch hw nord nordwert lat latitude",
-    "z": f"z h height heights elevation elev el rl level alt altitude höhe hoehe h{LOST_LETTER}he",
+    "z": "z h height heights elevation elev el rl level alt altitude höhe hoehe",
 }
 _AXIS_OF = {word: axis for axis, words in _AXES.items() for word in words.split()}
 _FILLER = {"coordinate", "coordinates", "coord", "coords", "pos", "position", "point"}
@@ -171,12 +170,13 @@ def _delimiter(path: Path, texts: list[str]) -> str | None:
         return max(Counter(map(len, rows)).values(), default=0)
 
     # Tabs that always come in runs only line the columns up.
-    tab = "\t" * any(re.search(r"[^\t]\t[^\t]", text) for text in texts)
-    delimiter = max([*",;|", *tab, None], key=regular_rows)
-    for text in texts if delimiter is None else ():
-        group = _SPACED_THOUSANDS.search(text)
-        if group and (group[1] != " " or text.count("\t") >= 2):
-            raise InputError(f"{path} has {group[0]!r}. Save it with no thousands separators.")
+    tabbed = any(re.search(r"[^\t]\t[^\t]", text) for text in texts)
+    delimiter = max([*(",;|\t" if tabbed else ",;|"), None], key=regular_rows)
+    if delimiter is None:
+        for text in texts:
+            group = _SPACED_THOUSANDS.search(text)
+            if group and (group[1] != " " or text.count("\t") >= 2):
+                raise InputError(f"{path} has {group[0]!r}. Save it with no thousands separators.")
     return delimiter
 
 

@@ -1,25 +1,26 @@
 """The lines of a text file, and their rows of numbers: for tables, PTS, PTX, PLY and PCD."""
 
 import csv
-import json
+import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, compress, islice, repeat
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.errors import InputError
-from pointsure.core.notices import warn
-from pointsure.formats.reader import block_points, damaged
+from pointsure.core.notices import check_cancelled, warn
+from pointsure.formats.reader import block_points, damaged, reading
 
 MAX_LINE = 2**16
-LOST_LETTER = "\N{REPLACEMENT CHARACTER}"
-"""Stands for a letter of another code page, such as the ö in a CSV file from a German Excel."""
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+"""Rows of numbers hold too few letters to tell other code pages from Excel's western one."""
+_SAMPLE_BYTES = 2**20
 BLANKS = " \t,;|\x1a"
 _REMARK = re.compile(r'\s(#|//)\s[^"]*$')
 
@@ -34,12 +35,32 @@ is_number = re.compile(
 ).fullmatch
 
 
+def as_text(file: BinaryIO) -> TextIO:
+    """Return the rest of a file as text. This is the one place where a user's bytes are decoded."""
+    import chardet  # Jobs that read no text are spared its import.
+
+    start, sample = file.tell(), file.read(_SAMPLE_BYTES)
+    file.seek(start)
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    # What is no text at all is refused by whoever reads its lines.
+    return io.TextIOWrapper(file, found["encoding"] or "utf-8", errors="replace")
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file, as_text(file) as text:
+        return text.read()
+
+
+def estimated_lines(path: Path) -> int:
+    """Return about how many lines a file has, from its start. It serves to show progress."""
+    with reading(path), path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+        return path.stat().st_size * sample.count(b"\n") // max(len(sample), 1)
+
+
 @contextmanager
 def text_lines(path: Path) -> Iterator[Iterator[Line]]:
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))  # UTF-8, unless a byte-order mark says more.
-    # Numbers are ASCII in every code page, so a title in another one does no harm.
-    with path.open(encoding=encoding, errors="replace") as text:
+    with path.open("rb") as file, as_text(file) as text:
         yield numbered_lines(text, path)
 
 
@@ -63,6 +84,7 @@ def _batches(file: TextIO, path: Path, first: int) -> Iterator[Iterable[Line]]:
     """Built from itertools, so that no Python code runs for each line."""
     rest, latest = "", list[str]()
     while text := file.read(2**20):
+        check_cancelled()
         *lines, rest = (rest + text).replace("\N{MINUS SIGN}", "-").split("\n")
         if "\0" in text or max(map(len, [*lines, rest])) > MAX_LINE:
             raise InputError(

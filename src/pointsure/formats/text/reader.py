@@ -16,13 +16,14 @@ from pointsure.formats.reader import Reader, SurveyedReader, damaged
 from pointsure.formats.text import columns as naming
 from pointsure.formats.text.columns import SKIP, Columns
 from pointsure.formats.text.layout import COUNT, SAMPLE_LINES, Layout, find_layout
-from pointsure.formats.text.lines import MISSING, is_number
+from pointsure.formats.text.lines import MISSING, estimated_lines, is_number
 
 
 def open_file(path: Path, keep: bool, columns: str | None = None) -> Reader:
     layout, named = _name_columns(find_layout(path), columns)
     label = "PTS" if path.suffix.lower() == ".pts" else "Text"
-    reader = SurveyedReader(path, label, partial(_blocks, layout, named), keep)
+    blocks = partial(_blocks, layout, named)
+    reader = SurveyedReader(path, label, blocks, keep, estimated_lines(path))
     if layout.counted and STATION not in named.names:
         if (count := reader.largest(STATION)) > 1:
             reader.template.stations = tuple(Station(number + 1) for number in range(count))

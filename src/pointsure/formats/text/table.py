@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.history import History
+from pointsure.core.notices import check_cancelled
 from pointsure.core.outputs import writing
 from pointsure.formats.fields import distinct, flattened
 from pointsure.formats.reader import HISTORY_WORDS
@@ -93,7 +94,11 @@ class CsvWriter(Writer):
         super().__init__(target)
         template = target.template
         units = {template.horizontal_unit, template.vertical_unit} - {None, "metre"}
-        lost = ["the CRS"] * bool(template.crs) + ["the units"] * bool(units)
+        lost = []
+        if template.crs:
+            lost.append("the CRS")
+        if units:
+            lost.append("the units")
         if template._history != History():
             lost.append(HISTORY_WORDS)
         self.note_lost("CSV", lost + target.header_records)
@@ -112,6 +117,7 @@ class CsvWriter(Writer):
         decimals = 12 if chunk.horizontal_unit == "degree" else 7
         columns = [*chunk.xyz.round(decimals).T, *flattened(chunk.fields).values()]
         for start in range(0, len(chunk), _ROWS_AT_ONCE):
+            check_cancelled()
             parts = [column[start : start + _ROWS_AT_ONCE] for column in columns]
             # As a Python float, a float32 would print seventeen digits.
             cells = [

@@ -11,9 +11,10 @@ import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import SettingError
+from pointsure.core.notices import warn
 from pointsure.formats.datasets import Item
 from pointsure.formats.fields import distinct
-from pointsure.formats.files import check_output, open_writer, source_of
+from pointsure.formats.files import CloudWriter, source_of
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.common.run import MaybePath, as_path, start_run, to_json
 from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
@@ -133,8 +134,9 @@ def _marked(cloud: Cloud, found: Fields) -> Cloud:
 
 def _write_cloud(cloud: Cloud, found: Fields, output: Path, draft: Path) -> None:
     source, new = source_of(cloud), {name: values.dtype for name, values in found.items()}
-    check_output(output, source, new)
-    with open_writer(draft, source, new) as writer:
+    for note in CloudWriter(output, source, new).notes:
+        warn(note)
+    with CloudWriter(draft, source, new).opened() as writer:
         writer.write(source_of(_marked(cloud, found)).read())
 
 
