@@ -19,7 +19,7 @@ from pointsure.labels.nets.voxel.mixing import HIDDEN, Blend
 from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet, graph_max, plain_graph_max
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
 from pointsure.labels.nets.voxel.pyramid import VoxelLayout, build_pyramid
-from pointsure.labels.sampler import NETWORK_VERSION, LogitSampler
+from pointsure.labels.sampler import LogitSampler
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.fitting import new_backbone
 
@@ -50,7 +50,7 @@ def test_each_configuration_drops_after_the_papers_layers(config, layers):
 def test_dropout_is_on_in_prediction_while_batch_norm_stays_frozen(backbone):
     sizes = {"voxel_m": 0.2, "block_m": 2, "block_points": 256, "samples": 2}
     settings = SegmenterSettings(backbone=backbone, **sizes).completed()
-    weights = new_backbone(settings, Channels(()), 3, "cpu", NETWORK_VERSION).net.weights()
+    weights = new_backbone(settings, Channels(()), 3, "cpu").net.weights()
     sampler = LogitSampler(settings, Channels(()), 3, None, weights)
     xyz_m = np.random.default_rng(0).random((200, 3))
 
@@ -80,11 +80,12 @@ def test_a_dense_layer_equals_its_twin_and_takes_each_row_alone(seed, size, inpu
 
 
 @pytest.mark.parametrize(
-    ("width", "dropout", "version"), [(64, "con1", 2), (10, "con3", 2), (16, "con1", 1)]
+    ("width", "dropout", "shapes"),
+    [(64, "con1", "surfaces"), (10, "con3", "surfaces"), (16, "con1", "neighbourhoods")],
 )
-def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, dropout, version):
+def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, dropout, shapes):
     torch.manual_seed(0)
-    layout = VoxelLayout(2, 1, version)
+    layout = VoxelLayout(2, 1, shapes)
     net = VoxelNet(layout, 19, dropout, width).eval()
     for name, values in net.state_dict().items():
         if ".norm." in name and values.is_floating_point():
@@ -106,7 +107,7 @@ def test_the_voxel_predictor_gives_the_logits_of_the_network_that_learns(width, 
     )
     assert np.allclose(found, expected * wanted[:, None], atol=1e-4 * expected.std())
     with pytest.raises(ValueError, match="wrong shape"):
-        VoxelPredictor(settings, VoxelLayout(3, 1, version), 19, net.weights())
+        VoxelPredictor(settings, VoxelLayout(3, 1, shapes), 19, net.weights())
 
 
 @given(st.integers(0, 999), st.integers(1, 30), st.integers(1, 12), st.sampled_from([16, 48]))

@@ -31,7 +31,10 @@ def test_scores_counted_in_parts_equal_those_of_the_whole():
     tally = ScoreCounts(np.array([2, 5, 6, 64]))
     for rows in np.array_split(np.arange(6000), 3):
         tally.add(
-            Estimates.of(with_spreads(p[rows])), truth[rows], LabelCalibration(1, 0.1), rows % 50
+            Estimates.of(with_spreads(p[rows])),
+            truth[rows],
+            LabelCalibration(1, [0.1] * p.shape[1]),
+            rows % 50,
         )
     scores, label, entropy = tally.scores(), p.argmax(1), -(p * np.log(p)).sum(1)
     right, present = label == truth, {"labels": [0, 1, 2], "average": None}
@@ -98,7 +101,10 @@ def test_sets_hold_for_a_rare_class_and_an_unsure_point_has_several_classes():
     def coverage(sets):
         return min(sets[truth[rest] == code, code].mean() for code in range(3))
 
-    common = LabelCalibration(1, calibration.least_probability)
+    # One limit for all classes, which holds 95% of all points and any class as likely as 5%.
+    common = LabelCalibration(
+        1, [min(np.quantile(p[np.arange(30_000), truth[rest]], 0.05), 0.05)] * 3
+    )
     assert coverage(calibration.sets(p)) > 0.92 > 0.85 > coverage(common.sets(p))
     assert calibration.sets(p).sum(1).mean() < 1.5
     assert calibration.sets(np.float32([[0.5, 0.3, 0.2]])).all()

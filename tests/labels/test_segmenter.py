@@ -1,6 +1,8 @@
 """``Segmenter``, as a Python user meets it."""
 
 import pickle
+import threading
+from collections import defaultdict
 from copy import copy
 from dataclasses import replace
 
@@ -8,6 +10,8 @@ import numpy as np
 import pytest
 
 from pointsure import Cloud, PointsureError, PointsureWarning, Segmenter
+from pointsure.core.errors import Cancelled
+from pointsure.core.notices import progress
 from pointsure.core.threads import use_threads
 from pointsure.labels.nets.voxel import predictor as voxel
 from pointsure.labels.settings import with_preset
@@ -137,6 +141,34 @@ def test_an_interrupted_run_resumes_to_the_same_model(small, tiny, tmp_path, mon
         Segmenter(**TINY, seed=1).fit(small, checkpoint=path)
     assert _same(tiny, Segmenter(**TINY).fit(small, checkpoint=path))
     assert taken[3] > 0 and not path.exists()
+
+
+def test_each_stage_of_training_counts_up_to_its_total(small):
+    seen = defaultdict(list)
+    with progress(lambda title, done, total: seen[title].append(done / total)):
+        Segmenter(**TINY).fit(small)
+    assert list(seen) == ["Preparing", "Holding out", "Training", "Calibrating"]
+    for shares in seen.values():
+        assert shares == sorted(shares) and shares[0] == 0 and shares[-1] == pytest.approx(1)
+        assert any(0 < share < 0.99 for share in shares)
+
+
+@pytest.mark.parametrize("stage", ["Training", "Calibrating"])
+def test_a_cancelled_run_stops_at_once_and_leaves_no_checkpoint(
+    small, tmp_path, monkeypatch, stage
+):
+    path, cancel, later = tmp_path / "checkpoint", threading.Event(), []
+
+    def follow(title, done, total):
+        if cancel.is_set():
+            later.append(title)
+        elif title == stage and path.exists():
+            cancel.set()
+
+    monkeypatch.setattr(training, "CHECKPOINT_S", 0)
+    with pytest.raises(Cancelled), progress(follow, cancel=cancel):
+        Segmenter(**TINY).fit(small, checkpoint=path)
+    assert not later and not list(tmp_path.iterdir())
 
 
 def test_sparse_labels_are_enough(taught, unseen):

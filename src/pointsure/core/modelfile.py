@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from pointsure._version import __version__
 from pointsure.core.errors import ModelError, OutputError
+from pointsure.core.migrations.models import migrate, versions
 from pointsure.core.outputs import Outputs
 
-FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
 MAX_MANIFEST_BYTES = 2**24
 
@@ -57,7 +57,7 @@ def replaceable(path: Path) -> Path:
 
 def save_archive(archive: ModelArchive, path: Path) -> None:
     """Write the archive. The same model always gives the same bytes."""
-    header = {"format_version": FORMAT_VERSION, "kind": archive.kind, "written_by": __version__}
+    header = versions(archive.kind) | {"kind": archive.kind, "written_by": __version__}
     manifest = json.dumps(archive.manifest | header, indent=1, allow_nan=False)
     members = {_MANIFEST: manifest.encode()}
     for name, array in archive.arrays.items():
@@ -73,10 +73,15 @@ def save_archive(archive: ModelArchive, path: Path) -> None:
 
 @contextmanager
 def open_archive(path: Path, kind: str | None = None) -> Iterator[ModelArchive]:
-    """Read a model. Rebuild it inside the block, where a missing or odd entry counts as damage."""
+    """Read a model of this kind in the present form; or, with no kind, any model as it is stored.
+
+    Rebuild it inside the block, where a missing or odd entry counts as damage.
+    """
     try:
         with zipfile.ZipFile(path) as file:
             archive = _read(file, path, kind)
+        if kind is not None:
+            migrate(archive.manifest, archive.arrays)
         yield archive
     except OSError as error:
         raise ModelError(
@@ -98,11 +103,14 @@ def _read(file: zipfile.ZipFile, path: Path, kind: str | None) -> ModelArchive:
             "(1 GiB, with a manifest of 16 MiB). Copy it again, or train a new one."
         )
     manifest = json.loads(_unpack(file, _MANIFEST))
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise ModelError(
-            f"{path} has model format {manifest['format_version']}, newer than this pointsure "
-            f"reads ({FORMAT_VERSION}). Upgrade pointsure to use it."
-        )
+    for name, newest in versions(manifest.get("kind")).items():
+        if manifest.get(name, newest) > newest:
+            raise ModelError(
+                f"{path} has model {name.removesuffix('_version')} {manifest[name]}, newer than "
+                f"this pointsure reads ({newest}). Upgrade pointsure to use it."
+            )
+    if "format_version" not in manifest:
+        raise ValueError("it states no format")
     if kind is not None and manifest["kind"] != kind:
         raise ModelError(
             f"{path} is a model for `{_USE[manifest['kind']]}`. Give one made for `{_USE[kind]}`."

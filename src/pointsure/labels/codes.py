@@ -77,7 +77,9 @@ def find_classes(codes: Sequence[Rows], field: str) -> Rows:
 
 def warn_if_mostly_unclassified(clouds: Sequence[Cloud], codes: Sequence[Rows], field: str) -> None:
     """Catch a partly labelled file whose other points still have LAS's codes for no class."""
-    for cloud, own in zip(clouds, codes, strict=True) if field == "classification" else ():
+    if field != "classification":
+        return
+    for cloud, own in zip(clouds, codes, strict=True):
         for code in (0, 1):
             if (share := np.sum(own == code) / np.sum(own != NO_LABEL)) > _MOSTLY:
                 warn(

@@ -17,8 +17,9 @@ from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Flags, Rows, Singles
+from pointsure.labels.nets.voxel.pyramid import ShapeFeatures
 from pointsure.labels.record import TrainingRecord
-from pointsure.labels.sampler import NETWORK_VERSION, LogitSampler
+from pointsure.labels.sampler import LogitSampler
 from pointsure.labels.scale import (
     checked_xyz_m,
     isolation_gap_m,
@@ -65,16 +66,16 @@ def optional_fields(cloud: Cloud) -> list[str]:
 class _Manifest:
     """What a stored model holds beside its weights."""
 
-    network_version: int
     settings: SegmenterSettings
+    shape_features: ShapeFeatures
     classes: list[int]
     class_names: dict[int, str]
     inputs: tuple[NetworkInput, ...]
     parts: list[list[bool]] | None
     calibration: dict[Method, LabelCalibration]
     training: TrainingRecord
-    combiner: Combiner | None = None
-    applicability: Applicability | None = None
+    combiner: Combiner | None
+    applicability: Applicability | None
 
 
 @dataclass(frozen=True)
@@ -198,8 +199,9 @@ class LabelModel:
         if found.applicable is not None:
             made["label_applicable"] = found.applicable.view(np.uint8)
             made["label_novelty"] = found.novelty
-        for family, table in {"p": p, "in_set": sets}.items() if asked.probabilities else ():
-            made |= {f"{family}_{code}": table[:, n] for n, code in enumerate(self.classes)}
+        if asked.probabilities:
+            for family, table in (("p", p), ("in_set", sets)):
+                made |= {f"{family}_{code}": table[:, n] for n, code in enumerate(self.classes)}
         return made
 
     def field_types(self, asked: PredictSettings) -> dict[str, np.dtype]:
@@ -226,8 +228,8 @@ class LabelModel:
     def save(self, path: Path) -> None:
         sampler = self.sampler
         manifest = _Manifest(
-            network_version=sampler.version,
             settings=self.settings,
+            shape_features=sampler.shape_features,
             classes=self.classes.tolist(),
             class_names=self.class_names,
             inputs=sampler.channels.inputs,
@@ -248,8 +250,6 @@ class LabelModel:
                     f"{path} is the checkpoint of an unfinished run. "
                     "Repeat the training command to finish it."
                 )
-            if archive.manifest["network_version"] > NETWORK_VERSION:
-                raise ModelError(f"{path} holds a newer network. Upgrade pointsure to use it.")
             stored = from_plain(_Manifest, archive.manifest)
             classes = np.array(stored.classes, np.int64)
             if not 2 <= len(classes) <= MAX_CLASSES or (np.diff(classes) <= 0).any():
@@ -258,7 +258,7 @@ class LabelModel:
                 raise ValueError("a part of its calibration is missing")
             methods = METHODS if stored.combiner else PAPER_METHODS
             calibrations = {method: stored.calibration[method] for method in methods}
-            if any(len(c.least_by_class or classes) != len(classes) for c in calibrations.values()):
+            if any(len(c.least_by_class) != len(classes) for c in calibrations.values()):
                 raise ValueError("its sets do not fit its classes")
             parts = None if stored.parts is None else np.array(stored.parts)
             sampler = LogitSampler(
@@ -272,7 +272,7 @@ class LabelModel:
                     if not name.startswith(PREFIX)
                 },
                 device,
-                stored.network_version,
+                stored.shape_features,
                 TrainingMemory.stored(archive.arrays) if stored.combiner else None,
             )
         return cls(

@@ -16,7 +16,7 @@ from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table
 from pointsure.labels.nets.dense import Weights
 from pointsure.labels.nets.passes import MeasureCells, Passes, Predictor, VisitLogits
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
-from pointsure.labels.nets.voxel.pyramid import VoxelLayout
+from pointsure.labels.nets.voxel.pyramid import ShapeFeatures, VoxelLayout
 from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import (
     MAX_SAMPLES,
@@ -27,9 +27,6 @@ from pointsure.labels.settings import (
 )
 from pointsure.labels.uncertainty.measures import MEASURES, LogitSamples, softmax, with_spreads
 from pointsure.labels.uncertainty.novelty import PackedContext, TrainingMemory, measure_context
-
-NETWORK_VERSION = 2
-"""Raise this when a network or its inputs change, and keep loading the old."""
 
 _VIEW_STEP = np.array([10.6, 5.3, 10.7])
 """Each view moves by this many voxels, which is far from a whole number of cells on any level."""
@@ -65,7 +62,7 @@ class LogitSampler:
     weights: Weights
     device: Device = "cpu"
     """Where a PointNet runs. The voxel network predicts on the CPU."""
-    version: int = NETWORK_VERSION
+    shape_features: ShapeFeatures = "surfaces"
     memory: TrainingMemory | None = None
     predictor: Predictor = field(init=False)
 
@@ -77,7 +74,7 @@ class LogitSampler:
         if self.settings.backbone != "voxel" or self.device not in ("auto", "cpu"):
             require_torch(self.device)
         if self.settings.backbone == "voxel":
-            layout = VoxelLayout(self.channels.width, self.channels.lit_width, self.version)
+            layout = VoxelLayout(self.channels.width, self.channels.lit_width, self.shape_features)
             self.predictor = VoxelPredictor(self.settings, layout, self.classes, self.weights)
         else:
             from pointsure.labels.nets.pointnets.backbone import BlockBackbone

@@ -125,9 +125,9 @@ class ScoreCounts:
         points, confidence, right = self.by_confidence
         oacc, macc, miou = map(float, _accuracies(*self.by_level[DEFAULT_MEASURE].sum(1)))
         return MainScores(
-            oacc,
-            macc,
-            miou,
+            oacc=oacc,
+            macc=macc,
+            miou=miou,
             error_auroc=auroc(*self.by_doubt),
             calibration_error=float(abs(confidence - right).sum() / points.sum()),
             set_coverage=float(self.covered.sum() / points.sum()),

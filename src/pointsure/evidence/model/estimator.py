@@ -90,5 +90,5 @@ class Estimator:
             TreePredictor(error),
             Bound.from_arrays(arrays, columns),
             AreaOfApplicability.from_arrays(arrays, columns),
-            Baseline.from_arrays(arrays, settings, error),
+            Baseline.from_arrays(arrays),
         )

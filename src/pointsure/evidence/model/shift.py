@@ -16,7 +16,7 @@ from pointsure.core.cloud import Fields
 from pointsure.evidence.model.bound import BoundCalibration
 from pointsure.evidence.model.sample import feature_names
 from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
-from pointsure.evidence.model.trees.ensemble import Singles, Trees
+from pointsure.evidence.model.trees.ensemble import Singles
 from pointsure.stats.distribution import Distribution
 
 _SCALES = (10, 30, 100)
@@ -102,10 +102,9 @@ class Baseline:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Fields, settings: ModelSettings, trees: Trees) -> "Baseline":
+    def from_arrays(cls, arrays: Fields) -> "Baseline":
         noise_mm, floor_mm = map(float, arrays["noise_mm"])
-        stored = arrays.get("surfaces_mm")
-        surfaces_mm = _from_cuts(trees, settings) if stored is None else stored.astype(np.float64)
+        surfaces_mm = arrays["surfaces_mm"].astype(np.float64)
         sound = 0 <= noise_mm < _ROUGHEST_MM and surfaces_mm.shape == (1 + len(_SHARES),)
         limits_mm = np.r_[LONGEST_MM, np.full(len(_SHARES), 100 * _ROUGHEST_MM)]
         if not sound or ((surfaces_mm < 0) | (surfaces_mm > limits_mm)).any():
@@ -145,17 +144,3 @@ def _roughness_mm(scan: dict[str, Distribution], closer: float) -> NDArray[np.fl
     # Past the widest scale, roughness grows no faster than the width.
     beyond = max(closer / widths[-1], 1)
     return beyond * np.array([np.interp(closer, widths, table) for table in tables.T])
-
-
-def _from_cuts(trees: Trees, settings: ModelSettings) -> NDArray[np.float64]:
-    """Stand in for the array that early models lack: trees cut a feature at its quantiles."""
-
-    def quantiles_mm(name: str, shares: tuple[float, ...]) -> NDArray[np.float64]:
-        on_it = np.take(feature_names(settings), trees.column) == name
-        cuts_m = np.unique(trees.value[on_it & (trees.right > 0) & np.isfinite(trees.value)])
-        if len(cuts_m) < 20:
-            return np.full(len(shares), np.nan)
-        return 1000 * np.quantile(cuts_m.astype(np.float64), shares)
-
-    radius = "radius_kNN" if settings.features == "paper" else "k30_radius_m"
-    return np.r_[quantiles_mm(radius, (0.5,)), quantiles_mm("k10_roughness_m", _SHARES)]

@@ -70,10 +70,11 @@ def ablate(
                     arm = replace(arm, loss="ce", alpha=settings.alpha)
                 # As in the paper, T changes only the prediction. No dropout means no sampling.
                 trained = replace(arm, samples=settings.samples)
-                with stage(f"{name}, seed {seed}"):
+                with stage(f"{name}, seed {seed}", 2) as advance:
                     if trained not in models:
                         data = replace(train, settings=trained)
                         models[trained] = fit(corrupted(data, corrupt), device)
+                    advance(1)
                     if arm not in scored:
                         (scored[arm],) = evaluate(
                             models[trained],

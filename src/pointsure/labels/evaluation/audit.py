@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.notices import stage, warn
+from pointsure.core.notices import check_cancelled, stage, warn
 from pointsure.labels.averages import sample_rows
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
@@ -73,6 +73,7 @@ class CloudAudit:
         """Group the suspects of each class apart, so that a region holds one kind of mistake."""
         cloud, suspects = self.cloud, self.suspects
         for code in np.unique(self.given[suspects]).tolist():
+            check_cancelled()
             rows = np.flatnonzero((self.given == code) & np.isfinite(self.doubt))
             finder = RegionFinder(len(rows), cloud.metres_per_unit, REGION_VOXELS * self.voxel_m)
             finder.add(cloud.xyz_m[rows], suspects[rows], self.doubt[rows])
@@ -101,11 +102,12 @@ def audit_labels(
         for cloud, target in zip(clouds, data.targets, strict=True)
     ]
     for fold in range(count):
-        with stage(f"Fold {fold + 1} of {count}"):
+        with stage(f"Fold {fold + 1} of {count}", 1 + len(clouds)) as advance:
             settings = replace(data.settings, seed=(data.settings.seed + fold) % 2**31)
             model = fit(
                 replace(data.without([f == fold for f in folds]), settings=settings), device
             )
+            advance(1)
             for audit, target, own in zip(audits, data.targets, folds, strict=True):
                 # Points with no label are in no fold, so any model may suggest one.
                 wanted = np.flatnonzero(np.maximum(own, 0) == fold)
@@ -114,11 +116,14 @@ def audit_labels(
                     p, given = found.probabilities * weights, target[wanted]
                     audit.doubt[wanted] = np.where(given >= 0, rival_share(p, given), np.nan)
                     audit.suggested[wanted] = codes[p.argmax(1)]
-    for audit, cloud in zip(audits, data.clouds, strict=True):
-        rows = cloud.target >= 0
-        audit.doubt[rows] = label_doubt(
-            cloud.xyz_m[rows], cloud.target[rows], audit.doubt[rows], voxel_m
-        )
+                advance(1)
+    with stage("Judging the labels", len(clouds)) as advance:
+        for audit, cloud in zip(audits, data.clouds, strict=True):
+            rows = cloud.target >= 0
+            audit.doubt[rows] = label_doubt(
+                cloud.xyz_m[rows], cloud.target[rows], audit.doubt[rows], voxel_m
+            )
+            advance(1)
     _warn_if_weak(audits)
     return audits
 
@@ -157,7 +162,8 @@ def commonest_swaps(audits: Sequence[CloudAudit]) -> list[Swap]:
     """Count the suspects by their given and their suggested label."""
     pairs = np.concatenate([np.c_[a.given, a.suggested][a.suspects] for a in audits])
     kinds, counts = np.unique(pairs, axis=0, return_counts=True)
-    return [Swap(*row) for row in np.c_[kinds, counts][np.argsort(-counts, kind="stable")].tolist()]
+    rows = np.c_[kinds, counts][np.argsort(-counts, kind="stable")].tolist()
+    return [Swap(given, suggested, points) for given, suggested, points in rows]
 
 
 def class_weights(codes: Rows, label_field: str) -> Singles:

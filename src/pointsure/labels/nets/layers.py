@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pointsure.core.jit import kernel
+from pointsure.core.notices import check_cancelled
 from pointsure.labels.grid import Floats, Singles
 from pointsure.labels.nets.passes import DropoutMasks, drops_after, mask_factors
 
@@ -31,6 +32,7 @@ class Dense(nn.Module):
         return self.linear.weight * scale[:, None], norm.bias - norm.running_mean * scale
 
     def forward(self, x: Tensor) -> Tensor:
+        check_cancelled()  # One step of a PointNet can take many seconds.
         if self.training and len(x) > 1:
             return normalised(self.linear(x), self.norm, self.relu)
         x = nn.functional.linear(x, *self.folded())
@@ -78,6 +80,7 @@ class _Fused(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        check_cancelled()
         (x, terms, least, inverse), gradient = ctx.kept, gradients[0].contiguous().numpy()
         del ctx.kept
         to_bias, moment = _gradient_sums(x, terms, least, gradient)

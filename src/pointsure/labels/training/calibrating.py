@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.core.notices import warn
+from pointsure.core.notices import Advance, warn
 from pointsure.labels.channels import TrainingCloud, count_targets
 from pointsure.labels.grid import Floats, Rows, Singles, turned
 from pointsure.labels.record import HeldOutScores
@@ -16,7 +16,13 @@ from pointsure.labels.settings import METHODS, PAPER_METHODS, SET_COVERAGE, Meth
 from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import SplitUnits, TrainingSet
 from pointsure.labels.uncertainty.combined import Combiner, cues_of
-from pointsure.labels.uncertainty.measures import Estimates, LabelCalibration, LogitSamples, combine
+from pointsure.labels.uncertainty.measures import (
+    ALWAYS_IN_SET,
+    Estimates,
+    LabelCalibration,
+    LogitSamples,
+    combine,
+)
 from pointsure.labels.uncertainty.novelty import (
     CELLS_IN_CLASS,
     Applicability,
@@ -32,8 +38,6 @@ _MEMORY_CLOUDS, _PLACINGS, _PLACED_POINTS = 64, 12, 4_000_000
 _LOG_TEMPERATURES = np.linspace(-1.2, 2.0, 11)
 _PRIOR_POINTS = 5
 """A pull towards a temperature of 1, which matters only when labels are very few."""
-_ALWAYS_IN_SET = 0.05
-"""To leave out a class that is this likely would break the 95% at that very point."""
 _CLASS_POINTS, _RARITY = 100, 0.15
 _LOWEST_LIMIT = 0.005
 """Without it, one mislabelled object would put its class in nearly every set."""
@@ -47,9 +51,9 @@ class Calibrated(NamedTuple):
 
 
 def learn_memory(
-    sampler: LogitSampler, taught: TrainingSet, earlier: LogitSampler | None
+    sampler: LogitSampler, taught: TrainingSet, earlier: LogitSampler | None, advance: Advance
 ) -> TrainingMemory:
-    """Describe the cells of a few thousand taught points of each class."""
+    """Describe the cells of a few thousand taught points of each class. It advances by 1 in all."""
     rng = np.random.default_rng([taught.settings.seed, 7])
     clouds = taught.clouds[:: -(-len(taught.clouds) // _MEMORY_CLOUDS)]
     # Features depend a little on how a wall lies in the grid, which must not count as new.
@@ -62,8 +66,13 @@ def learn_memory(
     drawn = [(c, np.flatnonzero(rng.random(len(c.target)) < chance[c.target])) for c in clouds]
     drawn = [(cloud, rows) for cloud, rows in drawn if len(rows)]
 
+    networks = 2 if earlier and earlier.memory else 1
+
     def described(network: LogitSampler) -> Singles:
-        found = [network.measured(c.xyz_m, c.channels, rows, descriptions) for c, rows in drawn]
+        found = []
+        for cloud, rows in drawn:
+            found.append(network.measured(cloud.xyz_m, cloud.channels, rows, descriptions))
+            advance(1 / networks / len(drawn))
         return np.concatenate(found)[:, network.classes :]
 
     cells, target = described(sampler), np.concatenate([c.target[rows] for c, rows in drawn])
@@ -76,7 +85,8 @@ def learn_memory(
 def _placed(
     cloud: TrainingCloud, voxel_m: float, turn: bool, rng: np.random.Generator
 ) -> TrainingCloud:
-    xyz_m = turned(cloud.xyz_m - cloud.xyz_m[0], turn * rng.uniform(0, 2 * np.pi))
+    angle = rng.uniform(0, 2 * np.pi)
+    xyz_m = turned(cloud.xyz_m - cloud.xyz_m[0], angle if turn else 0.0)
     return replace(cloud, xyz_m=xyz_m + rng.uniform(0, 16 * voxel_m, 3))
 
 
@@ -86,7 +96,9 @@ def calibrate_methods(
     units: SplitUnits,
     held: Rows,
     earlier: EarlierModel | None,
+    advance: Advance,
 ) -> Calibrated:
+    """Calibrate each method on the ``held`` units. It advances by 1 in all."""
     settings, points = data.settings, int(units.counts[held].sum())
     if points < FEW_HELD_POINTS:
         warn(
@@ -102,12 +114,14 @@ def calibrate_methods(
         wanted = np.flatnonzero(np.isin(unit, held) & (scene.target >= 0))
         if not len(wanted):
             continue
+        share = len(wanted) / points
         size = min(len(wanted), -(-len(wanted) * HELD_POINTS // points))
         wanted = np.sort(rng.choice(wanted, size, replace=False))
         truths.append(scene.target[wanted])
         halves.append(half_of_unit[unit[wanted]])
         for method in PAPER_METHODS:
             draws[method].append(sampler.samples(scene.xyz_m, scene.channels, wanted, method))
+            advance(share / len(PAPER_METHODS))
         if sampler.context:
             measured.append(sampler.measured(scene.xyz_m, scene.channels, wanted, sampler.context))
     truth, half = np.concatenate(truths), np.concatenate(halves)
@@ -196,11 +210,11 @@ def calibrate(
     def fit(used: Rows) -> tuple[LabelCalibration, Singles]:
         temperature = _best_temperature(losses[:, used].sum(1, dtype=float))
         fitted = means(temperature := max(temperature, earlier.temperature if earlier else 0))
-        common, limits = set_limits(fitted[used, truth[used]], truth[used], len(classes))
-        if earlier and earlier.least_by_class:
+        limits = _set_limits(fitted[used, truth[used]], truth[used], len(classes))
+        if earlier:
             few = np.bincount(truth[used], minlength=len(classes)) < _CLASS_POINTS
             limits = np.where(few, earlier.least_by_class, limits).tolist()
-        return LabelCalibration(temperature, common, limits), fitted
+        return LabelCalibration(temperature, limits), fitted
 
     tally = ScoreCounts(classes)
     for side in (0, 1):
@@ -219,18 +233,18 @@ def _best_temperature(losses: Floats) -> float:
     return math.exp(fine[curve.argmin()])
 
 
-def set_limits(true_probability: Singles, truth: Rows, classes: int) -> tuple[float, list[float]]:
-    """Return the least probability in a set, for all classes together and for each.
+def _set_limits(true_probability: Singles, truth: Rows, classes: int) -> list[float]:
+    """Return the least probability with which each class is in a set.
 
     A class's limit holds its own coverage. Held-out points come as a few whole objects, which may
     be easy ones, so the limit is also lowered with the class's rarity.
     """
-    common = min(_least_probability(true_probability), _ALWAYS_IN_SET)
+    common = min(_least_probability(true_probability), ALWAYS_IN_SET)
     counts = np.bincount(truth, minlength=classes)
     limits = _RARITY * np.sqrt(counts / len(truth))
     for code in np.flatnonzero(counts >= _CLASS_POINTS):
         limits[code] = min(limits[code], _least_probability(true_probability[truth == code]))
-    return common, np.minimum(np.maximum(limits, _LOWEST_LIMIT), common).tolist()
+    return np.minimum(np.maximum(limits, _LOWEST_LIMIT), common).tolist()
 
 
 def _least_probability(true_probability: Singles) -> float:

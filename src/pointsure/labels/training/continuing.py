@@ -14,7 +14,7 @@ from pointsure.labels.nets.dense import Weights
 from pointsure.labels.record import Continuation, TrainingRecord, cloud_digest
 from pointsure.labels.settings import DOUBTFUL_BELOW, Method, PredictSettings
 from pointsure.labels.training.data import SplitUnits, TrainingSet
-from pointsure.labels.uncertainty.measures import Estimates, LabelCalibration
+from pointsure.labels.uncertainty.measures import ALWAYS_IN_SET, Estimates, LabelCalibration
 from pointsure.labels.uncertainty.novelty import warn_if_unfamiliar
 
 GUESS_ABOVE = 0.8
@@ -57,7 +57,9 @@ class EarlierModel:
         """Return the model's calibrations, with a limit for each of these classes."""
         found, limits = dict(self.model.calibrations), np.full(len(classes), NEW_CLASS_LIMIT)
         for method, each in found.items():
-            limits[~self.new(classes)] = each.least_by_class or NEW_CLASS_LIMIT
+            # A limit that leaves a likely class out is not carried over.
+            own = np.array(each.least_by_class)
+            limits[~self.new(classes)] = np.where(own <= ALWAYS_IN_SET, own, NEW_CLASS_LIMIT)
             found[method] = replace(each, least_by_class=limits.tolist())
         return found
 
@@ -178,4 +180,5 @@ def _trusted(classes: Rows, new: Flags, taken_for: Floats) -> Flags:
 
 
 def _codes(codes: list[int]) -> str:
-    return f"the class{'es' * (len(codes) > 1)} {', '.join(map(str, codes))}"
+    noun = "classes" if len(codes) > 1 else "class"
+    return f"the {noun} {', '.join(map(str, codes))}"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.core.notices import stage, warn
+from pointsure.core.notices import check_cancelled, stage, warn
 from pointsure.labels.channels import Channels, TrainingCloud, count_targets, holds_labels
 from pointsure.labels.codes import (
     class_numbers,
@@ -49,6 +49,7 @@ def find_units(
     for _ in range(12):
         own, total = [], 0
         for xyz_m, target in zip(clouds_m, targets, strict=True):
+            check_cancelled()
             labelled, unit = target >= 0, np.full(len(target), -1)
             cell, count = cells(xyz_m[labelled] * [1, 1, 0], block_m)
             unit[labelled] = cell + total
@@ -78,6 +79,7 @@ def hold_out(units: SplitUnits, share: float, seed: int) -> Rows:
     rng, totals = np.random.default_rng([seed, 3]), np.maximum(units.counts.sum(0), 1)
     best, least = [], np.inf
     for _ in range(max(1, min(_TRIES, 200_000 // len(units.counts)))):
+        check_cancelled()
         chosen: list[int] = []
         taken = np.zeros_like(totals)
         for unit in rng.permutation(len(units.counts)):
@@ -125,29 +127,33 @@ class TrainingSet:
     """The settings given are completed by the backbone's defaults and by the clouds' scale."""
 
     @classmethod
-    @stage("Preparing")
     def of(
         cls, clouds: Sequence[Cloud], settings: SegmenterSettings, start: LabelModel | None = None
     ) -> Self:
         """To go on from a ``start``, its classes, inputs and scale are kept."""
         if not clouds:
             raise InputError("There are no clouds to learn from. Pass one or more.")
-        clouds_m = [checked_xyz_m(cloud) for cloud in clouds]
-        codes = [read_codes(cloud, settings) for cloud in clouds]
-        classes = find_classes([*codes, start.classes] if start else codes, settings.label_field)
-        warn_if_mostly_unclassified(clouds, codes, settings.label_field)
-        names = _honest_inputs(clouds, codes, settings)
-        if start:
-            channels = start.sampler.channels
+        with stage("Preparing", 2 * len(clouds) + 1) as advance:
+            clouds_m, codes, prepared = [], [], []
             for cloud in clouds:
-                start.check_likeness(cloud)
-        else:
-            channels = Channels.learn(clouds, names, required=settings.inputs is not None)
-        prepared = [
-            TrainingCloud.of(cloud, xyz_m, channels, class_numbers(own, classes))
-            for cloud, xyz_m, own in zip(clouds, clouds_m, codes, strict=True)
-        ]
-        spacing_m = start.training.spacing_m if start else typical_spacing_m(clouds_m)
+                clouds_m.append(checked_xyz_m(cloud))
+                codes.append(read_codes(cloud, settings))
+                advance(1)
+            field = settings.label_field
+            classes = find_classes([*codes, start.classes] if start else codes, field)
+            warn_if_mostly_unclassified(clouds, codes, field)
+            names = _honest_inputs(clouds, codes, settings)
+            if start:
+                channels = start.sampler.channels
+            else:
+                channels = Channels.learn(clouds, names, required=settings.inputs is not None)
+            for cloud, xyz_m, own in zip(clouds, clouds_m, codes, strict=True):
+                if start:
+                    start.check_likeness(cloud)
+                target = class_numbers(own, classes)
+                prepared.append(TrainingCloud.of(cloud, xyz_m, channels, target))
+                advance(1)
+            spacing_m = start.training.spacing_m if start else typical_spacing_m(clouds_m)
         if start and not settings.learning_rate and len(classes) == len(start.classes):
             # Only a new class needs the full rate, which also unsettles the old ones.
             settings = replace(

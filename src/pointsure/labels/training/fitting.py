@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.errors import InputError
+from pointsure.core.errors import Cancelled, InputError
 from pointsure.core.notices import stage
 from pointsure.labels.channels import CATEGORIES, Channels
 from pointsure.labels.model import LabelModel
@@ -15,9 +15,9 @@ from pointsure.labels.nets.backbone import Backbone
 from pointsure.labels.nets.pointnets.backbone import BlockBackbone
 from pointsure.labels.nets.runtime import choose_device, seeded
 from pointsure.labels.nets.voxel.backbone import VoxelBackbone
-from pointsure.labels.nets.voxel.pyramid import VoxelLayout
+from pointsure.labels.nets.voxel.pyramid import ShapeFeatures, VoxelLayout
 from pointsure.labels.record import TrainingRecord, cloud_digest
-from pointsure.labels.sampler import NETWORK_VERSION, LogitSampler
+from pointsure.labels.sampler import LogitSampler
 from pointsure.labels.settings import Device, SegmenterSettings
 from pointsure.labels.training.calibrating import admit_guesses, calibrate_methods, learn_memory
 from pointsure.labels.training.continuing import EarlierModel
@@ -34,19 +34,43 @@ def fit(
     watch: Watch | None = None,
     earlier: EarlierModel | None = None,
 ) -> LabelModel:
-    """Train a model. With a ``checkpoint``, the same call resumes after an interruption."""
+    """Train a model. With a ``checkpoint``, the same call resumes after an interruption.
+
+    A run that is cancelled keeps a checkpoint only if it found one.
+    """
+    resuming = checkpoint is not None and checkpoint.exists()
+    try:
+        model = _fit(data, device, checkpoint, watch, earlier)
+    except Cancelled:
+        if checkpoint and not resuming:
+            checkpoint.unlink(missing_ok=True)
+        raise
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def _fit(
+    data: TrainingSet,
+    device: Device,
+    checkpoint: Path | None,
+    watch: Watch | None,
+    earlier: EarlierModel | None,
+) -> LabelModel:
     settings, classes, channels = data.settings, data.classes, data.channels
-    version = earlier.model.sampler.version if earlier else NETWORK_VERSION
-    with stage("Holding out"):
+    shapes: ShapeFeatures = earlier.model.sampler.shape_features if earlier else "surfaces"
+    with stage("Holding out", 3) as advance:
         data = earlier.without_copies(data) if earlier else data
+        advance(1)
         if (counts := data.class_points()).sum() < LEAST_LABELS:
             raise InputError(
                 f"Only {counts.sum()} points have a label. Label {LEAST_LABELS} or more."
             )
         units = earlier.units(data) if earlier else data.units()
+        advance(1)
         held = hold_out(units, settings.holdout, settings.seed)
         hidden = [np.isin(unit, held) for unit in units.of_point]
-        backbone = new_backbone(settings, channels, len(classes), device, version)
+        backbone = new_backbone(settings, channels, len(classes), device, shapes)
     if earlier:
         earlier.check_split(data, units, held)
         taught, start = earlier.prepare(data, hidden)
@@ -55,18 +79,16 @@ def fit(
         taught = data.without(hidden)
     loop = TrainingLoop(backbone, taught.clouds, earlier.new(classes) if earlier else None)
     schedule = loop.run(checkpoint, _fingerprint(taught, earlier) if checkpoint else "", watch)
-    with stage("Calibrating"):
+    with stage("Calibrating", 2 if settings.backbone == "voxel" else 1) as advance:
         weights, parts = backbone.net.weights(), _parts(data, earlier)
-        sampler = LogitSampler(settings, channels, len(classes), parts, weights, device, version)
+        sampler = LogitSampler(settings, channels, len(classes), parts, weights, device, shapes)
         if settings.backbone == "voxel":
-            memory = learn_memory(sampler, taught, earlier.model.sampler if earlier else None)
-            sampler = replace(sampler, memory=memory)
+            before = earlier.model.sampler if earlier else None
+            sampler = replace(sampler, memory=learn_memory(sampler, taught, before, advance))
         calibrations, combiner, limit, held_out = calibrate_methods(
-            sampler, data, units, held, earlier
+            sampler, data, units, held, earlier, advance
         )
         limit = admit_guesses(limit, sampler, taught) if limit else None
-    if checkpoint:
-        checkpoint.unlink(missing_ok=True)
     record = TrainingRecord(
         steps=schedule.step,
         seconds=round(schedule.seconds, 2),
@@ -85,13 +107,17 @@ def fit(
 
 
 def new_backbone(
-    settings: SegmenterSettings, channels: Channels, classes: int, device: Device, version: int
+    settings: SegmenterSettings,
+    channels: Channels,
+    classes: int,
+    device: Device,
+    shapes: ShapeFeatures = "surfaces",
 ) -> Backbone:
     """Return an untrained backbone. Its seed alone decides its weights."""
     backbone: Backbone
     with seeded(settings.seed):
         if settings.backbone == "voxel":
-            layout = VoxelLayout(channels.width, channels.lit_width, version)
+            layout = VoxelLayout(channels.width, channels.lit_width, shapes)
             backbone = VoxelBackbone(settings, layout, classes)
         else:
             backbone = BlockBackbone(settings, channels.width, classes)

@@ -19,6 +19,8 @@ from pointsure.labels.settings import DEFAULT_MEASURE, SAMPLES, Measure
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 
+ALWAYS_IN_SET = 0.05
+"""To leave out a class that is this likely would break the 95% at that very point."""
 _TIE = 1e-3
 """Probabilities that are this close to an even share rule no class out."""
 
@@ -115,22 +117,20 @@ class Estimates:
 
 @dataclass(frozen=True)
 class LabelCalibration:
-    temperature: float = 1.0
-    least_probability: float = 0.0
+    temperature: float
+    least_by_class: list[float]
     """A set holds the classes that are at least this likely, and always the likeliest."""
-    least_by_class: list[float] | None = None
-    """The same for each class, and used in its place. The first release's models lack it."""
 
     def __post_init__(self) -> None:
-        least = [self.least_probability, *(self.least_by_class or ())]
-        if not (0 < self.temperature < np.inf and all(0 <= each <= 1 for each in least)):
+        shares = all(0 <= each <= 1 for each in self.least_by_class)
+        if not (0 < self.temperature < np.inf and shares):
             raise ValueError("the calibration is out of range")
 
     def sets(self, probabilities: Singles) -> NDArray[np.bool_]:
         """Return (n, classes): which classes are in each point's set."""
         top = probabilities.max(1, keepdims=True)
         even = top <= 1 / probabilities.shape[1] + _TIE
-        least = np.array(self.least_by_class or self.least_probability, np.float32)
+        least = np.array(self.least_by_class, np.float32)
         return even | (probabilities >= least) | (probabilities == top)
 
 

@@ -60,8 +60,12 @@ class TrainingMemory:
         spread = np.mean([np.cov((each / scale).T, bias=True) for each in groups], 0)
         root = np.linalg.cholesky(spread + _RIDGE * np.eye(len(spread)))
         whitening = np.linalg.inv(root).T / scale[:, None]
-        parts = _prototypes([(each - centre) @ whitening for each in groups], PROTOTYPES)
-        return cls(*(np.asarray(each, np.float32) for each in (centre, whitening, *parts)))
+        means, usual = _prototypes([(each - centre) @ whitening for each in groups], PROTOTYPES)
+        return cls._of(centre=centre, whitening=whitening, prototypes=means, usual=usual)
+
+    @classmethod
+    def _of(cls, **arrays: Floats | Singles) -> Self:
+        return cls(**{name: np.asarray(each, np.float32) for name, each in arrays.items()})
 
     def carried(self, before: Singles, after: Singles, by_class: list[Singles]) -> Self:
         """Return this memory for a network that went on learning, with prototypes of new cells.
@@ -79,12 +83,16 @@ class TrainingMemory:
         added, usual = _prototypes(
             [(g - self.centre) @ whitening for g in by_class], PROTOTYPES // 2
         )
-        parts = self.centre, whitening, np.r_[kept, added], np.r_[self.usual, usual]
-        return type(self)(*(np.asarray(each, np.float32) for each in parts))
+        return self._of(
+            centre=self.centre,
+            whitening=whitening,
+            prototypes=np.r_[kept, added],
+            usual=np.r_[self.usual, usual],
+        )
 
     @classmethod
     def stored(cls, arrays: Weights) -> Self:
-        return cls(*(arrays[PREFIX + name].astype(np.float32) for name in cls.__dataclass_fields__))
+        return cls._of(**{name: arrays[PREFIX + name] for name in cls.__dataclass_fields__})
 
     def arrays(self) -> dict[str, Singles]:
         return {PREFIX + name: getattr(self, name) for name in self.__dataclass_fields__}

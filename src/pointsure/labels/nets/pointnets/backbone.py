@@ -108,7 +108,7 @@ class BlockBackbone:
         """Deal each column's points into blocks, in an order that their positions decide."""
         xyz, limits = self._in_blocks(xyz_m)
         whole = self.settings.whole_shapes
-        column, _ = cells(xyz * [not whole, not whole, 0], 1)
+        column, _ = cells(xyz * ([0, 0, 0] if whole else [1, 1, 0]), 1)
         order = np.lexsort((point_keys(xyz_m), column))
         for members in np.split(order, np.cumsum(np.bincount(column))[:-1]):
             centre = np.zeros(2) if whole else np.floor(xyz[members[0], :2]) + 0.5

@@ -14,7 +14,7 @@ from pointsure.labels.nets.backbone import Batch, Network
 from pointsure.labels.nets.runtime import has_bfloat16
 from pointsure.labels.nets.voxel.crops import Crops
 from pointsure.labels.nets.voxel.network import VoxelInputs, VoxelNet
-from pointsure.labels.nets.voxel.pyramid import Pyramid, VoxelLayout, build_pyramid
+from pointsure.labels.nets.voxel.pyramid import CHANNEL_GROUPS, Pyramid, VoxelLayout, build_pyramid
 from pointsure.labels.settings import SegmenterSettings
 
 LABELS_IN_CROP = 2048
@@ -86,7 +86,7 @@ class VoxelBackbone:
 
 def _relight(rng: np.random.Generator, inputs: VoxelInputs, layout: VoxelLayout) -> None:
     """Change the first ``lit`` channels' contrast and brightness, as another day would."""
-    channels, lit, groups = layout.channels, layout.lit, layout.channel_groups
+    channels, lit, groups = layout.channels, layout.lit, CHANNEL_GROUPS
     if lit:
         gain, shift = np.ones(channels, np.float32), np.zeros(channels, np.float32)
         gain[:lit] = np.exp(GAIN * (rng.normal() + 0.3 * rng.normal(size=lit)))

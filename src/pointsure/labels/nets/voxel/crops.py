@@ -128,8 +128,8 @@ def _thinned(scene: TrainingCloud, voxel_m: float, seed: int) -> TrainingCloud:
     xyz_m = squared_up(scene.xyz_m[rows])
     by_x = np.argsort(xyz_m[:, 0], kind="stable")
     rows = rows[by_x]
-    kept = scene.channels[rows], scene.target[rows], scene.guessed[rows]
-    return TrainingCloud(np.asfortranarray(xyz_m[by_x]), *kept)
+    xyz_m = np.asfortranarray(xyz_m[by_x])
+    return TrainingCloud(xyz_m, scene.channels[rows], scene.target[rows], scene.guessed[rows])
 
 
 def squared_up(xyz: Floats) -> Floats:

@@ -109,10 +109,9 @@ class VoxelNet(Network):
         self.smooth = nn.ModuleList(_GraphBlock(width) for width in widths[1:-1])
         self.decoder = dense_stack(stem + widths[0] + POINT_INPUTS + layout.channels, head, head)
         self.out = nn.Linear(head, classes)
-        self.out_coarse = nn.Linear(widths[1], classes) if layout.version > 1 else None
-        if layout.version > 1:
-            self.to_pillars, self.pillars = Dense(widths[0], widths[0]), _GraphBlock(widths[0])
-            self.blend = _Blend(EDGE_INPUTS + layout.channels)
+        self.out_coarse = nn.Linear(widths[1], classes)
+        self.to_pillars, self.pillars = Dense(widths[0], widths[0]), _GraphBlock(widths[0])
+        self.blend = _Blend(EDGE_INPUTS + layout.channels)
 
     def encode(self, inputs: VoxelInputs) -> _Code:
         put, whole, pyramid = self.put, slice(None), inputs.pyramid
@@ -126,7 +125,8 @@ class VoxelNet(Network):
             x = _pool(_dense(self.down[depth], x, link), parent, len(neighbours))
             for block in self.blocks[depth].children():
                 x = block(x, neighbours, edges)
-            if not depth and (tall := pyramid.pillars):
+            if not depth:
+                tall = pyramid.pillars
                 pillars = self.to_pillars(_pool(x, put(tall.parent), len(tall.centres)))
                 pillars = self.pillars(pillars, put(tall.neighbours), put(tall.edges(whole)))
                 x = x + pillars.index_select(0, put(tall.parent))
@@ -137,16 +137,13 @@ class VoxelNet(Network):
                 x = coarse = self.smooth[depth - 1](x, *levels[depth][2:])
         voxel = put(inputs.voxel)
         cell = levels[0][0][voxel]
-        if pyramid.voxels:
-            near, differences = pyramid.surroundings(inputs.voxel)
-            x = self.blend(x, put(near), put(differences))
-        else:
-            x = x.index_select(0, cell)
+        near, differences = pyramid.surroundings(inputs.voxel)
+        x = self.blend(x, put(near), put(differences))
         points = torch.cat([voxels.index_select(0, voxel), x, put(inputs.points)], 1)
         return _Code(points, coarse.index_select(0, levels[1][0][cell]))
 
-    def coarse_logits(self, code: _Code) -> Tensor | None:
-        return self.out_coarse(code.coarse) if self.out_coarse else None
+    def coarse_logits(self, code: _Code) -> Tensor:
+        return self.out_coarse(code.coarse)
 
     def decode(self, code: _Code, masks: DropoutMasks | None) -> Tensor:
         x = code.points

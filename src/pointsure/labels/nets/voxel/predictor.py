@@ -103,10 +103,9 @@ class VoxelPredictor:
             for depth, (fine, coarse) in enumerate(pairwise(widths))
         ]
         self.smooth = [_GraphBlock(weights, f"smooth.{n}", w) for n, w in enumerate(widths[1:-1])]
-        if layout.version > 1:
-            self.to_pillars = dense("to_pillars", widths[0], widths[0])
-            self.pillars = _GraphBlock(weights, "pillars", widths[0])
-            self.blend = Blend.of(weights, EDGE_INPUTS + layout.channels)
+        self.to_pillars = dense("to_pillars", widths[0], widths[0])
+        self.pillars = _GraphBlock(weights, "pillars", widths[0])
+        self.blend = Blend.of(weights, EDGE_INPUTS + layout.channels)
         # Most of the decoder's first layer is the same for all the points of a cell or a voxel.
         first = dense("decoder.0", stem + widths[0] + POINT_INPUTS + layout.channels, head)
         self.of_cells, rest = first.split(slice(stem, stem + widths[0]))
@@ -172,7 +171,7 @@ class VoxelPredictor:
             x = _pooled(down, x, level)
             for block in blocks:
                 block.apply(x, level)
-            if not skips and pyramid.pillars:
+            if not skips:
                 self._add_pillars(x, pyramid.pillars)
             skips.append(x)
         x = skips.pop()
@@ -211,10 +210,7 @@ class VoxelPredictor:
 
     def _voxel_sums(self, stems: Singles, table: Singles, pyramid: Pyramid, voxel: Rows) -> Singles:
         """Add some voxels' part of the decoder's first layer to that of their cells."""
-        if pyramid.voxels:
-            sums = self.blend(table, *pyramid.surroundings(voxel)), np.arange(len(voxel))
-        else:
-            sums = table, pyramid.levels[0].parent.take(voxel)
+        sums = self.blend(table, *pyramid.surroundings(voxel)), np.arange(len(voxel))
         return self.of_voxels(stems.take(voxel, 0), sums=sums)
 
     def _decode(

@@ -5,6 +5,7 @@ Lengths are in voxels, and the inputs do not depend on the cloud's heading.
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,13 +34,18 @@ from pointsure.labels.nets.voxel.levels import (
     voxel_level,
 )
 
+ShapeFeatures = Literal["surfaces", "neighbourhoods"]
+"""How a voxel's shape is described. Training takes ``surfaces``, which also gives its extent."""
+
+CHANNEL_GROUPS = 4
+"""The last features are the channels, and then their contrasts with three surroundings."""
 WINDOW_WIDTHS = (1, 4, 16)
 HALO_VOXELS = 64
 STRAY_GAP = 2.5
 """A voxel whose fourth neighbour is more than this many voxels away sets no ground or ceiling."""
 
 POINT_INPUTS = LINK_INPUTS + 2
-_FIRST_SHAPES = (
+_NEIGHBOURHOOD_SHAPES = (
     "linearity",
     "planarity",
     "scattering",
@@ -62,22 +68,18 @@ class VoxelLayout:
     channels: int
     lit: int
     """The first channels, which change with the light."""
-    version: int
-    """Version 1 has other features of shape, no pillars and no blending of cells."""
+    shape_features: ShapeFeatures = "surfaces"
 
     @property
     def shape_inputs(self) -> int:
-        return len(_FIRST_SHAPES) if self.version == 1 else surfaces.INPUTS
-
-    @property
-    def channel_groups(self) -> int:
-        """The last features are the channels, and then their contrasts with the surroundings."""
-        return 3 if self.version == 1 else 4
+        if self.shape_features == "surfaces":
+            return surfaces.INPUTS
+        return len(_NEIGHBOURHOOD_SHAPES)
 
     @property
     def inputs(self) -> int:
         geometry = self.shape_inputs + _HEIGHT_INPUTS + LINK_INPUTS + 2 * len(LEVEL_SIDES)
-        return geometry + self.channel_groups * self.channels
+        return geometry + CHANNEL_GROUPS * self.channels
 
 
 @dataclass
@@ -86,8 +88,8 @@ class Pyramid:
     ground: Floats
     """The lowest z near each voxel, in a narrow and a wider window."""
     channels: Singles
-    voxels: PyramidLevel | None
-    pillars: PyramidLevel | None
+    voxels: PyramidLevel
+    pillars: PyramidLevel
 
     def point_inputs(self, voxel: Rows, xyz: Floats, channels: Singles) -> Singles:
         """Describe points by their place in their voxel, their height and their channels."""
@@ -105,7 +107,6 @@ class Pyramid:
 
     def surroundings(self, voxel: Rows) -> tuple[Rows, Singles]:
         """Return the cell of each of these voxels' neighbours, and how each differs from it."""
-        assert self.voxels is not None
         near = self.voxels.neighbours.take(voxel, 0)
         gaps = 2 * abs(self.channels.take(near, 0) - self.channels.take(voxel, 0)[:, None])
         return self.levels[0].parent.take(near), np.concatenate([self.voxels.edges(voxel), gaps], 2)
@@ -118,15 +119,12 @@ def build_pyramid(
     features = np.empty((len(voxels), layout.inputs), np.float32)
     shape, heights, rest = np.split(features, np.cumsum([layout.shape_inputs, _HEIGHT_INPUTS]), 1)
     levels, singles = build_levels(voxels), channels.astype(np.float32)
-    if layout.version == 1:
-        finest, pillars, stray = None, None, _first_shapes(voxels, cell_m, shape)
-    else:
-        finest, pillars = voxel_level(levels), pillar_level(levels)
+    finest, pillars = voxel_level(levels), pillar_level(levels)
+    if layout.shape_features == "surfaces":
         surfaces.describe(finest, levels, singles[:, : layout.lit], features)
-        fourth = voxels.take(finest.neighbours[:, 4], 0) - voxels
-        gap2 = np.einsum("ij,ij->i", fourth, fourth)
-        stray = (gap2 > STRAY_GAP**2) | (gap2 == 0)
-        del fourth, gap2
+        stray = _strays(finest)
+    else:
+        stray = _neighbourhood_shapes(voxels, cell_m, shape)
     ground = _heights(voxels, stray, heights)
     smooth = [average(level.centres, level.neighbours) for level in levels]
     ancestor, around = np.arange(len(voxels)), {}
@@ -146,12 +144,17 @@ def build_pyramid(
             columns += [_asinh(4 * relief), np.abs(normals[:, 2])]
             if depth in around:
                 contrasts += [*(channels[own] - around[depth].take(cell, 0)).T]
-        if finest:
-            contrasts += [*(singles[own] - average(singles, finest.neighbours[own])).T]
+        contrasts += [*(singles[own] - average(singles, finest.neighbours[own])).T]
         rest[own] = np.array([*columns, *channels[own].T, *contrasts], np.float32).T
 
     run_in_chunks(fill, len(voxels), _CHUNK)
     return Pyramid(levels, ground, singles, finest, pillars), features
+
+
+def _strays(voxels: PyramidLevel) -> Flags:
+    fourth = voxels.centres.take(voxels.neighbours[:, 4], 0) - voxels.centres
+    gap2 = np.einsum("ij,ij->i", fourth, fourth)
+    return (gap2 > STRAY_GAP**2) | (gap2 == 0)
 
 
 def _asinh(values: Floats | Singles) -> Singles:
@@ -181,11 +184,11 @@ def _heights(voxels: Floats, stray: Flags, out: Singles) -> Floats:
     return ground
 
 
-def _first_shapes(voxels: Floats, cell_m: float, out: Singles) -> Flags:
-    """Write version 1's features of shape, and return which voxels are strays."""
+def _neighbourhood_shapes(voxels: Floats, cell_m: float, out: Singles) -> Flags:
+    """Write the shapes of each voxel's neighbourhoods, and return which voxels are strays."""
     recipe, stray = Recipe("full", grid=False), np.empty(len(voxels), bool)
-    columns = [recipe.names.index(name) for name in _FIRST_SHAPES]
-    lengths = [name.endswith("_m") for name in _FIRST_SHAPES]
+    columns = [recipe.names.index(name) for name in _NEIGHBOURHOOD_SHAPES]
+    lengths = [name.endswith("_m") for name in _NEIGHBOURHOOD_SHAPES]
 
     def keep(rows: NDArray[np.int32], features: Singles) -> None:
         values = features.T[columns]
