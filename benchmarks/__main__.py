@@ -1,38 +1,29 @@
-"""Run every benchmark, or those named: ``python -m benchmarks [NAME ...]``. They print Markdown."""
+"""Run every benchmark, or those named: ``python -m benchmarks [NAME ...]``.
+
+Each prints its tables and stores them in ``benchmarks/results/``. Then docs/results.md is written.
+"""
 
 import argparse
-from importlib import import_module
+import subprocess
+import sys
 
-from benchmarks.common import machine
+from benchmarks.stored import NAMES, write_page
 
-SPEED = ("kernels", "meshes", "end_to_end", "scale", "many_files", "semantics")
-NAMES = (
-    *SPEED,
-    "gis",
-    "tables",
-    "ablation",
-    "transfer",
-    "shift",
-    "no_gain",
-    "check_points",
-    "verdicts",
-    "registration",
-    "passes",
-    "designs",
-    "change",
-    "semantics_quality",
-    "backbones",
-    "paper_arms",
-)
 
-if __name__ == "__main__":  # Workers import this module again.
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")
     names = parser.parse_args().names or NAMES
     if unknown := set(names) - set(NAMES):
         parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
-    print(machine())
-    for name in names:
-        module = import_module(f"benchmarks.{name}")
-        print(f"\n## {module.__doc__.splitlines()[0]}", flush=True)
-        module.main()
+    # Each has its own process, so that its tables record the command that repeats them.
+    failed = [
+        name for name in names if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"])
+    ]
+    write_page()
+    if failed:
+        sys.exit(f"These benchmarks did not finish: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()

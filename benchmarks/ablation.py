@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import PAIRS, show
+from benchmarks.common import PAIRS, store
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure.core.threads import map_in_threads
 from pointsure.evidence.model.learning.learners import fit_error
@@ -94,10 +94,18 @@ def main():
         [title, *(s.cross_validate(names) for s in studies.values())]
         for title, names in SETS.items()
     )
-    show(["Features", *PAIRS], (row for row in rows if set(row[1:]) != {"-"}))
+    store("ablation.features", ["Features", *PAIRS], (row for row in rows if set(row[1:]) != {"-"}))
     rows = (
         [name, f"`{preset}`", *study.paired(preset)]
         for name, study in studies.items()
         for preset in ("fast", "paper")
     )
-    show(["Pair", "Preset", "Blocks", "`paper` features", "`full`", "Gain (95% interval)"], rows)
+    store(
+        "ablation.set_aside",
+        ["Pair", "Preset", "Blocks", "`paper` features", "`full`", "Gain (95% interval)"],
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from benchmarks.common import clouds_in, labelled, show
+from benchmarks.common import clouds_in, labelled, store
 from pointsure.jobs.segment.ablate import ablate
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.settings import with_preset
@@ -46,5 +46,13 @@ def methods():
 
 
 def main():
-    show(["Backbone", "Labels", "Arm", *SCORES.values()], rows())
-    show(["PointNet", *SCORES.values(), "Ranking IoU at 10%", "30%", "50%", "70%"], methods())
+    store("backbones.arms", ["Backbone", "Labels", "Arm", *SCORES.values()], rows())
+    store(
+        "backbones.methods",
+        ["PointNet", *SCORES.values(), "Ranking IoU at 10%", "30%", "50%", "70%"],
+        methods(),
+    )
+
+
+if __name__ == "__main__":
+    main()

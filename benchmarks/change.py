@@ -15,7 +15,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import pointsure
-from benchmarks.common import labelled, pair, show
+from benchmarks.common import labelled, pair, store
 from pointsure.core.threads import thread_count
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.normals import Orientation
@@ -174,13 +174,17 @@ def main(parts=("speed", "quality", "regions"), size=None):
     if "speed" in parts:
         header = ["Scene, and core points", "Job", "Within 0.01 mm", "pointsure", "py4dgeo"]
         rows = (row for name in RADII_M for row in speed(name, size or 200_000))
-        show([*header, "Ratio", "By CPU time"], rows)
+        store("change.speed", [*header, "Ratio", "By CPU time"], rows)
     if "quality" in parts:
         header = ["Scene, and move", "Method", "Measured", "False alarms", "Found", "On flat parts"]
-        show(header, (row for name in RADII_M for row in quality(name, size or 15_000)))
+        store(
+            "change.detection",
+            header,
+            (row for name in RADII_M for row in quality(name, size or 15_000)),
+        )
     if "regions" in parts:
         header = ["Scene", "Groups of significant points", "Regions moved", "Appeared or vanished"]
-        show(header, map(false_regions, RADII_M))
+        store("change.regions", header, map(false_regions, RADII_M))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 from scipy.special import chdtri
 
-from benchmarks.common import show
+from benchmarks.common import store
 from pointsure.evidence.check_points.record import ResidualFigures
 from pointsure.stats.residuals import Sample
 from pointsure.stats.spread import Spread
@@ -68,7 +68,7 @@ def main(surveys=1000):
         holds, plain = (f"{share:.1%}" for share in found[:, :2].mean(0))
         rows.append([name, holds, plain, f"{np.median(found[:, 2]):.0%}"])
     titles = "Interval holds", "Plain chi-squared holds", "Median width"
-    show(["Survey", *titles], rows)
+    store("check_points.interval", ["Survey", *titles], rows)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""What the benchmarks share: the real pairs, clocks and tables."""
+"""What the benchmarks share: the real scans, clocks and tables."""
 
 import os
 import platform
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 import laspy
 
 import pointsure
+from benchmarks import stored
 from pointsure.core.threads import thread_count
 
 PAIRS = ("hall", "motorcycle", "bunny", "open-space")
@@ -25,22 +27,23 @@ code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(code)"""
-RELEASE = "0843ddb"
+
+
+def real(relative):
+    """The path of a real scan, or of a folder of them."""
+    if not (DATA / relative).exists():
+        sys.exit(f"{relative} is absent. Set POINTSURE_DATA to the folder of the real scans.")
+    return DATA / relative
 
 
 def pair(name):
     """The paths of a real scan and its reference."""
-    paths = [DATA / "pairs" / name / f"{role}.laz" for role in ("scan", "reference")]
-    if not all(path.is_file() for path in paths):
-        sys.exit(f"The pair {name} is absent. Set POINTSURE_DATA to the folder that holds pairs/.")
-    return paths
+    return [real(f"pairs/{name}/{role}.laz") for role in ("scan", "reference")]
 
 
 def labelled():
     """The folder of the real labelled scans."""
-    if not (DATA / "labelled").is_dir():
-        sys.exit("The labelled scans are absent. Set POINTSURE_DATA to the folder with labelled/.")
-    return DATA / "labelled"
+    return real("labelled")
 
 
 def clouds_in(folder):
@@ -88,14 +91,6 @@ def spawn(*arguments, module="pointsure", environment=None):
     return Usage(time.perf_counter() - start, peak_bytes / 1e9, processor_seconds, stages)
 
 
-def release(folder):
-    """An environment in which ``spawn`` runs the first release, taken from git's history."""
-    archive = ["git", "-C", Path(__file__).parents[1], "archive", RELEASE, "src"]
-    content = subprocess.run(archive, check=True, capture_output=True).stdout
-    subprocess.run(["tar", "-xC", folder], input=content, check=True)
-    return {"PYTHONPATH": str(folder / "src")}
-
-
 def copy_seconds(path):
     """The limit of a job from file to file: laspy, with parallel lazrs, copying its output."""
     codec, start = {"laz_backend": laspy.LazBackend.LazrsParallel}, time.perf_counter()
@@ -119,7 +114,21 @@ def repeated(source, path, count):
     return path
 
 
-def show(header, rows):
-    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+def span(values, form=".1f"):
+    low, high = (format(each, form) for each in (min(values), max(values)))
+    return low if low == high else f"{low} to {high}"
+
+
+def store(name, header, rows):
+    """Print a table row by row, and keep it. ``name`` is its file and its entry: "passes.real"."""
+    benchmark, key = name.split(".")
+    print(f"\n{stored.load(benchmark)[key].title}\n")
+    lines = [stored.CELL_BORDER.join(header)]
+    print(stored.markdown(lines))
     for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+        lines.append(stored.CELL_BORDER.join(map(str, row)))
+        print(f"| {lines[-1]} |", flush=True)
+    command = shlex.join(["python", "-m", f"benchmarks.{benchmark}", *sys.argv[1:]])
+    tables = stored.load(benchmark)
+    tables[key].measured = stored.Measured(command, machine(), lines)
+    stored.save(benchmark, tables)

@@ -16,11 +16,13 @@ from pathlib import Path
 import numpy as np
 
 import pointsure
-from benchmarks.common import show
+from benchmarks.common import store
 from pointsure.formats.mesh.reader import read_mesh
 from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.simulate.hall import Hall
 from tests.designs import changed_hall, write_ifc
+
+SIZES = (50_000, 200_000)
 
 
 def failed_plainly(scan, path):
@@ -47,7 +49,7 @@ def trial(seed, points, folder):
     return counts, (moved.offset_mm, tilted.tilt_deg, seconds)
 
 
-def main(sizes=(50_000, 200_000), trials=12, first_seed=100):
+def main(sizes=SIZES, trials=12, first_seed=100):
     rows = [["Points", "Column outside", "Wall outside", "Missing found", "Offset, mm", "Tilt, °"]]
     rows[0] += ["Others", "Within", "Undecided", "Not scanned", "Failed", "Baseline fails", "CPU s"]
     for points in sizes:
@@ -61,12 +63,12 @@ def main(sizes=(50_000, 200_000), trials=12, first_seed=100):
         row += [total[name] for name in ("right", "within", "undecided", "not scanned")]
         row += [total["outside"] + total["missing"], total["plain"], f"{np.median(seconds):.1f}"]
         rows.append(row)
-    show(rows[0], rows[1:])
+    store("designs.elements", rows[0], rows[1:])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--trials", type=int, default=12)
     parser.add_argument("--first-seed", type=int, default=100)
     main(**vars(parser.parse_args()))

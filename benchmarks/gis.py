@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import pointsure
-from benchmarks.common import labelled, show, spawn
+from benchmarks.common import labelled, spawn, store
 
 
 def gdal(*words, given=None):
@@ -69,8 +69,16 @@ def main(millions=24):
     warnings.simplefilter("ignore", pointsure.PointsureWarning)
     with tempfile.TemporaryDirectory() as folder:
         if shutil.which("gdalinfo"):
-            show([gdal("gdalinfo", "--version").split(",")[0], "Finds"], read_by_gdal(Path(folder)))
-        show(["Million points", "Drawing (s)", "Memory (GB)"], memory(Path(folder), millions))
+            store(
+                "gis.gdal",
+                [gdal("gdalinfo", "--version").split(",")[0], "Finds"],
+                read_by_gdal(Path(folder)),
+            )
+        store(
+            "gis.memory",
+            ["Million points", "Drawing (s)", "Memory (GB)"],
+            memory(Path(folder), millions),
+        )
 
 
 if __name__ == "__main__":

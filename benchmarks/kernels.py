@@ -6,7 +6,7 @@ from scipy.spatial import cKDTree
 
 import pointsure
 from benchmarks import peer
-from benchmarks.common import best_of, pair, show
+from benchmarks.common import best_of, pair, store
 from pointsure.core.threads import thread_count, use_threads
 from pointsure.evidence.model.trees.convert import from_xgboost
 from pointsure.evidence.model.trees.kernel import TreePredictor
@@ -15,17 +15,15 @@ from pointsure.geometry.shape import length
 from pointsure.geometry.tree import build_tree
 
 
-def row(work, rival, points, ours, theirs, target):
+def row(work, rival, points, ours, theirs):
     times = (f"{1e6 * seconds / points:.2f}" for seconds in (ours, theirs))
-    return work, rival, *times, f"{theirs / ours:.1f}x", target
+    return work, rival, *times, f"{theirs / ours:.1f}x"
 
 
 def features(name, xyz):
     (ours,) = best_of(3, lambda: pointsure.compute_features(xyz, "paper"))
     (theirs,) = best_of(1, lambda: peer.features(xyz))
-    return row(
-        f"27 features, {name}", "pgeof", len(xyz), ours, theirs, "30x" if name == "hall" else "20x"
-    )
+    return row(f"27 features, {name}", "pgeof", len(xyz), ours, theirs)
 
 
 def nearest(name, scan, reference):
@@ -41,7 +39,7 @@ def nearest(name, scan, reference):
 
     times = best_of(2, ours, theirs)
     np.testing.assert_allclose(np.sort(found["ours"]), np.sort(found["theirs"]), atol=3e-6)
-    return row(f"Nearest point, {name}", "SciPy `cKDTree`", len(scan), *times, "2x")
+    return row(f"Nearest point, {name}", "SciPy `cKDTree`", len(scan), *times)
 
 
 def trees(scan, reference):
@@ -52,7 +50,7 @@ def trees(scan, reference):
     predict = TreePredictor(from_xgboost(booster))
     np.testing.assert_array_equal(predict(rows[:50_000]), booster.inplace_predict(rows[:50_000]))
     times = best_of(2, lambda: predict(rows), lambda: booster.inplace_predict(rows))
-    return row("1,000 trees of depth 8, same output", "XGBoost", len(rows), *times, "2x")
+    return row("1,000 trees of depth 8, same output", "XGBoost", len(rows), *times)
 
 
 def against_itself(xyz):
@@ -67,13 +65,9 @@ def against_itself(xyz):
         3, job(xyz), job(xyz, "full"), job(xyz, threads=1), job(xyz, threads=2)
     )
     pile, ordinary = best_of(3, job(np.ones((1_000_000, 3))), job(xyz[:1_000_000]))
-    yield "`full` over `paper`, in time", f"{full / paper:.2f}", "at most 1.5"
-    yield "Two threads over one, in speed", f"{one / two:.2f}", "at least 1.7"
-    yield (
-        "A million duplicates over a million points, in time",
-        f"{pile / ordinary:.2f}",
-        "at most 2",
-    )
+    yield "`full` over `paper`, in time", f"{full / paper:.2f}"
+    yield "Two threads over one, in speed", f"{one / two:.2f}"
+    yield "A million duplicates over a million points, in time", f"{pile / ordinary:.2f}"
 
 
 def main():
@@ -85,5 +79,9 @@ def main():
             yield nearest(name, scan, reference)
         yield trees(*pairs["motorcycle"])
 
-    show(["Work", "Peer", "µs a point", "The peer's", "Ratio", "Target"], rows())
-    show(["Features on hall", "Ratio", "Target"], against_itself(pairs["hall"][0]))
+    store("kernels.peers", ["Work", "Peer", "µs a point", "The peer's", "Ratio"], rows())
+    store("kernels.features", ["Features on hall", "Ratio"], against_itself(pairs["hall"][0]))
+
+
+if __name__ == "__main__":
+    main()

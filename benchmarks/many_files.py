@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import pointsure
-from benchmarks.common import show, spawn
+from benchmarks.common import spawn, store
 
 CRS, CORNER, TILES_IN_ROW = "EPSG:2154", np.array([770_000, 6_277_000, 20]), 40
 
@@ -36,20 +36,22 @@ def simulate(folder, tiles, points):
     pointsure.write(pointsure.read(folder / "tiles"), folder / "whole.laz")
 
 
-def rows(folder):
+def rows(folder, points):
     for job in ("assess", "filter"):
         spawn(job, folder / "tiles/00000.laz", "-o", folder / "o.laz")  # This compiles the kernels.
         one = spawn(job, folder / "whole.laz", "-o", folder / "o.laz").seconds
         many = [spawn(job, folder / "tiles", "-o", folder / out).seconds for out in ("o.laz", job)]
-        yield job, f"{one:.1f} s", *(f"{each:.1f} s, {each / one:.2f} times" for each in many)
+        yield f"`{job}`", f"{points:,}", f"{one:.1f}", *(f"{each / one:.1f} times" for each in many)
 
 
 def main(tiles=1000, *sizes):
-    for points in sizes or (2000, 10_000):
+    found = []
+    for points in sizes or (10_000, 2000):
         with TemporaryDirectory() as folder:
             simulate(Path(folder), tiles, points)
-            title = f"{tiles:,} tiles of {points:,} points"
-            show([title, "One file", "Tiles to one file", "Tiles to tiles"], rows(Path(folder)))
+            found.extend(rows(Path(folder), points))
+    header = ["Job", "Points in a tile", "One file (s)", "Tiles to one file", "Tiles to tiles"]
+    store("many_files.tiles", header, found)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from benchmarks.common import best_of, show
+from benchmarks.common import best_of, store
 from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.geometry.tree import build_tree
 
@@ -57,5 +57,9 @@ def main():
         thin, plain = best_of(3, job(soup @ turn), job(regular @ turn))
         return f"{thin / plain:.1f}"
 
-    rows = ([name, *(ratio(soup, t) for t in turns), "at most 5"] for name, soup in meshes.items())
-    show(["Time over a regular mesh's", "Level", "Tilted", "Target"], rows)
+    rows = ([name, *(ratio(soup, t) for t in turns)] for name, soup in meshes.items())
+    store("meshes.thin", ["Time over a regular mesh's", "Level", "Tilted"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,7 @@
 import warnings
 
 import pointsure
-from benchmarks.common import show
+from benchmarks.common import store
 from tests.moved_room import moved_room
 
 ROOMS = ((0.1, 0.03, 0.2), (0.15, 0.05, 0.5), (0.3, 0.02, 0.3), (0.3, 0.03, 0.07), (0.5, 0.05, 0.4))
@@ -20,4 +20,12 @@ def rows():
 
 def main():
     warnings.simplefilter("ignore", pointsure.PointsureWarning)
-    show(["Objects moved", "By (m)", "R²", "The constant's R²", "Pinball ratio"], rows())
+    store(
+        "no_gain.rooms",
+        ["Objects moved", "By (m)", "R²", "The constant's R²", "Pinball ratio"],
+        rows(),
+    )
+
+
+if __name__ == "__main__":
+    main()

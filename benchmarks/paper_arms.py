@@ -1,7 +1,7 @@
 """PointNet++ in the paper's three arms, on the rooms, with their learning curves.
 
 ``python -m benchmarks.paper_arms FOLDER`` takes two to three hours on one core. It keeps every run
-in that folder, so you can stop it and repeat the command. The curves go to ``FOLDER/curves.svg``.
+in that folder, so you can stop it and repeat the command. The curves go to docs/paper-arms.svg.
 """
 
 import json
@@ -13,7 +13,8 @@ import numpy as np
 import torch
 from sklearn.metrics import jaccard_score
 
-from benchmarks.common import clouds_in, labelled, show
+from benchmarks.common import clouds_in, labelled, store
+from benchmarks.stored import PAGE
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.model import LabelModel
 from pointsure.labels.settings import with_preset
@@ -27,6 +28,11 @@ ARMS = {
     "No dropout": {"dropout": "none", "loss": "ce"},
     "Dropout": {"loss": "ce"},
     "Guided loss": {"loss": "guided"},
+}
+METHODS = {
+    "No dropout": ["softmax"],
+    "Dropout": ["nsa", "softmax"],
+    "Guided loss": ["nsa", "mc", "softmax"],
 }
 SCORES = {"oacc": "oAcc", "macc": "mAcc", "miou": "mIoU", "error_auroc": "Error AUROC"}
 
@@ -72,7 +78,7 @@ def trained(folder, arm, rate, seed):
 
 def score_rows(runs):
     for arm, each in runs.items():
-        methods = ["nsa"] * (arm != "No dropout") + ["mc"] * (arm == "Guided loss") + ["softmax"]
+        methods = METHODS[arm]
         found = [
             evaluate(model, rooms("test"), model.settings, methods=methods) for model, _ in each
         ]
@@ -105,13 +111,17 @@ def main(folder="paper-arms"):
     (folder := Path(folder)).mkdir(exist_ok=True)
     trials = {rate: trained(folder, "Guided loss", rate, SEEDS[0])[0] for rate in RATES}
     scores = {rate: each.training.held_out.methods["nsa"].miou for rate, each in trials.items()}
-    show(["Dropout rate", "Validation mIoU"], ((r, f"{100 * s:.1f}") for r, s in scores.items()))
+    store(
+        "paper_arms.rate",
+        ["Dropout rate", "Validation mIoU"],
+        ((r, f"{100 * s:.1f}") for r, s in scores.items()),
+    )
     rate, runs = max(scores, key=scores.get), {arm: [] for arm in ARMS}
     for seed in SEEDS:
         for arm, each in runs.items():
             each.append(trained(folder, arm, rate, seed))
-    show(["Arm", "Method", *SCORES.values()], score_rows(runs))
-    draw_curves(runs, folder / "curves.svg")
+    store("paper_arms.arms", ["Arm", "Method", *SCORES.values()], score_rows(runs))
+    draw_curves(runs, PAGE.with_name("paper-arms.svg"))
 
 
 if __name__ == "__main__":

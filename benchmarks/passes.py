@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import pointsure
-from benchmarks.common import labelled, pair, show
+from benchmarks.common import labelled, pair, span, store
 from pointsure.engine.runner import Engine
 from pointsure.engine.settings import Tiling
 from pointsure.evidence.model.learning.training import train
@@ -31,11 +31,6 @@ from tests.rooms import apart_mm, floors, room, smooth_drift_m, spoiled, two_roo
 SEEDS = range(3)
 
 
-def span(values, form=".1f"):
-    low, high = (format(each, form) for each in (min(values), max(values)))
-    return low if low == high else f"{low} to {high}"
-
-
 def rooms():
     rows = []
     for drift_mm in (0, 2, 5, 20, 100, 300):
@@ -49,7 +44,11 @@ def rooms():
         drift, noise, covered, results = zip(*found, strict=True)
         figures = span(drift), span(noise, ".2f"), span(covered, ".1%")
         rows.append([drift_mm, *figures, ", ".join(sorted(set(results)))])
-    show(["Passes moved by, mm", "drift_mm", "noise_mm", "Under the bound", "At 14 mm"], rows)
+    store(
+        "passes.rooms",
+        ["Passes moved by, mm", "drift_mm", "noise_mm", "Under the bound", "At 14 mm"],
+        rows,
+    )
 
     slid, left, pulled = [], [], []
     for seed in SEEDS:
@@ -63,13 +62,15 @@ def rooms():
         "Their largest slide",
         "Door, partition: largest move",
     ]
-    show(titles, [[f"{span(each, '.2f')} mm" for each in (left, slid, pulled)]])
+    store(
+        "passes.left_alone", titles, [[f"{span(each, '.2f')} mm" for each in (left, slid, pulled)]]
+    )
 
 
 def real():
     town = sorted(labelled().glob("airborne/t*/town_*.laz"))
     cases = [("hall", pair("hall")[0], 0.028, 0.001), ("bunny", pair("bunny")[0], 3e-4, 0.001)]
-    rows = []
+    rows, spoiled_rows = [], []
     for name, paths, shift_m, turn_rad in [*cases, ("town", town, 0.1, 0.001)]:
         cloud = pointsure.read(paths)
         own, added, shares = pointsure.adjust(cloud), [], []
@@ -81,9 +82,11 @@ def real():
         found, held = own.summary.passes, own.summary.passes.held_out
         sizes = found.noise_mm, found.drift_rms_mm, held.before_mm, held.after_mm, held.noise_mm
         figures = (f"{size:.3g}" for size in sizes)
-        rows.append([name, found.count, *figures, span(added, ".3g"), span(shares, ".1%")])
+        rows.append([name, found.count, *figures])
+        spoiled_rows.append([name, span(added, ".3g"), span(shares, ".1%")])
     gaps = "Held-out gap: before", "After", "By noise alone"
-    show(["Scan", "Passes", "Noise", "Drift", *gaps, "Added", "Of that, left"], rows)
+    store("passes.real", ["Scan", "Passes", "Noise", "Drift", *gaps], rows)
+    store("passes.spoiled", ["Scan", "Added, mm RMS", "Left"], spoiled_rows)
 
 
 def walks():
@@ -97,7 +100,7 @@ def walks():
             mended = pointsure.adjust(pointsure.Cloud(xyz, {"gps_time": times})).cloud.xyz
             removed.append(1 - apart_mm(walk.xyz, mended) / apart_mm(walk.xyz, xyz))
         rows.append([f"{points:,}", bays, span(removed, ".0%")])
-    show(["Points", "Bays", "Of 25 mm of smooth drift, removed"], rows)
+    store("passes.walks", ["Points", "Bays", "Of 25 mm of smooth drift, removed"], rows)
 
 
 def sweep(points=150_000):
@@ -120,7 +123,11 @@ def sweep(points=150_000):
         rows.append(
             [drift_mm, *(" ".join(map("".join, np.reshape(t, (2, 4)))) for t in tallies.values())]
         )
-    show(["Drift, mm", "Verdicts at true shares of 80, 93.9, 96 and 99.9%", "--passes none"], rows)
+    store(
+        "passes.sweep",
+        ["Drift, mm", "Verdicts at true shares of 80, 93.9, 96 and 99.9%", "--passes none"],
+        rows,
+    )
 
 
 def sample_of(scan, reference, settings, route):
@@ -156,7 +163,11 @@ def inputs():
                 part = replace(sample, features=sample.features.compress(kept, axis=1))
                 scores.append(f"{train(part, settings, [name])[1].held_out.model['r2']:.2f}")
             rows.append([name, *scores])
-    show(["R²", "Shape", "With noise", "With drift", "With range and incidence", "With all"], rows)
+    store(
+        "passes.inputs",
+        ["R²", "Shape", "With noise", "With drift", "With range and incidence", "With all"],
+        rows,
+    )
 
 
 PARTS = {part.__name__: part for part in (rooms, real, walks, sweep, inputs)}

@@ -1,7 +1,7 @@
 """Registration from random starts, beside KISS-Matcher and small_gicp
 
-``python -m benchmarks.registration [--trials N] [--only TEXT] [--seed N] [--time]``. The peers are
-installed with ``pip install kiss-matcher small_gicp``.
+``python -m benchmarks.registration [--trials N] [--only TEXT] [--seed N] [--no-time]``. The peers
+are installed with ``pip install kiss-matcher small_gicp``.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from scipy.spatial.transform import Rotation
 
 import pointsure
 from benchmarks import registration_scenes as scenes
-from benchmarks.common import PAIRS, pair, show, spawn
+from benchmarks.common import PAIRS, pair, spawn, store
 
 VOXELS_M = {"hall": 0.3, "motorcycle": 0.03, "bunny": 0.003, "open-space": 0.2}
 """The peers must be told a voxel size. These suit each scene; the fine fit takes a third."""
@@ -162,12 +162,20 @@ def main(trials=10, only="", timed=True, seed=SEED):
     if trials:
         header = ["Scene", "Noise, mm", f"pointsure: {outcome[0]}", outcome[1]]
         header += [f"Plain chain: {outcome[0]}", outcome[1]]
-        show(header, (posed_row(name, trials, seed) for name in POSED if only in name))
+        store(
+            "registration.posed",
+            header,
+            (posed_row(name, trials, seed) for name in POSED if only in name),
+        )
         rows = (unposed_row(name, trials, seed) for name in UNPOSED if only in name)
-        show(["No pose is right", "pointsure refuses", "The plain chain refuses"], rows)
+        store(
+            "registration.unposed",
+            ["No pose is right", "pointsure refuses", "The plain chain refuses"],
+            rows,
+        )
     if timed:
         with TemporaryDirectory() as folder:
-            show(["On hall", "Seconds", "Peak GB"], timings(Path(folder)))
+            store("registration.time", ["On hall", "Seconds", "Peak GB"], timings(Path(folder)))
 
 
 if __name__ == "__main__":
@@ -175,6 +183,6 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int, default=10, help="for each scene; 0 for none")
     parser.add_argument("--only", default="", help="run the scenes whose names hold this text")
     parser.add_argument("--seed", type=int, default=SEED, help="for the starts and the crops")
-    parser.add_argument("--time", action="store_true", help="also time register and assess")
+    parser.add_argument("--no-time", action="store_true", help="do not time the commands")
     arguments = parser.parse_args()
-    main(arguments.trials, arguments.only, arguments.time, arguments.seed)
+    main(arguments.trials, arguments.only, not arguments.no_time, arguments.seed)

@@ -3,6 +3,7 @@
 The scans are the real hall, repeated. The largest needs about 20 GB in the temporary folder.
 """
 
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,7 @@ import laspy
 import numpy as np
 
 import pointsure
-from benchmarks.common import pair, repeated, show, spawn
+from benchmarks.common import pair, repeated, spawn, store
 
 NO_PASSES = ("--passes", "none")
 
@@ -80,7 +81,11 @@ def main():
         folder, (scan, reference) = Path(name), pair("hall")
         pointsure.assess(scan, reference=reference, save_model=(model := folder / "model.zip"))
         header = ["Job", "Million points", "Seconds", "Ratio", "Peak GB"]
-        show(header, ten_times(folder, model, 1, slice(4)))
-        show(header, ten_times(folder, model, 6, slice(4, None)))
+        rows = ten_times(folder, model, 1, slice(4)), ten_times(folder, model, 6, slice(4, None))
+        store("scale.sizes", header, chain(*rows))
         header = ["Seconds on Dask", "The command", "The scheduler", "The workers"]
-        show(header, on_dask(folder, folder / "scan.laz", model))
+        store("scale.cluster", header, on_dask(folder, folder / "scan.laz", model))
+
+
+if __name__ == "__main__":
+    main()

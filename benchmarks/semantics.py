@@ -12,13 +12,13 @@ import laspy
 import numpy as np
 
 import pointsure
-from benchmarks.common import RELEASE, best_of, copy_seconds, release, show, spawn
+from benchmarks.common import best_of, copy_seconds, spawn, store
 from pointsure.simulate.hall import Hall
 
 BAY_POINTS, POINTS = 500_000, 4_000_000
 
 
-def one_pass_against_ten():
+def one_run_against_ten():
     """The weights do not bear on the time, so the networks are barely trained."""
     cloud = Hall(0).scan(50_000)
     for backbone in ("pointnet", "pointnet2", "voxel"):
@@ -52,52 +52,27 @@ def miou(path):
 
 
 def file_to_file(folder, points):
-    """The release is left out of a run of over five million points, which takes it minutes."""
-    scan, output, released = folder / "scan.laz", folder / "out.laz", release(folder)
+    scan, output, model = folder / "scan.laz", folder / "out.laz", folder / "model.zip"
     pointsure.write(Hall(0).scan(BAY_POINTS), taught := folder / "taught.laz")
+    spawn("segment", "train", taught, "--steps", 60, "-o", model)
+    predict = "segment", "predict", scan, "--model", model, "-o", output
     simulate(scan, 20_000)
-
-    def prepared(model, environment):
-        """Each checkout trains its own network, and compiles its kernels before the clock runs."""
-        spawn("segment", "train", taught, "--steps", 60, "-o", model, environment=environment)
-        words = ["segment", "predict", scan, "--model", model, "-o", output]
-        spawn(*words, "--tile-points", 10_000, environment=environment)
-        spawn(*words, environment=environment)
-        return words
-
-    arguments, older_arguments = (
-        prepared(folder / "now.zip", {}),
-        prepared(folder / "old.zip", released),
-    )
-    first = None
+    spawn(*predict, "--tile-points", 10_000)  # These two compile the kernels.
+    spawn(*predict)
     for size in (points, 10 * points):
         simulate(scan, size)
-        usage, older = spawn(*arguments), ["", "", ""]
-        first, score = first or usage.seconds, miou(output)
-        copy = copy_seconds(output)
-        if size <= 5_000_000:
-            seconds = spawn(*older_arguments, environment=released).seconds
-            older = [f"{seconds:.1f}", f"{seconds / usage.seconds:.1f}x", f"{miou(output):.2f}"]
-        yield [
-            f"{size:,}",
-            f"{usage.seconds:.1f}",
-            f"{usage.seconds / first:.1f}x",
-            f"{usage.gigabytes:.2f}",
-            f"{score:.2f}",
-            f"{copy:.1f}",
-            f"{usage.seconds / copy:.1f}x",
-            *older,
-        ]
+        usage = spawn(*predict)
+        figures = usage.seconds, usage.seconds / copy_seconds(output), miou(output)
+        yield f"{size / 1e6:g}", *(f"{each:.1f}" for each in figures), f"{usage.gigabytes:.2f}"
 
 
 def main(points=POINTS, files_only=False):
     if not files_only:
-        header = ["Backbone", "Softmax (s)", "NSA (s)", "MC, 10 passes (s)", "MC over NSA"]
-        show(header, one_pass_against_ten())
-    header = ["Points", "Seconds", "Over the first row", "Peak GB", "mIoU", "The copy (s)"]
-    header += ["Over the copy", f"{RELEASE} (s)", "Speed-up", "Its mIoU"]
+        header = ["Backbone", "Softmax (s)", "NSA (s)", "MC, 10 runs (s)", "MC over NSA"]
+        store("semantics.methods", header, one_run_against_ten())
+    header = ["Million points", "Seconds", "Times the copy", "mIoU", "Peak GB"]
     with TemporaryDirectory() as folder:
-        show(header, file_to_file(Path(folder), points))
+        store("semantics.files", header, file_to_file(Path(folder), points))
 
 
 if __name__ == "__main__":

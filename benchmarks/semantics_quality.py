@@ -12,7 +12,7 @@ from sklearn.metrics import jaccard_score, roc_auc_score
 from xgboost import XGBClassifier
 
 import pointsure
-from benchmarks.common import clouds_in, labelled, show
+from benchmarks.common import clouds_in, labelled, span, store
 from pointsure import Segmenter
 from pointsure.labels.grid import window_limits
 
@@ -28,6 +28,7 @@ SCORES = {
     "mean_set_size": ("Set size", 1, 2),
     "applicable_share": ("Applicable", 100, 1),
 }
+HEADER = ["Method", *(form[0] for form in SCORES.values()), "Least coverage of a common class"]
 
 
 def scans(folder):
@@ -42,42 +43,32 @@ def thirds(clouds, fold):
     return [cloud for n, cloud in enumerate(clouds) if n % 3 != fold], clouds[fold::3]
 
 
-def score(runs):
-    """Show each method's mean and range over the runs, which are (model, test clouds)."""
-    found = []
-    for model, test in runs:
-        print(f"  {model.training_.steps:,} steps in {model.training_.seconds:.0f} s", flush=True)
-        found.append(pointsure.evaluate(test, model).summary)
+def least_coverage(summary, method):
+    """Of the classes that have at least 1% of the points."""
+    shares = summary.methods[method].class_coverage
+    return min(
+        shares[code] for code in shares if summary.class_points[code] >= summary.points / 100
+    )
+
+
+def score_rows(runs):
+    """Each method's mean and range over the runs, which are (model, test clouds)."""
+    found = [pointsure.evaluate(test, model).summary for model, test in runs]
 
     def cell(method, name, scale, digits):
         values = scale * np.array([getattr(each.methods[method], name) for each in found])
-        return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(
-            digits, values.mean(), min(values), max(values)
-        )
+        return f"{values.mean():.{digits}f} ({span(values, f'.{digits}f')})"
 
-    rows = (
-        [m, *(cell(m, name, *form[1:]) for name, form in SCORES.items())] for m in found[0].methods
-    )
-    show(["Method", *(form[0] for form in SCORES.values())], rows)
-    for each in found:
-        own, common = each.methods["combined"], each.points / 100
-        coverage = [
-            share for c, share in own.class_coverage.items() if each.class_points[c] >= common
-        ]
-        gain = own.error_auroc - each.methods["softmax"].error_auroc
-        print(f"  AUROC over softmax {gain:+.4f}; least class coverage {min(coverage):.1%}")
-        print("    IoU:", ", ".join(f"{code}: {iou:.1%}" for code, iou in own.iou.items()))
+    for method in found[0].methods:
+        cells = (cell(method, name, *form[1:]) for name, form in SCORES.items())
+        yield [f"`{method}`", *cells, span([least_coverage(each, method) for each in found], ".0%")]
 
 
-def baseline(name, truth, label, confidence):
+def baseline_row(name, truth, label, confidence):
     miou = jaccard_score(truth, label, labels=np.unique(truth), average="macro")
     auroc = roc_auc_score(label != truth, -confidence)
-    print(f"  {name}: oAcc {(label == truth).mean():.1%}, mIoU {miou:.1%}, AUROC {auroc:.3f}")
-
-
-def published(test):
-    fields = ("classification", "pointnet_pred", "pointnet_conf")
-    baseline("published PointNet", *(joined(test, field) for field in fields))
+    cells = [name, f"{100 * (label == truth).mean():.1f}", f"{100 * miou:.1f}", f"{auroc:.3f}"]
+    return cells + [""] * (len(HEADER) - len(cells))
 
 
 def local_features(cloud: pointsure.Cloud) -> np.ndarray:
@@ -101,21 +92,27 @@ def trees(
 
 def rooms():
     train, test = scans("rooms/train"), scans("rooms/test")
-    score((Segmenter(seed=seed).fit(train), test) for seed in SEEDS)
-    published(test)
+    rows = score_rows((Segmenter(seed=seed).fit(train), test) for seed in SEEDS)
+    fields = (joined(test, name) for name in ("classification", "pointnet_pred", "pointnet_conf"))
+    published = baseline_row(
+        "A published PointNet, trained on Areas 1 to 5 by Timo Focken", *fields
+    )
+    store("semantics_quality.rooms", HEADER, [*rows, published])
 
 
 def folds():
     """Score each third of the training rooms. The one room with a sofa cannot test it."""
     splits = [thirds(scans("rooms/train"), fold) for fold in range(3)]
-    score((Segmenter(steps=FOLD_STEPS, ignore=SOFA).fit(train), test) for train, test in splits)
+    runs = ((Segmenter(steps=FOLD_STEPS, ignore=SOFA).fit(train), test) for train, test in splits)
+    store("semantics_quality.folds", HEADER, score_rows(runs))
 
 
 def airborne():
     train, test = scans("airborne/train"), scans("airborne/test")
-    score((Segmenter(steps=AIRBORNE_STEPS, seed=seed).fit(train), test) for seed in SEEDS)
+    runs = ((Segmenter(steps=AIRBORNE_STEPS, seed=seed).fit(train), test) for seed in SEEDS)
     codes, p = trees(train, test)
-    baseline("boosted trees", joined(test), codes[p.argmax(1)], p.max(1))
+    boosted = baseline_row("Boosted trees", joined(test), codes[p.argmax(1)], p.max(1))
+    store("semantics_quality.airborne", HEADER, [*score_rows(runs), boosted])
 
 
 def left_out():
@@ -131,22 +128,22 @@ def left_out():
         rows.append([roc_auc_score(joined(test) == code, doubt) for doubt in doubts])
     pairs = zip([*LEFT_OUT, "mean"], [*rows, np.mean(rows, 0)], strict=True)
     header = ["Left out", "label_novelty", "confidence", "The softmax's confidence"]
-    show(header, ([name, *np.round(row, 3)] for name, row in pairs))
+    store("semantics_quality.left_out", header, ([name, *np.round(row, 3)] for name, row in pairs))
 
 
 def domains():
     """Use each kind of model on the other kind of scan. Positions are the only input they share."""
     tests = {kind: scans(f"{kind}/test") for kind in ("rooms", "airborne")}
     warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
+    rows = []
     for kind in tests:
-        model = Segmenter(steps=BRIEF_STEPS, inputs=()).fit(scans(f"{kind}/train"))
-        for other, test in tests.items():
+        model, cells = Segmenter(steps=BRIEF_STEPS, inputs=()).fit(scans(f"{kind}/train")), []
+        for test in tests.values():
             found = [model.predict(cloud) for cloud in test]
-            shares = [cloud["label_applicable"].mean() for cloud in found]
-            print(f"  {joined(found, 'label_applicable').mean():.1%} of all points")
-            print(
-                f"  {kind} model, {other} files: {min(shares):.1%} to {max(shares):.1%} applicable"
-            )
+            shares = [100 * cloud["label_applicable"].mean() for cloud in found]
+            cells.append(f"{joined(found, 'label_applicable').mean():.1%} ({span(shares)})")
+        rows.append([kind.capitalize(), *cells])
+    store("semantics_quality.domains", ["Model", "Test rooms", "Airborne test tiles"], rows)
 
 
 def further():
@@ -167,6 +164,7 @@ def further():
         ),
         "Only the chairs of two more rooms": Segmenter(steps=BRIEF_STEPS).fit(marked, start=first),
     }
+    rows = []
     for name, model in models.items():
         label, truth = joined([model.predict(cloud) for cloud in test], "label"), joined(test)
         old = jaccard_score(
@@ -176,7 +174,10 @@ def further():
             average="macro",
         )
         new = jaccard_score(truth == chair, label == chair)
-        print(f"  {name}: mIoU of the rest {old:.1%}, chair {new:.1%}", flush=True)
+        rows.append([name, f"{100 * old:.1f}", f"{100 * new:.1f}"])
+    store(
+        "semantics_quality.further", ["Model", "mIoU of the other classes", "IoU of chairs"], rows
+    )
 
 
 def noisy():
@@ -185,19 +186,18 @@ def noisy():
     doubts = {}
     for seed in SEEDS:
         result = pointsure.audit(given, seed=seed)
-        name = f"audit, seed {seed} ({result.summary.run.seconds:.0f} s)"
-        doubts[name] = joined(result.clouds, "label_doubt")
+        doubts[f"`segment audit`, seed {seed}"] = joined(result.clouds, "label_doubt")
     parts = []
     for cloud in given:
         codes, p = trees([other for other in given if other is not cloud], [cloud])
         parts.append(1 - (p * (joined([cloud])[:, None] == codes)).sum(1))
-    doubts["boosted trees, by tile"] = np.concatenate(parts)
+    doubts["Boosted trees"] = np.concatenate(parts)
+    rows = []
     for name, doubt in doubts.items():
         found = wrong[np.argsort(-doubt)[: wrong.sum()]].mean()
-        print(
-            f"  {name}: AUROC {roc_auc_score(wrong, doubt):.3f}; "
-            f"{found:.0%} of the {wrong.sum():,} most doubted labels are wrong"
-        )
+        rows.append([name, f"{roc_auc_score(wrong, doubt):.3f}", f"{found:.0%}"])
+    share = f"Share of the {wrong.sum():,} most doubted labels that are wrong"
+    store("semantics_quality.noisy", ["Ranked by", "AUROC", share], rows)
 
 
 PARTS = {
@@ -209,7 +209,6 @@ def main(names: Sequence[str] = ()) -> None:
     if not set(names) <= set(PARTS):
         sys.exit(f"Choose from {', '.join(PARTS)}.")
     for name in names or PARTS:
-        print(name, flush=True)
         PARTS[name]()
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.common import show
+from benchmarks.common import store
 from pointsure import PointsureWarning
 from pointsure.evidence.model.witness import ModelWitness
 from pointsure.geometry.patch import Patch
@@ -54,6 +54,10 @@ def judge(model, found, tolerances_mm):
         yield Share(float(least.mean()), float(most.mean()))
 
 
+def noise_title(scale, share):
+    return f"Noise × {scale:g} in {share:.0%}" if share < 1 else f"Noise × {scale:g}"
+
+
 def main():
     warnings.simplefilter("ignore", PointsureWarning)
     rows = defaultdict(Counter)
@@ -72,7 +76,7 @@ def main():
                     row["false fails"] += share >= 0.95 and result == "fail"
                     row["verdicts"] += 1
                 rows[2, 0][share] += passed and density == 1 and noise == (1, 1)
-    titles = {(0, (n, s)): f"Noise × {n:g}" + f" in {s:.0%}" * (s < 1) for n, s in NOISES}
+    titles = {(0, noise): noise_title(*noise) for noise in NOISES}
     titles |= {(1, density): f"Density × {density:g}" for density in DENSITIES}
     header = ["Scans", "Number", *(f"Pass at {share:.1%}" for share in SHARES)]
     table = [
@@ -86,4 +90,12 @@ def main():
         for key, title in titles.items()
     ]
     alike = ["Like the training scan", len(MODELS) * len(HALLS), *(rows[2, 0][s] for s in SHARES)]
-    show([*header, "False fails", "Range holds the truth"], [*table, [*alike, "", ""]])
+    store(
+        "shift.verdicts",
+        [*header, "False fails", "Range holds the truth"],
+        [*table, [*alike, "", ""]],
+    )
+
+
+if __name__ == "__main__":
+    main()

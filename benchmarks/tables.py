@@ -1,6 +1,6 @@
 """The paper's Tables 5 and 6 on the real pairs: its features and its settings, in 5 block folds"""
 
-from benchmarks.common import PAIRS, show
+from benchmarks.common import PAIRS, store
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.validation import Folds, validate
@@ -13,6 +13,14 @@ LEARNERS = {"forest": "Random Forest", "xgboost": "XGBoost"}
 TABLE_5 = {"rmse_mm": "RMSE (mm)", "mae_mm": "MAE (mm)", "medae_mm": "MedAE (mm)", "r2": "R²"}
 TABLE_5["fold_seconds"] = "Seconds a fold"
 TABLE_6 = {f"p_at_{size}": f"P@{size}" for size in THRESHOLDS_MM}
+PUBLISHED_5 = [
+    ["The paper", "Random Forest", "10.9 ± 0.6", "6.5 ± 0.4", "4.0 ± 0.2", "0.36 ± 0.02", ""],
+    ["The paper", "XGBoost", "10.9 ± 0.6", "6.6 ± 0.3", "4.0 ± 0.2", "0.37 ± 0.03", ""],
+]
+PUBLISHED_6 = [
+    ["The paper", "Random Forest", "0.832", "0.945", "0.973", "0.983", "0.990"],
+    ["The paper", "XGBoost", "0.823", "0.941", "0.973", "0.985", "0.992"],
+]
 
 
 def results():
@@ -34,8 +42,19 @@ def cell(score):
     return f"{score.mean:.{decimals}f} ± {score.ci95:.{decimals}f}"
 
 
+def rows(found, table):
+    return [[*names, *(cell(scores.get(key)) for key in table)] for *names, scores in found]
+
+
 def main():
     found = list(results())
-    for table in (TABLE_5, TABLE_6):
-        rows = ([*names, *(cell(scores.get(key)) for key in table)] for *names, scores in found)
-        show(["Pair", "Learner", *table.values()], rows)
+    store(
+        "tables.errors", ["Pair", "Learner", *TABLE_5.values()], PUBLISHED_5 + rows(found, TABLE_5)
+    )
+    store(
+        "tables.shares", ["Pair", "Learner", *TABLE_6.values()], PUBLISHED_6 + rows(found, TABLE_6)
+    )
+
+
+if __name__ == "__main__":
+    main()

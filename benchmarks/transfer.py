@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.common import PAIRS, show
+from benchmarks.common import PAIRS, store
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure import ErrorModel
 from pointsure.evidence.model.learning.training import train
@@ -62,13 +62,21 @@ def noisier():
 def main():
     samples = {name: sample_of(measured(*read_pair(name))[0], SETTINGS) for name in PAIRS}
     estimators = {}
-    show(["Pair", "Held out", *SCORES.values()], own_site(samples, estimators))
+    store(
+        "transfer.held_out", ["Pair", "Held out", *SCORES.values()], own_site(samples, estimators)
+    )
     header = ["Pair", "Half kept", "95th percentile (mm)", "With the whole reference"]
     rows = (row for name in ("motorcycle", "bunny") for row in halves(name))
-    show([*header, *list(SCORES.values())[1:-1]], rows)
+    store("transfer.halves", [*header, *list(SCORES.values())[1:-1]], rows)
     rows = (
         [name, *(f"{each.area.holds(sample.features).mean():.3f}" for sample in samples.values())]
         for name, each in estimators.items()
     )
-    show(["Applicable, point by point, by a model of", *PAIRS], rows)
-    show(["Noise in another simulated hall", "Applicable", "Coverage"], noisier())
+    store("transfer.other_sites", ["Applicable, point by point, by a model of", *PAIRS], rows)
+    store(
+        "transfer.noise", ["Noise in another simulated hall", "Applicable", "Coverage"], noisier()
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 import pointsure
-from benchmarks.common import show
+from benchmarks.common import store
 from benchmarks.verdict_scenes import FAULTS, SITES, Scene, model_of
 from pointsure.core.threads import thread_count
 
-TRIALS, TOLERANCE_M = 1200, 0.03
+TRIALS, SEED, TOLERANCE_M = 1000, 3, 0.03
 EVIDENCE = (
     *((None, None, model) for model in (False, True)),
     *((placed, None, False) for placed in ("well", "well", "near end", "far end")),
@@ -139,11 +139,12 @@ def tables(rows):
             [title, accuracy, len(own), *map(passed.count, (None, "between", "slip")), *others]
         )
     results = ["Pass", "Pass, between check points", "Pass, slip", "Fail", "Undecided", "Refused"]
-    show(["Truly within", "Accuracy", "Scans", *results], table)
+    store("verdicts.bands", ["Truly within", "Accuracy", "Scans", *results], table)
 
     failed = [(row, name) for row, name, share, end in every if share > 0.97 and end == "fail"]
     slopes = sum(name == "vertical" and row["on_the_ground"] < 0.95 for row, name in failed)
-    show(
+    store(
+        "verdicts.false_fails",
         ["Fails with over 97% truly within", "Number"],
         [
             ["All", len(failed)],
@@ -164,10 +165,10 @@ def tables(rows):
         line("Of those, with faults of up to 0.5 m", near, "fail"),
         line("Of those, with larger faults", [row for row in bad if row not in near], "fail"),
     ]
-    show(["With adequate evidence, at `absolute`", "Scans", "Share"], decided)
+    store("verdicts.adequate", ["With adequate evidence, at `absolute`", "Scans", "Share"], decided)
 
 
-def main(trials=TRIALS, seed=0, save=None):
+def main(trials=TRIALS, seed=SEED, save=None):
     with multiprocessing.get_context("spawn").Pool(thread_count()) as pool:
         rows = pool.starmap(trial, [(number, seed) for number in range(trials)], chunksize=4)
     if save:
@@ -178,6 +179,6 @@ def main(trials=TRIALS, seed=0, save=None):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=TRIALS)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--save", help="a JSON file for every trial")
     main(**vars(parser.parse_args()))
