@@ -12,8 +12,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_manual_lists_each_field_with_its_type():
-    manual = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    section = manual.partition("## Fields")[2].partition("\n## ")[0]
+    manual = (ROOT / "docs" / "formats.md").read_text("utf-8")
+    section = manual.partition("\n## Fields")[2].partition("\n## ")[0]
     listed = {
         name: kind
         for names, kind in re.findall(r"^\| (`.*?) \| (\w+) \|", section, re.MULTILINE)

@@ -1,4 +1,4 @@
-"""The fields that jobs add to a cloud. Writers, reports and docs/reference.md follow this table."""
+"""The fields that jobs add to a cloud. Writers, reports and docs/formats.md follow this table."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
