@@ -1,5 +1,7 @@
 """The manual's examples give the exit codes that they state, and its links and pages hold."""
 
+import ast
+import inspect
 import re
 import shlex
 import shutil
@@ -21,6 +23,7 @@ from pointsure.simulate.survey import survey
 ROOT = Path(__file__).resolve().parents[1]
 README, MANUAL = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
 FENCE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+RELEASED = FENCE.findall((ROOT / "tests" / "released_examples.txt").read_text("utf-8"))
 SCAN_POINTS = 30_000
 OUTPUT_OPTIONS = ("-o", "--report", "--save-model", "--raster", "--geopackage", "--tables")
 
@@ -55,7 +58,7 @@ def files(tmp_path_factory):
     }
     turn = Rotation.from_euler("z", 40, degrees=True)
     clouds["turned"] = pointsure.Cloud(turn.apply(clouds["scan"].xyz))
-    terrain = ground()
+    terrain = ground(12_000)
     true_m = terrain.xyz[:, 2] - on_ground((terrain.xyz - ORIGIN)[:, :2])[:, 2]
     clouds["terrain"] = terrain.with_fields({"true_error_mm": 1000 * abs(true_m)})
     for seed, name in enumerate(["train/a", "train/b", "train/c", "test/d"], 2):
@@ -111,6 +114,26 @@ def test_the_readme_shows_the_figures_that_its_command_prints(tmp_path, monkeypa
     answer = block.replace("\\\n", "").partition("\n")[2]
     shown, printed = (re.findall(r"\d+\.\d+", text) for text in (answer, check(words, code).stdout))
     assert shown and set(shown) <= set(printed)
+
+
+def test_the_released_commands_and_options_are_still_known(tmp_path, monkeypatch):
+    """The parser refuses an unknown command or option before it prints the help."""
+    monkeypatch.chdir(tmp_path)
+    lines = [words for _, block in RELEASED for words, _ in commands(block)]
+    assert lines
+    for words in lines:
+        run(*words, "--help")
+    run("assess", "scan.laz", "--no-such-option", "--help", code=2)
+
+
+def test_the_released_functions_still_take_their_arguments():
+    trees = [ast.parse(block) for kind, block in RELEASED if kind == "python"]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    own = [call for call in calls if re.fullmatch(r"pointsure\.\w+", ast.unparse(call.func))]
+    assert own
+    for call in own:
+        keywords = {keyword.arg: None for keyword in call.keywords}
+        inspect.signature(getattr(pointsure, call.func.attr)).bind(*call.args, **keywords)
 
 
 def test_the_readme_leads_to_every_page():
