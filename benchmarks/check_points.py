@@ -10,8 +10,7 @@ from scipy.special import chdtri
 
 from benchmarks.common import store
 from pointsure.evidence.check_points.record import ResidualFigures
-from pointsure.stats.residuals import Sample
-from pointsure.stats.spread import Spread
+from pointsure.stats.spread import Spread, WeightedValues
 
 SIZE_M = np.array([100.0, 60.0, 0.0])
 
@@ -53,7 +52,7 @@ def trial(random, site_m, spread, layout, count, bias_mm, scatter_mm, drift_mm):
     residuals_mm = bias_mm + surface(xyz_m) + random.normal(0, scatter_mm, count)
     errors_mm = bias_mm + surface(site_m)
     true_mm = np.sqrt(np.mean(errors_mm**2) + scatter_mm**2)
-    sample = Sample(residuals_mm, *spread.weigh(xyz_m))
+    sample = WeightedValues(residuals_mm, *spread.weigh(xyz_m))
     low, high = ResidualFigures.of(sample).rmse_interval_mm
     plain = np.sqrt((residuals_mm**2).sum() / chdtri(count, [0.025, 0.975]))
     return low <= true_mm <= high, plain[0] <= true_mm <= plain[1], (high - low) / true_mm

@@ -11,8 +11,8 @@ from pointsure.core.threads import thread_count, use_threads
 from pointsure.evidence.model.trees.convert import from_xgboost
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.shape import length
 from pointsure.geometry.tree import build_tree
+from pointsure.geometry.vectors import length
 
 
 def row(work, rival, points, ours, theirs):

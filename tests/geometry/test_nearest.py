@@ -2,8 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointsure.geometry.index import PointIndex
-from pointsure.geometry.nearest import nearest_neighbours, nearest_points
+from pointsure.geometry.index import PointIndex, nearest_neighbours, nearest_points
 from pointsure.geometry.tree import build_tree
 
 seeds = st.integers(0, 2**32 - 1)

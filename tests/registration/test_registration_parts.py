@@ -11,7 +11,6 @@ from scipy.spatial.transform import Rotation
 from pointsure.core.errors import InputError
 from pointsure.formats.matrix import matrix_text, read_matrix
 from pointsure.registration import descriptors, icp, matching, rivals, surface
-from pointsure.registration.poses import fit_poses, halfway, moved, poses_of, separation_m
 from pointsure.registration.sampling import Points, draw_sample
 
 SEEDS = st.integers(0, 2**31)
@@ -19,6 +18,10 @@ SEEDS = st.integers(0, 2**31)
 
 def unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def points_of(xyz):
+    return Points("", len(xyz), lambda: [xyz])
 
 
 def hills(random, count=3000):
@@ -30,7 +33,7 @@ def hills(random, count=3000):
 def test_a_sample_is_the_means_of_cells_whatever_the_order_and_chunks(seed, most, parts):
     random = np.random.default_rng(seed)
     xyz = np.round(hills(random, 1500) * 2**20) / 2**20 - [1, 5e6, 0]
-    sample = draw_sample(Points.of_array("", xyz), 0, most_cells=most)
+    sample = draw_sample(points_of(xyz), 0, most_cells=most)
     chunks = np.array_split(random.permutation(xyz), parts)
     again = draw_sample(Points("", len(xyz), lambda: chunks), 0, most_cells=most)
     assert np.array_equal(sample.xyz_m, again.xyz_m)
@@ -44,40 +47,14 @@ def test_a_sample_is_the_means_of_cells_whatever_the_order_and_chunks(seed, most
     assert np.sort(sample.xyz_m, 0) == pytest.approx(np.sort(means, 0), abs=1e-9)
 
 
-def test_halfway_between_two_poses_is_half_the_turn_and_half_the_shift():
-    turns = Rotation.from_rotvec(np.outer([0.2, 0.6, 0.4], [0, 0, 1])).as_matrix()
-    one, other, middle = poses_of(turns, np.outer([1.0, 3, 2], [1, 2, 3]))
-    assert halfway(one[None], other)[0] == pytest.approx(middle)
-
-
 def test_probes_past_the_edge_of_a_surface_are_not_paired():
     floor = np.c_[np.random.default_rng(0).random((5000, 2)), np.zeros(5000)]
-    sample = draw_sample(Points.of_array("", floor), 0).measured_from(np.zeros(3))
+    sample = draw_sample(points_of(floor), 0).measured_from(np.zeros(3))
     probes = surface.Probes(
         np.array([[0.9, 0.5, 0], [1.15, 0.5, 0]]), np.eye(3)[[2, 2]], np.ones(2)
     )
-    pairs = icp.pair(probes, surface.Surface.of(sample, 0.05), np.eye(4), 0.1)
+    pairs = icp.pair(probes, surface.CellSurface.of(sample, 0.05), np.eye(4), 0.1)
     assert pairs.weights == pytest.approx([1, 0])
-
-
-@given(SEEDS)
-def test_a_pose_is_recovered_from_its_pairs(seed):
-    random = np.random.default_rng(seed)
-    pose = poses_of(Rotation.random(random_state=seed).as_matrix(), random.normal(0, 9, 3))
-    xyz = random.normal(size=(3, 3))
-    assert fit_poses(xyz, moved(pose, xyz), np.ones((1, 3)))[0] == pytest.approx(pose, abs=1e-6)
-    plain = np.sqrt(((moved(pose, xyz) - xyz) ** 2).sum(1).mean())
-    assert separation_m(pose, np.eye(4), xyz) == pytest.approx(plain)
-
-
-def test_the_scatter_is_numpys():
-    random = np.random.default_rng(0)
-    xyz, counts = hills(random, 50), random.integers(1, 9, 50).astype(float)
-    near = random.integers(0, 50, (50, 12)).astype(np.int32)
-    means, scatter = surface._weighted_scatter(xyz, counts, near)
-    for row, rows in enumerate(near):
-        assert means[row] == pytest.approx(np.average(xyz[rows], 0, counts[rows]) - xyz[row])
-        assert scatter[row] == pytest.approx(np.cov(xyz[rows].T, aweights=counts[rows], bias=True))
 
 
 def test_coplanar_points_are_counted_as_in_numpy():
@@ -85,14 +62,14 @@ def test_coplanar_points_are_counted_as_in_numpy():
     xyz, normals = hills(random, 300), unit(random.normal([0, 0, 1], 0.2, (300, 3)))
     arms = xyz - xyz[:, None]
     within = (arms * normals[:, None]).sum(2) ** 2 < 0.05**2 + 0.03**2 * (arms**2).sum(2)
-    plain = (within & (abs(normals @ normals.T) > 0.95)).sum(1)
+    plain = (within & (abs(normals @ normals.T) > np.cos(np.radians(20)))).sum(1)
     found = surface._count_coplanar(xyz, normals, np.c_[xyz, normals].T.copy(), 0.05)
     assert np.array_equal(found, plain)
 
 
 def test_the_harmonics_are_numpys():
     random = np.random.default_rng(0)
-    ground = surface.Surface.of(draw_sample(Points.of_array("", hills(random)), 0), 0.06)
+    ground = surface.CellSurface.of(draw_sample(points_of(hills(random)), 0), 0.06)
     place, frame = ground.xyz_m[200] + 0.001, Rotation.from_rotvec([0.1, 0.2, 1]).as_matrix()
     x, y, z = frame @ (ground.xyz_m - place).T / 0.3
     lean = np.sqrt(1 - (ground.normals @ frame[2]) ** 2)
@@ -132,7 +109,7 @@ def test_the_votes_for_a_shift_are_numpys():
     normals, others = (unit(random.normal([0, 0, 1], 0.3, (count, 3))) for count in (80, 90))
     votes = np.zeros((5, 6, 7), np.float32)
     rivals._vote(ours, normals, np.c_[theirs, others].T.copy(), votes)
-    shifts = (theirs - ours[:, None])[abs(normals @ others.T) > 0.94]
+    shifts = (theirs - ours[:, None])[abs(normals @ others.T) > np.cos(np.radians(20))]
     assert np.array_equal(votes, np.histogramdd(shifts, [np.arange(n + 1) for n in (5, 6, 7)])[0])
 
 

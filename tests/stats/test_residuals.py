@@ -6,14 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pointsure.stats.residuals import Sample
-from pointsure.stats.spread import Spread
+from pointsure.stats.spread import Spread, WeightedValues
 
 GRID = np.mgrid[2:100:4, 2:100:8, 0:1].reshape(3, -1).T.astype(float)
 
 
 def independent(values):
-    return Sample(np.asarray(values, float), np.full(len(values), 1 / len(values)), len(values))
+    return WeightedValues(
+        np.asarray(values, float), np.full(len(values), 1 / len(values)), len(values)
+    )
 
 
 @pytest.mark.parametrize("bias", [0, 1, 10])

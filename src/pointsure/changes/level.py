@@ -13,12 +13,14 @@ import numpy as np
 from scipy.optimize import nnls
 
 from pointsure.changes.measuring import Measured
-from pointsure.geometry.nearest import nearest_neighbours
-from pointsure.geometry.shape import Mask, dot, length
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats, Mask
+from pointsure.core.notices import check_cancelled
+from pointsure.geometry.index import nearest_neighbours
+from pointsure.geometry.vectors import dot, length
+from pointsure.stats.metrics import MAD_TO_SIGMA, robust_sigma
 
 FEWEST_POINTS = 200
-_Z95, _MEDIAN_Z, _SHARE = 1.96, 0.6745, 0.95
+_Z95, _SHARE = 1.96, 0.95
 _LEAST_M2, _ROUGHEST_SHARE, _USUAL_SHARE = 1e-12, 0.5, 0.99
 _ROUNDS, _FREEDOM = 10, 4
 _NEIGHBOURS, _MOVED_MEDIANS, _RIM_SHARE = 13, 4.5, 0.2
@@ -117,21 +119,19 @@ def calibrate(
     """Learn from a sample in a random order, which is all stable if it is ``marked``."""
     known = np.isfinite(measured.change_m)
     xyz_m, normals, change_m = xyz_m[known], normals[known], measured.change_m[known]
-    terms = Terms(*(each[known] for each in Terms.of(measured)))
+    terms = Terms._make(each[known] for each in Terms.of(measured))
     weights, kept, moved_share = _fit(xyz_m, change_m, np.transpose(terms), marked)
     ratios = change_m / np.sqrt(np.maximum(weights @ terms, _LEAST_M2))
     correlation = _correlation(xyz_m[kept], normals[kept], ratios[kept], radius_m)
-    ground = Terms(*(each[kept] for each in terms))
-    level = LearnedLevel(
-        registration_error_m, correlation, *_limits(ground, abs(change_m[kept]), weights)
-    )
+    ground = Terms._make(each[kept] for each in terms)
+    scaled, most_m, usual_m = _limits(ground, abs(change_m[kept]), weights)
+    level = LearnedLevel(registration_error_m, correlation, scaled, most_m, usual_m)
 
     shown = kept if moved_share <= 0.5 else np.ones_like(kept)
     own_m2 = terms.sampling_m2 + terms.between_passes_m2 + registration_error_m**2
     noise_m2 = np.maximum(terms.roughness_m2, terms.predicted_m2)
     over_expected, over_noise = (
-        np.median((abs(change_m) / np.sqrt(each + _LEAST_M2))[shown]) / _MEDIAN_Z
-        for each in (own_m2, noise_m2)
+        robust_sigma((change_m / np.sqrt(each + _LEAST_M2))[shown]) for each in (own_m2, noise_m2)
     )
     unexplained = bool(over_expected > _OVER_EXPECTED and over_noise > _OVER_NOISE)
     mostly_moved = not marked and (
@@ -139,8 +139,14 @@ def calibrate(
         or (unexplained and (over_noise > _FAR_OVER_NOISE or _is_lopsided(change_m[shown])))
     )
     typical_m, expected_m = np.median(abs(change_m[shown])), np.median(np.sqrt(own_m2[shown]))
-    sizes_m = float(typical_m), float(_MEDIAN_Z * expected_m)
-    return Calibration(level, kept, *sizes_m, unexplained, bool(mostly_moved))
+    return Calibration(
+        level=level,
+        stable=kept,
+        typical_m=float(typical_m),
+        expected_m=float(expected_m / MAD_TO_SIGMA),
+        unexplained=unexplained,
+        mostly_moved=bool(mostly_moved),
+    )
 
 
 def _limits(terms: Terms, sizes_m: Floats, weights: Floats) -> tuple[list[float], float, float]:
@@ -178,6 +184,7 @@ def _fit(
     variance_m2 = np.full(len(xyz_m), np.quantile(squares_m2, 0.15) + _LEAST_M2)
     stable, median = ~moved, 1.0
     for _ in range(_ROUNDS):
+        check_cancelled()
         if not marked:
             ratios = np.median((change_m / np.sqrt(variance_m2))[near], axis=1)
             moved = abs(ratios) > _MOVED_MEDIANS * median

@@ -6,18 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from pointsure.changes.scales import FIRM_POINTS, Scales
+from pointsure.core.arrays import Floats
 from pointsure.engine.tiles import StoredSets
-from pointsure.geometry.index import PointIndex
-from pointsure.geometry.nearest import nearest_neighbours
+from pointsure.geometry.index import PointIndex, nearest_neighbours
+from pointsure.geometry.planes import NEARER_PARALLEL
 from pointsure.geometry.radius import Heights, heights_in_cylinder, planes_in_radius, sums_by_group
-from pointsure.geometry.shape import dot, length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.vectors import dot, length
 
 PASS_GROUPS = 16
 """More passes than this share groups."""
 MICROMETRES = 1e6
-PARALLEL = 0.7
-"""The cosine of the largest angle between surfaces that are alike."""
 _FEWEST_FAR, _SHARED_SHARE = 3, 0.5
 _RIM_POINTS, _RIM_DEPTH = 10, 0.7
 
@@ -29,7 +27,7 @@ class Epoch:
     """For each tile, ``tags``: each point's group of passes, and its predicted error in µm."""
 
 
-class Surface(NamedTuple):
+class EpochSurface(NamedTuple):
     """One epoch in the cylinders. What it cannot show is NaN."""
 
     counts: Floats
@@ -44,8 +42,8 @@ class Surface(NamedTuple):
 
 
 class Measured(NamedTuple):
-    before: Surface
-    after: Surface
+    before: EpochSurface
+    after: EpochSurface
     roughness_m2: Floats
     """The variance about the plane that gave the normal."""
 
@@ -105,7 +103,7 @@ class Epochs:
 
     def _surface(
         self, epoch: Epoch, other: Epoch, xyz_m: Floats, normals: Floats, near: Heights, by: Heights
-    ) -> Surface:
+    ) -> EpochSurface:
         """``near`` and ``by`` are what the epoch and the other one have round the core points."""
         counts, mean_m, variance_m2 = (each.astype(float) for each in near)
         shift_m = np.zeros(len(xyz_m))
@@ -122,10 +120,12 @@ class Epochs:
             shared = (there > _SHARED_SHARE * here) & (here > 0)
             planes = planes_in_radius(epoch.index, centres_m, self.scales.normal_radius_m)
             cosine = abs(dot(planes.normals, normals[rows]))
-            slope_m2 = self.scales.cylinder_radius_m**2 / 4 * (cosine.clip(PARALLEL) ** -2 - 1)
+            slope_m2 = (
+                self.scales.cylinder_radius_m**2 / 4 * (cosine.clip(NEARER_PARALLEL) ** -2 - 1)
+            )
             # Leaves fill the cylinder's whole depth, and any two layers of them look alike.
             thickness_m2 = np.fmax(found.variance_m2 - slope_m2, by.variance_m2[rows])
-            alike = (cosine > PARALLEL) & (thickness_m2 < (self.scales.depth_m / 3) ** 2)
+            alike = (cosine > NEARER_PARALLEL) & (thickness_m2 < (self.scales.depth_m / 3) ** 2)
             kept = cut[rows] | (alike & ~shared & (found.counts >= _FEWEST_FAR))
             counts[rows[kept]], mean_m[rows[kept]], variance_m2[rows[kept]] = (
                 each[kept] for each in found
@@ -139,8 +139,11 @@ class Epochs:
             )
             wide = heights_in_cylinder(epoch.index, xyz_m[rows], normals[rows], *sizes_m)
             counts[rows], mean_m[rows] = wide.counts > 0, wide.mean_m
-        passes = self._passes(epoch, xyz_m + shift_m[:, None] * normals, normals)
-        return Surface(counts, shift_m + mean_m, variance_m2, *passes)
+        centres_m = xyz_m + shift_m[:, None] * normals
+        between_m2, concentration, predicted_m = self._passes(epoch, centres_m, normals)
+        return EpochSurface(
+            counts, shift_m + mean_m, variance_m2, between_m2, concentration, predicted_m
+        )
 
     def _search(self, epoch: Epoch, xyz_m: Floats, normals: Floats) -> Floats:
         """Return the height of the epoch's nearest surface along each normal, or NaN."""

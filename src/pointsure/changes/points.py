@@ -7,28 +7,24 @@ import numpy as np
 
 from pointsure.changes.level import Level
 from pointsure.changes.measuring import Epochs
-from pointsure.changes.scales import CYLINDER_POINTS, FIRM_POINTS
-from pointsure.changes.sight import Rays, seen_empty
-from pointsure.core.cloud import NORMALS, STATION, Fields
+from pointsure.changes.scales import CYLINDER_POINTS, FIRM_POINTS, Scales
+from pointsure.core.arrays import Floats, Mask
+from pointsure.core.cloud import NORMALS, Fields, scanner_places_m
 from pointsure.core.threads import map_in_threads
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.normals import Orientation, face_viewpoints
 from pointsure.geometry.patch import Patch
+from pointsure.geometry.planes import NEARER_PARALLEL
 from pointsure.geometry.radius import heights_in_cylinder, planes_in_radius
-from pointsure.geometry.shape import dot, length, unit
-from pointsure.geometry.tree import Floats, coordinate_hash
+from pointsure.geometry.rays import Rays
+from pointsure.geometry.samples import drawn
+from pointsure.geometry.vectors import dot, length, unit
 
 MEASURED, APPEARED, VANISHED, UNSEEN, WITHHELD_CODE = range(5)
 """The values of the field ``change_status``."""
 _BATCH_POINTS = 2**14
 _SEARCHED_SHARE = 4 / CYLINDER_POINTS
-
-
-def scanner_positions(stations_m: dict[int, Floats], fields: Fields, size: int) -> Floats:
-    """Return where the scanner stood for each of a tile's points, or NaN."""
-    numbers = fields.get(STATION, np.full(size, min(stations_m) if len(stations_m) == 1 else -1))
-    known, rows = np.unique(numbers, return_inverse=True)
-    return np.array([stations_m.get(n, np.full(3, np.nan)) for n in known.tolist()])[rows]
+_WIDE_RADII = 4
 
 
 def own_normals(fields: Fields, size: int) -> Floats:
@@ -56,7 +52,7 @@ class Comparison:
 
     def measure_core(self, patch: Patch) -> Fields:
         given = own_normals(patch.fields, patch.size)[patch.order]
-        scanner_m = scanner_positions(self.stations_m, patch.fields, patch.size)[patch.order]
+        scanner_m = scanner_places_m(self.stations_m, patch.fields, patch.size)[patch.order]
         return _in_batches(
             patch, lambda xyz_m, at: self._core(patch.whole, xyz_m, given[at], scanner_m[at])
         )
@@ -64,15 +60,14 @@ class Comparison:
     def find_vanished(self, patch: Patch) -> Fields:
         """Search a sample of a tile of BEFORE. It returns ``xyz_m`` and ``area_m2``."""
         before, after, scales = self.epochs.before, self.epochs.after, self.epochs.scales
-        xyz_m = patch.tree.xyz_at(np.s_[:])
-        xyz_m = xyz_m[coordinate_hash(xyz_m) < _SEARCHED_SHARE]
+        xyz_m = patch.tree.xyz_at(drawn(patch.tree, _SEARCHED_SHARE))
         xyz_m = xyz_m[np.isnan(after.index.nearest(xyz_m, 1, scales.cylinder_radius_m)[:, 0, 0])]
         bare = Epochs(replace(after, tags=None), replace(before, tags=None), scales)
         normals, roughness_m2 = bare.planes(xyz_m)
         later, earlier, _ = bare.measure(xyz_m, normals, roughness_m2)
         lacking = (later.counts == 0) & (earlier.counts >= FIRM_POINTS)
         xyz_m, normals = xyz_m[lacking], normals[lacking]
-        gone = seen_empty(after.index, self.after_rays, xyz_m, normals, scales)
+        gone = _seen_empty(after.index, self.after_rays, xyz_m, normals, scales)
         area_m2 = _area_m2(before.index, xyz_m[gone], normals[gone], 2 * scales.cylinder_radius_m)
         return {"xyz_m": xyz_m[gone], "area_m2": area_m2 / _SEARCHED_SHARE}
 
@@ -108,7 +103,7 @@ class Comparison:
             (VANISHED, epochs.after, self.after_rays, (later == 0) & (earlier >= FIRM_POINTS)),
         ):
             rows = np.flatnonzero(only)
-            status[rows[seen_empty(epoch.index, rays, xyz_m[rows], normals[rows], scales)]] = code
+            status[rows[_seen_empty(epoch.index, rays, xyz_m[rows], normals[rows], scales)]] = code
 
         area_m2, slant = np.zeros((2, len(xyz_m)), np.float32)
         rows = np.flatnonzero(significant | (status == APPEARED) | (status == VANISHED))
@@ -136,6 +131,33 @@ class Comparison:
         earlier = planes_in_radius(self.epochs.before.index, places_m, radius_m).normals
         side = np.sign(abs(earlier[:, 2]) - abs(normals[:, 2]))
         return np.nan_to_num(side * (1 - dot(unit(earlier), normals) ** 2))
+
+
+def _seen_empty(
+    index: PointIndex, rays: Rays | None, xyz_m: Floats, normals: Floats, scales: Scales
+) -> Mask:
+    """Mark the places of another epoch's surface that this epoch, which lacks it, could see.
+
+    Without rays that is inferred: it saw level ground right below, nothing hangs over the place,
+    and the place is no gap in a surface that it has.
+    """
+    radius_m, reach_m = scales.cylinder_radius_m, scales.max_depth_m
+    if rays:
+        return rays.pass_through(xyz_m, normals, radius_m)
+    up = np.broadcast_to([0.0, 0.0, 1.0], xyz_m.shape)
+    reach_m = max(reach_m, 16 * radius_m)
+    below = heights_in_cylinder(index, xyz_m - up * reach_m / 2, up, radius_m, reach_m / 2)
+    above = heights_in_cylinder(index, xyz_m + up * reach_m / 4, up, radius_m, reach_m / 4)
+    ground_m = xyz_m + up * (np.nan_to_num(below.mean_m[:, None]) - reach_m / 2)
+    ground = planes_in_radius(index, ground_m, scales.normal_radius_m)
+    empty = (below.counts >= FIRM_POINTS) & (above.counts == 0)
+    empty &= abs(ground.normals[:, 2]) > NEARER_PARALLEL
+    rows = np.flatnonzero(empty)
+    wide = heights_in_cylinder(index, xyz_m[rows], normals[rows], _WIDE_RADII * radius_m, radius_m)
+    # What only crosses the wide disc fills its whole depth, evenly.
+    level_m2 = np.nan_to_num(wide.variance_m2 + wide.mean_m**2, nan=np.inf)
+    empty[rows] = (wide.counts < 10) | (level_m2 > (radius_m / 3) ** 2)
+    return empty
 
 
 def _area_m2(index: PointIndex, xyz_m: Floats, normals: Floats, radius_m: float) -> Floats:

@@ -6,20 +6,22 @@ turned up, and falls with its size only as far as the error averages out.
 """
 
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from pointsure.changes.points import APPEARED, UNSEEN, VANISHED
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.cloud import Fields
-from pointsure.geometry.tree import Floats
+from pointsure.core.notices import check_cancelled
+from pointsure.geometry.cells import POINTS, cell_indices
+from pointsure.geometry.groups import group_rows
+from pointsure.geometry.hashing import KeyTable
+from pointsure.geometry.regions import Marked, Place, RegionGrid, grow_regions
+from pointsure.geometry.vectors import length
 from pointsure.stats.regions import PLACE_COLUMNS
 
-Integers = NDArray[np.int64]
 Kind = Literal["moved", "appeared", "vanished"]
 
 COLUMNS = (
@@ -27,16 +29,30 @@ COLUMNS = (
     "partial", *PLACE_COLUMNS,
 )  # fmt: skip
 MOST_REGIONS, FALSE_REGION_CHANCE = 1000, 0.05
-_STILL, _UNSEEN, _FORWARD, _BACK, _NEW, _GONE = range(6)
-_SHAPE, _MOST_CELLS = (6, 2**20, 2**20, 2**20), 500_000
-_CYLINDER_POINTS, _FEWEST_CYLINDERS, _COUNT_ERROR = 4, 3, 0.05
-_FEWEST_SPANNED, _UNMEASURED_SHARE = 2, 0.1
-_RATIOS = (0, 1.5, 2.5, 4, 8)
-"""A strong region may lie inside a weak one that fails, so cells are grouped above each one."""
 
-_POINTS, _AREA, _FIRM, _RATIO, _SWEPT, _LEVEL, _TWICE, _SLANTED = range(8)
-_PLACE, _HIGH, _LOW = slice(8, 11), slice(11, 14), slice(14, 17)
-"""The columns of the table. From ``_HIGH`` on they are maxima of x, y, z and their negatives."""
+_SEEN, _UNSEEN = "seen", "unseen"
+_KINDS: dict[str, Kind] = {
+    "forward": "moved",
+    "back": "moved",
+    "appeared": "appeared",
+    "vanished": "vanished",
+}
+"""The kind of region that each sort of changed point forms. A heap never joins the pit by it."""
+
+_MOST_CELLS = 500_000
+_LEAST_RATIOS = (0, 1.5, 2.5, 4, 8)
+"""Of change to level. A strong region may lie inside a weak one that fails, so what is left is
+grouped again above each."""
+_FEWEST_CYLINDERS, _FEWEST_SPANNED = 3, 2
+"""A region fills so many cylinders and cells, and the box round it spans so many cylinders."""
+_CYLINDER_POINTS = 4
+"""Fewer points in one spot are given more area than they cover, so they count as less."""
+_RIM_SHARE = 0.7
+"""What appeared or vanished is only the rim of a step if so many of its cells have also moved."""
+_UNMEASURED_SHARE = 0.1
+"""A region is partial if its cells hold this many unmeasured points for each of its own."""
+_COUNT_ERROR = 0.05
+"""The share by which an area may be off, since it comes from a count of points."""
 
 
 @dataclass(frozen=True)
@@ -64,159 +80,231 @@ class ChangedRegion:
         return [number, self.kind, self.points, *("" if f is None else f for f in figures), *place]
 
 
+class _Group(NamedTuple):
+    """Touching cells of one sort of changed point."""
+
+    sort: str
+    cells: Marked
+
+    @property
+    def moved(self) -> bool:
+        return _KINDS[self.sort] == "moved"
+
+    def total(self, name: str) -> float:
+        return float(self.cells.sums[name].sum())
+
+    @property
+    def span_m2(self) -> float:
+        """About the largest flat area that fits in the box round it."""
+        sides_m = self.cells.high_m.max(0) - self.cells.low_m.min(0)
+        return float(length(sides_m * np.roll(sides_m, 1)))
+
+
+@dataclass(frozen=True)
+class _Chance:
+    """What error alone could make of a site."""
+
+    radius_m: float
+    correlation: float
+    """The share of the error that neighbouring cylinders have in common."""
+    places: float
+    """How many separate cylinders the site has."""
+
+    @property
+    def cylinder_m2(self) -> float:
+        return np.pi * self.radius_m**2
+
+    def left_in_mean(self, cylinders: Any) -> Floats:
+        """The error of a mean over so many cylinders, as a share of one cylinder's."""
+        return np.sqrt(self.correlation + (1 - self.correlation) / np.maximum(cylinders, 1))
+
+    def ratio_needed(self, cylinders: Floats) -> Floats:
+        """The ratio of change to level that error hardly reaches, in a group of this size."""
+        # Real error has long tails, so its chance is taken to fall only exponentially.
+        tries = np.maximum(self.places / cylinders, 1)
+        return np.log(tries / FALSE_REGION_CHANCE) / np.log(20) * self.left_in_mean(cylinders)
+
+
 class ChangeCells:
-    """Sums over cubes, for each kind of point. The cubes double in size if there are too many."""
+    """Gathers the points of each tile in cells, then finds the regions, then numbers the points."""
 
     def __init__(self, middle_m: Floats, cell_m: float) -> None:
-        self._middle_m, self._cell_m = middle_m, cell_m
-        self._keys, self._table = np.empty(0, np.int64), np.empty((0, _LOW.stop))
-        self._numbers = np.empty(0, np.uint16)
+        self._middle_m, self._grid = middle_m, RegionGrid(cell_m)
+        self._numbered: dict[str, tuple[KeyTable, NDArray[np.uint16]]] = {}
+        """For each sort, the cells that are in a region, and the number of each one's region."""
 
     def add(self, xyz_m: Floats, found: Fields) -> None:
         """Count the points of a tile, given what ``Comparison.measure_core`` found for them."""
-        kinds, area_m2 = _kinds(found), found["area_m2"].astype(float)
-        plain = kinds <= _UNSEEN
-        keys, counts = np.unique(self._keys_of(xyz_m[plain], kinds[plain]), return_counts=True)
-        self._merge(keys, np.c_[counts, np.zeros((len(keys), _LOW.stop - 1))])
-
-        rows = np.flatnonzero(~plain)
-        change_m, lod_m = (np.nan_to_num(found[n][rows]) / 1000 for n in ("change_mm", "lod95_mm"))
-        ratio, slant = abs(change_m) / np.maximum(lod_m, 1e-9), found["slant"][rows]
-        values = [ratio, change_m, lod_m, change_m * slant.clip(0), abs(change_m * slant)]
-        self._add(
-            xyz_m[rows], kinds[rows], area_m2[rows], np.transpose([found["firm"][rows], *values])
-        )
+        xyz_m, unseen = xyz_m - self._middle_m, found["change_status"] == UNSEEN
+        self._grid.count(_SEEN, xyz_m[~unseen])
+        self._grid.count(_UNSEEN, xyz_m[unseen])
+        for sort, rows in _changed(found).items():
+            self._mark(sort, xyz_m[rows], {name: each[rows] for name, each in found.items()})
 
     def add_vanished(self, xyz_m: Floats, area_m2: Floats) -> None:
-        self._add(xyz_m, _GONE, area_m2, np.tile(np.eye(1, _PLACE.start - _FIRM), (len(xyz_m), 1)))
+        """Count what ``Comparison.find_vanished`` found in a tile of BEFORE."""
+        xyz_m, zeros = xyz_m - self._middle_m, np.zeros(len(xyz_m))
+        found = dict.fromkeys(("change_mm", "lod95_mm", "slant"), zeros)
+        self._grid.count(_SEEN, xyz_m)
+        self._mark("vanished", xyz_m, found | {"area_m2": area_m2, "firm": np.ones(len(xyz_m))})
 
     def regions(
         self, radius_m: float, correlation: float, metres_per_unit: Floats
     ) -> tuple[list[ChangedRegion], int]:
         """Return the regions, largest first, and how many groups error can explain."""
-        table, (kinds, *_) = self._table, np.unravel_index(self._keys, _SHAPE)
-        cells = np.unique(self._keys % np.prod(_SHAPE[1:]), return_inverse=True)[1]
-        cylinder_m2 = np.pi * radius_m**2
-        seen = np.bincount(cells, table[:, _POINTS] * (kinds != _UNSEEN))
-        places = np.count_nonzero(seen) * max(self._cell_m**2 / cylinder_m2 / 1.5, 1)
-        waiting = (kinds >= _NEW) | ((kinds > _UNSEEN) & (2 * table[:, _POINTS] >= seen[cells]))
-        ratios = table[:, _RATIO] / np.maximum(table[:, _AREA], 1e-30)
-        members: list[Integers] = []
-        explained = 0
-        for least in _RATIOS:
-            rows = np.flatnonzero(waiting & (ratios >= least))
-            groups = _groups(self._keys[rows])
-            points, area_m2 = (np.bincount(groups, table[rows, c]) for c in (_POINTS, _FIRM))
-            # A few points in one spot are given more area than they cover.
-            cylinders = np.min([area_m2 / cylinder_m2, points / _CYLINDER_POINTS], 0).clip(1e-9)
-            # Real error has long tails, so its chance is taken to fall only exponentially.
-            rarity = np.log(np.maximum(places / cylinders, 1) / FALSE_REGION_CHANCE) / np.log(20)
-            needed = rarity * _averaged(correlation, cylinders)
-            passes = (kinds[rows] >= _NEW) | (ratios[rows] > needed[groups])
-            large = np.minimum(cylinders, np.bincount(groups)) >= _FEWEST_CYLINDERS
-            sure = large & (np.bincount(groups, passes * table[rows, _FIRM]) > area_m2 / 2)
-            explained += int((large & ~sure).sum()) * (not least)
-            order = np.argsort(groups, kind="stable")
-            parts = np.split(rows[order], np.bincount(groups).cumsum())
-            members += [parts[group] for group in np.flatnonzero(sure)]
-            waiting[rows[sure[groups]]] = False
+        # A surface crosses one and a half cells for each cell's worth of its area.
+        cylinders_in_cell = max(self._grid.side_m**2 / (np.pi * radius_m**2) / 1.5, 1)
+        chance = _Chance(radius_m, correlation, self._grid.cell_count(_SEEN) * cylinders_in_cell)
+        groups, explained = list[_Group](), 0
+        for sort in _KINDS:
+            sure, doubted = _sure_groups(sort, self._candidates(sort), chance)
+            groups += sure
+            explained += doubted
 
-        # Along the rim of a high step, points have no counterpart. They belong to the step.
-        moved = np.zeros(len(table), bool)
-        for rows in members:
-            moved[cells[rows]] |= kinds[rows[0]] < _NEW
-        members = [r for r in members if kinds[r[0]] < _NEW or moved[cells[r]].mean() < 0.7]
-        members = [r for r in members if _span_m2(table[r]) >= _FEWEST_SPANNED * cylinder_m2]
-        members.sort(key=lambda rows: -np.float32(table[rows, _AREA].sum()))
-        self._numbers = np.zeros(len(table), np.uint16)
-        unmeasured = np.bincount(cells, table[:, _POINTS] * np.isin(kinds, [_UNSEEN, _NEW, _GONE]))
-        regions = []
-        for number, rows in enumerate(members[:MOST_REGIONS], 1):
-            self._numbers[rows] = number
-            region = self._region(rows, radius_m, correlation, metres_per_unit)
-            partial = unmeasured[cells[rows]].sum() > _UNMEASURED_SHARE * region.points
-            regions.append(replace(region, partial=region.kind == "moved" and bool(partial)))
-        self._table = table[:0].copy()  # What is left goes to workers, to number the points.
+        least_m2 = _FEWEST_SPANNED * chance.cylinder_m2
+        groups = [each for each in _without_rims(groups) if each.span_m2 >= least_m2]
+        # In 32 bits, the rounding of the sums cannot change the order.
+        groups.sort(key=lambda each: -np.float32(each.total("area_m2")))
+        groups = groups[:MOST_REGIONS]
+        regions = [self._region(each, chance, metres_per_unit) for each in groups]
+        self._keep_numbers(groups)
         return regions, explained
 
     def numbers(self, xyz_m: Floats, found: Fields) -> NDArray[np.uint16]:
         """Return each point's region, counted from 1, or 0. Call ``regions`` first."""
-        kinds, numbers = _kinds(found), np.zeros(len(xyz_m), np.uint16)
-        rows = np.flatnonzero(kinds > _UNSEEN)
-        slots = np.searchsorted(self._keys, self._keys_of(xyz_m[rows], kinds[rows]))
-        numbers[rows] = self._numbers[slots]
+        numbers = np.zeros(len(xyz_m), np.uint16)
+        for sort, rows in _changed(found).items():
+            cells, of_cell = self._numbered[sort]
+            indices = cell_indices(xyz_m[rows] - self._middle_m, self._grid.side_m)
+            numbers[rows] = of_cell[cells.find(indices)]
         return numbers
 
-    def _region(
-        self, rows: Integers, radius_m: float, correlation: float, metres_per_unit: Floats
-    ) -> ChangedRegion:
-        sums, highs = self._table[rows].sum(0), self._table[rows].max(0)
-        area_m2, low_m, high_m = sums[_AREA], -highs[_LOW], highs[_HIGH]
-        places = np.array([self._middle_m + sums[_PLACE] / area_m2, low_m, high_m])
-        boxes = np.r_[places / metres_per_unit, [high_m - low_m]].round(4).tolist()
-        figures, kind = [area_m2], np.unravel_index(self._keys[rows[0]], _SHAPE)[0]
-        if kind < _NEW:
-            volume_m3 = sums[_SWEPT] - sums[_TWICE]
-            cylinders = np.minimum(area_m2 / (np.pi * radius_m**2), sums[_POINTS])
-            by_level_m3 = sums[_LEVEL] * _averaged(correlation, cylinders)
-            # The rim is known only to a cylinder's radius, and the area only from a count.
-            by_area_m3 = volume_m3 * np.hypot(radius_m / np.sqrt(area_m2), _COUNT_ERROR)
-            doubt_m3 = np.linalg.norm([by_level_m3, by_area_m3, sums[_SLANTED] / 2])
-            figures += [*(1000 * sums[[_SWEPT, _LEVEL]] / area_m2), volume_m3, doubt_m3]
-        name: Kind = "moved" if kind < _NEW else "appeared" if kind == _NEW else "vanished"
-        rounded = (float(f"{each:.5g}") for each in figures)
-        return ChangedRegion(name, int(sums[_POINTS]), *boxes, *rounded)
+    def _mark(self, sort: str, xyz_m: Floats, found: Fields) -> None:
+        """Each sum is weighted by the area that a point stands for."""
+        area_m2, slant = found["area_m2"].astype(float), found["slant"]
+        change_m, lod_m = (np.nan_to_num(found[name]) / 1000 for name in ("change_mm", "lod95_mm"))
+        sums = {
+            "area_m2": area_m2,
+            "firm_m2": area_m2 * found["firm"],
+            "ratio_m2": area_m2 * (abs(change_m) / np.maximum(lod_m, 1e-9)),
+            "swept_m3": area_m2 * change_m,
+            "level_m3": area_m2 * lod_m,
+            "swept_twice_m3": area_m2 * (change_m * slant.clip(0)),
+            "slanted_m3": area_m2 * abs(change_m * slant),
+            "place_m3": area_m2[:, None] * xyz_m,
+        }
+        self._grid.mark(sort, xyz_m, sums)
+        self._grid.limit_cells(_MOST_CELLS)
 
-    def _add(self, xyz_m: Floats, kinds: Integers | int, area_m2: Floats, values: Floats) -> None:
-        weighted = area_m2[:, None] * np.c_[np.ones(len(xyz_m)), values, xyz_m - self._middle_m]
-        self._merge(
-            self._keys_of(xyz_m, kinds), np.c_[np.ones(len(xyz_m)), weighted, xyz_m, -xyz_m]
+    def _candidates(self, sort: str) -> Marked:
+        """The cells that may be in a region. One has moved only if half of its points have."""
+        cells = self._grid.marked(sort)
+        if _KINDS[sort] != "moved":
+            return cells
+        return cells.pick(2 * cells.points >= self._grid.points_in(_SEEN, cells.indices))
+
+    def _region(self, group: _Group, chance: _Chance, metres_per_unit: Floats) -> ChangedRegion:
+        cells, points, area_m2 = group.cells, group.total(POINTS), group.total("area_m2")
+        place = Place.of(
+            self._middle_m + cells.sums["place_m3"].sum(0) / area_m2,
+            self._middle_m + cells.low_m.min(0),
+            self._middle_m + cells.high_m.max(0),
+            metres_per_unit,
+        )
+        region = ChangedRegion(
+            _KINDS[group.sort], int(points), **place._asdict(), area_m2=_rounded(area_m2)
+        )
+        if not group.moved:
+            return region
+        volume_m3 = group.total("swept_m3") - group.total("swept_twice_m3")
+        unmeasured = sum(
+            self._grid.points_in(sort, cells.indices).sum()
+            for sort in (_UNSEEN, "appeared", "vanished")
+        )
+        return replace(
+            region,
+            mean_mm=_rounded(1000 * group.total("swept_m3") / area_m2),
+            lod95_mm=_rounded(1000 * group.total("level_m3") / area_m2),
+            volume_m3=_rounded(volume_m3),
+            volume_u95_m3=_rounded(_volume_doubt_m3(group, volume_m3, chance)),
+            partial=bool(unmeasured > _UNMEASURED_SHARE * points),
         )
 
-    def _keys_of(self, xyz_m: Floats, kinds: Integers | int) -> Integers:
-        cells = np.floor((xyz_m - self._middle_m) / self._cell_m).astype(np.int64) + _SHAPE[1] // 2
-        return np.ravel_multi_index((np.broadcast_to(kinds, len(cells)), *cells.T), _SHAPE, "clip")
-
-    def _merge(self, keys: Integers, table: Floats) -> None:
-        keys, table = np.r_[self._keys, keys], np.r_[self._table, table]
-        while len(keys):
-            order = np.argsort(keys, kind="stable")
-            self._keys, starts = np.unique(keys[order], return_index=True)
-            sums, highs = np.split(table[order], [_HIGH.start], axis=1)
-            self._table = np.c_[np.add.reduceat(sums, starts), np.maximum.reduceat(highs, starts)]
-            if len(self._keys) <= _MOST_CELLS:
-                break
-            kinds, *cells = np.unravel_index(self._keys, _SHAPE)
-            halved = (each // 2 + _SHAPE[1] // 4 for each in cells)
-            keys, table = np.ravel_multi_index((kinds, *halved), _SHAPE), self._table
-            self._cell_m *= 2
+    def _keep_numbers(self, groups: list[_Group]) -> None:
+        """Keep only what numbers the points, since it goes to every worker."""
+        for sort in _KINDS:
+            cells, of_cell = KeyTable(3), []
+            for number, group in enumerate(groups, 1):
+                if group.sort == sort:
+                    cells.add(group.cells.indices)
+                    of_cell += [number] * len(group.cells)
+            self._numbered[sort] = cells, np.array([*of_cell, 0], np.uint16)
+        self._grid = RegionGrid(self._grid.side_m)
 
 
-def _kinds(found: Fields) -> Integers:
-    status, significant = found["change_status"], found["significant"] > 0
-    cases = [significant & (found["change_mm"] > 0), significant, status == APPEARED]
-    cases += [status == VANISHED, status == UNSEEN]
-    return np.select(cases, [_FORWARD, _BACK, _NEW, _GONE, _UNSEEN], _STILL)
+def _changed(found: Fields) -> dict[str, Mask]:
+    """Mark the points of each sort in ``_KINDS``."""
+    significant, status = found["significant"] > 0, found["change_status"]
+    return {
+        "forward": significant & (found["change_mm"] > 0),
+        "back": significant & (found["change_mm"] < 0),
+        "appeared": status == APPEARED,
+        "vanished": status == VANISHED,
+    }
 
 
-def _span_m2(cells: Floats) -> float:
-    """About the largest flat area that fits in the box round these rows of the table."""
-    sides_m = cells[:, _HIGH].max(0) + cells[:, _LOW].max(0)
-    return float(np.linalg.norm(sides_m * np.roll(sides_m, 1)))
+def _sure_groups(sort: str, cells: Marked, chance: _Chance) -> tuple[list[_Group], int]:
+    """Return the groups that error cannot explain, and count the large ones that it can."""
+    groups, doubted = [], 0
+    if not len(cells):
+        return [], 0
+    ratios = cells.sums["ratio_m2"] / np.maximum(cells.sums["area_m2"], 1e-30)
+    waiting = np.ones(len(cells), bool)
+    for least in _LEAST_RATIOS:
+        check_cancelled()
+        rows = np.flatnonzero(waiting & (ratios >= least))
+        numbers = grow_regions(cells.indices[rows], corners=True)
+        firm_m2 = cells.sums["firm_m2"][rows]
+        group_m2, points = np.bincount(numbers, firm_m2), np.bincount(numbers, cells.points[rows])
+        cylinders = np.minimum(group_m2 / chance.cylinder_m2, points / _CYLINDER_POINTS).clip(1e-9)
+        large = np.minimum(cylinders, np.bincount(numbers)) >= _FEWEST_CYLINDERS
+        if _KINDS[sort] == "moved":
+            over = ratios[rows] > chance.ratio_needed(cylinders)[numbers]
+            sure = large & (np.bincount(numbers, firm_m2 * over) > group_m2 / 2)
+        else:  # What only one epoch has, has no level to pass.
+            sure = large
+        if least == 0:
+            doubted = int((large & ~sure).sum())
+        order, starts = group_rows(numbers, len(sure))
+        for number in np.flatnonzero(sure):
+            groups.append(
+                _Group(sort, cells.pick(rows[order[starts[number] : starts[number + 1]]]))
+            )
+        waiting[rows[sure[numbers]]] = False
+    return groups, doubted
 
 
-def _averaged(correlation: float, cylinders: Floats) -> Floats:
-    """The error of a mean over so many cylinders, as a share of one cylinder's."""
-    return np.sqrt(correlation + (1 - correlation) / np.maximum(cylinders, 1))
+def _without_rims(groups: list[_Group]) -> list[_Group]:
+    """Along the rim of a high step, points have no counterpart. They belong to the step."""
+    moved = KeyTable(3)
+    for group in groups:
+        if group.moved:
+            moved.add(group.cells.indices)
+    return [
+        group
+        for group in groups
+        if group.moved or np.mean(moved.find(group.cells.indices) >= 0) < _RIM_SHARE
+    ]
 
 
-def _groups(keys: Integers) -> Integers:
-    """Number the groups of cells that touch, even at a corner. ``keys`` are sorted."""
-    links = [np.empty((2, 0), np.intp)]
-    for x, y, z in list(product((-1, 0, 1), repeat=3))[:13] if len(keys) else ():
-        beside = keys + (x * _SHAPE[2] + y) * _SHAPE[3] + z
-        found = np.searchsorted(keys, beside) % len(keys)
-        links.append(np.array([np.arange(len(keys)), found])[:, keys[found] == beside])
-    ends = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(keys), len(keys)))
-    return connected_components(graph, directed=False)[1]
+def _volume_doubt_m3(group: _Group, volume_m3: float, chance: _Chance) -> float:
+    area_m2 = group.total("area_m2")
+    cylinders = min(area_m2 / chance.cylinder_m2, group.total(POINTS))
+    by_level_m3 = group.total("level_m3") * float(chance.left_in_mean(cylinders))
+    # The rim is known only to a cylinder's radius.
+    by_area_m3 = volume_m3 * np.hypot(chance.radius_m / np.sqrt(area_m2), _COUNT_ERROR)
+    return float(np.linalg.norm([by_level_m3, by_area_m3, group.total("slanted_m3") / 2]))
+
+
+def _rounded(figure: float) -> float:
+    return float(f"{figure:.5g}")

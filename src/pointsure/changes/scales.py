@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.changes.settings import ChangeSettings
+from pointsure.core.arrays import Floats
 from pointsure.core.errors import SettingError
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.radius import planes_in_radius
-from pointsure.geometry.shape import extent_m, length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.spacing import extent_m, radius_holding_m
 
 CYLINDER_POINTS = 16
 FIRM_POINTS = 6
@@ -62,8 +62,7 @@ def choose_scales(settings: ChangeSettings, epochs: Sequence[tuple[PointIndex, F
 def radius_holding(index: PointIndex, sample_m: Floats, points: int) -> float:
     """Return the radius that holds this many points in most places, and is wider than the noise."""
     probes_m = sample_m[:_PROBES]
-    gaps_m = np.nanmax(length(index.nearest(probes_m, points + 1, np.inf)), axis=1)
-    radius_m = max(float(np.quantile(gaps_m, _DENSE_SHARE)), _LEAST_M)
+    radius_m = max(radius_holding_m(index, probes_m, points + 1, _DENSE_SHARE), _LEAST_M)
     # In a dense and noisy scan, that ball lies inside the surface's own thickness.
     for _ in range(6):
         across_m2 = np.nan_to_num(planes_in_radius(index, probes_m, radius_m).variances_m2[:, 2])

@@ -7,14 +7,18 @@ import numpy as np
 from pointsure.changes.level import Terms
 from pointsure.changes.measuring import Measured
 from pointsure.changes.scales import FIRM_POINTS, radius_holding
-from pointsure.geometry.index import PointIndex
-from pointsure.geometry.nearest import nearest_points
-from pointsure.geometry.shape import Mask, even_sample, length
-from pointsure.geometry.tree import Floats, build_tree, snapped
+from pointsure.core.arrays import Floats, Mask
+from pointsure.geometry.index import PointIndex, nearest_points
+from pointsure.geometry.rigid import fit_motion, slopes_along
+from pointsure.geometry.samples import even_sample
+from pointsure.geometry.tree import build_tree, snapped
+from pointsure.geometry.vectors import length
 
 Marker = Callable[[Floats], Mask]
 
 _FITTED_POINTS, _STARTS, _START_POINTS, _STEPS, _KEPT_SHARE = 3000, 60, 8, 6, 0.6
+_LEAST_GAIN_SHARE = 0.05
+"""Noise in the normals of level ground gives a slide about this much of the gain of a lift."""
 
 
 def without_rigid_motion(xyz_m: Floats, normals: Floats, measured: Measured) -> Measured:
@@ -24,7 +28,7 @@ def without_rigid_motion(xyz_m: Floats, normals: Floats, measured: Measured) -> 
     """
     rows = np.flatnonzero(np.isfinite(measured.change_m))[:_FITTED_POINTS]
     arms = xyz_m - xyz_m[rows].mean(0)
-    design = np.c_[np.cross(arms, normals) / length(arms[rows]).mean(), normals]
+    design = slopes_along(arms, normals, float(length(arms[rows]).mean()))
     # Clutter would drown what the smooth surfaces show.
     noise_m = np.sqrt(Terms.of(measured).sampling_m2[rows])
     weights = 1 / np.maximum(noise_m, np.quantile(noise_m, 0.25) + 1e-6)
@@ -32,7 +36,7 @@ def without_rigid_motion(xyz_m: Floats, normals: Floats, measured: Measured) -> 
     fits, random = [], np.random.default_rng(0)
     for kept in random.integers(len(rows), size=(_STARTS, _START_POINTS)):
         for _ in range(_STEPS):
-            motion = np.linalg.lstsq(slopes[kept], sizes[kept], rcond=0.05)[0]
+            motion = fit_motion(slopes[kept], sizes[kept], least_share=_LEAST_GAIN_SHARE).motion
             misses = abs(sizes - slopes @ motion)
             kept = np.argsort(misses)[: int(_KEPT_SHARE * len(rows))]
         fits.append((misses[kept].sum(), motion))

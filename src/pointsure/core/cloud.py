@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.errors import FieldError, InputError
 from pointsure.core.history import History
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
@@ -120,12 +121,7 @@ class Cloud:
     @property
     def scanner_xyz_m(self) -> NDArray[np.float64]:
         """For each point, where the scanner stood, in metres; NaN where that is not known."""
-        positions = np.full((len(self), 3), np.nan)
-        numbers = station_numbers(self)
-        for station in self.stations:
-            if station.pose is not None:
-                positions[numbers == station.number] = station.pose[:3, 3]
-        return positions * self.metres_per_unit
+        return scanner_places_m(station_places_m(self), self.fields, len(self))
 
     def with_fields(self, fields: Fields) -> "Cloud":
         """Return the same points with these fields added, or replaced."""
@@ -142,6 +138,23 @@ def station_numbers(cloud: Cloud) -> NDArray[Any]:
     if STATION in cloud.fields:
         return cloud.fields[STATION]
     return np.full(len(cloud), cloud.stations[0].number if len(cloud.stations) == 1 else NO_STATION)
+
+
+def station_places_m(cloud: Cloud) -> dict[int, Floats]:
+    """Where the scanner stood, for the number of each station that says so."""
+    poses = {each.number: each.pose for each in cloud.stations if each.pose is not None}
+    return {number: pose[:3, 3] * cloud.metres_per_unit for number, pose in poses.items()}
+
+
+def scanner_places_m(stations_m: dict[int, Floats], fields: Fields, count: int) -> Floats:
+    """Return (count, 3): where it stood for the first rows of these fields, or NaN."""
+    unknown_m = np.full(3, np.nan)
+    if STATION not in fields:
+        return np.tile(
+            stations_m[min(stations_m)] if len(stations_m) == 1 else unknown_m, (count, 1)
+        )
+    numbers, rows = np.unique(fields[STATION][:count], return_inverse=True)
+    return np.reshape([stations_m.get(each, unknown_m) for each in numbers.tolist()], (-1, 3))[rows]
 
 
 def warn_of_stale(cloud: Cloud, related: Iterable[str], new: Container[str]) -> None:

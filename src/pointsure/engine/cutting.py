@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import FILE, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
@@ -19,7 +20,7 @@ from pointsure.engine.store import TileStore
 from pointsure.engine.tiles import StoredSets, Tiles
 from pointsure.formats.source import Source
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.tree import Floats, Tree, build_tree
+from pointsure.geometry.tree import Tree, build_tree
 
 MAX_TILES = 2**16 - 1
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import int64, lean_kernel
-from pointsure.geometry.tree import Floats
 
 _AXIS, _CUT, _TIE, _LEFT, _RIGHT = range(5)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.engine.store import TileStore
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.tree import Floats, Tree
+from pointsure.geometry.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats
+from pointsure.geometry.rigid import fit_motion, slopes_in_space
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.findings import HEIGHT, PLAN
 
@@ -76,11 +77,8 @@ class Motion:
         cls, site: SiteAxes, design: Floats, gaps_m: Floats, sigma_m: Floats, prior_m: Any
     ) -> Self:
         """Least squares. ``prior_m`` is how large a motion may be that the gaps do not show."""
-        weighted = design / sigma_m[:, None]
-        scales = np.broadcast_to(prior_m, 7)
-        information = (weighted * scales).T @ (weighted * scales) + np.eye(7)
-        covariance_m2 = np.linalg.inv(information) * np.outer(scales, scales)
-        return cls(site, covariance_m2 @ (weighted.T @ (gaps_m / sigma_m)), covariance_m2)
+        fit = fit_motion(design, gaps_m, sigma_m**-2, prior=prior_m)
+        return cls(site, fit.motion, fit.covariance)
 
     def moves_m(self, xyz_m: Floats, which: list[int] = EVERY) -> Floats:
         """(n, 3): how these of the motions move each point, along the site's axes."""
@@ -120,6 +118,5 @@ def plan_and_height(sizes: Floats) -> tuple[Any, Any]:
 
 
 def _moves(arms_m: Floats) -> Floats:
-    turns = np.cross(np.eye(3), arms_m[:, None]).transpose(0, 2, 1)
-    shifts = np.broadcast_to(np.eye(3), turns.shape)
-    return np.concatenate([shifts, turns, arms_m[:, :, None]], axis=2)
+    """(n, 3, 7): the slopes of a rigid motion, and then of a scale."""
+    return np.concatenate([slopes_in_space(arms_m), arms_m[:, :, None]], axis=2)

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.tree import coordinate_hash
+from pointsure.geometry.samples import drawn, in_lot_order
 
 XYZ, JUDGED = "xyz_m", " judged"
-
-_BLOCK_POINTS = 2**16
 
 
 @dataclass(frozen=True)
@@ -35,19 +33,15 @@ class JudgedClasses:
 
 def draw_probes(share: float, judged: JudgedClasses, patch: Patch) -> Fields:
     """Draw a share of a tile's judged points, by a hash of their coordinates."""
-    tree = patch.tree
-    blocks = (
-        tree.xyz_at(np.s_[at : at + _BLOCK_POINTS]) for at in range(0, len(tree), _BLOCK_POINTS)
-    )
-    picked = np.flatnonzero(np.concatenate([coordinate_hash(each) < share for each in blocks]))
+    picked = np.flatnonzero(drawn(patch.tree, share))
     picked = picked[judged.mask(patch.fields, patch.size)[patch.order[picked]]]
     known = {name: each[patch.order[picked]] for name, each in (patch.fields | patch.known).items()}
-    return known | {XYZ: tree.xyz_at(picked)}
+    return known | {XYZ: patch.tree.xyz_at(picked)}
 
 
 def in_hash_order(probes: Fields) -> Fields:
     """Order what the tiles gave, so that tiles change nothing and any first rows are even too."""
-    return pick(probes, np.unique(coordinate_hash(probes[XYZ]), return_index=True)[1])
+    return pick(probes, in_lot_order(probes[XYZ]))
 
 
 def pick(fields: Fields, rows: Any) -> Fields:

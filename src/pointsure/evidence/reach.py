@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.motion import SiteAxes
-from pointsure.geometry.tree import Floats
-
-Mask = NDArray[np.bool_]
 
 STOREY_M = 5.0
 """Evidence vouches this far above and below itself. It is a tall storey, as in a workshop."""
@@ -32,7 +30,10 @@ _POINTS_ACROSS, _WIDEST_GAP = 80, 0.3
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Cells over a site, so that what varies slowly is worked out once, and then looked up."""
+    """Cells over a site, so that what varies slowly is worked out once, and then looked up.
+
+    Unlike a grid of ``geometry.cells``, it is fitted to the site, and its empty cells count too.
+    """
 
     site: SiteAxes
     turn: Floats

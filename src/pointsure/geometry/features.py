@@ -9,11 +9,11 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Rows, Singles
 from pointsure.core.errors import check_choice
 from pointsure.core.notices import warn
 from pointsure.geometry._kernels.features import shape
-from pointsure.geometry._kernels.features.grid import Columns
-from pointsure.geometry._kernels.features.inputs import input_columns
+from pointsure.geometry._kernels.features.context import Columns, input_columns
 from pointsure.geometry._kernels.kdtree import STEPS_PER_M
 from pointsure.geometry.feature_names import (
     FIXED,
@@ -24,11 +24,8 @@ from pointsure.geometry.feature_names import (
     FeatureSet,
     Verticality,
 )
-from pointsure.geometry.nearest import visit_neighbourhoods
+from pointsure.geometry.index import visit_neighbourhoods
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.tree import Rows
-
-Singles = NDArray[np.float32]
 
 NEIGHBOURS = shape.K_MAX + 1
 """A patch must hold this many points round each of its own, counting the point."""

@@ -1,21 +1,21 @@
-"""The exact signed distance from points to a triangle mesh, and where segments cross it."""
+"""Triangle meshes: the exact signed distance to one, where segments cross it, and places on it."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.errors import InputError
 from pointsure.core.threads import run_in_chunks
-from pointsure.geometry._kernels.mesh.boxes import Floats, Integers, build_hierarchy
+from pointsure.geometry._kernels.mesh.boxes import build_hierarchy
 from pointsure.geometry._kernels.mesh.prisms import build_prisms
-from pointsure.geometry._kernels.mesh.search import WELD_M, MeshTree, search
-from pointsure.geometry._kernels.mesh.segments import cross_segments
+from pointsure.geometry._kernels.mesh.search import WELD_M, MeshTree, cross_segments, search
 from pointsure.geometry._kernels.mesh.vectors import NORMAL
-
-__all__ = ["MeshTree", "build_mesh_tree", "closest_on_mesh", "cross_mesh"]
+from pointsure.geometry.vectors import length, unit
 
 _TASK_POINTS = 8192
+_GOLDEN_SHARE = (5**0.5 - 1) / 2
 
 
 def build_mesh_tree(vertices_m: ArrayLike, triangles: ArrayLike) -> MeshTree:
@@ -102,6 +102,37 @@ def cross_mesh(tree: MeshTree, starts_m: ArrayLike, ends_m: ArrayLike) -> Crossi
 
     run_in_chunks(task, len(starts), _TASK_POINTS)
     return found
+
+
+def triangle_areas(corners_m: Floats) -> Floats:
+    """Of (n, 3, 3) triangles."""
+    return length(_twice_areas(corners_m)) / 2
+
+
+def triangle_normals(corners_m: Floats) -> Floats:
+    return unit(_twice_areas(corners_m))
+
+
+def spread_on_triangles(
+    corners_m: Floats, counts: Floats, part: slice = slice(None)
+) -> tuple[Floats, Integers]:
+    """Spread places evenly over (n, 3, 3) triangles. Return (m, 3) places, and their triangles.
+
+    Each triangle gets about its count, which need not be whole. The places come triangle by
+    triangle, and ``part`` picks a run of them.
+    """
+    ends = np.cumsum(counts)
+    marks = np.arange(*part.indices(int(ends[-1] + 0.25))) + 0.5
+    triangles = np.searchsorted(ends, marks)
+    starts = np.r_[0, ends][triangles]
+    far = np.sqrt((marks - starts) / (ends[triangles] - starts))[:, None]
+    across = (marks * _GOLDEN_SHARE % 1)[:, None]
+    a, b, c = corners_m[triangles].transpose(1, 0, 2)
+    return a + far * (b - a + across * (c - b)), triangles
+
+
+def _twice_areas(corners_m: Floats) -> Floats:
+    return np.cross(corners_m[:, 1] - corners_m[:, 0], corners_m[:, 2] - corners_m[:, 0])
 
 
 def _corners(vertices_m: ArrayLike, triangles: ArrayLike) -> Floats:

@@ -14,12 +14,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.csgraph import minimum_spanning_tree
 
+from pointsure.core.arrays import Floats
 from pointsure.core.threads import map_in_threads
-from pointsure.geometry.index import PointIndex
-from pointsure.geometry.nearest import nearest_neighbours, nearest_points
-from pointsure.geometry.tree import Floats, Tree, build_tree, coordinate_hash
+from pointsure.geometry.groups import group_means, linked_groups
+from pointsure.geometry.index import PointIndex, nearest_neighbours, nearest_points
+from pointsure.geometry.planes import planes_around
+from pointsure.geometry.samples import even_sample, one_in_each_cell
+from pointsure.geometry.spacing import radius_holding_m
+from pointsure.geometry.tree import Tree, build_tree
+from pointsure.geometry.vectors import dot
 
 _DRAWN_POINTS, _SAMPLE_POINTS = 1_000_000, 150_000
 _PLANE_POINTS, _LINKS, _GUIDES = 24, 16, 8
@@ -31,7 +36,7 @@ _EAST_NORTH_EAST = (0.9, 0.44, 0.0)
 
 def face_viewpoints(xyz_m: Floats, normals: Floats, viewpoints_m: ArrayLike) -> Floats:
     """Turn (n, 3) normals to one viewpoint, or to one each. Where that is NaN, they stay."""
-    return _signed(normals, _dot(normals, np.asarray(viewpoints_m) - xyz_m))
+    return _signed(normals, dot(normals, np.asarray(viewpoints_m) - xyz_m))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,7 @@ class Orientation:
 
     @classmethod
     def of(cls, index: PointIndex) -> "Orientation":
-        sample = build_tree(_even_sample(index))
+        sample = build_tree(_spread_sample(index))
         batches = np.array_split(sample.xyz_at(np.s_[:]), len(sample) // 4096 + 1)
         normals = np.empty((len(sample), 3))
         normals[sample.order] = np.concatenate(map_in_threads(lambda b: _fit(index, b), batches))
@@ -69,33 +74,18 @@ class Orientation:
         return self.sample.xyz_m
 
 
-def _even_sample(index: PointIndex) -> Floats:
-    """Keep one point in each voxel. Voxels start as wide as a plane's fit, and grow if need be."""
-    numbers = range(len(index.boxes_m))
-    share, drawn = _DRAWN_POINTS / sum(len(index.open_tree(n)) for n in numbers), []
-    for tree in map(index.open_tree, numbers):
-        for start in range(0, len(tree), 2**16):
-            xyz_m = tree.xyz_at(np.s_[start : start + 2**16])
-            drawn.append(xyz_m[coordinate_hash(xyz_m) < share])
-    xyz_m = np.concatenate(drawn)
-    xyz_m = xyz_m[np.unique(coordinate_hash(xyz_m), return_index=True)[1]]
-    radii_m = np.linalg.norm(index.nearest(xyz_m[:500], _PLANE_POINTS // 2, np.inf), axis=2)
-    side_m = max(np.median(np.nanmax(radii_m, axis=1)), 1e-5)
-    while True:
-        voxels = coordinate_hash(side_m * np.floor((xyz_m - xyz_m[0]) / side_m))
-        firsts = np.unique(voxels, return_index=True)[1]
-        if len(firsts) <= _SAMPLE_POINTS:
-            return xyz_m[firsts]
-        side_m *= 1.1 * np.sqrt(len(firsts) / _SAMPLE_POINTS)
+def _spread_sample(index: PointIndex) -> Floats:
+    """Keep one point in each cell. Cells start as wide as a plane's fit, and grow if need be."""
+    xyz_m = even_sample(index, _DRAWN_POINTS)
+    side_m = max(radius_holding_m(index, xyz_m[:500], _PLANE_POINTS // 2), 1e-5)
+    return xyz_m[one_in_each_cell(xyz_m, side_m, _SAMPLE_POINTS)[0]]
 
 
 def _fit(index: PointIndex, xyz_m: Floats) -> Floats:
     """Return normals whose length falls from 1 on a plane towards 0 at a corner or in a bush."""
-    near = np.nan_to_num(index.nearest(xyz_m, _PLANE_POINTS, np.inf))
-    near -= near.mean(1, keepdims=True)
-    values, vectors = np.linalg.eigh(near.transpose(0, 2, 1) @ near)
-    flatness = (values[:, 1] - values[:, 0]) / (values[:, 1] + 1e-6 * values[:, 2] + 1e-30)
-    return vectors[:, :, 0] * flatness[:, None]
+    planes = planes_around(index, xyz_m, _PLANE_POINTS)
+    most, middle, least = planes.variances_m2.T
+    return planes.normals * ((middle - least) / (middle + 1e-6 * most + 1e-30))[:, None]
 
 
 def _agreement(a: Floats, b: Floats, offsets_m: Floats) -> Floats:
@@ -105,7 +95,7 @@ def _agreement(a: Floats, b: Floats, offsets_m: Floats) -> Floats:
     column then never disagree, however far round it they are.
     """
     along = offsets_m * [1, 1, 0]
-    return _dot(a, b) - _dot(a, along) * _dot(b, along) / (_dot(along, along) + 1e-18)
+    return dot(a, b) - dot(a, along) * dot(b, along) / (dot(along, along) + 1e-18)
 
 
 def _orient_walls(xyz_m: Floats, normals: Floats) -> Floats:
@@ -119,18 +109,19 @@ def _orient_walls(xyz_m: Floats, normals: Floats) -> Floats:
 
     # Node i is a sample's front and i + size is its back. Each surface has two connected sides.
     opposed = _agreement(normals[a], normals[b], xyz_m[b] - xyz_m[a]) < 0
-    ends = np.r_[a, a + size], np.r_[b + size * opposed, b + size * ~opposed]
-    sides = connected_components(coo_array((np.ones(2 * len(a)), ends), (2 * size, 2 * size)))[1]
+    sides = linked_groups(
+        np.r_[a, a + size], np.r_[b + size * opposed, b + size * ~opposed], 2 * size
+    )
     front, back = sides.reshape(2, size)
-    normals = _signed(normals, back - front)
+    normals = _signed(normals, np.where(back < front, -1.0, 1.0))
     surface = np.unique(np.minimum(front, back), return_inverse=True)[1]
 
     def mean(values: Floats) -> Floats:
-        return (np.bincount(surface, values) / np.bincount(surface))[surface]
+        return group_means(surface, values, surface.max() + 1)[surface]
 
     arms_m = np.transpose([axis - mean(axis) for axis in xyz_m.T[:2]])
     up = mean(normals[:, 2])
-    outward = mean(_dot(normals[:, :2], arms_m)) / (mean(np.hypot(*arms_m.T)) + 1e-9)
+    outward = mean(dot(normals[:, :2], arms_m)) / (mean(np.hypot(*arms_m.T)) + 1e-9)
     side = np.select(
         [abs(up) > 0.03, abs(outward) > 0.05], [up, outward], mean(normals @ _EAST_NORTH_EAST)
     )
@@ -139,7 +130,3 @@ def _orient_walls(xyz_m: Floats, normals: Floats) -> Floats:
 
 def _signed(normals: Floats, side: Floats) -> Floats:
     return np.where(side[:, None] < 0, -normals, normals)
-
-
-def _dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...i,...i->...", a, b)

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.cloud import Fields
 from pointsure.geometry._kernels.halo import halo_of_neighbours, halo_within
 from pointsure.geometry._kernels.kdtree import grow_tree
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.tree import Floats, Rows, Tree, build_tree
+from pointsure.geometry.tree import Tree, build_tree
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.errors import InputError, check_positive
 from pointsure.core.lanes import WIDTH
 from pointsure.core.threads import run_in_chunks
@@ -25,9 +26,8 @@ from pointsure.geometry._kernels.kdtree import (
     to_lattice,
 )
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.tree import Floats, as_coordinates
-
-Integers = NDArray[np.int64]
+from pointsure.geometry.planes import Planes
+from pointsure.geometry.tree import as_coordinates
 
 _CHUNK = 4096
 
@@ -41,18 +41,6 @@ class Neighbours(NamedTuple):
     tiles: Integers
     rows: Integers
     """The point's row in its tile."""
-
-
-class Planes(NamedTuple):
-    """The plane that fits each ball's points best. What too few points cannot fix is NaN."""
-
-    counts: Integers
-    centroid_m: Floats
-    """(n, 3): from the query to the mean of the points."""
-    normals: Floats
-    """(n, 3) unit vectors of either sign: see ``normals.py``. NaN for points in a line."""
-    variances_m2: Floats
-    """(n, 3): along the principal axes, largest first. The last is along the normal."""
 
 
 class Heights(NamedTuple):
@@ -83,7 +71,7 @@ def points_in_cylinder(
 
 
 def planes_in_radius(index: PointIndex, xyz_m: ArrayLike, radius_m: float) -> Planes:
-    """Fit a plane round each query, without listing its points."""
+    """Fit a plane round each query, without listing its points. A line's normal is NaN."""
     balls = _balls(xyz_m, radius_m)
     size = len(balls.centres)
     sums = np.zeros((size + -size % WIDTH, 16))
@@ -99,13 +87,12 @@ def planes_in_radius(index: PointIndex, xyz_m: ArrayLike, radius_m: float) -> Pl
         variances = found[3:] * np.where(count > 1, scatter[:3].sum(0) / (count - 1), np.nan)
     # What is left across a line is the rounding of the sums, and must not pass for a normal.
     found[:3, ~(variances[1] > 1e-8 * balls.radius**2)] = np.nan
-    parts: tuple[Any, ...] = (
-        count.astype(np.int64),
-        mean / STEPS_PER_M,
-        found[:3].T,
-        variances.T / STEPS_PER_M**2,
+    return Planes(
+        counts=count[:size].astype(np.int64),
+        centroid_m=mean[:size] / STEPS_PER_M,
+        normals=np.ascontiguousarray(found[:3, :size].T),
+        variances_m2=np.ascontiguousarray(variances[:, :size].T) / STEPS_PER_M**2,
     )
-    return Planes(*(np.ascontiguousarray(part[:size]) for part in parts))
 
 
 def heights_in_cylinder(

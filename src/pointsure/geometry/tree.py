@@ -11,19 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.geometry._kernels.kdtree import (
     STEPS_PER_M,
-    Floats,
     KdTree,
-    Rows,
     as_coordinates,
     grow_tree,
     to_lattice,
 )
 
-__all__ = ["Floats", "Rows", "Tree", "as_coordinates", "build_tree", "coordinate_hash", "snapped"]
-
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
+__all__ = ["Tree", "as_coordinates", "build_tree", "snapped"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,18 +70,3 @@ def build_tree(xyz_m: ArrayLike) -> Tree:
 def snapped(xyz_m: ArrayLike) -> Floats:
     """Round (n, 3) coordinates or offsets to 0.1 µm, as trees and queries do."""
     return to_lattice(xyz_m)[:, :3] / STEPS_PER_M
-
-
-def coordinate_hash(xyz_m: ArrayLike, seed: int = 0) -> Floats:
-    """Give each point a number in [0, 1] that looks random, but follows from its coordinates.
-
-    The points whose number is under a share are a sample that depends neither on their order
-    nor on their tiles.
-    """
-    points = to_lattice(xyz_m)
-    state = np.full(len(points), seed + 1, np.uint64)
-    for axis in range(3):
-        state = (state + points[:, axis].astype(np.int64).view(np.uint64)) * _MIXERS[0]
-        for mixer in _MIXERS[1:]:
-            state = (state ^ (state >> np.uint64(29))) * mixer
-    return state.astype(np.float64) * 2.0**-64

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import FILE, STATION, Cloud, Station
 from pointsure.core.history import History
 from pointsure.core.transforms import Matrix
@@ -17,7 +18,6 @@ from pointsure.evidence.passes.points import PassModel
 from pointsure.formats.moved import moved_source
 from pointsure.formats.reader import Reader
 from pointsure.formats.source import Source
-from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.history import history_beside, recorded
 from pointsure.jobs.common.inputs import CloudLike, Input
 from pointsure.jobs.common.options import Options

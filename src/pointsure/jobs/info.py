@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.cloud import STATION
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.core.modelfile import open_archive
 from pointsure.core.notices import stage
-from pointsure.formats.fields import STATION
 from pointsure.formats.files import list_clouds, open_cloud, source_of
 from pointsure.formats.mesh.reader import is_mesh, read_mesh
 from pointsure.formats.reader import widened

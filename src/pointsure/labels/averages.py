@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.errors import InputError
 from pointsure.core.jit import lean_kernel
 from pointsure.core.threads import run_in_chunks
-from pointsure.geometry.nearest import nearest_neighbours, visit_neighbourhoods
+from pointsure.geometry.index import nearest_neighbours, visit_neighbourhoods
 from pointsure.geometry.patch import Patch
-from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.labels.grid import Rows
 from pointsure.labels.settings import MAX_SAMPLES
 
 _CHUNK = 16384

@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.labels.codes import NO_LABEL, field_list
-from pointsure.labels.grid import Flags, Floats, Rows, Singles
+from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.settings import INPUT_FIELDS
 
 CATEGORIES = 16

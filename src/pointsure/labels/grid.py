@@ -9,18 +9,23 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.jit import inline_part, lean_kernel
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.threads import map_in_threads
+from pointsure.geometry.cells import (
+    KEY_BITS,
+    KEY_MASK,
+    MIDDLE,
+    cell_indices,
+    find_keys,
+    pack,
+    unpack,
+)
+from pointsure.geometry.groups import add_to_groups, group_boxes
+from pointsure.geometry.hashing import number_keys
 
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
-Rows = NDArray[np.int64]
+Flags = Mask
+Rows = Integers
 
-# An index wraps after two million cells, so that three fit in one key whatever the origin.
-_BITS = 21
-_MASK = (1 << _BITS) - 1
-_LEVEL_ZERO = 1 << (_BITS - 1)
 _AROUND = list(product((-1, 0, 1), repeat=2))
 _CHUNK = 2**15
 
@@ -38,23 +43,17 @@ class Table(Protocol):
 
 
 def _pack(x: Rows, y: Rows, z: Any) -> Rows:
-    return (x & _MASK) << 2 * _BITS | (y & _MASK) << _BITS | (z + _LEVEL_ZERO) & _MASK
+    """Keys that rise with z through a whole column, below 0 as well as above."""
+    return pack(x, y, z + MIDDLE)
 
 
 def _unpack(key: Rows) -> tuple[Rows, Rows, Rows]:
-    return key >> 2 * _BITS, key >> _BITS & _MASK, (key & _MASK) - _LEVEL_ZERO
+    x, y, z = unpack(key)
+    return x, y, z - MIDDLE
 
 
 def _indices(xyz: Floats, size: float) -> list[Rows]:
-    return [np.floor(xyz[:, axis] / size).astype(np.int64) for axis in range(3)]
-
-
-@inline_part
-def mix(value: Any) -> Any:
-    """Scramble an unsigned 64-bit number, with the constants of SplitMix64."""
-    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return value ^ value >> np.uint64(31)
+    return [cell_indices(xyz[:, axis], size) for axis in range(3)]
 
 
 def cells(xyz: Table, size: float) -> tuple[Rows, int]:
@@ -63,7 +62,7 @@ def cells(xyz: Table, size: float) -> tuple[Rows, int]:
 
     def within_chunk(start: int) -> Rows:
         rows = slice(start, start + _CHUNK)
-        keys, cell[rows] = distinct(_pack(*_indices(xyz[rows], size)))
+        cell[rows], keys = number_keys(_pack(*_indices(xyz[rows], size)))
         return keys.copy()
 
     # Points that come in tree order share cells within a chunk, so few keys are left to sort.
@@ -75,45 +74,14 @@ def cells(xyz: Table, size: float) -> tuple[Rows, int]:
     return cell, len(keys)
 
 
-def distinct(keys: Rows) -> tuple[Rows, Rows]:
-    """Return the distinct keys in the order they come, and each key's place among them."""
-    keys, slots = keys.copy(), np.full(2 << len(keys).bit_length(), -1, np.int32)
-    numbers = np.empty(len(keys), np.int64)
-    return keys[: _number_keys(keys, slots, numbers)], numbers
-
-
-@lean_kernel
-def _number_keys(keys: Rows, slots: NDArray[np.int32], numbers: Rows) -> int:
-    """Number the keys by hashing. Move the distinct ones to the front, and return their count."""
-    count, last = 0, len(slots) - 1
-    for row in range(len(keys)):
-        key = keys[row]
-        slot = np.int64(mix(np.uint64(key))) & last
-        while slots[slot] >= 0 and keys[slots[slot]] != key:
-            slot = (slot + 1) & last
-        if slots[slot] < 0:
-            slots[slot], keys[count] = count, key
-            count += 1
-        numbers[row] = slots[slot]
-    return count
-
-
 def cell_means(values: Table, cell: Rows, count: int) -> Floats:
     """Average the rows of ``values`` over each cell."""
     means = np.zeros((count, values[:0].shape[1]))
     for start in range(0, len(values), _CHUNK):
         rows = slice(start, start + _CHUNK)
-        _add_to_cells(np.ascontiguousarray(values[rows]), cell[rows], means)
+        add_to_groups(means, cell[rows], values[rows])
     means /= np.bincount(cell, minlength=count)[:, None]
     return means
-
-
-@lean_kernel
-def _add_to_cells(values: NDArray[Any], cell: Rows, sums: Floats) -> None:
-    for row in range(len(values)):
-        own, total = values[row], sums[cell[row]]
-        for column in range(len(own)):
-            total[column] += own[column]
 
 
 def turned(xyz: NDArray[Any], angle: float) -> Floats:
@@ -125,8 +93,7 @@ def turned(xyz: NDArray[Any], angle: float) -> Floats:
 
 def _lookup(keys: Rows, values: Floats, wanted: Rows, missing: float) -> Floats:
     """Return the value of each key wanted. The keys are sorted."""
-    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[at] == wanted, values[at], missing)
+    return np.append(values, missing)[find_keys(keys, wanted)]
 
 
 def _over_window(keys: Rows, values: Floats, combine: np.ufunc, empty: float) -> Floats:
@@ -148,10 +115,8 @@ def window_limits(
     """
     x, y, _ = _indices(voxels, width)
     keys, column = np.unique(_pack(x, y, 0), return_inverse=True)
-    z = np.ascontiguousarray(voxels[:, 2])
-    low, high = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
-    np.minimum.at(low, column[counted], z[counted])
-    np.maximum.at(high, column[counted], z[counted])
+    z = voxels[:, 2]
+    low, high = group_boxes(column[counted], z[counted], len(keys))
     low = _over_window(keys, low, np.minimum, np.inf)[column]
     high = _over_window(keys, high, np.maximum, -np.inf)[column]
     return np.where(low <= high, low, z), np.where(low <= high, high, z)
@@ -167,14 +132,14 @@ def slab_limits(voxels: Floats, width: int) -> tuple[Floats, Floats]:
     # Asked for counts, NumPy sorts, which here is ten times faster than its hashing.
     plan_x, plan_y, _ = _unpack(np.unique(_pack(x, y, 0), return_counts=True)[0])
     # Columns are counted from wrapped indices on both sides, so that their keys agree.
-    x, y = (x & _MASK) // width, (y & _MASK) // width
+    x, y = (x & KEY_MASK) // width, (y & KEY_MASK) // width
     columns, plan = np.unique(_pack(plan_x // width, plan_y // width, 0), return_counts=True)
     layers, layer, filled = np.unique(_pack(x, y, z), return_inverse=True, return_counts=True)
     layer_x, layer_y, layer_z = _unpack(layers)
     heights = np.bincount(layer, voxels[:, 2])
 
     # A slab also counts in a column where it has a gap, such as the shadow of a table.
-    wrap = _MASK // width
+    wrap = KEY_MASK // width
     around = [_pack((layer_x + dx) & wrap, (layer_y + dy) & wrap, layer_z) for dx, dy in _AROUND]
     keys, key = np.unique(np.concatenate(around), return_inverse=True)
     covered, summed = (
@@ -193,6 +158,6 @@ def slab_limits(voxels: Floats, width: int) -> tuple[Floats, Floats]:
 
     below = np.searchsorted(slabs[1:-1], layers - _SLAB_GAP, side="right")
     above = np.searchsorted(slabs[1:-1], layers + _SLAB_GAP - 1) + 1
-    floor = np.where(slabs[below] >> _BITS == layers >> _BITS, slab_z[below], -np.inf)
-    ceiling = np.where(slabs[above] >> _BITS == layers >> _BITS, slab_z[above], np.inf)
+    floor = np.where(slabs[below] >> KEY_BITS == layers >> KEY_BITS, slab_z[below], -np.inf)
+    ceiling = np.where(slabs[above] >> KEY_BITS == layers >> KEY_BITS, slab_z[above], np.inf)
     return floor[layer], ceiling[layer]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pointsure.core.arrays import Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
@@ -16,7 +17,7 @@ from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
-from pointsure.labels.grid import Flags, Rows, Singles
+from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.nets.voxel.pyramid import ShapeFeatures
 from pointsure.labels.record import TrainingRecord
 from pointsure.labels.sampler import LogitSampler

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointsure.labels.grid import Floats
+from pointsure.core.arrays import Floats
 from pointsure.labels.scores import MainScores
 from pointsure.labels.settings import Method
 

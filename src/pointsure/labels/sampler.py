@@ -8,11 +8,12 @@ from itertools import islice
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.tree import Tree
 from pointsure.labels.averages import add_rows, neighbourhood_means, sample_rows
 from pointsure.labels.channels import CATEGORIES, Channels
-from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table
+from pointsure.labels.grid import Flags, Rows, Table
 from pointsure.labels.nets.dense import Weights
 from pointsure.labels.nets.passes import MeasureCells, Passes, Predictor, VisitLogits
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
-from pointsure.geometry.nearest import nearest_points
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.spacing import box_sides_m, radius_holding_m
 from pointsure.geometry.tree import Tree, build_tree, snapped
-from pointsure.labels.grid import Floats
 from pointsure.labels.settings import SegmenterSettings
 
 FINEST_M = 0.07
@@ -32,8 +33,7 @@ def checked_xyz_m(cloud: Cloud) -> Floats:
 def tree_spacing_m(tree: Tree) -> float:
     """Return the median distance to the 10th neighbour: a voxel that wide holds three points."""
     sample_m = tree.xyz_at(np.s_[:: 1 + len(tree) // _SAMPLE])
-    distance_m, _ = nearest_points(tree, sample_m, min(_NEIGHBOURS + 1, len(tree)))
-    return float(np.median(distance_m[:, -1]))
+    return radius_holding_m(PointIndex.of(tree), sample_m, _NEIGHBOURS + 1)
 
 
 def typical_spacing_m(clouds_m: Sequence[Floats]) -> float:
@@ -43,7 +43,7 @@ def typical_spacing_m(clouds_m: Sequence[Floats]) -> float:
 
 def extent_m(xyz_m: Floats) -> float:
     """Return the longest side of the box around the points, without their strays."""
-    return float(np.ptp(np.percentile(xyz_m, [1, 99], axis=0), axis=0).max())
+    return float(box_sides_m(xyz_m).max())
 
 
 def with_scale(

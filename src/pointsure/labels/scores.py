@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pointsure.labels.grid import Floats, Rows, Singles, cells
+from pointsure.core.arrays import Floats, Singles
+from pointsure.labels.grid import Rows, cells
 from pointsure.labels.settings import DEFAULT_MEASURE, Measure
 from pointsure.labels.uncertainty.measures import MEASURES, Estimates, LabelCalibration, split
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
 from pointsure.formats.source import Source
-from pointsure.labels.grid import Floats, Rows
+from pointsure.labels.grid import Rows
 from pointsure.labels.settings import PredictSettings
 from pointsure.stats.regions import RegionFinder
 

@@ -3,18 +3,22 @@
 The size of the overlap cannot judge a pose. Two halves of a room overlap most when one is laid
 wrongly on the other. What gives that away is the surface that then hovers in front of the other
 cloud's surface, where that cloud has nothing.
+
+Two other tests ask whether clouds agree, but of one given pose and for each direction apart: that
+of a reference's frame, and that of passes which should meet. This one ranks many poses as wholes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.geometry.tree import Floats
-from pointsure.registration.poses import moved, turned
-from pointsure.registration.surface import Mask, Probes, Surface, dot
+from pointsure.core.arrays import Floats, Mask
+from pointsure.geometry.planes import ROUGHLY_PARALLEL
+from pointsure.geometry.rigid import moved, turned
+from pointsure.geometry.vectors import dot
+from pointsure.registration.surface import CellSurface, Probes
 
 _REACH_CELLS = 12
-_PARALLEL = 0.8
 _OVER = 0.35
 """A probe is over a surface, not past its edge, if it is at most this far aside for its height."""
 
@@ -65,7 +69,7 @@ class Agreement(NamedTuple):
         return np.mean([self.score(cell_m / 2**n) for n in range(4)], axis=0)
 
 
-def find_gaps(probes: Probes, surface: Surface, poses: Floats) -> Gaps:
+def find_gaps(probes: Probes, surface: CellSurface, poses: Floats) -> Gaps:
     near = surface.closest(moved(poses, probes.xyz_m), _REACH_CELLS * surface.cell_m)
     own = turned(poses, probes.normals)
     cosines = dot(own, near.normals)
@@ -73,5 +77,5 @@ def find_gaps(probes: Probes, surface: Surface, poses: Floats) -> Gaps:
     covered = near.found & (near.aside_m < np.maximum(surface.cell_m, _OVER * height_m))
     gaps_m = abs(dot(near.offsets_m, own * np.sign(cosines)[..., None] + near.normals)) / 2
     return Gaps(
-        np.where(abs(cosines) > _PARALLEL, gaps_m, np.inf), height_m, covered, probes.weights
+        np.where(abs(cosines) > ROUGHLY_PARALLEL, gaps_m, np.inf), height_m, covered, probes.weights
     )

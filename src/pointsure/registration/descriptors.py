@@ -6,19 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Complexes, Floats
 from pointsure.core.jit import kernel
+from pointsure.core.notices import check_cancelled
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.radius import planes_in_radius
-from pointsure.geometry.tree import Floats
-from pointsure.registration.surface import Surface, dot
+from pointsure.geometry.vectors import dot
+from pointsure.registration.surface import CellSurface
 
 RADIUS_CELLS = 5.0
 RINGS, ORDERS = 4, 4
 
 _LEAST_POINTS = 20
 _BATCH = 4096
-
-Complex = NDArray[np.complex128]
 
 
 class Described(NamedTuple):
@@ -28,7 +28,7 @@ class Described(NamedTuple):
     descriptors: NDArray[np.float32]
 
 
-def describe(surface: Surface, most: int, random: np.random.Generator) -> Described:
+def describe(surface: CellSurface, most: int, random: np.random.Generator) -> Described:
     """Describe up to ``most`` places, from the half of the surface that is least like a plane.
 
     In rings round a place, two things are expanded in angular harmonics: the height over its
@@ -47,7 +47,7 @@ def describe(surface: Surface, most: int, random: np.random.Generator) -> Descri
     return Described(xyz_m, frames, _invariants(harmonics(surface, xyz_m, frames)))
 
 
-def harmonics(surface: Surface, xyz_m: Floats, frames: Floats) -> Complex:
+def harmonics(surface: CellSurface, xyz_m: Floats, frames: Floats) -> Complexes:
     """(n, 2, RINGS, ORDERS). Order 0 is a ring's mean, and the others are taken about it."""
     sums, radius_m = (
         np.zeros((len(xyz_m), 3, RINGS, ORDERS), complex),
@@ -56,6 +56,7 @@ def harmonics(surface: Surface, xyz_m: Floats, frames: Floats) -> Complex:
     # This tree lists pairs unsorted, which is several times faster than nearest first.
     others, places = KDTree(surface.xyz_m / radius_m, balanced_tree=False), xyz_m / radius_m
     for start in range(0, len(xyz_m), _BATCH):
+        check_cancelled()
         part = slice(start, start + _BATCH)
         near = KDTree(places[part]).sparse_distance_matrix(others, 1, output_type="ndarray")
         pairs = np.c_[near["i"] + start, near["j"]]
@@ -72,7 +73,7 @@ def _frames(normals: Floats) -> Floats:
     return np.stack([first, np.cross(normals, first), normals], axis=1)
 
 
-def _invariants(found: Complex) -> NDArray[np.float32]:
+def _invariants(found: Complexes) -> NDArray[np.float32]:
     """A turn about the normal changes the phases, but not their differences from ring to ring."""
     waves = found[..., 1:]
     links = waves[:, 0, 1:] * waves[:, 0, :-1].conj()
@@ -89,7 +90,7 @@ def _add_waves(
     frames: Floats,
     others: Floats,
     normals: Floats,
-    sums: Complex,
+    sums: Complexes,
 ) -> None:
     """Sum each neighbour's waves: as they are, times its height, and times its lean."""
     for row in range(len(pairs)):

@@ -7,18 +7,14 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import block_diag, eigh
 
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats, Mask
+from pointsure.geometry.cells import cell_keys
+from pointsure.geometry.rigid import moved, separation_m, slopes_along, slopes_in_space
+from pointsure.geometry.spacing import spread_m
+from pointsure.geometry.vectors import dot
 from pointsure.registration import icp
-from pointsure.registration.poses import moved, separation_m, slopes
-from pointsure.registration.sampling import Sample, cell_keys
-from pointsure.registration.surface import (
-    Mask,
-    Probes,
-    Surface,
-    dot,
-    finest_surfaces,
-    spacing_m,
-)
+from pointsure.registration.sampling import CellSample
+from pointsure.registration.surface import CellSurface, Probes, finest_surfaces
 
 LEAST_PAIRS = 100
 
@@ -33,23 +29,24 @@ _LEAST_CORRELATION, _LEAST_SCORE = 0.15, 5
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """``pose`` moves the scan's sample onto the reference's. A motion is a turn and a shift."""
+    """``pose`` moves the scan's sample onto the reference's. Its motions are at ``radius_m``."""
 
     pose: Floats
     pairs: icp.Pairs
     width_m: float
-    reference: Surface
+    reference: CellSurface
 
     @cached_property
     def radius_m(self) -> float:
-        return icp.spread_m(self.pairs.xyz_m)
+        return spread_m(self.pairs.xyz_m)
 
     @cached_property
     def free(self) -> Floats:
         """(k, 6): the motions that the surfaces do not resist.
 
         Noise tilts the normals, so even a plain wall seems to resist a slide. But the noise of two
-        clouds is independent: only real shape gives both the same slopes.
+        clouds is independent: only real shape gives both the same slopes. So this
+        tells more than ``RigidFit.free``, which knows one set of normals.
         """
         ours, theirs = (each[:, :6] for each in self._slopes)
         weights = self.pairs.weights[:, None]
@@ -86,8 +83,7 @@ class Fit:
 
     def slopes_at(self, xyz_m: Floats) -> Floats:
         """(n, 3, 6): how far each motion moves these places along x, y and z."""
-        arms_m, axes = np.broadcast_arrays((xyz_m - self.pairs.centres_m)[:, None], np.eye(3))
-        return slopes(arms_m, axes, self.radius_m)
+        return slopes_in_space(xyz_m - self.pairs.centres_m, self.radius_m)
 
     def sigma_m(self, covariance: Floats, xyz_m: Floats) -> float:
         """The standard error of a position, as an RMS over places in the reference's frame."""
@@ -118,7 +114,9 @@ class Fit:
         """(n, 7) by each cloud's normals. The last column is for a change of scale."""
         arms_m = self.pairs.xyz_m - self.pairs.centres_m
         return [
-            np.c_[slopes(arms_m, normals, self.radius_m), dot(arms_m, normals) / self.radius_m]
+            np.c_[
+                slopes_along(arms_m, normals, self.radius_m), dot(arms_m, normals) / self.radius_m
+            ]
             for normals in (self.pairs.own_normals, self.pairs.other_normals)
         ]
 
@@ -140,8 +138,8 @@ class Fit:
 
 
 def fit_finely(
-    scan: Sample,
-    reference: Sample,
+    scan: CellSample,
+    reference: CellSample,
     pose: Floats,
     search_cell_m: float,
     seed: int,
@@ -153,7 +151,7 @@ def fit_finely(
     reference = reference.near(reference.xyz_m, placed_m, side_m)
     if min(len(scan.xyz_m), len(reference.xyz_m)) < LEAST_PAIRS:
         return None
-    least_m = max(spacing_m(scan), spacing_m(reference))
+    least_m = max(scan.spacing_m, reference.spacing_m)
     cells_m = np.unique(np.maximum(search_cell_m * np.array([0.4, 0.63, 1]), least_m))
     ours, theirs = finest_surfaces(scan, reference, cells_m, _FLAT_SHARE)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(ours.flat))
@@ -166,7 +164,7 @@ def fit_finely(
     width_m = search_cell_m / 2
     for _ in range(_MOST_STEPS):
         pairs, before = icp.pair(probes, theirs, pose, width_m), (pose, width_m)
-        pose = icp.improve(pairs, pose, icp.spread_m(probes.xyz_m))
+        pose = icp.improve(pairs, pose, spread_m(probes.xyz_m))
         wanted_m = np.clip(_WIDTH_GAPS * icp.typical_gap_m(pairs), ours.cell_m / 200, search_cell_m)
         width_m = max(wanted_m, width_m / 2)
         step_m = separation_m(pose, before[0], probes.xyz_m) + abs(width_m - before[1]) / 10
@@ -176,11 +174,11 @@ def fit_finely(
     used = pairs.weights > 0
     if used.sum() < LEAST_PAIRS:
         return None
-    return Fit(pose, icp.Pairs(*(each[used] for each in pairs)), width_m, theirs)
+    return Fit(pose, icp.Pairs._make(each[used] for each in pairs), width_m, theirs)
 
 
 def _blocks(xyz_m: Floats) -> list[Mask]:
-    side_m = icp.spread_m(xyz_m)
+    side_m = spread_m(xyz_m)
     while len(keys := np.unique(found := cell_keys(xyz_m, side_m))) < _BLOCKS:
         side_m /= 1.2
     return [found == key for key in keys]

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.geometry.tree import Floats
-from pointsure.registration.poses import motions, moved, slopes, turned
-from pointsure.registration.surface import Probes, Surface, dot
+from pointsure.core.arrays import Floats
+from pointsure.geometry.planes import ROUGHLY_PARALLEL
+from pointsure.geometry.rigid import as_poses, fit_motion, moved, slopes_along, turned
+from pointsure.geometry.spacing import spread_m
+from pointsure.geometry.vectors import dot
+from pointsure.registration.surface import CellSurface, Probes
 
-_PARALLEL = 0.8
 _DAMPING = 1e-4
+"""A direction with under this share of the pairs' whole weight is hardly moved."""
 _ASIDE_CELLS = 1.5
 
 
@@ -33,7 +36,7 @@ class Pairs(NamedTuple):
         return (self.weights[..., None, :] @ self.xyz_m)[..., 0, :] / total[..., None]
 
 
-def pair(probes: Probes, surface: Surface, poses: Floats, width_m: float) -> Pairs:
+def pair(probes: Probes, surface: CellSurface, poses: Floats, width_m: float) -> Pairs:
     """Pair each probe with its nearest place. A pair ``width_m`` apart has a quarter weight.
 
     Probes past the edge of the surface are left out, or they would pull a small overlap askew.
@@ -44,12 +47,12 @@ def pair(probes: Probes, surface: Surface, poses: Floats, width_m: float) -> Pai
     own *= np.sign(cosines)[..., None]
     heights_m = dot(near.offsets_m, own + near.normals) / 2
     over = near.aside_m < max(_ASIDE_CELLS * surface.cell_m, width_m / 2)
-    used = near.found & over & (abs(cosines) > _PARALLEL)
+    used = near.found & over & (abs(cosines) > ROUGHLY_PARALLEL)
     weights = used * probes.weights / (1 + (heights_m / width_m) ** 2) ** 2
     return Pairs(xyz_m, own, near.normals, heights_m, weights)
 
 
-def refine(probes: Probes, surface: Surface, poses: Floats, widths_m: Floats) -> Floats:
+def refine(probes: Probes, surface: CellSurface, poses: Floats, widths_m: Floats) -> Floats:
     """Improve poses, by one step for each width."""
     radius_m = spread_m(probes.xyz_m)
     for width_m in widths_m:
@@ -60,19 +63,13 @@ def refine(probes: Probes, surface: Surface, poses: Floats, widths_m: Floats) ->
 def improve(pairs: Pairs, poses: Floats, radius_m: float) -> Floats:
     """Take one step of Gauss and Newton's method. Free directions stay as they are."""
     centres_m = pairs.centres_m
-    rows = slopes(pairs.xyz_m - centres_m[..., None, :], pairs.normals, radius_m)
-    weighted = (rows * pairs.weights[..., None]).swapaxes(-1, -2)
-    damping = (_DAMPING * pairs.weights.sum(-1) + 1e-12)[..., None, None] * np.eye(6)
-    steps = np.linalg.solve(weighted @ rows + damping, -weighted @ pairs.heights_m[..., None])
-    return motions(steps[..., 0], centres_m, radius_m) @ poses
+    slopes = slopes_along(pairs.xyz_m - centres_m[..., None, :], pairs.normals, radius_m)
+    prior_m = (_DAMPING * pairs.weights.sum(-1, keepdims=True) + 1e-12) ** -0.5
+    steps = fit_motion(slopes, -pairs.heights_m, pairs.weights, prior=prior_m).motion
+    return as_poses(steps, centres_m, radius_m) @ poses
 
 
 def typical_gap_m(pairs: Pairs) -> float:
     """The median height of the pairs."""
     heights_m = abs(pairs.heights_m[pairs.weights > 0])
     return float(np.median(heights_m)) if len(heights_m) else np.inf
-
-
-def spread_m(xyz_m: Floats) -> float:
-    """The RMS distance of points from their centre."""
-    return max(float(np.sqrt(xyz_m.var(0).sum())), 1e-9)

@@ -7,11 +7,13 @@ the other right ones agree on that turn. So each match in turn is put to the vot
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import kernel
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.rigid import fit_poses, moved
+from pointsure.geometry.vectors import dot
 from pointsure.registration.descriptors import Described, describe
-from pointsure.registration.poses import best_distinct, fit_poses, moved
-from pointsure.registration.surface import Surface, dot
+from pointsure.registration.rivals import best_distinct
+from pointsure.registration.surface import CellSurface
 
 MATCHES, MOST_PLACES = 2500, 20_000
 TURNS = 24
@@ -21,7 +23,7 @@ _SLACK_CELLS, _SLACK_COSINE = 1.5, 0.25
 _LEAST_MATCHES = 4
 
 
-def propose(small: Surface, large: Surface, random: np.random.Generator) -> Floats:
+def propose(small: CellSurface, large: CellSurface, random: np.random.Generator) -> Floats:
     """Return (h, 4, 4) poses that may bring the smaller surface onto the larger."""
     ours, theirs = describe(small, MATCHES, random), describe(large, MOST_PLACES, random)
     if min(len(ours.xyz_m), len(theirs.xyz_m)) < _LEAST_MATCHES:

@@ -4,16 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import kernel
-from pointsure.geometry.tree import Floats
-from pointsure.registration.icp import Pairs, spread_m
-from pointsure.registration.poses import motions, poses_of, slopes, turned
+from pointsure.core.notices import check_cancelled
+from pointsure.geometry.planes import PARALLEL
+from pointsure.geometry.rigid import as_poses, poses_of, separation_m, slopes_along, turned
+from pointsure.geometry.spacing import spread_m
+from pointsure.registration.icp import Pairs
 from pointsure.registration.surface import Probes
 
 _VOTERS, _TARGETS = 400, 2500
 _GRID_CELLS = 200_000
 _PEAKS, _POSES = 6, 48
-_PARALLEL = 0.94
 
 
 def turns_and_shifts(small: Probes, large: Probes, pose: Floats, cell_m: float) -> Floats:
@@ -36,13 +38,24 @@ def slides(pairs: Pairs, pose: Floats, lengths_m: Floats) -> Floats:
     directions, where the other face of a wall or a slab may fit.
     """
     centre_m, radius_m = pairs.centres_m, spread_m(pairs.xyz_m)
-    rows = slopes(pairs.xyz_m - centre_m, pairs.normals, radius_m)
+    rows = slopes_along(pairs.xyz_m - centre_m, pairs.normals, radius_m)
     weakest = np.linalg.eigh(rows.T @ (rows * pairs.weights[:, None]))[1].T[:2]
     steps = (lengths_m[:, None, None] * weakest).reshape(-1, 6)
     square = main_axes(pairs.own_normals[:_VOTERS]).T
-    steps = np.r_[steps, np.c_[np.zeros((3, 3)), lengths_m[0] * square]]
+    steps = np.r_[steps, np.c_[lengths_m[0] * square, np.zeros((3, 3))]]
     steps = np.r_[steps, -steps]
-    return motions(steps, np.tile(centre_m, (len(steps), 1)), radius_m) @ pose
+    return as_poses(steps, np.tile(centre_m, (len(steps), 1)), radius_m) @ pose
+
+
+def best_distinct(
+    poses: Floats, scores: Floats, xyz_m: Floats, apart_m: float, most: int
+) -> list[int]:
+    """Return the places of the best poses, leaving out any that is near a better one."""
+    left, kept = np.argsort(-scores, kind="stable"), list[int]()
+    while len(left) and len(kept) < most:
+        kept.append(int(left[0]))
+        left = left[separation_m(poses[left], poses[left[0]], xyz_m) > apart_m]
+    return kept
 
 
 def main_axes(normals: Floats) -> Floats:
@@ -61,6 +74,7 @@ def main_axes(normals: Floats) -> Floats:
 def _best_shifts(
     voters: Probes, targets: Probes, rotation: Floats, cell_m: float
 ) -> tuple[Floats, Floats]:
+    check_cancelled()
     xyz_m = voters.xyz_m @ rotation.T
     ours, theirs = (np.quantile(each, [0.01, 0.99], axis=0) for each in (xyz_m, targets.xyz_m))
     low_m, span_m = theirs[0] - ours[1], np.ptp(ours, axis=0) + np.ptp(theirs, axis=0)
@@ -87,7 +101,7 @@ def _vote(xyz: Floats, normals: Floats, others: Floats, votes: NDArray[np.float3
         x, y, z = xyz[row]
         u, v, w = normals[row]
         for other in range(others.shape[1]):
-            if abs(others[3, other] * u + others[4, other] * v + others[5, other] * w) > _PARALLEL:
+            if abs(others[3, other] * u + others[4, other] * v + others[5, other] * w) > PARALLEL:
                 i, j, k = others[0, other] - x, others[1, other] - y, others[2, other] - z
                 if 0 <= i < votes.shape[0] and 0 <= j < votes.shape[1] and 0 <= k < votes.shape[2]:
                     votes[int(i), int(j), int(k)] += 1

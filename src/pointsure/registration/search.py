@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats
+from pointsure.core.notices import check_cancelled
+from pointsure.geometry.rigid import halfway, inverse, separation_m
 from pointsure.registration import icp, matching, rivals
 from pointsure.registration.agreement import Agreement, find_gaps
-from pointsure.registration.poses import best_distinct, halfway, inverse, separation_m
-from pointsure.registration.sampling import Sample
-from pointsure.registration.surface import Probes, Surface, finest_surfaces, size_m, spacing_m
+from pointsure.registration.sampling import CellSample
+from pointsure.registration.surface import CellSurface, Probes, finest_surfaces, size_m
 
 CELLS_ACROSS = 200
 """Lengths follow the data: a cell is the smaller cloud's size over this, or else the spacing."""
@@ -27,13 +28,15 @@ _FLAT_SHARE = 0.6
 class Side:
     """One of the two clouds. Its ``checking`` probes take no part in the search."""
 
-    sample: Sample
-    surface: Surface
+    sample: CellSample
+    surface: CellSurface
     fitting: Probes
     checking: Probes
 
     @classmethod
-    def of(cls, sample: Sample, surface: Surface, area: float, rng: np.random.Generator) -> "Side":
+    def of(
+        cls, sample: CellSample, surface: CellSurface, area: float, rng: np.random.Generator
+    ) -> "Side":
         """``area`` is in units of the smaller cloud's."""
         rows = rng.permutation(np.flatnonzero(surface.flat))[: int(2 * _PROBES * min(area, 8))]
         probes = Probes.of(surface, rows)
@@ -51,13 +54,13 @@ class Search:
     random: np.random.Generator
 
     @classmethod
-    def of(cls, scan: Sample, reference: Sample, seed: int) -> "Search | None":
+    def of(cls, scan: CellSample, reference: CellSample, seed: int) -> "Search | None":
         """Return None if the clouds show too little surface at any one scale."""
         if min(len(scan.xyz_m), len(reference.xyz_m)) < LEAST_CELLS:
             return None
         sized = [(size_m(each), each) for each in (scan, reference)]
         (small_m, small), (large_m, large) = sorted(sized, key=lambda each: each[0])
-        least_m = max(small_m / CELLS_ACROSS, spacing_m(small), spacing_m(large))
+        least_m = max(small_m / CELLS_ACROSS, small.spacing_m, large.spacing_m)
         ours, theirs = finest_surfaces(
             small, large, least_m * np.array([1, 1.5, 2.25]), _FLAT_SHARE
         )
@@ -79,7 +82,10 @@ class Search:
         """Return the best distinct poses, best first. The ``guesses`` join the candidates."""
         proposed = [guesses]
         for cell_m in np.multiply(_MATCHING_CELLS, self.cell_m):
-            small, large = (Surface.of(side.sample, cell_m) for side in (self.small, self.large))
+            check_cancelled()
+            small, large = (
+                CellSurface.of(side.sample, cell_m) for side in (self.small, self.large)
+            )
             proposed.append(matching.propose(small, large, self.random))
         poses = self._settle(np.concatenate(proposed))
         # A rival may prove the better pose, and then needs rivals of its own.
@@ -136,7 +142,9 @@ class Search:
 
     def _best(self, poses: Floats, probes: int) -> Floats:
         ranks, apart_m = self._ranks(poses, probes), APART_CELLS * self.cell_m
-        return poses[best_distinct(poses, ranks, self.small.fitting.xyz_m, apart_m, _FINALISTS)]
+        return poses[
+            rivals.best_distinct(poses, ranks, self.small.fitting.xyz_m, apart_m, _FINALISTS)
+        ]
 
     def _ranks(self, poses: Floats, probes: int) -> Floats:
         ours, theirs = self.small.fitting, self.large.fitting

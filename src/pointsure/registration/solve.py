@@ -5,17 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.errors import RegistrationError
 from pointsure.core.notices import warn
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.rigid import (
+    SHIFT,
+    TURN,
+    as_poses,
+    fit_motion,
+    heading_deg,
+    inverse,
+    moved,
+    shift,
+    tilt_deg,
+)
 from pointsure.registration import verify
 from pointsure.registration.fine import Fit, fit_finely
-from pointsure.registration.poses import heading_deg, inverse, motions, moved, shift, tilt_deg
 from pointsure.registration.record import Registration, RegistrationSettings
-from pointsure.registration.sampling import Points, Sample, draw_sample
+from pointsure.registration.sampling import CellSample, Points, draw_sample
 from pointsure.registration.search import LEAST_CELLS, Search
 from pointsure.registration.starts import UNIT_FACTORS, Start, scale_advice
-from pointsure.registration.surface import Mask, size_m
+from pointsure.registration.surface import size_m
 from pointsure.registration.verify import Choice, Doubt
 
 _SMALL_SHARE = 0.25
@@ -43,7 +53,7 @@ def solve(
     ours, theirs = draw_sample(scan, seed).scaled(factor), draw_sample(reference, seed)
     rough, picked_m = start.between(ours, theirs, factor) if start else (None, None)
 
-    def closer(pose: Floats) -> tuple[Sample, Sample]:
+    def closer(pose: Floats) -> tuple[CellSample, CellSample]:
         return (
             _sample_again(scan, factor, ours, theirs, inverse(pose), seed),
             _sample_again(reference, 1, theirs, ours, pose, seed),
@@ -71,7 +81,9 @@ def solve(
             f"{scan.name} cannot be registered: no pose can be trusted. {reason}"
         ) from None
 
-    matrix_m = shift(theirs.origin_m) @ fit.pose @ shift(-ours.origin_m) * [*[factor] * 3, 1]
+    matrix_m = (
+        shift(theirs.origin_m) @ fit.pose @ shift(-ours.origin_m) * [factor, factor, factor, 1]
+    )
     middle_m, pose = ours.origin_m / factor, fit.pose
     after_m, sigmas = moved(matrix_m, middle_m)[0], np.sqrt(covariance.diagonal())
     (rms_m, overlap), (stretch, stretch_sigma) = fit.residuals(ours.held_out_m), fit.stretch()
@@ -80,8 +92,8 @@ def solve(
         rms_mm=1000 * rms_m,
         sigma_mm=1000 * fit.sigma_m(covariance, moved(pose, ours.held_out_m)),
         overlap=overlap,
-        shift_sigma_mm=(1000 * sigmas[3:]).tolist(),
-        turn_sigma_deg=np.degrees(sigmas[:3] / fit.radius_m).tolist(),
+        shift_sigma_mm=(1000 * sigmas[SHIFT]).tolist(),
+        turn_sigma_deg=np.degrees(sigmas[TURN] / fit.radius_m).tolist(),
         heading_deg=heading_deg(pose),
         tilt_deg=tilt_deg(pose),
         moved_m=float(np.linalg.norm(after_m - middle_m)),
@@ -99,8 +111,8 @@ def solve(
 
 
 def _choose(
-    scan: Sample,
-    reference: Sample,
+    scan: CellSample,
+    reference: CellSample,
     seed: int,
     start: Floats | None = None,
     picked_m: tuple[Floats, Floats] | None = None,
@@ -116,9 +128,9 @@ def _choose(
 
 
 def _sample_again(
-    points: Points, factor: float, sample: Sample, other: Sample, onto: Floats, seed: int
-) -> Sample:
-    """Sample a large cloud only round a small one, which the pose ``onto`` brings to it."""
+    points: Points, factor: float, sample: CellSample, other: CellSample, onto: Floats, seed: int
+) -> CellSample:
+    """CellSample a large cloud only round a small one, which the pose ``onto`` brings to it."""
     low_m, high_m = np.quantile(moved(onto, other.xyz_m[::10]), [0.005, 0.995], axis=0)
     middle_m, half_m = (low_m + high_m) / 2, (high_m - low_m) * 0.55 + 2 * sample.cell_m
 
@@ -142,21 +154,26 @@ def _held_to_pairs(
         picked_m = moved(pose, scan_m)
         rows = fit.slopes_at(picked_m).reshape(-1, 6) @ free.T
         misses_m = (reference_m - picked_m).ravel()
-        pose = motions(np.linalg.lstsq(rows, misses_m)[0] @ free, centre_m, fit.radius_m) @ pose
+        held = fit_motion(rows, misses_m)
+        pose = as_poses(held.motion @ free, centre_m, fit.radius_m) @ pose
     variance_m2 = misses_m @ misses_m / (len(misses_m) - len(free))
-    return pose, covariance + variance_m2 * free.T @ np.linalg.inv(rows.T @ rows) @ free
+    return pose, covariance + variance_m2 * free.T @ held.covariance @ free
 
 
-def _scale_that_fits(scan: Sample, reference: Sample, doubt: Doubt, seed: int) -> float | None:
+def _scale_that_fits(
+    scan: CellSample, reference: CellSample, doubt: Doubt, seed: int
+) -> float | None:
     """Try the stretch that the best pose shows, and the change of unit that the sizes suggest."""
     if min(len(scan.xyz_m), len(reference.xyz_m)) < LEAST_CELLS:
         return None
     ratio, scales = size_m(reference) / size_m(scan), []
     if (best := doubt.best) and (fit := fit_finely(scan, reference, best.pose, best.cell_m, seed)):
         stretch, sigma = fit.stretch()
-        scales += [1 + stretch] * bool(max(0.003, 5 * sigma) < abs(stretch) < 0.1)
+        if max(0.003, 5 * sigma) < abs(stretch) < 0.1:
+            scales.append(1 + stretch)
     unit = min(UNIT_FACTORS, key=lambda each: abs(np.log(ratio / each)))
-    scales += [unit] * bool(abs(np.log(ratio / unit)) < max(abs(np.log(ratio)), 0.9))
+    if abs(np.log(ratio / unit)) < max(abs(np.log(ratio)), 0.9):
+        scales.append(unit)
     for scale in scales:
         try:
             choice = _choose(scaled := scan.scaled(scale), reference, seed)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.errors import InputError
-from pointsure.geometry.tree import Floats
-from pointsure.registration.icp import spread_m
-from pointsure.registration.poses import fit_poses, moved, nearest_rotations, poses_of
-from pointsure.registration.sampling import Sample
+from pointsure.geometry.rigid import fit_poses, moved, nearest_rotations, poses_of
+from pointsure.geometry.spacing import spread_m
+from pointsure.registration.sampling import CellSample
 
 UNIT_FACTORS = {
     0.3048: "the scan is in feet, and the reference in metres",
@@ -31,7 +31,7 @@ class Start:
     """The picked points in the scan, times the scale factor, and in the reference."""
 
     def between(
-        self, scan: Sample, reference: Sample, factor: float
+        self, scan: CellSample, reference: CellSample, factor: float
     ) -> tuple[Floats, tuple[Floats, Floats] | None]:
         """Return the rigid pose from one sample to the other, and the pairs as measured in them.
 

@@ -6,18 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.jit import kernel
-from pointsure.geometry.nearest import nearest_neighbours, nearest_points
-from pointsure.geometry.tree import Floats, Rows, Tree, build_tree
-from pointsure.registration.sampling import Sample, cell_keys
-
-Mask = NDArray[np.bool_]
+from pointsure.core.threads import run_in_chunks
+from pointsure.geometry.cells import cell_keys
+from pointsure.geometry.index import nearest_neighbours, nearest_points
+from pointsure.geometry.planes import FLAT_FOR_MATCHING, PARALLEL, fit_planes
+from pointsure.geometry.tree import Tree, build_tree
+from pointsure.geometry.vectors import dot
+from pointsure.registration.sampling import CellSample
 
 _NEIGHBOURS = 12
-_FLAT, _WIDE = 0.15, 0.05
-"""A plane's variances: at most this along the normal, and at least this across, of the next."""
+_WIDE = 0.05
+"""A plane's second variance is at least this share of its first. Scan lines give no normal."""
+_BATCH_CELLS = 2**14
 _SIZE_CELLS = 2500
-_PLANE_SAMPLE, _PARALLEL = 3000, 0.95
+_PLANE_SAMPLE = 3000
 
 
 class Closest(NamedTuple):
@@ -40,7 +44,7 @@ class Closest(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class CellSurface:
     cell_m: float
     xyz_m: Floats
     """Each cell's mean, put on the plane through its neighbours."""
@@ -49,16 +53,24 @@ class Surface:
     tree: Tree
 
     @classmethod
-    def of(cls, sample: Sample, cell_m: float) -> "Surface":
-        xyz_m, counts = sample.thinned(cell_m)
-        near = nearest_neighbours(xyz_m, _NEIGHBOURS)
-        centres_m, scatter = _weighted_scatter(xyz_m, counts, near)
-        variances, axes = np.linalg.eigh(scatter)
-        normals = np.ascontiguousarray(axes[:, :, 0])
-        least, middle, most = variances.T
-        flat = (least < _FLAT * middle) & (middle > _WIDE * most)
-        # Where noise spreads a wall over two layers of cells, this makes them one again.
-        xyz_m += normals * (dot(centres_m, normals) * flat)[:, None]
+    def of(cls, sample: CellSample, cell_m: float) -> "CellSurface":
+        means_m, counts = sample.thinned(cell_m)
+        near = nearest_neighbours(means_m, _NEIGHBOURS)
+        xyz_m, normals = np.empty_like(means_m), np.empty_like(means_m)
+        flat = np.empty(len(means_m), bool)
+
+        def fit(start: int, stop: int) -> None:
+            rows = slice(start, stop)
+            around_m = means_m.take(near[rows], axis=0) - means_m[rows, None]
+            planes = fit_planes(around_m, counts[near[rows]])
+            most, middle, least = planes.variances_m2.T
+            flat[rows] = (least < FLAT_FOR_MATCHING * middle) & (middle > _WIDE * most)
+            # Where noise spreads a wall over two layers of cells, this makes them one again.
+            heights_m = dot(planes.centroid_m, planes.normals) * flat[rows]
+            xyz_m[rows] = means_m[rows] + planes.normals * heights_m[:, None]
+            normals[rows] = planes.normals
+
+        run_in_chunks(fit, len(means_m), _BATCH_CELLS)
         return cls(cell_m, xyz_m, normals, flat, build_tree(xyz_m))
 
     def closest(self, xyz_m: Floats, reach_m: float) -> Closest:
@@ -77,7 +89,7 @@ class Probes:
     weights: Floats
 
     @classmethod
-    def of(cls, surface: Surface, rows: NDArray[np.intp]) -> "Probes":
+    def of(cls, surface: CellSurface, rows: NDArray[np.intp]) -> "Probes":
         """A plane matches another as a whole, and often by accident. So it counts only by the
         square root of its area, and a few small faces outweigh a floor.
         """
@@ -105,12 +117,12 @@ class Probes:
 
 
 def finest_surfaces(
-    one: Sample, other: Sample, cells_m: Floats, flat_share: float
-) -> tuple[Surface, Surface]:
+    one: CellSample, other: CellSample, cells_m: Floats, flat_share: float
+) -> tuple[CellSurface, CellSurface]:
     """Noise hides surfaces in small cells. Take the next size while few are flat, if it helps."""
     best, best_share = None, 0.0
     for cell_m in cells_m:
-        both = Surface.of(one, cell_m), Surface.of(other, cell_m)
+        both = CellSurface.of(one, cell_m), CellSurface.of(other, cell_m)
         share = min(each.flat.mean() for each in both)
         if best and 0.1 < share < 1.2 * best_share:
             return best
@@ -120,7 +132,7 @@ def finest_surfaces(
     return both
 
 
-def size_m(sample: Sample) -> float:
+def size_m(sample: CellSample) -> float:
     """The square root of the area that a cloud covers. Unlike its extent, it ignores strays."""
     xyz_m = sample.xyz_m[:: len(sample.xyz_m) // (40 * _SIZE_CELLS) + 1]
     wanted = min(_SIZE_CELLS, len(xyz_m) / 8)
@@ -129,36 +141,6 @@ def size_m(sample: Sample) -> float:
         counts = np.unique(cell_keys(xyz_m, cell_m), return_counts=True)[1]
         cell_m *= np.clip((counts > 1).sum() / wanted, 0.25, 4) ** 0.5
     return float(cell_m * wanted**0.5)
-
-
-def spacing_m(sample: Sample) -> float:
-    """About the distance between neighbours, in the sparser parts of a sample."""
-    some = sample.xyz_m[:: len(sample.xyz_m) // 1000 + 1]
-    return float(np.median(nearest_points(build_tree(sample.xyz_m), some, 5)[0][:, -1]))
-
-
-def dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...i,...i->...", a, b)
-
-
-@kernel
-def _weighted_scatter(xyz_m: Floats, counts: Floats, near: Rows) -> tuple[Floats, Floats]:
-    """Return each neighbourhood's mean, from its own point, and its covariance."""
-    means, scatter = np.zeros((len(near), 3)), np.zeros((len(near), 3, 3))
-    for row in range(len(near)):
-        total = 0.0
-        for other in near[row]:
-            total += counts[other]
-        for other in near[row]:
-            for a in range(3):
-                offset = (xyz_m[other, a] - xyz_m[row, a]) * counts[other] / total
-                means[row, a] += offset
-                for b in range(3):
-                    scatter[row, a, b] += offset * (xyz_m[other, b] - xyz_m[row, b])
-        for a in range(3):
-            for b in range(3):
-                scatter[row, a, b] -= means[row, a] * means[row, b]
-    return means, scatter
 
 
 @kernel
@@ -174,6 +156,6 @@ def _count_coplanar(xyz_m: Floats, normals: Floats, others: Floats, cell_m: floa
             height = dx * u + dy * v + dz * w
             cosine = others[3, other] * u + others[4, other] * v + others[5, other] * w
             slab = cell_m**2 + 0.03**2 * (dx * dx + dy * dy + dz * dz)
-            count += (abs(cosine) > _PARALLEL) & (height * height < slab)
+            count += (abs(cosine) > PARALLEL) & (height * height < slab)
         counts[row] = count
     return counts

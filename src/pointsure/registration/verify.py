@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats
+from pointsure.geometry.rigid import fit_poses, inverse, moved, turn_deg
+from pointsure.geometry.spacing import spread_m
 from pointsure.registration.fine import Fit
-from pointsure.registration.icp import spread_m
-from pointsure.registration.poses import fit_poses, inverse, moved, turn_deg
-from pointsure.registration.sampling import Sample
+from pointsure.registration.sampling import CellSample
 from pointsure.registration.search import Search
 
 NO_SURFACE = "They show too little surface at any one scale. Check their units, and their points."
@@ -95,7 +95,8 @@ class _Scores:
     def versus(self, other: Floats) -> str:
         apart_m = self.search.apart_m(other, self.poses[0])
         turn = turn_deg(inverse(self.poses[0]) @ other)
-        return f"{apart_m:.3g} m away" + f" and turned by {turn:.0f}°" * (turn >= 1)
+        away = f"{apart_m:.3g} m away"
+        return f"{away} and turned by {turn:.0f}°" if turn >= 1 else away
 
     def require_no_rival(self) -> None:
         if len(standing := self.standing) > 1:
@@ -152,7 +153,11 @@ def choose_near(
 
 
 def require_firm(
-    fit: Fit | None, scan: Sample, choice: Choice, free: bool = False, only_overlap: bool = False
+    fit: Fit | None,
+    scan: CellSample,
+    choice: Choice,
+    free: bool = False,
+    only_overlap: bool = False,
 ) -> Fit:
     """Refuse a fit that the surfaces hold loosely. With ``free``, they need not hold it all."""
     rms_m = fit.residuals(scan.held_out_m)[0] if fit else np.nan

@@ -5,15 +5,13 @@ import math
 import numpy as np
 
 from pointsure.core.jit import inline_part
+from pointsure.geometry.hashing import GOLDEN, splitmix
 
 
 @inline_part
 def bits(stream: np.uint64, number: int) -> np.uint64:
     """Return output ``number`` of SplitMix64 (Steele, Lea and Flood, 2014). It can be a stream."""
-    value = stream + np.uint64(number) * np.uint64(0x9E3779B97F4A7C15)
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
+    return splitmix(stream + np.uint64(number) * GOLDEN)
 
 
 @inline_part

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats
+from pointsure.geometry.samples import far_apart
 from pointsure.simulate.hall import Hall
-from pointsure.stats.spread import far_apart
 
 SURVEY_ERROR_MM = 1.0
 _SEEN_POINTS, _PLACES, _CLEAR_M = 100_000, 6000, 0.3

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.errors import InputError
+from pointsure.geometry.cells import cell_indices, find_keys, pack
 from pointsure.stats.settings import BLOCK_M, FOLDS
-
-Numbers = NDArray[np.intp]
 
 _ENOUGH_BLOCKS = 50
 _SHRINK = 0.9
@@ -43,7 +43,9 @@ class BlockKFold:
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Numbers, Numbers]]:
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[Integers, Integers]]:
         """Yield the training rows and the test rows of each fold."""
         given = next(each for each in (self.xyz_m, groups, X) if each is not None)
         xyz_m = np.asarray(given, dtype=np.float64)
@@ -61,12 +63,13 @@ class BlockKFold:
 class Blocks:
     """The squares of the ground plan that some points stand in."""
 
-    corner_m: NDArray[np.float64]
+    corner_m: Floats
     size_m: float
-    cells: NDArray[np.complex128]
+    cells: Integers
+    """Their keys, in order."""
 
     @classmethod
-    def over(cls, xyz_m: NDArray[np.float64], block_m: float | None = None) -> "Blocks":
+    def over(cls, xyz_m: Floats, block_m: float | None = None) -> "Blocks":
         corner_m, size_m = xyz_m[:, :2].min(0), block_m or BLOCK_M
         probe_m = xyz_m[:: len(xyz_m) // 20_000 + 1, :2] - corner_m
         while not block_m and size_m > 1e-5:
@@ -77,15 +80,16 @@ class Blocks:
             size_m *= _SHRINK
         return cls(corner_m, size_m, np.unique(_cells(xyz_m[:, :2] - corner_m, size_m)))
 
-    def of(self, xyz_m: NDArray[np.float64]) -> Numbers:
+    def of(self, xyz_m: Floats) -> Integers:
         """Return each point's block, or -1 where it stands in none."""
-        cells = _cells(xyz_m[:, :2] - self.corner_m, self.size_m)
-        numbers = np.searchsorted(self.cells, cells) % len(self.cells)
-        return np.where(self.cells[numbers] == cells, numbers, -1)
+        return find_keys(self.cells, _cells(xyz_m[:, :2] - self.corner_m, self.size_m))
 
 
-def deal_blocks(blocks: Numbers, count: int, seed: int) -> Numbers:
-    """Deal whole blocks, in a random order, into ``count`` folds of about equal size."""
+def deal_blocks(blocks: Integers, count: int, seed: int) -> Integers:
+    """Deal whole blocks, in a random order, into ``count`` folds of about equal size.
+
+    Folds for labels are dealt in another way, since each must hold its share of every rare class.
+    """
     names, blocks, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
     if len(names) < count:
         raise InputError(
@@ -100,7 +104,7 @@ def deal_blocks(blocks: Numbers, count: int, seed: int) -> Numbers:
     return fold_of_block[blocks]
 
 
-def split_regions(xyz_m: NDArray[np.float64]) -> Numbers:
+def split_regions(xyz_m: Floats) -> Integers:
     """Cut the ground plan into four contiguous regions, 0 to 3, with equal numbers of points."""
     regions = np.zeros(len(xyz_m), np.intp)
     for bit in (2, 1):
@@ -112,5 +116,6 @@ def split_regions(xyz_m: NDArray[np.float64]) -> Numbers:
     return regions
 
 
-def _cells(plan_m: NDArray[np.float64], size_m: float) -> NDArray[np.complex128]:
-    return np.floor(plan_m / size_m) @ np.array([1, 1j])
+def _cells(plan_m: Floats, size_m: float) -> Integers:
+    east, north = cell_indices(plan_m, size_m).T
+    return pack(east, north, 0)

@@ -1,7 +1,8 @@
-"""Scores for a predicted error and its bound."""
+"""The size of errors, and scores for a predicted error and its bound."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,11 @@ def interval(values: Sequence[float]) -> Interval:
     if len(known) > 1:
         half_width = stdtrit(len(known) - 1, 0.975) * known.std(ddof=1) / len(known) ** 0.5
     return Interval(float(mean), float(half_width), [float(value) for value in values])
+
+
+def robust_sigma(misses: Values, axis: int | None = None) -> Any:
+    """The standard deviation of errors about 0, by their median size. Outliers hardly move it."""
+    return MAD_TO_SIGMA * np.median(abs(misses), axis=axis)
 
 
 def error_scores(truth_mm: Values, predicted_mm: Values) -> dict[str, float]:

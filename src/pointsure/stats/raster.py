@@ -12,8 +12,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from pointsure.core.arrays import Floats, Integers
+from pointsure.geometry.cells import cell_indices, pack
 
 STATISTICS = ("mean", "min", "max", "rms", "count", "mode")
 BLOCK = 256
@@ -23,8 +23,6 @@ LARGEST_CODE = 2**40
 
 _POINTS_PER_CELL = 16
 _MOST_SQUARES, _BATCH_POINTS, _LONGEST = 30_000, 500_000, 2**24
-_SPREAD = 0x1E3779B97F4A7C15
-"""Makes one number of a column and a row, however far they are from the origin."""
 _EDGE = 1e-7
 """Coordinates often lie exactly on a cell's edge, but for the float's own rounding."""
 
@@ -47,6 +45,7 @@ def usual_side(chunks: Iterable[Floats]) -> float:
     """A round side for cells of about 16 points, or larger if the raster would be too large.
 
     The area that the points cover is counted in squares, which double in size until few are left.
+    A ``CellTable`` would do that too, but loading its kernels takes longer than a small export.
     """
     side, points, squares = 2.0**-10, 0, np.empty((0, 2), np.int64)
     low, high = np.full(2, np.inf), np.full(2, -np.inf)
@@ -59,7 +58,7 @@ def usual_side(chunks: Iterable[Floats]) -> float:
     for xy in filter(len, chunks):
         # A sample goes first, since sorting all of a chunk at each finer size would be slow.
         for part in xy[:: len(xy) // (3 * _MOST_SQUARES) + 1], xy:
-            squares = _distinct(np.r_[squares, np.floor(part / side).astype(np.int64)])
+            squares = _distinct(np.r_[squares, cell_indices(part, side)])
             coarsen(_MOST_SQUARES)
         low, high, points = np.fmin(low, xy.min(0)), np.fmax(high, xy.max(0)), points + len(xy)
     if not points:
@@ -71,7 +70,7 @@ def usual_side(chunks: Iterable[Floats]) -> float:
 
 
 def _distinct(squares: Integers) -> Integers:
-    return squares[np.unique(squares[:, 0] * _SPREAD + squares[:, 1], return_index=True)[1]]
+    return squares[np.unique(pack(squares[:, 0], squares[:, 1], 0), return_index=True)[1]]
 
 
 class Raster:

@@ -1,4 +1,4 @@
-"""How well a few points stand for a site whose errors are alike at places that are close.
+"""What a few points tell of a whole site, whose errors are alike at places that are close.
 
 If errors are correlated by a kernel, the points' mean misses the site's mean by a variance that
 depends only on where they lie: the squared maximum mean discrepancy. For n points drawn at random
@@ -6,11 +6,13 @@ it is in proportion to 1/n. So it tells how many random points a layout is worth
 correlation is unknown, and the worst of several is taken.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
+from dataclasses import dataclass
 
-Floats = NDArray[np.float64]
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import chdtri, ndtri, stdtrit
+
+from pointsure.core.arrays import Floats
 
 _REACHES = (0.04, 0.12, 0.36, 1.0)
 """As multiples of the site's RMS radius."""
@@ -20,6 +22,57 @@ _CHANCE = 1.5
 _AXIS_WEIGHTS = np.array([1, 1, 0.25])
 """A floor stands for the walls of its room, but not for the top of a tower."""
 _BLOCK = 1000
+_TAIL = 0.025
+_LEAST_FREEDOM = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedValues:
+    """A few residuals, and what they tell of a site's mean and RMSE at 95% confidence."""
+
+    values: Floats
+    weights: Floats
+    """They add up to 1."""
+    count: float
+    """How many independent values they are worth."""
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ self.values)
+
+    @property
+    def mean_square(self) -> float:
+        return float(self.weights @ self.values**2)
+
+    @property
+    def variance(self) -> float:
+        """Unbiased. It is NaN if the values are worth little more than one."""
+        if self.count - 1 < _LEAST_FREEDOM:
+            return np.nan
+        return float(self.weights @ (self.values - self.mean) ** 2) * self.count / (self.count - 1)
+
+    def mean_interval(self) -> tuple[float, float]:
+        half = float(self._student * np.sqrt(self.variance / self.count))
+        return self.mean - half, self.mean + half
+
+    def rmse_interval(self) -> tuple[float, float]:
+        """Chi-squared limits, with the degrees of freedom that fit the variance of the squares.
+
+        With no bias, that is the count. A bias steadies the squares, and long tails do the reverse.
+        """
+        if not (square := self.mean_square):
+            return 0.0, 0.0
+        # Of one square: its variance, as a multiple of what it is for unbiased normal errors.
+        normal = self.variance * (square + self.mean**2) / square**2
+        normal *= (self._student / ndtri(_TAIL)) ** 2
+        seen = self.weights @ (self.values**2 / square - 1) ** 2 / 2
+        freedom = self.count / max(np.fmin(normal, 1), seen, 1e-9)
+        low, high = np.sqrt(square * freedom / chdtri(freedom, [_TAIL, 1 - _TAIL]))
+        return float(low), float(high)
+
+    @property
+    def _student(self) -> float:
+        return np.nan if np.isnan(self.variance) else float(stdtrit(self.count - 1, 1 - _TAIL))
 
 
 class Spread:
@@ -82,12 +135,3 @@ def _kernel(a: Floats, b: Floats, reach: float) -> Floats:
 def _density(at: Floats, points: Floats, weights: Floats, reach: float) -> Floats:
     blocks = np.split(at, range(_BLOCK, len(at), _BLOCK))
     return np.concatenate([_kernel(block, points, reach) @ weights for block in blocks])
-
-
-def far_apart(xyz_m: NDArray[np.float64], count: int) -> NDArray[np.float64]:
-    """Choose some of the places, each as far as can be from those before it."""
-    gaps_m, chosen = np.linalg.norm(xyz_m - np.median(xyz_m, axis=0), axis=1), list[int]()
-    while len(chosen) < min(count, len(xyz_m)):
-        chosen.append(int(gaps_m.argmax()))
-        gaps_m = np.linalg.norm(xyz_m[:, None] - xyz_m[chosen], axis=2).min(1)
-    return xyz_m[chosen]

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import UNSEEN
 from pointsure.core.tally import Tally
-from pointsure.geometry.tree import Floats, coordinate_hash
-from pointsure.stats.spread import far_apart
+from pointsure.geometry.samples import coordinate_hash, far_apart
 from pointsure.verdict.accuracies import ACCURACIES, ERROR_PARTS, Accuracy, ErrorPart
 from pointsure.verdict.budget import Budget
 from pointsure.verdict.decision import Share

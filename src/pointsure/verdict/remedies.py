@@ -1,6 +1,6 @@
 """What stays unbounded, and the cheapest evidence that would settle it. Both are derived."""
 
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import ERROR_PARTS, ErrorPart
 from pointsure.verdict.counts import ShareCounts

@@ -10,7 +10,7 @@ from support import plane, refusal
 import pointsure
 from pointsure.core.errors import InputError, SetupError
 from pointsure.formats.mesh.reader import read_mesh
-from pointsure.geometry.shape import triangle_areas
+from pointsure.geometry.mesh import triangle_areas
 
 pytest.importorskip("ifcopenshell")
 

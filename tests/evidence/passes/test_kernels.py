@@ -1,15 +1,16 @@
-"""The kernels of ``align.passes``, each against a plain twin."""
+"""The kernels of the passes, each against a plain twin."""
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rooms import box, sheet
 from scipy.spatial.transform import Rotation
 
-from pointsure.evidence.passes import cells, motion, noise, ties
+from pointsure.evidence.passes import motion, noise, ties
 from pointsure.evidence.passes.solving import graph
 from pointsure.evidence.passes.windows import WEEK_S, Windows
+from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.hashing import number_pairs
 
 SEEDS = st.integers(0, 2**16)
 LATTICE = Rotation.from_quat([1, 2, 4, 8]).as_matrix()
@@ -28,20 +29,8 @@ def tied(seed, count=3):
     bodies = motion.Bodies.of(xyz_m, windows, count, 0.1)
     unknown = np.full((count, 3), np.nan)
     views = ties.Views(np.arange(count, dtype=np.int32), unknown, 0 * unknown, bodies.covariance_m2)
-    keys = cells.cell_keys(xyz_m, 1.0)
+    keys = tilted_keys(xyz_m, 1.0)
     return xyz_m, windows, ties.find_ties(xyz_m, 0 * xyz_m, windows, keys, 1.0, views, 0.002)
-
-
-@given(SEEDS)
-def test_points_are_numbered_and_grouped_by_cell(seed):
-    xyz_m = np.random.default_rng(seed).normal(0, 5, (3000, 3))
-    numbers, distinct = cells.number_keys(cells.cell_keys(xyz_m, 1.5))
-    plain = plain_cells(xyz_m, 1.5)
-    assert len(distinct) == plain.max() + 1 == len(set(zip(numbers, plain, strict=True)))
-    rows, starts = cells.group_rows(numbers, len(distinct))
-    assert np.array_equal(rows, np.argsort(numbers, kind="stable"))
-    assert np.array_equal(np.diff(starts), np.bincount(numbers))
-    assert cells.chosen(distinct, 0.3, seed).mean() == pytest.approx(0.3, abs=0.06)
 
 
 @given(SEEDS)
@@ -78,7 +67,7 @@ def test_the_sparse_solver_agrees_with_dense_least_squares():
     count = 5
     planes, gaps = tied(1, count)[2]
     planes, weights = planes._replace(tilt=0 * planes.tilt), 1 / gaps.variance_m2
-    edges, first, second = cells.number_pairs(gaps.first, gaps.second)
+    edges, first, second = number_pairs(gaps.first, gaps.second)
     sums = np.zeros((len(first), 6, 6), complex), np.zeros((count, 6))
     graph.sum_ties(planes, gaps, gaps.gap_m, weights, edges, sums)
     own, links = np.tile(1e6 * np.eye(6, dtype=complex), (count, 1, 1)), np.zeros((count - 1, 6, 6))
@@ -101,7 +90,7 @@ def test_noise_is_the_scatter_of_one_pass_about_its_plane():
     tracks = random.integers(0, 2, len(xyz_m)).astype(np.int32)
     xyz_m[:, 2] += random.normal(0, 0.003, len(xyz_m)) + 0.05 * tracks
     search = noise.Search(1.0, 1.0, 24)
-    found = noise.find_surfaces(xyz_m, 0 * xyz_m, tracks, tracks, np.full(2, 0.004), search)
+    found = noise.find_noise(xyz_m, 0 * xyz_m, tracks, tracks, np.full(2, 0.004), search)
     groups, flat = 2 * plain_cells(xyz_m, 1.0) + tracks, ~np.isnan(found.normal[:, 0])
     assert flat.mean() > 0.8
     for group in set(groups[flat]):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.check_points.record import (
     Direction,
     DirectionFigures,
@@ -15,12 +15,9 @@ from pointsure.evidence.check_points.record import (
 from pointsure.evidence.check_points.residuals import Residuals, find_blunders
 from pointsure.evidence.check_points.site import Site
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.tree import Floats
-from pointsure.stats.residuals import Sample
-from pointsure.stats.spread import Spread
+from pointsure.geometry.rigid import fit_motion
+from pointsure.stats.spread import Spread, WeightedValues
 from pointsure.verdict.record import Finding
-
-Mask = NDArray[np.bool_]
 
 _DATUM_M, _SURELY_DATUM_M = 1.0, 5.0
 """An offset that all the points share may come from the datum, and past the second it does."""
@@ -28,6 +25,8 @@ _TOO_GOOD, _FEWEST_TOO_GOOD = 0.15, 3
 """Residuals under this share of their standard errors cannot come from separate measurements."""
 _LEAST_NOISE_M = 5e-5
 """Under this, the scatter is only the rounding of a file."""
+_LEAST_GAIN_SHARE = 0.05
+"""Walls that all face one way fix no shift along them, however their normals scatter."""
 _KINDS: dict[Direction, list[str]] = {
     "vertical": ["level", "pair"],
     "horizontal": ["steep"],
@@ -113,7 +112,7 @@ class Analysis:
             if self.rows(each).any()
         ]
 
-    def _sample(self, rows: Mask, direction: Direction | None) -> Sample | None:
+    def _sample(self, rows: Mask, direction: Direction | None) -> WeightedValues | None:
         if not rows.any():
             return None
         found = self.found
@@ -121,13 +120,14 @@ class Analysis:
             np.linalg.norm(found.vectors_m, axis=1) if direction == "3d" else found.residuals_m
         )
         on_scan_m = (found.survey.xyz_m + found.vectors_m)[rows]
-        return Sample(1000 * values_m[rows], *self.spread.weigh(on_scan_m))
+        weights, count = self.spread.weigh(on_scan_m)
+        return WeightedValues(1000 * values_m[rows], weights, count)
 
 
 def _shift_m(axes: Floats, residuals_m: Floats) -> Floats:
     """The shift that explains the residuals best, by least absolute deviations."""
     weights = np.ones(len(axes))
     for _ in range(20):
-        shift_m = np.linalg.lstsq(axes * weights[:, None], residuals_m * weights, rcond=0.05)[0]
-        weights = (abs(residuals_m - axes @ shift_m) + 0.002) ** -0.5
-    return np.asarray(shift_m, np.float64)
+        shift_m = fit_motion(axes, residuals_m, weights, least_share=_LEAST_GAIN_SHARE).motion
+        weights = 1 / (abs(residuals_m - axes @ shift_m) + 0.002)
+    return shift_m

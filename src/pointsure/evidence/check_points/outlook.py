@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import LOA_LIMITS_MM
+from pointsure.core.notices import check_cancelled
 from pointsure.evidence.check_points.analysis import Analysis
 from pointsure.evidence.check_points.record import Direction, MorePoints
 from pointsure.evidence.check_points.witness import CheckPointWitness, Sightings
 from pointsure.evidence.probes import XYZ, pick
-from pointsure.geometry.tree import Floats
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.budget import Budget, Ledger
@@ -63,6 +64,7 @@ class Outlook:
             choices += [("horizontal", [0, 1]), ("3d", [0, 1, 2])]
         for added in _ADDED:
             for direction, axes in choices:
+                check_cancelled()
                 more = self._added(axes, added)
                 points = Sightings._make(map(np.concatenate, zip(self.points, more, strict=True)))
                 findings = self._findings(CheckPointWitness.of(self.probes, points))

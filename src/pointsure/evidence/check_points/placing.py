@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.errors import InputError
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.core.notices import warn
@@ -14,7 +15,6 @@ from pointsure.evidence.check_points.surface import REACH_M
 from pointsure.formats.survey import Survey
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.radius import points_in_cylinder
-from pointsure.geometry.tree import Floats
 
 _PROBES = 60
 _LAYER_M, _LAYER_POINTS = 0.25, 4

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.evidence.check_points.residuals import PICKED_OFF_SCAN, Residuals
 from pointsure.evidence.check_points.surface import OFF_SCAN, ROUGH
-from pointsure.geometry.tree import Floats
-from pointsure.stats.residuals import Sample
+from pointsure.stats.spread import WeightedValues
 
 Direction = Literal["vertical", "horizontal", "3d"]
 Interval = tuple[float, float]
@@ -45,7 +45,7 @@ class ResidualFigures:
     """How many well spread points they are worth."""
 
     @classmethod
-    def of(cls, sample: Sample | None) -> "ResidualFigures":
+    def of(cls, sample: WeightedValues | None) -> "ResidualFigures":
         if sample is None:
             return cls(0, np.nan, np.nan, (np.nan, np.nan), (np.nan, np.nan), 0.0)
         # Clients expect the plain figures. The intervals weigh clusters down, but must hold them.

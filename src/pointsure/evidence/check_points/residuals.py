@@ -7,19 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats
 from pointsure.evidence.check_points.placing import Placement, heights_of_layers, on_scan
 from pointsure.evidence.check_points.site import LEVEL_NZ, Site
 from pointsure.evidence.check_points.surface import (
     OFF_SCAN,
     REACH_M,
-    Surface,
+    LocalSurface,
     surface_at,
 )
 from pointsure.formats.survey import Survey
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.normals import Orientation, face_viewpoints
-from pointsure.geometry.tree import Floats
-from pointsure.stats.metrics import MAD_TO_SIGMA
+from pointsure.geometry.vectors import dot
+from pointsure.stats.metrics import robust_sigma
 
 PICKED_OFF_SCAN = "the picked point is not on this scan"
 
@@ -49,7 +50,7 @@ class Residuals:
 
     @property
     def residuals_m(self) -> Floats:
-        return np.einsum("ij,ij->i", self.vectors_m, self.axes)
+        return dot(self.vectors_m, self.axes)
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -79,7 +80,7 @@ def measure(
 
     for row in np.flatnonzero(~survey.paired):
         found = _nearest_surface(index, site, survey.xyz_m[row] + rise_m)
-        if isinstance(found, Surface):
+        if isinstance(found, LocalSurface):
             normal = normals[row] = found.normal
             along = np.array([0, 0, 1 / normal[2]]) if abs(normal[2]) >= LEVEL_NZ else normal
             vectors_m[row] = rise_m + found.gap_m * along
@@ -102,10 +103,10 @@ def measure(
     return Residuals(survey, vectors_m, axes, normals, noise_m, errors_m, reasons)
 
 
-def _nearest_surface(index: PointIndex, site: Site, xyz_m: Floats) -> Surface | str:
+def _nearest_surface(index: PointIndex, site: Site, xyz_m: Floats) -> LocalSurface | str:
     """A point with the scan above or below it counts at its distance, however far that is."""
     found = surface_at(index, site, xyz_m)
-    if isinstance(found, Surface):
+    if isinstance(found, LocalSurface):
         return found
     around_m = index.nearest(xyz_m[None], _FEW_POINTS, np.inf)[0]
     offset_m = around_m[
@@ -117,13 +118,13 @@ def _nearest_surface(index: PointIndex, site: Site, xyz_m: Floats) -> Surface | 
     if not len(heights_of_layers(index, xyz_m[None], max(REACH_M, site.radius_m))[0]):
         return OFF_SCAN
     there = surface_at(index, site, xyz_m + offset_m)
-    if isinstance(there, Surface):
+    if isinstance(there, LocalSurface):
         gap_m = there.gap_m + float(offset_m @ there.normal)
         return replace(there, gap_m=gap_m) if abs(gap_m) > distance_m / 2 else found
     # Beside a hole in the ground, the point is not off the scan.
     if abs(offset_m[2]) < LEVEL_NZ * distance_m:
         return found
-    return Surface(float(offset_m[2]), np.array([0.0, 0, 1]), site.noise_m, site.noise_m)
+    return LocalSurface(float(offset_m[2]), np.array([0.0, 0, 1]), site.noise_m, site.noise_m)
 
 
 def find_repeats(survey: Survey, wanted: NDArray[np.bool_], site: Site) -> dict[int, int]:
@@ -148,7 +149,7 @@ def find_blunders(residuals_m: Floats, noise_m: Floats) -> NDArray[np.bool_]:
         return np.zeros(0, bool)
     values_m = residuals_m.reshape(len(residuals_m), -1)
     apart_m = abs(values_m - np.median(values_m, axis=0))
-    usual_m = MAD_TO_SIGMA * np.median(apart_m, axis=0) * (1 + 4 / len(values_m))
+    usual_m = robust_sigma(apart_m, axis=0) * (1 + 4 / len(values_m))
     if len(values_m) < _FEWEST_FOR_A_MEDIAN:
         apart_m, usual_m = abs(values_m), 2 * np.linalg.norm(values_m, axis=1).min()
     floors_m = np.maximum(3 * noise_m, _LEAST_BLUNDER_M)[:, None]

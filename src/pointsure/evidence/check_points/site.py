@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.radius import heights_in_cylinder, planes_in_radius
-from pointsure.geometry.tree import Floats, coordinate_hash
+from pointsure.geometry.samples import drawn, in_lot_order, one_in_each_cell
+from pointsure.geometry.spacing import radius_holding_m
 
-SAMPLE_POINTS = 20_000
 FIT_POINTS = 48
 """How many points a surface is fitted to, unless they lie very close together."""
 LEVEL_NZ = 0.8
@@ -41,20 +42,13 @@ class Site:
     @classmethod
     def of(cls, index: PointIndex, sample_m: Floats) -> "Site":
         """``sample_m`` joins what ``draw_sample`` gave for each tile."""
-        sample_m = sample_m[np.argsort(coordinate_hash(sample_m), kind="stable")]
+        sample_m = sample_m[in_lot_order(sample_m)]
         size_m = np.linalg.norm(np.ptp(np.quantile(sample_m, [0.02, 0.98], axis=0), axis=0))
         least_m = float(np.clip(size_m / 50, 1e-4, _FIT_RADIUS_M))
-        side_m = least_m
-        while True:
-            cells = coordinate_hash(side_m * np.floor((sample_m - sample_m[0]) / side_m))
-            _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
-            if len(firsts) <= _MOST_PLACES:
-                break
-            side_m *= 1.25
+        firsts, counts = one_in_each_cell(sample_m, least_m, _MOST_PLACES)
         xyz_m, weights = sample_m[firsts], np.minimum(counts, counts.mean())
 
-        reach_m = np.linalg.norm(index.nearest(sample_m[:200], FIT_POINTS, np.inf), axis=2)
-        radius_m = max(float(np.median(np.nanmax(reach_m, axis=1))), least_m)
+        radius_m = max(radius_holding_m(index, sample_m[:200], FIT_POINTS), least_m)
         planes = planes_in_radius(index, xyz_m, radius_m)
         scatter_m = np.sqrt(planes.variances_m2[:, 2].clip(0))
         fitted = (planes.counts >= FIT_POINTS // 4) & ~np.isnan(planes.normals[:, 0])
@@ -82,5 +76,4 @@ def _has_below(
 
 def draw_sample(share: float, patch: Patch) -> Fields:
     """Draw a share of a tile's points, in a way that depends on neither their order nor tiles."""
-    blocks = (patch.tree.xyz_at(np.s_[at : at + 2**16]) for at in range(0, patch.size, 2**16))
-    return {"xyz_m": np.concatenate([each[coordinate_hash(each) < share] for each in blocks])}
+    return {"xyz_m": patch.tree.xyz_at(drawn(patch.tree, share))}

@@ -7,6 +7,7 @@ from itertools import count
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.fields import LOA_LIMITS_MM
 from pointsure.core.words import counted, mm
 from pointsure.evidence.check_points.record import (
@@ -17,7 +18,6 @@ from pointsure.evidence.check_points.record import (
     DirectionFigures,
     SurveyedPoint,
 )
-from pointsure.geometry.tree import Floats
 
 DIRECTION_WORDS = {"vertical": "vertically", "horizontal": "across walls", "3d": "in 3D"}
 

@@ -7,15 +7,15 @@ would be the ones to go unmeasured.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.special import fdtri
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.check_points.site import FIT_POINTS, LEVEL_NZ, Site
 from pointsure.geometry.index import PointIndex
+from pointsure.geometry.planes import principal_axes
 from pointsure.geometry.radius import points_in_cylinder, points_in_radius
-from pointsure.geometry.tree import Floats
-from pointsure.stats.metrics import MAD_TO_SIGMA
+from pointsure.stats.metrics import robust_sigma
 
 REACH_M = 0.5
 """A surface is first sought this far from a point."""
@@ -34,11 +34,9 @@ _STEEPEST_BEND = 0.35
 _DOUBLED_M = {True: 0.15, False: 0.07}
 """On level and on steep surfaces: two sheets within this are one surface that is doubled."""
 
-Mask = NDArray[np.bool_]
-
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class LocalSurface:
     gap_m: float
     """From the surveyed point to the surface, along the normal."""
     normal: Floats
@@ -49,7 +47,7 @@ class Surface:
     """The standard error of the gap."""
 
 
-def surface_at(index: PointIndex, site: Site, xyz_m: Floats) -> Surface | str:
+def surface_at(index: PointIndex, site: Site, xyz_m: Floats) -> LocalSurface | str:
     reach_m = REACH_M + min(2 * site.radius_m, _LARGEST_RADIUS_M)
     nearest = index.nearest(xyz_m[None], FIT_POINTS // 4, reach_m)[0]
     if np.isnan(nearest[0, 0]):
@@ -66,7 +64,7 @@ def surface_at(index: PointIndex, site: Site, xyz_m: Floats) -> Surface | str:
         if factor * radius_m > _LARGEST_RADIUS_M or (factor > 1 and reasons[0] == EDGE):
             break
         found = _fit_disc(index, site, xyz_m, start_m, factor * radius_m)
-        if isinstance(found, Surface):
+        if isinstance(found, LocalSurface):
             return found
         reasons.append(found)
     return reasons[0]
@@ -74,13 +72,13 @@ def surface_at(index: PointIndex, site: Site, xyz_m: Floats) -> Surface | str:
 
 def _fit_disc(
     index: PointIndex, site: Site, xyz_m: Floats, start_m: Floats, radius_m: float
-) -> Surface | str:
+) -> LocalSurface | str:
     ball = _thinned(points_in_radius(index, start_m[None], radius_m).offsets_m)
     if len(ball) < _FEWEST_POINTS:
         return SPARSE
     core = ball
     for _ in range(3):
-        centre, axes = core.mean(0), np.linalg.eigh(np.cov(core.T))[1].T[::-1]
+        centre, axes = core.mean(0), principal_axes(core)
         distances = abs((ball - centre) @ axes[2])
         core = ball[distances <= max(4 * np.median(distances), 2 * site.noise_m)]
     gap_m = float((start_m + centre - xyz_m) @ axes[2])
@@ -100,7 +98,7 @@ def _fit_disc(
 
 def _fit_heights(
     uv: Floats, heights_m: Floats, radius_m: float, site: Site, point_m: float, doubled_m: float
-) -> Surface | str:
+) -> LocalSurface | str:
     """Fit the heights over a unit disc. The result is in the disc's own axes."""
     plane = np.c_[np.ones(len(uv)), uv]
     rough_m = float(np.clip(3 * site.noise_m, _ROUGH_M, _ALWAYS_ROUGH_M))
@@ -131,11 +129,16 @@ def _fit_heights(
     if not _surround(uv) or (fit.noise_m > radius_m / 3 and not sheets):
         return SPARSE
     normal = np.r_[-fit.terms[1:3] / radius_m, 1]
-    return Surface(float(fit.terms[0]), normal / np.linalg.norm(normal), fit.noise_m, fit.error_m)
+    return LocalSurface(
+        float(fit.terms[0]), normal / np.linalg.norm(normal), fit.noise_m, fit.error_m
+    )
 
 
 class _Fit:
-    """Least squares. The first term is the height at the disc's centre."""
+    """Least squares of heights. The first term is the height at the disc's centre.
+
+    Unlike a plane's fit, it takes terms for a curve or a second sheet, and gives a standard error.
+    """
 
     def __init__(self, design: Floats, heights_m: Floats) -> None:
         solver = np.linalg.pinv(design)
@@ -150,7 +153,7 @@ class _Fit:
 def _without_strays(plane: Floats, heights_m: Floats, noise_m: float) -> Mask:
     misfits_m = abs(heights_m - np.median(heights_m))
     for _ in range(4):
-        kept = misfits_m <= 4 * max(MAD_TO_SIGMA * np.median(misfits_m), noise_m)
+        kept = misfits_m <= 4 * max(robust_sigma(misfits_m), noise_m)
         misfits_m = abs(heights_m - plane @ _Fit(plane[kept], heights_m[kept]).terms)
     return kept
 

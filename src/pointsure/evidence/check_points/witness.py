@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.special import betaincinv, chdtri, stdtrit
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.cloud import Fields
 from pointsure.evidence.check_points.residuals import Residuals
 from pointsure.evidence.check_points.surface import REACH_M
@@ -32,8 +33,8 @@ from pointsure.evidence.motion import (
 )
 from pointsure.evidence.probes import XYZ
 from pointsure.evidence.reach import Hull, Lattice, storeys_m, vouched
-from pointsure.geometry.shape import Mask, extent_m, length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.spacing import extent_m
+from pointsure.geometry.vectors import dot, length
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import (
@@ -93,7 +94,7 @@ class Sightings(NamedTuple):
         sightings = cls(
             (found.survey.xyz_m + found.vectors_m)[rows],
             normals,
-            np.einsum("ij,ij->i", normals, found.vectors_m[rows]),
+            dot(normals, found.vectors_m[rows]),
             np.hypot(found.errors_m[rows], survey_m).clip(1e-6),
             found.noise_m[rows],
             blunders[rows],
@@ -162,8 +163,18 @@ class _Fit:
         texture_m = np.sqrt(mean(points.texture_m**2))
         thick_m2 = points.texture_m**2 @ faced / faced.sum(0).clip(1)
         doubling_m = np.sqrt((thick_m2 - 4 * thick_m2.min(where=seen, initial=np.inf)).clip(0))
-        spreads = sigma_m, freedom, error_m, texture_m
-        return cls(motion, seen, worth, misses_m, *spreads, turned, doubling_m)
+        return cls(
+            motion=motion,
+            seen=seen,
+            worth=worth,
+            misses_m=misses_m,
+            sigma_m=sigma_m,
+            freedom=freedom,
+            error_m=error_m,
+            texture_m=texture_m,
+            turned=turned,
+            doubling_m=doubling_m,
+        )
 
     @property
     def enough(self) -> Mask:
@@ -221,8 +232,8 @@ class CheckPointWitness:
         reached = np.zeros(centres_m.shape, bool)
         for axis in np.flatnonzero(fit.enough):
             own_m = points.xyz_m[faced[:, axis]]
-            around = own_m, fit.worth[axis], _MARGIN, site_m[site_faced[:, axis]]
-            reached[:, axis] = vouched(centres_m, *around)
+            facing_m = site_m[site_faced[:, axis]]
+            reached[:, axis] = vouched(centres_m, own_m, fit.worth[axis], _MARGIN, facing_m)
 
         blunders_mm, sureness = np.zeros((len(centres_m), 2)), np.zeros(2)
         for way in np.unique(points.ways[odd]):

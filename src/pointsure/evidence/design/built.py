@@ -8,15 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.cloud import Fields
+from pointsure.core.notices import check_cancelled
 from pointsure.evidence.design.fitting import Observed, fit_element, nearness_m
-from pointsure.evidence.design.surface import Design, Integers, Located, Surface, sums
+from pointsure.evidence.design.surface import Design, DesignSurface, Located
+from pointsure.geometry.groups import group_maxima, group_means, group_medians, group_sums
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.shape import Mask, dot, length
-from pointsure.geometry.tree import Floats, coordinate_hash
+from pointsure.geometry.rigid import moves_of, slopes_along
+from pointsure.geometry.samples import coordinate_hash, first_in_groups
+from pointsure.geometry.vectors import dot, length
 from pointsure.stats.metrics import MAD_TO_SIGMA
 
-Scanner = Callable[[Fields, int], Floats]
+ScannerPlaces = Callable[[Fields, int], Floats]
 """From the fields of so many points to where the scanner stood. NaN where that is not known."""
 
 BATCH_POINTS = 2**17
@@ -31,7 +35,7 @@ class Built:
 
     design: Design
     poses: Floats
-    surface: Surface
+    surface: DesignSurface
     reach_m: float
 
     @classmethod
@@ -40,11 +44,10 @@ class Built:
         if not poses.any():
             return built
         corners_m = given.corners_m + built.moves_m(given.owners[:, None], given.corners_m)
-        return replace(built, surface=Surface.of(corners_m, given.owners, given.solid))
+        return replace(built, surface=DesignSurface.of(corners_m, given.owners, given.solid))
 
     def moves_m(self, owners: Integers | int, xyz_m: Floats) -> Floats:
-        poses = self.poses[owners]
-        return poses[..., :3] + np.cross(poses[..., 3:], xyz_m - self.design.centres_m[owners])
+        return moves_of(self.poses[owners], xyz_m - self.design.centres_m[owners])
 
     def designed_m(self, triangle: Integers, place_m: Floats) -> Floats:
         """Return where the design has these places of the built surface."""
@@ -84,7 +87,7 @@ class Measured(NamedTuple):
     def elements(self, design: Design) -> Mask:
         """Mark the elements that are measured."""
         sizes = np.c_[self.points * self.counted, design.area_m2 * self.counted, design.area_m2]
-        return is_measured(*sums(design.facets.owners, sizes, design.count).T)
+        return is_measured(*group_sums(design.facets.owners, sizes, design.count).T)
 
     def of_element(self, element: int, facets: slice) -> "Measured":
         return Measured._make([self.poses[element], *(each[facets] for each in self[1:])])
@@ -101,7 +104,7 @@ def is_measured(points: Floats, scanned_m2: Floats, area_m2: Floats) -> Mask:
 
 
 def draw(
-    built: Built, scanner: Scanner, drift: Callable[[Fields], NDArray], patch: Patch
+    built: Built, scanner: ScannerPlaces, drift: Callable[[Fields], NDArray], patch: Patch
 ) -> Fields:
     """Draw some points for each facet, by their hashes, so that tiles change nothing.
 
@@ -126,14 +129,13 @@ def merge(design: Design, samples: Iterable[Fields]) -> Fields:
     limits = np.full(len(design.area_m2), np.inf)
 
     def add(kept: Fields, new: Fields) -> Fields:
-        rows = new["lot"] < limits[new["facet"]]
-        both = {name: np.r_[kept.get(name, each[:0]), each[rows]] for name, each in new.items()}
-        order = np.lexsort((both["lot"], both["facet"]))
-        order = order[np.diff(both["lot"][order], prepend=-1) != 0]
-        facets = both["facet"][order]
-        ranks = np.arange(len(order)) - np.searchsorted(facets, facets)
-        limits[facets[ranks == most - 1]] = both["lot"][order[ranks == most - 1]]
-        return {name: values[order[ranks < most]] for name, values in both.items()}
+        low = new["lot"] < limits[new["facet"]]
+        both = {name: np.r_[kept.get(name, each[:0]), each[low]] for name, each in new.items()}
+        rows = first_in_groups(both["facet"], both["lot"], most)
+        facets, lots = both["facet"][rows], both["lot"][rows]
+        full = np.bincount(facets, minlength=len(limits)) == most
+        limits[full] = group_maxima(facets, lots, len(limits))[full]
+        return {name: values[rows] for name, values in both.items()}
 
     return reduce(add, samples, {})
 
@@ -145,7 +147,7 @@ def fit_design(built: Built, sample: Fields, tolerance_m: float) -> tuple[Built,
     for left in range(_ROUNDS, -1, -1):
         # A move that cost an element half of its points was wrong.
         spare = 2 * measured.points * measured.counted - first
-        free &= sums(design.facets.owners, spare, design.count) >= 0
+        free &= group_sums(design.facets.owners, spare, design.count) >= 0
         poses = measured.poses * _shows(design, measured, measured.poses, tolerance_m / 2)
         poses[~(free & measured.elements(design))] = 0
         changes = left and _shows(design, measured, poses - built.poses, tolerance_m / 10).any()
@@ -159,19 +161,9 @@ def fit_design(built: Built, sample: Fields, tolerance_m: float) -> tuple[Built,
 def _shows(design: Design, measured: Measured, poses: Floats, limit_m: float) -> Mask:
     """Mark, in a column, the poses that clearly move some facet further than the limit."""
     owners = design.facets.owners
-    moves_m = length(poses[owners, :3] + np.cross(poses[owners, 3:], measured.arm_m))
+    moves_m = length(moves_of(poses[owners], measured.arm_m))
     over = measured.counted & (moves_m > limit_m + measured.scatter_m)
     return np.bincount(owners, over, design.count)[:, None] > 0
-
-
-def _medians(groups: Integers, values: Floats, count: int) -> Floats:
-    """Return each group's median, or NaN if it is empty."""
-    ordered, sizes = (
-        np.r_[values[np.lexsort((values, groups))], np.nan],
-        np.bincount(groups, minlength=count),
-    )
-    starts = np.where(sizes, np.cumsum(sizes) - sizes, -1)
-    return (ordered[starts + (sizes - 1).clip(0) // 2] + ordered[starts + sizes // 2]) / 2
 
 
 def _surface_points(
@@ -182,16 +174,16 @@ def _surface_points(
     A facet has none if it only cuts through clutter.
     """
     size, owners = len(design.area_m2), design.facets.owners
-    counts, middle_m = np.bincount(facet, minlength=size), _medians(facet, offset_m, size)
+    counts, middle_m = np.bincount(facet, minlength=size), group_medians(facet, offset_m, size)
     own_m = (
         MAD_TO_SIGMA
-        * _medians(facet, abs(offset_m - middle_m[facet]), size)
+        * group_medians(facet, abs(offset_m - middle_m[facet]), size)
         * counts
         / (counts - 0.8)
     )
     enough = counts >= _LEAST_PER_FACET
     most_m = max(4 * np.median(own_m[enough]), tolerance_m / 2) if enough.any() else 0
-    usual_m = _medians(owners[enough], own_m[enough], design.count)[owners].clip(
+    usual_m = group_medians(owners[enough], own_m[enough], design.count)[owners].clip(
         1e-4, most_m + 1e-4
     )
     scatter_m = np.clip(own_m, usual_m, np.maximum(2 * usual_m, tolerance_m / 4))
@@ -211,17 +203,17 @@ def _fit_all(built: Built, sample: Fields, tolerance_m: float) -> Measured:
     rows = np.flatnonzero(clear & (facet >= 0) & (design.area_m2[facet] > 0))
     on, scatter_m = _surface_points(facet[rows], found.offset_m[rows], design, tolerance_m)
     close = abs(found.offset_m[rows]) < nearness_m(tolerance_m)
-    near, every = sums(facet[rows], np.c_[close, np.ones(len(rows))], size).T
+    near, every = group_sums(facet[rows], np.c_[close, np.ones(len(rows))], size).T
     rows = rows[on]
     facet, triangle = facet[rows], found.triangle[rows]
     points = np.bincount(facet, minlength=size).astype(float)
 
     def mean(values: Floats) -> Floats:
-        return (sums(facet, values, size).T / points.clip(1)).T
+        return group_means(facet, values, size)
 
     arms_m = built.designed_m(triangle, found.place_m[rows]) - design.centres_m[owners[facet]]
     normals = design.surface.normals[triangle]
-    slopes, rest_m = mean(np.c_[normals, np.cross(arms_m, normals)]), mean(found.offset_m[rows])
+    slopes, rest_m = mean(slopes_along(arms_m, normals)), mean(found.offset_m[rows])
     arms_m, offset_m = mean(arms_m), rest_m + dot(slopes, built.poses[owners])
     face = np.unique(faces, return_inverse=True)[1]
     cell_m = design.facets.cell_m.max(1)[owners, None]
@@ -232,7 +224,7 @@ def _fit_all(built: Built, sample: Fields, tolerance_m: float) -> Measured:
         slopes,
         design.area_m2,
         faces % 27,
-        sums(face, design.area_m2, size)[face],
+        group_sums(face, design.area_m2, size)[face],
         arms_m / cell_m,
     )
 
@@ -240,6 +232,7 @@ def _fit_all(built: Built, sample: Fields, tolerance_m: float) -> Measured:
     deviation_m, sigma_m = offset_m.copy(), seen.sigma_m.copy()
     having = np.flatnonzero(points)
     for own in np.split(having, np.flatnonzero(np.diff(owners[having])) + 1):
+        check_cancelled()
         if points[own].sum() >= LEAST_POINTS:
             element = owners[own[0]]
             fit = fit_element(seen.pick(own), tolerance_m, design.surface.solid[element])
@@ -252,9 +245,23 @@ def _fit_all(built: Built, sample: Fields, tolerance_m: float) -> Measured:
     # On a thin part, noise carries points round the edges and through to the far face.
     share = np.hypot(_SHARED_SCATTER, (scatter_m / design.thickness_m[owners]).clip(max=0.6))
     shared_m2 = points * np.nan_to_num(np.maximum(drift_m, share * scatter_m)) ** 2
-    usual_m2 = sums(owners, shared_m2, design.count) / sums(owners, points, design.count).clip(1)
+    usual_m2 = group_sums(owners, shared_m2, design.count) / group_sums(
+        owners, points, design.count
+    ).clip(1)
     # Where one place has drifted far, the allowance must cover that.
     shared_m = np.maximum(np.sqrt(usual_m2)[owners], drift_m / 1.5)
-    figures = deviation_m, sigma_m, scatter_m, shared_m, arms_m, rest_m
     rough = (near >= 2 * _LEAST_PER_FACET) & (2 * near > every) & (points == 0)
-    return Measured(poses, points, near, rough, counted, doubtful, *figures)
+    return Measured(
+        poses=poses,
+        points=points,
+        near=near,
+        rough=rough,
+        counted=counted,
+        doubtful=doubtful,
+        deviation_m=deviation_m,
+        sigma_m=sigma_m,
+        scatter_m=scatter_m,
+        shared_m=shared_m,
+        arm_m=arms_m,
+        rest_m=rest_m,
+    )

@@ -10,12 +10,11 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.words import mm
 from pointsure.evidence.design.built import LEAST_POINTS, LEAST_SHARE, Measured, is_measured
 from pointsure.evidence.design.unseen import Unseen
 from pointsure.formats.mesh.model import Element
-from pointsure.geometry.shape import Mask
-from pointsure.geometry.tree import Floats
 from pointsure.stats.metrics import LEVEL, ONE_SIDED
 
 State = Literal["outside", "missing", "undecided", "within", "measured", "not scanned"]

@@ -1,22 +1,21 @@
 """Where one element was built, from the mean offsets of its facets.
 
-A *pose* is a small rigid move: a shift in metres, and a turn in radians about the element's
-centre. What stands in front of the element may be furniture. What lies behind its face cannot be.
+A *pose* here is a motion of ``geometry.rigid`` about the element's centre. What stands in front
+of the element may be furniture. What lies behind its face cannot be.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from pointsure.evidence.design.surface import Integers
-from pointsure.geometry.shape import Mask, dot
-from pointsure.geometry.tree import Floats
+from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.geometry.groups import linked_groups
+from pointsure.geometry.rigid import RigidFit, fit_motion
+from pointsure.geometry.vectors import dot
 
-_PRIOR = np.diag([0.1**-2] * 3 + [np.radians(1.5) ** -2] * 3)
-"""It leaves at zero the moves that the faces seen do not show."""
+_PRIOR = np.repeat([0.1, np.radians(1.5)], 3)
+"""The usual size of a pose. It leaves at zero the moves that the faces seen do not show."""
 _GUESSES = 48
 _SURELY_MOVED_M, _PERHAPS_MOVED_M = 0.15, 0.25
 """Up to these distances, a surface that covers a face is taken to be that face, or may be."""
@@ -107,24 +106,22 @@ def _filling(seen: Observed, rows: Mask) -> Mask:
     )
 
 
-def _solve(seen: Observed, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the pose and its covariance, for each row of weights."""
-    weighted = weights[..., None, :] * seen.slopes.T
-    covariance = np.linalg.inv(weighted @ seen.slopes + _PRIOR).astype(float)
-    return (covariance @ (weighted @ seen.offset_m)[..., None])[..., 0], covariance
+def _solve(seen: Observed, weights: Floats) -> RigidFit:
+    """Fit a pose for each row of weights."""
+    return fit_motion(seen.slopes, seen.offset_m, weights, prior=_PRIOR)
 
 
 def _best_pose(seen: Observed, weights: Floats, limit_m: Floats, solid: bool) -> Floats:
     """Of the design's own pose and those through a few facets each, take what explains the most."""
     in_place = abs(seen.offset_m) < limit_m
     if in_place.all():
-        return _solve(seen, weights)[0]
+        return _solve(seen, weights).motion
     chosen, random = np.zeros((_GUESSES, len(weights)), bool), np.random.default_rng(0)
     for row in range(2, _GUESSES):
         chosen[row, random.integers(len(weights), size=1 + row % 6)] = True
     chosen[0], chosen[1] = in_place, True
     for _ in range(3):
-        poses = _solve(seen, weights * chosen)[0]
+        poses = _solve(seen, weights * chosen).motion
         miss_m = seen.offset_m - poses @ seen.slopes.T
         chosen = abs(miss_m) < limit_m
     against = ((miss_m <= -limit_m) & solid) | (in_place & ~chosen)
@@ -140,9 +137,7 @@ def _joined_smoothly(
     step_m = tolerance_m * 0.6 + np.hypot(seen.sigma_m[one], seen.sigma_m[other])
     smooth = abs(miss_m[one] - miss_m[other]) < step_m
     links, size = raised[one] & raised[other] & smooth, len(miss_m)
-    areas = connected_components(
-        coo_array((links[links], (one[links], other[links])), (size, size))
-    )[1]
+    areas = linked_groups(one[links], other[links], size)
     # Its rim is where it meets anything else, so that a half-covered facet makes no ramp.
     rim = raised[one] & (areas[one] != areas[other])
     votes = np.where(smooth & counted[other], 1, -1)
@@ -153,14 +148,15 @@ def _estimate(seen: Observed, weights: Floats, counted: Mask, doubtful: Mask, ne
     """Fit the pose, and keep as much of each facet's own miss as its noise does not explain."""
     noise_m2, total = seen.sigma_m**2, weights @ counted + 1e-9
     # The pose that suits most facets would take a column that is too thick for one that moved.
-    pose = _solve(seen, counted * weights)[0]
+    pose = _solve(seen, counted * weights).motion
     for _ in range(3):
         miss_m = seen.offset_m - seen.slopes @ pose
         # An element of the wrong size or shape fixes its pose less well.
         shape_m2 = np.maximum((counted * weights) @ (miss_m**2 - noise_m2) / total, 0)
         robust = counted / (1 / weights + shape_m2) / (1 + (miss_m / near_m) ** 4)
-        pose, covariance = _solve(seen, robust)
-    rigid_m, rigid_m2 = seen.slopes @ pose, dot(seen.slopes @ covariance, seen.slopes)
+        fit = _solve(seen, robust)
+        pose = fit.motion
+    rigid_m, rigid_m2 = seen.slopes @ pose, dot(seen.slopes @ fit.covariance, seen.slopes)
     miss_m = seen.offset_m - rigid_m
     kept = np.where(counted, shape_m2 / (shape_m2 + noise_m2), 1)
     sigma_m = np.sqrt((1 - kept) ** 2 * rigid_m2 + kept * noise_m2)

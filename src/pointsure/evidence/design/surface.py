@@ -11,12 +11,22 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.geometry.cells import find_keys
+from pointsure.geometry.groups import group_boxes, group_sums
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.mesh import MeshTree, build_mesh_tree, closest_on_mesh, cross_mesh
-from pointsure.geometry.shape import Mask, dot, even_sample, length, triangle_areas, unit
-from pointsure.geometry.tree import Floats
-
-Integers = NDArray[np.int64]
+from pointsure.geometry.mesh import (
+    MeshTree,
+    build_mesh_tree,
+    closest_on_mesh,
+    cross_mesh,
+    spread_on_triangles,
+    triangle_areas,
+    triangle_normals,
+)
+from pointsure.geometry.samples import even_sample
+from pointsure.geometry.spacing import radius_holding_m
+from pointsure.geometry.vectors import dot, length, unit
 
 CONTACT_M = 0.002
 """Faces that are closer than this touch."""
@@ -26,17 +36,6 @@ _THICKEST_FINISH_M = 0.05
 _THICKEST_SOLID_M = 0.6
 """A body whose volume is over half this times its area may be a room, or a mass model."""
 _CELLS, _FACINGS = 2**11, 27
-
-
-def sums(groups: Integers, values: NDArray, count: int) -> Floats:
-    """Add up the rows of ``values`` by group."""
-    total = np.zeros((count, *values.shape[1:]))
-    np.add.at(total, groups, values)
-    return total
-
-
-def normals_of(corners_m: Floats) -> Floats:
-    return unit(np.cross(corners_m[:, 1] - corners_m[:, 0], corners_m[:, 2] - corners_m[:, 0]))
 
 
 def tree_of(corners_m: Floats) -> MeshTree:
@@ -49,12 +48,13 @@ class Probes(NamedTuple):
     area_m2: Floats
     buried: Mask
     """It lies in or against another solid."""
-    whole: "Surface"
+    whole: "DesignSurface"
     """The surface that they lie on, with all that is buried."""
 
     def pick(self, rows: slice) -> "Probes":
-        parts = self.xyz_m[rows], self.triangle[rows], self.area_m2[rows], self.buried[rows]
-        return Probes(*parts, self.whole)
+        return Probes(
+            self.xyz_m[rows], self.triangle[rows], self.area_m2[rows], self.buried[rows], self.whole
+        )
 
 
 class Located(NamedTuple):
@@ -67,7 +67,7 @@ class Located(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class DesignSurface:
     """The triangles that are not wholly buried. Those of solids face outwards."""
 
     corners_m: Floats
@@ -79,7 +79,7 @@ class Surface:
 
     @classmethod
     def of(cls, corners_m: Floats, owners: Integers, solid: Mask) -> Self:
-        return cls(corners_m, normals_of(corners_m), owners, solid, tree_of(corners_m))
+        return cls(corners_m, triangle_normals(corners_m), owners, solid, tree_of(corners_m))
 
     def only(self, triangles: Mask) -> Self:
         return self.of(self.corners_m[triangles], self.owners[triangles], self.solid)
@@ -121,7 +121,10 @@ class Surface:
 
 @dataclass(frozen=True, eq=False)
 class Facets:
-    """Each element has its own grid, which is turned to its faces and fits it exactly."""
+    """Each element has its own grid, which is turned to its faces and fits it exactly.
+
+    No grid of ``geometry.cells`` would do: it would cut slivers off the rim of every face.
+    """
 
     turns: NDArray[np.complex128]
     low_m: Floats
@@ -131,17 +134,15 @@ class Facets:
     """The facets that exist, in order of their elements."""
 
     @classmethod
-    def of(cls, surface: Surface, size_m: Floats) -> Self:
+    def of(cls, surface: DesignSurface, size_m: Floats) -> Self:
         """``size_m`` is the width that each element's cells should have."""
         count, owners = len(size_m), surface.owners
         bearings = (surface.normals[:, 0] + 1j * surface.normals[:, 1]) ** 4
         bearings *= triangle_areas(surface.corners_m)
-        mean = sums(owners, np.c_[bearings.real, bearings.imag], count).round(6) + 0.0
+        mean = group_sums(owners, np.c_[bearings.real, bearings.imag], count).round(6) + 0.0
         turns = np.exp(-0.25j * np.arctan2(mean[:, 1], mean[:, 0]))
         corners_m = _turned(surface.corners_m, turns[owners, None])
-        low_m, high_m = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
-        np.minimum.at(low_m, owners, corners_m.min(1))
-        np.maximum.at(high_m, owners, corners_m.max(1))
+        low_m, high_m = group_boxes(owners.repeat(3), corners_m.reshape(-1, 3), count)
         extent_m = np.maximum(high_m - low_m, 1e-6)
         counts = (extent_m / size_m[:, None]).round().clip(1, _CELLS - 2).astype(np.int64)
         return cls(turns, low_m, extent_m / counts, counts, np.empty(0, np.int64))
@@ -155,7 +156,7 @@ class Facets:
         """Facets of one element that face the same way have the same number."""
         return self.keys // _CELLS**3
 
-    def keys_at(self, surface: Surface, triangle: Integers, place_m: Floats) -> Integers:
+    def keys_at(self, surface: DesignSurface, triangle: Integers, place_m: Floats) -> Integers:
         owner = surface.owners[triangle]
         turn = self.turns[owner]
         facing = (1.3 * _turned(surface.normals[triangle], turn)).round().astype(np.int64) + 1
@@ -165,16 +166,15 @@ class Facets:
         face = owner * _FACINGS + facing @ np.array([9, 3, 1])
         return np.asarray(face * _CELLS**3 + cell @ np.array([_CELLS**2, _CELLS, 1]), np.int64)
 
-    def at(self, surface: Surface, triangle: Integers, place_m: Floats) -> Integers:
+    def at(self, surface: DesignSurface, triangle: Integers, place_m: Floats) -> Integers:
         """Return the facet at each place of a triangle, or -1."""
-        keys = self.keys_at(surface, triangle, place_m)
-        numbers = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where((self.keys[numbers] == keys) & (triangle >= 0), numbers, -1)
+        numbers = find_keys(self.keys, self.keys_at(surface, triangle, place_m))
+        return np.where(triangle >= 0, numbers, -1)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    surface: Surface
+    surface: DesignSurface
     facets: Facets
     area_m2: Floats
     """Of each facet, the part that is open to view."""
@@ -191,8 +191,8 @@ class Design:
 
 def low_density(scan: PointIndex) -> float:
     """Return the points in a square metre that four fifths of the scan have at least."""
-    radii_m = length(scan.nearest(even_sample(scan)[:2000], _FACET_POINTS, np.inf)[:, -1])
-    area_m2 = np.nan_to_num(np.pi * np.quantile(radii_m, 0.8) ** 2, nan=1).clip(1e-6, 1)
+    radius_m = radius_holding_m(scan, even_sample(scan, 2000), _FACET_POINTS, 0.8)
+    area_m2 = np.clip(np.pi * radius_m**2, 1e-6, 1)
     return float(_FACET_POINTS / area_m2)
 
 
@@ -204,15 +204,15 @@ def lay_out(
     order = order[triangle_areas(corners_m[order]) > 1e-10]
     corners_m, owners = corners_m[order], owners[order]
     areas_m2 = triangle_areas(corners_m)
-    area_m2 = np.maximum(sums(owners, areas_m2, count), 1e-12)
-    centres_m = sums(owners, corners_m.mean(1) * areas_m2[:, None], count) / area_m2[:, None]
+    area_m2 = np.maximum(group_sums(owners, areas_m2, count), 1e-12)
+    centres_m = group_sums(owners, corners_m.mean(1) * areas_m2[:, None], count) / area_m2[:, None]
     a, b, c = (corners_m - centres_m[owners, None]).transpose(1, 0, 2)
-    closed = length(sums(owners, np.cross(b - a, c - a), count)) < 0.01 * area_m2
-    thickness_m = sums(owners, dot(a, np.cross(b, c)), count) / 3 / area_m2
+    closed = length(group_sums(owners, np.cross(b - a, c - a), count)) < 0.01 * area_m2
+    thickness_m = group_sums(owners, dot(a, np.cross(b, c)), count) / 3 / area_m2
     solid = closed & (abs(thickness_m) > 1e-4) & (abs(thickness_m) < _THICKEST_SOLID_M)
     inside_out = (solid & (thickness_m < 0))[owners]
     corners_m[inside_out] = corners_m[inside_out, ::-1]
-    whole = Surface.of(corners_m, owners, solid)
+    whole = DesignSurface.of(corners_m, owners, solid)
 
     widest_m = max(_CELL_M, np.sqrt(areas_m2.sum() / _MOST_FACETS))
     each = np.clip(_MOST_FACETS / len(np.unique(owners)), 24, 200)
@@ -226,28 +226,24 @@ def lay_out(
 
     facets = Facets.of(whole, size_m)
     keys, numbers = np.unique(facets.keys_at(whole, triangle, xyz_m), return_inverse=True)
-    open_m2 = sums(numbers, weights_m2 * ~probes.buried, len(keys))
-    sizes = open_m2, centres_m, np.where(solid, abs(thickness_m), np.inf)
-    return Design(surface, replace(facets, keys=keys), *sizes, density), probes
+    open_m2 = group_sums(numbers, weights_m2 * ~probes.buried, len(keys))
+    thickness_m = np.where(solid, abs(thickness_m), np.inf)
+    facets = replace(facets, keys=keys)
+    return Design(surface, facets, open_m2, centres_m, thickness_m, density), probes
 
 
-def _spread(surface: Surface, areas_m2: Floats, size_m: Floats) -> tuple[Floats, Integers, Floats]:
+def _spread(
+    surface: DesignSurface, areas_m2: Floats, size_m: Floats
+) -> tuple[Floats, Integers, Floats]:
     """Return evenly spread places, their triangles, and the area that each stands for."""
     owners = surface.owners
-    area_m2 = np.maximum(sums(owners, areas_m2, len(size_m)), 1e-12)
+    area_m2 = np.maximum(group_sums(owners, areas_m2, len(size_m)), 1e-12)
     counts = np.maximum(_PROBES_PER_FACET * area_m2 / size_m**2, 10 * _PROBES_PER_FACET).round()
-    ends = np.cumsum(areas_m2 * (counts / area_m2)[owners])
-    marks = np.arange(int(ends[-1] + 0.25)) + 0.5
-    triangle = np.searchsorted(ends, marks)
-    starts = np.r_[0, ends][triangle]
-    far = np.sqrt((marks - starts) / (ends[triangle] - starts))[:, None]
-    across = (marks * (np.sqrt(5) - 1) / 2 % 1)[:, None]
-    a, b, c = surface.corners_m[triangle].transpose(1, 0, 2)
-    xyz_m = a + far * (b - a + across * (c - b))
+    xyz_m, triangle = spread_on_triangles(surface.corners_m, areas_m2 * (counts / area_m2)[owners])
     return xyz_m, triangle, (area_m2 / counts)[owners[triangle]]
 
 
-def _buried(surface: Surface, xyz_m: Floats, triangle: Integers) -> Mask:
+def _buried(surface: DesignSurface, xyz_m: Floats, triangle: Integers) -> Mask:
     """A line from within a solid to the sky leaves more solids than it enters."""
     solid = surface.solid[surface.owners]
     if not solid.any():

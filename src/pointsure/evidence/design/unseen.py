@@ -11,13 +11,17 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.core.notices import check_cancelled
 from pointsure.evidence.design.built import LEAST_POINTS, Built, Measured
-from pointsure.evidence.design.surface import CONTACT_M, Integers, Probes, Surface
-from pointsure.evidence.design.visibility import VOXEL_M, stray_places_m
+from pointsure.evidence.design.surface import CONTACT_M, DesignSurface, Probes
+from pointsure.evidence.design.visibility import VOXEL_M, VOXEL_RADIUS_M, stray_places_m
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.mesh import MeshTree, cross_mesh
-from pointsure.geometry.shape import Mask, dot, even_sample, length, unit
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.planes import principal_axes
+from pointsure.geometry.rays import Obstacles, random_ways
+from pointsure.geometry.samples import even_sample
+from pointsure.geometry.vectors import dot, length
 
 _PLACES, _LINES = 64, 48
 """The places of a face, and the lines from each. They give a share to about a twentieth."""
@@ -108,30 +112,28 @@ class _Scene:
     counted: Mask
     triangles: Integers
     """Those of the measured elements."""
-    present: Surface | None
-    strays: KDTree
-    radius_m: float
-    """A line that comes this close to a stray meets it, so none slips between sparse points."""
+    present: DesignSurface | None
+    strays: Obstacles
+    """They are so wide that no line slips between sparse points."""
     sight_m: float
 
     @classmethod
     def of(cls, built: Built, measured: Measured, voxels: Iterable[Integers]) -> Self:
         shown = measured.elements(built.design)[built.surface.owners]
-        strays_m = stray_places_m(built, voxels)
+        strays_m = stray_places_m(built, voxels, least_points=1)
         return cls(
             built,
             measured.counted,
             np.flatnonzero(shown),
             built.surface.only(shown) if shown.any() else None,
-            KDTree(strays_m),
-            max(VOXEL_M * 3**0.5 / 2, built.design.density**-0.5),
+            Obstacles(strays_m, max(VOXEL_RADIUS_M, built.design.density**-0.5)),
             _span_m(np.r_[built.surface.corners_m.reshape(-1, 3), strays_m]),
         )
 
     @property
     def depth_error_m(self) -> float:
         """How far the range of a stray may be from that of the surface which it lies on."""
-        return self.radius_m + VOXEL_M / 2
+        return self.strays.radius_m + VOXEL_M / 2
 
     def look(self, starts_m: Floats, ways: Floats) -> _Ends:
         starts_m = starts_m + CONTACT_M * ways
@@ -145,29 +147,16 @@ class _Scene:
             solid[rows] = present.solid[present.owners[triangle]]
             from_within = solid[rows] & (dot(present.normals[triangle], ways[rows]) > 0)
             scanned[rows] = (facet >= 0) & self.counted[facet] & ~from_within
-        stray_m = self._to_strays_m(starts_m, ways, np.minimum(range_m, self.sight_m))
+        stray_m = self.strays.ranges_m(starts_m, ways, np.minimum(range_m, self.sight_m))
         stray = np.isfinite(stray_m)
         return _Ends(np.minimum(range_m, stray_m), stray, scanned & ~stray, solid & ~stray)
-
-    def _to_strays_m(self, starts_m: Floats, ways: Floats, limits_m: Floats) -> Floats:
-        """Walk along each line, in steps as long as the room that the nearest stray leaves."""
-        found_m, gone_m = np.full(len(ways), np.inf), np.zeros(len(ways))
-        rows = np.arange(len(ways) if self.strays.n else 0)
-        while len(rows):
-            room_m, nearest = self.strays.query(starts_m[rows] + gone_m[rows, None] * ways[rows])
-            met = room_m <= self.radius_m
-            offsets_m = self.strays.data[nearest[met]] - starts_m[rows[met]]
-            found_m[rows[met]] = dot(offsets_m, ways[rows[met]]).clip(0)
-            gone_m[rows] += np.maximum(room_m - self.radius_m, self.radius_m)
-            rows = rows[~met & (gone_m[rows] < limits_m[rows] - self.radius_m)]
-        return found_m
 
 
 def in_sight(tree: MeshTree, vertices_m: Floats, scan: PointIndex) -> Integers:
     """Return the triangles of a design that lines from the scan's points meet first."""
-    starts_m = even_sample(scan)[:_SCAN_PLACES].repeat(_LINES, 0)
+    starts_m = even_sample(scan, _SCAN_PLACES).repeat(_LINES, 0)
     sight_m = _span_m(np.r_[vertices_m, scan.box_m])
-    triangle = cross_mesh(tree, starts_m, starts_m + sight_m * _ways(len(starts_m))).triangle
+    triangle = cross_mesh(tree, starts_m, starts_m + sight_m * random_ways(len(starts_m))).triangle
     return np.unique(triangle[triangle >= 0])
 
 
@@ -190,6 +179,7 @@ def find_unseen(
     found, is_measured = [Unseen()] * design.count, measured.elements(design)
     bounds = np.searchsorted(owners, np.arange(design.count + 1))
     for element in np.flatnonzero(np.diff(bounds)).tolist():
+        check_cancelled()
         own = places.pick(slice(*bounds[element : element + 2]))
         # A scanner faces half of an element, which may be too small to get points enough.
         if not is_measured[element] and design.density * own.area_m2.sum() / 2 < LEAST_POINTS:
@@ -269,7 +259,7 @@ def _covering_m(scene: _Scene, face: _Places, least_share: float) -> float:
 def _is_in_view(scene: _Scene, own: _Places) -> bool:
     """Whether enough lines through the element's place could have been beams of the scanner."""
     starts_m = own.xyz_m.repeat(_LINES // 4, 0)
-    ways = _ways(len(starts_m))
+    ways = random_ways(len(starts_m))
     ahead, behind = scene.look(starts_m, ways), scene.look(starts_m, -ways)
 
     def is_far_end(ends: _Ends) -> Mask:
@@ -293,7 +283,7 @@ def _bare_m2(scene: _Scene, own: _Places, width_m: float) -> float:
     if not bare.any():
         return 0.0
     some = own.pick(bare).thinned()
-    normals, ways = some.normals.repeat(_LINES, 0), _ways(len(some.face) * _LINES)
+    normals, ways = some.normals.repeat(_LINES, 0), random_ways(len(some.face) * _LINES)
     ways *= np.sign(dot(ways, normals))[:, None]
     ends = scene.look(some.xyz_m.repeat(_LINES, 0) + CONTACT_M * normals, ways)
     ranges_m = ends.range_m.reshape(-1, _LINES)
@@ -306,13 +296,9 @@ def _bare_m2(scene: _Scene, own: _Places, width_m: float) -> float:
 def _width_m(own: _Places, thickness_m: float) -> float:
     """How far apart an element's opposite sides are. A column's ``thickness_m`` is half of that."""
     arms_m = own.xyz_m - own.xyz_m.mean(0)
-    across = np.linalg.eigh(arms_m.T @ arms_m)[1][:, 0]
+    across = principal_axes(arms_m)[2]
     return float(np.clip(np.ptp(arms_m @ across), thickness_m, 2 * thickness_m))
 
 
 def _span_m(xyz_m: Floats) -> float:
     return float(length(np.ptp(xyz_m, axis=0)))
-
-
-def _ways(count: int) -> Floats:
-    return unit(np.random.default_rng(0).normal(size=(count, 3)))

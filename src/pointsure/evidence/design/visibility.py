@@ -11,18 +11,26 @@ from typing import Self
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.cloud import Fields
-from pointsure.evidence.design.built import BATCH_POINTS, Built, Measured, Scanner
+from pointsure.core.notices import check_cancelled
+from pointsure.evidence.design.built import BATCH_POINTS, Built, Measured, ScannerPlaces
 from pointsure.evidence.design.fitting import nearness_m
-from pointsure.evidence.design.surface import Integers, Probes, Surface, normals_of, sums, tree_of
+from pointsure.evidence.design.surface import DesignSurface, Probes, tree_of
+from pointsure.geometry.cells import cell_centres_m, cell_keys
+from pointsure.geometry.groups import group_sums
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.mesh import closest_on_mesh, cross_mesh
+from pointsure.geometry.mesh import closest_on_mesh, cross_mesh, triangle_normals
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.shape import Mask, dot, length, unit
-from pointsure.geometry.tree import Floats, coordinate_hash
+from pointsure.geometry.rays import Obstacles, hits_on_mesh, random_ways
+from pointsure.geometry.samples import coordinate_hash
+from pointsure.geometry.spacing import radius_holding_m
+from pointsure.geometry.vectors import dot, length
 
 _CROSSINGS, _LEAST_BEAMS = 6, 20
-VOXEL_M, _VOXELS = 0.15, 2**20
+VOXEL_M = 0.15
+"""What the design lacks is held in voxels of this side."""
+VOXEL_RADIUS_M = VOXEL_M * 3**0.5 / 2
 _PROBES, _LINES, _NEIGHBOURS, _SIGHT_M = 16, 128, 16, 40.0
 _LEAST_SIGNS = 8
 """The points on its footprint that show an element to be absent."""
@@ -35,7 +43,7 @@ class Assignment:
     """Gives each point its element, and gathers what ``seen_through`` and ``in_open_view`` need."""
 
     built: Built
-    scanner: Scanner
+    scanner: ScannerPlaces
     rest_m: Floats
     width_m: Floats
     """For each facet: where its points lie, and how far from there they may."""
@@ -43,7 +51,12 @@ class Assignment:
 
     @classmethod
     def of(
-        cls, built: Built, measured: Measured, scanner: Scanner, tolerance_m: float, share: float
+        cls,
+        built: Built,
+        measured: Measured,
+        scanner: ScannerPlaces,
+        tolerance_m: float,
+        share: float,
     ) -> Self:
         """The beams of this ``share`` of the points are followed."""
         width_m = np.fmax(nearness_m(tolerance_m), 4 * measured.scatter_m)
@@ -68,7 +81,8 @@ class Assignment:
             )
             stopped += np.bincount(facet[beams & on & (facet >= 0)], minlength=len(stopped))
             passed += self._passed(scanner_m[rows][beams], xyz_m[rows][beams])
-        voxels, counts = np.unique(_voxels(self.built, xyz_m[clutter]), return_counts=True)
+        keys = cell_keys(xyz_m[clutter] - self.built.surface.tree.origin_m, VOXEL_M)
+        voxels, counts = np.unique(keys, return_counts=True)
         return {
             "element": element,
             "beams": np.c_[stopped, passed],
@@ -78,22 +92,12 @@ class Assignment:
     def _passed(self, starts_m: Floats, ends_m: Floats) -> Floats:
         """Count the beams that cross each facet, and end well behind it."""
         surface, counts = self.built.surface, np.zeros(len(self.rest_m))
-        for _ in range(_CROSSINGS):
-            share, triangle, _ = cross_mesh(surface.tree, starts_m, ends_m)
-            hit = triangle >= 0
-            starts_m, ends_m, share, triangle = (
-                starts_m[hit],
-                ends_m[hit],
-                share[hit],
-                triangle[hit],
-            )
-            place_m = starts_m + share[:, None] * (ends_m - starts_m)
+        for rays, triangle, place_m in hits_on_mesh(surface.tree, starts_m, ends_m, _CROSSINGS):
             facet = self.built.facets_at(triangle, place_m)
-            depth_m = dot(place_m - ends_m, surface.normals[triangle]) + self.rest_m[facet]
+            depth_m = dot(place_m - ends_m[rays], surface.normals[triangle]) + self.rest_m[facet]
             depth_m = np.where(surface.solid[surface.owners[triangle]], depth_m, abs(depth_m))
             through = (facet >= 0) & (depth_m > self.width_m[facet])
             counts += np.bincount(facet[through], minlength=len(counts))
-            starts_m = place_m + 1e-4 * unit(ends_m - starts_m)
         return counts
 
 
@@ -121,18 +125,21 @@ def in_open_view(
     """
     design, whole = built.design, probes.whole
     unmeasured = ~measured.elements(design)
-    near, area_m2 = sums(design.facets.owners, np.c_[measured.near, design.area_m2], design.count).T
+    near, area_m2 = group_sums(
+        design.facets.owners, np.c_[measured.near, design.area_m2], design.count
+    ).T
     # Some points come from other things that pass through its place.
     bare = unmeasured & (near <= np.maximum(design.density * area_m2 / 15 - 5, 2))
     absent, present = np.zeros_like(unmeasured), ~unmeasured[built.surface.owners]
     if not present.any():
         return absent
-    clutter = _filled(built, voxels, least_points=2)
+    clutter = Obstacles(stray_places_m(built, voxels, least_points=2), VOXEL_RADIUS_M)
     margin_m = tolerance_m + 3 * float(np.median(measured.scatter_m[measured.counted]))
-    shown = built.surface.only(present), np.flatnonzero(present)
-    view = _View(built, *shown, measured, scan, clutter, margin_m)
+    shown = built.surface.only(present)
+    view = _View(built, shown, np.flatnonzero(present), measured, scan, clutter, margin_m)
     bounds = np.searchsorted(whole.owners[probes.triangle], np.arange(len(absent) + 1))
     for element in np.flatnonzero(np.diff(bounds)).tolist():
+        check_cancelled()
         own = probes.pick(slice(*bounds[element : element + 2]))
         rows, normals = np.flatnonzero(~own.buried), whole.normals[own.triangle]
         if not len(rows):
@@ -151,14 +158,14 @@ def in_open_view(
 @dataclass(frozen=True, eq=False)
 class _View:
     built: Built
-    present: Surface
+    present: DesignSurface
     """The elements that were measured."""
     triangles: Integers
     """The numbers that its triangles have in the whole design."""
     measured: Measured
     scan: PointIndex
-    clutter: Integers
-    """The voxels that hold objects which the design lacks."""
+    clutter: Obstacles
+    """The objects that the design lacks."""
     margin_m: float
 
     def footprint(
@@ -176,7 +183,7 @@ class _View:
         groups = np.unique(abs(normals).round(1), axis=0, return_inverse=True)[1]
         for group in np.argsort(-np.bincount(groups))[:3]:
             rows = np.flatnonzero(groups == group)
-            if (sides := abs(normals_of(body_m) @ normals[rows[0]]) < 0.7).any():
+            if (sides := abs(triangle_normals(body_m) @ normals[rows[0]]) < 0.7).any():
                 offsets_m = closest_on_mesh(tree_of(body_m[sides]), xyz_m[rows], np.inf).offset_m
                 room_m[rows] = (length(offsets_m) - self.margin_m).clip(0)
         offsets_m = self.scan.nearest(xyz_m, _NEIGHBOURS, 0.6)
@@ -199,7 +206,7 @@ class _View:
 
     def surrounded(self, xyz_m: Floats, normals: Floats, area_m2: float) -> bool:
         """Whether most free lines through these places of an element join two scanned surfaces."""
-        ways = unit(np.random.default_rng(0).normal(size=(len(xyz_m) * _LINES, 3)))
+        ways = random_ways(len(xyz_m) * _LINES)
         steep = abs(dot(ways, normals.repeat(_LINES, 0))) > 0.3
         probe, ways = np.arange(len(xyz_m)).repeat(_LINES)[steep], ways[steep]
         (ahead_m, seen), (behind_m, also) = (self._look(xyz_m[probe], s * ways) for s in (1, -1))
@@ -207,13 +214,12 @@ class _View:
         if seen.sum() < len(xyz_m):
             return False
         rows = np.flatnonzero(np.isfinite(ahead_m + behind_m)[:, 0])
-        rows = rows[self._is_free(ahead_m[rows], behind_m[rows])]
-        lines, clear = sums(probe[rows], np.c_[np.ones(len(rows)), seen[rows]], len(xyz_m)).T
+        rows = rows[self.clutter.leave_free(ahead_m[rows], behind_m[rows])]
+        lines, clear = group_sums(probe[rows], np.c_[np.ones(len(rows)), seen[rows]], len(xyz_m)).T
         if (share := np.mean((clear >= 2) & (2 * clear >= lines))) < 0.5:
             return False
         ends_m = np.r_[ahead_m[rows[seen[rows]]], behind_m[rows[seen[rows]]]]
-        radii_m = length(self.scan.nearest(ends_m, _NEIGHBOURS, np.inf)[:, -1])
-        each_m2 = np.pi * np.quantile(radii_m, 0.75) ** 2 / _NEIGHBOURS
+        each_m2 = np.pi * radius_holding_m(self.scan, ends_m, _NEIGHBOURS, 0.75) ** 2 / _NEIGHBOURS
         return bool(share * area_m2 >= _LEAST_EXPECTED * each_m2)
 
     def _look(self, starts_m: Floats, ways: Floats) -> tuple[Floats, Mask]:
@@ -223,30 +229,14 @@ class _View:
         facet = self.built.facets_at(np.where(triangle >= 0, self.triangles[triangle], -1), ends_m)
         return ends_m, (facet >= 0) & self.measured.counted[facet]
 
-    def _is_free(self, starts_m: Floats, ends_m: Floats) -> Mask:
-        """Mark the segments that meet no object which the design lacks."""
-        counts = (2 * length(ends_m - starts_m) / VOXEL_M).astype(np.int64) + 1
-        line = np.arange(len(counts)).repeat(counts)
-        shares = (np.arange(len(line)) - (counts.cumsum() - counts)[line]) / counts[line]
-        voxels = _voxels(self.built, starts_m[line] + shares[:, None] * (ends_m - starts_m)[line])
-        blocked = np.r_[self.clutter, -1][np.searchsorted(self.clutter, voxels)] == voxels
-        return np.bincount(line, blocked, len(counts)) == 0
 
+def stray_places_m(built: Built, voxels: Iterable[Integers], least_points: int) -> Floats:
+    """Return the middles of the voxels that hold what the design lacks, from each tile's counts.
 
-def stray_places_m(built: Built, voxels: Iterable[Integers]) -> Floats:
-    """Return the middles of the voxels that hold what the design lacks."""
-    cells = np.transpose(np.unravel_index(_filled(built, voxels, least_points=1), (_VOXELS,) * 3))
-    return np.asarray((cells + 0.5 - _VOXELS / 2) * VOXEL_M + built.surface.tree.origin_m)
-
-
-def _filled(built: Built, voxels: Iterable[Integers], least_points: int) -> Integers:
-    """Join the tiles' counts, and leave out the voxels that hold only a few points of noise."""
+    Those that hold only a few points of noise are left out.
+    """
     keys, counts = np.concatenate(list(voxels)).T
     keys, numbers = np.unique(keys, return_inverse=True)
     least = max(least_points, built.design.density * VOXEL_M**2 / 10)
-    return keys[np.bincount(numbers, counts) >= least]
-
-
-def _voxels(built: Built, xyz_m: Floats) -> Integers:
-    cells = ((xyz_m - built.surface.tree.origin_m) / VOXEL_M + _VOXELS / 2).clip(0, _VOXELS - 1)
-    return cells.astype(np.int64) @ np.array([_VOXELS**2, _VOXELS, 1])
+    filled = keys[np.bincount(numbers, counts) >= least]
+    return cell_centres_m(filled, VOXEL_M) + built.surface.tree.origin_m

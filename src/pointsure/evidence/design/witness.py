@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
-from pointsure.geometry.tree import Floats
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import ALL_WAYS, ErrorFinding, Readings, Scatter
 from pointsure.verdict.tails import Exact

@@ -10,10 +10,11 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.core.cloud import Fields
 from pointsure.core.jit import lean_kernel
 from pointsure.core.lanes import lesser, load64, store
-from pointsure.evidence.model.trees.ensemble import Singles
+from pointsure.geometry.groups import k_means
 
 _DIMENSIONS = 12
 _PROTOTYPES, _STEPS = 128, 6
@@ -99,16 +100,10 @@ class AreaOfApplicability:
 
     def _around(self, features: Singles, seed: int) -> "AreaOfApplicability":
         """Place the prototypes by a few steps of k-means."""
-        from sklearn.cluster import KMeans
-        from threadpoolctl import threadpool_limits
-
         places = self._place(features[:_FIT_POINTS])
         count = min(_PROTOTYPES, len(places) // 8 + 1)
         start = np.unique(np.random.default_rng(seed).choice(places, count, replace=False), axis=0)
-        # Its threads would add in any order, and the same sample must give the same model.
-        with threadpool_limits(1, "openmp"):
-            means = KMeans(len(start), init=start, max_iter=_STEPS).fit(places)
-        return replace(self, prototypes=means.cluster_centers_)
+        return replace(self, prototypes=k_means(places, start, _STEPS).astype(np.float32))
 
 
 @lean_kernel

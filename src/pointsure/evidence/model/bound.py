@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.cloud import Fields
 from pointsure.evidence.model.settings import LONGEST_MM
-from pointsure.evidence.model.trees.ensemble import Singles, Trees
+from pointsure.evidence.model.trees.ensemble import Trees
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.stats.distribution import Distribution
 from pointsure.stats.metrics import LEVEL, conformal_quantile
-
-Floats = NDArray[np.float64]
 
 _LEVELS = np.linspace(0, 1, 1001)
 _AT_LEVEL = round(1000 * LEVEL)

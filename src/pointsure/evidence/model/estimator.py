@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pointsure.core.arrays import Rows, Singles
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import field_types
 from pointsure.evidence.model.applicability import AreaOfApplicability
@@ -12,12 +13,11 @@ from pointsure.evidence.model.bound import Bound
 from pointsure.evidence.model.sample import feature_names, recipe_for, with_pass_columns
 from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
 from pointsure.evidence.model.shift import Baseline, surface_fields
-from pointsure.evidence.model.trees.ensemble import Singles, Trees
+from pointsure.evidence.model.trees.ensemble import Trees
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.geometry.feature_names import PAPER
 from pointsure.geometry.features import Recipe, visit_features
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.tree import Rows
 
 ESTIMATES = field_types(["error_mm", "error_p95_mm", "applicable"])
 

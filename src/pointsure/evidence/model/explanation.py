@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from pointsure.core.arrays import Singles
 from pointsure.core.notices import stage
 from pointsure.core.threads import thread_count
 from pointsure.evidence.model.estimator import Estimator
@@ -13,7 +14,6 @@ from pointsure.evidence.model.learning.learners import fit_error
 from pointsure.evidence.model.sample import Sample, feature_names
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.trees.convert import import_xgboost, to_xgboost
-from pointsure.evidence.model.trees.ensemble import Singles
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.evidence.model.validation import Folds
 from pointsure.stats.metrics import Interval, error_scores, interval

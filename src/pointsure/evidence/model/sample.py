@@ -7,15 +7,15 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Rows, Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import MATCHED, UNSEEN
-from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.model.settings import MIN_POINTS, ModelSettings
 from pointsure.geometry.feature_names import FROM_PASSES, INPUT_FIELDS, PAPER, SITE
-from pointsure.geometry.features import Recipe, Singles, visit_features
+from pointsure.geometry.features import Recipe, visit_features
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.tree import Floats, Rows, coordinate_hash
+from pointsure.geometry.samples import coordinate_hash, drawn, in_lot_order
 from pointsure.stats.distribution import Distribution
 from pointsure.stats.metrics import LEVEL
 
@@ -38,11 +38,11 @@ class Sample:
     """Which scan and reference each point is from. Each pair has its own frame."""
 
     @classmethod
-    def of(cls, drawn: Fields) -> "Sample":
+    def of(cls, points: Fields) -> "Sample":
         """Take what ``draw`` returned, for one tile or many."""
-        order = np.argsort(drawn["lot"], kind="stable")
-        xyz_m, distance_mm = drawn["xyz_m"][order], drawn["distance_mm"][order]
-        return cls(xyz_m, drawn["features"][order], distance_mm, np.zeros(len(order), np.intp))
+        order = np.argsort(points["lot"], kind="stable")
+        xyz_m, distance_mm = points["xyz_m"][order], points["distance_mm"][order]
+        return cls(xyz_m, points["features"][order], distance_mm, np.zeros(len(order), np.intp))
 
     @classmethod
     def join(cls, samples: Sequence["Sample"]) -> "Sample":
@@ -141,27 +141,23 @@ def draw(
         found, distance_mm = patch.known["status"], patch.known["distance_mm"]
         doubtful = (found == UNSEEN) & (abs(distance_mm) < doubt_mm)
         wanted[wanted] = ((found == status) | doubtful)[order[wanted]]
-
-    def thin(start: int, stop: int) -> None:
-        wanted[start:stop] &= coordinate_hash(tree.xyz_at(np.s_[start:stop]), seed) < share
-
-    run_in_chunks(thin, len(tree), 2**16)
-    lots, firsts = np.unique(coordinate_hash(tree.xyz_at(wanted), seed), return_index=True)
-    picked = np.flatnonzero(wanted)[firsts]
-    drawn = {"lot": lots, "xyz_m": tree.xyz_at(picked)}
-    drawn["distance_mm"] = np.full(len(picked), np.nan, np.float32)
+    candidates = np.flatnonzero(wanted & drawn(tree, share, seed))
+    picked = candidates[in_lot_order(tree.xyz_at(candidates), seed)]
+    xyz_m = tree.xyz_at(picked)
+    points = {"lot": coordinate_hash(xyz_m, seed), "xyz_m": xyz_m}
+    points["distance_mm"] = np.full(len(picked), np.nan, np.float32)
     if measured:
-        drawn["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
+        points["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
     if settings:
         wanted[:], slots = False, np.empty(patch.size, np.int32)
         wanted[picked], slots[order[picked]] = True, np.arange(len(picked))
-        drawn["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
+        points["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
 
         def keep(rows: Rows, values: Singles) -> None:
-            drawn["features"][slots[rows]] = model_columns(settings, values, patch, rows)
+            points["features"][slots[rows]] = model_columns(settings, values, patch, rows)
 
         visit_features(patch, recipe_for(settings), keep, wanted)
-    return drawn
+    return points
 
 
 def share_for(size: int, points: int) -> float:
@@ -169,5 +165,5 @@ def share_for(size: int, points: int) -> float:
     return (size + 5 * size**0.5) / points
 
 
-def spots_to_check(drawn: Fields) -> Floats:
-    return drawn["xyz_m"][np.argsort(drawn["lot"], kind="stable")[:CHECK_POINTS]]
+def spots_to_check(points: Fields) -> Floats:
+    return points["xyz_m"][np.argsort(points["lot"], kind="stable")[:CHECK_POINTS]]

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.core.cloud import Fields
 from pointsure.evidence.model.bound import BoundCalibration
 from pointsure.evidence.model.sample import feature_names
 from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
-from pointsure.evidence.model.trees.ensemble import Singles
 from pointsure.stats.distribution import Distribution
 
 _SCALES = (10, 30, 100)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Rows, Singles
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import field_types
 from pointsure.core.notices import warn
@@ -14,10 +15,8 @@ from pointsure.evidence.model.learning.crossfit import CrossFit, run_fits
 from pointsure.evidence.model.learning.scoring import Scores, Trial, beats_constant, no_gain
 from pointsure.evidence.model.sample import Sample, model_columns, recipe_for
 from pointsure.evidence.model.settings import ModelSettings
-from pointsure.evidence.model.trees.ensemble import Singles
 from pointsure.geometry.features import visit_features
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.tree import Floats, Rows
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import Interval, error_scores, interval
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import warn
 from pointsure.evidence.model.applicability import INSIDE_SHARE
@@ -14,12 +14,9 @@ from pointsure.evidence.model.bound import BoundCalibration
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.evidence.passes.witness import disagreement_mm
-from pointsure.geometry.tree import Floats
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.findings import ALL_WAYS, ErrorFinding, Readings, Scatter
 from pointsure.verdict.tails import Load, Normal, bound_with_offset, folded, room_mm
-
-Singles = NDArray[np.float32]
 
 SOURCE = "estimated"
 BLIND_SPOT = "An estimate sees only local shape: it cannot see registration error, drift or scale."

@@ -5,23 +5,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pointsure.core.notices import warn
+from pointsure.core.arrays import Floats
+from pointsure.core.notices import check_cancelled, warn
 from pointsure.evidence.passes.calibration import LEAST_NOISE_M, UsualNoise, find_usual_noise
-from pointsure.evidence.passes.cells import (
-    Floats,
-    cell_keys,
-    chosen,
-    group_rows,
-    number_keys,
-    round_size,
-    size_holding,
-)
 from pointsure.evidence.passes.describing import Drift
 from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
-from pointsure.evidence.passes.points import PassModel, Scanner, noise_groups
+from pointsure.evidence.passes.points import PassModel, find_scanner, noise_groups, window_places_m
 from pointsure.evidence.passes.record import PassesRecord
-from pointsure.evidence.passes.restarts import restarting_times
-from pointsure.evidence.passes.sample import Chunks, Sample, draw_blocks, draw_evenly
+from pointsure.evidence.passes.sample import (
+    Chunks,
+    PassSample,
+    draw_blocks,
+    draw_evenly,
+    restarting_times,
+)
 from pointsure.evidence.passes.solving.adjustment import LEVELS, TiePoints, adjust_windows
 from pointsure.evidence.passes.solving.agreement import (
     LEAST_PLANES,
@@ -32,6 +29,11 @@ from pointsure.evidence.passes.solving.agreement import (
 from pointsure.evidence.passes.sources import Offer, Passes, candidates, usable_time
 from pointsure.evidence.passes.ties import Views
 from pointsure.evidence.passes.windows import nearest_window, window_count
+from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.groups import group_boxes, group_rows
+from pointsure.geometry.hashing import chosen, number_keys
+from pointsure.geometry.rays import Scanner
+from pointsure.geometry.spacing import rounded_side_m, side_holding_m
 
 TIE_POINTS = 48
 """What a typical cell of the finest size holds."""
@@ -58,7 +60,7 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
         return Analysis(PassesRecord(statement=_why_none(offer, tried)))
     even, ids = draw_evenly(chunks, count, set(offer.id_fields.values()))
     time_field = usable_time(offer, even, restarting_times(chunks, offer.time_fields))
-    scanner = Scanner.of(offer, even, time_field)
+    scanner = find_scanner(offer, even, time_field)
     for bare, passes in candidates(offer, even, ids, time_field, window_count(count)):
         tried.append(passes.source)
         points = _tie_points(even, bare, scanner)
@@ -79,7 +81,7 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
     if not needs_noise:
         return Analysis(record)
     none = np.zeros(len(even.xyz_m), np.int32)
-    sample = draw_blocks(chunks, count, even, size_holding(even.xyz_m, none, TIE_POINTS))
+    sample = draw_blocks(chunks, count, even, side_holding_m(even.xyz_m, none, TIE_POINTS))
     none = np.zeros(len(sample.xyz_m), np.int32)
     noise = find_usual_noise(sample.xyz_m, 0 * sample.xyz_m, none, none, 1, sample.density)
     model = PassModel(even.origin_m, noise, scanner)
@@ -96,17 +98,18 @@ def _why_none(offer: Offer, tried: list[str]) -> str:
     return "No passes were found: there are no stations, ids, files or times to tell them apart."
 
 
-def _tie_points(sample: Sample, passes: Passes, scanner: Scanner) -> TiePoints:
+def _tie_points(sample: PassSample, passes: Passes, scanner: Scanner) -> TiePoints:
+    check_cancelled()
     positions = passes.locate(sample.fields)
     rows = np.flatnonzero(~np.isnan(positions))
     xyz_m = sample.xyz_m.take(rows, axis=0)
-    cell_m = size_holding(xyz_m, nearest_window(positions[rows]), TIE_POINTS)
+    cell_m = side_holding_m(xyz_m, nearest_window(positions[rows]), TIE_POINTS)
     # Points that are close in memory are tied several times faster.
-    cells, distinct = number_keys(cell_keys(xyz_m, 4 * cell_m))
+    cells, distinct = number_keys(tilted_keys(xyz_m, 4 * cell_m))
     rows = rows[group_rows(cells, len(distinct))[0]]
     xyz_m, positions = sample.xyz_m.take(rows, axis=0), positions[rows]
     bodies = Bodies.of(xyz_m, nearest_window(positions), len(passes.windows), cell_m / 4)
-    scanner_m = scanner.of_windows(passes) - sample.origin_m
+    scanner_m = window_places_m(scanner, passes) - sample.origin_m
     views = Views(passes.windows.run_of, scanner_m, bodies.centre_m.copy(), bodies.covariance_m2)
     return TiePoints(xyz_m, positions, views, cell_m, LEAST_NOISE_M)
 
@@ -117,14 +120,11 @@ def _overlap(points: TiePoints) -> bool:
     A border may also split a wall through its noise. That makes two sheets that touch.
     """
     count, windows = len(points.views.run_of), nearest_window(points.positions)
-    low_m, high_m = np.full((3, count), np.inf), np.full((3, count), -np.inf)
-    for low, high, values_m in zip(low_m, high_m, points.xyz_m.T, strict=True):
-        np.minimum.at(low, windows, values_m)
-        np.maximum.at(high, windows, values_m)
+    low_m, high_m = group_boxes(windows, points.xyz_m, count)
     for level in (1, 4, 16):
         planes, gaps = points.ties(np.zeros((count, 3, 4)), (level,))
         a, b = gaps.first, gaps.second
-        apart = ((low_m[:, a] >= high_m[:, b]) | (low_m[:, b] >= high_m[:, a])).any(0)
+        apart = ((low_m[a] >= high_m[b]) | (low_m[b] >= high_m[a])).any(1)
         split = apart & (abs(gaps.gap_m) < _SPLIT_NOISES * planes.noise_m[gaps.plane])
         if (gaps.overlapping & ~split).sum() >= max(LEAST_TIES, len(split) / 5):
             return True
@@ -149,18 +149,23 @@ def _test(unseen: TiePoints, matrices: Floats, sizes_m: Floats) -> HeldOut:
 
 
 def _find_drift(
-    offer: Offer, points: TiePoints, passes: Passes, scanner: Scanner, sample: Sample, even: Sample
+    offer: Offer,
+    points: TiePoints,
+    passes: Passes,
+    scanner: Scanner,
+    sample: PassSample,
+    even: PassSample,
 ) -> Drift | None:
     """Return None if too few ties remain to show anything."""
     windows = passes.windows
     noise = _usual_noise(points, passes, 0 * points.xyz_m, sample.density)
     noise_m = points.cell_m / 50 if math.isnan(noise.scan_m) else noise.scan_m
-    cell_m = max(points.cell_m, round_size(_CELL_NOISES * noise_m))
+    cell_m = max(points.cell_m, rounded_side_m(_CELL_NOISES * noise_m))
     points = replace(points, cell_m=cell_m, noise_m=max(noise_m, 1e-4 * cell_m))
     located = nearest_window(passes.locate(even.fields))
     bodies = Bodies.of(even.xyz_m[located >= 0], located[located >= 0], len(windows), cell_m / 4)
 
-    held = chosen(cell_keys(points.xyz_m, cell_m), HELD_OUT_SHARE, 3)
+    held = chosen(tilted_keys(points.xyz_m, cell_m), HELD_OUT_SHARE, 3)
     adjustment = adjust_windows(points.select(~held), windows, bodies)
     matrices = as_matrices(adjustment.twists, bodies.centre_m)
     held_out = _test(points.select(held), matrices, bodies.rms_m(adjustment.twists))

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.notices import warn
-from pointsure.evidence.passes.cells import Floats, Numbers, group_rows, number_pairs
-from pointsure.evidence.passes.motion import Bodies, moves_at, shift_at
+from pointsure.evidence.passes.motion import Bodies, moves_at
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.record import (
     STRIP_LIMITS_MM,
@@ -23,6 +23,9 @@ from pointsure.evidence.passes.solving.adjustment import Adjustment, TiePoints
 from pointsure.evidence.passes.solving.agreement import LEAST_TIES, Comparison, HeldOut
 from pointsure.evidence.passes.sources import Offer, Passes
 from pointsure.evidence.passes.windows import nearest_window
+from pointsure.geometry.groups import group_rows
+from pointsure.geometry.hashing import number_pairs
+from pointsure.geometry.rigid import slopes_in_space
 
 CORRECTION_COLUMNS = (
     *("pass", "time", "x", "y", "z"),
@@ -80,7 +83,7 @@ class Drift:
         """A row for each window, as ``CORRECTION_COLUMNS`` names it. The turn is about x, y, z."""
         windows, twists = self.passes.windows, self.adjustment.twists
         centres = (self.bodies.centre_m + self.model.origin_m) / self.offer.metres_per_unit
-        shifts_m = (shift_at(self.bodies.centre_m) @ twists[:, :, None])[:, :, 0]
+        shifts_m = (slopes_in_space(self.bodies.centre_m) @ twists[:, :, None])[:, :, 0]
         numbers = np.c_[centres, 1000 * np.c_[shifts_m, twists[:, 3:], self.bodies.rms_m(twists)]]
         times = windows.clock.time_at(windows.elapsed).tolist() if windows.clock else None
         return [
@@ -159,7 +162,7 @@ class Drift:
                 listed.append(PairRow(first, second, len(rows), *gaps_mm, self._vertical(rows)))
         return listed
 
-    def _vertical(self, rows: Numbers) -> Vertical | None:
+    def _vertical(self, rows: Rows) -> Vertical | None:
         found = self.comparison
         up = found.ties.planes.normal[found.ties.gaps.plane[rows], 2]
         # The largest difference would otherwise come from a cell of two or three points.

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.core.cloud import Fields
 from pointsure.evidence.motion import FACING, wall_axes
-from pointsure.evidence.passes.cells import Numbers
 from pointsure.evidence.passes.motion import Bodies
 from pointsure.evidence.probes import XYZ
-from pointsure.geometry.shape import Mask, dot, length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.planes import CLOSELY_PARALLEL
+from pointsure.geometry.vectors import dot, length
 from pointsure.verdict.findings import HEIGHT, PLAN
 
 Flags = NDArray[np.uint8]
@@ -28,7 +28,6 @@ _FEWEST_STRETCHES, _MOST_STRETCHES = 8, 24
 _TESTED, _NEIGHBOURS = 200, 6
 """So many points that face each axis are each compared with so many of the other stretch."""
 _LEAST_FACING, _LEAST_FACING_SHARE = 15, 0.005
-_PARALLEL = np.cos(np.radians(15))
 _NOISES, _SLACK = 4.0, 0.03
 """Two points are on one surface within so many noises, and this share of their distance."""
 _SAME_PLACE = 1.75
@@ -52,7 +51,7 @@ class Joins:
     """The directions in which it misses a stretch that it should meet."""
 
     @classmethod
-    def of(cls, probes: Fields, windows: Numbers, track_of: Numbers) -> Self:
+    def of(cls, probes: Fields, windows: Rows, track_of: Rows) -> Self:
         """``probes`` are mended already. Each is in one of the ``windows``, which have tracks."""
         jumps = _jumps(probes[XYZ], windows, track_of)
         walk_of = np.r_[0, np.cumsum((track_of[1:] != track_of[:-1]) | (jumps[1:] & ~jumps[:-1]))]
@@ -112,7 +111,7 @@ def _staggered(places_m: Floats, walks: NDArray[np.int64]) -> list[int]:
     return found
 
 
-def _jumps(xyz_m: Floats, windows: Numbers, track_of: Numbers) -> Mask:
+def _jumps(xyz_m: Floats, windows: Rows, track_of: Rows) -> Mask:
     """Mark the windows across which a track's points move further than a scanner could."""
     jumps = np.zeros(len(track_of), bool)
     if len(rows := 1 + np.flatnonzero(track_of[2:] == track_of[:-2])):
@@ -125,7 +124,7 @@ def _jumps(xyz_m: Floats, windows: Numbers, track_of: Numbers) -> Mask:
     return jumps
 
 
-def _stretches(walk_of: NDArray[np.int64]) -> Numbers:
+def _stretches(walk_of: NDArray[np.int64]) -> Rows:
     """Number each window's stretch. A few long walks are cut, and many short ones are joined."""
     walks = int(walk_of.max()) + 1
     if walks >= _FEWEST_STRETCHES:
@@ -159,7 +158,10 @@ class _Stretch:
         self._body = (self._xyz_m.mean(0), np.cov(self._xyz_m.T)) if self._facing else None
 
     def agreeing(self, other: "_Stretch") -> Floats:
-        """For each axis, the share of its surfaces that lie on the other's. NaN if one has none."""
+        """For each axis, the share of its surfaces that lie on the other's. NaN if one has none.
+
+        Both are sparse samples of one scan, so unlike a reference's test, it goes by their noise.
+        """
         shares = np.full(3, np.nan)
         for axis in self._facing.keys() & other._facing.keys():
             own = self._facing[axis][:_TESTED]
@@ -167,7 +169,7 @@ class _Stretch:
             apart_m, normals = other._xyz_m[near] - self._xyz_m[own, None], self._normals[own, None]
             noise_m = np.hypot(self._noise_m[own, None], other._noise_m[near])
             on_it = abs(dot(apart_m, normals)) <= _NOISES * noise_m + _SLACK * length(apart_m)
-            parallel = abs(dot(other._normals[near], normals)) > _PARALLEL
+            parallel = abs(dot(other._normals[near], normals)) > CLOSELY_PARALLEL
             shares[axis] = (on_it & parallel).any(1).mean()
         return shares
 

@@ -8,22 +8,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Integers, Rows, Singles
 from pointsure.core.jit import inline_part, int64, kernel, lean_part
 from pointsure.core.threads import map_in_threads
-from pointsure.evidence.passes.cells import (
-    Floats,
-    Keys,
-    Numbers,
-    along,
-    cell_keys,
-    fill_symmetric,
-    lattice_place,
-    number_keys,
-    number_pairs,
-    principal_axes,
-)
+from pointsure.geometry.cells import tilted_keys, tilted_place
+from pointsure.geometry.hashing import number_keys, number_pairs
+from pointsure.geometry.planes import FLAT_FOR_NOISE, along, diagonalise, fill_symmetric
 
 NOISE_POINTS = 24
 """The least number of spare points from which noise is measured."""
@@ -37,11 +28,15 @@ _USUAL = 1.3
 _TASK_POINTS = 65_536
 
 
-class Surfaces(NamedTuple):
-    noise_m: NDArray[np.float32]
+class PointNoise(NamedTuple):
+    noise_m: Singles
     """NaN if no flat spot is near."""
-    normal: NDArray[np.float32]
+    normal: Singles
     """NaN unless the point is on a flat spot."""
+
+    @classmethod
+    def unknown(cls, count: int) -> "PointNoise":
+        return cls(np.full(count, np.nan, np.float32), np.full((count, 3), np.nan, np.float32))
 
 
 class Search(NamedTuple):
@@ -50,20 +45,22 @@ class Search(NamedTuple):
     spare_points: int
 
 
-def find_surfaces(
+def find_noise(
     xyz_m: Floats,
     moves_m: Floats,
-    tracks: Numbers,
-    groups: Numbers,
+    tracks: Rows,
+    groups: Rows,
     usual_m: Floats,
     search: Search,
-) -> Surfaces:
+) -> PointNoise:
     """Fit each track by itself, with a free offset for each of its groups.
 
     ``usual_m`` is each track's usual noise. A point's result depends only on the points in its
     largest cell, and not on their order.
     """
-    cells, _, cell_tracks = number_pairs(number_keys(cell_keys(xyz_m, search.largest_m))[0], tracks)
+    cells, _, cell_tracks = number_pairs(
+        number_keys(tilted_keys(xyz_m, search.largest_m))[0], tracks
+    )
     keys = _nested_keys(xyz_m, cells, search.largest_m)
     order = np.argsort(keys)
     keys = keys[order]
@@ -72,7 +69,7 @@ def find_surfaces(
     rows = order[tied]
     order[tied] = rows[np.lexsort((*moves_m[rows].T, groups[rows], *xyz_m[rows].T, keys[tied]))]
 
-    found = Surfaces(*(np.full((len(keys), *shape), np.nan, np.float32) for shape in ((), (3,))))
+    found = PointNoise.unknown(len(keys))
     starts = np.r_[0, np.bincount(cells).cumsum()]
     cuts = np.unique(
         np.r_[np.searchsorted(starts, range(0, len(keys), _TASK_POINTS)), len(starts) - 1]
@@ -82,7 +79,7 @@ def find_surfaces(
     def fit(task: int) -> None:
         part = slice(starts[cuts[task]], starts[cuts[task + 1]])
         rows = order[part]
-        own = Surfaces(found.noise_m[rows], np.full((len(rows), 3), np.nan, np.float32))
+        own = PointNoise.unknown(len(rows))
         moved_m = xyz_m.take(rows, axis=0) + moves_m.take(rows, axis=0)
         _fit_cells(moved_m, groups[rows], group_count, keys[part], usual_m, search, own)
         found.noise_m[rows], found.normal[rows] = own
@@ -92,13 +89,13 @@ def find_surfaces(
 
 
 @kernel
-def _nested_keys(xyz_m: Floats, cells: Numbers, size_m: float) -> Keys:
-    """Keys whose order keeps the points of each half, quarter and so on of a cell together."""
+def _nested_keys(xyz_m: Floats, cells: Rows, size_m: float) -> Integers:
+    """Integers whose order keeps the points of each half, quarter and so on of a cell together."""
     keys = np.empty(len(cells), np.int64)
     for row in range(len(cells)):
         key = int64(cells[row]) << 3 * _BITS
         for axis in range(3):
-            place = lattice_place(xyz_m, row, axis, size_m)
+            place = tilted_place(xyz_m, row, axis, size_m)
             bits = min(int64((place - math.floor(place)) * 2**_BITS), 2**_BITS - 1)
             bits = (bits | bits << 16) & 0x0000FF0000FF
             bits = (bits | bits << 8) & 0x00F00F00F00F
@@ -119,12 +116,12 @@ class _Scratch(NamedTuple):
 @kernel
 def _fit_cells(
     xyz_m: Floats,
-    groups: Numbers,
+    groups: Rows,
     group_count: int,
-    keys: Keys,
+    keys: Integers,
     usual_m: Floats,
     search: Search,
-    found: Surfaces,
+    found: PointNoise,
 ) -> None:
     scratch = _Scratch(
         np.zeros((group_count, 7)),
@@ -163,7 +160,7 @@ def _fit_cells(
 
 
 @lean_part
-def _mean(found: Surfaces, start: int, stop: int) -> float:
+def _mean(found: PointNoise, start: int, stop: int) -> float:
     """The mean noise of the flat spots among some points."""
     total, count = 0.0, 0
     for row in range(start, stop):
@@ -173,7 +170,7 @@ def _mean(found: Surfaces, start: int, stop: int) -> float:
 
 
 @inline_part
-def _centre(terms: Floats, count: int, columns: int, groups: Numbers, sums: Floats) -> int:
+def _centre(terms: Floats, count: int, columns: int, groups: Rows, sums: Floats) -> int:
     """Take from each row its group's mean. Return the number of groups."""
     found = 0
     for row in range(count):
@@ -194,7 +191,7 @@ def _centre(terms: Floats, count: int, columns: int, groups: Numbers, sums: Floa
 @lean_part
 def _fit(
     xyz_m: Floats,
-    groups: Numbers,
+    groups: Rows,
     start: int,
     stop: int,
     size_m: float,
@@ -219,9 +216,9 @@ def _fit(
         xx, yy, zz = xx + x * x, yy + y * y, zz + z * z
         xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
     fill_symmetric(matrix, xx, yy, zz, xy, xz, yz)
-    low, middle, high = principal_axes(matrix, axes)
+    low, middle, high = diagonalise(matrix, axes)
     plane_m2, width_m2 = max(matrix[low, low], 0.0) / spare, matrix[middle, middle] / spare
-    if width_m2 < (size_m / 8) ** 2 or plane_m2 > width_m2 / 16:
+    if width_m2 < (size_m / 8) ** 2 or plane_m2 > FLAT_FOR_NOISE * width_m2:
         return 0.0, -1
     if plane_m2 <= (_USUAL * usual_m) ** 2 + 1e-14:
         return math.sqrt(plane_m2), low

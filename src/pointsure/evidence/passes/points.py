@@ -6,68 +6,46 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.cloud import STATION, Fields
+from pointsure.core.arrays import Floats, Rows
+from pointsure.core.cloud import STATION, Fields, scanner_places_m
 from pointsure.evidence.passes.calibration import UsualNoise
-from pointsure.evidence.passes.cells import Floats, Numbers, cell_keys, number_keys
 from pointsure.evidence.passes.motion import moves_at
-from pointsure.evidence.passes.noise import Search, Surfaces, find_surfaces
-from pointsure.evidence.passes.sample import Sample
+from pointsure.evidence.passes.noise import PointNoise, Search, find_noise
+from pointsure.evidence.passes.sample import PassSample
 from pointsure.evidence.passes.sources import Offer, Passes
-from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.evidence.passes.windows import Windows, nearest_window
+from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.hashing import number_keys
+from pointsure.geometry.rays import Scanner
+from pointsure.geometry.vectors import dot, length
 
 _WINDOWS_IN_GROUP = 8
 _NORMAL_POINTS = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Scanner:
-    """Where points were seen from, as far as that is known."""
-
-    stations_m: dict[int, Floats]
-    trajectory: Trajectory | None
-    time_field: str | None
-
-    @classmethod
-    def of(cls, offer: Offer, sample: Sample, time_field: str | None) -> "Scanner":
-        trajectory, stations_m = offer.trajectory, offer.stations_m
-        if trajectory and time_field:
-            times = sample.fields[time_field].astype(float)
-            timed = np.isfinite(times)
-            xyz_m = sample.xyz_m[timed] + sample.origin_m
-            trajectory = trajectory.on_clock_of(times[timed], xyz_m, offer.scan_name)
-        if len(stations_m) == 1 and time_field:
-            stations_m = {}  # A walk may be stored as one scan, with the pose of its start.
-        return cls(stations_m, trajectory, time_field)
-
-    @property
-    def is_known(self) -> bool:
-        return bool(self.trajectory or self.stations_m)
-
-    def of_points(self, fields: Fields, count: int) -> Floats:
-        if self.trajectory and self.time_field:
-            return self.trajectory.at(fields[self.time_field][:count])
-        if STATION not in fields:
-            return np.tile(next(iter(self.stations_m.values())), (count, 1))
-        return self._of_stations(fields[STATION][:count])
-
-    def of_windows(self, passes: Passes) -> Floats:
-        windows = passes.windows
-        if self.trajectory and windows.clock:
-            return self.trajectory.at(windows.clock.time_at(windows.elapsed))
-        if passes.source == "stations" and windows.ids is not None and not windows.clock:
-            return self._of_stations(windows.ids)
-        return np.full((len(windows), 3), np.nan)
-
-    def _of_stations(self, numbers: NDArray[np.number]) -> Floats:
-        distinct, rows = np.unique(numbers, return_inverse=True)
-        unknown = np.full(3, np.nan)
-        return np.array([self.stations_m.get(number, unknown) for number in distinct.tolist()])[
-            rows
-        ]
+def find_scanner(offer: Offer, sample: PassSample, time_field: str | None) -> Scanner:
+    trajectory, stations_m = offer.trajectory, offer.stations_m
+    if trajectory and time_field:
+        times = sample.fields[time_field].astype(float)
+        timed = np.isfinite(times)
+        xyz_m = sample.xyz_m[timed] + sample.origin_m
+        trajectory = trajectory.on_clock_of(times[timed], xyz_m, offer.scan_name)
+    if len(stations_m) == 1 and time_field:
+        stations_m = {}  # A walk may be stored as one scan, with the pose of its start.
+    return Scanner(stations_m, trajectory, time_field)
 
 
-def noise_groups(windows: Windows, positions: Floats) -> tuple[Numbers, Numbers]:
+def window_places_m(scanner: Scanner, passes: Passes) -> Floats:
+    """Where each window was seen from, or NaN."""
+    windows = passes.windows
+    if scanner.path and windows.clock:
+        return scanner.path.at(windows.clock.time_at(windows.elapsed))
+    if passes.source == "stations" and windows.ids is not None and not windows.clock:
+        return scanner_places_m(scanner.stations_m, {STATION: windows.ids}, len(windows))
+    return np.full((len(windows), 3), np.nan)
+
+
+def noise_groups(windows: Windows, positions: Floats) -> tuple[Rows, Rows]:
     """Return each point's track, and the short part of it within which it has no drift.
 
     Points in no window are a track of their own, the last.
@@ -102,13 +80,13 @@ class PassModel:
         names = (self.passes.id_field, self.passes.time_field) if self.passes else ()
         return [name for name in names if name]
 
-    def pass_numbers(self, fields: Fields) -> Numbers:
+    def pass_numbers(self, fields: Fields) -> Rows:
         """Return each point's row among the passes, or -1. There must be passes."""
         assert self.passes
         windows = nearest_window(self.passes.locate(fields))
         return np.append(self.passes.windows.pass_of, -1).astype(np.int32)[windows]
 
-    def windows(self, fields: Fields, count: int) -> Numbers:
+    def windows(self, fields: Fields, count: int) -> Rows:
         """Return each point's window, or -1."""
         return nearest_window(self._positions(fields, count))
 
@@ -127,7 +105,7 @@ class PassModel:
         Where the scanner's positions are known, add ``range_m`` and ``incidence_deg``.
         Only the ``used`` points take part in a surface, and only they have a noise.
         """
-        cells = number_keys(cell_keys(xyz_m - self.origin_m, self.noise.search.largest_m))[0]
+        cells = number_keys(tilted_keys(xyz_m - self.origin_m, self.noise.search.largest_m))[0]
         rows = np.flatnonzero(cells <= cells[:count].max())
         positions = self._positions(fields, len(xyz_m))[rows]
         local_m = xyz_m.take(rows, axis=0) - self.origin_m
@@ -135,11 +113,11 @@ class PassModel:
         tracks = groups = np.zeros(len(rows), np.int32)
         if self.passes:
             tracks, groups = noise_groups(self.passes.windows, positions)
-        found = Surfaces(*(np.full((len(rows), *each), np.nan, np.float32) for each in ((), (3,))))
+        found = PointNoise.unknown(len(rows))
         kept = slice(None) if used is None or used.all() else np.flatnonzero(used[rows])
         usual_m, points = self.noise.tracks_m, (local_m[kept], moves_m[kept])
         if len(points[0]):
-            found.noise_m[kept], found.normal[kept] = find_surfaces(
+            found.noise_m[kept], found.normal[kept] = find_noise(
                 *points, tracks[kept], groups[kept], usual_m, self.noise.search
             )
         flat, near_flat = ~np.isnan(found.normal[:count, 0]), ~np.isnan(found.noise_m[:count])
@@ -152,9 +130,9 @@ class PassModel:
         normal = found.normal[:count]
 
         windows, moves_m = nearest_window(positions[:count]), moves_m[:count]
-        drift_m = np.sqrt(_dot(moves_m, moves_m))
+        drift_m = length(moves_m)
         shown = np.append(self.shown, False)[windows]
-        across_m = np.fmin(abs(_dot(moves_m, normal)), drift_m)
+        across_m = np.fmin(abs(dot(moves_m, normal)), drift_m)
         sizes = {
             "noise_mm": 1000 * noise_m,
             "drift_mm": np.where(shown, 1000 * drift_m, np.nan),
@@ -163,8 +141,8 @@ class PassModel:
         }
         if self.scanner.is_known:
             beams_m = xyz_m[:count] - self.scanner.of_points(fields, count)
-            sizes["range_m"] = np.sqrt(_dot(beams_m, beams_m))
-            cosine = abs(_dot(beams_m, normal)) / sizes["range_m"].clip(1e-9)
+            sizes["range_m"] = length(beams_m)
+            cosine = abs(dot(beams_m, normal)) / sizes["range_m"].clip(1e-9)
             sizes["incidence_deg"] = np.degrees(np.arccos(cosine.clip(max=1)))
         singles = {name: values.astype(np.float32) for name, values in sizes.items()}
         return singles | {"flat": flat, "near_flat": near_flat, "normal": normal}
@@ -172,13 +150,9 @@ class PassModel:
     def _positions(self, fields: Fields, count: int) -> Floats:
         return self.passes.locate(fields) if self.passes else np.full(count, np.nan)
 
-    def _normals(self, xyz_m: Floats, moves_m: Floats) -> Surfaces:
+    def _normals(self, xyz_m: Floats, moves_m: Floats) -> PointNoise:
         """Near edges, fewer points of all the mended passes together still give a normal."""
         search: Search = self.noise.search
         search = search._replace(smallest_m=search.smallest_m / 2, spare_points=_NORMAL_POINTS)
         none = np.zeros(len(xyz_m), np.int32)
-        return find_surfaces(xyz_m, moves_m, none, none, np.full(1, np.inf), search)
-
-
-def _dot(a: NDArray[np.floating], b: NDArray[np.floating]) -> Floats:
-    return a[:, 0] * b[:, 0] + a[:, 1] * b[:, 1] + a[:, 2] * b[:, 2]
+        return find_noise(xyz_m, moves_m, none, none, np.full(1, np.inf), search)

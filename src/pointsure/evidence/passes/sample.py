@@ -1,17 +1,20 @@
-"""The bounded sample from which drift is found.
+"""The bounded sample from which drift is found, and a look at the times of the first points.
 
-It is drawn by row number, so tiles have no bearing on it, and a scan whose passes were moved gives
-the same points. It is then sorted, so the order of a scan that it holds whole does not matter.
+It is drawn by the points' lots, and then sorted, so neither tiles nor the points' order matter.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
-from pointsure.evidence.passes.cells import Floats, cell_keys, chosen
+from pointsure.core.notices import check_cancelled
+from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.hashing import chosen
+from pointsure.geometry.samples import coordinate_hash
 
 Chunks = Callable[[], Iterable[tuple[Floats, Fields]]]
 """Yields a cloud's coordinates in metres, with its fields, in input order, at each call."""
@@ -20,10 +23,20 @@ MAX_PASSES = 2000
 EVEN_POINTS = 500_000
 _MAX_POINTS = 3_000_000
 _SAME_POINT_M = 1e-7
+_SEED = 1
+"""Probes are drawn with 0, and should not all be among the points that were fitted."""
+
+_EXAMINED_POINTS = 1_500_000
+"""The first points of the file. They hold several frames of any scanner."""
+_FEWEST_FRAMES = 4
+_SHORTEST_WALK_S = 0.25
+"""No scan with passes is made in less time. Times in other units are only larger."""
+_ENDS = 0.25
+"""A frame starts and stops within this share of the ends of the range of times."""
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class PassSample:
     xyz_m: Floats
     """About ``origin_m``. Copies of a point are left out, since they are no second look."""
     fields: Fields
@@ -34,7 +47,7 @@ class Sample:
 
 def draw_evenly(
     chunks: Chunks, count: int, id_fields: Collection[str]
-) -> tuple[Sample, dict[str, Floats]]:
+) -> tuple[PassSample, dict[str, Floats]]:
     """Thin a cloud of ``count`` points. Also list each field's ids, up to just past the limit."""
     ids, share = {name: np.empty(0) for name in id_fields}, min(EVEN_POINTS / count, 1.0)
 
@@ -48,10 +61,10 @@ def draw_evenly(
 
     xyz_m, fields = _draw(noting_ids, share, lambda _: slice(None))
     origin_m = xyz_m.mean(0)
-    return Sample(xyz_m - origin_m, fields, origin_m, share), ids
+    return PassSample(xyz_m - origin_m, fields, origin_m, share), ids
 
 
-def draw_blocks(chunks: Chunks, count: int, even: Sample, cell_m: float) -> Sample:
+def draw_blocks(chunks: Chunks, count: int, even: PassSample, cell_m: float) -> PassSample:
     """Draw again from a cloud too large to thin evenly: more densely, in scattered blocks.
 
     ``cell_m`` is the size of cell that the even sample would need.
@@ -63,22 +76,62 @@ def draw_blocks(chunks: Chunks, count: int, even: Sample, cell_m: float) -> Samp
     block_m = 4 * cell_m * math.sqrt(even.density / density)
 
     def in_blocks(xyz_m: Floats) -> np.ndarray:
-        return chosen(cell_keys(xyz_m - even.origin_m, block_m), share / density, 1)
+        return chosen(tilted_keys(xyz_m - even.origin_m, block_m), share / density, 1)
 
     xyz_m, fields = _draw(chunks, density, in_blocks)
-    return Sample(xyz_m - even.origin_m, fields, even.origin_m, density)
+    return PassSample(xyz_m - even.origin_m, fields, even.origin_m, density)
 
 
 def _draw(
     chunks: Chunks, share: float, narrow: Callable[[Floats], np.ndarray | slice]
 ) -> tuple[Floats, Fields]:
-    points, parts, start = [], [], 0
+    points, parts = [], []
     for xyz_m, fields in chunks():
-        rows = np.flatnonzero(chosen(np.arange(start, start := start + len(xyz_m)), share, 0))
+        check_cancelled()
+        rows = np.flatnonzero(coordinate_hash(xyz_m, _SEED) <= share)
         rows = rows[narrow(xyz_m.take(rows, axis=0))]
         points.append(xyz_m.take(rows, axis=0))
         parts.append({name: values[rows] for name, values in fields.items()})
     xyz_m = np.concatenate(points)
-    rows = np.unique(cell_keys(xyz_m, _SAME_POINT_M), return_index=True)[1]
+    rows = np.unique(tilted_keys(xyz_m, _SAME_POINT_M), return_index=True)[1]
     joined = {name: np.concatenate([part[name] for part in parts])[rows] for name in parts[0]}
     return xyz_m.take(rows, axis=0), joined
+
+
+def restarting_times(chunks: Chunks, names: Sequence[str]) -> list[str]:
+    """Return those of the fields of time that start again with each frame.
+
+    A window of such time holds a slice of every frame, so the windows agree whatever the drift.
+    """
+    parts, count = [], 0
+    for xyz_m, fields in chunks() if names else ():
+        parts.append(np.column_stack([xyz_m, *(fields[name] for name in names)]))
+        if (count := count + len(xyz_m)) >= _EXAMINED_POINTS:
+            break
+    if not count:
+        return []
+    rows, whole = np.concatenate(parts), count < _EXAMINED_POINTS
+    return [n for at, n in enumerate(names, 3) if _restarts(rows[:, at], rows[:, :3], whole)]
+
+
+def _restarts(times: Floats, xyz_m: Floats, whole: bool) -> bool:
+    timed = np.isfinite(times)
+    if not timed.any() or not (span := np.ptp(times := times[timed])):
+        return False
+    if whole and span < _SHORTEST_WALK_S:
+        return True
+    progress = (times - times.min()) / span
+    steps = np.diff(progress)
+    starts = np.flatnonzero(steps < 2 * _ENDS - 1) + 1
+    # In a file that is not in the order of its times, about an eighth of the steps fall so far.
+    if not _FEWEST_FRAMES <= len(starts) < len(times) / 20 or np.median(abs(steps)) > 0.1:
+        return False
+    if np.mean((progress[starts] < _ENDS) & (progress[starts - 1] > 1 - _ENDS)) < 0.8:
+        return False
+    # Tiles may each run through all the times too, but they lie side by side, and frames do not.
+    arms_m, sizes = xyz_m[timed] - xyz_m[timed][0], np.diff(np.r_[0, starts, len(times)])[:, None]
+    middles_m, squares_m2 = (
+        np.add.reduceat(v, np.r_[0, starts]) / sizes for v in (arms_m, arms_m**2)
+    )
+    radii_m2 = (squares_m2 - middles_m**2).sum(1)
+    return bool(np.median((np.diff(middles_m, axis=0) ** 2).sum(1)) < np.median(radii_m2))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pointsure.core.cloud import FILE, STATION, Cloud, Fields
+from pointsure.core.arrays import Floats
+from pointsure.core.cloud import FILE, STATION, Cloud, Fields, station_places_m
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.evidence.passes.cells import Floats
-from pointsure.evidence.passes.sample import MAX_PASSES, Sample
+from pointsure.evidence.passes.sample import MAX_PASSES, PassSample
 from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.evidence.passes.windows import Windows
 from pointsure.formats.fields import time_fields
@@ -70,8 +70,7 @@ class Offer:
             "stations": {each.number: each.name for each in template.stations if each.name},
             "file": dict(enumerate(file_names)),
         }
-        factors = template.metres_per_unit
-        stations_m = {s.number: s.pose[:3, 3] * factors for s in stations if s.pose is not None}
+        factors, stations_m = template.metres_per_unit, station_places_m(template)
         times = [] if asked == "none" and not trajectory else times
         return cls(name, factors, ids, times, asked, names, stations_m, trajectory)
 
@@ -97,7 +96,7 @@ class Passes:
         return self.windows.locate(ids, times)
 
 
-def usable_time(offer: Offer, sample: Sample, restarting: Collection[str] = ()) -> str | None:
+def usable_time(offer: Offer, sample: PassSample, restarting: Collection[str] = ()) -> str | None:
     """Return the first field of time that runs on. If one is needed and none does, refuse."""
     for name in offer.time_fields:
         if name in restarting:
@@ -121,7 +120,7 @@ def usable_time(offer: Offer, sample: Sample, restarting: Collection[str] = ()) 
 
 
 def candidates(
-    offer: Offer, sample: Sample, ids: dict[str, Floats], time_field: str | None, count: int
+    offer: Offer, sample: PassSample, ids: dict[str, Floats], time_field: str | None, count: int
 ) -> Iterator[tuple[Passes, Passes]]:
     """Yield each source twice: by itself, to try for overlap, and in ``count`` windows of time."""
     times = sample.fields[time_field].astype(float) if time_field else None

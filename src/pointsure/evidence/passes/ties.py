@@ -11,22 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Integers, Rows
 from pointsure.core.jit import inline_part, kernel, lean_kernel, lean_part
-from pointsure.evidence.passes.cells import (
-    Floats,
-    Keys,
-    Numbers,
-    along,
-    fill_symmetric,
-    group_rows,
-    number_keys,
-    number_pairs,
-    principal_axes,
-    scramble,
-)
+from pointsure.geometry.groups import group_rows
+from pointsure.geometry.hashing import number_keys, number_pairs, scramble
+from pointsure.geometry.planes import FLAT_FOR_TIES, along, diagonalise, fill_symmetric
 
-FLATNESS = 0.03
-"""The most that a plane's variance across it may be, as a share of its least variance along it."""
 LEAST_WIDTH = 1 / 8
 """The least standard deviation along a plane, in cells. One line of points is no plane."""
 LEAST_SPARE_POINTS = 6
@@ -42,7 +32,7 @@ deviations to one side of a surface is taken to have seen it from that side."""
 _COUNT, _MEAN, _MOVE, _SQUARES, _RANK = 0, 1, 4, 7, 8
 
 
-class Planes(NamedTuple):
+class TiePlanes(NamedTuple):
     centre_m: Floats
     normal: Floats
     tilt: Floats
@@ -52,9 +42,9 @@ class Planes(NamedTuple):
 
 
 class Gaps(NamedTuple):
-    plane: Numbers
-    first: Numbers
-    second: Numbers
+    plane: Rows
+    first: Rows
+    second: Rows
     """The two windows. The first has the lower number."""
     gap_m: Floats
     """The first minus the second, along the normal, after the moves."""
@@ -69,7 +59,7 @@ class Gaps(NamedTuple):
 
 
 class Ties(NamedTuple):
-    planes: Planes
+    planes: TiePlanes
     gaps: Gaps
 
     @classmethod
@@ -80,7 +70,9 @@ class Ties(NamedTuple):
             for each, start in zip(parts, starts, strict=False)
         ]
         return cls(
-            Planes._make(map(np.concatenate, zip(*(each.planes for each in parts), strict=True))),
+            TiePlanes._make(
+                map(np.concatenate, zip(*(each.planes for each in parts), strict=True))
+            ),
             Gaps._make(map(np.concatenate, zip(*gaps, strict=True))),
         )
 
@@ -98,7 +90,7 @@ class Ties(NamedTuple):
 class Views(NamedTuple):
     """What is known of each window."""
 
-    run_of: Numbers
+    run_of: Rows
     scanner_m: Floats
     """Where it was seen from, or NaN."""
     centre_m: Floats
@@ -109,8 +101,8 @@ class Views(NamedTuple):
 def find_ties(
     xyz_m: Floats,
     moves_m: Floats,
-    windows: Numbers,
-    keys: Keys,
+    windows: Rows,
+    keys: Integers,
     size_m: float,
     views: Views,
     noise_m: float,
@@ -120,14 +112,14 @@ def find_ties(
     cells, distinct = number_keys(keys)
     rows, starts = group_rows(cells, len(distinct))
     count, room = len(distinct), partners * len(keys) // 2
-    planes = Planes(*(np.empty((count, *shape)) for shape in ((3,), (3,), (2, 3), (), ())))
+    planes = TiePlanes(*(np.empty((count, *shape)) for shape in ((3,), (3,), (2, 3), (), ())))
     kinds = (np.int32,) * 3 + (np.float64,) * 4 + (np.bool_,)
     gaps = Gaps._make(np.empty(room, kind) for kind in kinds)
     count, room = _tie_cells(
         xyz_m, moves_m, windows, keys, rows, starts, size_m, views, noise_m, partners, planes, gaps
     )
     return Ties(
-        Planes._make(values[:count].copy() for values in planes),
+        TiePlanes._make(values[:count].copy() for values in planes),
         Gaps._make(values[:room].copy() for values in gaps),
     )
 
@@ -136,15 +128,15 @@ def find_ties(
 def _tie_cells(
     xyz_m: Floats,
     moves_m: Floats,
-    windows: Numbers,
-    keys: Keys,
-    rows: Numbers,
-    starts: Keys,
+    windows: Rows,
+    keys: Integers,
+    rows: Rows,
+    starts: Integers,
     size_m: float,
     views: Views,
     noise_m: float,
     partners: int,
-    planes: Planes,
+    planes: TiePlanes,
     gaps: Gaps,
 ) -> tuple[int, int]:
     sums, seen = np.zeros((len(views.run_of), 9)), np.empty(len(views.run_of), np.int32)
@@ -158,9 +150,9 @@ def _tie_cells(
         spare = len(own) - count
         if count > 1 and spare >= LEAST_SPARE_POINTS:
             _scatter(xyz_m, moves_m, windows, own, sums, scatter)
-            low, middle, high = principal_axes(scatter, axes)
+            low, middle, high = diagonalise(scatter, axes)
             thin, narrow, wide = scatter[low, low], scatter[middle, middle], scatter[high, high]
-            if thin < FLATNESS * narrow and narrow > spare * (LEAST_WIDTH * size_m) ** 2:
+            if thin < FLAT_FOR_TIES * narrow and narrow > spare * (LEAST_WIDTH * size_m) ** 2:
                 # A few points may look flatter than the scan is.
                 variance = (thin + 4 * noise_m**2) / (spare + 2)
                 scale = variance * (1 + spare / INDEPENDENT_POINTS)
@@ -185,7 +177,7 @@ def _tie_cells(
 
 @lean_part
 def _window_means(
-    xyz_m: Floats, moves_m: Floats, windows: Numbers, rows: Numbers, sums: Floats, seen: Numbers
+    xyz_m: Floats, moves_m: Floats, windows: Rows, rows: Rows, sums: Floats, seen: Rows
 ) -> int:
     count = 0
     for row in rows:
@@ -217,7 +209,7 @@ def _centred(
 
 @lean_part
 def _scatter(
-    xyz_m: Floats, moves_m: Floats, windows: Numbers, rows: Numbers, sums: Floats, scatter: Floats
+    xyz_m: Floats, moves_m: Floats, windows: Rows, rows: Rows, sums: Floats, scatter: Floats
 ) -> None:
     xx = yy = zz = xy = xz = yz = 0.0
     for row in rows:
@@ -231,10 +223,10 @@ def _scatter(
 def _describe(
     xyz_m: Floats,
     moves_m: Floats,
-    windows: Numbers,
-    rows: Numbers,
+    windows: Rows,
+    rows: Rows,
     sums: Floats,
-    planes: Planes,
+    planes: TiePlanes,
     plane: int,
 ) -> None:
     """Find the plane's centre, and each window's own scatter across it."""
@@ -250,7 +242,7 @@ def _describe(
 
 
 @lean_part
-def _rank(sums: Floats, seen: Numbers, count: int, key: int) -> int:
+def _rank(sums: Floats, seen: Rows, count: int, key: int) -> int:
     """Sort the windows, fullest first, so that like is tied to like. Count those to be tied."""
     tied = 0
     for place in range(count):
@@ -270,12 +262,12 @@ def _rank(sums: Floats, seen: Numbers, count: int, key: int) -> int:
 @lean_part
 def _pair(
     sums: Floats,
-    ranked: Numbers,
+    ranked: Rows,
     variance: float,
     reach: float,
     views: Views,
     partners: int,
-    planes: Planes,
+    planes: TiePlanes,
     plane: int,
     gaps: Gaps,
     tie: int,
@@ -324,7 +316,7 @@ def _apart(sums: Floats, a: int, b: int, column: int) -> tuple[float, float, flo
 
 
 @inline_part
-def _side(views: Views, window: int, planes: Planes, plane: int) -> float:
+def _side(views: Views, window: int, planes: TiePlanes, plane: int) -> float:
     x = views.scanner_m[window, 0] - planes.centre_m[plane, 0]
     y = views.scanner_m[window, 1] - planes.centre_m[plane, 1]
     z = views.scanner_m[window, 2] - planes.centre_m[plane, 2]
@@ -351,7 +343,7 @@ def _mean_variance(sums: Floats, window: int, variance: float) -> float:
 
 
 @lean_kernel
-def closing(planes: Planes, gaps: Gaps, twists: Floats, change_m: Floats) -> None:
+def closing(planes: TiePlanes, gaps: Gaps, twists: Floats, change_m: Floats) -> None:
     """Fill ``change_m`` with what small motions of the windows add to each gap."""
     for tie in range(len(change_m)):
         plane, a, b = gaps.plane[tie], gaps.first[tie], gaps.second[tie]

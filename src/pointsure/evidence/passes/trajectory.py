@@ -1,4 +1,4 @@
-"""Where the scanner was, and when."""
+"""The scanner's path as a file gives it, and the clock that it is on."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,21 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.errors import InputError
-from pointsure.evidence.passes.cells import Floats
 from pointsure.formats.fields import time_fields
 from pointsure.formats.text.columns import from_headings
 from pointsure.formats.text.table import read_table
+from pointsure.geometry.rays import ScannerPath
 
 _GPS_OFFSET_S = 1e9
 """LAS stores GPS time less this."""
 
 
 @dataclass(frozen=True, eq=False)
-class Trajectory:
+class Trajectory(ScannerPath):
     name: str
-    times: Floats
-    xyz_m: Floats
 
     @classmethod
     def read(cls, path: Path, metres_per_unit: Floats) -> "Trajectory":
@@ -45,7 +44,7 @@ class Trajectory:
         times, rows = np.unique(values[:, 0], return_index=True)
         if len(times) < 2:
             raise InputError(f"{path.name} holds fewer than two times. Give the whole trajectory.")
-        return cls(path.name, times, values[rows, 1:] * metres_per_unit)
+        return cls(times, values[rows, 1:] * metres_per_unit, path.name)
 
     def on_clock_of(self, times: Floats, xyz_m: Floats, scan_name: str) -> "Trajectory":
         """Return it in the unit of these points' times. Refuse it if it is not theirs."""
@@ -70,8 +69,3 @@ class Trajectory:
                 "Give the trajectory in the scan's own coordinates and units."
             )
         return self
-
-    def at(self, times: Floats) -> Floats:
-        """Return (n, 3) positions in metres, which are NaN outside its times."""
-        columns = [np.interp(times, self.times, each, np.nan, np.nan) for each in self.xyz_m.T]
-        return np.stack(columns, axis=1)

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.evidence.passes.cells import Floats, Numbers
+from pointsure.core.arrays import Floats, Rows
 
 MAX_WINDOWS = 2000
 WEEK_S = 604_800.0
@@ -59,8 +59,8 @@ class Windows:
     """The middle of each window, on that axis."""
     run_starts: Floats
     """Where each unbroken run of windows starts on it."""
-    run_of: Numbers
-    track_of: Numbers
+    run_of: Rows
+    track_of: Rows
     """For each window, the id or else the run that it belongs to. A track moves smoothly."""
 
     @classmethod
@@ -92,7 +92,7 @@ class Windows:
         return 2 * (self.knots % 1) * (self.clock.span if self.clock else np.nan)
 
     @property
-    def pass_of(self) -> Numbers:
+    def pass_of(self) -> Rows:
         """For each window, the pass under which it is listed."""
         if self.ids is None and not self.track_of.any():
             return (np.arange(len(self)) * min(_STRETCHES, len(self)) // len(self)).astype(np.int32)
@@ -109,7 +109,7 @@ class Windows:
         return np.where(np.isnan(places), np.nan, positions.clip(edges[runs], edges[runs + 1] - 1))
 
 
-def nearest_window(positions: Floats) -> Numbers:
+def nearest_window(positions: Floats) -> Rows:
     """Round what ``locate`` gave. A point in no window gets -1."""
     return np.rint(np.nan_to_num(positions, nan=-1)).astype(np.int32)
 

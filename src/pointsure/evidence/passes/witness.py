@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.motion import plan_and_height, wall_axes
@@ -14,9 +15,9 @@ from pointsure.evidence.passes.joins import Joins
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.probes import XYZ, JudgedClasses, pick
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.shape import Planes, dot, length, scatter_m
-from pointsure.geometry.tree import Floats
-from pointsure.stats.metrics import MAD_TO_SIGMA
+from pointsure.geometry.planes import fit_planes
+from pointsure.geometry.vectors import dot, length
+from pointsure.stats.metrics import robust_sigma
 from pointsure.verdict.findings import (
     ALL_WAYS,
     HEIGHT,
@@ -73,7 +74,7 @@ def find_strays(largest_m: float, patch: Patch) -> Fields:
         limit_m, lone = _STRAY_NOISES * known["noise_mm"][rows] / 1000, ~on_surface[rows]
         stray[rows] = (first_m > _STRAY_RATIO * last_m) & (first_m > limit_m)
         own_m = np.nan_to_num(around_m[lone])
-        on_surface[rows[lone]] = scatter_m(own_m, Planes.through(own_m)) < limit_m[lone] / 2
+        on_surface[rows[lone]] = fit_planes(own_m).scatter_m < limit_m[lone] / 2
         stray[rows] |= ~on_surface[rows] & (last_m > _FAR_CELLS * largest_m)
 
     run_in_chunks(examine, len(wanted), 2**14)
@@ -217,4 +218,4 @@ def _unrepeated_mm(probes: Fields, numbers: NDArray[np.integer]) -> float:
     paired = same_spot & (numbers[others] != numbers[:, None])
     if paired.sum() < 2 * _LEAST_PAIRS:  # Each pair is found from both ends.
         return 0.0
-    return float(MAD_TO_SIGMA * np.median(abs(across_mm[paired])) / np.sqrt(2))
+    return float(robust_sigma(across_mm[paired]) / np.sqrt(2))

@@ -10,15 +10,13 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.evidence.reference.references import CloudReference
-from pointsure.evidence.reference.voxels import FEW_POINTS, Grid, are_centroids
-from pointsure.geometry.shape import PLANE_POINTS, Mask, Planes, dot, length
-from pointsure.geometry.tree import Floats
-
-Counts = NDArray[np.intp]
+from pointsure.evidence.reference.voxels import FEW_POINTS, VoxelGrid, are_centroids
+from pointsure.geometry.planes import PLANE_POINTS, fit_planes
+from pointsure.geometry.vectors import dot, length
 
 _SAMPLE_POINTS, _FIRST_POINTS = 1200, 150
 """Smoothing shows only in a share of many points. Centroids are exact, so a few suffice."""
@@ -37,6 +35,8 @@ _FLAT_GROWTH = 1.2
 """A wider window whose spread grows by more than this has met an edge or a bend."""
 _CHANCE_SHARE, _SURE_ERRORS = 0.25, 4.5
 """A share must exceed that of chance by so many standard errors, since many windows are tried."""
+_CHANCE_ERRORS = stdtrit(np.arange(_WINDOWS[-1]).clip(1), (1 + _CHANCE_SHARE) / 2)
+"""Student's t of that share, for each number of degrees of freedom."""
 
 
 def are_averages(
@@ -55,7 +55,7 @@ def are_averages(
     offsets_m = dense.index.nearest(xyz_m, PLANE_POINTS, np.inf)
     if len(xyz_m) < FEW_POINTS or np.isnan(offsets_m).any():
         return False
-    normal = Planes.through(offsets_m).normal
+    normal = fit_planes(offsets_m).normals
     heights_m = dot(offsets_m, normal[:, None])
     # A mean lies among the points that it was made from.
     if np.mean((heights_m.min(1) <= 0) & (heights_m.max(1) >= 0)) < 0.5:
@@ -64,7 +64,7 @@ def are_averages(
         return True
     few = xyz_m[:_FIRST_POINTS], normal[:_FIRST_POINTS]
     for axes in frames:
-        grid = Grid.find(thin, axes)
+        grid = VoxelGrid.find(thin, axes)
         if grid and are_centroids(*few, grid, axes, dense, rounding_m):
             return True
     # Most pairs do worse than chance, which a few points show sooner.
@@ -95,12 +95,12 @@ def _smoothing(xyz_m: Floats, dense: CloudReference, rounding_m: float) -> float
     offsets_m, best = dense.index.nearest(xyz_m, _WINDOWS[-1], np.inf), -np.inf
     if np.isnan(offsets_m).any():
         return best
-    planes, distances_m = _RunningPlanes(offsets_m), length(offsets_m)
+    distances_m = length(offsets_m)
     radii_m = np.median(distances_m[:, _WINDOWS - 1], axis=0)
     by_count = [np.full(len(xyz_m), count) for count in _WINDOWS]
     by_radius = [(distances_m <= each).sum(1).clip(_WINDOWS[0]) for each in radii_m]
     for windows in (by_count, by_radius):
-        fits = [planes.fit(counts) for counts in windows]
+        fits = [_fit_nearest(offsets_m, counts) for counts in windows]
         for fit, wider in zip(fits, fits[_WIDER:], strict=False):
             # Errors that alternate cancel fast as well, but they do so in wider windows too.
             flat = wider.spread_m < _FLAT_GROWTH * fit.spread_m
@@ -119,25 +119,13 @@ class _Fit(NamedTuple):
     """The standard deviation of the neighbours about the plane."""
 
 
-class _RunningPlanes:
-    """Planes through the first so many of each point's neighbours, from running sums."""
-
-    def __init__(self, offsets_m: Floats) -> None:
-        # Student's t for each number of degrees of freedom. A plane takes three.
-        self._errors = stdtrit(np.arange(offsets_m.shape[1]).clip(1), (1 + _CHANCE_SHARE) / 2)
-        self._sums_m = offsets_m.cumsum(1)
-        self._squares_m2 = (offsets_m[:, :, :, None] * offsets_m[:, :, None]).cumsum(1)
-
-    def fit(self, counts: Counts) -> _Fit:
-        last = np.arange(len(counts)), counts - 1
-        sums_m = self._sums_m[last]
-        mean_m = sums_m / counts[:, None]
-        values, vectors = np.linalg.eigh(
-            self._squares_m2[last] - sums_m[:, None] * mean_m[:, :, None]
-        )
-        spread_m = np.sqrt(values[:, 0].clip(0) / (counts - 3))
-        limit_m = self._errors[counts - 3] * spread_m / np.sqrt(counts)
-        return _Fit(abs(dot(mean_m, vectors[:, :, 0])) < limit_m, spread_m)
+def _fit_nearest(offsets_m: Floats, counts: Integers) -> _Fit:
+    """Fit a plane to the first so many of each point's neighbours. It takes three of them."""
+    most = counts.max()
+    planes = fit_planes(offsets_m[:, :most], (np.arange(most) < counts[:, None]).astype(float))
+    spread_m = planes.scatter_m * np.sqrt(counts / (counts - 3))
+    limit_m = _CHANCE_ERRORS[counts - 3] * spread_m / np.sqrt(counts)
+    return _Fit(abs(dot(planes.centroid_m, planes.normals)) < limit_m, spread_m)
 
 
 def _over_chance(near: Mask) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.evidence.reference.alignment import agreement, fit_rigidly, offset_limit_m
@@ -11,8 +12,8 @@ from pointsure.evidence.reference.copies import is_averaged, is_copy, is_moved_c
 from pointsure.evidence.reference.references import CloudReference, Reference
 from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.shape import PLANE_POINTS, length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.planes import PLANE_POINTS
+from pointsure.geometry.vectors import length
 
 HOW_TO_REGISTER = (
     "Register them in one frame with `assess --register` or `pointsure register`, "

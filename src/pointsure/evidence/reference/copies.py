@@ -8,10 +8,11 @@ two dense scans on one coarse grid share most of their points too.
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.evidence.reference.averages import are_averages
 from pointsure.evidence.reference.references import CloudReference
-from pointsure.geometry.shape import length
-from pointsure.geometry.tree import Floats, snapped
+from pointsure.geometry.tree import snapped
+from pointsure.geometry.vectors import length
 from pointsure.stats.metrics import LEVEL
 
 _NEIGHBOURS = 32

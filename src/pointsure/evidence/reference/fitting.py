@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.motion import (
     EVERY,
     SCALE,
@@ -13,13 +14,14 @@ from pointsure.evidence.motion import (
     Motion,
     SiteAxes,
 )
-from pointsure.evidence.reference.gauge import PARALLEL, Gauge, Gauged
+from pointsure.evidence.reference.gauge import Gauge, Gauged
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.shape import PLANE_POINTS, Mask, Planes, dot, length, scatter_m
-from pointsure.geometry.tree import Floats, build_tree, snapped
-from pointsure.stats.metrics import MAD_TO_SIGMA
+from pointsure.geometry.planes import PARALLEL, PLANE_POINTS, fit_planes
+from pointsure.geometry.tree import build_tree, snapped
+from pointsure.geometry.vectors import dot, length
+from pointsure.stats.metrics import robust_sigma
 
-_FLATNESS = 0.15
+_SCATTER_SHARE = 0.15
 """A probe has a normal if its neighbours scatter by under this share of their distance from it."""
 LEAST_FACING = 10
 FITTED = 1200
@@ -34,12 +36,24 @@ _CLOSED, _BETTER = 0.5, 0.8
 """A motion must leave at most this share of the gaps. The second is for a plain shift."""
 
 
-def sloping_axes(gauge: Gauge, site: SiteAxes, xyz_m: Floats, normals: Floats) -> Mask:
+class Facing(NamedTuple):
+    """Probes that have a normal."""
+
+    xyz_m: Floats
+    normals: Floats
+    faced: Mask
+    """(n, 3): the site's axes that each one faces."""
+
+    def pick(self, rows: Any) -> "Facing":
+        return Facing(self.xyz_m[rows], self.normals[rows], self.faced[rows])
+
+
+def sloping_axes(gauge: Gauge, site: SiteAxes, probes: Facing) -> Mask:
     """Mark the level axes along which the slope varies, so that a slip would change distances.
 
     Both clouds must have the relief, since a step or noise in one of them fixes nothing.
     """
-    both = np.array([normals[:FITTED], normals_under(gauge.thinned, xyz_m[:FITTED])])
+    both = np.array([probes.normals[:FITTED], normals_under(gauge.thinned, probes.xyz_m[:FITTED])])
     both = both[:, ~np.isnan(both[1, :, 0])]
     if both.shape[1] < LEAST_FACING:
         return np.zeros(3, bool)
@@ -49,7 +63,7 @@ def sloping_axes(gauge: Gauge, site: SiteAxes, xyz_m: Floats, normals: Floats) -
 
 
 def best_motion(
-    gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, tolerance_m: float, *probes: Any
+    gauge: Gauge, site: SiteAxes, seen: Mask, sloping: Mask, tolerance_m: float, probes: Facing
 ) -> tuple[Motion, Mask]:
     """The simplest motion that closes the gaps, and the axes on which gentle slopes fix it.
 
@@ -59,7 +73,7 @@ def best_motion(
     fit = partial(_fit_motion, gauge, site)
 
     def gaps_m(motion: Motion) -> Floats:
-        return np.nan_to_num(abs(gaps_after_m(gauge, motion, xyz_m, normals)), nan=_SEARCH_M)
+        return np.nan_to_num(abs(gaps_after(gauge, motion, xyz_m, normals).across_m), nan=_SEARCH_M)
 
     def closes(after_m: Floats, before_m: Floats, share: float) -> bool:
         """On the surfaces that face some axis, and that the reference answers."""
@@ -69,19 +83,19 @@ def best_motion(
             for rows in answered.T[answered.sum(0) >= LEAST_FACING]
         )
 
-    best = fit(SHIFT, seen, none, *probes)
+    best = fit(SHIFT, seen, none, probes)
     still_m, left_m = gaps_m(replace(best, sizes_m=0 * best.sizes_m)), gaps_m(best)
     # Surfaces that the reference did not see can drag a direction off those that it did.
     before, after = still_m <= tolerance_m, left_m <= tolerance_m
     if (dragged := faced[after].sum(0) < _CLOSED * faced[before].sum(0)).any():
-        probes = tuple(each[before | ~faced[:, dragged].any(1)] for each in probes)
-        left_m = gaps_m(best := fit(SHIFT, seen, none, *probes))
+        probes = probes.pick(before | ~faced[:, dragged].any(1))
+        left_m = gaps_m(best := fit(SHIFT, seen, none, probes))
     if not closes(left_m, still_m, _BETTER):
         best, left_m = replace(best, sizes_m=0 * best.sizes_m), still_m
-    if closes(turned_m := gaps_m(turned := fit(EVERY, seen, none, *probes)), left_m, _CLOSED):
+    if closes(turned_m := gaps_m(turned := fit(EVERY, seen, none, probes)), left_m, _CLOSED):
         best, left_m = turned, turned_m
     if sloping.any():
-        slid = fit(EVERY, seen | sloping, sloping, *probes)
+        slid = fit(EVERY, seen | sloping, sloping, probes)
         if closes(gaps_m(slid), left_m, _CLOSED):
             return slid, sloping
     return best, none
@@ -93,11 +107,9 @@ def probe_normals(scan: PointIndex, xyz_m: Floats) -> Floats:
     for index in (PointIndex.of(build_tree(xyz_m)), scan):
         if len(rows := np.flatnonzero(np.isnan(normals[:, 0]))):
             around_m = np.nan_to_num(index.nearest(xyz_m[rows], PLANE_POINTS, np.inf))
-            planes = Planes.through(around_m)
-            flat = planes.flat & (
-                scatter_m(around_m, planes) < _FLATNESS * length(around_m).mean(1)
-            )
-            normals[rows[flat]] = planes.normal[flat]
+            planes = fit_planes(around_m)
+            flat = planes.flat & (planes.scatter_m < _SCATTER_SHARE * length(around_m).mean(1))
+            normals[rows[flat]] = planes.normals[flat]
     return normals
 
 
@@ -108,21 +120,25 @@ def normals_under(gauge: Gauge, xyz_m: Floats) -> Floats:
     return np.where((found.over & (found.best_m < _SEARCH_M))[:, None], found.normal, np.nan)
 
 
-def undone_m(motion: Motion, xyz_m: Floats) -> Floats:
-    return snapped(xyz_m - motion.moves_m(xyz_m) @ motion.site.axes)
+class Gaps(NamedTuple):
+    """From the reference to each probe, once a motion is undone."""
+
+    across_m: Floats
+    """Along the probe's normal. NaN if no surface answers it."""
+    distance_m: Floats
+    """The best reading of the distance, whichever way the reference faces."""
 
 
-def gaps_after_m(gauge: Gauge, motion: Motion, xyz_m: Floats, normals: Floats) -> Floats:
-    """From the reference to each probe once the motion is undone. NaN if no surface answers it."""
+def gaps_after(gauge: Gauge, motion: Motion, xyz_m: Floats, normals: Floats) -> Gaps:
     if not len(xyz_m):
-        return np.empty(0)
-    xyz_m = undone_m(motion, xyz_m)
+        return Gaps(np.empty(0), np.empty(0))
+    xyz_m = snapped(xyz_m - motion.moves_m(xyz_m) @ motion.site.axes)
     found = gauge(xyz_m)
     gaps_m = _across_m(found, normals)
     if len(rows := np.flatnonzero(np.isnan(gaps_m) & np.isnan(found.normal[:, 0]))):
         gaps_m[rows] = _across_m(gauge.thinned(xyz_m[rows]), normals[rows])
     # A plane smooths the relief away, but no gap is wider than the way to the nearest point.
-    return gaps_m.clip(-found.most_m, found.most_m)
+    return Gaps(gaps_m.clip(-found.most_m, found.most_m), found.best_m)
 
 
 def _across_m(found: Gauged, normals: Floats) -> Floats:
@@ -134,8 +150,8 @@ def _across_m(found: Gauged, normals: Floats) -> Floats:
 
 def gap_noise_m(gaps_m: Floats, faced: Mask) -> float:
     """The scatter of the gaps in the direction where it is least."""
-    sizes_m = [abs(gaps_m[rows & ~np.isnan(gaps_m)]) for rows in faced.T]
-    usual_m = [MAD_TO_SIGMA * np.median(each) for each in sizes_m if len(each) >= LEAST_FACING]
+    sizes_m = [gaps_m[rows & ~np.isnan(gaps_m)] for rows in faced.T]
+    usual_m = [robust_sigma(each) for each in sizes_m if len(each) >= LEAST_FACING]
     return max(float(min(usual_m, default=0)), 1e-6)
 
 
@@ -145,22 +161,17 @@ def _fit_motion(
     which: list[int],
     seen: Mask,
     gentle: Mask,
-    xyz_m: Floats,
-    normals: Floats,
-    faced: Mask,
+    probes: Facing,
 ) -> Motion:
     """By least absolute deviations, so that a few end walls fix their direction by themselves."""
-    rows = (faced & (faced.cumsum(0) <= FITTED)).any(1)
-    xyz_m, normals, faced = xyz_m[rows], normals[rows], faced[rows]
-    design, motion = (
-        site.design(xyz_m, normals, seen, gentle),
-        Motion(site, np.zeros(7), np.zeros((7, 7))),
-    )
+    xyz_m, normals, faced = probes.pick((probes.faced & (probes.faced.cumsum(0) <= FITTED)).any(1))
+    design = site.design(xyz_m, normals, seen, gentle)
+    motion = Motion(site, np.zeros(7), np.zeros((7, 7)))
     # Ground alone shows no scale, though its relief could pass for one.
     design[:, SCALE] *= seen[:2].any()
     design *= np.isin(EVERY, which)
     for _ in range(_ROUNDS):
-        left_m = gaps_after_m(gauge, motion, xyz_m, normals)
+        left_m = gaps_after(gauge, motion, xyz_m, normals).across_m
         if (rows := ~np.isnan(left_m)).sum() < LEAST_FACING:
             return motion
         terms, start = design[rows], motion

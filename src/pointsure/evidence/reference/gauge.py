@@ -4,6 +4,7 @@ The nearest distance also holds the reference's spacing, its noise, and any face
 None of those is the scan's error, so each point gets a least and a most error.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,24 +12,35 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import MATCHED, UNSEEN
+from pointsure.core.jit import kernel
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.motion import RIGID, Motion
 from pointsure.evidence.reach import Hull, Lattice
 from pointsure.evidence.reference.references import CloudReference, MeshReference, Reference
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.shape import PLANE_POINTS, Mask, Planes, dot, length, scatter_m, unit
-from pointsure.geometry.tree import Floats, build_tree, snapped
-
-PARALLEL = np.cos(np.radians(20))
+from pointsure.geometry.planes import (
+    PARALLEL,
+    along,
+    fit_planes,
+    planes_around,
+)
+from pointsure.geometry.spacing import rings_m
+from pointsure.geometry.tree import build_tree, snapped
+from pointsure.geometry.vectors import dot, length, unit
 
 _BATCH_POINTS, _NOISE_PROBES, _NOISE_POINTS = 2**14, 1000, 48
 _HIDDEN_NOISES = 2.0
 """A reference that is denser than its noise is a layer, so many noises thick on each side."""
 _ROOM_M, _CLEAR_M = 3.0, 0.4
 """A scanner saw a sheet from a side only if the scan goes on there, clear of the sheet itself."""
+_RING_POINTS = 5
+"""The ring round a reference point. Any two of them may span a face with it."""
+_FACE_SHARE = 0.4
+"""A face holds at least this share of the neighbours."""
 _SHEET_POINTS, _SHEET_SHARE, _BETWEEN_SHARE = 24, 0.12, 0.2
 
 
@@ -54,13 +66,8 @@ class Gauge:
     def of(cls, reference: Reference) -> Self:
         if isinstance(reference, MeshReference):
             return cls(reference, 0.0)
-        around_m = reference.index.nearest(
-            reference.sample_m[:_NOISE_PROBES], _NOISE_POINTS, np.inf
-        )
-        around_m = np.nan_to_num(around_m)
-        return cls(
-            reference, float(np.quantile(scatter_m(around_m, Planes.through(around_m)), 0.25))
-        )
+        planes = planes_around(reference.index, reference.sample_m[:_NOISE_PROBES], _NOISE_POINTS)
+        return cls(reference, float(np.quantile(planes.scatter_m, 0.25)))
 
     @cached_property
     def thinned(self) -> "Gauge":
@@ -81,11 +88,11 @@ class Gauge:
             normal = np.where(size_m[:, None] > 0, -unit(offset_m), np.nan)
             return Gauged(size_m, size_m, size_m, size_m, normal, ~past_edge)
         around_m = self.reference.neighbours(xyz_m)
-        planes, nearest_m = Planes.through(around_m), length(around_m[:, 0])
-        height_m, rough_m = -dot(planes.centre_m, planes.normal), scatter_m(around_m, planes)
+        planes, nearest_m = fit_planes(around_m), length(around_m[:, 0])
+        height_m, rough_m = -dot(planes.centroid_m, planes.normals), planes.scatter_m
         # No place on a surface is further from a sample than the samples are from each other.
-        ring_m = np.sort(length(around_m - around_m[:, :1]), axis=1)[:, PLANE_POINTS // 3]
-        sideways_m = length(np.cross(around_m[:, 0], planes.normal))
+        ring_m = rings_m(around_m, _RING_POINTS)
+        sideways_m = length(np.cross(around_m[:, 0], planes.normals))
         on_plane = planes.flat & (sideways_m <= ring_m)
 
         # A plane bridges the gaps, but what it misses beyond the reference's noise is real shape.
@@ -99,29 +106,46 @@ class Gauge:
 
         # At an edge the neighbours lie on two faces, and the point belongs to one of them.
         edge = np.flatnonzero((doubt_m > rough_m) | ~planes.flat)
-        face_m = _distance_from_a_face_m(around_m[edge], ring_m[edge], self.noise_m)
+        face_m = distances_from_faces_m(around_m[edge], ring_m[edge], self.noise_m)
         best_m[edge] = np.fmin(best_m[edge], face_m)
         most_m[edge] = np.fmin(most_m[edge], face_m + self.hidden_m)
         least_m = np.minimum(least_m, most_m)
 
         over = sideways_m <= ring_m + nearest_m / 4
-        normal = np.where(planes.flat[:, None], planes.normal, np.nan)
+        normal = np.where(planes.flat[:, None], planes.normals, np.nan)
         return Gauged(least_m, best_m.clip(least_m, most_m), most_m, height_m, normal, over)
 
 
-def _distance_from_a_face_m(around_m: Floats, ring_m: Floats, noise_m: float) -> Floats:
-    """Find the plane through the nearest point that most neighbours lie on, or else give NaN."""
-    arms_m = around_m - around_m[:, :1]
-    first, second = np.triu_indices(5, 1)
-    crosses = np.cross(arms_m[:, first + 1], arms_m[:, second + 1])
-    normals = crosses / length(crosses).clip(1e-18)[:, :, None]
-    thin_m = (3 * noise_m + 0.01 * ring_m)[:, None, None]
-    on_it = (abs(normals @ arms_m.mT) <= thin_m).sum(2)
-    on_it[length(crosses) < (ring_m[:, None] / 3) ** 2] = 0  # Three points in a line fix no plane.
-    rows, best = np.arange(len(arms_m)), on_it.argmax(1)
-    height_m = abs(dot(around_m[:, 0], normals[rows, best]))
-    found = (on_it[rows, best] >= PLANE_POINTS * 0.4) & (length(around_m[:, 0]) <= ring_m)
-    return np.where(found & (thin_m[:, 0, 0] < ring_m / 10), height_m, np.nan)
+@kernel
+def distances_from_faces_m(around_m: Floats, ring_m: Floats, noise_m: float) -> Floats:
+    """Find the plane through the nearest point that most neighbours lie on, or else give NaN.
+
+    ``around_m`` is (n, k, 3), nearest first. Each pair in the nearest one's ring is tried.
+    """
+    found_m, arms_m = np.full(len(around_m), np.nan), np.empty((around_m.shape[1], 3))
+    for row in range(len(around_m)):
+        x, y, z = around_m[row, 0, 0], around_m[row, 0, 1], around_m[row, 0, 2]
+        thin_m = 3 * noise_m + 0.01 * ring_m[row]
+        if thin_m >= ring_m[row] / 10 or math.sqrt(x * x + y * y + z * z) > ring_m[row]:
+            continue
+        for other in range(len(arms_m)):
+            for axis in range(3):
+                arms_m[other, axis] = around_m[row, other, axis] - around_m[row, 0, axis]
+        most = 0
+        for a in range(1, _RING_POINTS):
+            for b in range(a + 1, _RING_POINTS + 1):
+                u = arms_m[a, 1] * arms_m[b, 2] - arms_m[a, 2] * arms_m[b, 1]
+                v = arms_m[a, 2] * arms_m[b, 0] - arms_m[a, 0] * arms_m[b, 2]
+                w = arms_m[a, 0] * arms_m[b, 1] - arms_m[a, 1] * arms_m[b, 0]
+                size = math.sqrt(u * u + v * v + w * w)
+                if size < (ring_m[row] / 3) ** 2:  # Three points in a line fix no plane.
+                    continue
+                on_it = 0
+                for other in range(len(arms_m)):
+                    on_it += abs(along(arms_m, other, u, v, w)) <= thin_m * size
+                if on_it > most and on_it >= _FACE_SHARE * len(arms_m):
+                    most, found_m[row] = on_it, abs(x * u + y * v + z * w) / size
+    return found_m
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,10 +234,10 @@ class Gauging:
             return np.empty(0), np.empty(0, bool)
         found = self.gauge(xyz_m)
         suspect, rows = status == UNSEEN, np.flatnonzero(found.over & (status != UNSEEN))
-        own = Planes.through(np.nan_to_num(scan.nearest(xyz_m[rows], PLANE_POINTS, np.inf)))
+        own = planes_around(scan, xyz_m[rows])
         inside = self.gauge.reference.cloud.within_cuts(xyz_m[rows])
         # A surface that runs across the reference's is another one. Anything else may be its ghost.
-        crosses = own.flat & (abs(dot(own.normal, found.normal[rows])) < PARALLEL)
+        crosses = own.flat & (abs(dot(own.normals, found.normal[rows])) < PARALLEL)
         suspect[rows[inside & ~crosses]] = True
         if isinstance(self.gauge.reference, MeshReference):  # Past its edge, it has no plane.
             return np.where(suspect, found.best_m, np.nan), np.zeros(len(xyz_m), bool)

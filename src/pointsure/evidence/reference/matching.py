@@ -7,25 +7,26 @@ or a doubled surface. Where the scan runs on past the reference's rim, it is out
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.core.fields import MATCHED, OUT_OF_REACH, UNSEEN
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.reference.references import (
     CloudReference,
     MeshReference,
+    NearSurface,
     Reference,
-    Surface,
 )
-from pointsure.evidence.reference.scatter import THINNEST_WALL_M, Scatter
 from pointsure.evidence.reference.settings import MatchSettings
-from pointsure.geometry.index import PointIndex
-from pointsure.geometry.nearest import visit_neighbourhoods
-from pointsure.geometry.shape import Mask, dot, extent_m, length, unit
-from pointsure.geometry.tree import Floats, Rows, Tree, snapped
+from pointsure.geometry.index import PointIndex, nearest_points, visit_neighbourhoods
+from pointsure.geometry.samples import even_sample
+from pointsure.geometry.spacing import extent_m
+from pointsure.geometry.tree import Tree, build_tree, snapped
+from pointsure.geometry.vectors import dot, length, unit
 
 VOTERS = 100
 """A point's status depends on this many of its nearest neighbours."""
@@ -38,6 +39,51 @@ _PARALLEL_RATIO = 0.2
 """A sheet's distances vary by less than this share of its places, if it slopes under 40°."""
 _PROBE_GAP = 0.6
 """Past a rim, one of four probes is at least 0.71 of its arm from the reference. This is less."""
+THINNEST_WALL_M = 0.08
+"""A surface that is farther from the reference than this may be a wall's far side."""
+
+_QUARTILES = 16
+"""Five standard deviations of a normal error are so many lower quartiles of its size."""
+_SAMPLE_POINTS = 5000
+_PLACE_POINTS = 50
+"""A place is a hundredth of the sample, whose quartile is known to about a quarter."""
+_WIDEST_RATIO = 4
+"""Noise grows a few times with range and angle. A place that seems worse may be unseen."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScanScatter:
+    """How far a scan's own noise takes its points from the reference, overall and by place.
+
+    It is read from the best quarter of the points, which unseen surfaces hardly spoil.
+    """
+
+    sample: Tree | None
+    heights_m: Floats
+    limit_m: float
+    """Five standard deviations, over the whole overlap. It is 0 if that is too small to tell."""
+
+    @classmethod
+    def of(cls, scan: PointIndex, reference: Reference, reach_m: float) -> Self:
+        """Sample the points that lie within ``reach_m`` of the reference."""
+        xyz_m = even_sample(scan)
+        offset_m, past_edge = reference.closest(xyz_m, reach_m)
+        xyz_m = xyz_m[np.isfinite(offset_m[:, 0]) & ~past_edge][:_SAMPLE_POINTS]
+        if len(xyz_m) < _PLACE_POINTS:
+            return cls(None, np.empty(0), 0.0)
+        heights_m = abs(reference.surface(xyz_m).signed_m)
+        return cls(build_tree(xyz_m), heights_m, float(_limit_m(heights_m)))
+
+    def limits_m(self, xyz_m: Floats) -> Floats:
+        """The limit near each point. It is wider where the scan is noisier than elsewhere."""
+        if self.sample is None or not len(xyz_m):
+            return np.zeros(len(xyz_m))
+        rows = nearest_points(self.sample, xyz_m, _PLACE_POINTS)[1]
+        return _limit_m(self.heights_m[rows]).clip(self.limit_m, _WIDEST_RATIO * self.limit_m)
+
+
+def _limit_m(heights_m: Floats) -> Floats:
+    return np.minimum(_QUARTILES * np.quantile(heights_m, 0.25, axis=-1), THINNEST_WALL_M)
 
 
 class Matches(NamedTuple):
@@ -60,9 +106,9 @@ def doubled_limit_m(reference: Reference, tolerance_mm: float | None) -> float:
     return float(np.clip(limit_m, 2.5 * tolerance_mm / 1000, 10 * tolerance_mm / 1000))
 
 
-def find_scatter(scan: PointIndex, reference: Reference) -> Scatter:
+def find_scatter(scan: PointIndex, reference: Reference) -> ScanScatter:
     """Only points under the doubling limit count, so that far sides do not pass for noise."""
-    return Scatter.of(scan, reference, doubled_limit_m(reference, None))
+    return ScanScatter.of(scan, reference, doubled_limit_m(reference, None))
 
 
 def match(
@@ -71,7 +117,7 @@ def match(
     scan: PointIndex,
     reference: Reference,
     settings: MatchSettings,
-    scatter: Scatter | None = None,
+    scatter: ScanScatter | None = None,
 ) -> Matches:
     """Match the wanted points of ``given``, which also holds their ``VOTERS`` nearest neighbours.
 
@@ -196,7 +242,9 @@ class _Pair:
         """Whether a ball, at an offset from each point, holds ``count`` scan points."""
         return np.isfinite(self.scan.nearest(_moved(xyz_m, offset_m), count, radius_m)[:, -1, 0])
 
-    def _surrounded(self, xyz_m: Floats, offset_m: Floats, surface: Surface, asked: Mask) -> Mask:
+    def _surrounded(
+        self, xyz_m: Floats, offset_m: Floats, surface: NearSurface, asked: Mask
+    ) -> Mask:
         """Mark the asked points round whose closest place the reference goes on to all sides.
 
         That place is then no rim, however bark or gravel tilts the normal there.
@@ -228,7 +276,7 @@ class _Pair:
         return marks
 
 
-def _over_surface(offset_m: Floats, surface: Surface) -> Mask:
+def _over_surface(offset_m: Floats, surface: NearSurface) -> Mask:
     sideways_m = length(np.cross(offset_m, surface.normal))
     return sideways_m <= surface.spacing_m + 0.25 * length(offset_m)
 

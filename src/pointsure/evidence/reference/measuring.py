@@ -5,14 +5,13 @@ import numpy as np
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import MATCHED
 from pointsure.core.threads import run_in_chunks
-from pointsure.evidence.reference.matching import match
+from pointsure.evidence.reference.matching import ScanScatter, match
 from pointsure.evidence.reference.references import Reference
-from pointsure.evidence.reference.scatter import Scatter
 from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.evidence.reference.signs import find_orientation, signed_distance_m
 from pointsure.geometry.normals import Orientation
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.shape import length
+from pointsure.geometry.vectors import length
 
 _BATCH_POINTS = 2**14
 
@@ -22,7 +21,7 @@ def measure(
     settings: MatchSettings,
     patch: Patch,
     orientation: Orientation | None = None,
-    scatter: Scatter | None = None,
+    scatter: ScanScatter | None = None,
 ) -> Fields:
     """Return ``status``, and ``distance_mm``, which is signed unless it is c2c.
 

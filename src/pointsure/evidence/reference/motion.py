@@ -1,12 +1,13 @@
 """How a scan lies against its reference: its shift, turn and scale, and how it bends."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.cloud import FILE, STATION, Fields
 from pointsure.core.fields import MATCHED
 from pointsure.evidence.motion import (
@@ -19,18 +20,20 @@ from pointsure.evidence.reach import Hull, Lattice, vouched
 from pointsure.evidence.reference.fitting import (
     FITTED,
     LEAST_FACING,
+    Facing,
     best_motion,
     gap_noise_m,
-    gaps_after_m,
+    gaps_after,
     normals_under,
     probe_normals,
     sloping_axes,
-    undone_m,
 )
 from pointsure.evidence.reference.gauge import Gauge
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.shape import PLANE_POINTS, Mask, dot, extent_m, length
-from pointsure.geometry.tree import Floats, snapped
+from pointsure.geometry.planes import PLANE_POINTS
+from pointsure.geometry.spacing import extent_m
+from pointsure.geometry.tree import snapped
+from pointsure.geometry.vectors import dot, length
 from pointsure.stats.metrics import LEVEL, ONE_SIDED
 
 PROBES = 20_000
@@ -44,6 +47,100 @@ _NEAR_SHARE, _NEAR_FACING_SHARE = 0.05, 0.4
 """A place bends as the median of this share of the probes does, or of those that face the axis."""
 _FURNITURE_M, _SLIP_PROBES, _ALIKE = 3.0, 30, 0.3
 _SHAPE = (20, 14, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class _Probes:
+    """The scan's probes, before any motion is fitted. Masks of (n, 3) are for each axis."""
+
+    site: SiteAxes
+    hull: Hull
+    """Of the matched ones."""
+    xyz_m: Floats
+    normals: Floats
+    faced: Mask
+    matched: Mask
+    borrowed: Mask
+    """Its normal is the reference's, since the scan is not flat there."""
+    needed: Mask
+    """For each axis: enough of the judged ones face it."""
+
+    @classmethod
+    def of(cls, gauge: Gauge, scan: PointIndex, probes: Fields) -> Self:
+        xyz_m, normals = probes[XYZ], probe_normals(scan, probes[XYZ])
+        # A doubled wall is not flat in the scan, but the reference knows which way it faces.
+        borrowed = np.isnan(normals[:, 0])
+        normals[borrowed] = normals_under(gauge, xyz_m[borrowed])
+        site, matched = SiteAxes.of(xyz_m, normals), probes["status"] == MATCHED
+        hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
+        judged = faced[probes[JUDGED]].sum(0)
+        faced &= probes[JUDGED][:, None] | (judged < FITTED / 4)
+        return cls(site, hull, xyz_m, normals, faced, matched, borrowed, judged >= LEAST_FACING)
+
+    @property
+    def trusted(self) -> Mask:
+        """A borrowed normal says nothing of a surface that the reference did not see."""
+        return self.matched | ~self.borrowed
+
+    @cached_property
+    def seen(self) -> Mask:
+        """For each axis: some surface faces it."""
+        return self.faced[self.trusted].sum(0) >= LEAST_FACING
+
+    @cached_property
+    def asked(self) -> Mask:
+        """Those that the reference may answer."""
+        return (self.faced & self.seen).any(1) & self.hull.holds(self.xyz_m)
+
+    @property
+    def fitted(self) -> Facing:
+        return Facing(self.xyz_m, self.normals, self.faced).pick(self.asked & self.trusted)
+
+
+@dataclass(frozen=True, eq=False)
+class _Answers:
+    """What the reference says to each probe, once the motion is undone."""
+
+    gaps_m: Floats
+    noise_m: float
+    limit_m: float
+    """A gap under this is closed."""
+    agree: Mask
+    """The reference is there, with or without a plane."""
+    found: Mask
+    """(n, 3): it answers with a plane, and the probe faces this axis."""
+    expected: Mask
+    """(n, 3): it should have answered."""
+    firm: Mask
+    """For each axis."""
+
+    @classmethod
+    def of(cls, gauge: Gauge, probes: _Probes, motion: Motion, tolerance_m: float) -> Self:
+        xyz_m, faced, asked = probes.xyz_m, probes.faced, probes.asked
+        gaps_m, distance_m = np.full((2, len(xyz_m)), np.nan)
+        gaps_m[asked], distance_m[asked] = gaps_after(
+            gauge, motion, xyz_m[asked], probes.normals[asked]
+        )
+        noise_m = gap_noise_m(gaps_m, faced)
+        limit_m = max(tolerance_m, 4 * noise_m)
+        answered = (abs(gaps_m) <= limit_m) | (probes.matched & ~np.isnan(gaps_m))
+        found = faced & answered[:, None]
+        # In clutter the reference has no plane to answer with, but it is there all the same.
+        agree = answered | (distance_m <= limit_m)
+        inside = Hull.of(gauge.reference.sample_m, 0.02).holds(xyz_m) | probes.matched
+        expected = faced & ((inside & ~probes.borrowed) | agree)[:, None]
+        firm = probes.seen & (found.sum(0) >= LEAST_FACING)
+        firm &= (faced & agree[:, None]).sum(0) >= _FIRM_SHARE * expected.sum(0)
+        return cls(gaps_m, noise_m, limit_m, agree, found, expected, firm)
+
+    @property
+    def usable(self) -> Mask:
+        """(n, 3): those that were found, on the axes that are firm."""
+        return self.found & self.firm
+
+    @property
+    def closed(self) -> Mask:
+        return self.found & (abs(self.gaps_m) <= self.limit_m)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +166,7 @@ class ReferenceMotion:
     """For each cell and axis, whether the matched surfaces lie round it."""
     slipped: Floats
     """For each cell and axis, the share of the nearest surfaces that lie well off all that."""
-    groups: NDArray[np.int64]
+    groups: Integers
     group_shifts_m: Floats
     group_firm: Mask
     """For each file or station, and last for all others."""
@@ -77,55 +174,40 @@ class ReferenceMotion:
     @classmethod
     def fit(cls, gauge: Gauge, scan: PointIndex, probes: Fields, tolerance_m: float) -> Self:
         """Probes that are not ``JUDGED`` take part only on axes that few of the others face."""
-        xyz_m, normals = probes[XYZ], probe_normals(scan, probes[XYZ])
-        # A doubled wall is not flat in the scan, but the reference knows which way it faces.
-        borrowed = np.isnan(normals[:, 0])
-        normals[borrowed] = normals_under(gauge, xyz_m[borrowed])
-        site, matched = SiteAxes.of(xyz_m, normals), probes["status"] == MATCHED
-        hull, faced = Hull.of(xyz_m[matched], MARGIN), site.faced(normals)
-        judged = faced[probes[JUDGED]].sum(0)
-        faced &= probes[JUDGED][:, None] | (judged < FITTED / 4)
-        seen = faced[matched | ~borrowed].sum(0) >= LEAST_FACING
-        asked = (faced & hull.holds(xyz_m)[:, None] & seen).any(1)
-        rows, fitted = np.flatnonzero(asked), asked & (matched | ~borrowed)
-        own = xyz_m[fitted], normals[fitted], faced[fitted]
-        sloping = ~seen if seen.all() else ~seen & sloping_axes(gauge, site, *own[:2])
-        motion, by_slopes = best_motion(gauge, site, seen, sloping, tolerance_m, *own)
+        own = _Probes.of(gauge, scan, probes)
+        site, xyz_m, seen = own.site, own.xyz_m, own.seen
+        sloping = ~seen if seen.all() else ~seen & sloping_axes(gauge, site, own.fitted)
+        motion, by_slopes = best_motion(gauge, site, seen, sloping, tolerance_m, own.fitted)
+        answers = _Answers.of(gauge, own, motion, tolerance_m)
+        firm, by_slopes = answers.firm, by_slopes & answers.firm[2]
 
-        gaps_m = np.full(len(xyz_m), np.nan)
-        gaps_m[rows] = gaps_after_m(gauge, motion, xyz_m[rows], normals[rows])
-        noise_m = gap_noise_m(gaps_m, faced)
-        limit_m = max(tolerance_m, 4 * noise_m)
-        agree = (abs(gaps_m) <= limit_m) | (matched & ~np.isnan(gaps_m))
-        found = faced & agree[:, None]
-        # In clutter the reference has no plane to answer with, but it is there all the same.
-        agree[rows] |= gauge(undone_m(motion, xyz_m[rows])).best_m <= limit_m
-        inside = Hull.of(gauge.reference.sample_m, 0.02).holds(xyz_m) | matched
-        expected = faced & ((inside & ~borrowed) | agree)[:, None]
-        firm = seen & (found.sum(0) >= LEAST_FACING)
-        firm &= (faced & agree[:, None]).sum(0) >= _FIRM_SHARE * expected.sum(0)
-        close = found & (abs(gaps_m) <= limit_m)[:, None]
-        by_slopes &= firm[2]
-        certain = (firm & _widely_shown(xyz_m, close, motion, limit_m)) | by_slopes
-
+        # What the motion leaves is explained in turn by each group's shift, bending, and slips.
         with np.errstate(divide="ignore", invalid="ignore"):
-            moves_m = gaps_m[:, None] / (normals @ site.axes.T)
+            moves_m = answers.gaps_m[:, None] / (own.normals @ site.axes.T)
         groups, numbers = np.unique(group_keys(probes), return_inverse=True)
-        wanted = expected & (found | ~agree[:, None])
-        shifts_m, group_firm = _by_group(numbers, len(groups), moves_m, found & firm, wanted)
+        shifts_m, group_firm = _by_group(numbers, len(groups), moves_m, answers)
         moves_m -= shifts_m[numbers]
-
         lattice = Lattice.over(site, xyz_m, _SHAPE)
-        bending_m, reached = _bending(lattice, xyz_m, moves_m, found & firm, faced, noise_m)
+        bending_m, reached = _bending(lattice, own, answers, moves_m)
         moves_m -= bending_m[lattice.cells(xyz_m)]
-        apart = ~agree & gauge.reference.cloud.within_cuts(xyz_m)
-        counted = found | (faced & _doubles(scan, xyz_m, normals, gaps_m * apart)[:, None])
-        slipped = _slipped(lattice, xyz_m, moves_m, counted & firm, tolerance_m)
-        slipped = np.maximum(slipped, _absent(site.local_m(xyz_m), numbers, found & firm))
-        needed = judged >= LEAST_FACING
-        axes = needed | firm, firm, firm | by_slopes, certain, bool((sloping & ~by_slopes).any())
-        cells = lattice, bending_m, reached, slipped
-        return cls(motion, *axes, hull, *cells, groups, shifts_m, group_firm)
+        counted = answers.usable | (_doubles(scan, gauge, own, answers) & firm)
+        slipped = _slipped(lattice, xyz_m, moves_m, counted, tolerance_m)
+        return cls(
+            motion=motion,
+            seen=own.needed | firm,
+            firm=firm,
+            shown=firm | by_slopes,
+            certain=(firm & _widely_shown(xyz_m, answers, motion)) | by_slopes,
+            confounded=bool((sloping & ~by_slopes).any()),
+            hull=own.hull,
+            lattice=lattice,
+            bending_m=bending_m,
+            reached=reached,
+            slipped=np.maximum(slipped, _absent(site.local_m(xyz_m), numbers, answers.usable)),
+            groups=groups,
+            group_shifts_m=shifts_m,
+            group_firm=group_firm,
+        )
 
     @property
     def explains(self) -> bool:
@@ -151,17 +233,18 @@ class ReferenceMotion:
 
 
 def _bending(
-    lattice: Lattice, xyz_m: Floats, moves_m: Floats, found: Mask, faced: Mask, noise_m: float
+    lattice: Lattice, probes: _Probes, answers: _Answers, moves_m: Floats
 ) -> tuple[Floats, Mask]:
-    centres_m = lattice.centres_m
+    centres_m, xyz_m, found = lattice.centres_m, probes.xyz_m, answers.usable
     bending_m, reached = np.zeros(centres_m.shape), np.ones(centres_m.shape, bool)
     for axis in np.flatnonzero(found.any(0)):
         share = min(_NEAR_SHARE * len(xyz_m) / found[:, axis].sum(), _NEAR_FACING_SHARE)
         rows = np.flatnonzero(found[:, axis])[:FITTED]
         count = max(round(share * len(rows)), LEAST_FACING)
         nearest = rows[KDTree(xyz_m[rows]).query(centres_m, count)[1]]
-        bending_m[:, axis] = shrunk(np.median(moves_m[nearest, axis], axis=1), noise_m / 2)
-        reached[:, axis] = vouched(centres_m, xyz_m[rows], np.inf, MARGIN, xyz_m[faced[:, axis]])
+        bending_m[:, axis] = shrunk(np.median(moves_m[nearest, axis], axis=1), answers.noise_m / 2)
+        facing_m = xyz_m[probes.faced[:, axis]]
+        reached[:, axis] = vouched(centres_m, xyz_m[rows], np.inf, MARGIN, facing_m)
     return bending_m, reached
 
 
@@ -193,7 +276,7 @@ def _slipped(
     return shares * (shares > 1 - LEVEL)
 
 
-def _absent(local_m: Floats, numbers: NDArray[np.intp], found: Mask) -> Floats:
+def _absent(local_m: Floats, numbers: Integers, found: Mask) -> Floats:
     """For each axis, the share of the probes whose group spans the site, yet misses its ends.
 
     A pass that slid along a corridor has no points on the true end walls.
@@ -208,29 +291,31 @@ def _absent(local_m: Floats, numbers: NDArray[np.intp], found: Mask) -> Floats:
     return shares
 
 
-def _doubles(scan: PointIndex, xyz_m: Floats, normals: Floats, gaps_m: Floats) -> Mask:
-    """Mark the probes under which the scan has the true surface too. Furniture would hide it."""
+def _doubles(scan: PointIndex, gauge: Gauge, probes: _Probes, answers: _Answers) -> Mask:
+    """(n, 3): the probes under which the scan has the true surface too. Furniture would hide it."""
+    xyz_m, normals, gaps_m = probes.xyz_m, probes.normals, answers.gaps_m
+    apart = ~answers.agree & gauge.reference.cloud.within_cuts(xyz_m)
     doubles = np.zeros(len(xyz_m), bool)
-    if len(rows := np.flatnonzero(abs(gaps_m) > 0)):
+    if len(rows := np.flatnonzero(apart & (abs(gaps_m) > 0))):
         feet_m = snapped(xyz_m[rows] - gaps_m[rows, None] * normals[rows])
         near_m = length(scan.nearest(xyz_m[rows], PLANE_POINTS, np.inf)[:, -1])
         around_m = scan.nearest(feet_m, PLANE_POINTS // 4, np.inf)
         level = abs(dot(around_m, normals[rows, None])) < abs(gaps_m[rows, None]) / 4
         doubles[rows] = (level & (length(around_m) < near_m[:, None])).any(1)
-    return doubles
+    return probes.faced & doubles[:, None]
 
 
-def _widely_shown(xyz_m: Floats, close: Mask, motion: Motion, limit_m: float) -> Mask:
+def _widely_shown(xyz_m: Floats, answers: _Answers, motion: Motion) -> Mask:
     """For each axis. One wall that is out of place could pass for a shift with a scale."""
     moves_m, spans_m = abs(motion.moves_m(xyz_m)), []
-    for rows, sizes_m in zip(close.T, moves_m.T, strict=True):
-        if (largest_m := sizes_m.max(where=rows, initial=0)) > limit_m:
+    for rows, sizes_m in zip(answers.closed.T, moves_m.T, strict=True):
+        if (largest_m := sizes_m.max(where=rows, initial=0)) > answers.limit_m:
             rows = rows & (sizes_m > largest_m / 4)
         spans_m.append(extent_m(xyz_m[rows]) if rows.any() else 0)
     return np.array(spans_m) >= _ONE_THING * extent_m(xyz_m)
 
 
-def group_keys(fields: Fields, count: int | None = None) -> NDArray[np.int64]:
+def group_keys(fields: Fields, count: int | None = None) -> Integers:
     """A number for each point's file and station."""
     keys = np.zeros(len(fields[XYZ]) if count is None else count, np.int64)
     for name in (FILE, STATION):
@@ -239,9 +324,10 @@ def group_keys(fields: Fields, count: int | None = None) -> NDArray[np.int64]:
 
 
 def _by_group(
-    numbers: NDArray[np.intp], count: int, moves_m: Floats, found: Mask, expected: Mask
+    numbers: Integers, count: int, moves_m: Floats, answers: _Answers
 ) -> tuple[Floats, Mask]:
     """Each group's own shift, and whether its surfaces are found, for each axis."""
+    found, expected = answers.usable, answers.expected & (answers.found | ~answers.agree[:, None])
     shifts_m, firm = np.zeros((count + 1, 3)), np.ones((count + 1, 3), bool)
     sizes = np.bincount(numbers, minlength=count)
     common_m = [np.median(moves_m[rows, n]) if rows.any() else 0 for n, rows in enumerate(found.T)]

@@ -10,27 +10,29 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import ConvexHull
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.mesh import MeshTree, build_mesh_tree, closest_on_mesh
-from pointsure.geometry.shape import (
-    PLANE_POINTS,
-    SAMPLE_POINTS,
-    Mask,
-    Planes,
-    crop_planes,
-    dot,
-    even_sample,
-    length,
+from pointsure.geometry.mesh import (
+    MeshTree,
+    build_mesh_tree,
+    closest_on_mesh,
+    spread_on_triangles,
     triangle_areas,
-    unit,
 )
-from pointsure.geometry.tree import Floats, build_tree
+from pointsure.geometry.planes import PLANE_POINTS, fit_planes, planes_around
+from pointsure.geometry.samples import SAMPLE_POINTS, even_sample
+from pointsure.geometry.spacing import rings_m
+from pointsure.geometry.tree import build_tree
+from pointsure.geometry.vectors import dot, length, unit
 
 _SPACING_RANK = 6
+"""A point of an even surface has about so many in the first ring round it."""
+_RIM_POINTS = 64
 
 
-class Surface(NamedTuple):
+class NearSurface(NamedTuple):
     """The reference near each of some points."""
 
     normal: Floats
@@ -47,11 +49,12 @@ class CloudReference:
 
     def __init__(self, index: PointIndex) -> None:
         self.index, self.sample_m = index, even_sample(index)
-        self.spacing_m = float(np.median(_spacing_m(self.neighbours(self.sample_m[:2000]))))
+        around_m = self.neighbours(self.sample_m[:2000])
+        self.spacing_m = float(np.median(rings_m(around_m, _SPACING_RANK)))
 
     @cached_property
     def crop_planes(self) -> Floats:
-        return crop_planes(self.sample_m)
+        return _crop_planes(self.sample_m)
 
     def within_cuts(self, xyz_m: Floats) -> Mask:
         """Beyond a cut, the reference's edge is all that is near, and it says nothing."""
@@ -73,26 +76,25 @@ class CloudReference:
             past_edge[rows] |= dot(xyz_m[rows], plane[:3]) + plane[3] > self.spacing_m / 2
         return offset_m, past_edge
 
-    def surface(self, xyz_m: Floats) -> Surface:
+    def surface(self, xyz_m: Floats) -> NearSurface:
         """Fit a plane to the nearest points. Its normal may face either way."""
-        return self._surface(self.neighbours(xyz_m))
-
-    @staticmethod
-    def _surface(neighbours_m: Floats) -> Surface:
-        centre_m, normal, flat = Planes.through(neighbours_m)
-        height_m, offset_m = -dot(centre_m, normal), neighbours_m[:, 0]
-        nearest_m, spacing_m = length(offset_m), _spacing_m(neighbours_m)
+        around_m = self.neighbours(xyz_m)
+        planes, offset_m = fit_planes(around_m), around_m[:, 0]
+        normal, height_m = planes.normals, -dot(planes.centroid_m, planes.normals)
+        nearest_m, spacing_m = length(offset_m), rings_m(around_m, _SPACING_RANK)
         # A plane bridges the gaps between points, but it also smooths away real relief. So where
         # a point lies right below, or much nearer than the plane, the height is taken from it.
         in_gap = length(np.cross(offset_m, normal)) > 0.1 * spacing_m
         above_m = -dot(offset_m, normal)
         signed_m = np.where(in_gap & (nearest_m > 0.75 * abs(height_m)), height_m, above_m)
-        signed_m = np.where(flat, signed_m, np.copysign(nearest_m, above_m))
-        return Surface(normal, height_m, signed_m, spacing_m)
+        signed_m = np.where(planes.flat, signed_m, np.copysign(nearest_m, above_m))
+        return NearSurface(normal, height_m, signed_m, spacing_m)
 
     def neighbours(self, xyz_m: Floats) -> Floats:
         found_m = self.index.nearest(xyz_m, PLANE_POINTS, np.inf)
-        return np.where(np.isnan(found_m), found_m[:, :1], found_m)
+        if np.isnan(found_m[:, -1]).any():  # The cloud has too few points.
+            return np.where(np.isnan(found_m), found_m[:, :1], found_m)
+        return found_m
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +108,9 @@ class MeshReference:
     @classmethod
     def of(cls, vertices_m: Floats, triangles: NDArray[np.integer]) -> Self:
         tree, corners = build_mesh_tree(vertices_m, triangles), vertices_m[triangles]
-        areas = triangle_areas(corners)
-        random = np.random.default_rng(0)
-        chosen = corners[random.choice(len(areas), SAMPLE_POINTS, p=areas / areas.sum())]
-        sample_m = (random.dirichlet(np.ones(3), SAMPLE_POINTS)[:, :, None] * chosen).sum(1)
+        areas_m2 = triangle_areas(corners)
+        sample_m = spread_on_triangles(corners, areas_m2 * (SAMPLE_POINTS / areas_m2.sum()))[0]
+        sample_m = np.random.default_rng(0).permutation(sample_m)
         return cls(tree, CloudReference(PointIndex.of(build_tree(vertices_m))), sample_m)
 
     def offsets(self, xyz_m: Floats, reach_m: float) -> Floats:
@@ -119,14 +120,30 @@ class MeshReference:
         found = closest_on_mesh(self.tree, xyz_m, reach_m)
         return found.offset_m, found.past_edge
 
-    def surface(self, xyz_m: Floats) -> Surface:
+    def surface(self, xyz_m: Floats) -> NearSurface:
         found = closest_on_mesh(self.tree, xyz_m, np.inf)
         normal = unit(found.offset_m) * -np.sign(found.signed_m)[:, None]
-        return Surface(normal, found.signed_m, found.signed_m, np.zeros(len(xyz_m)))
+        return NearSurface(normal, found.signed_m, found.signed_m, np.zeros(len(xyz_m)))
 
 
 Reference = CloudReference | MeshReference
 
 
-def _spacing_m(neighbours_m: Floats) -> Floats:
-    return np.sort(length(neighbours_m - neighbours_m[:, :1]), axis=1)[:, _SPACING_RANK]
+def _crop_planes(sample_m: Floats) -> Floats:
+    """Return the planes at which a cloud was cut off: (n, 4), outward normal and constant.
+
+    They are the large faces of its convex hull that its surfaces run into, and do not lie along.
+    """
+    if len(sample_m) < 10 * _RIM_POINTS:
+        return np.empty((0, 4))
+    centred_m = sample_m - sample_m[0]
+    hull = ConvexHull(centred_m, qhull_options="QJ")
+    large = triangle_areas(centred_m[hull.simplices]) > 0.005 * hull.area
+    normals = hull.equations[large, :3]
+    heights_m = normals @ sample_m.T
+    rim_m = sample_m[np.argpartition(-heights_m, _RIM_POINTS)[:, :_RIM_POINTS]]
+    planes = planes_around(PointIndex.of(build_tree(sample_m)), rim_m.reshape(-1, 3))
+    flat = planes.flat.reshape(-1, _RIM_POINTS)
+    steep = flat & (abs(dot(planes.normals.reshape(rim_m.shape), normals[:, None])) < 0.5)
+    cut = steep.sum(1) > np.maximum(0.7 * flat.sum(1), _RIM_POINTS / 8)
+    return np.c_[normals, -heights_m.max(1)][cut]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.evidence.reference.references import CloudReference, Reference
 from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.geometry.normals import Orientation
-from pointsure.geometry.tree import Floats
 
 
 def find_orientation(reference: Reference, settings: MatchSettings) -> Orientation | None:

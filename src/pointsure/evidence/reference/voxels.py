@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.reference.references import CloudReference
-from pointsure.geometry.shape import Mask, dot, length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.vectors import dot, length
 
 FEW_POINTS = 20
 """Fewer points than this may agree by chance."""
@@ -30,7 +30,7 @@ _NEAR_ERRORS = 0.45
 """An independent point typically misses a mean by 0.67 standard errors or more."""
 
 
-class Grid(NamedTuple):
+class VoxelGrid(NamedTuple):
     size_m: float
     centre_m: Floats
     """The centre of one voxel."""
@@ -72,7 +72,7 @@ def _waves(places: list[Floats], per_bin: Floats) -> NDArray[np.complex128]:
 def are_centroids(
     xyz_m: Floats,
     normal: Floats,
-    grid: Grid,
+    grid: VoxelGrid,
     axes: Floats,
     dense: CloudReference,
     rounding_m: float,

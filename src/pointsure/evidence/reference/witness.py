@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.evidence.motion import (
     BLUR,
@@ -22,8 +23,7 @@ from pointsure.evidence.motion import (
     ways_of,
 )
 from pointsure.evidence.reference.motion import ReferenceMotion, group_keys
-from pointsure.geometry.shape import length
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.vectors import length
 from pointsure.stats.metrics import ONE_SIDED
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import (

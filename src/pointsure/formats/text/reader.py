@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.core.cloud import Cloud, Station
+from pointsure.core.cloud import STATION, Cloud, Station
 from pointsure.core.notices import warn
-from pointsure.formats.fields import STATION, standard_names
+from pointsure.formats.fields import standard_names
 from pointsure.formats.reader import Reader, SurveyedReader, damaged
 from pointsure.formats.text import columns as naming
 from pointsure.formats.text.columns import SKIP, Columns

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import inline_part, int64, lean_kernel, uint64
 from pointsure.core.lanes import (
     WIDTH,
@@ -23,7 +24,7 @@ from pointsure.core.lanes import (
     where,
 )
 from pointsure.geometry._kernels.features.eigen import eigenvalue_shares, eigenvector
-from pointsure.geometry._kernels.kdtree import CHILD, START, STOP, Floats, KdTree, Rows, length2
+from pointsure.geometry._kernels.kdtree import CHILD, START, STOP, KdTree, length2
 
 _GRID = 2.0**-31
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import lean_kernel
 from pointsure.core.lanes import load4
 from pointsure.core.threads import run_in_chunks
-from pointsure.geometry._kernels.descent import NUDGE, descend
 from pointsure.geometry._kernels.kdtree import (
+    NUDGE,
     STACK_SIZE,
     STEPS_PER_M,
-    Floats,
     KdTree,
-    Rows,
+    descend,
     length2,
 )
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import int64, lean_kernel
 from pointsure.core.lanes import greater, lesser, load4
 from pointsure.geometry._kernels.forest import Forest, query_rows, squared_steps
@@ -14,9 +15,7 @@ from pointsure.geometry._kernels.kdtree import (
     START,
     STEPS_PER_M,
     STOP,
-    Floats,
     KdTree,
-    Rows,
     gap2,
     length2,
 )

@@ -1,4 +1,4 @@
-"""A k-d tree on an integer lattice.
+"""A k-d tree on an integer lattice, and the plain search for the points nearest to one spot.
 
 Coordinates are snapped to 0.1 µm and held as whole float64 numbers. Offsets between points
 are then exact, so that no result depends on the origin.
@@ -7,21 +7,25 @@ are then exact, so that no result depends on the origin.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.errors import InputError
-from pointsure.core.jit import int64, lean_kernel, lean_part
+from pointsure.core.jit import int64, lean_kernel, lean_part, uint64
 from pointsure.core.lanes import greater, lane, lesser, load4, store
 from pointsure.core.threads import map_in_threads, run_in_chunks
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.int32]
 
 STEPS_PER_M = 1e7
 MAX_COORDINATE_M = 4e8
 LEAF_POINTS = 32
 STACK_SIZE = 256
 """Above any tree's depth: each split halves one of three 53-bit extents, or a pile."""
+NUDGE = np.array([333_773, 148_291, 285_037, 0]) / 2**20
+"""Neighbours are ranked by their distance from a spot this many lattice steps off the query.
+
+Points on a grid tie in distance. The nudge, some 40 nm, settles each tie by direction, in the
+same way whatever the order of the points, the tile or the origin.
+"""
 
 START, STOP, CHILD = 0, 1, 2
 _BRANCH_POINTS = 2**16
@@ -177,3 +181,44 @@ def gap2(boxes: Floats, node: int, low: Any, high: Any) -> float:
     return length2(
         greater(greater(load4(boxes, 8 * node) - high, low - load4(boxes, 8 * node + 4)), 0.0)
     )
+
+
+@lean_part
+def _box_key(boxes: Floats, node: int, spot: Any, nudge: Any) -> float:
+    below = load4(boxes, 8 * node) - spot - nudge
+    above = nudge - (load4(boxes, 8 * node + 4) - spot)
+    return length2(greater(greater(below, above), 0.0))
+
+
+@lean_part
+def descend(
+    tree: KdTree, spot: Any, count: int, reach2: float, keys: Floats, rows: Rows, stack: Rows
+) -> None:
+    """Fill ``keys`` (squared distances) and ``rows`` in order. Rows past the reach are -1."""
+    points, nodes, boxes = tree
+    nudge, last = load4(NUDGE, 0), count - 1
+    for slot in range(count):
+        keys[slot], rows[slot] = reach2, -1
+    stack[0], top, filled = 0, 1, 0
+    while top:
+        top -= 1
+        node = uint64(stack[top])
+        key = _box_key(boxes, node, spot, nudge)
+        # An equal key is passed over, or a pile of duplicates would be read to its end.
+        while key < keys[last] and nodes[node, CHILD]:
+            child = uint64(nodes[node, CHILD])
+            left = _box_key(boxes, child, spot, nudge)
+            right = _box_key(boxes, child + uint64(1), spot, nudge)
+            node, key = child + uint64(right < left), min(left, right)
+            stack[top] = child + uint64(right >= left)
+            top += max(left, right) < keys[last]
+        if key >= keys[last]:
+            continue
+        for row in range(nodes[node, START], nodes[node, STOP]):
+            key = length2(load4(points, 4 * row) - spot - nudge)
+            if key < keys[last]:
+                slot, filled = min(filled, last), filled + 1
+                while slot > 0 and keys[slot - 1] > key:
+                    keys[slot], rows[slot] = keys[slot - 1], rows[slot - 1]
+                    slot -= 1
+                keys[slot], rows[slot] = key, row

@@ -14,18 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core import lanes
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import inline_part, int64, lean_kernel, lean_part, uint64
 from pointsure.core.lanes import WIDTH, aligned_zeros, greater, lane, lesser, load, load4, store
 from pointsure.core.threads import map_in_threads
-from pointsure.geometry._kernels.descent import NUDGE, descend
 from pointsure.geometry._kernels.kdtree import (
     CHILD,
+    NUDGE,
     STACK_SIZE,
     START,
     STOP,
-    Floats,
     KdTree,
-    Rows,
+    descend,
     gap2,
     length2,
 )
@@ -72,7 +72,7 @@ def search_own(
     visit: Callable[[Rows, Rows], object],
     wanted: NDArray[np.bool_] | None,
 ) -> None:
-    """Do the work of ``nearest.visit_neighbourhoods``."""
+    """Do the work of ``index.visit_neighbourhoods``."""
     if not 1 <= count <= min(MAX_COUNT, len(tree.points)):
         raise ValueError(f"Cannot find {count} neighbours among {len(tree.points)} points.")
     mask = np.ones(len(tree.points), bool) if wanted is None else wanted

@@ -18,6 +18,7 @@ from pointsure.changes.stable import (
     points_at_marks,
     without_rigid_motion,
 )
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import NORMALS, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
@@ -31,8 +32,8 @@ from pointsure.formats.matrix import matrix_text
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
 from pointsure.geometry.index import PointIndex
-from pointsure.geometry.shape import even_sample
-from pointsure.geometry.tree import Floats, snapped
+from pointsure.geometry.samples import even_sample
+from pointsure.geometry.tree import snapped
 from pointsure.jobs.common.inputs import Input, load_cloud
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import JobStep

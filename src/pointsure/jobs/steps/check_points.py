@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import STATION, WITHHELD
 from pointsure.core.errors import InputError
 from pointsure.core.history import History
@@ -25,7 +26,6 @@ from pointsure.evidence.check_points.witness import SOURCE, CheckPointWitness, S
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, SurveyFormat
 from pointsure.geometry.radius import points_in_radius
-from pointsure.geometry.tree import Floats
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.fields import FIELDS, field_types
 from pointsure.core.notices import stage
@@ -22,8 +23,6 @@ from pointsure.evidence.design.witness import SOURCE, DesignWitness
 from pointsure.evidence.passes.witness import disagreement_mm
 from pointsure.formats.bcf import Topic, encode_topics
 from pointsure.formats.mesh.model import Mesh
-from pointsure.geometry.shape import Mask
-from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.run import Table
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import FindPasses

@@ -5,9 +5,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from pointsure.changes.measuring import MICROMETRES, PASS_GROUPS, Epoch
-from pointsure.changes.points import scanner_positions
-from pointsure.changes.sight import RAYS, Rays
-from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields
+from pointsure.core.arrays import Floats
+from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields, scanner_places_m
 from pointsure.core.errors import InputError
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
@@ -17,8 +16,8 @@ from pointsure.evidence.passes.points import PassModel
 from pointsure.formats.source import Source
 from pointsure.geometry.normals import Orientation
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.shape import even_sample
-from pointsure.geometry.tree import Floats, coordinate_hash
+from pointsure.geometry.rays import RAYS, Rays
+from pointsure.geometry.samples import coordinate_hash, even_sample
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.steps.error_model import FEATURE_HALO
 from pointsure.jobs.steps.passes import find_passes, offer_of
@@ -86,6 +85,6 @@ def _tag(passes: PassModel | None, model: Estimator | None, patch: Patch) -> Fie
 
 
 def _draw_rays(stations_m: dict[int, Floats], share: float, patch: Patch) -> Fields:
-    xyz_m, scanner_m = patch.xyz_m, scanner_positions(stations_m, patch.fields, patch.size)
+    xyz_m, scanner_m = patch.xyz_m, scanner_places_m(stations_m, patch.fields, patch.size)
     drawn = (coordinate_hash(xyz_m) < share) & np.isfinite(scanner_m[:, 0])
     return {"xyz_m": xyz_m[drawn], "scanner_m": scanner_m[drawn]}

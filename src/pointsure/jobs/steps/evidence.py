@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
 from pointsure.evidence.probes import JudgedClasses, draw_probes, in_hash_order
-from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.decision import Share

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import MATCHED, OUT_OF_REACH, field_types
@@ -37,7 +38,6 @@ from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
-from pointsure.geometry.tree import Floats
 from pointsure.jobs.common.inputs import (
     CLASSES,
     Input,

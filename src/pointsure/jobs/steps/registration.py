@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pointsure.core.arrays import Floats, Mask
 from pointsure.core.cloud import WITHHELD
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
@@ -19,16 +20,14 @@ from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.moved import moved_source, stored_steps_m
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, read_pairs
-from pointsure.geometry.tree import Floats
+from pointsure.geometry.rigid import inverse
 from pointsure.jobs.common.inputs import Input
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import JobStep
-from pointsure.registration.poses import inverse
 from pointsure.registration.record import RegistrationSettings
 from pointsure.registration.sampling import CHUNK_POINTS, Points
 from pointsure.registration.solve import Solution, solve
 from pointsure.registration.starts import Start, from_matrix, from_pairs
-from pointsure.registration.surface import Mask
 
 Movable = TypeVar("Movable", Source, Mesh)
 

@@ -14,8 +14,9 @@ from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.evidence.check_points.placing import Placement, place
 from pointsure.evidence.check_points.record import SurveyedPoint
-from pointsure.evidence.check_points.site import SAMPLE_POINTS, Site, draw_sample
+from pointsure.evidence.check_points.site import Site, draw_sample
 from pointsure.formats.survey import Survey, SurveyFormat, read_survey
+from pointsure.geometry.samples import SAMPLE_POINTS
 from pointsure.jobs.common.run import Table
 
 SurveyLike = str | PathLike[str] | ArrayLike

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import check_cancelled, stage, warn
 from pointsure.labels.averages import sample_rows
 from pointsure.labels.codes import code_type
-from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
+from pointsure.labels.grid import Rows, cell_means, cells
 from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import AUDIT_VIEWS, SUSPECT_ABOVE, Device, PredictSettings
 from pointsure.labels.training.data import TrainingSet

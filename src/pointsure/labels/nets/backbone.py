@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Floats, Rows, Singles
+from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.settings import SegmenterSettings
 

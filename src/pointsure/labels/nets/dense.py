@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.core.jit import inline_part, lean_kernel
 from pointsure.core.lanes import Lanes, aligned_zeros, greater, load16, store
-from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.grid import Rows
 from pointsure.labels.nets.passes import DropoutMasks, mask_factors
 
 Weights = Mapping[str, NDArray[Any]]

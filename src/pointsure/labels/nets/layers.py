@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.jit import kernel
 from pointsure.core.notices import check_cancelled
-from pointsure.labels.grid import Floats, Singles
 from pointsure.labels.nets.passes import DropoutMasks, drops_after, mask_factors
 
 _RUN = 64

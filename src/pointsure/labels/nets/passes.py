@@ -8,8 +8,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.jit import lean_kernel
-from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, mix
+from pointsure.geometry.hashing import splitmix
+from pointsure.labels.grid import Flags, Rows, Table
 
 _WINDOWS = 1 << 16
 _WIDEST = 1024
@@ -65,7 +67,7 @@ def _mix_rows(numbers: Rows, keys: Rows) -> None:
     for row in range(len(numbers)):
         key = np.uint64(0)
         for column in range(numbers.shape[1]):
-            key = mix(key + np.uint64(numbers[row, column]))
+            key = splitmix(key + np.uint64(numbers[row, column]))
         keys[row] = key
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.notices import Advance, warn
 from pointsure.labels.channels import TrainingCloud, count_targets
-from pointsure.labels.grid import Floats, Rows, Singles, turned
+from pointsure.labels.grid import Rows, turned
 from pointsure.labels.record import HeldOutScores
 from pointsure.labels.sampler import LogitSampler
 from pointsure.labels.scores import MainScores, ScoreCounts

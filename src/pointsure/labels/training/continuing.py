@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.notices import stage, warn
 from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Floats, Rows
+from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.model import LabelModel
 from pointsure.labels.nets.dense import Weights
 from pointsure.labels.record import Continuation, TrainingRecord, cloud_digest

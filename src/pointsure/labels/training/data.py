@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import check_cancelled, stage, warn
@@ -17,7 +18,7 @@ from pointsure.labels.codes import (
     read_codes,
     warn_if_mostly_unclassified,
 )
-from pointsure.labels.grid import Floats, Rows, cells
+from pointsure.labels.grid import Rows, cells
 from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
 from pointsure.labels.settings import AUTOMATIC_INPUTS, SegmenterSettings

@@ -13,12 +13,13 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
+from pointsure.core.arrays import Singles
 from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Singles
+from pointsure.labels.grid import Flags
 from pointsure.labels.nets.backbone import Backbone, Batch
 from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.nets.runtime import torch_threads

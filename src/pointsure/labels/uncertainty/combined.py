@@ -9,7 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from pointsure.labels.grid import Floats, Rows, Singles
+from pointsure.core.arrays import Floats, Singles
+from pointsure.labels.grid import Rows
 from pointsure.labels.uncertainty.measures import softmax, split
 from pointsure.labels.uncertainty.novelty import COLUMNS
 

@@ -6,12 +6,13 @@ ground. So geometry alone finds them, and every class counts as equally likely t
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import lean_kernel
 from pointsure.core.lanes import WIDTH, count_bits, load, mask_bits
 from pointsure.core.threads import run_in_chunks
-from pointsure.geometry.nearest import visit_neighbourhoods
-from pointsure.geometry.tree import Rows, Tree
-from pointsure.labels.grid import Flags, Floats
+from pointsure.geometry.index import visit_neighbourhoods
+from pointsure.geometry.tree import Tree
+from pointsure.labels.grid import Flags
 
 CLUMP_POINTS = 24
 """A connected group of this many points, or fewer, is no surface."""

@@ -12,9 +12,10 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.errors import InputError, check_choice
 from pointsure.labels.averages import average, sample_rows
-from pointsure.labels.grid import Flags, Floats, Singles
+from pointsure.labels.grid import Flags
 from pointsure.labels.settings import DEFAULT_MEASURE, SAMPLES, Measure
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)

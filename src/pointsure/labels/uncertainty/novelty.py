@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
 from pointsure.labels.averages import average
-from pointsure.labels.grid import Floats, Rows, Singles, cell_means
+from pointsure.labels.grid import Rows, cell_means
 from pointsure.labels.nets.dense import DenseLayer, Weights
 from pointsure.labels.nets.passes import CellView, PointRows
 from pointsure.labels.uncertainty.measures import softmax

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pointsure.core.arrays import Floats
 from pointsure.reporting.pictures.charts import Axis
-from pointsure.reporting.pictures.sample import Floats, Sample
+from pointsure.reporting.pictures.sample import Sample
 from pointsure.reporting.pictures.scales import Scale
 from pointsure.stats.regions import Region
 

@@ -1,4 +1,8 @@
-"""The points behind the pictures, drawn in one pass and in bounded memory."""
+"""The points behind the pictures, drawn in one pass and in bounded memory.
+
+Lots go by row here, and not by coordinates as in ``geometry.samples``. A picture must give each of
+a pile of equal points its own chance, and it reads a finished file, whose order no tiling changes.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -6,10 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
 from pointsure.stats.regions import Region
-
-Floats = NDArray[np.float64]
 
 EVEN, WORST, IN_REGION = range(3)
 """Why a point is in the 3D view."""

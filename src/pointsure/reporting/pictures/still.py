@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.reporting.pictures.maps import data_address
-from pointsure.reporting.pictures.sample import IN_REGION, Floats
+from pointsure.reporting.pictures.sample import IN_REGION
 from pointsure.reporting.pictures.scales import Scale
 from pointsure.reporting.pictures.view import PITCH, SHADE_STEPS, SHADING, YAW, View
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.core.notices import stage
 from pointsure.core.threads import map_in_threads, thread_count, use_threads
 from pointsure.evidence.model.applicability import AreaOfApplicability
@@ -24,7 +25,7 @@ from pointsure.evidence.model.learning.learners import Fitted
 from pointsure.evidence.model.sample import Sample
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.shift import Baseline
-from pointsure.evidence.model.trees.ensemble import Singles, Trees
+from pointsure.evidence.model.trees.ensemble import Trees
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.stats.blocks import split_regions
 from pointsure.stats.metrics import LEVEL

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.core.errors import InputError, SetupError
 from pointsure.core.threads import thread_count
 from pointsure.evidence.model.sample import Sample, learned_columns
 from pointsure.evidence.model.settings import Device, ModelSettings
 from pointsure.evidence.model.trees.convert import from_forest, from_xgboost, import_xgboost
-from pointsure.evidence.model.trees.ensemble import Singles, Trees
+from pointsure.evidence.model.trees.ensemble import Trees
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import LEVEL
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.sample import Sample
-from pointsure.evidence.model.trees.ensemble import Singles
 from pointsure.stats.metrics import ERROR_SCORES, LEVEL, bound_scores, error_scores
 
 Scores = dict[str, float]

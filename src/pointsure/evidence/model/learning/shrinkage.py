@@ -7,10 +7,8 @@ So a prediction is pulled towards the constant unless held-out blocks show a gai
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.evidence.model.trees.ensemble import Singles
+from pointsure.core.arrays import Integers, Singles
 from pointsure.stats.metrics import LEVEL, conformal_quantile, pinball_losses
-
-Blocks = NDArray[np.intp]
 
 _CLEAR_CORRELATION = 0.33
 
@@ -21,14 +19,14 @@ def follows_shape(distance_mm: Singles, held_out: Singles) -> bool:
     return bool(varied and np.corrcoef(distance_mm, held_out)[0, 1] > _CLEAR_CORRELATION)
 
 
-def error_weight(distance_mm: Singles, held_out_mm: Singles, blocks: Blocks) -> float:
+def error_weight(distance_mm: Singles, held_out_mm: Singles, blocks: Integers) -> float:
     """Keep nothing for a gain of one standard error, and all for a gain of two."""
     gains = (distance_mm - distance_mm.mean()) ** 2 - (distance_mm - held_out_mm) ** 2
     return float(np.clip(_standard_errors(gains, blocks) - 1, 0, 1))
 
 
 def bound_weight(
-    distance_mm: Singles, held_out: Singles, floor_mm: float, blocks: Blocks, error_weight: float
+    distance_mm: Singles, held_out: Singles, floor_mm: float, blocks: Integers, error_weight: float
 ) -> float:
     """``held_out`` is the predicted quantile of log(distance + floor).
 
@@ -41,7 +39,7 @@ def bound_weight(
     return float(np.clip(_standard_errors(gains, blocks) - 2 + error_weight, 0, 1))
 
 
-def _standard_errors(gains: NDArray[np.floating], blocks: Blocks) -> float:
+def _standard_errors(gains: NDArray[np.floating], blocks: Integers) -> float:
     """The mean gain over its standard error. Neighbours are alike, so a block counts once."""
     totals = np.bincount(np.unique(blocks, return_inverse=True)[1], gains)
     standard_error = totals.std() / np.sqrt(max(len(totals) - 1, 1))

@@ -5,11 +5,9 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Rows, Singles
 from pointsure.core.cloud import Fields
 from pointsure.evidence.model.settings import MAX_SAMPLE_POINTS
-
-Integers = NDArray[np.int32]
-Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +19,10 @@ class Trees:
     """
 
     base: Singles
-    roots: Integers
-    right: Integers
+    roots: Rows
+    right: Rows
     """The right child, or 0 at a leaf."""
-    column: Integers
+    column: Rows
     value: Singles
     missing_right: NDArray[np.bool_]
     weight: Singles
@@ -40,7 +38,7 @@ class Trees:
         """The same trees, for rows in which column ``c`` has moved to ``numbers[c]``."""
         return replace(self, column=np.where(self.right, numbers[self.column], 0).astype(np.int32))
 
-    def used_columns(self) -> Integers:
+    def used_columns(self) -> Rows:
         return np.unique(self.column[self.right != 0])
 
     def mean(self) -> float:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Rows, Singles
 from pointsure.core.jit import lean_kernel, lean_part
 from pointsure.core.lanes import aligned_zeros, load64, load256, store, where
 from pointsure.core.threads import run_in_chunks
-from pointsure.evidence.model.trees.ensemble import Integers, Singles, Trees
+from pointsure.evidence.model.trees.ensemble import Trees
 
 Bytes = NDArray[np.uint8]
 
@@ -25,14 +26,14 @@ _TASK_ROWS = 16 * _ROWS
 
 class _Program(NamedTuple):
     cuts: Singles
-    bands: Integers
+    bands: Rows
     """(m, 4): a column of bytes. Its feature, its run of cuts, and whether NaN passes them all."""
-    split_bands: Integers
+    split_bands: Rows
     splits: Bytes
     """(m, 3): the rank of the cut in its band, the split's first leaf, and its right child's."""
-    split_stops: Integers
+    split_stops: Rows
     leaves: Singles
-    leaf_starts: Integers
+    leaf_starts: Rows
 
 
 class TreePredictor:
@@ -134,9 +135,9 @@ def _sweep(program: _Program, rows: Singles, floats: Singles, ranks: Bytes, tota
 
 @lean_kernel
 def _walk(
-    roots: Integers,
-    right: Integers,
-    column: Integers,
+    roots: Rows,
+    right: Rows,
+    column: Rows,
     value: Singles,
     missing_right: NDArray[np.bool_],
     rows: Singles,

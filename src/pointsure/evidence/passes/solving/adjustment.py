@@ -5,18 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from pointsure.core.arrays import Complexes, Floats, Rows
+from pointsure.core.notices import check_cancelled
 from pointsure.core.threads import map_in_threads
-from pointsure.evidence.passes.cells import Floats, Numbers, cell_keys, chosen, number_pairs
 from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
-from pointsure.evidence.passes.solving.freedom import free_twists, name_twists
-from pointsure.evidence.passes.solving.graph import Complexes, Graph, sum_ties
+from pointsure.evidence.passes.solving.graph import Graph, free_twists, name_twists, sum_ties
 from pointsure.evidence.passes.solving.smoothness import Smoothness
 from pointsure.evidence.passes.solving.weights import RobustWeights
 from pointsure.evidence.passes.ties import Ties, Views, closing, find_ties
 from pointsure.evidence.passes.windows import Windows, nearest_window
+from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.groups import group_sums, linked_groups
+from pointsure.geometry.hashing import chosen, number_pairs
 
 LEVELS = (1, 2, 4, 8)
 """The sizes of cell that take part, as multiples of the finest. The coarse ones catch wide gaps
@@ -59,13 +60,13 @@ class TiePoints:
 
         def at_level(level: int) -> Ties:
             size_m = level * self.cell_m
-            keys = cell_keys(placed_m, size_m)
+            keys = tilted_keys(placed_m, size_m)
             ties = find_ties(
                 self.xyz_m, moves_m, windows, keys, size_m, self.views, self.noise_m, partners
             )
             if (count := len(ties.gaps.plane)) <= most:
                 return ties
-            kept = chosen(cell_keys(ties.planes.centre_m, size_m), most / count, level)
+            kept = chosen(tilted_keys(ties.planes.centre_m, size_m), most / count, level)
             return ties.select(kept[ties.gaps.plane])
 
         return Ties.join(map_in_threads(at_level, levels))
@@ -76,7 +77,7 @@ class Adjustment:
     twists: Floats
     free: list[list[str]]
     """For each track, the directions that nothing fixes."""
-    component_of: Numbers
+    component_of: Rows
     """For each window, a number that it shares with all that it is joined to."""
 
 
@@ -119,6 +120,7 @@ class _Solver:
         # A direction is not moved if its uncertainty is greater than the drift itself.
         self.own = (self._unit_doubt / self._drift_m**2).astype(complex) * 1j
         for _ in range(_MAX_STEPS):
+            check_cancelled()
             # Each point is in a cell of every level, but must count only once.
             weights = robust.of(_gaps_after(ties, twists - start)) / len(LEVELS)
             sums = np.zeros((len(first), 6, 6), complex), np.zeros_like(start)
@@ -150,17 +152,18 @@ def _settle(
     """Take out what overlap cannot see: a motion of the whole scan, and the free directions."""
     track_of, tracks = windows.track_of, int(windows.track_of.max()) + 1
     ends = track_of[graph.first], track_of[graph.second]
-    joined = coo_array((np.ones(len(graph.first)), ends), (tracks, tracks))
-    component_of = connected_components(joined, directed=False)[1][track_of]
+    component_of = linked_groups(ends[0], ends[1], tracks)[track_of]
+    components = component_of.max() + 1
     weighted = bodies.metric * bodies.points.clip(1e-3)[:, None, None]
     common = np.linalg.solve(
-        _sum_by(component_of, weighted), _sum_by(component_of, weighted @ twists[:, :, None])
+        group_sums(component_of, weighted, components),
+        group_sums(component_of, weighted @ twists[:, :, None], components),
     )
     twists = twists - common[component_of, :, 0]
 
-    metrics = _sum_by(track_of, weighted)
-    all_ties = _sum_by(track_of, graph.diagonal() + own)
-    with_others = _sum_by(track_of, graph.diagonal(ends[0] != ends[1]) + own)
+    metrics = group_sums(track_of, weighted, tracks)
+    all_ties = group_sums(track_of, graph.diagonal() + own, tracks)
+    with_others = group_sums(track_of, graph.diagonal(ends[0] != ends[1]) + own, tracks)
     names = []
     for track, metric in enumerate(metrics / metrics[:, :1, :1]):
         rows, free = track_of == track, free_twists(all_ties[track], metric)
@@ -169,9 +172,3 @@ def _settle(
             free = free_twists(with_others[track], metric)
         names.append(name_twists(free, metric))
     return Adjustment(twists, names, component_of)
-
-
-def _sum_by(numbers: Numbers, values: NDArray[np.inexact]) -> NDArray[np.inexact]:
-    sums = np.zeros((numbers.max() + 1, *values.shape[1:]), values.dtype)
-    np.add.at(sums, numbers, values)
-    return sums

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.evidence.passes.cells import Floats, Numbers, group_medians
+from pointsure.core.arrays import Floats, Rows
 from pointsure.evidence.passes.ties import Ties
-from pointsure.stats.metrics import MAD_TO_SIGMA
+from pointsure.geometry.groups import group_medians
+from pointsure.stats.metrics import MAD_TO_SIGMA, robust_sigma
 
 LEAST_TIES = 5
 """Fewer ties than this show nothing of a window, or of a pair of passes."""
@@ -58,10 +59,10 @@ class Comparison:
     def same_surface(self) -> NDArray[np.bool_]:
         """A gap that is wide both before and after lies between two surfaces, as at a door."""
         scores = np.minimum(abs(self.before_m), abs(self.after_m)) / self.sigma_m
-        scale = max(MAD_TO_SIGMA * np.median(scores), 1) if len(scores) else 1
+        scale = max(robust_sigma(scores), 1) if len(scores) else 1
         return scores < _SAME_SURFACE * scale
 
-    def rms_mm(self, values_m: Floats, groups: Numbers, count: int) -> Floats:
+    def rms_mm(self, values_m: Floats, groups: Rows, count: int) -> Floats:
         """The weighted root mean square in each group, over ties of one surface. NaN if none.
 
         With two rows of ``groups``, each tie counts in two.
@@ -89,13 +90,16 @@ class Comparison:
         before_mm, after_mm = self.overall_mm(self.before_m), self.overall_mm(self.after_m)
         return HeldOut(len(gains), before_mm, after_mm, self.overall_mm(self.sigma_m), improved)
 
-    def unexplained_m(self, pass_of: Numbers) -> Floats:
+    def unexplained_m(self, pass_of: Rows) -> Floats:
         """For each pass, the error that the remaining gaps show, beyond what noise explains."""
         gaps, count = self.ties.gaps, int(pass_of.max()) + 1
         rows = np.flatnonzero(self.sigma_m <= np.median(self.sigma_m))
         passes = pass_of[np.concatenate([gaps.first[rows], gaps.second[rows]])]
-        left_m, noise_m = (
-            group_medians(np.tile(values[rows], 2), passes, count, 4 * LEAST_TIES)
-            for values in (MAD_TO_SIGMA * abs(self.after_m), self.sigma_m)
-        )
+
+        def medians_m(values_m: Floats) -> Floats:
+            """A pass with few ties takes the median of all."""
+            own_m = group_medians(passes, np.tile(values_m[rows], 2), count, 4 * LEAST_TIES)
+            return np.nan_to_num(own_m, nan=np.median(values_m[rows]))
+
+        left_m, noise_m = MAD_TO_SIGMA * medians_m(abs(self.after_m)), medians_m(self.sigma_m)
         return np.sqrt((left_m**2 - noise_m**2).clip(0) / 2)

@@ -5,6 +5,8 @@ fit the noise. So beside the information H, each block holds D: what such noise 
 a margin. Along a direction where H is k times D, the real part of the solution of (H + iD) x = g
 is the plain solution times k² / (1 + k²). What the ties fix is thus solved in full, and the rest
 is not moved, whether it is free for one pass or only for a group of them.
+
+``geometry.rigid.fit_motion`` fits one body. Here thousands are coupled, each to a few others.
 """
 
 from collections.abc import Callable
@@ -12,13 +14,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.linalg import cho_solve_banded, cholesky_banded, eigh
 
+from pointsure.core.arrays import Complexes, Floats, Rows
 from pointsure.core.jit import inline_part, kernel
-from pointsure.evidence.passes.cells import Floats, Numbers
-from pointsure.evidence.passes.ties import Gaps, Planes
-
-Complexes = NDArray[np.complex128]
+from pointsure.core.notices import check_cancelled
+from pointsure.evidence.passes.ties import Gaps, TiePlanes
 
 MARGIN = 10.0
 _MAX_ITERATIONS = 3000
@@ -28,8 +29,8 @@ _TOLERANCE = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    first: Numbers
-    second: Numbers
+    first: Rows
+    second: Rows
     blocks: Complexes
     """(edges, 6, 6): H + iD, for the first window's twist minus the second's."""
     gradient: Floats
@@ -74,6 +75,39 @@ class Graph:
         return np.stack([first, _conjugate_gradients(times, inverse, left, start[1])])
 
 
+def free_twists(block: Complexes, metric: Floats) -> Floats:
+    """Return (6, k) twists along which a block's doubt outweighs its information.
+
+    Each moves the points by 1 m, and they are at right angles under the metric.
+    """
+    ratios, twists = eigh(block.real, block.imag)
+    free = twists[:, ratios < 1]
+    return free @ np.linalg.inv(np.linalg.cholesky(free.T @ metric @ free)).T
+
+
+def name_twists(free: Floats, metric: Floats) -> list[str]:
+    """Describe the motions that ``free_twists`` gave."""
+    overlap = metric[:3] @ free
+    shares, axes = np.linalg.eigh(overlap @ overlap.T)
+    shifts = axes[:, shares > 0.8]
+    turns = np.linalg.svd(free[3:])[0][:, : free.shape[1] - shifts.shape[1]]
+    return [f"shift along {name}" for name in _name_axes(shifts)] + [
+        f"turn about {name}" for name in _name_axes(turns)
+    ]
+
+
+def _name_axes(basis: Floats) -> list[str]:
+    """Name the axes of the space that the columns span, as near to x, y and z as they can be."""
+    projection, names = basis @ basis.T, []
+    for _ in range(basis.shape[1]):
+        nearest = int(projection.diagonal().round(2).argmax())
+        axis = projection[nearest] / np.sqrt(projection[nearest, nearest])
+        numbers = ", ".join(f"{value:.2f}" for value in axis.round(2) + 0.0)
+        names.append("xyz"[nearest] if axis[nearest] > 0.995 else f"({numbers})")
+        projection = projection - np.outer(axis, axis)
+    return names
+
+
 def _conjugate_gradients(
     times: Callable[[Complexes], Complexes],
     inverse: Callable[[Floats], Floats],
@@ -84,6 +118,7 @@ def _conjugate_gradients(
     solution, residual = start.copy(), wanted - times(start)
     direction, last = np.zeros_like(start), 1.0
     for _ in range(_MAX_ITERATIONS):
+        check_cancelled()
         real, imaginary = inverse(residual.view(float).reshape(-1, 2)).T
         guess = (real + 1j * imaginary).reshape(-1, 6)
         if (residual.conj() * guess).sum().real <= _TOLERANCE * len(start):
@@ -99,7 +134,7 @@ def _conjugate_gradients(
 
 @kernel
 def sum_ties(
-    planes: Planes, gaps: Gaps, gap_m: Floats, weights: Floats, edges: Numbers, graph: tuple
+    planes: TiePlanes, gaps: Gaps, gap_m: Floats, weights: Floats, edges: Rows, graph: tuple
 ) -> None:
     """Add the ties to a graph's ``(blocks, gradient)``. ``gap_m`` is each with no motion at all."""
     blocks, gradient = graph
@@ -135,7 +170,7 @@ def _slope(point: Floats, direction: Floats, slope: Floats) -> None:
 
 @kernel
 def _add_edges(
-    first: Numbers, second: Numbers, blocks: Complexes, twists: Complexes, product: Complexes
+    first: Rows, second: Rows, blocks: Complexes, twists: Complexes, product: Complexes
 ) -> None:
     apart = np.empty(6, np.complex128)
     for edge in range(len(first)):
@@ -152,7 +187,7 @@ def _add_edges(
 
 @kernel
 def _diagonal(
-    first: Numbers, second: Numbers, blocks: Complexes, wanted: NDArray[np.bool_], count: int
+    first: Rows, second: Rows, blocks: Complexes, wanted: NDArray[np.bool_], count: int
 ) -> Complexes:
     sums = np.zeros((count, 6, 6), np.complex128)
     for edge in range(len(first)):

@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pointsure.evidence.passes.cells import Floats
-from pointsure.evidence.passes.motion import Bodies, shift_at
+from pointsure.core.arrays import Floats
+from pointsure.evidence.passes.motion import Bodies
 from pointsure.evidence.passes.windows import Windows
+from pointsure.geometry.rigid import slopes_in_space
 
 _TAILS = 4.0
 """The degrees of freedom of Student's t."""
@@ -24,7 +25,7 @@ class Smoothness:
         pauses = np.diff(windows.knots)
         pauses = (pauses / np.median(pauses[linked] if self.is_needed else 1)).clip(0.2, 100)
         radius_m = np.median(np.trace(bodies.covariance_m2, axis1=1, axis2=2)) ** 0.5
-        shift = shift_at((bodies.centre_m[1:] + bodies.centre_m[:-1]) / 2)
+        shift = slopes_in_space((bodies.centre_m[1:] + bodies.centre_m[:-1]) / 2)
         turn = np.broadcast_to(radius_m * np.eye(6)[3:], shift.shape)
         # (2, links, 3, 6): from the change of twist to a step in metres, of shift and of turn.
         self._steps = np.stack([shift, turn]) * (linked / np.sqrt(pauses))[:, None, None]

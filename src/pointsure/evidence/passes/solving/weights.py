@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from pointsure.evidence.passes.cells import Floats, Numbers, number_pairs
+from pointsure.core.arrays import Floats, Rows
 from pointsure.evidence.passes.ties import Ties
+from pointsure.geometry.hashing import number_pairs
 
 _STEPS = np.array([each for each in itertools.product((-1, 0, 1), repeat=3) if each > (0, 0, 0)])
 _FACINGS = _STEPS / np.linalg.norm(_STEPS, axis=1, keepdims=True)
@@ -23,7 +24,7 @@ _LEAST_SHARE, _LEAST_TIES = 0.01, 3
 
 
 class RobustWeights:
-    def __init__(self, ties: Ties, edges: Numbers, first: Numbers, second: Numbers) -> None:
+    def __init__(self, ties: Ties, edges: Rows, first: Rows, second: Rows) -> None:
         """``edges`` numbers each tie's pair of windows, which are ``first`` and ``second``."""
         self._gaps, normals = ties.gaps, ties.planes.normal
         cosines = normals @ _FACINGS.T

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import inline_part, int64, lean_kernel, lean_part, uint64
 from pointsure.core.lanes import (
     WIDTH,
@@ -27,7 +28,7 @@ from pointsure.core.lanes import (
     where,
 )
 from pointsure.geometry._kernels.features.eigen import eigenvalue_shares, eigenvector, x_log_x
-from pointsure.geometry._kernels.kdtree import STEPS_PER_M, Floats, Rows
+from pointsure.geometry._kernels.kdtree import STEPS_PER_M
 
 K_MIN, K_MAX = 10, 100
 SCALES = (10, 30, 100)

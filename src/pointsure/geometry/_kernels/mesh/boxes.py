@@ -7,12 +7,10 @@ swell every box above them. Weighing each side by its area sets such triangles a
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.jit import inline_part, kernel, part
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 Box = tuple[float, float, float, float, float, float]
 
 LEAF_SIZE = 4

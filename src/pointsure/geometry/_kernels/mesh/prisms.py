@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.jit import inline_part, int64, kernel, lean_part
 from pointsure.core.lanes import greater, lane, lesser, load4, mask_bits
-from pointsure.geometry._kernels.mesh.boxes import Floats, Integers
 from pointsure.geometry._kernels.mesh.vectors import (
     NORMAL,
     Vector,

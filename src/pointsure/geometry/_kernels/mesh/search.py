@@ -1,4 +1,4 @@
-"""The kernel that finds the closest point of a mesh, and which side of it a point is on.
+"""The kernels that find the closest point of a mesh, with its side, and where segments cross it.
 
 At an edge or a vertex the side comes from the angle-weighted pseudonormal (Bærentzen and Aanæs,
 2005). The triangles that meet there are found by position, not by shared vertex numbers. That
@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.jit import inline_part, lean_kernel, lean_part
-from pointsure.geometry._kernels.mesh.boxes import Floats, Integers
 from pointsure.geometry._kernels.mesh.prisms import prism_square
 from pointsure.geometry._kernels.mesh.vectors import (
     NORMAL,
@@ -225,3 +225,50 @@ def search(
         signed_m[i], triangles[i] = -distance_m if side < 0 else distance_m, tree.numbers[face]
         offset_m[i, 0] = sine * gap[1] - cosine * gap[0]
         offset_m[i, 1], offset_m[i, 2] = -sine * gap[0] - cosine * gap[1], -gap[2]
+
+
+@inline_part
+def _meets_box(boxes: Floats, node: int, start: Vector, inverse: Vector) -> bool:
+    first, last = 0.0, 1.0
+    for axis in range(3):
+        low = (boxes[node, axis] - WELD_M - start[axis]) * inverse[axis]
+        high = (boxes[node, axis + 3] + WELD_M - start[axis]) * inverse[axis]
+        first, last = max(first, min(low, high)), min(last, max(low, high))
+    return first <= last
+
+
+@lean_kernel
+def cross_segments(
+    tree: MeshTree,
+    starts_m: Floats,
+    ends_m: Floats,
+    stack: Integers,
+    shares: Floats,
+    triangles: Integers,
+    exits: Integers,
+) -> None:
+    """By the test of Möller and Trumbore (1997)."""
+    faces, links = tree.faces, tree.links
+    for i in range(len(starts_m)):
+        start = in_frame(tree, starts_m, i)
+        step = minus(in_frame(tree, ends_m, i), start)
+        inverse = (1 / step[0], 1 / step[1], 1 / step[2])
+        shares[i], triangles[i], exits[i] = math.nan, -1, 0
+        top, stack[0] = (0 if math.isfinite(dot(step, step)) else -1), 0
+        while top >= 0:
+            node, top = stack[top], top - 1
+            if not _meets_box(tree.boxes, node, start, inverse):
+                continue
+            if links[node, 1] == 0:
+                stack[top + 1], stack[top + 2], top = links[node, 0], links[node, 0] + 1, top + 2
+            for face in range(links[node, 0], links[node, 0] + links[node, 1]):
+                corner = at(faces, face, 0)
+                one, other = minus(at(faces, face, 1), corner), minus(at(faces, face, 2), corner)
+                offset, across = minus(start, corner), cross(step, other)
+                volume, turned = dot(one, across), cross(offset, one)
+                u, v = dot(offset, across) / volume, dot(step, turned) / volume
+                share = dot(other, turned) / volume
+                if u >= 0 and v >= 0 and u + v <= 1 and 0 <= share <= 1:
+                    exits[i] += 1 if volume < 0 else -1
+                    if not share >= shares[i]:
+                        shares[i], triangles[i] = share, tree.numbers[face]

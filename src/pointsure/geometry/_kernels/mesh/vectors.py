@@ -2,8 +2,8 @@
 
 import math
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import inline_part
-from pointsure.geometry._kernels.mesh.boxes import Floats
 
 Vector = tuple[float, float, float]
 

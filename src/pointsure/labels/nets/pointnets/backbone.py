@@ -6,9 +6,10 @@ from itertools import islice
 import numpy as np
 import torch
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.threads import thread_count
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cells, turned, window_limits
+from pointsure.labels.grid import Flags, Rows, Table, cells, turned, window_limits
 from pointsure.labels.nets.backbone import Batch, Network
 from pointsure.labels.nets.passes import Passes, VisitLogits, point_keys
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pointsure.labels.grid import Rows, Singles
+from pointsure.core.arrays import Singles
+from pointsure.labels.grid import Rows
 from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.layers import Dense, dense_stack, drop
 from pointsure.labels.nets.passes import DropoutMasks

@@ -10,9 +10,10 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor, nn
 
+from pointsure.core.arrays import Singles
 from pointsure.core.jit import kernel
 from pointsure.core.threads import map_in_threads
-from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.grid import Rows
 from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.layers import dense_stack, drop
 from pointsure.labels.nets.passes import DropoutMasks

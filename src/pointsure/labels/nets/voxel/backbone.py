@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pointsure.core.arrays import Singles
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Rows, Singles, cell_means, cells
+from pointsure.labels.grid import Rows, cell_means, cells
 from pointsure.labels.nets.backbone import Batch, Network
 from pointsure.labels.nets.runtime import has_bfloat16
 from pointsure.labels.nets.voxel.crops import Crops

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.labels.channels import TrainingCloud, count_targets
-from pointsure.labels.grid import Floats, Rows, Singles, cells, turned
+from pointsure.labels.grid import Rows, cells, turned
 
 CROP_VOXELS = 64
 POINTS_IN_VOXEL = 6

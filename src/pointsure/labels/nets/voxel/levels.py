@@ -9,11 +9,12 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.jit import inline_part, kernel, lean_kernel
 from pointsure.core.threads import run_in_chunks
-from pointsure.geometry.nearest import nearest_neighbours
+from pointsure.geometry.index import nearest_neighbours
 from pointsure.labels.averages import average
-from pointsure.labels.grid import Floats, Rows, Singles, cell_means, cells
+from pointsure.labels.grid import Rows, cell_means, cells
 
 LEVEL_SIDES = (2, 4, 8, 16)
 """The side of a cell on each level."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Singles
 from pointsure.core.jit import kernel, lean_kernel
 from pointsure.core.lanes import greater, lane, load16, store
-from pointsure.labels.grid import Rows, Singles
+from pointsure.labels.grid import Rows
 from pointsure.labels.nets.dense import Weights, stored
 
 HIDDEN = 16

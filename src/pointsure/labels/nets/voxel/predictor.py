@@ -8,8 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.threads import map_in_threads, run_in_chunks
-from pointsure.labels.grid import Flags, Floats, Rows, Singles, Table, cell_means, cells, distinct
+from pointsure.geometry.hashing import number_keys
+from pointsure.labels.grid import Flags, Rows, Table, cell_means, cells
 from pointsure.labels.nets.dense import DenseLayer, Weights, stored
 from pointsure.labels.nets.passes import (
     CellView,
@@ -143,8 +145,8 @@ class VoxelPredictor:
 
             def outputs(at_m: Floats, given: Singles, places: Rows) -> Iterator[Singles]:
                 x = pyramid.point_inputs(places, at_m / self.voxel_m, given)
-                used, which = distinct(places)
-                sums = self._voxel_sums(stems, table, pyramid, used), which
+                which, used = number_keys(places)
+                sums = self._voxel_sums(stems, table, pyramid, used), which.astype(np.int64)
                 for masks in passes.masks(point_keys(at_m)):
                     yield (logits := self._decode(x, sums, masks))
                 if measured is not None:

@@ -10,19 +10,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.geometry.features import Recipe, visit_features
 from pointsure.geometry.patch import Patch
 from pointsure.labels.averages import average
-from pointsure.labels.grid import (
-    Flags,
-    Floats,
-    Rows,
-    Singles,
-    cell_means,
-    slab_limits,
-    window_limits,
-)
+from pointsure.labels.grid import Flags, Rows, cell_means, slab_limits, window_limits
 from pointsure.labels.nets.voxel import surfaces
 from pointsure.labels.nets.voxel.levels import (
     LEVEL_SIDES,

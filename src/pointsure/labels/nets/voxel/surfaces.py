@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.jit import inline_part, lean_kernel
 from pointsure.core.lanes import aligned_zeros, greater, load16, store
 from pointsure.core.threads import run_in_chunks
-from pointsure.labels.grid import Floats, Singles
 from pointsure.labels.nets.voxel.levels import PyramidLevel, neighbour_sums
 
 SHAPE_INPUTS, EXTENT_INPUTS = 7, 6
