@@ -24,7 +24,8 @@ ROOT = Path(__file__).resolve().parents[1]
 README, MANUAL = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
 FENCE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 RELEASED = FENCE.findall((ROOT / "tests" / "released_examples.txt").read_text("utf-8"))
-SCAN_POINTS = 30_000
+SCAN_POINTS, DENSE_POINTS = 8000, 30_000
+"""Most examples need few points. Check points on walls, and a registration, need more."""
 OUTPUT_OPTIONS = ("-o", "--report", "--save-model", "--raster", "--geopackage", "--tables")
 
 
@@ -52,12 +53,13 @@ def files(tmp_path_factory):
     folder, hall = tmp_path_factory.mktemp("examples"), Hall(0)
     clouds = {
         "scan": hall.scan(SCAN_POINTS),
-        "drifted": hall.scan(SCAN_POINTS, drift_mm=60),
-        "next-scan": Hall(1).scan(SCAN_POINTS),
+        "hall": hall.scan(DENSE_POINTS),
+        "drifted": hall.scan(DENSE_POINTS, drift_mm=60),
+        "next-scan": Hall(1).scan(DENSE_POINTS),
         "reference": hall.reference(60_000),
     }
     turn = Rotation.from_euler("z", 40, degrees=True)
-    clouds["turned"] = pointsure.Cloud(turn.apply(clouds["scan"].xyz))
+    clouds["turned"] = pointsure.Cloud(turn.apply(clouds["hall"].xyz))
     terrain = ground(12_000)
     true_m = terrain.xyz[:, 2] - on_ground((terrain.xyz - ORIGIN)[:, :2])[:, 2]
     clouds["terrain"] = terrain.with_fields({"true_error_mm": 1000 * abs(true_m)})
