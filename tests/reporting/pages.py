@@ -5,15 +5,34 @@ import html
 import json
 import re
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+
+from pointsure.verdict.accuracies import ACCURACIES
+from pointsure.verdict.record import Finding
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 ORIGIN = np.array([691_234.0, 5_334_567.0, 512.0])
 SCAN_POINTS, VIEW_POINTS = 30_000, 12_000
 SCAN_NAME = "<img src=x onerror=alert(1)> & {{ 7 * 7 }}.laz"
 WALL_NAME = "</script><b id=injected>wall</b>"
+
+
+def verdict_like(stored, result, least, most, *findings, basis="estimated", accuracy="absolute"):
+    """A stored summary's verdict, with these findings in the place of its own."""
+    share = Finding("share", {"share": (least + most) / 2, "least": least, "most": most})
+    return replace(
+        stored.verdict,
+        result=result,
+        basis=basis,
+        accuracy=accuracy,
+        results=dict.fromkeys(ACCURACIES, "undecided") | {accuracy: result},
+        least_share=least,
+        most_share=most,
+        findings=[share, *findings],
+    )
 
 
 def text(page):

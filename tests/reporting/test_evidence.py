@@ -55,25 +55,24 @@ def registered(folder):
 
 
 @pytest.mark.parametrize(
-    ("job", "headline", "next_step", "heading"),
+    ("job", "tone", "section"),
     [
-        (alone, "It cannot be decided", "survey check points", "Noise and drift"),
-        (drifted, "does not meet the 15 mm", "pointsure adjust", "Noise and drift"),
-        (no_tolerance, "At 12 check point", "agree on a tolerance", "Check points"),
-        (changed, "1 region changed", "each listed region", "What changed"),
-        (design, "not meet the 15 mm", "Look on site", "Elements of the design"),
-        (registered, "The scan is registered", "with check points", "Registration"),
+        (alone, "undecided", "passes"),
+        (drifted, "fail", "passes"),
+        (no_tolerance, "plain", "check-points"),
+        (changed, "plain", "change"),
+        (design, "fail", "design"),
+        (registered, "plain", "registration"),
     ],
 )
-def test_each_kind_of_evidence_gets_a_whole_page(
-    browser, tmp_path, job, headline, next_step, heading
-):
+def test_each_kind_of_evidence_gets_a_whole_page(browser, tmp_path, job, tone, section):
     job(tmp_path).report(tmp_path / "r.html")
     with opened(browser, tmp_path / "r.html", 360) as page:
-        assert headline in page.inner_text(".sentence")
-        assert next_step in page.inner_text("#next")
-        assert page.inner_text("#rests-on") and page.inner_text("#not-checked")
-        assert heading in page.inner_text("#contents")
+        assert page.inner_text(f".headline.{tone} .sentence")
+        assert all(page.inner_text(row) for row in ("#rests-on", "#limits", "#next"))
+        assert page.locator(f"#contents a[href='#{section}']").count() == 1
+        ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
+        assert len(ids) == len(set(ids))
         if job is not registered:  # Its page has no pictures.
             page.wait_for_selector("body.is-live")
             whole = picture(page)

@@ -46,7 +46,9 @@ def test_figures_equal_the_json(site):
     typical = re.findall(r"([\d.]+) mm", part(site.page, "bounds"))
     assert_shown(typical, [figures[name]["median_mm"] for name in ("error", "bound")])
     for basis, cells in table(site.page, "levels").items():
-        assert_shown(cells[1:], figures[f"{basis.lower()}_level"]["shares"].values())
+        level = figures[f"{basis.lower()}_level"]
+        assert_shown(cells[:2], [level["points"], level["p95_mm"]])
+        assert_shown(cells[4:], level["shares"].values())
     assert_shown(table(site.page, "ballot")["Measured"], summary["verdict"]["measured"].values())
     most = table(site.page, "ballot")["The whole scan"][1].split(" to ")[-1]
     assert most in summary["verdict"]["reason"]

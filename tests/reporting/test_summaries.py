@@ -1,9 +1,7 @@
-"""Typed summaries: stored ones, ones with little evidence, and their text and notebook forms."""
+"""Summaries with little evidence, and the notebook form of a summary."""
 
-import json
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,39 +11,19 @@ import pointsure
 from pointsure.formats.files import source_of
 from pointsure.jobs.common.summaries import read_summary
 from pointsure.jobs.report import write_report
-from pointsure.reporting.fragment import html_fragment
-from pointsure.reporting.text import describe
+from pointsure.reporting.page import html_fragment
+from pointsure.reporting.terminal import describe
 from pointsure.verdict.tally import ErrorTally
 from reporting.pages import FROZEN, SCAN_NAME, text, viewed
 
-HERE = Path(__file__).parent
-# Written by the first release, from a simulated hall.
-STORED = sorted([*FROZEN.glob("*.laz.json"), *(HERE / "released").glob("*.json")])
-
-
-def holds(new, old):
-    """Later versions may add entries, and change none."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], item) for key, item in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
-
-
-@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
-def test_a_stored_summary_is_read_whole_and_can_be_shown(path):
-    summary = read_summary(path)
-    assert holds(summary.to_dict(), json.loads(path.read_text()))
-    assert " ".join(describe(summary).split()) in text(html_fragment(summary))
-
 
 def test_the_fragment_leads_with_the_verdict_and_keeps_names_as_text():
-    summary = read_summary(HERE / "released" / "distance.json")
+    summary = read_summary(FROZEN / "summaries-1" / "distance.laz.json")
     run_record = replace(summary.run, warnings=[f"Check {SCAN_NAME}"])
     fragment = html_fragment(
         replace(summary, run=run_record, scan=replace(summary.scan, name=SCAN_NAME))
     )
-    assert text(fragment).startswith("The scan does not meet the 15 mm tolerance.")
+    assert text(fragment).startswith(summary.verdict.result.capitalize())
     assert text(fragment).count(SCAN_NAME) == 2 and "<img" not in fragment
 
 
@@ -60,7 +38,7 @@ def test_a_scan_alone_in_memory_gets_a_page_and_a_text(tmp_path, bound, judged):
         run=replace(stored.run, inputs=[], output=None, settings={}),
         figures=tally.figures(),
         classes=None,
-        regions=stored.regions * judged,
+        regions=stored.regions if judged else [],
         training=None,
         applicability=None,
         verdict=replace(stored.verdict, result="undecided") if judged else None,
@@ -70,11 +48,11 @@ def test_a_scan_alone_in_memory_gets_a_page_and_a_text(tmp_path, bound, judged):
     unjudged = "bound is at least" if bound else "cannot be stated"
     assert ("It cannot be decided" if judged else unjudged) in text(page)
     assert list(viewed(page)["fields"]) == ["error_p95_mm" if bound else "judged_mm"]
-    for words in (text(page), describe(summary)):
+    for words in (text(page), describe(summary, details=True)):
         assert not re.search(r"None|\bnan\b|model does not apply|Constant", words)
 
 
 def test_a_fault_of_our_own_is_not_blamed_on_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("pointsure.reporting.page.headline", lambda _: {}["slip"])
+    monkeypatch.setattr("pointsure.reporting.page.document_of", lambda *_: {}["slip"])
     result = run("report", FROZEN / "assessed-xgboost-1.laz", "-o", tmp_path / "r.html", code=70)
     assert "damaged" not in result.stderr

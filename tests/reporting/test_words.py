@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointsure.geometry.feature_names import FROM_INPUT, FULL
-from pointsure.reporting.pictures.charts import Axis
-from pointsure.reporting.sections.estimates import describe_feature
-from pointsure.reporting.sections.verdict import by_class
+from pointsure.reporting.pictures.axes import Axis
+from pointsure.reporting.subjects.accuracy import classes_meeting
+from pointsure.reporting.subjects.model import describe_feature
 from pointsure.verdict.loa import LEVELS
 from pointsure.verdict.tally import Classes, Level
 
@@ -25,7 +25,7 @@ from pointsure.verdict.tally import Classes, Level
     ],
 )
 def test_the_sentence_on_classes(tolerance_mm, levels, sentence):
-    findings = SimpleNamespace(
+    results = SimpleNamespace(
         tolerance_mm=tolerance_mm, class_name=("wall", "floor", "pipe").__getitem__
     )
     shares = dict.fromkeys(LEVELS, 0.2)
@@ -35,7 +35,8 @@ def test_the_sentence_on_classes(tolerance_mm, levels, sentence):
         )
         for code, loa in enumerate(levels)
     }
-    assert by_class(findings, Classes("label", figures)) == [f"As measured, {sentence}."]
+    said = classes_meeting(results, Classes("label", figures), ["measured", "estimated"])
+    assert said == [f"As measured, {sentence}."]
 
 
 def test_every_feature_has_words():

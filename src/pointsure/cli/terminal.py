@@ -142,7 +142,7 @@ def run_job(
     """Run a job, and print its summary on standard output, as lines or as JSON."""
     with running(threads):
         from pointsure.jobs.common.run import to_json
-        from pointsure.reporting.text import describe
+        from pointsure.reporting.terminal import describe
 
         summary = job()
         text = to_json(summary) if as_json else describe(summary)

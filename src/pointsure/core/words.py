@@ -1,7 +1,7 @@
-"""Sizes and shares as text. A value beside a limit is never rounded across it."""
+"""Sizes, shares, places and lists as text. A value beside a limit is never rounded across it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 from pointsure.core.fields import LOA_LIMITS_MM
 
@@ -35,5 +35,33 @@ def percent_range(least: float, most: float) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """As in "a, b and c", or "a, b and 3 more"."""
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
+
+
+def sentences(*parts: str) -> str:
+    """Join those that are not empty."""
+    return " ".join(filter(None, parts))
+
+
+def place(xyz: Sequence[float]) -> str:
+    """Plain enough to paste into other software."""
+    return ", ".join(f"{round(value, 2) + 0:.2f}" for value in xyz)
+
+
+def corners(low: Sequence[float], high: Sequence[float]) -> tuple[str, str]:
+    """From where to where a box runs. It is rounded outwards, so it still holds every point."""
+    decimals = 2 if max(b - a for a, b in zip(low, high, strict=True)) >= 0.1 else 3
+    steps = 10**decimals
+
+    def corner(xyz: Sequence[float], outwards: Callable[[float], int]) -> str:
+        return ", ".join(f"{outwards(round(each * steps, 4)) / steps:.{decimals}f}" for each in xyz)
+
+    return corner(low, math.floor), corner(high, math.ceil)

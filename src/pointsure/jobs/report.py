@@ -11,8 +11,8 @@ from pointsure.formats.files import open_cloud, source_of
 from pointsure.formats.source import Source
 from pointsure.jobs.common.run import start_run, summary_path
 from pointsure.jobs.common.summaries import load_summary, output_files, with_other_half
-from pointsure.reporting.findings import Findings
 from pointsure.reporting.page import Heading, write_page
+from pointsure.reporting.results import Results
 from pointsure.summaries.files import ReportSummary
 from pointsure.summaries.run import Summary
 
@@ -35,11 +35,11 @@ def report(
         draft = cast(Path, run.report_output(page))
         summary = load_summary(output, run.inputs[0].sha256)
         heading = Heading(title, note, project, client, author)
-        findings = write_report(summary, files, draft, heading, class_names, class_field)
+        results = write_report(summary, files, draft, heading, class_names, class_field)
         return ReportSummary(
             run=run.record(**vars(heading), class_names=dict(class_names or {})),
-            jobs=[each.run.job for each in findings.summaries],
-            classes=findings.classes,
+            jobs=[each.run.job for each in results.summaries],
+            classes=results.classes,
             written=run.outputs.paths,
         )
 
@@ -51,7 +51,7 @@ def write_report(
     heading: Heading | None = None,
     class_names: Mapping[int, str] | None = None,
     class_field: str | None = None,
-) -> Findings:
+) -> Results:
     """Write the page of a summary. ``points`` are the job's output, or a sample of it."""
     with listening(_WithoutWarnings()):
         if isinstance(points, Cloud):
@@ -59,10 +59,10 @@ def write_report(
         elif isinstance(points, list):
             points = open_cloud(points)
     folder = points.paths[0].parent if points and points.paths else Path()
-    findings = Findings(with_other_half(summary, folder), class_names, class_field)
+    results = Results(with_other_half(summary, folder), class_names, class_field)
     with writing(draft):
-        write_page(findings, points, draft, heading or Heading())
-    return findings
+        write_page(results, points, draft, heading or Heading())
+    return results
 
 
 class _WithoutWarnings(Listener):

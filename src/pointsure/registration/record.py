@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pointsure.core.errors import check_positive
+from pointsure.core.errors import check_positive, option
 
 GRID_SCALE_PPM = 1000
 
@@ -62,7 +62,9 @@ class Registration:
     @property
     def scale_finding(self) -> str:
         ppm, sigma = self.scale_difference_ppm, self.scale_sigma_ppm
-        given = f"The scan was scaled by {self.scale_factor:.9g}. " * (self.scale_factor != 1)
+        given = (
+            "" if self.scale_factor == 1 else f"The scan was scaled by {self.scale_factor:.9g}. "
+        )
         if not sigma < 20 * GRID_SCALE_PPM:
             return f"{given}The overlap does not show whether the scales differ."
         if not self.scale_differs:
@@ -72,8 +74,9 @@ class Registration:
             if abs(ppm) <= GRID_SCALE_PPM + sigma
             else "That is more than a map grid explains, so check both instruments."
         )
+        factor = self.scale_factor * (1 + ppm / 1e6)
         return (
             f"{given}The reference is {abs(ppm):,.0f} ± {sigma:,.0f} ppm "
             f"{'larger' if ppm > 0 else 'smaller'} than the scan. {cause} This difference was not "
-            f"applied; to apply it, give --scale-factor {self.scale_factor * (1 + ppm / 1e6):.7g}."
+            f"applied; to apply it, give {option('scale_factor')} {factor:.7g}."
         )

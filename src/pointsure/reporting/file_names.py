@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import PureWindowsPath as AnyPath  # It reads the separators of every system.
 
 from pointsure.summaries.run import Summary
@@ -15,22 +16,34 @@ class FileNames:
         files = [file for each in summaries for file in (*each.run.inputs, each.run.output) if file]
         written = [str(path) for each in summaries for path in getattr(each, "written", ())]
         self._checksums = {AnyPath(file.path): file.sha256 for file in files}
-        self._paths = {*self._checksums, *map(AnyPath, written)}
-        self._paths |= {folder for path in self._paths for folder in path.parents}
+        self._namesakes: dict[str, list[AnyPath]] = {}
+        for path in self._checksums:
+            self._namesakes.setdefault(path.name, []).append(path)
+        self._files = {*self._checksums, *map(AnyPath, written)}
+
+    @cached_property
+    def _paths(self) -> set[AnyPath]:
+        return self._files | {folder for path in self._files for folder in path.parents}
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
         spellings = {form for path in self._paths for form in (str(path), path.as_posix())}
         nested = [form for form in spellings if len(AnyPath(form).parts) > 1]
         longest_first = "|".join(map(re.escape, sorted(nested, key=len, reverse=True)))
-        self._pattern = re.compile(longest_first or "(?!)")
+        return re.compile(longest_first or "(?!)")
 
     def name(self, path: str) -> str:
         own = AnyPath(path)
         checksum, kept = self._checksums.get(own), 1
-        others = [p for p, each in self._checksums.items() if checksum and each != checksum]
+        namesakes = self._namesakes.get(own.name, []) if checksum else []
+        others = [other for other in namesakes if self._checksums[other] != checksum]
         while any(other.parts[-kept:] == own.parts[-kept:] for other in others):
             kept += 1
         return "/".join(own.parts[-kept:]) or path
 
     def in_text(self, text: str) -> str:
+        if "/" not in text and "\\" not in text:  # The pattern of a thousand files is slow to make.
+            return text
         return self._pattern.sub(lambda found: self.name(found[0]), text)
 
     def in_command(self, command: str) -> str:

@@ -1,17 +1,21 @@
 """The verdict's findings, in words. Words are made last, and nothing reads them back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from math import isnan
 from typing import Literal
 
-from pointsure.core.words import counted, mm, percent, percent_range
+from pointsure.core.errors import option
+from pointsure.core.words import counted, listed, mm, percent, percent_range, place, sentences
+from pointsure.evidence.check_points.record import DIRECTION_WORDS
 from pointsure.evidence.reference.checks import HOW_TO_REGISTER
-from pointsure.reporting.words import listed, place
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import Accuracy
-from pointsure.verdict.record import Finding, Verdict
+from pointsure.verdict.record import Finding
 
-Role = Literal["found", "open", "remedy"]
-ROLES: tuple[Role, ...] = ("found", "open", "remedy")
+Role = Literal["fault", "figure", "limit", "remedy"]
+"""Something is wrong; something was measured; something was not seen; something would help."""
+Titles = Mapping[str, str]
+"""What a reader calls each part, by its title in a finding."""
 
 ACCURACY_WORDS: dict[Accuracy, str] = {
     "absolute": "in the site's own grid",
@@ -20,113 +24,113 @@ ACCURACY_WORDS: dict[Accuracy, str] = {
     "local": "in noise and drift alone",
 }
 
-_PART_WORDS = {
-    "local": "local error",
-    "drift": "drift",
-    "shape": "shape",
-    "frame": "position",
-}
-_DIRECTIONS = {"vertical": "vertically", "horizontal": "across walls", "3d": "in 3D"}
+_PART_WORDS = {"local": "local error", "drift": "drift", "shape": "shape", "frame": "position"}
 _SURFACES = {"vertical": "on open ground or floors", "horizontal": "on walls"}
-_EXCLUDE = "If the survey is at fault there, say so with --exclude-points."
-_MOST_NAMED = 5
+_MOST_NAMED = 3
+_CLUSTERED = 1.5
+"""Check points are clustered if there are this many times as many as they are worth."""
 
 
 def reason_for(findings: Sequence[Finding], tolerance_mm: float, accuracy: Accuracy) -> str:
-    return " ".join(sentences_for(findings, tolerance_mm, accuracy))
+    """All that the findings say, for the summary."""
+    others = [sentence_for(each) for each in findings if each.code not in _OPENINGS]
+    return sentences(opening(findings, tolerance_mm, accuracy), *others)
 
 
-def told(verdict: Verdict, role: Role | None, rename: Callable[[str], str] = str) -> str:
-    """What a verdict found, left open or advises. ``rename`` may give a part another title."""
-    if verdict.accuracy is None:  # It was stored with its words alone.
-        return verdict.reason if role in (None, "found") else ""
-    words = sentences_for(verdict.findings, verdict.tolerance_mm, verdict.accuracy, role, rename)
-    return " ".join(words)
-
-
-def sentences_for(
-    findings: Sequence[Finding],
-    tolerance_mm: float,
-    accuracy: Accuracy,
-    role: Role | None = None,
-    rename: Callable[[str], str] = str,
-) -> Iterable[str]:
+def opening(findings: Sequence[Finding], tolerance_mm: float, accuracy: Accuracy | None) -> str:
+    """The share that is within the tolerance. ``accuracy`` is named, if it is given."""
+    first = next(each for each in findings if each.code in _OPENINGS)
+    if first.code == "stored_reason":
+        return first.names[0]
     by_class = any(each.code == "classes" for each in findings)
     within = "within their class's tolerance" if by_class else f"within {tolerance_mm:g} mm"
+    return _share(first, f"{within}, {ACCURACY_WORDS[accuracy]}" if accuracy else within)
+
+
+def sentence_for(finding: Finding) -> str:
+    return sentences(*(words for role in _WORDS for words in told([finding], role)))
+
+
+def told(findings: Sequence[Finding], role: Role, titles: Titles | None = None) -> list[str]:
+    """What the findings say in that role. A code from a later release is shown as a limit."""
+    said = []
     for each in findings:
-        if role in (None, _role(each)):
-            share = each.code == "share"
-            yield _share(each, within, accuracy) if share else sentence_for(each, rename)
+        if words := _WORDS[role].get(each.code):
+            finding = _retitled(each, titles or {})
+            said.append(words if isinstance(words, str) else words(finding))
+        elif role == "limit" and each.code not in _KNOWN:
+            said.append(f"Finding: {each.code}.")
+    return said
 
 
-def sentence_for(finding: Finding, rename: Callable[[str], str] = str) -> str:
-    """A code from a later release is shown as it is."""
-    if finding.code in _PARTS:
-        return _PARTS[finding.code].format(_parts(finding, rename))
+def _retitled(finding: Finding, titles: Titles) -> Finding:
+    """The same finding, with the parts or classes that it is about as its names."""
     if finding.code == "classes":
-        return _classes(finding, rename)
-    words = (_FOUND | _OPEN | _REMEDIES).get(finding.code, finding.code)
-    return words if isinstance(words, str) else words(finding)
+        keys = [f"class {code}" for code in finding.numbers if code != "rest"]
+    elif finding.code in _ON_PARTS:
+        keys = list(finding.numbers)
+    else:
+        return finding
+    return Finding(finding.code, finding.numbers, [titles.get(key, key) for key in keys])
 
 
-def _role(finding: Finding) -> Role:
-    return "remedy" if finding.code in _REMEDIES else "open" if finding.code in _OPEN else "found"
-
-
-def _share(finding: Finding, within: str, accuracy: Accuracy) -> str:
+def _share(finding: Finding, within: str) -> str:
     share, least, most = (finding.numbers[name] for name in ("share", "least", "most"))
-    way, needs = ACCURACY_WORDS[accuracy], f"A pass needs {LEVEL:.0%}"
-    if share != share:
-        return f"Nothing shows how many of the points are {within}, {way}. {needs}."
+    needs = f"A pass needs {LEVEL:.0%}"
+    if isnan(share):
+        return f"Nothing shows how many of the points are {within}. {needs}."
     if percent(least) == percent(most):
-        return f"{percent(share)} of the points are {within}, {way}. {needs}."
+        return f"{percent(share)} of the points are {within}. {needs}."
     return (
-        f"By what is shown, {percent(share)} of the points are {within}, {way}. The evidence "
-        f"allows {percent_range(least, most)}. {needs} over that whole range."
+        f"By what is shown, {percent(share)} of the points are {within}. The evidence allows "
+        f"{percent_range(least, most)}. {needs} over that whole range."
     )
 
 
-def _parts(finding: Finding, rename: Callable[[str], str]) -> str:
-    names = [
-        f"{rename(title)} (at most {percent(most)} within)"
-        for title, most in finding.numbers.items()
-    ]
-    return listed(names, _MOST_NAMED)
+def _parts(text: str) -> Callable[[Finding], str]:
+    def words(finding: Finding) -> str:
+        shares = zip(finding.names, finding.numbers.values(), strict=True)
+        parts = [f"{name} (at most {percent(most)} within)" for name, most in shares]
+        return f"{text}: {listed(parts, _MOST_NAMED)}."
+
+    return words
 
 
-def _classes(finding: Finding, rename: Callable[[str], str]) -> str:
-    sizes = dict(finding.numbers)
-    rest_mm = sizes.pop("rest", None)
-    own = ", ".join(f"{rename(f'class {code}')} at {size:g} mm" for code, size in sizes.items())
+def _classes(finding: Finding) -> str:
+    sizes_mm = dict(finding.numbers)
+    rest_mm = sizes_mm.pop("rest", None)
+    named = zip(finding.names, sizes_mm.values(), strict=True)
+    own = [f"{name} at {size_mm:g} mm" for name, size_mm in named]
     if rest_mm:
-        return f"Judged are {own}, and the rest at {rest_mm:g} mm."
-    return f"Only these are judged: {own}."
+        return f"Judged are {listed(own)}, and the rest at {rest_mm:g} mm."
+    return f"Only these are judged: {listed(own)}."
 
 
 def _check_points(finding: Finding) -> str:
-    numbers = finding.numbers
     sizes = [
-        f"{mm(numbers[name])} mm {words}"
-        for direction, words in _DIRECTIONS.items()
-        if (name := f"{direction}_rmse_mm") in numbers
+        f"{mm(finding.numbers[name])} mm {words}"
+        for direction, words in DIRECTION_WORDS.items()
+        if (name := f"{direction}_rmse_mm") in finding.numbers
     ]
-    count, worth = int(numbers["count"]), numbers["effective_count"]
-    found = f"At {counted(count, 'check point')}, the RMSE is {listed(sizes)}."
+    points = counted(int(finding.numbers["count"]), "check point")
+    return f"At {points}, the RMSE is {listed(sizes)}."
+
+
+def _between_check_points(finding: Finding) -> str:
+    count, worth = finding.numbers["count"], finding.numbers["effective_count"]
     if count == 1:
-        return found
-    if 1.5 * worth < count:
-        return f"{found} They are clustered, or do not cover the whole site."
+        return "One check point shows only its own place."
+    if _CLUSTERED * worth < count:
+        return "The check points are clustered, or do not cover the whole site."
     missed = 1 - (1 - LEVEL) ** (1 / worth)
-    return (
-        f"{found} They could miss a fault between them that covers up to {missed:.0%} of the site."
-    )
+    return f"A fault between the check points could cover up to {missed:.0%} of the site unseen."
 
 
 def _own_errors(finding: Finding) -> str:
     shown = f"The scan itself shows {mm(finding.numbers['noise_mm'])} mm of noise or texture"
     if "drift_mm" not in finding.numbers:
         return f"{shown}."
-    return f"{shown}, and {mm(finding.numbers['drift_mm'])} mm of drift between its passes."
+    return f"{shown}, and {mm(finding.numbers['drift_mm'])} mm of drift between its scanner passes."
 
 
 def _motion(finding: Finding) -> str:
@@ -181,27 +185,27 @@ def _survey_more(finding: Finding) -> str:
     return _near(f"survey about {count} more check points {where}")(finding)
 
 
+def _show_drift(finding: Finding) -> str:
+    return _near(
+        f"give the scan's times or the ids of its scanner passes, or set {option('passes')} to "
+        "none if it has no drift, or survey check points on walls and floors"
+    )(finding)
+
+
 Words = dict[str, str | Callable[[Finding], str]]
 
-_PARTS = {
-    "parts_fail_delivery": "These parts fail the whole delivery: {}.",
-    "parts_fail_alone": "Judged alone, these parts fail: {}.",
-    "parts_undecided": "These parts must pass too, but are undecided: {}.",
+_OPENINGS = ("share", "stored_reason")
+_ON_PARTS: Words = {
+    "parts_fail_delivery": _parts("These parts fail the whole delivery"),
+    "parts_fail_alone": _parts("Judged alone, these parts fail"),
+    "parts_undecided": _parts("These parts must pass too, but are undecided"),
 }
-_FOUND: Words = {
-    "own_errors": _own_errors,
-    "adjust_helps": "`pointsure adjust` can reduce the drift.",
-    "no_drift_stated": "With --passes none, the scan is stated to have no drift.",
-    "passes_miss": "Some passes stood in the same place, but their surfaces do not meet.",
+_FAULTS: Words = _ON_PARTS | {
+    "passes_miss": "Some scanner passes stood in the same place, but their surfaces do not meet.",
     "motion": _motion,
     "copy": "The scan and the reference hold the same points, so their distances show no error.",
     "not_registered": "The scan and the reference are not registered, so their distances may not "
     "be errors of the scan.",
-    "widened": lambda f: (
-        f"The scan is rougher or denser than the model's training scan, so its bounds are "
-        f"{f.numbers['factor']:.2f} times the model's own."
-    ),
-    "check_points": _check_points,
     "no_check_points": "No check point could be used.",
     "gross_check_points": lambda f: f"Some check points are grossly off ({_ids(f)}).",
     "common_offset": lambda f: (
@@ -214,12 +218,23 @@ _FOUND: Words = {
     ),
     "points_from_scan": "The check points fit the scan far better than its noise allows. They were "
     "taken from it, or it was fitted to them, so they cannot check it.",
-    "design": _design,
-    "stored_reason": lambda f: f.names[0],
-    "design_or_scan": "The scan's error and the building's are not told apart.",
 }
-_OPEN: Words = {
+_FIGURES: Words = {
+    "own_errors": _own_errors,
+    "widened": lambda f: (
+        f"The scan is rougher or denser than the model's training scan, so its bounds are "
+        f"{f.numbers['factor']:.2f} times the model's own."
+    ),
+    "check_points": _check_points,
+    "design": _design,
+}
+_LIMITS: Words = {
     "unbounded": _unbounded,
+    "classes": _classes,
+    "check_points": _between_check_points,
+    "no_drift_stated": lambda _: (
+        f"With {option('passes')} set to none, the scan is stated to have no drift."
+    ),
     "suspect": lambda f: (
         f"{percent(f.numbers['share'])} of the points may be gross errors, such as a ghost of a "
         "surface or a part that slipped, and the evidence cannot tell."
@@ -234,35 +249,46 @@ _OPEN: Words = {
     "alone, and not where it lies.",
     "adjusted": "The scan was adjusted by its own overlap, so that overlap cannot check it.",
     "chosen_by_error": "Its points were chosen by their errors, so only check points can pass it.",
-    "stored_caveat": lambda f: f.names[0],
-    "before_budget": "An earlier pointsure gave this verdict. It took what it did not check to be "
-    "good.",
+    "design_or_scan": "The scan's error and the building's are not told apart.",
     "not_scanned": "Nothing is known of the elements that were not scanned.",
+    "stored_caveat": lambda f: f.names[0],
+    "before_budget": "An earlier pointsure gave this verdict, and took what it did not check to "
+    "be good.",
 }
 _REMEDIES: Words = {
+    "adjust_helps": "`pointsure adjust` can reduce the drift.",
     "survey_walls_and_floors": _near(
         "survey check points on walls and floors, four for each direction"
     ),
     "survey_walls": _near("survey check points on walls, four for each direction"),
     "survey_floors": _near("survey four or more check points on open ground or floors"),
     "survey_more": _survey_more,
-    "show_drift": _near(
-        "give the scan's times or pass ids, or --passes none if it has no drift, or survey check "
-        "points on walls and floors"
-    ),
+    "show_drift": _show_drift,
     "show_local": _near("give a reference, a model that applies, or check points all round"),
     "look_at_suspects": _near("remove the points that do not belong, or scan a reference of them"),
     "measure_closer": _near(
         "look at the points that are close to the tolerance, or measure them more closely"
     ),
-    "look_at_check_points": lambda f: f"To settle it, look at {_ids(f)} on site. {_EXCLUDE}",
+    "look_at_check_points": lambda f: (
+        f"To settle it, look at {_ids(f)} on site. If the survey is at fault there, say so with "
+        f"{option('exclude_points')}."
+    ),
     "use_one_datum": "To settle it, bring both into one system, and run again.",
-    "place_passes": "To settle it, look for doubled walls, and place each pass with `pointsure "
-    "register`. A reference would show which pass is right.",
-    "tell_the_sides": "The two sheets may be the faces of a slab or a wall. To settle it, give the "
-    "stations or --trajectory.",
+    "place_passes": "To settle it, look for doubled walls, and place each scanner pass with "
+    "`pointsure register`. A reference would show which one is right.",
+    "tell_the_sides": lambda _: (
+        "The two sheets may be the faces of a slab or a wall. To settle it, give the stations or "
+        f"{option('trajectory')}."
+    ),
     "register": HOW_TO_REGISTER,
     "other_reference": "To settle it, give another scan of the same place as the reference.",
     "look_at_elements": "To settle it, see the notes of the undecided elements, and scan them "
     "again from close by.",
 }
+_WORDS: dict[Role, Words] = {
+    "fault": _FAULTS,
+    "figure": _FIGURES,
+    "limit": _LIMITS,
+    "remedy": _REMEDIES,
+}
+_KNOWN = set(_OPENINGS).union(*_WORDS.values())

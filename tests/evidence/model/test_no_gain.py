@@ -6,7 +6,7 @@ from moved_room import moved_room
 
 import pointsure
 from pointsure.evidence.model.learning.shrinkage import error_weight
-from pointsure.reporting.text import describe
+from pointsure.reporting.terminal import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 

@@ -21,6 +21,7 @@ _ADDED_TO_ALL: dict[str, Entries] = {
     "run": {"files": [], "fingerprint": None},
     "scan": _CLOUD,
     "reference": _CLOUD,
+    "design.elements.*": {"cause": None},
     "reference.check": {"copied": False, "unregistered": False},
     "overlap.unseen_regions.*": _REGION,
     "passes": {"may_be_faces": False},

@@ -15,6 +15,8 @@ Interval = tuple[float, float]
 AsprsAxis = Literal["V", "H", "3D"]
 WhyUnused = Literal["set_aside", "far_off", "rough", "no_clean_surface"]
 
+DIRECTION_WORDS = {"vertical": "vertically", "horizontal": "across walls", "3d": "in 3D"}
+
 
 @dataclass(frozen=True)
 class SurveyedPoint:
@@ -56,7 +58,14 @@ class ResidualFigures:
                 plain, (sample.mean_interval(), sample.rmse_interval()), strict=True
             )
         )
-        return cls(len(sample.values), *plain, mean, rmse, sample.count)
+        return cls(
+            count=len(sample.values),
+            mean_mm=plain[0],
+            rmse_mm=plain[1],
+            mean_interval_mm=mean,
+            rmse_interval_mm=rmse,
+            effective_count=sample.count,
+        )
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,11 @@ from itertools import count
 import numpy as np
 
 from pointsure.core.arrays import Floats
+from pointsure.core.errors import option
 from pointsure.core.fields import LOA_LIMITS_MM
 from pointsure.core.words import counted, mm
 from pointsure.evidence.check_points.record import (
+    DIRECTION_WORDS,
     Asprs,
     AsprsAxis,
     AsprsClass,
@@ -18,8 +20,6 @@ from pointsure.evidence.check_points.record import (
     DirectionFigures,
     SurveyedPoint,
 )
-
-DIRECTION_WORDS = {"vertical": "vertically", "horizontal": "across walls", "3d": "in 3D"}
 
 _STANDARD = (
     "ASPRS Positional Accuracy Standards for Digital Geospatial Data, Edition 2, Version 2 (2024)"
@@ -95,7 +95,7 @@ def asprs(
         missed = [] if named_cm is None else list(test.unmet_at(10 * named_cm))
         best_cm = test.best_class_mm() / 10 if enough and not common else None
         met = None if named_cm is None else best_cm is not None and not missed
-        classes.append(AsprsClass(test.axis, named_cm, met, best_cm))
+        classes.append(AsprsClass(test.axis, named_cm=named_cm, met=met, best_cm=best_cm))
         statements.append(_statement(test, classes[-1]))
         unmet += missed
     rmse_mm = {test.axis: test.rmse_mm for test in tests}
@@ -163,7 +163,7 @@ def _unmet_by_all(
 ) -> Iterator[str]:
     """The conditions that no class and no test can do without."""
     if not survey_error_known:
-        yield "The survey's own error must be included. Give it with --survey-error-mm."
+        yield f"The survey's own error must be included. Give it with {option('survey_error_mm')}."
     if clustered:
         yield "The points are not well distributed over the site."
     if far := sum(each.why_unused == "far_off" for each in points):

@@ -1,4 +1,4 @@
-"""The state of each element of a design, and the verdict that follows from them.
+"""The state of each element of a design, and why it has that state.
 
 An element is judged by the 95th percentile, by area, of how far its surface lies from the design.
 The scan's own error makes that a range, and it is within or outside only if the whole range is.
@@ -6,12 +6,13 @@ The scan's own error makes that a range, and it is within or outside only if the
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from pointsure.core.arrays import Floats, Mask
-from pointsure.core.words import mm
+from pointsure.core.words import mm, sentences
 from pointsure.evidence.design.built import LEAST_POINTS, LEAST_SHARE, Measured, is_measured
 from pointsure.evidence.design.unseen import Unseen
 from pointsure.formats.mesh.model import Element
@@ -30,9 +31,48 @@ COLUMNS = (
     "points", "note", "file",
 )  # fmt: skip
 
+Cause = Literal[
+    "enclosed",
+    "covered",
+    "seen_through",
+    "may_be_clear",
+    "opening",
+    "rough",
+    "something_in_front",
+    "displaced",
+    "scan_error",
+    "stand_in",
+    "too_few_points",
+    "partly_built",
+]
+"""Why an element has its state, where its figures alone do not say."""
+
+_NOTES: dict[Cause, str] = {
+    "enclosed": "Other elements enclose it.",
+    "covered": "Something stands in front of it.",
+    "seen_through": "The scan sees through its place.",
+    "may_be_clear": "The scan sees through its place. It may be glass, or stand open.",
+    "opening": "The scan sees through {open_m2:.2g} m² of its surface.",
+    "rough": "Its points do not form the surface that the design gives it.",
+    "something_in_front": "Something lies close in front of it, or else it stands forward there.",
+    "displaced": "The scan covers its footprint, so it may be off by its own thickness more than "
+    "this.",
+    "scan_error": "The scan's own error leaves it open.",
+    "stand_in": "A parallel surface of about its size stands about {stand_in_m:.1f} m from it. "
+    "That may be the element itself, built out of place.",
+    "too_few_points": "Nothing hides its place, but the scan has too few points on it. It may be "
+    "missing.",
+    "partly_built": "The scan has no points on about {bare_m2:.1f} m² of it that nothing hides. "
+    "It may be only partly built.",
+}
+
 _NOTABLE_OPENING = 0.15
+"""A smaller share of a surface may lack points, or let beams through, at its edges alone."""
+_TELLING_SHARE = 2 * LEAST_SHARE
+"""The share of its surface from which beams, or rough points, say something of a whole element."""
+_FAILING_ROOM = 1.5
+"""A design has thousands of elements, so chance is given this much more room before one fails."""
 _NAN = float("nan")
-_COVERED = "Something stands in front of it."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +85,9 @@ class ElementResult:
     storey: str
     file: str
     state: State = "not scanned"
+    cause: Cause | None = None
     note: str = ""
+    """Why it has that state, in words."""
     share_scanned: float = 0.0
     """Of its surface that no other element covers."""
     points: int = 0
@@ -74,12 +116,14 @@ class ElementResult:
 
     @property
     def finding(self) -> str:
+        if not np.isfinite(self.p95_mm):
+            return self.note
         sizes = (
             f"The 95th percentile of its distance from the design is {mm(self.p95_mm)} mm "
             f"({mm(self.p95_least_mm)} to {mm(self.p95_most_mm)} mm, given the scan's error). "
             f"Its offset is {mm(self.offset_mm)} mm, and its tilt {self.tilt_deg:.2f}°."
         )
-        return " ".join(filter(None, [sizes * bool(np.isfinite(self.p95_mm)), self.note]))
+        return sentences(sizes, self.note)
 
     def row(self) -> list[object]:
         values = (getattr(self, name) for name in COLUMNS)
@@ -115,27 +159,14 @@ class DesignCheck:
 
 
 def unscanned(number: int, element: Element) -> ElementResult:
-    names = {
-        name: getattr(element, name) for name in ("global_id", "type", "name", "storey", "file")
-    }
-    return ElementResult(element=number + 1, **names)
-
-
-def _unexplained(unseen: Unseen, scanned_m2: float, clear: bool) -> str:
-    """Why the part of an element that has no points cannot be taken to be hidden, if it cannot."""
-    if np.isfinite(unseen.stand_in_m):
-        return (
-            f"A parallel surface of about its size stands about {unseen.stand_in_m:.1f} m from it. "
-            "That may be the element itself, built out of place."
-        )
-    if unseen.in_view:
-        return "Nothing hides its place, but the scan has too few points on it. It may be missing."
-    if not clear and unseen.bare_m2 > _NOTABLE_OPENING * (unseen.bare_m2 + scanned_m2):
-        return (
-            f"The scan has no points on about {unseen.bare_m2:.1f} m² of it that nothing hides. "
-            "It may be only partly built."
-        )
-    return ""
+    return ElementResult(
+        element=number + 1,
+        global_id=element.global_id,
+        type=element.type,
+        name=element.name,
+        storey=element.storey,
+        file=element.file,
+    )
 
 
 def judge(
@@ -152,77 +183,177 @@ def judge(
 
     It is ``clear`` if a laser may pass through it though it is there.
     """
-    counted = own.counted & ~through
-    total_m2, scanned_m2, open_m2 = (area_m2[rows].sum() for rows in (..., counted, through))
-    if not total_m2:
-        return replace(blank, note="Other elements enclose it.")
-    measured = is_measured(own.points[counted].sum(), scanned_m2, total_m2)
-    if (in_open_view and not measured) or open_m2 >= max(
-        2 * scanned_m2, 2 * LEAST_SHARE * total_m2
-    ):
-        note = "The scan sees through its place."
-        if clear:
-            return replace(blank, state="undecided", note=f"{note} It may be glass, or stand open.")
-        return replace(blank, state="missing", note=note)
-    doubt = "Something lies close in front of it, or else it stands forward there."
-    opening = f"The scan sees through {open_m2:.2g} m² of its surface."
-    is_open = bool(not clear and open_m2 > _NOTABLE_OPENING * (open_m2 + scanned_m2))
-    blank = replace(blank, share_scanned=float(scanned_m2 / total_m2))
-    rough_m2 = area_m2[own.rough & ~through].sum()
-    rough = "Its points do not form the surface that the design gives it."
-    unexplained = _unexplained(unseen, scanned_m2, clear)
-    if not measured:
-        if rough_m2 >= 2 * LEAST_SHARE * total_m2:
-            return replace(blank, state="undecided", note=rough)
-        if is_open or is_measured(own.points @ own.doubtful, area_m2 @ own.doubtful, total_m2):
-            return replace(blank, state="undecided", note=opening if is_open else doubt)
-        if unexplained:
-            return replace(blank, state="undecided", note=unexplained)
-        return replace(blank, note=_COVERED * bool(own.points.any()))
+    facets = _Facets(own, area_m2, through, bool(in_open_view), unseen, clear)
+    state: State
+    cause: Cause | None
+    if not facets.total_m2:
+        state, cause = "not scanned", "enclosed"
+    elif facets.seen_through:
+        state, cause = ("undecided", "may_be_clear") if clear else ("missing", "seen_through")
+    elif facets.measured:
+        percentiles = facets.percentiles()
+        blank = _with_sizes(blank, facets, percentiles)
+        state, cause = _state_if_measured(facets, percentiles, tolerance_mm)
+    else:
+        blank = replace(blank, share_scanned=facets.scanned_m2 / facets.total_m2)
+        state, cause = _state_if_unmeasured(facets)
+    sizes = {"open_m2": facets.open_m2, "stand_in_m": unseen.stand_in_m, "bare_m2": unseen.bare_m2}
+    note = _NOTES[cause].format(**sizes) if cause else ""
+    return replace(blank, state=state, cause=cause, note=note)
 
-    def p95_mm(sizes_m: Floats, rows: Mask) -> float:
+
+class _Percentiles(NamedTuple):
+    """The 95th percentile of an element's distance from the design."""
+
+    best_mm: float
+    least_mm: float
+    most_mm: float
+    """These two allow for the scan's error."""
+    with_doubtful_mm: float
+    """The most, if the doubtful facets are the element's too."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Facets:
+    """What the scan shows of one element's facets."""
+
+    own: Measured
+    area_m2: Floats
+    through: Mask
+    in_open_view: bool
+    unseen: Unseen
+    clear: bool
+
+    @cached_property
+    def counted(self) -> Mask:
+        return self.own.counted & ~self.through
+
+    @cached_property
+    def total_m2(self) -> float:
+        return float(self.area_m2.sum())
+
+    @cached_property
+    def scanned_m2(self) -> float:
+        return float(self.area_m2[self.counted].sum())
+
+    @cached_property
+    def open_m2(self) -> float:
+        return float(self.area_m2[self.through].sum())
+
+    @property
+    def rough_m2(self) -> float:
+        return float(self.area_m2[self.own.rough & ~self.through].sum())
+
+    @property
+    def measured(self) -> bool:
+        return self.enough(self.counted)
+
+    def enough(self, rows: Mask) -> bool:
+        """Whether these facets would be enough to measure the element by."""
+        area_m2 = self.area_m2
+        return bool(is_measured(self.own.points[rows].sum(), area_m2[rows].sum(), area_m2.sum()))
+
+    @property
+    def seen_through(self) -> bool:
+        mostly_open = self.open_m2 >= max(2 * self.scanned_m2, _TELLING_SHARE * self.total_m2)
+        return mostly_open or (self.in_open_view and not self.measured)
+
+    @property
+    def has_opening(self) -> bool:
+        return self._is_notable(self.open_m2)
+
+    @property
+    def unexplained(self) -> Cause | None:
+        """Why the part that has no points cannot be taken to be hidden, if it cannot."""
+        if np.isfinite(self.unseen.stand_in_m):
+            return "stand_in"
+        if self.unseen.in_view:
+            return "too_few_points"
+        return "partly_built" if self._is_notable(self.unseen.bare_m2) else None
+
+    def points_over(self, tolerance_mm: float) -> float:
+        over = 1000 * abs(self.own.deviation_m) > tolerance_mm
+        return float(self.own.points[self.counted & over].sum())
+
+    def percentiles(self) -> _Percentiles:
+        own, sizes_m = self.own, abs(self.own.deviation_m)
+        least_m = sizes_m - ONE_SIDED * np.hypot(_FAILING_ROOM * own.sigma_m, own.shared_m)
+        most_m = sizes_m + ONE_SIDED * np.hypot(own.sigma_m, own.shared_m)
+        most_mm = self._p95_mm(most_m, self.counted)
+        return _Percentiles(
+            best_mm=self._p95_mm(sizes_m, self.counted),
+            least_mm=self._p95_mm(least_m, self.counted),
+            most_mm=most_mm,
+            with_doubtful_mm=max(most_mm, self._p95_mm(most_m, self.counted | own.doubtful)),
+        )
+
+    def _p95_mm(self, sizes_m: Floats, rows: Mask) -> float:
+        """By area."""
         order = np.flatnonzero(rows)[np.argsort(sizes_m[rows])]
-        below_m2 = np.cumsum(area_m2[order])
+        below_m2 = np.cumsum(self.area_m2[order])
         return 1000 * max(float(sizes_m[order[np.argmax(below_m2 >= LEVEL * below_m2[-1])]]), 0)
 
-    sizes_m = abs(own.deviation_m)
-    # A design has thousands of elements, so chance is given more room before one is failed.
-    least_m = sizes_m - ONE_SIDED * np.hypot(1.5 * own.sigma_m, own.shared_m)
-    most_m = sizes_m + ONE_SIDED * np.hypot(own.sigma_m, own.shared_m)
-    least_mm, sure_mm = p95_mm(least_m, counted), p95_mm(most_m, counted)
-    most_mm = max(sure_mm, p95_mm(most_m, counted | own.doubtful))
+    def _is_notable(self, empty_m2: float) -> bool:
+        return not self.clear and empty_m2 > _NOTABLE_OPENING * (empty_m2 + self.scanned_m2)
 
-    # Its near face may have been taken for its far face.
-    displaced = bool(in_open_view) * (
-        "The scan covers its footprint, so it may be off by its own thickness more than this."
-    )
-    state: State = "undecided"
+
+def _state_if_unmeasured(facets: _Facets) -> tuple[State, Cause | None]:
+    """It is not scanned only if the scan could not have seen it."""
+    own = facets.own
+    if facets.rough_m2 >= _TELLING_SHARE * facets.total_m2:
+        return "undecided", "rough"
+    if facets.has_opening:
+        return "undecided", "opening"
+    if facets.enough(own.doubtful):
+        return "undecided", "something_in_front"
+    if facets.unexplained:
+        return "undecided", facets.unexplained
+    return "not scanned", "covered" if own.points.any() else None
+
+
+def _state_if_measured(
+    facets: _Facets, p95: _Percentiles, tolerance_mm: float | None
+) -> tuple[State, Cause | None]:
+    # In open view, its near face may have been taken for its far face.
+    displaced: Cause | None = "displaced" if facets.in_open_view else None
+    opening: Cause | None = "opening" if facets.has_opening else None
     if tolerance_mm is None:
-        state, note = "measured", displaced or (opening if is_open else unexplained)
-    elif (
-        least_mm > tolerance_mm
-        and own.points[counted & (1000 * sizes_m > tolerance_mm)].sum() >= LEAST_POINTS
-    ):
-        state, note = "outside", displaced or opening * is_open
-    elif displaced:
-        note = displaced
-    elif rough_m2 > scanned_m2 / 2:
-        note = rough
-    elif sure_mm > tolerance_mm:
-        note = "The scan's own error leaves it open."
-    elif most_mm > tolerance_mm or is_open:
-        note = opening if is_open else doubt
-    elif unexplained:
-        note = unexplained
-    else:
-        state, note = "within", ""
-    middle_m = np.average(own.arm_m[counted], 0, area_m2[counted])
-    dx, dy, dz = shift_mm = 1000 * (own.poses[:3] + np.cross(own.poses[3:], middle_m))
-    turn_deg = np.degrees(own.poses[3:])
-    sizes: dict[str, Any] = {
-        "offset_mm": np.linalg.norm(shift_mm), "dx_mm": dx, "dy_mm": dy, "dz_mm": dz,
-        "tilt_deg": np.hypot(*turn_deg[:2]), "turn_deg": turn_deg[2],
-        "p95_mm": p95_mm(sizes_m, counted), "p95_least_mm": least_mm, "p95_most_mm": most_mm,
-    }  # fmt: skip
-    sizes = {name: round(float(value), 4) for name, value in sizes.items()}
-    return replace(blank, state=state, note=note, **sizes)
+        return "measured", displaced or opening or facets.unexplained
+    if p95.least_mm > tolerance_mm and facets.points_over(tolerance_mm) >= LEAST_POINTS:
+        return "outside", displaced or opening
+    if displaced:
+        return "undecided", displaced
+    if facets.rough_m2 > facets.scanned_m2 / 2:
+        return "undecided", "rough"
+    if p95.most_mm > tolerance_mm:
+        return "undecided", "scan_error"
+    if opening:
+        return "undecided", opening
+    if p95.with_doubtful_mm > tolerance_mm:
+        return "undecided", "something_in_front"
+    if facets.unexplained:
+        return "undecided", facets.unexplained
+    return "within", None
+
+
+def _with_sizes(blank: ElementResult, facets: _Facets, p95: _Percentiles) -> ElementResult:
+    def rounded(value: float) -> float:
+        return round(float(value), 4)
+
+    own, counted = facets.own, facets.counted
+    shift_m, turn = own.poses[:3], own.poses[3:]
+    middle_m = np.average(own.arm_m[counted], 0, facets.area_m2[counted])
+    move_mm, turn_deg = 1000 * (shift_m + np.cross(turn, middle_m)), np.degrees(turn)
+    return replace(
+        blank,
+        share_scanned=facets.scanned_m2 / facets.total_m2,
+        offset_mm=rounded(np.hypot.reduce(move_mm)),
+        dx_mm=rounded(move_mm[0]),
+        dy_mm=rounded(move_mm[1]),
+        dz_mm=rounded(move_mm[2]),
+        tilt_deg=rounded(np.hypot(turn_deg[0], turn_deg[1])),
+        turn_deg=rounded(turn_deg[2]),
+        p95_mm=rounded(p95.best_mm),
+        p95_least_mm=rounded(p95.least_mm),
+        p95_most_mm=rounded(p95.with_doubtful_mm),
+    )

@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from pointsure.core.arrays import Floats, Rows
+from pointsure.core.errors import option
 from pointsure.core.notices import warn
+from pointsure.core.words import listed
 from pointsure.evidence.passes.motion import Bodies, moves_at
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.record import (
@@ -38,7 +40,7 @@ _LEVEL = math.cos(math.radians(10))
 _AIRBORNE_CELL_M = 0.7
 _THINNEST_MM = 70.0
 """No slab or partition that stands by itself is thinner."""
-_TIMELINE_PARTS, _SECTION_POINTS = 60, 300
+_TIMELINE_PARTS, _SECTION_POINTS, _MOST_NAMED = 60, 300, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,12 +119,11 @@ class Drift:
         passes, count = self.passes, len(self._names)
         if passes.source == "time":
             how = "at its pauses" if passes.windows.track_of.any() else "in equal parts"
-            return (
-                f"{count} passes were cut from {passes.time_field} {how}. Drift may vary smoothly."
-            )
+            cut = f"{count} scanner passes were cut from {passes.time_field} {how}"
+            return f"{cut}. Drift may vary smoothly."
         by = {"stations": "the stations", "file": "the files"}.get(passes.source, passes.source)
         each = f"may drift smoothly in {passes.time_field}" if passes.time_field else "is rigid"
-        return f"{count:,} passes were taken from {by}, and each {each}."
+        return f"{count:,} scanner passes were taken from {by}, and each {each}."
 
     def _pass_rows(self) -> list[PassRow]:
         windows, points = self.passes.windows, self.bodies.points
@@ -152,15 +153,23 @@ class Drift:
             for gap_m in (found.before_m, found.after_m)
         )
         order, starts = group_rows(pairs, len(firsts))
-        listed = []
+        pair_rows = []
         for pair in np.flatnonzero(firsts != seconds):
             rows = order[starts[pair] : starts[pair + 1]]
             rows = rows[found.same_surface[rows]]
             if len(rows) >= LEAST_TIES:
                 first, second = self._names[firsts[pair]], self._names[seconds[pair]]
-                gaps_mm = before[pair], after[pair]
-                listed.append(PairRow(first, second, len(rows), *gaps_mm, self._vertical(rows)))
-        return listed
+                pair_rows.append(
+                    PairRow(
+                        first,
+                        second,
+                        ties=len(rows),
+                        before_mm=before[pair],
+                        after_mm=after[pair],
+                        vertical=self._vertical(rows),
+                    )
+                )
+        return pair_rows
 
     def _vertical(self, rows: Rows) -> Vertical | None:
         found = self.comparison
@@ -223,12 +232,12 @@ class Drift:
         moves_m = moves_at(self.model.matrices, self.points.xyz_m[rows], positions)
         along_mm, _, before_mm = 1000 * places_m[rows].T
         return CrossSection(
-            ((centre_m + self.model.origin_m) / self.offer.metres_per_unit).tolist(),
-            1000 * float(gap_m),
-            _rounded(along_mm),
-            _rounded(before_mm),
-            _rounded(before_mm + 1000 * moves_m @ normal),
-            self.passes.windows.pass_of[nearest_window(positions)].tolist(),
+            centre=((centre_m + self.model.origin_m) / self.offer.metres_per_unit).tolist(),
+            gap_mm=1000 * float(gap_m),
+            along_mm=_rounded(along_mm),
+            before_mm=_rounded(before_mm),
+            after_mm=_rounded(before_mm + 1000 * moves_m @ normal),
+            passes=self.passes.windows.pass_of[nearest_window(positions)].tolist(),
         )
 
     def _on_sheets_alone(self, rows: list[PassRow]) -> list[PassRow]:
@@ -247,27 +256,26 @@ class Drift:
         groups = len(np.unique(self.adjustment.component_of[self.model.shown]))
         if groups > 1:
             warn(
-                f"The passes of {name} fall into {groups} groups that never meet. Drift is checked "
-                "within each group, but not between them."
+                f"The scanner passes of {name} fall into {groups} groups that never meet. Drift is "
+                "checked within each group, but not between them."
             )
         if far := [row.name for row in rows if row.drift_rms_mm > 1000 * self.points.cell_m]:
             warn(
                 f"The drift of {_listed(far)} of {name} is over {self.points.cell_m:.2g} m. Sheets "
                 "much further apart look like separate surfaces, so some of it may have been "
-                "missed. Look at the adjusted scan, or first place each pass with `pointsure "
+                "missed. Look at the adjusted scan, or first place each one with `pointsure "
                 "register`."
             )
         if sheets := [row.name for row in self._on_sheets_alone(rows)]:
             warn(
                 f"The drift of {_listed(sheets)} of {name} rests on parallel sheets alone. If "
                 "they are the two faces of a slab or a wall, it is no drift: give the stations "
-                "or --trajectory, which tell the sides apart."
+                f"or {option('trajectory')}, which tell the sides apart."
             )
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 5} more" * (len(names) > 5)
-    return f"the pass{'es' * (len(names) > 1)} {', '.join(names[:5])}{more}"
+    return f"the scanner {'pass' if len(names) == 1 else 'passes'} {listed(names, _MOST_NAMED)}"
 
 
 def _rounded(values: Floats) -> list[float]:

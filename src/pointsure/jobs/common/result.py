@@ -13,7 +13,7 @@ from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.run import AnySummary, Attachment, Run
 from pointsure.jobs.delivery.fields import left_out, without
 from pointsure.jobs.delivery.settings import Delivery, Names
-from pointsure.reporting.text import describe
+from pointsure.reporting.terminal import describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Result(Generic[AnySummary]):
         return describe(self.summary)
 
     def _repr_html_(self) -> str:
-        from pointsure.reporting.fragment import html_fragment
+        from pointsure.reporting.page import html_fragment
 
         return html_fragment(self.summary)
 

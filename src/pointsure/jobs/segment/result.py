@@ -6,7 +6,7 @@ from typing import Generic
 
 from pointsure.core.cloud import Cloud
 from pointsure.jobs.common.run import AnySummary
-from pointsure.reporting.text import describe
+from pointsure.reporting.terminal import describe
 
 
 class LabelResult(Generic[AnySummary]):

@@ -9,10 +9,10 @@ from pointsure.core.cloud import WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
-from pointsure.reporting.findings import Findings
 from pointsure.reporting.pictures.maps import Grid, lay_grids, off_map_share
 from pointsure.reporting.pictures.sample import EVEN, JUDGED, WORST, Sample, draw_sample
 from pointsure.reporting.pictures.scales import DETECTED, choose_scales
+from pointsure.reporting.results import Results
 from pointsure.verdict.sizes import deciding_mm
 from pointsure.verdict.tally import ClassTally
 
@@ -23,9 +23,9 @@ _CHUNK_POINTS = 100_000
 
 
 class Pictures:
-    def __init__(self, findings: Findings, sample: Sample, names: Sequence[str]) -> None:
+    def __init__(self, results: Results, sample: Sample, names: Sequence[str]) -> None:
         self.sample, self.grids = sample, lay_grids(sample)
-        self.scales = choose_scales(findings, {name: sample.even.fields[name] for name in names})
+        self.scales = choose_scales(results, {name: sample.even.fields[name] for name in names})
         if "applicable" in names:
             for name in self.scales.keys() & {*ESTIMATES, "within_tolerance"}:
                 self.scales[name] = replace(self.scales[name], missing="model does not apply")
@@ -34,7 +34,6 @@ class Pictures:
             self.scales["error_p95_mm"] = floor
         self.total, self.even, self.worst = sample.total, sample.count(EVEN), sample.count(WORST)
         self.off_map = off_map_share(sample, self.grids)
-        self.far = abs(sample.box).max() >= 1000
 
     def maps(self, name: str) -> list[tuple[Grid, str]]:
         """The plan and the elevation of a field, each with the data address of its picture."""
@@ -54,7 +53,7 @@ class Pictures:
 
 
 def draw_pictures(
-    findings: Findings, source: Source, names: Sequence[str], tally: ClassTally | None
+    results: Results, source: Source, names: Sequence[str], tally: ClassTally | None
 ) -> Pictures:
     """Read the fields ``names`` in one pass, which also fills ``tally``."""
     if missing := [name for name in names if name not in source.template.fields]:
@@ -73,14 +72,14 @@ def draw_pictures(
                 continue
             if tally:
                 tally.add(chunk, chunk.fields)
-            if frame := findings.frame:  # PLY, PCD and CSV files do not keep their units.
+            if frame := results.frame:  # PLY, PCD and CSV files do not keep their units.
                 chunk = replace(
                     chunk, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit
                 )
-            if findings.errors:
+            if results.errors:
                 judged_mm = np.full(len(chunk), deciding_mm(chunk.fields), np.float32)
                 chunk = chunk.with_fields({JUDGED: judged_mm})
-            if findings.changed:
+            if results.changed:
                 # Zero is drawn grey. Multiplying keeps the NaN of what was not measured.
                 detected_mm = chunk.fields["change_mm"] * chunk.fields["significant"] + 0
                 chunk = chunk.with_fields({DETECTED: detected_mm})
@@ -89,10 +88,10 @@ def draw_pictures(
             yield chunk
 
     with stage("Sampling for the report", source.point_count) as advance:
-        sample = draw_sample(chunks(), source.point_count, len(names), findings.regions.values())
-    if findings.changed and not findings.changed.level.cannot_tell:
+        sample = draw_sample(chunks(), source.point_count, len(names), results.regions.values())
+    if results.changed and not results.changed.level.cannot_tell:
         names = [DETECTED, *names]
-    return Pictures(findings, sample, [JUDGED, *names] if findings.errors else names)
+    return Pictures(results, sample, [JUDGED, *names] if results.errors else names)
 
 
 def _where_applicable(fields: Fields) -> Fields:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pointsure.core.arrays import Floats
-from pointsure.reporting.pictures.charts import Axis
+from pointsure.reporting.pictures.axes import Axis, Tick
 from pointsure.reporting.pictures.sample import Sample
 from pointsure.reporting.pictures.scales import Scale
 from pointsure.stats.regions import Region
@@ -31,6 +31,20 @@ class Grid:
     shape: tuple[int, int]
     cells: NDArray[np.intp]
     """Of each point of the even sample; -1 is off the map."""
+
+    @property
+    def far(self) -> bool:
+        """Whether its coordinates have so many digits that they need more room."""
+        return (
+            max(abs(end) for axis in (self.across, self.up) for end in (axis.low, axis.high))
+            >= 1000
+        )
+
+    @property
+    def ticks(self) -> tuple[list[Tick], list[Tick]]:
+        """Across, and up."""
+        rows, columns = self.shape
+        return self.across.ticks(4 if self.far else 8), self.up.ticks(max(7 * rows // columns, 3))
 
     def pins(self, regions: Mapping[str, Region]) -> dict[tuple[float, float] | None, list[str]]:
         """The regions' tags by place; None is off the map. Close ones share a pin."""

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import FIELDS, LOA_LIMITS_MM, Field
-from pointsure.reporting.findings import Findings
-from pointsure.reporting.pictures.charts import round_up
+from pointsure.reporting.pictures.axes import round_up
 from pointsure.reporting.pictures.sample import JUDGED
+from pointsure.reporting.results import Results
 from pointsure.verdict.loa import LEVELS
 
 ALARM, NO_VALUE = "#f5891f", "#cbc7c0"
@@ -94,23 +94,23 @@ class Scale:
         return found
 
 
-def choose_scales(findings: Findings, fields: Fields) -> dict[str, Scale]:
+def choose_scales(results: Results, fields: Fields) -> dict[str, Scale]:
     """A scale for each of the fields, in the order of their table. The page opens on the first."""
-    rows = {name: _row(findings, name) for name in fields}
+    rows = {name: _row(results, name) for name in fields}
     # Without both a reference and a model, JUDGED only repeats another field.
-    if findings.assessed and findings.training and not findings.assessed.reference:
+    if results.assessed and results.training and not results.assessed.reference:
         title = "Estimated 95% bound, where it applies"
         rows[JUDGED] = replace(rows[JUDGED], title=title, missing="model does not apply")
     elif len(rows) > 1 and not (
-        "c2c_mm" in rows and findings.accuracy and findings.accuracy.figures.estimated_level
+        "c2c_mm" in rows and results.accuracy and results.accuracy.figures.estimated_level
     ):
         rows.pop(JUDGED, None)
     order = [JUDGED, DETECTED, *FIELDS]
     names = sorted(rows, key=lambda name: order.index(rows[name].name))
-    return {name: _scale(findings, name, rows[name], fields) for name in names}
+    return {name: _scale(results, name, rows[name], fields) for name in names}
 
 
-def _row(findings: Findings, name: str) -> Field:
+def _row(results: Results, name: str) -> Field:
     """The field's row in the table, with the title that suits this page."""
     if name == JUDGED:
         title = "Measured distance, else estimated bound"
@@ -118,24 +118,24 @@ def _row(findings: Findings, name: str) -> Field:
     if name == DETECTED:
         title = "Change; grey is under the level of detection"
         return replace(FIELDS["change_mm"], name=name, title=title)
-    if name == findings.class_field != "label":
-        return replace(FIELDS["label"], title=f"Class, by {name}" if findings.labels else "Class")
+    if name == results.class_field != "label":
+        return replace(FIELDS["label"], title=f"Class, by {name}" if results.labels else "Class")
     if name == "within_tolerance":
-        return replace(FIELDS[name], title=f"Chance of being within {findings.limit}")
+        return replace(FIELDS[name], title=f"Chance of being within {results.limit}")
     if name in FIELDS:
         return FIELDS[name]
     stem, _, code = name.rpartition("_")
     row = FIELDS[f"{stem}_<code>"]
-    return replace(row, title=row.title.replace("class <code>", findings.class_name(int(code))))
+    return replace(row, title=row.title.replace("class <code>", results.class_name(int(code))))
 
 
-def _scale(findings: Findings, name: str, row: Field, fields: Fields) -> Scale:
-    values, labels = fields[name], findings.labels
+def _scale(results: Results, name: str, row: Field, fields: Fields) -> Scale:
+    values, labels = fields[name], results.labels
     scale = Scale(name, row.title, row.unit, missing=row.missing)
     match row.scale:
         case "size" | "signed":
-            top = findings.tolerance_mm or _top(abs(fields.get(JUDGED, values)), 0.97)
-            if findings.changed and row.scale == "signed":
+            top = results.tolerance_mm or _top(abs(fields.get(JUDGED, values)), 0.97)
+            if results.changed and row.scale == "signed":
                 moved = (fields["change_region"] > 0) & (fields["significant"] > 0)
                 top = _top(abs(values[moved]), 0.8) if moved.any() else _top(abs(values), 0.99)
             if row.scale == "size":
@@ -153,20 +153,20 @@ def _scale(findings: Findings, name: str, row: Field, fields: Fields) -> Scale:
             return replace(scale, unit=unit, high=_top(values, 0.99))
         case "codes":
             named = zip(
-                _code_names(findings, name, row, values).items(),
+                _code_names(results, name, row, values).items(),
                 cycle(_CODE_COLOURS.get(name, _CLASSES)),
             )
             return replace(scale, codes={code: (text, colour) for (code, text), colour in named})
 
 
 def _code_names(
-    findings: Findings, name: str, row: Field, values: NDArray[np.number]
+    results: Results, name: str, row: Field, values: NDArray[np.number]
 ) -> Mapping[int, str]:
     if name == "loa":
         return {level: ", ".join(band) for level, band in LOA_BANDS.items()}
     if row.name == "label":
-        codes = findings.labels.classes if findings.labels and name == "label" else _codes(values)
-        return {code: findings.class_name(code) for code in codes}
+        codes = results.labels.classes if results.labels and name == "label" else _codes(values)
+        return {code: results.class_name(code) for code in codes}
     return row.codes or {code: f"{row.title.lower()} {code}" for code in _codes(values)}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from pointsure.reporting.pictures.charts import round_up
+from pointsure.reporting.pictures.axes import round_up
 from pointsure.reporting.pictures.sample import EVEN, Sample
 from pointsure.reporting.pictures.scales import NO_VALUE, Scale
 
