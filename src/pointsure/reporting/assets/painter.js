@@ -62,8 +62,12 @@ function link(gl, sources) {
 }
 
 class Painter {
+  /** @param {WebGL2RenderingContext} gl */
   constructor(gl, points) {
-    Object.assign(this, { gl, points, usePoints: link(gl, POINT_SHADERS), useShade: link(gl, SHADE_SHADERS) });
+    this.gl = gl;
+    this.points = points;
+    this.usePoints = link(gl, POINT_SHADERS);
+    this.useShade = link(gl, SHADE_SHADERS);
     this.frame = gl.createFramebuffer();
     this.textures = [gl.createTexture(), gl.createTexture()];
     const [low, high] = points.site;

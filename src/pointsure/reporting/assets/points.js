@@ -48,7 +48,7 @@ function rgb(colour) {
 function colouring(points, field) {
   const none = rgb(points.noValue);
   if (field.coded) {
-    const table = new Map(Object.entries(field.codes).map(([code, [, c]]) => [Math.fround(code), rgb(c)]));
+    const table = new Map(Object.entries(field.codes).map(([code, [, c]]) => [Math.fround(Number(code)), rgb(c)]));
     return (value) => table.get(value) ?? none;
   }
   const knots = field.ramp.map(([value]) => value), stops = field.ramp.map(([, colour]) => rgb(colour));

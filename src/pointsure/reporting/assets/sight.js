@@ -14,6 +14,7 @@ function inside([low, high], place) {
   return place[0] >= low[0] && place[0] <= high[0] && place[1] >= low[1] && place[1] <= high[1] && place[2] >= low[2] && place[2] <= high[2];
 }
 
+/** @param {number[][]} box */
 function grown([low, high], marginM) {
   return [low.map((value) => value - marginM), high.map((value) => value + marginM)];
 }

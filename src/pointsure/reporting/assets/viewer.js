@@ -1,7 +1,9 @@
 
 // The controls. Without WebGL 2 nothing here runs, and the page keeps its still.
 
+/** @returns {any} An element of any kind, as pictures.html has it. */
 const byId = (id) => document.getElementById(id);
+/** @returns {any[]} */
 const all = (selector) => [...document.querySelectorAll(selector)];
 const element = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
@@ -15,6 +17,7 @@ function worded(field, value) {
 }
 
 // The slider greys the best points first. It goes on past the end of a scale that is only a limit.
+/** @returns {[string, (i: number) => boolean]} */
 function threshold(field, share) {
   if (field.coded) return ["Click the legend to hide", () => true];
   if (!share) return ["Threshold: all points", () => true];
@@ -198,7 +201,7 @@ async function start() {
   }
 
   const goLive = (live) => {
-    document.querySelector(".live").hidden = !live;
+    all(".live")[0].hidden = !live;
     document.body.classList.toggle("is-live", live);
     for (const button of all(".jump")) button.disabled = !live;
   };
