@@ -1,5 +1,7 @@
 """Change between simulated epochs whose movement and error are known."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,6 +13,7 @@ from pointsure.changes import regions
 from pointsure.changes.points import APPEARED, MEASURED, UNSEEN, VANISHED
 from pointsure.core.cloud import Station
 from pointsure.core.transforms import pose_matrix
+from pointsure.reporting.terminal import describe
 
 NOISE_M, MAP_M = 0.002, np.array([691_000.0, 5_335_000.0, 500.0])
 
@@ -155,7 +158,7 @@ def test_a_high_heap_has_its_volume_whether_it_came_or_went(sign, depth_m):
 def test_the_rim_of_a_steep_pit_is_said_to_be_only_a_part():
     result = pointsure.change(ground(0), heap(-1.3))
     assert all(region.partial for region in result.summary.regions if region.kind == "moved")
-    assert "only a part of the volume" in repr(result)
+    assert re.search(r"± \S+\*", describe(result.summary, details=True))
 
 
 def test_a_scene_that_is_bent_all_over_is_not_called_still():

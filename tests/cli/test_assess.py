@@ -6,6 +6,7 @@ import pytest
 from support import plane, run, run_json
 
 import pointsure
+from pointsure.jobs.common.summaries import read_summary
 from pointsure.simulate.hall import Hall
 
 ESTIMATES = ["error_mm", "error_p95_mm", "applicable", "loa"]
@@ -72,7 +73,7 @@ def test_a_scan_unlike_the_models_gets_no_verdict(site, tmp_path):
     result = run("assess", tmp_path / "tiny.ply", *arguments, code=3)
     assert "DOES NOT APPLY" in result.stderr
     assert "UNDECIDED" in result.stdout
-    assert "Where to rescan" not in result.stdout
+    assert read_summary(tmp_path / "o.ply.json").regions == []
 
 
 def test_running_on_an_output_replaces_its_fields_and_names_the_stale_ones(site, tmp_path):
@@ -117,9 +118,10 @@ def test_a_model_that_learned_nothing_says_so(floors, tmp_path):
     # Only the reference is rough, so the scan's shape tells nothing of the distance.
     rough = plane(300, 0.02) + [0, 0, 1] * random.normal(0, 0.006, (300**2, 1))
     pointsure.write(pointsure.Cloud(rough + np.array([500_000, 5_000_000, 100])), arguments[3])
-    text = run(*arguments, "-o", tmp_path / "o.laz").stdout
-    assert text.startswith("NO GAIN")
-    assert "no better than a constant guess" in text
+    result = run(*arguments, "-o", tmp_path / "o.laz")
+    summary = read_summary(tmp_path / "o.laz.json")
+    assert summary.training.caution in summary.run.warnings
+    assert "weak" in result.stdout and "constant guess" not in result.stdout
 
 
 def test_filter_counts_the_points_that_it_keeps_without_a_whole_bound(tmp_path):

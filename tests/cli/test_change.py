@@ -8,6 +8,7 @@ from support import plane, real, refusal, run, run_json
 
 import pointsure
 from pointsure.core.transforms import pose_matrix
+from pointsure.reporting.terminal import describe
 from pointsure.simulate.hall import Hall
 
 FIELDS = ("change_mm", "lod95_mm", "significant", "change_status", "change_region")
@@ -85,7 +86,7 @@ def test_registration_rests_on_what_did_not_move(marked):
     np.testing.assert_allclose(result.summary.registration.matrix @ pose, np.eye(4), atol=0.001)
     np.testing.assert_array_equal(result.cloud.xyz, after)
     assert np.median(result.cloud.fields["change_mm"][moved]) == pytest.approx(15, abs=1)
-    assert "Registered" in repr(result)
+    assert f"{result.summary.registration.matrix[0][0]:.15f}" in describe(result.summary, True)
 
 
 def test_an_error_model_joins_the_level():

@@ -17,7 +17,7 @@ def test_the_demo_says_that_it_is_simulated_and_ends_with_a_report(
         monkeypatch.setattr(demo, name, getattr(demo, name) // 20)
     text = run("demo", "-o", tmp_path / "new").stdout
     page = (tmp_path / "new/report.html").read_text()
-    assert "simulated" in text.splitlines()[0]
+    assert demo.DEMO_NOTE in text and len(text.splitlines()) <= 20
     assert "report.html" in text
     assert demo.DEMO_NOTE in page
     assert "Noise and drift" in (tmp_path / "new/drift-report.html").read_text()

@@ -10,6 +10,10 @@ from support import plane, real, run, run_json
 
 import pointsure
 from pointsure import Cloud
+from pointsure.jobs.common.summaries import read_summary
+from pointsure.reporting.reasons import sentence_for
+from pointsure.reporting.terminal import describe
+from pointsure.verdict.record import Finding
 
 
 def measure(tmp_path, scan, reference, *options, code=0):
@@ -84,7 +88,9 @@ def test_a_verdict_by_measurement_alone(tmp_path, seen_m, tolerance_mm, code, re
     assert (summary["verdict"]["result"], summary["verdict"]["basis"]) == (result, "measured")
     assert np.array_equal(np.isnan(fields["within_tolerance"]), np.isnan(fields["c2c_mm"]))
     page = text(tmp_path / "r.html")
-    assert all(sentence in page for sentence in summary["verdict"]["reason"].split(". "))
+    for finding in summary["verdict"]["findings"][1:]:
+        assert sentence_for(Finding(**finding)) in page
+    assert f'class="headline {result}"' in (tmp_path / "r.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("ceiling", [False, True])
@@ -126,7 +132,7 @@ def test_a_sparse_reference_is_warned_of_and_the_histogram_is_printed(tmp_path):
     files = [tmp_path / "scan.laz", "--reference", tmp_path / "reference.laz"]
     result = run("distance", *files, "--method", "plane", "-o", tmp_path / "o.csv")
     assert "Warning" not in result.stderr
-    assert "#" * 50 in result.stdout
+    assert "#" * 50 in describe(read_summary(tmp_path / "o.csv.json"), details=True)
 
 
 @pytest.mark.skipif(not shutil.which("CloudCompare"), reason="CloudCompare is not installed")

@@ -41,7 +41,7 @@ def test_validate_needs_no_output(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = ["--sample-points", 1000, "--folds", 2, "--learner", "forest"]
     text = run("validate", site.scan, "--reference", site.reference, *options).stdout
-    assert all(words in text for words in ("P@50 mm", "Constant guess", "±", "forest"))
+    assert all(words in text for words in ("RMSE", "2 folds", "1,000 points"))
     assert not list(tmp_path.iterdir())
 
 
@@ -66,7 +66,7 @@ def test_explain_writes_pictures_and_tables(site, tmp_path):
 
 def test_explain_without_a_reference_gives_shap_alone(site, tmp_path):
     text = run("explain", site.scan, "--model", site.model, "--points", 20, "-o", tmp_path).stdout
-    assert "give --reference" in text
+    assert "--reference" in text
     assert not list(tmp_path.glob("permutation*"))
 
 

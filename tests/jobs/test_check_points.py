@@ -14,6 +14,9 @@ import pointsure
 from pointsure.core.cloud import NORMALS, Cloud, Station
 from pointsure.core.errors import InputError
 from pointsure.core.transforms import pose_matrix
+from pointsure.jobs.common.summaries import read_summary
+from pointsure.reporting.terminal import describe
+from pointsure.verdict.record import Finding
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 
@@ -82,7 +85,9 @@ def test_a_blunder_counts_until_it_is_excluded():
     points[6] -= 0.45 * UP
     summary = assessed(points)
     record = summary.check_points
-    assert summary.verdict.result == "undecided" and "look at id 7" in summary.verdict.reason
+    assert summary.verdict.result == "undecided" and summary.verdict.findings[-1] == Finding(
+        "look_at_check_points", names=["7"]
+    )
     assert [each.id for each in record.points if each.blunder] == ["7"]
     assert record.points[6].residual_mm == pytest.approx(456, abs=2)
     assert record.points[32].residual_mm is None and "no points there" in record.points[32].note
@@ -94,13 +99,13 @@ def test_a_blunder_counts_until_it_is_excluded():
 
 def test_points_that_are_far_off_count_at_their_distance():
     summary = assessed(POINTS - UP * (np.arange(32) < 4)[:, None])
-    assert summary.verdict.result != "pass" and "grossly off" in summary.verdict.reason
+    assert summary.verdict.result != "pass" and "gross_check_points" in codes(summary)
     assert summary.check_points.points[0].residual_mm == pytest.approx(1006, abs=2)
 
 
 def test_another_geoid():
     summary = assessed(POINTS - 47.3 * UP)
-    assert summary.verdict.result == "undecided" and "datum or geoid" in summary.verdict.reason
+    assert summary.verdict.result == "undecided" and "other_datum" in codes(summary)
     assert summary.check_points.mean_mm == pytest.approx(47_306, abs=0.5)
     assert not summary.check_points.asprs.statements
 
@@ -168,11 +173,17 @@ def test_tiles_change_nothing():
     assert whole.to_dict()["check_points"] == tiled.to_dict()["check_points"]
 
 
+def codes(summary):
+    return {finding.code for finding in summary.verdict.findings}
+
+
 def test_the_command_its_table_and_its_report(scan_file, tmp_path):
     points = save(tmp_path / "p.csv", POINTS[:6], row="=<b>{p},{e},{n},{z}")
     output, page = tmp_path / "o.laz", tmp_path / "r.html"
-    text = run("assess", scan_file, "--check-points", points, "-o", output).stdout
-    assert "=<b>6" in text and "ONLY 6 checkpoints" in " ".join(text.split())
+    run("assess", scan_file, "--check-points", points, "-o", output)
+    summary = read_summary(tmp_path / "o.laz.json")
+    text = " ".join(describe(summary, details=True).split())
+    assert "=<b>6" in text and summary.check_points.asprs.statements[0] in text
     with (tmp_path / "o.laz.check_points.csv").open() as file:
         assert [row["id"] for row in csv.DictReader(file)] == [f"'=<b>{n}" for n in range(1, 7)]
     run("report", output, "-o", page)

@@ -12,6 +12,7 @@ from pointsure import Cloud
 from pointsure.engine import chunks, cutting
 from pointsure.formats.files import open_cloud
 from pointsure.jobs.common import destination
+from pointsure.reporting.terminal import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 
@@ -48,8 +49,7 @@ def command(survey, output, tiles=None):
 
 def test_a_small_tile_that_fails_is_named_everywhere(survey, tmp_path):
     text = run(*command(survey, tmp_path / "o.laz"), "--report", tmp_path / "r.html", code=1).stdout
-    line = " ".join(text[text.index("\nFAIL") :].split())
-    assert f"file {LIFTED} (at most 0.0% within)" in line
+    assert text.startswith("FAIL") and f"file {LIFTED}" in " ".join(text.split())
     summary = json.loads((tmp_path / "o.laz.json").read_text())
     files = {part["name"]: part for part in summary["parts"] if part["kind"] == "file"}
     assert [part["result"] for part in files.values()] == ["pass", "pass", "pass", "fail"]
@@ -59,7 +59,7 @@ def test_a_small_tile_that_fails_is_named_everywhere(survey, tmp_path):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert LIFTED in page[: page.index('id="each-part"')]
     assert LIFTED in page[page.index('id="region-R1"') :].partition("</tr>")[0]
-    assert f"    in {LIFTED}" in text.splitlines()
+    assert f"R1 in {LIFTED}" in " ".join(text.split())
     sizes_mm = pointsure.read(tmp_path / "o.laz").fields["c2c_mm"][: files["a.laz"]["points"]]
     assert files["a.laz"]["p95_mm"] == pytest.approx(np.nanpercentile(sizes_mm, 95), rel=0.02)
     assert files["a.laz"]["rmse_mm"] == pytest.approx(np.nanmean(sizes_mm**2) ** 0.5, rel=1e-4)
@@ -110,8 +110,9 @@ def test_each_class_is_held_to_its_own_tolerance(survey, options, limits_mm):
     np.testing.assert_array_equal(fields["within_tolerance"], within)
     verdict = result.summary.verdict
     assert verdict.share == pytest.approx(np.nanmean(within))
-    assert "class 5 at" in verdict.reason
-    rows = [row.split() for row in str(result).partition("Each class")[2].splitlines()[1:3]]
+    assert verdict.class_tolerances_mm[5] == limits_mm[5]
+    table = describe(result.summary, details=True).partition("Each class")[2]
+    rows = [row.split()[1:] for row in table.splitlines()[2:4]]
     assert {int(row[0]): float(row[3]) for row in rows if row[3] != "-"} == limits_mm
 
 

@@ -130,7 +130,7 @@ def test_adjust_keeps_every_field_and_lists_its_corrections(doubled, tmp_path):
     held = summary["passes"]["held_out"]
     assert held["after_mm"] < 1.2 * held["noise_mm"] < held["before_mm"] / 5
     run("report", tmp_path / "o.laz", "-o", page := tmp_path / "r.html")
-    assert "The passes were moved by 20.0 mm" in page.read_text()
+    assert f"by {summary['passes']['drift_rms_mm']:.1f} mm RMS" in page.read_text()
 
 
 @pytest.mark.parametrize("name", ["GpsTime", "scalar_timestamp"])
@@ -284,7 +284,7 @@ def test_drift_that_a_model_never_learned_widens_its_bound_and_stops_a_pass(site
     assert covered[0] > max(covered[1], 0.95)
     assert seen.summary.verdict.least_share < 0.93
     assert "drift" not in seen.summary.verdict.unchecked
-    assert "stated to have no drift" in blind.summary.verdict.reason
+    assert "no_drift_stated" in {finding.code for finding in blind.summary.verdict.findings}
 
 
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")

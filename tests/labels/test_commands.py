@@ -17,6 +17,7 @@ from pointsure.labels.evaluation.ablation import corrupted
 from pointsure.labels.evaluation.audit import CloudAudit, class_weights, label_doubt
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.training.data import TrainingSet
+from pointsure.reporting.terminal import describe
 from pointsure.simulate.hall import Hall
 
 TINY = ["--steps", 3, "--width", 8]
@@ -82,7 +83,7 @@ def test_classify_keeps_chosen_classes_and_sets_doubtful_points_apart(files, mod
     assert counts == [kept.sum(), (doubtful & ~kept).sum(), (~doubtful & ~kept).sum()]
     assert summary["overall"]["doubtful_share"] == doubtful.mean()
     assert "names 9, which no point" in summary["run"]["warnings"][-1]
-    assert f"{kept.sum():,} kept their class (6, 9)" in report.read_text()
+    assert f"{kept.sum():,} kept their class (6 and 9)" in report.read_text()
     chosen = {"keep_classes": 6, "doubtful_class": 0, "doubtful_below": 0.5}
     assert np.array_equal(model.predict(given, classify=True, **chosen)["classification"], expected)
 
@@ -123,7 +124,7 @@ def test_evaluate_is_a_function_of_clouds_or_paths(files, model):
     counted = cloud["classification"] != 2
     right = (model.predict(cloud, method="nsa")["label"] == cloud["classification"])[counted]
     assert result.summary.methods["nsa"].oacc == pytest.approx(right.mean())
-    assert f"Scored {counted.sum():,} points" in str(result)
+    assert result.summary.points == counted.sum() and f"{counted.sum():,} points" in str(result)
     both = pointsure.evaluate([str(path), cloud], str(stored), methods=["nsa"], ignore=[2]).summary
     assert both.clouds == 2 and both.methods["nsa"].oacc == pytest.approx(right.mean())
     for clouds, options in [([], {}), (cloud.xyz, {}), (cloud, {"methods": "nas"})]:
@@ -174,8 +175,9 @@ def test_a_cluster_on_loopback_gives_the_local_labels(files, tmp_path):
 
 def test_evaluate_writes_tables_json_and_plots_for_each_method(files, model, tmp_path):
     cloud, folder = files / "unseen.laz", tmp_path / "scores"
-    text = run("segment", "evaluate", cloud, "--model", files / "hall.model", "-o", folder).stdout
-    assert all(word in text for word in ("nsa", "mc", "softmax", "mIoU", "Ranking IoU", "AUROC"))
+    summary = pointsure.evaluate(cloud, files / "hall.model", output=folder).summary
+    text = describe(summary, details=True)
+    assert all(word in text for word in ("NSA", "MC", "Softmax", "mIoU", "Ranking IoU", "AUROC"))
     fields = model.predict(pointsure.read(cloud)).fields
     wrong = fields["label"] != fields["classification"]
     own = json.loads((folder / "scores.json").read_text())["methods"]["combined"]
@@ -209,7 +211,7 @@ def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
     result = run("segment", "audit", path, "-o", tmp_path / "audit", *options)
     assert "already has" not in result.stderr
     fields = pointsure.read(tmp_path / "audit" / "slip.laz").fields
-    assert np.array_equal(fields["classification"], codes) and "Look first in" in result.stdout
+    assert np.array_equal(fields["classification"], codes) and "slip.laz" in result.stdout
     assert roc_auc_score(wrong, fields["label_doubt"]) > 0.9
     first = next(row for row in _rows(tmp_path / "audit" / "regions.csv") if row["given"] == "6")
     assert first["suggested"] == "2" and int(first["points"]) > wrong.sum() / 4
@@ -249,7 +251,7 @@ def test_ablate_scores_each_arm_on_labels_that_it_never_saw(files, tmp_path):
     text = run("segment", "ablate", files / "small.laz", "-o", tmp_path / "a.csv", *options).stdout
     arms = [row["arm"] for row in _rows(tmp_path / "a.csv") if row["score"] == "miou"]
     assert arms == ["no dropout", "dropout", "guided loss", "T 5", "T 10", "T 15", "T 20"]
-    assert "held-out quarter" in text and "20% of training labels wrong" in text
+    assert all(words in " ".join(text.split()) for words in ("held-out quarter", "20%"))
 
 
 def test_corruption_changes_the_share_asked_for_in_a_copy(taught):

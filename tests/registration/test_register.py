@@ -13,6 +13,7 @@ import pointsure
 from pointsure import Cloud, RegistrationError
 from pointsure.core.cloud import Station
 from pointsure.registration import solve
+from pointsure.reporting.terminal import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 
@@ -138,7 +139,7 @@ def test_a_mesh_serves_as_the_reference_and_stations_move_along(tmp_path):
     assert miss_mm(result.summary.registration.matrix) < 0.5
     assert result.cloud.stations[0].pose == pytest.approx(np.eye(4), abs=0.001)
     assert result.cloud.fields["nz"] == pytest.approx(1, abs=1e-5)
-    assert "Matrix" in str(result)
+    assert f"{result.summary.registration.matrix[0][0]:.15f}" in describe(result.summary, True)
 
 
 def test_an_empty_room_is_refused_with_exit_3_and_nothing_is_written(tmp_path):

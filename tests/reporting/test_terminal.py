@@ -216,6 +216,15 @@ def test_details_list_what_the_short_answer_leaves_out():
     assert len(re.findall(r"^CP\d+ ", describe(summary, details=True), re.MULTILINE)) == 101
 
 
+def test_details_give_each_score_of_a_validation():
+    summary = STORED["validate"]
+    printed = describe(summary, details=True)
+    assert summary.run.settings["model"]["learner"] in printed
+    for name in ("rmse_mm", "mae_mm", "r2"):
+        assert f"{summary.metrics[name].mean:.2f} ± " in printed
+    assert len(re.findall(r"^Error: right to \d0 mm", printed, re.MULTILINE)) == 5
+
+
 def test_details_keep_to_the_width_at_map_coordinates():
     summary = STORED["reference-run"]
     box = {"min": [691_234.004, 5_334_567, 512], "max": [691_239.001, 5_334_568, 512.5]}

@@ -11,6 +11,7 @@ from pointsure.core.errors import InputError
 from pointsure.evidence.check_points.record import SurveyedPoint
 from pointsure.evidence.check_points.settings import CheckPointSettings
 from pointsure.evidence.check_points.standards import asprs
+from pointsure.reporting.terminal import describe
 
 EVEN_MM = [10.0, -10.0] * 15
 UNSEEN = SurveyedPoint("", [0, 0, 0], None, False, False, None, None, "", "far_off")
@@ -40,7 +41,7 @@ def test_a_class_is_met_when_every_condition_holds():
         ({"heights_mm": [15, -5] * 15}, "mean", 2.5),
         ({"heights_mm": [*EVEN_MM, 61]}, "over three times", 2.5),
         ({"survey_mm": (5, 10.5)}, "over half", 2.5),
-        ({"survey_mm": None}, "--survey-error-mm", None),
+        ({"survey_mm": None}, "survey_error_mm", None),
         ({"clustered": True}, "well distributed", None),
         ({"more": [UNSEEN]}, "unexplained", None),
     ],
@@ -94,7 +95,10 @@ def test_a_class_that_is_no_size_is_refused(given):
 def test_a_point_off_the_scan_blocks_the_claim_until_it_is_excluded(tmp_path):
     points = np.r_[surveyed(), surveyed(1) + np.array([40, 0, 0])]
     options = {"check_points": points, "survey_error_mm": 2, "asprs_class_cm": 5}
-    assert "tested to meet" not in str(pointsure.assess(ground(), **options))
+    blocked = pointsure.assess(ground(), **options)
+    assert not blocked.summary.check_points.asprs.classes[0].met and "not met" in str(blocked)
     result = pointsure.assess(ground(), exclude_points=33, report=tmp_path / "r.html", **options)
-    for text in (" ".join(str(result).split()), (tmp_path / "r.html").read_text("utf-8")):
+    assert result.summary.check_points.asprs.classes[0].met and "not met" not in str(result)
+    printed = " ".join(describe(result.summary, details=True).split())
+    for text in (printed, (tmp_path / "r.html").read_text("utf-8")):
         assert "tested to meet" in text and "Std. dev." in text

@@ -158,7 +158,7 @@ def test_what_is_far_off_or_half_built_is_neither_hidden_nor_within(
 def test_a_stretch_of_wall_that_stands_forward_is_no_furniture(tmp_path):
     elements = check(tmp_path, {"Stretch": box("", (4, 0, 0), (8, 0.6, 3))})[1]
     assert others(elements) == {"South": "undecided"}
-    assert "A parallel surface" in elements["South"].note
+    assert elements["South"].cause == "stand_in"
 
 
 def test_a_wall_of_the_next_room_is_hidden_only_by_a_wall_of_the_design(tmp_path):

@@ -6,6 +6,7 @@ from moved_room import moved_room
 
 import pointsure
 from pointsure.evidence.model.learning.shrinkage import error_weight
+from pointsure.evidence.model.validation import caution_for
 from pointsure.reporting.terminal import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
@@ -29,18 +30,18 @@ def test_moved_furniture_gives_a_constant_that_chooses_no_region(room, tmp_path)
     assert covered.mean() == pytest.approx(0.95, abs=0.01)
     assert bounds_mm[1] > 20
     assert {region.basis for region in summary.regions} == {"measured"}
-    assert describe(summary).startswith("NO GAIN")
+    assert "weak" in describe(summary)
     assert summary.training.caution in summary.run.warnings
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.index("no better than a constant") < page.index('id="not-checked"')
+    assert page.index(summary.training.caution) < page.index('id="contents"')
 
 
 def test_validation_is_never_much_worse_than_the_constant(room):
     summary = pointsure.validate(room[0], reference=room[1], sample_points=3000, folds=3).summary
     assert summary.metrics["pinball_ratio"].mean <= 1.02
     assert summary.metrics["r2"].mean > summary.constant["r2"].mean - 0.005
-    assert describe(summary).startswith("NO GAIN")
+    assert caution_for(summary.metrics, summary.constant) in summary.run.warnings
 
 
 def test_a_gain_counts_only_if_many_blocks_show_it():

@@ -107,10 +107,11 @@ def card(basis: Basis, level: Level, results: Results, summary: AccuracySummary)
 def worst(results: Results) -> Iterator[Text]:
     for tag, region in results.rescans.items():
         size = "error" if region.basis == "measured" else "bound"
+        file = f" in {results.files.in_text(region.file)}" if region.file else ""
         yield [
             Span(f"Region {tag}", link=f"region-{tag}"),
-            f", near {place(region.centre)}: {counted(region.points, 'point')} with a mean {size} "
-            f"of {mm(region.mean_value, results.tolerance_mm)} mm.",
+            f"{file}, near {place(region.centre)}: {counted(region.points, 'point')} with a mean "
+            f"{size} of {mm(region.mean_value, results.tolerance_mm)} mm.",
         ]
 
 

@@ -46,11 +46,12 @@ def answer(results: Results) -> Answer | None:
         Span("compared", link="change"),
         f" with the earlier scan, {before}.",
     ]
+    fitted: Text = ["The two were first ", Span("registered", link="registration"), "."]
     largest = list(results.changes.items())[:_WORST]
     return Answer(
         sentence=_sentence(summary),
         detail="" if summary.level.cannot_tell else _detail(summary),
-        rests_on=[compared],
+        rests_on=[compared, fitted] if summary.registration else [compared],
         findings=[_finding(tag, region) for tag, region in largest],
         limits=list(_limits(summary)),
         next_steps=[_next_step(summary)],

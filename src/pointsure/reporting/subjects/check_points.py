@@ -32,6 +32,7 @@ from pointsure.reporting.words import Term
 
 _DIRECTIONS = {"vertical": "Vertical", "horizontal": "Across walls", "3d": "3D, of picked pairs"}
 _RMSES = {"vertical": "vertical RMSE", "horizontal": "RMSE across walls", "3d": "3D RMSE"}
+_AXES = {"V": "vertical", "H": "horizontal", "3D": "3D"}
 _KINDS = {"steep": "across a wall", "pair": "picked pair"}
 
 
@@ -65,6 +66,18 @@ def card(checks: CheckPointRecord) -> Card:
     blunders = ", with the blunders counted" if checks.without_blunders else ""
     note = f"Each is the scan minus a surveyed point{blunders}. The survey is taken to be right."
     return Card("checked", "Check points", counted(checks.count, "point"), rmses, [note])
+
+
+def asprs_outcome(checks: CheckPointRecord) -> str:
+    """The classes that the user named, or else the best that can be claimed, or nothing."""
+    outcomes = []
+    for each in checks.asprs.classes:
+        if each.named_cm is not None:
+            met = "met" if each.met else "not met"
+            outcomes.append(f"{_AXES[each.axis]} {each.named_cm:g} cm class: {met}")
+        elif each.best_cm is not None:
+            outcomes.append(f"best {_AXES[each.axis]} class: {each.best_cm:g} cm")
+    return "; ".join(outcomes)
 
 
 def worst(results: Results) -> Iterator[Text]:

@@ -32,8 +32,10 @@ def answer(results: Results) -> Answer | None:
         return None
     verdict = summary.verdict
     headline = _judged(verdict) if verdict else _unjudged(results, summary)
+    asprs = check_points.asprs_outcome(results.checks) if results.checks else ""
     answer = replace(
         headline,
+        facts={**headline.facts, "ASPRS": [asprs]},
         rests_on=list(_grounds(results, summary)),
         cards=list(_cards(results, summary)),
         findings=_findings(results),
