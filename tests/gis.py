@@ -1,6 +1,7 @@
 """Reading rasters and layers back: with plain libraries, and with GDAL where it is installed."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +14,8 @@ import tifffile
 
 def gdal(tool, *arguments, given=None):
     if not shutil.which(tool):
+        if os.environ.get("POINTSURE_REQUIRE_GDAL") == "1":
+            pytest.fail(f"GDAL is required, and its {tool} is not on the PATH")
         pytest.skip(f"GDAL's {tool} is not on the PATH")
     words = [tool, *map(str, arguments)]
     done = subprocess.run(words, input=given, capture_output=True, text=True, check=True)

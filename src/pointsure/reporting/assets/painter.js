@@ -80,7 +80,7 @@ class Painter {
     gl.vertexAttribPointer(2, 1, gl.UNSIGNED_BYTE, false, 0, 0);
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.vertexAttribPointer(1, 4, gl.UNSIGNED_BYTE, true, 0, 0);
-    [0, 1, 2].forEach((attribute) => gl.enableVertexAttribArray(attribute));
+    for (const attribute of [0, 1, 2]) gl.enableVertexAttribArray(attribute);
     gl.clearColor(1, 1, 1, 1);
   }
 
@@ -145,7 +145,10 @@ function drawMarks(canvas, camera, box, picked, cross) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   Object.assign(pen, { font: "12px sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: "#1b2430" });
   const lines = new Path2D(), labels = [];
-  const line = (from, to) => (lines.moveTo(from[0], from[1]), lines.lineTo(to[0], to[1]));
+  const line = (from, to) => {
+    lines.moveTo(from[0], from[1]);
+    lines.lineTo(to[0], to[1]);
+  };
 
   const [right, up] = camera.axes, foot = [44, height - 76];
   [..."xyz"].forEach((name, a) => {
@@ -157,18 +160,25 @@ function drawMarks(canvas, camera, box, picked, cross) {
   const barM = power * [5, 2, 1].find((n) => n * power <= 100 * camera.pixelM || n === 1);
   const end = 14 + barM / camera.pixelM, base = height - 14;
   line([14, base], [end, base]);
-  [14, end].forEach((x) => line([x, base - 4], [x, base]));
+  for (const x of [14, end]) line([x, base - 4], [x, base]);
   labels.push([barM < 1 ? `${+(1000 * barM).toPrecision(1)} mm` : `${barM} m`, (14 + end) / 2, base - 11]);
 
   const spots = box ? corners(box).map((corner) => project(...corner)) : [];
-  spots.forEach((spot, n) => [1, 2, 4].forEach((bit) => n & bit || line(spot, spots[n | bit])));
-  if (cross) [[12, 0], [0, 12]].forEach(([x, y]) => line([width / 2 - x, height / 2 - y], [width / 2 + x, height / 2 + y]));
+  for (const [n, spot] of spots.entries()) {
+    for (const bit of [1, 2, 4]) if (!(n & bit)) line(spot, spots[n | bit]);
+  }
+  if (cross) {
+    for (const [x, y] of [[12, 0], [0, 12]]) line([width / 2 - x, height / 2 - y], [width / 2 + x, height / 2 + y]);
+  }
   if (picked) {
     const [x, y] = project(...picked);
     lines.moveTo(x + 8, y);
     lines.arc(x, y, 8, 0, 2 * Math.PI);
   }
   Object.assign(pen, { strokeStyle: "#ffffffcc", lineWidth: 3.5 }).stroke(lines);
-  labels.forEach((label) => (pen.strokeText(...label), pen.fillText(...label)));
+  for (const label of labels) {
+    pen.strokeText(...label);
+    pen.fillText(...label);
+  }
   Object.assign(pen, { strokeStyle: "#1b2430", lineWidth: 1.2 }).stroke(lines);
 }

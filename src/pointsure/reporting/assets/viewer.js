@@ -1,9 +1,9 @@
 
 // The controls. Without WebGL 2 nothing here runs, and the page keeps its still.
 
-/** @returns {any} An element of any kind, as pictures.html has it. */
 const byId = (id) => document.getElementById(id);
-/** @returns {any[]} */
+const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+const selectById = (id) => /** @type {HTMLSelectElement} */ (byId(id));
 const all = (selector) => [...document.querySelectorAll(selector)];
 const element = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
@@ -49,7 +49,13 @@ function describe(points, i, current) {
 }
 
 async function start() {
-  const [canvas, slider, depth, side, thin, worst] = ["scene", "threshold", "cut", "side", "thin", "worst"].map(byId);
+  const canvas = /** @type {HTMLCanvasElement} */ (byId("scene")), view = all(".live")[0];
+  const [slider, depth, worst] = ["threshold", "cut", "worst"].map(inputById);
+  const [side, thin, fieldList] = ["side", "thin", "field"].map(selectById);
+  const shareOf = (range) => range.valueAsNumber / Number(range.max);
+  const setDepth = (share, stepsBack = 0) => {
+    depth.valueAsNumber = Number(depth.max) * share - stepsBack;
+  };
   const gl = canvas.getContext("webgl2", { antialias: false, depth: false, preserveDrawingBuffer: true });
   if (!gl || !window.DecompressionStream) return;
   const points = await loadPoints(JSON.parse(byId("points").textContent));
@@ -58,19 +64,19 @@ async function start() {
   let field = null, colours = null, normal = null, region = null, picked = null, lastWorst = null;
   let stale = true, waiting = false;
 
-  const cut = () => cutThrough(region?.around ?? site, normal, depth.value / depth.max, +thin.value);
+  const cut = () => cutThrough(region?.around ?? site, normal, shareOf(depth), +thin.value);
   const keyOf = (key) => [switchedOff.get(points.fields.find((f) => f.name === key.parentNode.dataset.field)), +key.dataset.code];
 
   function cutText({ level, most }) {
     const axis = normal.findIndex((value) => Math.abs(value) === 1), kind = +thin.value ? "Section" : "Cut";
     if (most === Infinity) return "No cut";
-    if (axis < 0) return `${kind} ${Math.round((100 * depth.value) / depth.max)}% of the way in`;
+    if (axis < 0) return `${kind} ${Math.round(100 * shareOf(depth))}% of the way in`;
     return `${kind} at ${"xyz"[axis]} = ${(points.origin[axis] + (level * normal[axis]) / points.metresPerUnit[axis]).toFixed(2)}`;
   }
 
   function update() {
     if (!stale) return;
-    const [text, passes] = threshold(field, slider.value / slider.max);
+    const [text, passes] = threshold(field, shareOf(slider));
     const off = [...switchedOff].filter(([, codes]) => codes.size), filters = off.map(([f, codes]) => [f.values, codes]);
     byId("threshold-text").textContent = text;
     byId("cut-text").textContent = cutText(cut());
@@ -100,7 +106,8 @@ async function start() {
   }
 
   function select(i) {
-    describe(points, (picked = i), field);
+    picked = i;
+    describe(points, i, field);
     redraw();
   }
 
@@ -111,7 +118,8 @@ async function start() {
 
   function pickWorst() {
     update();
-    select((lastWorst = nextWorst(points, colours, field, picked === lastWorst ? picked : null)));
+    lastWorst = nextWorst(points, colours, field, picked === lastWorst ? picked : null);
+    select(lastWorst);
     if (picked !== null) camera.target = points.localOf(picked);
   }
 
@@ -124,8 +132,8 @@ async function start() {
   // A new cut goes through the picked point, or else through the middle. A section is seen face on.
   function placeCut(turned) {
     if (turned) normal = side.value ? side.value.split(",").map(Number) : axesOf(camera.yaw, 0)[2];
-    if (picked !== null) depth.value = depth.max * cut().depthOf(points.localOf(picked)) - (+thin.value ? 0 : 5);
-    else if (turned || !+depth.value) depth.value = depth.max / 2;
+    if (picked !== null) setDepth(cut().depthOf(points.localOf(picked)), +thin.value ? 0 : 5);
+    else if (turned || !+depth.value) setDepth(0.5);
     if (+thin.value) look(normal[2] ? 0 : Math.atan2(normal[0], -normal[1]), Math.asin(normal[2]));
     changed();
   }
@@ -142,23 +150,34 @@ async function start() {
       region = { button, box, outline: sizeM ? outline : box, around: grown(box, 0.15 * sizeM + 30 * points.widthUnit) };
       byId("focus-text").textContent = button.textContent;
     }
-    depth.value = region || points.cut === null ? 0 : depth.max * cut().depthOf(points.local([0, 0, points.cut]));
+    setDepth(region || points.cut === null ? 0 : cut().depthOf(points.local([0, 0, points.cut])));
     select(null);
-    look(...(region ? bestSide(points, field, region.box) : [points.yaw, points.pitch]));
+    const [yaw, pitch] = region ? bestSide(points, field, region.box) : [points.yaw, points.pitch];
+    look(yaw, pitch);
   }
 
   function choose(index) {
-    field = points.fields[(byId("field").selectedIndex = index)];
+    fieldList.selectedIndex = index;
+    field = points.fields[index];
     colours = paint(points, field);
     Object.assign(slider, { value: 0, disabled: field.coded });
-    byId("next-worst").disabled = field.coded;
+    byId("next-worst").toggleAttribute("disabled", Boolean(field.coded));
     for (const legend of all(".legend[data-field]")) legend.hidden = legend.dataset.field !== field.name;
     lastWorst = null;
     select(picked);
     changed();
   }
 
-  const showAll = () => (switchedOff.forEach((codes) => codes.clear()), changed());
+  function showAll() {
+    for (const codes of switchedOff.values()) codes.clear();
+    changed();
+  }
+
+  function zoom(factor) {
+    camera.zoom(factor);
+    redraw();
+  }
+
   steer(camera, {
     moved: () => (region ? changed() : redraw()),
     clicked(x, y, twice) {
@@ -169,39 +188,57 @@ async function start() {
   });
   for (const name of ["focus", "blur"]) canvas.addEventListener(name, redraw);
   addEventListener("keydown", (event) => event.key === "Escape" && picked !== null && actions.close());
-  byId("field").addEventListener("change", (event) => choose(event.target.selectedIndex));
+  fieldList.addEventListener("change", () => choose(fieldList.selectedIndex));
   side.addEventListener("change", () => placeCut(true));
   thin.addEventListener("change", () => placeCut(false));
   for (const control of [slider, depth, worst]) control?.addEventListener("input", changed);
   const actions = {
     plan: () => look(0, Math.PI / 2),
     front: () => look(0, 0),
-    "zoom-in": () => (camera.zoom(1.5), redraw()),
-    "zoom-out": () => (camera.zoom(1 / 1.5), redraw()),
-    reset: () => (showAll(), choose(byId("field").selectedIndex), goTo(null)),
-    close: () => (select(null), canvas.focus({ preventScroll: true })),
-    back: () => (region.button.scrollIntoView({ block: "center" }), region.button.focus()),
+    "zoom-in": () => zoom(1.5),
+    "zoom-out": () => zoom(1 / 1.5),
+    reset() {
+      showAll();
+      choose(fieldList.selectedIndex);
+      goTo(null);
+    },
+    close() {
+      select(null);
+      canvas.focus({ preventScroll: true });
+    },
+    back() {
+      region.button.scrollIntoView({ block: "center" });
+      region.button.focus();
+    },
     whole: () => goTo(null),
     "next-worst": pickWorst,
     "show-all": showAll,
   };
   for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   for (const key of all(".live [data-code]")) {
-    const [codes, code] = keyOf(key), toggle = () => (codes.delete(code) || codes.add(code), changed());
+    const [codes, code] = keyOf(key);
+    const toggle = () => {
+      if (!codes.delete(code)) codes.add(code);
+      changed();
+    };
     Object.assign(key, { role: "button", tabIndex: 0 }).addEventListener("click", toggle);
-    key.addEventListener("keydown", (event) => [" ", "Enter"].includes(event.key) && (event.preventDefault(), toggle()));
+    key.addEventListener("keydown", (event) => {
+      if (![" ", "Enter"].includes(event.key)) return;
+      event.preventDefault();
+      toggle();
+    });
   }
   for (const button of all(".jump")) {
     button.addEventListener("click", () => {
       choose(Math.max(points.fields.findIndex((each) => each.name === button.dataset.field), 0));
       goTo(button);
-      document.querySelector(".live").scrollIntoView();
+      view.scrollIntoView();
       canvas.focus({ preventScroll: true });
     });
   }
 
   const goLive = (live) => {
-    all(".live")[0].hidden = !live;
+    view.hidden = !live;
     document.body.classList.toggle("is-live", live);
     for (const button of all(".jump")) button.disabled = !live;
   };
@@ -211,4 +248,4 @@ async function start() {
   new ResizeObserver(redraw).observe(canvas);
 }
 
-await start();
+start();
