@@ -11,6 +11,36 @@ from pointsure.simulate.hall import Hall
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
+# One worker starts with the manual, which compiles most kernels, while the other reads formats,
+# which needs none. The slow folders follow, so that both workers end together, on quick files.
+_FIRST = ("test_docs.py", "formats", "labels", "reporting", "engine", "cli", "verdict", "evidence")
+_LAST = ("geometry", "frozen", "simulate", "stats", "core")
+_SHARING_FIXTURES = ("labels", "reporting")
+"""Each of these folders goes to one worker, so that its model or its site is made only once."""
+
+
+def _folder(nodeid):
+    return nodeid.partition("::")[0].removeprefix("tests/").partition("/")[0]
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {name: n - len(_FIRST) for n, name in enumerate(_FIRST)}
+    ranks |= {name: n + 1 for n, name in enumerate(_LAST)}
+    items.sort(key=lambda item: ranks.get(_folder(item.nodeid), 0))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduling(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            folder = _folder(nodeid)
+            return folder if folder in _SHARING_FIXTURES else super()._split_scope(nodeid)
+
+    config.option.loadscopereorder = False  # It would put the files with the most tests first.
+    return Scheduling(config, log)
+
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):

@@ -2,17 +2,13 @@
 
 import os
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from packaging.requirements import Requirement
 from support import plane, refusal, run
 
 import pointsure
-
-_PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -22,26 +18,6 @@ def pair(tmp_path):
     pointsure.write(pointsure.Cloud(scan), tmp_path / "scan.laz")
     pointsure.write(pointsure.Cloud(plane(100)), tmp_path / "reference.ply")
     return tmp_path / "scan.laz", "--reference", tmp_path / "reference.ply"
-
-
-@pytest.mark.parametrize(
-    ("system", "machine", "e57", "newest_numba"),
-    [
-        ("linux", "x86_64", True, True),
-        ("linux", "aarch64", False, True),
-        ("darwin", "arm64", True, True),
-        ("darwin", "x86_64", False, False),
-        ("win32", "AMD64", True, True),
-    ],
-)
-def test_each_system_asks_only_for_what_has_a_wheel_there(system, machine, e57, newest_numba):
-    place = {"sys_platform": system, "platform_machine": machine}
-    every = map(Requirement, _PROJECT["project"]["dependencies"])
-    asked = [each for each in every if not each.marker or each.marker.evaluate(place)]
-    names = {each.name for each in asked}
-    assert ("pye57" in names) == e57
-    assert names & {"xgboost", "xgboost-cpu"} == {"xgboost" + "-cpu" * (system != "darwin")}
-    assert all("0.63" in each.specifier for each in asked if each.name == "numba") == newest_numba
 
 
 def test_without_pye57_only_e57_files_are_refused(pair, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 
 import pointsure
 from pointsure.core.threads import use_threads
+from pointsure.labels.training import calibrating
 from pointsure.simulate.hall import Hall
 
 CODES = {1: 2, 2: 6, 3: 17, 4: 64, 5: 65, 6: 100, 7: 200}
@@ -25,6 +26,18 @@ def _hall(seed, points):
 def one_thread():
     with use_threads(1):
         yield
+
+
+@pytest.fixture
+def all_placings():
+    """A test that judges the novelty of a model that it trains asks for this."""
+
+
+@pytest.fixture(autouse=True)
+def few_placings(request, monkeypatch):
+    """Describing a dozen placings of its cloud, for novelty alone, is half of a short training."""
+    if "all_placings" not in request.fixturenames:
+        monkeypatch.setattr(calibrating, "_PLACINGS", 2)
 
 
 @pytest.fixture(scope="session")

@@ -218,11 +218,11 @@ def test_audit_finds_a_mislabelled_patch(taught, tmp_path):
     assert [float(first[axis]) for axis in "xyz"] == pytest.approx(taught.xyz[wrong].mean(0), abs=1)
 
 
-def test_audit_warns_of_weak_models_and_keeps_regions_small(taught):
-    codes = np.where(taught.xyz[:, 0] % 4 < 2, 3, 4)  # Stripes, which nothing in the scan shows.
+def test_audit_warns_of_weak_models_and_keeps_regions_small(small):
+    codes = np.where(small.xyz[:, 0] % 4 < 2, 3, 4)  # Stripes, which nothing in the scan shows.
     with pytest.warns(pointsure.PointsureWarning, match="too weak"):
         found = pointsure.audit(
-            taught.with_fields({"classification": codes}), folds=2, steps=2, width=8
+            small.with_fields({"classification": codes}), folds=2, steps=2, width=8
         )
     assert found.summary.agreement.keys() == {3, 4}
     xyz = np.random.default_rng(0).random((50_000, 3)) * [120, 120, 1]

@@ -13,6 +13,7 @@ WALL = 6
 pytestmark = pytest.mark.filterwarnings("ignore:No held-out point:pointsure.PointsureWarning")
 
 
+@pytest.mark.usefixtures("all_placings")
 def test_a_few_labels_teach_a_new_class_and_the_old_ones_stay(model, taught, unseen):
     def low_wall(cloud):
         return (cloud["classification"] == WALL) & (cloud.xyz[:, 2] < cloud.xyz[:, 2].min() + 1.2)
@@ -57,6 +58,7 @@ def test_only_clouds_that_are_new_to_the_model_are_held_out(model, taught, small
         Segmenter(steps=1, seed=1).fit(taught, start=model)
 
 
+@pytest.mark.usefixtures("all_placings")
 def test_what_the_model_knew_stays_known_and_it_gets_no_surer(model, taught, unseen):
     corner = unseen.select((unseen.xyz - unseen.xyz.min(0) < [6, 5, 1]).all(1))
     further = Segmenter(steps=10).fit(corner, start=model)
@@ -72,11 +74,11 @@ def test_the_models_own_labels_are_noticed(model, unseen):
         Segmenter(steps=1).fit(model.predict(unseen, classify=True), start=model)
 
 
-def test_a_class_that_going_on_ignored_is_still_scored(model, unseen):
+def test_a_class_that_going_on_ignored_is_still_scored(model, small):
     with pytest.warns(PointsureWarning, match="the model keeps the class"):
-        further = Segmenter(steps=1, ignore=2).fit(unseen, start=model)
+        further = Segmenter(steps=1, ignore=2).fit(small, start=model)
     with pytest.warns(PointsureWarning, match="trained on"):
-        assert pointsure.evaluate(unseen, further, methods="softmax").summary.points == len(unseen)
+        assert pointsure.evaluate(small, further, methods="softmax").summary.points == len(small)
 
 
 def test_a_model_of_the_first_release_can_go_on():
