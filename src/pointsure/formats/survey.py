@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
@@ -21,8 +22,6 @@ from pointsure.formats.text.layout import axis_of, words_of
 from pointsure.formats.text.lines import MISSING, is_number
 from pointsure.formats.text.table import Table, read_table, unguarded
 from pointsure.formats.units import describe_frame, parse_units
-
-Floats = NDArray[np.float64]
 
 MOST_POINTS = 10_000
 

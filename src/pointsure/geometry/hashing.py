@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
-from pointsure.core.jit import inline_part, int64, lean_kernel
+from pointsure.core.jit import inline_part, int64, lean_kernel, uint64
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 """2^64 over the golden ratio. Its multiples spread as evenly as any number's can."""
@@ -91,7 +91,14 @@ class KeyTable:
         numbers, done = np.empty(len(rows), np.int32), 0
         while True:
             done, self._count = _look_up(
-                rows, done, insert, self._slots, self._known, self._count, numbers
+                rows,
+                tuple(range(width)),
+                done,
+                insert,
+                self._slots,
+                self._known,
+                self._count,
+                numbers,
             )
             if done == len(rows):
                 return numbers
@@ -125,6 +132,7 @@ def _choose(keys: Integers, share: float, seed: int, picked: Mask) -> None:
 @lean_kernel
 def _look_up(
     keys: Integers,
+    columns: tuple[int, ...],
     start: int,
     insert: bool,
     slots: Rows,
@@ -132,22 +140,22 @@ def _look_up(
     count: int,
     numbers: Rows,
 ) -> tuple[int, int]:
-    """Number keys from ``start`` on, until ``known`` is full. Return that row, and the count."""
-    mask = len(slots) - 1
-    for row in range(start, len(keys)):
-        if row > start and _same(keys, row, keys, row - 1):  # As neighbours in a scan often are.
-            numbers[row] = numbers[row - 1]
-            continue
+    """Number keys from ``start`` on, until ``known`` is full. Return that row, and the count.
+
+    A tuple's length is part of its type, so the loops over ``columns`` are compiled away.
+    """
+    mask, width = len(slots) - 1, len(columns)
+    for row in range(uint64(start), uint64(len(keys))):
         mixed = 0
-        for column in range(keys.shape[1]):
+        for column in range(width):
             mixed = scramble(mixed ^ keys[row, column])
-        slot = mixed & mask
-        while slots[slot] >= 0 and not _same(keys, row, known, int64(slots[slot])):
-            slot = (slot + 1) & mask
-        if insert and slots[slot] < 0:
+        slot = uint64(mixed & mask)
+        while slots[slot] >= 0 and not _same(keys, row, known, uint64(slots[slot]), width):
+            slot = uint64((int64(slot) + 1) & mask)
+        if slots[slot] < 0 and insert:
             if count == len(known):
-                return row, count
-            for column in range(keys.shape[1]):
+                return int64(row), count
+            for column in range(width):
                 known[count, column] = keys[row, column]
             slots[slot] = count
             count += 1
@@ -156,8 +164,8 @@ def _look_up(
 
 
 @inline_part
-def _same(keys: Integers, row: int, others: Integers, other: int) -> bool:
+def _same(keys: Integers, row: int, others: Integers, other: int, width: int) -> bool:
     difference = 0
-    for column in range(keys.shape[1]):
+    for column in range(width):
         difference |= keys[row, column] ^ others[other, column]
     return difference == 0

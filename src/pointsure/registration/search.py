@@ -67,8 +67,8 @@ class Search:
         if min(ours.flat.sum(), theirs.flat.sum()) < LEAST_CELLS:
             return None
         random, area = np.random.default_rng(seed), (large_m / small_m) ** 2
-        sides = Side.of(small, ours, 1, random), Side.of(large, theirs, area, random)
-        return cls(*sides, sides[large is scan], random)
+        smaller, larger = Side.of(small, ours, 1, random), Side.of(large, theirs, area, random)
+        return cls(smaller, larger, larger if large is scan else smaller, random)
 
     @property
     def cell_m(self) -> float:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import inline_part, kernel
 from pointsure.simulate import rays
 from pointsure.simulate.draws import bell, bits, uniform
-from pointsure.simulate.rays import Floats, Scene, Vector, along
+from pointsure.simulate.rays import Scene, Vector, along
 from pointsure.simulate.scene import CLASS, LENGTH_M, REFLECTANCE, WIDTH_M
 
 PASSES = 2

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import inline_part, part
 from pointsure.simulate.scene import AXIS, BOX, HEIGHT_M, LENGTH_M, WIDTH_M
 
-Floats = NDArray[np.float64]
 Vector = tuple[float, float, float]
 
 MARGIN_M = 0.5

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.jit import inline_part, kernel, part
 from pointsure.core.threads import run_in_chunks
 from pointsure.simulate.draws import bell, bits, uniform
-from pointsure.simulate.rays import Floats, Scene, Vector, along, cast, dot
+from pointsure.simulate.rays import Scene, Vector, along, cast, dot
 from pointsure.simulate.scene import AXIS, BOX, CLASS, LENGTH_M
 
 STATIONS_M = np.array(

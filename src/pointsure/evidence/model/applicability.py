@@ -87,7 +87,7 @@ class AreaOfApplicability:
         sound = (abs(scores) < 1e5).all() and ((positive > 1e-8) & (positive < 1e25)).all()
         if not (known and sound and len(prototypes)):
             raise ValueError("the area of applicability does not hold together")
-        return cls(numbers, *parts)
+        return cls(numbers, parts[0], prototypes, threshold)
 
     def _place(self, features: Singles) -> Singles:
         size, mean, deviation, weight = self.scaling

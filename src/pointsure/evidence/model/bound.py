@@ -151,8 +151,11 @@ class Bound:
     def from_arrays(cls, arrays: Fields, columns: int) -> "Bound":
         trees = Trees.from_arrays(arrays, "bound", columns)
         floor_mm, shift = map(float, arrays["bound_scale"])
-        tables = (arrays[f"calibration_{n}"].astype(np.float64) for n in ("strata", "residuals"))
-        calibration = BoundCalibration(floor_mm, *tables)
+        calibration = BoundCalibration(
+            floor_mm,
+            arrays["calibration_strata"].astype(np.float64),
+            arrays["calibration_residuals"].astype(np.float64),
+        )
         # The trees' mean, once shifted, is a typical bound. It must agree with the strata, and
         # lie over the median distance. No path through the trees may overflow.
         typical, (low, high) = trees.mean() + shift, calibration.strata[[0, -1]]

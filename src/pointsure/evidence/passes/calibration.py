@@ -32,14 +32,14 @@ def find_usual_noise(
     own_m = side_holding_m(xyz_m, tracks, 1.5 * NOISE_POINTS, each=True)
     rows = np.flatnonzero(chosen(tilted_keys(xyz_m, 8 * own_m), _TRIAL_POINTS / len(xyz_m), 2))
     rows = rows if len(rows) > _TRIAL_POINTS / 2 else np.arange(len(xyz_m))
-    points = xyz_m[rows], moves_m[rows], tracks[rows], groups[rows]
+    xyz_m, moves_m, tracks, groups = xyz_m[rows], moves_m[rows], tracks[rows], groups[rows]
 
-    def medians_m(usual_m: Floats, largest_m: float, smallest_m: float) -> tuple[float, Floats]:
-        found = find_noise(*points, usual_m, Search(largest_m, smallest_m, NOISE_POINTS))
+    def medians_m(usual_m: Floats, search: Search) -> tuple[float, Floats]:
+        found = find_noise(xyz_m, moves_m, tracks, groups, usual_m, search)
         flat = ~np.isnan(found.normal[:, 0])
         if flat.mean() < 0.01:
             return math.nan, np.full(count, np.nan)
-        noise_m, own = found.noise_m[flat].astype(float).clip(LEAST_NOISE_M), points[2][flat]
+        noise_m, own = found.noise_m[flat].astype(float).clip(LEAST_NOISE_M), tracks[flat]
         scan_m = float(np.median(noise_m))
         return scan_m, np.nan_to_num(
             group_medians(own, noise_m, count, 5 * NOISE_POINTS), nan=scan_m
@@ -47,19 +47,20 @@ def find_usual_noise(
 
     # At first no noise is usual, so each cell must prove that its scatter is not shape.
     for factor in (4, 64):
-        scan_m, tracks_m = medians_m(np.zeros(count), factor * own_m, own_m / 4)
+        scan_m, tracks_m = medians_m(
+            np.zeros(count), Search(factor * own_m, own_m / 4, NOISE_POINTS)
+        )
         if not math.isnan(scan_m):
             break
     else:
         return UsualNoise(scan_m, tracks_m, Search(4 * own_m, own_m, NOISE_POINTS))
-    again = medians_m(tracks_m, *_sizes_m(own_m, scan_m))
+    again = medians_m(tracks_m, _search(own_m, scan_m))
     scan_m, tracks_m = (scan_m, tracks_m) if math.isnan(again[0]) else again
-    sizes_m = _sizes_m(rounded_side_m(own_m * math.sqrt(density)), scan_m)
-    return UsualNoise(scan_m, tracks_m, Search(*sizes_m, NOISE_POINTS))
+    return UsualNoise(scan_m, tracks_m, _search(rounded_side_m(own_m * math.sqrt(density)), scan_m))
 
 
-def _sizes_m(own_m: float, noise_m: float) -> tuple[float, float]:
+def _search(own_m: float, noise_m: float) -> Search:
     """The largest cell is also a tile's halo, so in a very dense scan it is kept small."""
     least_m = rounded_side_m(CELL_NOISES * noise_m)
     largest_m = max(4 * own_m, min(4 * least_m, 16 * own_m), 2 * least_m)
-    return largest_m, max(least_m, own_m / 16)
+    return Search(largest_m, max(least_m, own_m / 16), NOISE_POINTS)

@@ -112,7 +112,13 @@ def find_ties(
     cells, distinct = number_keys(keys)
     rows, starts = group_rows(cells, len(distinct))
     count, room = len(distinct), partners * len(keys) // 2
-    planes = TiePlanes(*(np.empty((count, *shape)) for shape in ((3,), (3,), (2, 3), (), ())))
+    planes = TiePlanes(
+        centre_m=np.empty((count, 3)),
+        normal=np.empty((count, 3)),
+        tilt=np.empty((count, 2, 3)),
+        size_m=np.empty(count),
+        noise_m=np.empty(count),
+    )
     kinds = (np.int32,) * 3 + (np.float64,) * 4 + (np.bool_,)
     gaps = Gaps._make(np.empty(room, kind) for kind in kinds)
     count, room = _tie_cells(

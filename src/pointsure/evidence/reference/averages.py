@@ -62,13 +62,13 @@ def are_averages(
         return False
     if _are_midpoints(offsets_m, normal, rounding_m):
         return True
-    few = xyz_m[:_FIRST_POINTS], normal[:_FIRST_POINTS]
+    few_m = xyz_m[:_FIRST_POINTS]
     for axes in frames:
         grid = VoxelGrid.find(thin, axes)
-        if grid and are_centroids(*few, grid, axes, dense, rounding_m):
+        if grid and are_centroids(few_m, normal[:_FIRST_POINTS], grid, axes, dense, rounding_m):
             return True
     # Most pairs do worse than chance, which a few points show sooner.
-    if _smoothing(xyz_m[:_FIRST_POINTS], dense, rounding_m) < 0:
+    if _smoothing(few_m, dense, rounding_m) < 0:
         return False
     return _smoothing(xyz_m, dense, rounding_m) > _SURE_ERRORS
 

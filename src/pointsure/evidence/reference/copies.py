@@ -24,8 +24,11 @@ _LEAST_ROUNDING_M = 1e-5
 
 def is_copy(scan: CloudReference, reference: CloudReference, matched_m: Floats) -> bool:
     """``matched_m`` is a sample of the overlap, which shows two crops of one cloud for copies."""
-    samples = (matched_m, scan, reference), (scan.sample_m, scan, reference)
-    return any(_contained(*each) for each in (*samples, (reference.sample_m, reference, scan)))
+    return (
+        _contained(matched_m, scan, reference)
+        or _contained(scan.sample_m, scan, reference)
+        or _contained(reference.sample_m, reference, scan)
+    )
 
 
 def is_moved_copy(
@@ -58,8 +61,9 @@ def is_averaged(
     closest_m = snapped(matched_m + reference.offsets(matched_m, np.inf))
     # A point that is closest to many counts once, and the order stays a random one.
     closest_m = closest_m[np.sort(np.unique(closest_m, axis=0, return_index=True)[1])]
-    sides = (closest_m, reference, scan), (matched_m, scan, reference)
-    return any(are_averages(*side, rounding_m, frames) for side in sides)
+    if are_averages(closest_m, reference, scan, rounding_m, frames):
+        return True
+    return are_averages(matched_m, scan, reference, rounding_m, frames)
 
 
 def _contained(sample_m: Floats, part: CloudReference, whole: CloudReference) -> bool:

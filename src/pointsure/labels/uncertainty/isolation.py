@@ -10,6 +10,7 @@ from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import lean_kernel
 from pointsure.core.lanes import WIDTH, count_bits, load, mask_bits
 from pointsure.core.threads import run_in_chunks
+from pointsure.geometry.groups import linked_groups
 from pointsure.geometry.index import visit_neighbourhoods
 from pointsure.geometry.tree import Tree
 from pointsure.labels.grid import Flags
@@ -48,12 +49,9 @@ def find_isolated(tree: Tree, gap_m: float) -> Rows:
 
 
 def _in_small_groups(links: Rows, settled: Flags) -> Rows:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     points, ends = np.unique(links, return_inverse=True)
-    graph = coo_array((np.ones(links.shape[1], bool), ends.reshape(2, -1)), (len(points),) * 2)
-    _, group = connected_components(graph, directed=False)
+    first, second = ends.reshape(2, -1)
+    group = linked_groups(first, second, len(points))
     return points[np.bincount(group, 1 + CLUMP_POINTS * settled[points])[group] <= CLUMP_POINTS]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from pointsure.core.arrays import Floats, Singles
 from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
+from pointsure.geometry.groups import k_means
 from pointsure.labels.averages import average
 from pointsure.labels.grid import Rows, cell_means
 from pointsure.labels.nets.dense import DenseLayer, Weights
@@ -130,9 +131,7 @@ def _prototypes(groups: list[Floats], count: int) -> tuple[Singles, Floats]:
         cells = group.astype(np.float32)
         # A prototype for every cell would make the usual distance 0.
         means = cells[: max(1, min(round(count * share), len(cells) // 8))]
-        for _ in range(_ROUNDS):
-            used, nearest = np.unique(_Nearest(means)(cells)[0], return_inverse=True)
-            means = cell_means(cells, nearest, len(used)).astype(np.float32)
+        means = k_means(cells, means, _ROUNDS).astype(np.float32)
         prototypes.append(means)
         usual += [np.median(_Nearest(means)(cells)[1])] * len(means)
     return np.concatenate(prototypes), np.array(usual)

@@ -10,7 +10,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
 from pointsure.reporting.pictures.maps import Grid, lay_grids, off_map_share
-from pointsure.reporting.pictures.sample import EVEN, JUDGED, WORST, Sample, draw_sample
+from pointsure.reporting.pictures.sample import EVEN, JUDGED, WORST, ViewSample, draw_sample
 from pointsure.reporting.pictures.scales import DETECTED, choose_scales
 from pointsure.reporting.results import Results
 from pointsure.verdict.sizes import deciding_mm
@@ -23,7 +23,7 @@ _CHUNK_POINTS = 100_000
 
 
 class Pictures:
-    def __init__(self, results: Results, sample: Sample, names: Sequence[str]) -> None:
+    def __init__(self, results: Results, sample: ViewSample, names: Sequence[str]) -> None:
         self.sample, self.grids = sample, lay_grids(sample)
         self.scales = choose_scales(results, {name: sample.even.fields[name] for name in names})
         if "applicable" in names:

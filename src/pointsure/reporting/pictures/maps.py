@@ -11,7 +11,7 @@ from PIL import Image
 
 from pointsure.core.arrays import Floats
 from pointsure.reporting.pictures.axes import Axis, Tick
-from pointsure.reporting.pictures.sample import Sample
+from pointsure.reporting.pictures.sample import ViewSample
 from pointsure.reporting.pictures.scales import Scale
 from pointsure.stats.regions import Region
 
@@ -86,14 +86,14 @@ class Grid:
         return data_address(pixels[::-1].repeat(2, 0).repeat(2, 1), "png")
 
 
-def lay_grids(sample: Sample) -> list[Grid]:
+def lay_grids(sample: ViewSample) -> list[Grid]:
     """The plan, and the elevation of the site's longer side."""
     spans_m = np.ptp(sample.box, axis=0) * sample.even.metres_per_unit
     along = int(spans_m[1] > 1.5 * spans_m[0])
     return [_grid(sample, "Plan", (0, 1)), _grid(sample, "Elevation", (along, 2))]
 
 
-def off_map_share(sample: Sample, grids: list[Grid]) -> float:
+def off_map_share(sample: ViewSample, grids: list[Grid]) -> float:
     return float(np.mean(np.any([grid.cells < 0 for grid in grids], axis=0)))
 
 
@@ -103,7 +103,7 @@ def data_address(pixels: NDArray[np.uint8], kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def _grid(sample: Sample, title: str, axes: tuple[int, int]) -> Grid:
+def _grid(sample: ViewSample, title: str, axes: tuple[int, int]) -> Grid:
     factors = sample.even.metres_per_unit[list(axes)]
     box_m, points_m = sample.box[:, axes] * factors, sample.even.xyz[:, axes] * factors
     width_m, height_m = 1.04 * np.maximum(np.ptp(box_m, axis=0), 0.01)

@@ -28,7 +28,7 @@ _ROW, _SCORE = " row", " score"
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class ViewSample:
     total: int
     even: Cloud
     """Every point had the same chance to be here. The maps are drawn from it."""
@@ -65,7 +65,7 @@ class _Keeper:
 
 def draw_sample(
     chunks: Iterable[Cloud], total: int, field_count: int, regions: Collection[Region]
-) -> Sample:
+) -> ViewSample:
     size = min(VIEW_POINTS, _VIEW_VALUES // (3 + field_count))
     random, start = np.random.default_rng(0), 0
     even = _Keeper(size, 1 - (size + 5 * size**0.5) / total)
@@ -95,7 +95,7 @@ def draw_sample(
     firsts = np.sort(np.unique(rows, return_index=True)[1])
     view = _joined([points for _, points in groups], firsts)
     drawn = view.select(slice(len(drawn)))  # The same points, in no more memory.
-    return Sample(total, drawn, view, reasons[firsts], _site_box(drawn))
+    return ViewSample(total, drawn, view, reasons[firsts], _site_box(drawn))
 
 
 def _joined(parts: Sequence[Cloud], rows: NDArray[np.intp]) -> Cloud:

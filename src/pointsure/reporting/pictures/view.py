@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pointsure.reporting.pictures.axes import round_up
-from pointsure.reporting.pictures.sample import EVEN, Sample
+from pointsure.reporting.pictures.sample import EVEN, ViewSample
 from pointsure.reporting.pictures.scales import NO_VALUE, Scale
 
 YAW, PITCH = 0.42, 0.8
@@ -28,7 +28,7 @@ _ROOF_CELLS = 32
 
 @dataclass(frozen=True, eq=False)
 class View:
-    sample: Sample
+    sample: ViewSample
     unit_m: float
     widths: NDArray[np.uint8]
     """How wide to draw each point, in that unit, so that sparse surfaces close up too."""
@@ -36,7 +36,7 @@ class View:
     """Where the first view is cut open, if a roof would hide the site."""
 
     @classmethod
-    def of(cls, sample: Sample) -> "View":
+    def of(cls, sample: ViewSample) -> "View":
         xyz_m, even = sample.view.xyz_m, sample.reasons == EVEN
         # Doubled points would give no gap, and slow the tree.
         spots_m = np.unique(xyz_m[even].view("V24")).view(float).reshape(-1, 3)
@@ -84,7 +84,7 @@ class View:
         }
 
 
-def _roof_cut(sample: Sample) -> float | None:
+def _roof_cut(sample: ViewSample) -> float | None:
     """A site is roofed if most of its plan has points both near the top and near the bottom."""
     low, high = sample.box
     places = (sample.even.xyz[:100_000] - low) / np.maximum(high - low, 1e-9)

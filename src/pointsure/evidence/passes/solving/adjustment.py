@@ -11,8 +11,7 @@ from pointsure.core.notices import check_cancelled
 from pointsure.core.threads import map_in_threads
 from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
 from pointsure.evidence.passes.solving.graph import Graph, free_twists, name_twists, sum_ties
-from pointsure.evidence.passes.solving.smoothness import Smoothness
-from pointsure.evidence.passes.solving.weights import RobustWeights
+from pointsure.evidence.passes.solving.weights import RobustWeights, Smoothness
 from pointsure.evidence.passes.ties import Ties, Views, closing, find_ties
 from pointsure.evidence.passes.windows import Windows, nearest_window
 from pointsure.geometry.cells import tilted_keys
@@ -123,9 +122,9 @@ class _Solver:
             check_cancelled()
             # Each point is in a cell of every level, but must count only once.
             weights = robust.of(_gaps_after(ties, twists - start)) / len(LEVELS)
-            sums = np.zeros((len(first), 6, 6), complex), np.zeros_like(start)
-            sum_ties(*ties, unmoved_m, weights, edges, sums)
-            self.graph, links = Graph(first, second, *sums), self._smoothness.links()
+            blocks, gradient = np.zeros((len(first), 6, 6), complex), np.zeros_like(start)
+            sum_ties(ties.planes, ties.gaps, unmoved_m, weights, edges, (blocks, gradient))
+            self.graph, links = Graph(first, second, blocks, gradient), self._smoothness.links()
             self._solution = self.graph.solve(links, self.own, self._solution)
             last, twists = twists, self._solution.real.sum(0)
             if self._smoothness.is_needed:
@@ -138,7 +137,7 @@ class _Solver:
 
 def _gaps_after(ties: Ties, twists: Floats) -> Floats:
     change_m = np.empty(len(ties.gaps.gap_m))
-    closing(*ties, twists, change_m)
+    closing(ties.planes, ties.gaps, twists, change_m)
     return ties.gaps.gap_m + change_m
 
 
