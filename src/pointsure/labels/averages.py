@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.core.errors import InputError
 from pointsure.core.jit import lean_kernel
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.index import nearest_neighbours, visit_neighbourhoods
 from pointsure.geometry.patch import Patch
-from pointsure.labels.grid import Rows
 from pointsure.labels.settings import MAX_SAMPLES
 
 _CHUNK = 16384
@@ -46,13 +45,13 @@ def neighbourhood_means(patch: Patch, values: Singles, samples: int) -> Singles:
     return means
 
 
-def add_rows(sums: Singles, rows: Rows, values: Singles, weight: float) -> None:
+def add_rows(sums: Singles, rows: Integers, values: Singles, weight: float) -> None:
     """Do ``sums[rows] += weight * values``."""
     _add_rows(sums, rows, np.ascontiguousarray(values.T), np.float32(weight))
 
 
 @lean_kernel
-def _add_rows(sums: Singles, rows: Rows, columns: Singles, weight: np.float32) -> None:
+def _add_rows(sums: Singles, rows: Integers, columns: Singles, weight: np.float32) -> None:
     for i in range(len(rows)):
         total = sums[rows[i]]
         for column in range(len(total)):

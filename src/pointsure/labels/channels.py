@@ -6,12 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.labels.codes import NO_LABEL, field_list
-from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.settings import INPUT_FIELDS
 
 CATEGORIES = 16
@@ -165,7 +164,7 @@ class Channels:
                 flags.append(np.full((len(cloud), 1), there, np.float32))
         return np.concatenate(columns + flags, axis=1)
 
-    def categories(self, channels: Singles) -> Rows:
+    def categories(self, channels: Singles) -> Integers:
         """Read each point's category back from its channels. It is the last input."""
         stop = sum(_WIDTHS[name] for name in self.names)
         return channels[:, stop - CATEGORIES : stop].argmax(1)
@@ -192,18 +191,18 @@ class TrainingCloud:
 
     xyz_m: Floats
     channels: Singles
-    target: Rows
+    target: Integers
     """The class number of each point, or -1 where there is nothing to learn."""
-    guessed: Flags
+    guessed: Mask
     """Which targets an earlier model gave, and not the user."""
     name: str = ""
 
     @classmethod
-    def of(cls, cloud: Cloud, xyz_m: Floats, channels: Channels, target: Rows) -> Self:
+    def of(cls, cloud: Cloud, xyz_m: Floats, channels: Channels, target: Integers) -> Self:
         return cls(xyz_m, channels.encode(cloud), target, np.zeros(len(cloud), bool), cloud.name)
 
 
-def count_targets(clouds: Sequence[TrainingCloud], classes: int) -> Rows:
+def count_targets(clouds: Sequence[TrainingCloud], classes: int) -> Integers:
     """Return how many points each class has."""
     return np.sum([np.bincount(c.target + 1, minlength=classes + 1) for c in clouds], 0)[1:]
 
@@ -217,7 +216,7 @@ def _missing(cloud: Cloud, name: str, peaks: Peaks, need: str, other_way: str) -
 
 
 def holds_labels(
-    name: str, clouds: Sequence[Cloud], codes: Sequence[Rows], label_field: str
+    name: str, clouds: Sequence[Cloud], codes: Sequence[Integers], label_field: str
 ) -> bool:
     """Say whether an input is read from the label field, or from a copy of it in any coding.
 
@@ -247,7 +246,7 @@ def _has_copy(sample: Floats) -> bool:
     return any(_predicts(label, other) and _predicts(other, label) for other in others)
 
 
-def _predicts(known: Rows, wanted: Rows) -> bool:
+def _predicts(known: Integers, wanted: Integers) -> bool:
     """Say whether ``known`` removes nearly all wrong guesses (Goodman and Kruskal's lambda)."""
     pairs, counts = np.unique(known * len(known) + wanted, return_counts=True)
     commonest = np.zeros(len(known), np.int64)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.core.tally import Tally
 from pointsure.labels.codes import code_type, field_list
-from pointsure.labels.grid import Rows
 from pointsure.labels.settings import PredictSettings
 
 
@@ -28,7 +28,7 @@ class Classified:
 class Classifier(Tally):
     summed = ("_kept", "_doubtful", "_points")
 
-    def __init__(self, template: Cloud, codes: Rows, asked: PredictSettings) -> None:
+    def __init__(self, template: Cloud, codes: Integers, asked: PredictSettings) -> None:
         if code_type(codes) is not np.uint8:
             raise InputError(
                 f"The model's codes run from {codes[0]} to {codes[-1]}, but "

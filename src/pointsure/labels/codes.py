@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
-from pointsure.labels.grid import Rows
 from pointsure.labels.settings import MAX_CLASSES, SegmenterSettings
 
 NO_LABEL = np.iinfo(np.int64).min
 _MOSTLY = 0.6
 
 
-def read_codes(cloud: Cloud, settings: SegmenterSettings) -> Rows:
+def read_codes(cloud: Cloud, settings: SegmenterSettings) -> Integers:
     """Return each point's code, or ``NO_LABEL`` where it is NaN or to be ignored."""
     field = settings.label_field
     if field not in cloud.fields:
@@ -59,7 +59,7 @@ def field_list(cloud: Cloud) -> str:
     return ", ".join(["x", "y", "z", *cloud.fields])
 
 
-def find_classes(codes: Sequence[Rows], field: str) -> Rows:
+def find_classes(codes: Sequence[Integers], field: str) -> Integers:
     classes = np.unique(np.concatenate([np.unique(each) for each in codes]))
     classes = classes[classes != NO_LABEL]
     if len(classes) < 2:
@@ -75,7 +75,9 @@ def find_classes(codes: Sequence[Rows], field: str) -> Rows:
     return classes
 
 
-def warn_if_mostly_unclassified(clouds: Sequence[Cloud], codes: Sequence[Rows], field: str) -> None:
+def warn_if_mostly_unclassified(
+    clouds: Sequence[Cloud], codes: Sequence[Integers], field: str
+) -> None:
     """Catch a partly labelled file whose other points still have LAS's codes for no class."""
     if field != "classification":
         return
@@ -90,13 +92,13 @@ def warn_if_mostly_unclassified(clouds: Sequence[Cloud], codes: Sequence[Rows], 
                 return
 
 
-def class_numbers(codes: Rows, classes: Rows) -> Rows:
+def class_numbers(codes: Integers, classes: Integers) -> Integers:
     """Return each code's place among the sorted classes, or -1 if it is none of them."""
     places = np.minimum(np.searchsorted(classes, codes), len(classes) - 1)
     return np.where(classes[places] == codes, places, -1)
 
 
-def code_type(classes: Rows) -> type[np.integer]:
+def code_type(classes: Integers) -> type[np.integer]:
     return np.uint8 if classes[0] >= 0 and classes[-1] < 256 else np.int32
 
 

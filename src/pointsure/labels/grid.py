@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.threads import map_in_threads
 from pointsure.geometry.cells import (
     KEY_BITS,
@@ -22,9 +22,6 @@ from pointsure.geometry.cells import (
 )
 from pointsure.geometry.groups import add_to_groups, group_boxes
 from pointsure.geometry.hashing import number_keys
-
-Flags = Mask
-Rows = Integers
 
 _AROUND = list(product((-1, 0, 1), repeat=2))
 _CHUNK = 2**15
@@ -42,25 +39,25 @@ class Table(Protocol):
     def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
 
 
-def _pack(x: Rows, y: Rows, z: Any) -> Rows:
+def _pack(x: Integers, y: Integers, z: Any) -> Integers:
     """Keys that rise with z through a whole column, below 0 as well as above."""
     return pack(x, y, z + MIDDLE)
 
 
-def _unpack(key: Rows) -> tuple[Rows, Rows, Rows]:
+def _unpack(key: Integers) -> tuple[Integers, Integers, Integers]:
     x, y, z = unpack(key)
     return x, y, z - MIDDLE
 
 
-def _indices(xyz: Floats, size: float) -> list[Rows]:
+def _indices(xyz: Floats, size: float) -> list[Integers]:
     return [cell_indices(xyz[:, axis], size) for axis in range(3)]
 
 
-def cells(xyz: Table, size: float) -> tuple[Rows, int]:
+def cells(xyz: Table, size: float) -> tuple[Integers, int]:
     """Return the cell of each point, numbered from 0, and the number of occupied cells."""
     cell = np.empty(len(xyz), np.int64)
 
-    def within_chunk(start: int) -> Rows:
+    def within_chunk(start: int) -> Integers:
         rows = slice(start, start + _CHUNK)
         cell[rows], keys = number_keys(_pack(*_indices(xyz[rows], size)))
         return keys.copy()
@@ -74,7 +71,7 @@ def cells(xyz: Table, size: float) -> tuple[Rows, int]:
     return cell, len(keys)
 
 
-def cell_means(values: Table, cell: Rows, count: int) -> Floats:
+def cell_means(values: Table, cell: Integers, count: int) -> Floats:
     """Average the rows of ``values`` over each cell."""
     means = np.zeros((count, values[:0].shape[1]))
     for start in range(0, len(values), _CHUNK):
@@ -91,12 +88,12 @@ def turned(xyz: NDArray[Any], angle: float) -> Floats:
     return np.stack([cos * x - sin * y, sin * x + cos * y, z], axis=1)
 
 
-def _lookup(keys: Rows, values: Floats, wanted: Rows, missing: float) -> Floats:
+def _lookup(keys: Integers, values: Floats, wanted: Integers, missing: float) -> Floats:
     """Return the value of each key wanted. The keys are sorted."""
     return np.append(values, missing)[find_keys(keys, wanted)]
 
 
-def _over_window(keys: Rows, values: Floats, combine: np.ufunc, empty: float) -> Floats:
+def _over_window(keys: Integers, values: Floats, combine: np.ufunc, empty: float) -> Floats:
     """Combine each cell's value with those of the eight cells around it, on the same level."""
     x, y, z = _unpack(keys)
     result = np.full(len(keys), empty)

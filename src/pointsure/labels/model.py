@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pointsure.core.arrays import Singles
+from pointsure.core.arrays import Integers, Mask, Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
@@ -17,7 +17,6 @@ from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
-from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.nets.voxel.pyramid import ShapeFeatures
 from pointsure.labels.record import TrainingRecord
 from pointsure.labels.sampler import LogitSampler
@@ -82,7 +81,7 @@ class _Manifest:
 @dataclass(frozen=True)
 class LabelModel:
     sampler: LogitSampler
-    classes: Rows
+    classes: Integers
     calibrations: dict[Method, LabelCalibration]
     training: TrainingRecord
     class_names: dict[int, str] = field(default_factory=dict)
@@ -114,7 +113,7 @@ class LabelModel:
         return wanted or self.methods[0]
 
     def estimates(
-        self, cloud: Cloud, asked: PredictSettings, wanted: Rows, *, samples: int | None = None
+        self, cloud: Cloud, asked: PredictSettings, wanted: Integers, *, samples: int | None = None
     ) -> Estimates:
         """Judge the points wanted, among the points given."""
         patch, channels = Patch.of(checked_xyz_m(cloud)), self.sampler.channels.encode(cloud)
@@ -143,7 +142,7 @@ class LabelModel:
 
     def run(
         self, patch: Patch, channels: Singles, asked: PredictSettings, samples: int | None = None
-    ) -> Callable[[Rows | slice], Estimates]:
+    ) -> Callable[[Integers | slice], Estimates]:
         """Run the network on channels in tree order. The result judges any of the own rows."""
         method = self.method(asked.method)
         sampling: Method = "nsa" if method == "combined" else method
@@ -169,7 +168,7 @@ class LabelModel:
         method: Method,
         means: Singles,
         measured: tuple[Singles, Singles] | None,
-        isolated: Flags,
+        isolated: Mask,
     ) -> Estimates:
         # Column by column, NumPy's loops are long.
         found = Estimates.of(np.array(means, order="F"))

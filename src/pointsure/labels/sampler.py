@@ -8,12 +8,12 @@ from itertools import islice
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.tree import Tree
 from pointsure.labels.averages import add_rows, neighbourhood_means, sample_rows
 from pointsure.labels.channels import CATEGORIES, Channels
-from pointsure.labels.grid import Flags, Rows, Table
+from pointsure.labels.grid import Table
 from pointsure.labels.nets.dense import Weights
 from pointsure.labels.nets.passes import MeasureCells, Passes, Predictor, VisitLogits
 from pointsure.labels.nets.voxel.predictor import VoxelPredictor
@@ -58,7 +58,7 @@ class LogitSampler:
     settings: SegmenterSettings
     channels: Channels
     classes: int
-    parts: Flags | None
+    parts: Mask | None
     """For objects of a given category: the classes that each category can have."""
     weights: Weights
     device: Device = "cpu"
@@ -113,7 +113,7 @@ class LogitSampler:
         sums = np.zeros((len(tree), self.classes + len(MEASURES)), np.float32)
         measured = PackedContext(len(tree), self.classes) if self.memory else None
 
-        def add(rows: Rows, each_pass: Iterator[Singles]) -> None:
+        def add(rows: Integers, each_pass: Iterator[Singles]) -> None:
             for logits in islice(each_pass, len(passes.draws)):
                 values = with_spreads(softmax(logits, temperature))
                 add_rows(sums, rows, values, 1 / len(passes.draws) / asked.views)
@@ -126,10 +126,10 @@ class LogitSampler:
         return neighbourhood_means(patch, sums, samples if asked.method == "nsa" else 1), measured
 
     def measured(
-        self, xyz_m: Floats, channels: Singles, wanted: Rows, measure: MeasureCells
+        self, xyz_m: Floats, channels: Singles, wanted: Integers, measure: MeasureCells
     ) -> Singles:
         """Return a few points' logits without dropout, beside the measures of their cells."""
-        parts: list[tuple[Rows, Singles]] = []
+        parts: list[tuple[Integers, Singles]] = []
         needed, passes = (
             np.bincount(wanted, minlength=len(xyz_m)) > 0,
             Passes([None], 0, True, measure),
@@ -140,7 +140,7 @@ class LogitSampler:
         return values[order[np.searchsorted(rows, wanted, sorter=order)]]
 
     def samples(
-        self, xyz_m: Floats, channels: Singles, wanted: Rows, method: Method
+        self, xyz_m: Floats, channels: Singles, wanted: Integers, method: Method
     ) -> LogitSamples:
         """Return the logits of a few points' samples, on which any temperature can be tried."""
         count = self.settings.samples
@@ -150,7 +150,7 @@ class LogitSampler:
         place = np.cumsum(needed) - 1
         logits = np.empty((len(passes.draws), place[-1] + 1, self.classes), np.float32)
 
-        def keep(rows: Rows, each_pass: Iterator[Singles]) -> None:
+        def keep(rows: Integers, each_pass: Iterator[Singles]) -> None:
             logits[:, place[rows]] = list(each_pass)
 
         self._visit(xyz_m, channels, needed, passes, keep)
@@ -165,9 +165,9 @@ class LogitSampler:
         return Passes([None] if method == "softmax" else draws, rate, share_encoder)
 
     def _visit(
-        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+        self, xyz_m: Table, channels: Singles, wanted: Mask, passes: Passes, visit: VisitLogits
     ) -> None:
-        def within_category(rows: Rows, each_pass: Iterator[Singles]) -> None:
+        def within_category(rows: Integers, each_pass: Iterator[Singles]) -> None:
             assert self.parts is not None
             impossible = ~self.parts[self.channels.categories(channels[rows])]
 

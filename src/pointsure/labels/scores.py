@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
-from pointsure.labels.grid import Rows, cells
+from pointsure.core.arrays import Floats, Integers, Singles
+from pointsure.labels.grid import cells
 from pointsure.labels.settings import DEFAULT_MEASURE, Measure
 from pointsure.labels.uncertainty.measures import MEASURES, Estimates, LabelCalibration, split
 
@@ -64,7 +64,7 @@ class Scores(MainScores):
 class ScoreCounts:
     """One method's counts. Classes past the model's own stand for codes it does not know."""
 
-    def __init__(self, codes: Rows) -> None:
+    def __init__(self, codes: Integers) -> None:
         self.codes, size = codes, len(codes)
         self.confusion = np.zeros((size, size), np.int64)
         self.by_level = {m: np.zeros((3, _LEVELS, size), np.int64) for m in MEASURES}
@@ -78,7 +78,7 @@ class ScoreCounts:
         self.regions: dict[Measure, list[Floats]] = {m: [] for m in MEASURES}
         self.seconds = 0.0
 
-    def widen(self, codes: Rows) -> None:
+    def widen(self, codes: Integers) -> None:
         """Make room for codes that have been added at the end."""
         more, self.codes = (0, len(codes) - len(self.codes)), codes
         if more[1]:
@@ -90,10 +90,10 @@ class ScoreCounts:
     def add(
         self,
         found: Estimates,
-        truth: Rows,
+        truth: Integers,
         calibration: LabelCalibration,
-        region: Rows | None = None,
-    ) -> Rows:
+        region: Integers | None = None,
+    ) -> Integers:
         """Count points, and return their labels."""
         size, p = len(self.codes), found.probabilities
         label, sets = p.argmax(1), calibration.sets(p)
@@ -193,7 +193,7 @@ class ScoreCounts:
         )
 
 
-def _levels(doubt: Singles) -> Rows:
+def _levels(doubt: Singles) -> Integers:
     place = np.log(np.clip(doubt, _LEAST, _MOST) / _LEAST) / np.log(_MOST / _LEAST)
     return (place * (_LEVELS - 1)).astype(np.int64)
 
@@ -204,7 +204,7 @@ def _accuracies(true: Floats, labelled: Floats, right: Floats) -> tuple[float, f
     return right.sum() / true.sum(), (right[present] / true[present]).mean(), iou.mean()
 
 
-def auroc(positives: Rows, negatives: Rows) -> float | None:
+def auroc(positives: Integers, negatives: Integers) -> float | None:
     """Return the chance that a positive outranks a negative, from counts at rising levels."""
     if not positives.any() or not negatives.any():
         return None
@@ -212,7 +212,7 @@ def auroc(positives: Rows, negatives: Rows) -> float | None:
     return float(positives @ below / positives.sum() / negatives.sum())
 
 
-def ranking_voxels(xyz_m: Floats) -> Rows:
+def ranking_voxels(xyz_m: Floats) -> Integers:
     """Return each point's voxel, of a size at which about 200 hold the cloud."""
     xyz_m = xyz_m - np.median(xyz_m[:: 1 + len(xyz_m) // 20_000], axis=0)
     probe = xyz_m[:: 1 + len(xyz_m) // 20_000]

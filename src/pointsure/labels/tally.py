@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointsure.core.arrays import Floats
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
 from pointsure.formats.source import Source
-from pointsure.labels.grid import Rows
 from pointsure.labels.settings import PredictSettings
 from pointsure.stats.regions import RegionFinder
 
@@ -36,7 +35,7 @@ class LabelHistogram:
 class LabelTally(Tally):
     summed = ("_sums", "_by_file", "_counts", "doubts")
 
-    def __init__(self, codes: Rows, asked: PredictSettings, source: Source) -> None:
+    def __init__(self, codes: Integers, asked: PredictSettings, source: Source) -> None:
         self._codes, self._doubtful_below = codes, asked.doubtful_below
         self._sums = np.zeros((3 + len(_AVERAGED), len(codes)))
         self._by_file = np.zeros((2, len(source.readers)))
@@ -48,7 +47,7 @@ class LabelTally(Tally):
         self.doubts = RegionFinder(source.point_count, source.template.metres_per_unit)
         """Finds the regions where doubtful points gather."""
 
-    def add(self, xyz_m: Floats, fields: Fields, file: Rows | None) -> None:
+    def add(self, xyz_m: Floats, fields: Fields, file: Integers | None) -> None:
         number = np.searchsorted(self._codes, fields["label"])
         doubtful = fields["confidence"] < self._doubtful_below
         applicable = fields.get("label_applicable", np.full(len(number), np.nan))

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from pointsure.core.arrays import Integers
 from pointsure.core.cloud import WITHHELD, Cloud
 from pointsure.core.errors import ModelError
 from pointsure.jobs.common.run import as_path
@@ -14,7 +15,6 @@ from pointsure.jobs.segment.train import fit_clouds, settings_for
 from pointsure.jobs.steps.class_names import checked_names
 from pointsure.labels.channels import field_names
 from pointsure.labels.codes import require_cloud
-from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel, optional_fields
 from pointsure.labels.record import TrainingRecord
 from pointsure.labels.sampler import require_torch
@@ -54,7 +54,7 @@ class Segmenter:
         return self._trained
 
     @property
-    def classes_(self) -> Rows:
+    def classes_(self) -> Integers:
         """The class codes, in rising order."""
         return self._fitted.classes
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import check_cancelled, stage, warn
 from pointsure.labels.averages import sample_rows
 from pointsure.labels.codes import code_type
-from pointsure.labels.grid import Rows, cell_means, cells
+from pointsure.labels.grid import cell_means, cells
 from pointsure.labels.scale import voxel_side_m
 from pointsure.labels.settings import AUDIT_VIEWS, SUSPECT_ABOVE, Device, PredictSettings
 from pointsure.labels.training.data import TrainingSet
@@ -52,8 +52,8 @@ class CloudAudit:
     """A cloud's given labels beside the suggested ones."""
 
     cloud: Cloud
-    given: Rows
-    suggested: Rows
+    given: Integers
+    suggested: Integers
     doubt: NDArray[np.float32]
     """From 0 to 1, or NaN where no label is given."""
     voxel_m: float
@@ -88,7 +88,7 @@ class CloudAudit:
 
 
 def audit_labels(
-    clouds: Sequence[Cloud], data: TrainingSet, folds: list[Rows], count: int, device: Device
+    clouds: Sequence[Cloud], data: TrainingSet, folds: list[Integers], count: int, device: Device
 ) -> list[CloudAudit]:
     """Train a model without each fold, and let it judge that fold's labels."""
     from pointsure.labels.training.fitting import fit  # It loads PyTorch.
@@ -167,20 +167,20 @@ def commonest_swaps(audits: Sequence[CloudAudit]) -> list[Swap]:
     return [Swap(given, suggested, points) for given, suggested, points in rows]
 
 
-def class_weights(codes: Rows, label_field: str) -> Singles:
+def class_weights(codes: Integers, label_field: str) -> Singles:
     """Return how much the models' probability of each class counts."""
     left_over = np.isin(codes, UNCLASSIFIED) & (label_field == "classification")
     return np.where(left_over, UNCLASSIFIED_WEIGHT, 1).astype(np.float32)
 
 
-def rival_share(probabilities: Singles, given: Rows) -> Singles:
+def rival_share(probabilities: Singles, given: Integers) -> Singles:
     """Return the chance of the likeliest other class, if it and the given one were all there is."""
     rows, others = np.arange(len(given)), probabilities.copy()
     others[rows, given] = 0
     return others.max(1) / (others.max(1) + probabilities[rows, given])
 
 
-def label_doubt(xyz_m: Floats, given: Rows, rival: Singles, voxel_m: float) -> Floats:
+def label_doubt(xyz_m: Floats, given: Integers, rival: Singles, voxel_m: float) -> Floats:
     """Return the greater of each label's doubt as a part of a patch, and alone.
 
     A model's own mistakes lie scattered along borders. People's mistakes come as whole patches,
@@ -191,7 +191,7 @@ def label_doubt(xyz_m: Floats, given: Rows, rival: Singles, voxel_m: float) -> F
     return np.maximum(np.sqrt(rival * np.mean(shares, 0)), alone)
 
 
-def _patch_share(xyz_m: Floats, given: Rows, rival: Singles, side_m: float) -> Floats:
+def _patch_share(xyz_m: Floats, given: Integers, rival: Singles, side_m: float) -> Floats:
     """Return the share of the points nearby that have the same label, and a rival to it."""
     cell, count = cells(xyz_m, side_m)
     near, share = sample_rows(cell_means(xyz_m, cell, count), PATCH_CELLS), np.empty(len(cell))

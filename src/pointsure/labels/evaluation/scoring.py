@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import warn
 from pointsure.labels.channels import holds_labels
 from pointsure.labels.codes import NO_LABEL, class_numbers, read_codes
-from pointsure.labels.grid import Rows
 from pointsure.labels.model import LabelModel
 from pointsure.labels.record import cloud_digest
 from pointsure.labels.scale import checked_xyz_m
@@ -93,7 +93,7 @@ def evaluate(
     )
 
 
-def _refuse_leaks(model: LabelModel, cloud: Cloud, codes: Rows, label_field: str) -> None:
+def _refuse_leaks(model: LabelModel, cloud: Cloud, codes: Integers, label_field: str) -> None:
     for name in model.training.inputs:
         if holds_labels(name, [cloud], [codes], label_field):
             raise InputError(
@@ -102,7 +102,7 @@ def _refuse_leaks(model: LabelModel, cloud: Cloud, codes: Rows, label_field: str
             )
 
 
-def _with_unknown(codes: Rows, truth_codes: Rows, name: str) -> Rows:
+def _with_unknown(codes: Integers, truth_codes: Integers, name: str) -> Integers:
     unknown = np.setdiff1d(truth_codes, codes)
     if len(codes) + len(unknown) > 2 * MAX_CLASSES:
         raise InputError(
@@ -117,7 +117,7 @@ def _with_unknown(codes: Rows, truth_codes: Rows, name: str) -> Rows:
     return np.r_[codes, unknown]
 
 
-def shape_iou(label: Rows, truth: Rows, parts: Sequence[int]) -> float:
+def shape_iou(label: Integers, truth: Integers, parts: Sequence[int]) -> float:
     """Return the mean IoU over a category's parts. A part absent from both sides scores 1."""
     from sklearn.metrics import jaccard_score
 

@@ -8,9 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.settings import SegmenterSettings
 
@@ -20,13 +19,13 @@ class Batch:
     """One training step. The network gives a row of logits for each row of ``target``."""
 
     inputs: Any
-    target: Rows
+    target: Integers
     xyz: Floats
     """Where those points are, with the batch's crops set far apart."""
     favour: Singles | None = None
     """The logarithm of how much more often each class is drawn than it occurs. The loss adds
     it to the logits, so that the network learns rare classes but keeps their true odds."""
-    guessed: Flags | None = None
+    guessed: Mask | None = None
     """Which targets an earlier model gave."""
 
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Singles
+from pointsure.core.arrays import Integers, Singles
 from pointsure.core.jit import inline_part, lean_kernel
 from pointsure.core.lanes import Lanes, aligned_zeros, greater, load16, store
-from pointsure.labels.grid import Rows
 from pointsure.labels.nets.passes import DropoutMasks, mask_factors
 
 Weights = Mapping[str, NDArray[Any]]
@@ -66,7 +65,7 @@ class DenseLayer:
     def __call__(
         self,
         *parts: Singles,
-        sums: tuple[Singles, Rows] | None = None,
+        sums: tuple[Singles, Integers] | None = None,
         dropout: tuple[DropoutMasks, int] | None = None,
     ) -> Singles:
         """Apply the layer to the parts, side by side.
@@ -90,10 +89,10 @@ def _multiply(
     x: Singles,
     weight: Singles,
     table: Singles,
-    places: Rows,
+    places: Integers,
     least: np.float32,
     factors: Singles,
-    starts: Rows,
+    starts: Integers,
     out: Singles,
 ) -> None:
     """Six rows share each load of the weights. Their sums just fit the registers of AVX2."""
@@ -119,12 +118,14 @@ def _multiply(
 
 
 @inline_part
-def _first(table: Singles, places: Rows, row: int, at: int) -> Lanes:
+def _first(table: Singles, places: Integers, row: int, at: int) -> Lanes:
     return load16(table, places[row] * table.shape[1] + at if len(places) else at)
 
 
 @inline_part
-def _finish(sums: Lanes, factors: Singles, starts: Rows, row: int, at: int, out: Singles) -> None:
+def _finish(
+    sums: Lanes, factors: Singles, starts: Integers, row: int, at: int, out: Singles
+) -> None:
     if len(starts):
         sums = sums * load16(factors, starts[row] + at)
     store(out, row * out.shape[1] + at, sums)

@@ -8,15 +8,15 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.jit import lean_kernel
 from pointsure.geometry.hashing import splitmix
-from pointsure.labels.grid import Flags, Rows, Table
+from pointsure.labels.grid import Table
 
 _WINDOWS = 1 << 16
 _WIDEST = 1024
 
-VisitLogits = Callable[[Rows, Iterator[Singles]], object]
+VisitLogits = Callable[[Integers, Iterator[Singles]], object]
 """It is given some rows, and their logits in each pass. Calls may come from several threads."""
 
 
@@ -29,11 +29,11 @@ class DropoutMasks:
     So a point gets the same mask in any tile, batch or order.
     """
 
-    keys: Rows
+    keys: Integers
     draw: int
     rate: float
 
-    def starts(self, layer: int) -> Rows:
+    def starts(self, layer: int) -> Integers:
         """Return where each point's mask starts in ``mask_factors``."""
         salt = _mixed(np.array([self.draw * 64 + layer + 1]))[0]
         return _mixed(self.keys + salt) & (_WINDOWS - 1)
@@ -50,12 +50,12 @@ def drops_after(config: str, layer: int) -> bool:
     return config == "con1" or layer in {"con2": (0, 2), "con3": (1,)}.get(config, ())
 
 
-def point_keys(xyz_m: Floats) -> Rows:
+def point_keys(xyz_m: Floats) -> Integers:
     """Return a number for each point that depends on its position alone."""
     return _mixed(np.rint(xyz_m * 1e6).astype(np.int64, order="C"))
 
 
-def _mixed(numbers: Rows) -> Rows:
+def _mixed(numbers: Integers) -> Integers:
     """Scramble each number, or each row of numbers, into one."""
     keys = np.empty(len(numbers), np.int64)
     _mix_rows(numbers if numbers.ndim == 2 else numbers[:, None], keys)
@@ -63,7 +63,7 @@ def _mixed(numbers: Rows) -> Rows:
 
 
 @lean_kernel
-def _mix_rows(numbers: Rows, keys: Rows) -> None:
+def _mix_rows(numbers: Integers, keys: Integers) -> None:
     for row in range(len(numbers)):
         key = np.uint64(0)
         for column in range(numbers.shape[1]):
@@ -81,7 +81,7 @@ class CellView:
     """Those of one voxel in each cell."""
     roughness: Singles
     neighbours: NDArray[np.int32]
-    parent: Rows
+    parent: Integers
     """The cell of the next size that holds each one."""
     parent_neighbours: NDArray[np.int32]
 
@@ -89,7 +89,7 @@ class CellView:
         return np.concatenate([each[start:stop] for each in self.features], axis=1)
 
 
-PointRows = Callable[[Rows, Singles], Singles]
+PointRows = Callable[[Integers, Singles], Singles]
 """It is given some points' cells and logits, and returns a row for each point."""
 MeasureCells = Callable[[CellView], PointRows]
 
@@ -106,7 +106,7 @@ class Passes:
     """For the voxel network. After the passes comes one more array: each point's logits without
     dropout, beside the row that this gives it."""
 
-    def masks(self, keys: Rows) -> list[DropoutMasks | None]:
+    def masks(self, keys: Integers) -> list[DropoutMasks | None]:
         return [None if n is None else DropoutMasks(keys, n, self.rate) for n in self.draws]
 
 
@@ -115,6 +115,6 @@ class Predictor(Protocol):
     """Points farther off than this have next to no bearing on a label."""
 
     def visit_logits(
-        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+        self, xyz_m: Table, channels: Singles, wanted: Mask, passes: Passes, visit: VisitLogits
     ) -> None:
         """Visit each of the points wanted once, among the points given."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.core.notices import Advance, warn
 from pointsure.labels.channels import TrainingCloud, count_targets
-from pointsure.labels.grid import Rows, turned
+from pointsure.labels.grid import turned
 from pointsure.labels.record import HeldOutScores
 from pointsure.labels.sampler import LogitSampler
 from pointsure.labels.scores import MainScores, ScoreCounts
@@ -95,7 +95,7 @@ def calibrate_methods(
     sampler: LogitSampler,
     data: TrainingSet,
     units: SplitUnits,
-    held: Rows,
+    held: Integers,
     earlier: EarlierModel | None,
     advance: Advance,
 ) -> Calibrated:
@@ -175,7 +175,7 @@ def admit_guesses(
     return limit.admitting(*np.hsplit(np.concatenate(found), [sampler.classes])) if found else limit
 
 
-def _cross_fitted(logits: Singles, cues: Singles, truth: Rows, half: Rows) -> Singles:
+def _cross_fitted(logits: Singles, cues: Singles, truth: Integers, half: Integers) -> Singles:
     """Temper each half with a combiner that was fitted on the other."""
     tempered = np.empty_like(logits)
     for side in (half == 0, half == 1):
@@ -186,9 +186,9 @@ def _cross_fitted(logits: Singles, cues: Singles, truth: Rows, half: Rows) -> Si
 
 def calibrate(
     draws: list[LogitSamples],
-    truth: Rows,
-    half: Rows,
-    classes: Rows,
+    truth: Integers,
+    half: Integers,
+    classes: Integers,
     earlier: LabelCalibration | None = None,
 ) -> tuple[LabelCalibration, MainScores]:
     """Calibrate on all the points. Score each ``half`` (0 or 1) as calibrated on the other.
@@ -208,7 +208,7 @@ def calibrate(
 
     losses = np.array([brier(math.exp(t)) for t in _LOG_TEMPERATURES])
 
-    def fit(used: Rows) -> tuple[LabelCalibration, Singles]:
+    def fit(used: Integers) -> tuple[LabelCalibration, Singles]:
         temperature = _best_temperature(losses[:, used].sum(1, dtype=float))
         fitted = means(temperature := max(temperature, earlier.temperature if earlier else 0))
         limits = _set_limits(fitted[used, truth[used]], truth[used], len(classes))
@@ -234,7 +234,7 @@ def _best_temperature(losses: Floats) -> float:
     return math.exp(fine[curve.argmin()])
 
 
-def _set_limits(true_probability: Singles, truth: Rows, classes: int) -> list[float]:
+def _set_limits(true_probability: Singles, truth: Integers, classes: int) -> list[float]:
     """Return the least probability with which each class is in a set.
 
     A class's limit holds its own coverage. Held-out points come as a few whole objects, which may

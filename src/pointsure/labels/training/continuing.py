@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pointsure.core.arrays import Floats
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.notices import stage, warn
 from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Rows
 from pointsure.labels.model import LabelModel
 from pointsure.labels.nets.dense import Weights
 from pointsure.labels.record import Continuation, TrainingRecord, cloud_digest
@@ -32,7 +31,7 @@ class EarlierModel:
     model: LabelModel
     unlabelled: Sequence[TrainingCloud] = ()
 
-    def new(self, classes: Rows) -> Flags:
+    def new(self, classes: Integers) -> Mask:
         return ~np.isin(classes, self.model.classes)
 
     def without_copies(self, data: TrainingSet) -> TrainingSet:
@@ -54,7 +53,7 @@ class EarlierModel:
                 targets[-1] = np.where(same, -1, target)
         return data.with_targets(targets)
 
-    def calibrations(self, classes: Rows) -> dict[Method, LabelCalibration]:
+    def calibrations(self, classes: Integers) -> dict[Method, LabelCalibration]:
         """Return the model's calibrations, with a limit for each of these classes."""
         found, limits = dict(self.model.calibrations), np.full(len(classes), NEW_CLASS_LIMIT)
         for method, each in found.items():
@@ -73,7 +72,7 @@ class EarlierModel:
         ]
         return (data if all(known) else replace(data, clouds=clouds)).units()
 
-    def check_split(self, data: TrainingSet, units: SplitUnits, held: Rows) -> None:
+    def check_split(self, data: TrainingSet, units: SplitUnits, held: Integers) -> None:
         before, counts = self.model.training.held_out, units.counts[held].sum(0)
         split = counts.sum(), len(held), units.block_m
         if all(self._known(data)) and split != (before.points, before.parts, before.block_m):
@@ -109,7 +108,7 @@ class EarlierModel:
                 f"If it means that a point has no label, give --ignore {codes}."
             )
 
-    def prepare(self, data: TrainingSet, hidden: Sequence[Flags]) -> tuple[TrainingSet, Weights]:
+    def prepare(self, data: TrainingSet, hidden: Sequence[Mask]) -> tuple[TrainingSet, Weights]:
         """Return the labels to learn from, and the weights to start with.
 
         Points that never had a label get the model's sure ones. That keeps a few new labels from
@@ -154,7 +153,7 @@ class EarlierModel:
         patch, asked = Patch.of(cloud.xyz_m), PredictSettings(views=views)
         return self.model.run(patch, cloud.channels[patch.order], asked)(slice(None))
 
-    def _guess(self, cloud: TrainingCloud) -> tuple[Rows, Flags]:
+    def _guess(self, cloud: TrainingCloud) -> tuple[Integers, Mask]:
         found = self._estimates(cloud, GUESS_VIEWS)
         sure = found.probabilities.max(1) > GUESS_ABOVE
         if found.applicable is not None:
@@ -164,7 +163,7 @@ class EarlierModel:
         return found.probabilities.argmax(1), sure
 
 
-def _trusted(classes: Rows, new: Flags, taken_for: Floats) -> Flags:
+def _trusted(classes: Integers, new: Mask, taken_for: Floats) -> Mask:
     """Return the old classes whose guesses are used.
 
     The guesses of a class that a new one is taken for hold the new one too. The user's labels of

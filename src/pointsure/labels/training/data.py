@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats
+from pointsure.core.arrays import Floats, Integers
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
 from pointsure.core.notices import check_cancelled, stage, warn
@@ -18,7 +18,7 @@ from pointsure.labels.codes import (
     read_codes,
     warn_if_mostly_unclassified,
 )
-from pointsure.labels.grid import Rows, cells
+from pointsure.labels.grid import cells
 from pointsure.labels.model import LabelModel
 from pointsure.labels.scale import checked_xyz_m, typical_spacing_m, unit_side_m, with_scale
 from pointsure.labels.settings import AUTOMATIC_INPUTS, SegmenterSettings
@@ -32,16 +32,16 @@ _TRIES = 200
 class SplitUnits:
     """The parts that go to one side or the other as a whole."""
 
-    of_point: list[Rows]
+    of_point: list[Integers]
     """A point without a label is in no block, and has -1."""
-    counts: Rows
+    counts: Integers
     """(units, classes): how many labelled points each holds."""
     block_m: float | None
     """The side of a block, or None if the units are files."""
 
 
 def find_units(
-    clouds_m: Sequence[Floats], targets: Sequence[Rows], classes: int, block_m: float | None
+    clouds_m: Sequence[Floats], targets: Sequence[Integers], classes: int, block_m: float | None
 ) -> SplitUnits:
     """Take files if there are enough. Else take blocks, shrunk until enough hold labels."""
     if sum(target.max() >= 0 for target in targets) >= FILES_ENOUGH or block_m is None:
@@ -67,12 +67,14 @@ def find_units(
     return SplitUnits(own, counts, block_m)
 
 
-def _counts(own: Sequence[Rows], targets: Sequence[Rows], units: int, classes: int) -> Rows:
+def _counts(
+    own: Sequence[Integers], targets: Sequence[Integers], units: int, classes: int
+) -> Integers:
     keys = np.concatenate([(u * classes + t)[t >= 0] for u, t in zip(own, targets, strict=True)])
     return np.bincount(keys, minlength=units * classes).reshape(units, classes)
 
 
-def hold_out(units: SplitUnits, share: float, seed: int) -> Rows:
+def hold_out(units: SplitUnits, share: float, seed: int) -> Integers:
     """Return two or more units, with about that share of every class.
 
     Of many random draws, the best balanced wins. Each class keeps half its points for training.
@@ -101,7 +103,7 @@ def hold_out(units: SplitUnits, share: float, seed: int) -> Rows:
     return np.array(best)
 
 
-def deal(units: SplitUnits, folds: int, seed: int) -> Rows:
+def deal(units: SplitUnits, folds: int, seed: int) -> Integers:
     """Return each unit's fold. Units with rare classes go first, to the fold that lacks them."""
     if len(units.counts) < folds:
         raise InputError(
@@ -121,7 +123,7 @@ def deal(units: SplitUnits, folds: int, seed: int) -> Rows:
 @dataclass(frozen=True)
 class TrainingSet:
     clouds: list[TrainingCloud]
-    classes: Rows
+    classes: Integers
     channels: Channels
     spacing_m: float
     settings: SegmenterSettings
@@ -164,16 +166,16 @@ class TrainingSet:
         return cls(prepared, classes, channels, spacing_m, settings)
 
     @property
-    def targets(self) -> list[Rows]:
+    def targets(self) -> list[Integers]:
         return [cloud.target for cloud in self.clouds]
 
-    def class_points(self) -> Rows:
+    def class_points(self) -> Integers:
         return count_targets(self.clouds, len(self.classes))
 
     def unlabelled(self, cloud: Cloud) -> TrainingCloud:
         return TrainingCloud.of(cloud, checked_xyz_m(cloud), self.channels, np.full(len(cloud), -1))
 
-    def with_targets(self, targets: Sequence[Rows]) -> Self:
+    def with_targets(self, targets: Sequence[Integers]) -> Self:
         """Return the same points with other labels. A cloud that is left with none is dropped."""
         pairs = zip(self.clouds, targets, strict=True)
         return replace(self, clouds=[replace(c, target=t) for c, t in pairs if t.max() >= 0])
@@ -188,7 +190,7 @@ class TrainingSet:
         clouds_m = [cloud.xyz_m for cloud in self.clouds]
         return find_units(clouds_m, self.targets, len(self.classes), unit_side_m(self.settings))
 
-    def folds(self, count: int) -> tuple[list[Rows], float | None]:
+    def folds(self, count: int) -> tuple[list[Integers], float | None]:
         """Return each point's fold, or -1 if it has no label, and the side of the blocks dealt."""
         units = self.units()
         fold = deal(units, count, self.settings.seed)
@@ -197,7 +199,7 @@ class TrainingSet:
 
 
 def _honest_inputs(
-    clouds: Sequence[Cloud], codes: Sequence[Rows], settings: SegmenterSettings
+    clouds: Sequence[Cloud], codes: Sequence[Integers], settings: SegmenterSettings
 ) -> list[str]:
     """Return the inputs to use. One that holds the labels is left out, or refused if asked for."""
     names = AUTOMATIC_INPUTS if settings.inputs is None else settings.inputs

@@ -13,13 +13,12 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from pointsure.core.arrays import Singles
+from pointsure.core.arrays import Mask, Singles
 from pointsure.core.errors import InputError, ModelError
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags
 from pointsure.labels.nets.backbone import Backbone, Batch
 from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.nets.runtime import torch_threads
@@ -81,7 +80,7 @@ class Schedule:
 
 class TrainingLoop:
     def __init__(
-        self, backbone: Backbone, scenes: list[TrainingCloud], new: Flags | None = None
+        self, backbone: Backbone, scenes: list[TrainingCloud], new: Mask | None = None
     ) -> None:
         """To go on from an earlier model, give the classes that are ``new`` to it."""
         self.backbone, self._new = backbone, new

@@ -9,8 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
-from pointsure.labels.grid import Rows
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.labels.uncertainty.measures import softmax, split
 from pointsure.labels.uncertainty.novelty import COLUMNS
 
@@ -61,7 +60,7 @@ class Combiner:
             raise ValueError("the calibration is out of range")
 
     @classmethod
-    def fit(cls, logits: Singles, cues: Singles, truth: Rows) -> Self:
+    def fit(cls, logits: Singles, cues: Singles, truth: Integers) -> Self:
         mean, deviation = cues.mean(1, float).tolist(), (cues.std(1, float) + 1e-3).tolist()
         draft = cls(mean, deviation, [0.0] * len(CUES))
         weights = _fitted_weights(logits, draft._standard(cues).astype(float), truth).tolist()
@@ -77,7 +76,7 @@ class Combiner:
         return ((cues - mean) / deviation).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
-def _fitted_weights(logits: Singles, standard: Floats, truth: Rows) -> Floats:
+def _fitted_weights(logits: Singles, standard: Floats, truth: Integers) -> Floats:
     """Fit a logistic model of whether the label is right. A temperature about divides its odds."""
     from scipy.optimize import minimize
     from scipy.special import expit, log_expit

@@ -6,14 +6,13 @@ ground. So geometry alone finds them, and every class counts as equally likely t
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Rows
+from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.core.jit import lean_kernel
 from pointsure.core.lanes import WIDTH, count_bits, load, mask_bits
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.groups import linked_groups
 from pointsure.geometry.index import visit_neighbourhoods
 from pointsure.geometry.tree import Tree
-from pointsure.labels.grid import Flags
 
 CLUMP_POINTS = 24
 """A connected group of this many points, or fewer, is no surface."""
@@ -48,7 +47,7 @@ def find_isolated(tree: Tree, gap_m: float) -> Rows:
     return _in_small_groups(np.concatenate(links, axis=1), settled)
 
 
-def _in_small_groups(links: Rows, settled: Flags) -> Rows:
+def _in_small_groups(links: Rows, settled: Mask) -> Rows:
     points, ends = np.unique(links, return_inverse=True)
     first, second = ends.reshape(2, -1)
     group = linked_groups(first, second, len(points))
@@ -56,7 +55,7 @@ def _in_small_groups(links: Rows, settled: Flags) -> Rows:
 
 
 @lean_kernel
-def _mark_large_groups(xyz: Floats, gap2: float, large: Flags) -> None:
+def _mark_large_groups(xyz: Floats, gap2: float, large: Mask) -> None:
     """Flood each whole run of the (3, n) points. A set of a run's points is one 64-bit number."""
     size = xyz.shape[1]
     for first in range(0, size - _RUN + 1, _RUN):

@@ -12,10 +12,9 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Mask, Singles
 from pointsure.core.errors import InputError, check_choice
 from pointsure.labels.averages import average, sample_rows
-from pointsure.labels.grid import Flags
 from pointsure.labels.settings import DEFAULT_MEASURE, SAMPLES, Measure
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)
@@ -109,7 +108,7 @@ class Estimates:
     """The rows of ``combine``, which give the three uncertainties."""
     probabilities: Singles
     novelty: Singles | None = None
-    applicable: Flags | None = None
+    applicable: Mask | None = None
 
     @classmethod
     def of(cls, means: Singles) -> Self:

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.groups import k_means
 from pointsure.labels.averages import average
-from pointsure.labels.grid import Rows, cell_means
+from pointsure.labels.grid import cell_means
 from pointsure.labels.nets.dense import DenseLayer, Weights
 from pointsure.labels.nets.passes import CellView, PointRows
 from pointsure.labels.uncertainty.measures import softmax
@@ -141,7 +141,7 @@ class _Nearest:
     def __init__(self, prototypes: Singles) -> None:
         self._layer = DenseLayer.of(-2 * prototypes.T, np.square(prototypes).sum(1))
 
-    def __call__(self, x: Singles) -> tuple[Rows, Singles]:
+    def __call__(self, x: Singles) -> tuple[Integers, Singles]:
         """Return each row's nearest prototype, and the logarithm of the distance to it."""
         scores = self._layer(x)
         best = scores.argmin(1)
@@ -161,7 +161,7 @@ def measure_context(memory: TrainingMemory, view: CellView) -> PointRows:
     pooled = average(means.astype(np.float32), view.parent_neighbours)
     pooled[:, 1] = np.sqrt(pooled[:, 1].clip(0))
 
-    def of_points(cell: Rows, logits: Singles) -> Singles:
+    def of_points(cell: Integers, logits: Singles) -> Singles:
         parent = view.parent.take(cell)
         return np.c_[local.take(cell, 0), pooled[parent, :2], pooled[parent, 2 + logits.argmax(1)]]
 
@@ -177,14 +177,14 @@ class PackedContext:
     def __init__(self, size: int, classes: int) -> None:
         self._classes, self._table = classes, np.zeros((size, classes + len(COLUMNS) + 1), "f2")
 
-    def add(self, rows: Rows, values: Singles, views: int) -> None:
+    def add(self, rows: Integers, values: Singles, views: int) -> None:
         """Add one view's logits, beside their context."""
         top = values[:, : self._classes].max(1)
         values[:, : self._classes] -= top[:, None]
         packed = np.vstack([values.T, top]).T
         self._table[rows] = packed if views == 1 else self._table[rows] + packed / views
 
-    def __getitem__(self, rows: Rows) -> tuple[Singles, Singles]:
+    def __getitem__(self, rows: Integers) -> tuple[Singles, Singles]:
         table = self._table.take(rows, 0).astype(np.float32, order="F")
         return table[:, : self._classes] + table[:, -1:], table[:, self._classes : -1]
 

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 import torch
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.threads import thread_count
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Flags, Rows, Table, cells, turned, window_limits
+from pointsure.labels.grid import Table, cells, turned, window_limits
 from pointsure.labels.nets.backbone import Batch, Network
 from pointsure.labels.nets.passes import Passes, VisitLogits, point_keys
 from pointsure.labels.nets.pointnets.pointnet import BlockInputs, PointNet
@@ -49,7 +49,7 @@ class BlockBackbone:
         shares = np.array([len(source.labelled) for source in sources], float)
         whole = self.settings.whole_shapes
 
-        def one(rng: np.random.Generator) -> tuple[Singles, Rows, Flags]:
+        def one(rng: np.random.Generator) -> tuple[Singles, Integers, Mask]:
             source = sources[rng.choice(len(sources), p=None if whole else shares / shares.sum())]
             anchor = rng.choice(source.labelled)
             centre = np.zeros(2) if whole else source.xyz[anchor, :2] + rng.uniform(-0.5, 0.5, 2)
@@ -76,9 +76,9 @@ class BlockBackbone:
         return batch
 
     def visit_logits(
-        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+        self, xyz_m: Table, channels: Singles, wanted: Mask, passes: Passes, visit: VisitLogits
     ) -> None:
-        def logits(inputs: BlockInputs, keys: Rows) -> Iterator[Singles]:
+        def logits(inputs: BlockInputs, keys: Integers) -> Iterator[Singles]:
             code = None
             # The network stays in eval mode: masks alone turn dropout on, never batch norm.
             for masks in passes.masks(keys):
@@ -92,8 +92,8 @@ class BlockBackbone:
                 visit(rows, logits(inputs, point_keys(xyz_m.take(rows, 0))))
 
     def _pieces(
-        self, xyz_m: Floats, channels: Singles, is_wanted: Flags
-    ) -> Iterator[tuple[BlockInputs, Rows]]:
+        self, xyz_m: Floats, channels: Singles, is_wanted: Mask
+    ) -> Iterator[tuple[BlockInputs, Integers]]:
         blocks = self._blocks(xyz_m, channels, is_wanted)
         while group := list(islice(blocks, max(1, PIECE_POINTS // self.size))):
             kept = [np.flatnonzero(is_wanted[rows]) for _, rows in group]
@@ -104,8 +104,8 @@ class BlockBackbone:
             yield inputs, np.concatenate([rows[is_wanted[rows]] for _, rows in group])
 
     def _blocks(
-        self, xyz_m: Floats, channels: Singles, is_wanted: Flags
-    ) -> Iterator[tuple[Singles, Rows]]:
+        self, xyz_m: Floats, channels: Singles, is_wanted: Mask
+    ) -> Iterator[tuple[Singles, Integers]]:
         """Deal each column's points into blocks, in an order that their positions decide."""
         xyz, limits = self._in_blocks(xyz_m)
         whole = self.settings.whole_shapes
@@ -140,6 +140,6 @@ class _Source:
         self.xyz, self.limits = np.asfortranarray(xyz[self.order]), limits[self.order]
         self.labelled = np.flatnonzero(scene.target[self.order] >= 0)
 
-    def around(self, centre: Floats) -> Rows:
+    def around(self, centre: Floats) -> Integers:
         start, stop = np.searchsorted(self.xyz[:, 0], [centre[0] - 0.5, centre[0] + 0.5])
         return start + np.flatnonzero(abs(self.xyz[start:stop, 1] - centre[1]) <= 0.5)

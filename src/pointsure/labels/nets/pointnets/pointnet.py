@@ -6,8 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pointsure.core.arrays import Singles
-from pointsure.labels.grid import Rows
+from pointsure.core.arrays import Integers, Singles
 from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.layers import Dense, dense_stack, drop
 from pointsure.labels.nets.passes import DropoutMasks
@@ -22,7 +21,7 @@ ORTHOGONALITY = 0.001
 class BlockInputs:
     points: Singles
     """(blocks, points, inputs). The first three inputs are the position in the block."""
-    kept: Rows | None = None
+    kept: Integers | None = None
     """The points to label, counted through all blocks. None means all."""
 
 

@@ -10,10 +10,9 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor, nn
 
-from pointsure.core.arrays import Singles
+from pointsure.core.arrays import Integers, Singles
 from pointsure.core.jit import kernel
 from pointsure.core.threads import map_in_threads
-from pointsure.labels.grid import Rows
 from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.layers import dense_stack, drop
 from pointsure.labels.nets.passes import DropoutMasks
@@ -127,7 +126,7 @@ def run_maxima(x: Tensor, sizes: Tensor) -> Tensor:
     return x.gather(0, torch.from_numpy(_winners(x.detach().float().numpy(), sizes.numpy())))
 
 
-def _each_block(search: Callable[..., Rows], *batches: Tensor) -> Tensor:
+def _each_block(search: Callable[..., Integers], *batches: Tensor) -> Tensor:
     """Run a search on each block. It is given the points with one row for each axis."""
     blocks = zip(*(batch.mT.contiguous().cpu().numpy() for batch in batches), strict=True)
     found = map_in_threads(lambda block: search(*block), blocks)
@@ -143,7 +142,7 @@ def _squared_distances(xyz: Singles, to: Singles, row: int, out: Singles) -> Non
 
 
 @kernel
-def _farthest(xyz: Singles, count: int) -> Rows:
+def _farthest(xyz: Singles, count: int) -> Integers:
     size = xyz.shape[1]
     taken, new = np.zeros(count, np.int64), np.empty(size, np.float32)
     # Floats that are not negative sort as their bits do, and integer maxima run in SIMD lanes.
@@ -162,7 +161,7 @@ def _farthest(xyz: Singles, count: int) -> Rows:
 
 
 @kernel
-def _winners(x: Singles, sizes: Rows) -> Rows:
+def _winners(x: Singles, sizes: Integers) -> Integers:
     width, start = x.shape[1], 0
     winners = np.empty((len(sizes), width), np.int64)
     top, ranks = np.empty(width, np.float32), np.empty(width, np.int32)
@@ -180,7 +179,7 @@ def _winners(x: Singles, sizes: Rows) -> Rows:
 
 
 @kernel
-def _within(xyz: Singles, centres: Singles, reach2: float, count: int) -> Rows:
+def _within(xyz: Singles, centres: Singles, reach2: float, count: int) -> Integers:
     rows = np.zeros((centres.shape[1], count), np.int64)
     distance2 = np.empty(xyz.shape[1], np.float32)
     for centre in range(len(rows)):

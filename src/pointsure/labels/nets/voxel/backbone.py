@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pointsure.core.arrays import Singles
+from pointsure.core.arrays import Integers, Singles
 from pointsure.labels.channels import TrainingCloud
-from pointsure.labels.grid import Rows, cell_means, cells
+from pointsure.labels.grid import cell_means, cells
 from pointsure.labels.nets.backbone import Batch, Network
 from pointsure.labels.nets.runtime import has_bfloat16
 from pointsure.labels.nets.voxel.crops import Crops
@@ -62,7 +62,7 @@ class VoxelBackbone:
         favour = np.log(crops.weights[:-1] / crops.weights.max()).astype(np.float32)
 
         @lru_cache(maxsize=POOL)
-        def described(number: int) -> tuple[TrainingCloud, Pyramid, Singles, Rows]:
+        def described(number: int) -> tuple[TrainingCloud, Pyramid, Singles, Integers]:
             rng = np.random.default_rng([seed, 1, number])
             scene = crops.draw(rng, self.settings.batch_size or 1)
             voxel, count = cells(scene.xyz_m, self.voxel_m)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.labels.channels import TrainingCloud, count_targets
-from pointsure.labels.grid import Rows, cells, turned
+from pointsure.labels.grid import cells, turned
 
 CROP_VOXELS = 64
 POINTS_IN_VOXEL = 6
@@ -69,7 +69,7 @@ class Crops:
             np.concatenate([crop.guessed for crop in crops]),
         )
 
-    def labelled_rows(self, rng: np.random.Generator, scene: TrainingCloud, count: int) -> Rows:
+    def labelled_rows(self, rng: np.random.Generator, scene: TrainingCloud, count: int) -> Integers:
         return _draw(rng, self._cumulative(scene), count)
 
     def _cumulative(self, scene: TrainingCloud) -> Floats:
@@ -101,7 +101,7 @@ class Crops:
         target[len(rows) :] = -1
         return TrainingCloud(xyz * self.voxel_m, channels, target, scene.guessed[rows[copied]])
 
-    def _tints(self, rng: np.random.Generator, xyz: Floats, target: Rows) -> Floats:
+    def _tints(self, rng: np.random.Generator, xyz: Floats, target: Integers) -> Floats:
         def colours(count: int) -> Floats:
             return rng.normal(size=(count, 1)) + 0.4 * rng.normal(size=(count, self.lit))
 
@@ -114,7 +114,7 @@ def _waves(rng: np.random.Generator, places: Floats) -> Singles:
     return np.sin(phases + rng.uniform(0, 2 * np.pi, 3), dtype=np.float32)
 
 
-def _draw(rng: np.random.Generator, cumulative: Floats, count: int) -> Rows:
+def _draw(rng: np.random.Generator, cumulative: Floats, count: int) -> Integers:
     return np.searchsorted(cumulative, np.sort(rng.random(count)) * cumulative[-1], side="right")
 
 
@@ -158,11 +158,11 @@ class Outline:
 
     def surround(
         self, rng: np.random.Generator, xyz: Floats, centre: Floats, half: float
-    ) -> tuple[Floats, Rows]:
+    ) -> tuple[Floats, Integers]:
         """Return a crop's points followed by new ones, and the row that each was copied from."""
         rows = np.arange(len(xyz))
 
-        def add(copy: Floats, kept: Rows) -> tuple[Floats, Rows]:
+        def add(copy: Floats, kept: Integers) -> tuple[Floats, Integers]:
             return np.concatenate([xyz, copy]), np.concatenate([rows, rows[kept]])
 
         for axis in (0, 1):

@@ -9,12 +9,12 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.core.jit import inline_part, kernel, lean_kernel
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.index import nearest_neighbours
 from pointsure.labels.averages import average
-from pointsure.labels.grid import Rows, cell_means, cells
+from pointsure.labels.grid import cell_means, cells
 
 LEVEL_SIDES = (2, 4, 8, 16)
 """The side of a cell on each level."""
@@ -35,34 +35,34 @@ class PyramidLevel:
 
     side: float
     finer: Floats
-    parent: Rows
+    parent: Integers
     """The cell that holds each of the ``finer`` cells."""
     centres: Floats
     normals: Floats
     neighbours: NDArray[np.int32]
 
-    def links(self, rows: slice | Rows) -> Singles:
+    def links(self, rows: slice | Integers) -> Singles:
         """Describe where some of the finer cells lie in their parents."""
         finer, parent = self.finer[rows], self.parent[rows]
         links = np.empty((len(parent), LINK_INPUTS), np.float32)
         offsets(finer, parent, self.centres, self.normals, self.side, links)
         return links
 
-    def edges(self, rows: slice | Rows) -> Singles:
+    def edges(self, rows: slice | Integers) -> Singles:
         """Describe the neighbours of some cells."""
         rows = np.arange(*rows.indices(len(self.centres))) if isinstance(rows, slice) else rows
         edges = np.empty((len(rows), GRAPH_NEIGHBOURS, EDGE_INPUTS), np.float32)
         _edges(self.centres, self.neighbours, self.normals, 1 / self.side, rows, edges)
         return edges
 
-    def children(self, start: int, stop: int) -> tuple[Rows, Rows]:
+    def children(self, start: int, stop: int) -> tuple[Integers, Integers]:
         """Return the finer cells of a run of cells, and each one's place in that run."""
         order, ends = self._by_parent
         rows = order[ends[start] : ends[stop]]
         return rows, self.parent.take(rows) - start
 
     @cached_property
-    def _by_parent(self) -> tuple[Rows, Rows]:
+    def _by_parent(self) -> tuple[Integers, Integers]:
         return np.argsort(self.parent, kind="stable"), np.r_[0, np.bincount(self.parent).cumsum()]
 
 
@@ -115,7 +115,7 @@ def _find_normals(level: PyramidLevel, inside: Floats) -> None:
 
 @lean_kernel
 def offsets(
-    xyz: Floats, cell: Rows, centres: Floats, normals: Floats, side: float, out: Singles
+    xyz: Floats, cell: Integers, centres: Floats, normals: Floats, side: float, out: Singles
 ) -> None:
     """Describe the offset from a cell's centre by its rise, its run and its part on the normal."""
     scale = 2 / side
@@ -196,7 +196,12 @@ def _normals(
 
 @lean_kernel
 def _edges(
-    xyz: Floats, graph: NDArray[np.int32], normals: Floats, scale: float, rows: Rows, out: Singles
+    xyz: Floats,
+    graph: NDArray[np.int32],
+    normals: Floats,
+    scale: float,
+    rows: Integers,
+    out: Singles,
 ) -> None:
     for row in range(len(rows)):
         i = rows[row]

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Singles
+from pointsure.core.arrays import Integers, Singles
 from pointsure.core.jit import kernel, lean_kernel
 from pointsure.core.lanes import greater, lane, load16, store
-from pointsure.labels.grid import Rows
 from pointsure.labels.nets.dense import Weights, stored
 
 HIDDEN = 16
@@ -89,7 +88,7 @@ class Blend:
         last = stored(weights, "blend.position.2.weight", 1, HIDDEN)
         return cls(np.ascontiguousarray(np.vstack([first, bias, last])))
 
-    def __call__(self, table: Singles, cells: Rows, differences: Singles) -> Singles:
+    def __call__(self, table: Singles, cells: Integers, differences: Singles) -> Singles:
         """Mix rows of the table, whose width is a whole number of vectors."""
         shares = np.empty(cells.shape, np.float32)
         _likeness(np.ascontiguousarray(differences), self.weight, shares)
@@ -119,7 +118,7 @@ def _likeness(differences: Singles, weight: Singles, out: Singles) -> None:
 
 
 @lean_kernel
-def _mix(table: Singles, cells: Rows, shares: Singles, out: Singles) -> None:
+def _mix(table: Singles, cells: Integers, shares: Singles, out: Singles) -> None:
     width = table.shape[1]
     for i in range(len(cells)):
         total = np.float32(0)

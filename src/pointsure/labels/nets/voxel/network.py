@@ -10,8 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pointsure.core.arrays import Singles
-from pointsure.labels.grid import Rows
+from pointsure.core.arrays import Integers, Singles
 from pointsure.labels.nets.backbone import Network
 from pointsure.labels.nets.layers import Dense, dense_stack, drop
 from pointsure.labels.nets.passes import DropoutMasks
@@ -26,7 +25,7 @@ from pointsure.labels.nets.voxel.pyramid import POINT_INPUTS, Pyramid, VoxelLayo
 class VoxelInputs:
     features: Singles
     pyramid: Pyramid
-    voxel: Rows
+    voxel: Integers
     """The voxel of each point to label."""
     points: Singles
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.geometry.hashing import number_keys
-from pointsure.labels.grid import Flags, Rows, Table, cell_means, cells
+from pointsure.labels.grid import Table, cell_means, cells
 from pointsure.labels.nets.dense import DenseLayer, Weights, stored
 from pointsure.labels.nets.passes import (
     CellView,
@@ -118,7 +118,7 @@ class VoxelPredictor:
         self.out = DenseLayer.of(out.T, stored(weights, "out.bias", classes))
 
     def visit_logits(
-        self, xyz_m: Table, channels: Singles, wanted: Flags, passes: Passes, visit: VisitLogits
+        self, xyz_m: Table, channels: Singles, wanted: Mask, passes: Passes, visit: VisitLogits
     ) -> None:
         voxel, count = cells(xyz_m, self.voxel_m)
         tables: list[Table] = [xyz_m, channels]
@@ -128,7 +128,7 @@ class VoxelPredictor:
         needed = np.zeros(count, bool)
         needed[voxel if wanted.all() else voxel[wanted]] = True
 
-        def label(own: Rows, given: Rows) -> None:
+        def label(own: Integers, given: Integers) -> None:
             part = [each if len(given) == count else each[given] for each in (voxels, means)]
             pyramid, features = build_pyramid(part[0], part[1], self.voxel_m, self.layout)
             # The features are the largest array, and are let go as soon as they can be.
@@ -143,7 +143,7 @@ class VoxelPredictor:
                 measured = passes.measure_cells(cell_view((plain, code), logits, pyramid.levels))
             del code, plain
 
-            def outputs(at_m: Floats, given: Singles, places: Rows) -> Iterator[Singles]:
+            def outputs(at_m: Floats, given: Singles, places: Integers) -> Iterator[Singles]:
                 x = pyramid.point_inputs(places, at_m / self.voxel_m, given)
                 which, used = number_keys(places)
                 sums = self._voxel_sums(stems, table, pyramid, used), which.astype(np.int64)
@@ -210,13 +210,15 @@ class VoxelPredictor:
         run_in_chunks(decode, len(table), _CHUNK)
         return logits
 
-    def _voxel_sums(self, stems: Singles, table: Singles, pyramid: Pyramid, voxel: Rows) -> Singles:
+    def _voxel_sums(
+        self, stems: Singles, table: Singles, pyramid: Pyramid, voxel: Integers
+    ) -> Singles:
         """Add some voxels' part of the decoder's first layer to that of their cells."""
         sums = self.blend(table, *pyramid.surroundings(voxel)), np.arange(len(voxel))
         return self.of_voxels(stems.take(voxel, 0), sums=sums)
 
     def _decode(
-        self, x: Singles, sums: tuple[Singles, Rows], masks: DropoutMasks | None
+        self, x: Singles, sums: tuple[Singles, Integers], masks: DropoutMasks | None
     ) -> Singles:
         first, second = (
             (masks, layer) if masks and drops_after(self.settings.dropout, layer) else None
@@ -239,7 +241,7 @@ def _pooled(layer: DenseLayer, x: Singles, level: PyramidLevel) -> Singles:
     return _by_cells(lambda rows: layer(x.take(rows, 0), level.links(rows)), layer.outputs, level)
 
 
-def _by_cells(values_of: Callable[[Rows], Singles], width: int, level: PyramidLevel) -> Singles:
+def _by_cells(values_of: Callable[[Integers], Singles], width: int, level: PyramidLevel) -> Singles:
     """Average the values of the finer cells over their parents."""
     out = np.empty((len(level.centres), width), np.float32)
 
@@ -251,7 +253,7 @@ def _by_cells(values_of: Callable[[Rows], Singles], width: int, level: PyramidLe
     return out
 
 
-def _unpooled(layer: DenseLayer, x: Singles, coarse: Singles, parent: Rows) -> Singles:
+def _unpooled(layer: DenseLayer, x: Singles, coarse: Singles, parent: Integers) -> Singles:
     """Apply a layer to each cell beside its parent, in place."""
 
     def step(start: int, stop: int) -> None:
@@ -261,7 +263,7 @@ def _unpooled(layer: DenseLayer, x: Singles, coarse: Singles, parent: Rows) -> S
     return x
 
 
-def _windows(voxels: Floats, own: Rows, given: Rows) -> Iterator[tuple[Rows, Rows]]:
+def _windows(voxels: Floats, own: Integers, given: Integers) -> Iterator[tuple[Integers, Integers]]:
     """Halve the voxels until each part fits in memory with its halo, or is no wider than that."""
     if len(own) < len(given):
         near, box = voxels[given], voxels[own]

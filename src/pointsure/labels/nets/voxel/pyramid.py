@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.geometry.features import Recipe, visit_features
 from pointsure.geometry.patch import Patch
 from pointsure.labels.averages import average
-from pointsure.labels.grid import Flags, Rows, cell_means, slab_limits, window_limits
+from pointsure.labels.grid import cell_means, slab_limits, window_limits
 from pointsure.labels.nets.voxel import surfaces
 from pointsure.labels.nets.voxel.levels import (
     LEVEL_SIDES,
@@ -84,7 +84,7 @@ class Pyramid:
     voxels: PyramidLevel
     pillars: PyramidLevel
 
-    def point_inputs(self, voxel: Rows, xyz: Floats, channels: Singles) -> Singles:
+    def point_inputs(self, voxel: Integers, xyz: Floats, channels: Singles) -> Singles:
         """Describe points by their place in their voxel, their height and their channels."""
         points = np.empty((len(xyz), POINT_INPUTS + channels.shape[1]), np.float32)
         level = self.levels[0]
@@ -98,7 +98,7 @@ class Pyramid:
         points[:, POINT_INPUTS:] = channels
         return points
 
-    def surroundings(self, voxel: Rows) -> tuple[Rows, Singles]:
+    def surroundings(self, voxel: Integers) -> tuple[Integers, Singles]:
         """Return the cell of each of these voxels' neighbours, and how each differs from it."""
         near = self.voxels.neighbours.take(voxel, 0)
         gaps = 2 * abs(self.channels.take(near, 0) - self.channels.take(voxel, 0)[:, None])
@@ -144,7 +144,7 @@ def build_pyramid(
     return Pyramid(levels, ground, singles, finest, pillars), features
 
 
-def _strays(voxels: PyramidLevel) -> Flags:
+def _strays(voxels: PyramidLevel) -> Mask:
     fourth = voxels.centres.take(voxels.neighbours[:, 4], 0) - voxels.centres
     gap2 = np.einsum("ij,ij->i", fourth, fourth)
     return (gap2 > STRAY_GAP**2) | (gap2 == 0)
@@ -156,7 +156,7 @@ def _asinh(values: Floats | Singles) -> Singles:
     return np.copysign(np.log(size + np.sqrt(size * size + 1)), values, dtype=np.float32)
 
 
-def _heights(voxels: Floats, stray: Flags, out: Singles) -> Floats:
+def _heights(voxels: Floats, stray: Mask, out: Singles) -> Floats:
     """Write each voxel's heights over the ground and under the ceiling. Return the ground."""
     tasks = [partial(slab_limits, voxels, WINDOW_WIDTHS[-1])]
     tasks += [partial(window_limits, voxels, width, ~stray) for width in WINDOW_WIDTHS]
@@ -177,7 +177,7 @@ def _heights(voxels: Floats, stray: Flags, out: Singles) -> Floats:
     return ground
 
 
-def _neighbourhood_shapes(voxels: Floats, cell_m: float, out: Singles) -> Flags:
+def _neighbourhood_shapes(voxels: Floats, cell_m: float, out: Singles) -> Mask:
     """Write the shapes of each voxel's neighbourhoods, and return which voxels are strays."""
     recipe, stray = Recipe("full", grid=False), np.empty(len(voxels), bool)
     columns = [recipe.names.index(name) for name in _NEIGHBOURHOOD_SHAPES]
