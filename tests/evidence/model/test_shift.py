@@ -7,7 +7,9 @@ import pytest
 
 import pointsure
 from benchmarks.shift import judge
+from pointsure.core.migrations.models import migrate
 from pointsure.evidence.model.estimator import Estimator
+from pointsure.evidence.model.sample import feature_names
 from pointsure.geometry.patch import Patch
 from pointsure.jobs.train import train
 from pointsure.simulate.hall import Hall
@@ -25,6 +27,8 @@ def as_released(model):
     """The first models of format 1 hold neither of these entries."""
     arrays = model.estimator.arrays()
     del arrays["surfaces_mm"]
+    manifest = {"kind": "error", "training": {}, "settings": vars(model.settings)}
+    migrate(manifest | {"feature_names": feature_names(model.settings)}, arrays)
     training = replace(model.training, reference_gap_mm=None)
     return replace(
         model, estimator=Estimator.from_arrays(model.settings, arrays), training=training

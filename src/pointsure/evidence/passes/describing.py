@@ -8,7 +8,7 @@ import numpy as np
 
 from pointsure.core.arrays import Floats, Rows
 from pointsure.core.errors import option
-from pointsure.core.notices import warn
+from pointsure.core.notices import check_cancelled, warn
 from pointsure.core.words import listed
 from pointsure.evidence.passes.motion import Bodies, moves_at
 from pointsure.evidence.passes.points import PassModel
@@ -155,6 +155,7 @@ class Drift:
         order, starts = group_rows(pairs, len(firsts))
         pair_rows = []
         for pair in np.flatnonzero(firsts != seconds):
+            check_cancelled()
             rows = order[starts[pair] : starts[pair + 1]]
             rows = rows[found.same_surface[rows]]
             if len(rows) >= LEAST_TIES:
