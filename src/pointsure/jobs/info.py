@@ -17,6 +17,7 @@ from pointsure.formats.mesh.reader import is_mesh, read_mesh
 from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame, warn_if_millimetres
+from pointsure.geometry.spacing import median_gap_m
 from pointsure.jobs.common.run import Run, start_run
 from pointsure.summaries.files import CloudInfo, ModelInfo
 
@@ -114,5 +115,4 @@ def _spacing_m(source: Source, probes_m: NDArray[np.float64]) -> float | None:
             distance_m = tree.query(probes_m, _NEIGHBOURS)[0]
             nearest_m = np.minimum(nearest_m, np.where(distance_m > 0, distance_m, np.inf).min(1))
             advance(len(chunk))
-    found = nearest_m[np.isfinite(nearest_m)]
-    return float(np.median(found)) if len(found) else None
+    return median_gap_m(nearest_m[:, None])

@@ -1,1 +1,1 @@
-"""Blocks, metrics, histograms and conformal quantiles."""
+"""Figures of many points: distributions, scores, folds, rasters and the worst regions."""

@@ -55,9 +55,8 @@ class Distribution(Tally):
         if not len(values):
             return
         bins = values.view(np.uint32) >> _DROPPED_BITS
-        counts = np.bincount(bins - (least := bins.min()))
-        filled = np.flatnonzero(counts > 0)
-        self._count(filled + least, counts[filled])
+        bins, counts = np.unique(bins, return_counts=True)
+        self._count(bins.astype(np.int64), counts)
         sizes = abs(values)
         self._sums += [
             part.sum(dtype=float) for part in (values, sizes, np.square(sizes, dtype=float))
@@ -71,8 +70,11 @@ class Distribution(Tally):
         return super().__iadd__(other)
 
     def _count(self, bins: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+        if not len(self._bins):
+            self._bins, self._counts = bins.copy(), counts.copy()
+            return
         places = np.searchsorted(self._bins, bins)
-        new = np.r_[self._bins, -1][places] != bins
+        new = self._bins.take(places, mode="clip") != bins
         self._counts[places[~new]] += counts[~new]
         self._bins = np.insert(self._bins, places[new], bins[new])
         self._counts = np.insert(self._counts, places[new], counts[new])

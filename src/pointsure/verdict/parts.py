@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
 from pointsure.core.words import percent, percent_range
+from pointsure.stats.distribution import Distribution
 from pointsure.verdict.accuracies import ACCURACIES, Accuracy
 from pointsure.verdict.budget import Budget
 from pointsure.verdict.decision import Result, Share, decide
-
-Floats = NDArray[np.float64]
 
 MAX_PARTS = 10_000
 """A field with more values than this numbers objects or scan lines, and not parts."""
@@ -23,8 +23,7 @@ _SUMS = (
     *("points", "judged", "measured", "square", "rough", "log_rough", "time", "one_walk"),
     *(f"{accuracy} {name}" for accuracy in ACCURACIES for name in ("least", "most", "sure")),
 )
-_FIRST_BIN, _BINS, _DROPPED_BITS = (127 - 10) * 64, 30 * 64, 17
-"""Sizes from 0.001 mm to 1 km are counted in bins that are at most 1.6% wide."""
+_SIZES = ("c2c_mm", "error_p95_mm")
 _ROUGHER = 1.15
 """A model is checked against the whole scan, which hides one part that is so much rougher."""
 
@@ -106,7 +105,7 @@ class PartTally(Tally):
 
 def part_columns(fields: Fields) -> Fields:
     """Return what ``PartTally`` counts of a chunk's fields."""
-    columns: Fields = {n: _bins(fields[n]) for n in ("c2c_mm", "error_p95_mm") if n in fields}
+    columns: Fields = {name: fields[name] for name in _SIZES if name in fields}
     if "c2c_mm" in fields:
         measured = ~np.isnan(fields["c2c_mm"])
         columns |= {"measured": measured, "square": np.where(measured, fields["c2c_mm"], 0) ** 2}
@@ -133,13 +132,17 @@ class _Counts:
     def __init__(self, xyz: Floats, columns: Fields) -> None:
         sums = {name: np.sum(columns.get(name, 0), dtype=float) for name in _SUMS}
         self.sums = np.array(list((sums | {"points": len(xyz)}).values()))
-        sizes = (columns.get(name, np.empty(0, int)) for name in ("c2c_mm", "error_p95_mm"))
-        self.sizes = np.array([np.bincount(each, minlength=_BINS + 1)[:_BINS] for each in sizes])
+        self.sizes = {name: Distribution() for name in _SIZES if name in columns}
+        for name, sizes in self.sizes.items():
+            sizes.add(columns[name])
         self.box = np.array([[column.min(), column.max()] for column in xyz.T]).T
 
     def __add__(self, other: "_Counts | None") -> "_Counts":
         if other:
-            self.sums, self.sizes = self.sums + other.sums, self.sizes + other.sizes
+            self.sums = self.sums + other.sums
+            for name, sizes in other.sizes.items():
+                own = self.sizes.setdefault(name, Distribution())
+                own += sizes
             self.box = np.array([np.fmin(self.box, other.box)[0], np.fmax(self.box, other.box)[1]])
         return self
 
@@ -153,20 +156,10 @@ class _Counts:
             result = decide([Share(least, most)])
         measured = int(sums["measured"])
         rmse_mm = (sums["square"] / measured) ** 0.5 if measured else np.nan
-        figures = rmse_mm, _percentile(self.sizes[0], 0.95), _percentile(self.sizes[1], 0.5)
+        figures = rmse_mm, self._percentile("c2c_mm", 0.95), self._percentile("error_p95_mm", 0.5)
         box = self.box.round(4).tolist()
         return Part(kind, name, int(sums["points"]), measured, *figures, result, least, most, *box)
 
-
-def _bins(sizes_mm: NDArray[np.float32]) -> NDArray[np.intp]:
-    """NaN gets the bin after the last."""
-    bits = np.asarray(sizes_mm, np.float32).view(np.int32) >> _DROPPED_BITS
-    return np.where(np.isnan(sizes_mm), _BINS, (bits - _FIRST_BIN).clip(0, _BINS - 1))
-
-
-def _percentile(counts: NDArray[np.int64], share: float) -> float:
-    if not counts.any():
-        return np.nan
-    number = np.searchsorted(counts.cumsum(), share * counts.sum() - 1e-6)
-    middle = np.int32((2 * (_FIRST_BIN + number) + 1) << (_DROPPED_BITS - 1))
-    return float(middle.view(np.float32)) if number else 0.0
+    def _percentile(self, name: str, share: float) -> float:
+        sizes = self.sizes.get(name)
+        return sizes.percentiles([share])[0] if sizes and sizes.points else np.nan
