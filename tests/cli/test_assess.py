@@ -7,6 +7,7 @@ from support import plane, run, run_json
 
 import pointsure
 from pointsure.jobs.common.summaries import read_summary
+from pointsure.reporting.terminal import describe
 from pointsure.simulate.hall import Hall
 
 ESTIMATES = ["error_mm", "error_p95_mm", "applicable", "loa"]
@@ -54,7 +55,7 @@ def test_the_saved_model_reproduces_the_estimates(site, tmp_path):
     assert "c2c_mm" not in again
     assert "cannot see registration error or scale" in " ".join(text.split())
     assert "Measured" not in text
-    assert "Constant guess" in text
+    assert "Constant guess" in describe(read_summary(tmp_path / "o.ply.json"), details=True)
 
 
 @pytest.mark.parametrize(("tolerance_mm", "code"), [(300, 0), (2, 1)])

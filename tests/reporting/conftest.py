@@ -17,9 +17,11 @@ from reporting.pages import FROZEN, ORIGIN, SCAN_NAME, SCAN_POINTS, VIEW_POINTS,
 
 @pytest.fixture(scope="package", autouse=True)
 def small_view():
-    """So that a small cloud is sampled, as a real one is."""
+    """So that a small cloud is sampled, as a real one is. Its still is a quarter of the size."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("pointsure.reporting.pictures.sample.VIEW_POINTS", VIEW_POINTS)
+        patch.setattr("pointsure.reporting.pictures.still._WIDTH", 800)
+        patch.setattr("pointsure.reporting.pictures.still._HEIGHT", 500)
         yield
 
 
