@@ -220,7 +220,7 @@ def test_details_give_each_score_of_a_validation():
     summary = STORED["validate"]
     printed = describe(summary, details=True)
     assert summary.run.settings["model"]["learner"] in printed
-    for name in ("rmse_mm", "mae_mm", "r2"):
+    for name in ("rmse_mm", "mae_mm", "medae_mm"):
         assert f"{summary.metrics[name].mean:.2f} ± " in printed
     assert len(re.findall(r"^Error: right to \d0 mm", printed, re.MULTILINE)) == 5
 
