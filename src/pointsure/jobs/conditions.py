@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pointsure.core.arrays import Mask
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import SettingError
 from pointsure.jobs.delivery.fields import field_named
-
-Mask = NDArray[np.bool_]
 
 _ORDERS: dict[str, Callable[[Any, Any], Mask]] = {
     "<": operator.lt,

@@ -14,7 +14,7 @@ from pointsure.evidence.model import sample as sampling
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.explanation import permutation_importance, shap_values
 from pointsure.evidence.model.learning.learners import choose_device
-from pointsure.evidence.model.sample import Sample
+from pointsure.evidence.model.sample import TrainingSample
 from pointsure.evidence.model.settings import SHAP_POINTS, Device, Learner, ModelSettings
 from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.evidence.model.validation import Folds
@@ -115,11 +115,11 @@ class _DrawAnyPoints(JobStep):
         drawn = engine.apply(
             "Describing points", "any", draw, cloud, FEATURE_HALO, *self._passes.known
         )
-        self.sample = Sample.of(drawn.joined())[: self._count]
+        self.sample = TrainingSample.of(drawn.joined())[: self._count]
 
 
 def _write_shap(
-    estimator: Estimator, points: Sample, template: Cloud, drafts: dict[str, Path]
+    estimator: Estimator, points: TrainingSample, template: Cloud, drafts: dict[str, Path]
 ) -> tuple[float, dict[str, float]]:
     """Return the base value, and the mean size of each feature's SHAP value, largest first."""
     names, shap = (

@@ -7,7 +7,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.modelfile import replaceable
 from pointsure.engine.runner import Engine
 from pointsure.evidence.model.learning import training
-from pointsure.evidence.model.sample import Sample
+from pointsure.evidence.model.sample import TrainingSample
 from pointsure.evidence.model.settings import MIN_POINTS
 from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.formats.source import Source
@@ -68,7 +68,7 @@ def train(
         names = [record.scan.name for record in records]
         gap_mm = min(record.reference.gap_mm for record in records)
         estimator, scores = training.train(
-            Sample.join(samples), learning, names, gap_mm, min(drifts_mm)
+            TrainingSample.join(samples), learning, names, gap_mm, min(drifts_mm)
         )
         model = TrainedErrorModel(estimator, matching, scores)
         if draft:
@@ -97,7 +97,9 @@ def _plan(
     return source, DrawSample(source, matched, FindPasses(source, passes), settings.model, size)
 
 
-def _draw(engine: Engine, scan: Source, drawn: DrawSample) -> tuple[Sample, PairRecord, float]:
+def _draw(
+    engine: Engine, scan: Source, drawn: DrawSample
+) -> tuple[TrainingSample, PairRecord, float]:
     matches = drawn.matches
     cloud = examine(engine, scan, [matches, drawn.passes, drawn], keep=drawn.passes.reads_chunks)[0]
     described = describe_cloud(cloud), describe_frame(scan.template), matches.record

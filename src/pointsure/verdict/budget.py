@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pointsure.core.arrays import Mask, Singles
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import INCLUDED, Accuracy, ErrorPart
 from pointsure.verdict.findings import (
@@ -29,8 +30,6 @@ from pointsure.verdict.findings import (
 )
 from pointsure.verdict.tails import Exact, Load
 
-Singles = NDArray[np.float32]
-Mask = NDArray[np.bool_]
 Kind = TypeVar("Kind", Scatter, Offset, Suspicion)
 
 

@@ -11,7 +11,7 @@ from pointsure.evidence.model.bound import BoundCalibration
 from pointsure.evidence.model.explanation import permutation_importance, shap_values
 from pointsure.evidence.model.learning import crossfit, learners
 from pointsure.evidence.model.learning.scoring import Trial
-from pointsure.evidence.model.sample import Sample, draw, feature_names
+from pointsure.evidence.model.sample import TrainingSample, draw, feature_names
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.validation import Folds, validate
 from pointsure.geometry.patch import Patch
@@ -26,7 +26,7 @@ def made_up(size=6000, seed=0):
     features[:, -1] = np.arange(size)
     distance_mm = abs(random.normal(size=size)) * (1 + 20 * features[:, 0] ** 2)
     xyz_m = random.uniform(0, 30, (size, 3))
-    return Sample(xyz_m, features, distance_mm.astype(np.float32), np.zeros(size, np.intp))
+    return TrainingSample(xyz_m, features, distance_mm.astype(np.float32), np.zeros(size, np.intp))
 
 
 def estimator_of(sample, settings=SETTINGS):
@@ -145,7 +145,7 @@ def test_a_patch_gets_the_estimates_of_all_its_features_from_only_those_in_use(s
     patch = Patch.of(np.random.default_rng(0).normal(size=(1500, 3)))
     drawn = draw(settings, 1.0, patch)
     drawn["distance_mm"] = 20 * drawn["features"][:, feature_names(settings).index("radius_kNN")]
-    sample = Sample.of(drawn)
+    sample = TrainingSample.of(drawn)
     estimator = estimator_of(sample, settings)
     assert estimator._cheapest_recipe().fixed_only != site_features
     found, expected = estimator.estimate_patch(patch), estimator.estimate(sample.features)

@@ -15,13 +15,11 @@ from pointsure.evidence.design.fitting import Observed, fit_element, nearness_m
 from pointsure.evidence.design.surface import Design, DesignSurface, Located
 from pointsure.geometry.groups import group_maxima, group_means, group_medians, group_sums
 from pointsure.geometry.patch import Patch
+from pointsure.geometry.rays import Scanner
 from pointsure.geometry.rigid import moves_of, slopes_along
 from pointsure.geometry.samples import coordinate_hash, first_in_groups
 from pointsure.geometry.vectors import dot, length
 from pointsure.stats.metrics import MAD_TO_SIGMA
-
-ScannerPlaces = Callable[[Fields, int], Floats]
-"""From the fields of so many points to where the scanner stood. NaN where that is not known."""
 
 BATCH_POINTS = 2**17
 LEAST_POINTS, LEAST_SHARE, _LEAST_AREA_M2 = 15, 0.05, 2.0
@@ -93,10 +91,6 @@ class Measured(NamedTuple):
         return Measured._make([self.poses[element], *(each[facets] for each in self[1:])])
 
 
-def no_scanner(fields: Fields, count: int) -> Floats:
-    return np.full((count, 3), np.nan)
-
-
 def is_measured(points: Floats, scanned_m2: Floats, area_m2: Floats) -> Mask:
     """Whether enough of each element was scanned to say where it is."""
     least_m2 = np.minimum(LEAST_SHARE * area_m2, _LEAST_AREA_M2)
@@ -104,13 +98,13 @@ def is_measured(points: Floats, scanned_m2: Floats, area_m2: Floats) -> Mask:
 
 
 def draw(
-    built: Built, scanner: ScannerPlaces, drift: Callable[[Fields], NDArray], patch: Patch
+    built: Built, scanner: Scanner, drift: Callable[[Fields], NDArray], patch: Patch
 ) -> Fields:
     """Draw some points for each facet, by their hashes, so that tiles change nothing.
 
     ``drift`` gives their drift in mm, from what is known of the patch.
     """
-    xyz_m, scanner_m = patch.xyz_m, scanner(patch.fields, patch.size)
+    xyz_m, scanner_m = patch.xyz_m, scanner.of_points(patch.fields, patch.size)
     drift_mm = drift(patch.known) if patch.known else np.zeros(patch.size, np.float32)
 
     def batch(start: int) -> Fields:

@@ -14,7 +14,7 @@ import numpy as np
 from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import check_cancelled
-from pointsure.evidence.design.built import BATCH_POINTS, Built, Measured, ScannerPlaces
+from pointsure.evidence.design.built import BATCH_POINTS, Built, Measured
 from pointsure.evidence.design.fitting import nearness_m
 from pointsure.evidence.design.surface import DesignSurface, Probes, tree_of
 from pointsure.geometry.cells import cell_centres_m, cell_keys
@@ -22,7 +22,7 @@ from pointsure.geometry.groups import group_sums
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.mesh import closest_on_mesh, cross_mesh, triangle_normals
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.rays import Obstacles, hits_on_mesh, random_ways
+from pointsure.geometry.rays import Obstacles, Scanner, hits_on_mesh, random_ways
 from pointsure.geometry.samples import coordinate_hash
 from pointsure.geometry.spacing import radius_holding_m
 from pointsure.geometry.vectors import dot, length
@@ -43,7 +43,7 @@ class Assignment:
     """Gives each point its element, and gathers what ``seen_through`` and ``in_open_view`` need."""
 
     built: Built
-    scanner: ScannerPlaces
+    scanner: Scanner
     rest_m: Floats
     width_m: Floats
     """For each facet: where its points lie, and how far from there they may."""
@@ -54,7 +54,7 @@ class Assignment:
         cls,
         built: Built,
         measured: Measured,
-        scanner: ScannerPlaces,
+        scanner: Scanner,
         tolerance_m: float,
         share: float,
     ) -> Self:
@@ -63,7 +63,7 @@ class Assignment:
         return cls(built, scanner, measured.rest_m * measured.counted, width_m, share)
 
     def __call__(self, patch: Patch) -> Fields:
-        xyz_m, scanner_m = patch.xyz_m, self.scanner(patch.fields, patch.size)
+        xyz_m, scanner_m = patch.xyz_m, self.scanner.of_points(patch.fields, patch.size)
         element, clutter = np.zeros(patch.size, np.uint32), np.zeros(patch.size, bool)
         stopped, passed = np.zeros((2, len(self.rest_m)))
         for start in range(0, patch.size, BATCH_POINTS):

@@ -11,7 +11,7 @@ from pointsure.core.threads import thread_count
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.learning.crossfit import run_fits
 from pointsure.evidence.model.learning.learners import fit_error
-from pointsure.evidence.model.sample import Sample, feature_names
+from pointsure.evidence.model.sample import TrainingSample, feature_names
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.trees.convert import import_xgboost, to_xgboost
 from pointsure.evidence.model.trees.kernel import TreePredictor
@@ -45,7 +45,7 @@ def shap_values(estimator: Estimator, features: Singles) -> Shap:
 
 
 def permutation_importance(
-    sample: Sample, settings: ModelSettings, folds: Folds
+    sample: TrainingSample, settings: ModelSettings, folds: Folds
 ) -> dict[str, Interval]:
     """The rise of the RMSE, in mm, when one feature is shuffled among a held-out fold's points."""
     sample, rises = (

@@ -27,7 +27,7 @@ in a thousand beyond this multiple of its 95th percentile."""
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TrainingSample:
     """Points in a random order that does not depend on the input's order, or on its tiles."""
 
     xyz_m: Floats
@@ -38,14 +38,14 @@ class Sample:
     """Which scan and reference each point is from. Each pair has its own frame."""
 
     @classmethod
-    def of(cls, points: Fields) -> "Sample":
+    def of(cls, points: Fields) -> "TrainingSample":
         """Take what ``draw`` returned, for one tile or many."""
         order = np.argsort(points["lot"], kind="stable")
         xyz_m, distance_mm = points["xyz_m"][order], points["distance_mm"][order]
         return cls(xyz_m, points["features"][order], distance_mm, np.zeros(len(order), np.intp))
 
     @classmethod
-    def join(cls, samples: Sequence["Sample"]) -> "Sample":
+    def join(cls, samples: Sequence["TrainingSample"]) -> "TrainingSample":
         """Interleave the pairs, so that the first rows are still an even sample."""
         parts = [[s.xyz_m, s.features, s.distance_mm, s.pair + n] for n, s in enumerate(samples)]
         whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
@@ -55,8 +55,8 @@ class Sample:
     def __len__(self) -> int:
         return len(self.xyz_m)
 
-    def __getitem__(self, rows: NDArray | slice) -> "Sample":
-        return Sample(*(getattr(self, each.name)[rows] for each in fields(self)))
+    def __getitem__(self, rows: NDArray | slice) -> "TrainingSample":
+        return TrainingSample(*(getattr(self, each.name)[rows] for each in fields(self)))
 
 
 def recipe_for(settings: ModelSettings, fixed_only: bool = False) -> Recipe:

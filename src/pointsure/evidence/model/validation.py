@@ -13,7 +13,7 @@ from pointsure.core.notices import warn
 from pointsure.evidence.model.estimator import ESTIMATES, Estimator
 from pointsure.evidence.model.learning.crossfit import CrossFit, run_fits
 from pointsure.evidence.model.learning.scoring import Scores, Trial, beats_constant, no_gain
-from pointsure.evidence.model.sample import Sample, model_columns, recipe_for
+from pointsure.evidence.model.sample import TrainingSample, model_columns, recipe_for
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.geometry.features import visit_features
 from pointsure.geometry.patch import Patch
@@ -30,7 +30,7 @@ class Folds:
     count: int
 
     @classmethod
-    def deal(cls, sample: Sample, count: int, block_m: float | None, seed: int) -> "Folds":
+    def deal(cls, sample: TrainingSample, count: int, block_m: float | None, seed: int) -> "Folds":
         blocks = Blocks.over(sample.xyz_m, block_m)
         numbers = blocks.of(sample.xyz_m)
         # The extra entry is for ground that no model trains on, which any fold may take.
@@ -41,7 +41,7 @@ class Folds:
     def of(self, xyz_m: Floats) -> NDArray[np.intp]:
         return self.of_block[self.blocks.of(xyz_m)]
 
-    def split(self, sample: Sample) -> Iterator[tuple[Sample, Sample]]:
+    def split(self, sample: TrainingSample) -> Iterator[tuple[TrainingSample, TrainingSample]]:
         """Yield each fold's training points, and its scored points."""
         folds = self.of(sample.xyz_m)
         return ((sample[folds != fold], sample[folds == fold]) for fold in range(self.count))
@@ -80,7 +80,7 @@ class Validation:
         return found
 
 
-def validate(sample: Sample, settings: ModelSettings, folds: Folds) -> Validation:
+def validate(sample: TrainingSample, settings: ModelSettings, folds: Folds) -> Validation:
     """Train on all folds but one, calibration and early stopping included, and score that one."""
     splits = [(CrossFit(training, settings), held) for training, held in folds.split(sample)]
     run_fits(f"Learning {folds.count} folds", [fit.fits(0) for fit, _ in splits], settings)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Fields
 from pointsure.core.fields import MATCHED
 from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.reference.matching import ScanScatter, match
-from pointsure.evidence.reference.references import Reference
+from pointsure.evidence.reference.references import CloudReference, Reference
 from pointsure.evidence.reference.settings import MatchSettings
-from pointsure.evidence.reference.signs import find_orientation, signed_distance_m
 from pointsure.geometry.normals import Orientation
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.vectors import length
@@ -48,3 +48,24 @@ def measure(
         run_in_chunks(sign, len(tree), _BATCH_POINTS)
         distance_mm = patch.by_row(signed_mm)
     return {"status": patch.by_row(status), "distance_mm": distance_mm}
+
+
+def find_orientation(reference: Reference, settings: MatchSettings) -> Orientation | None:
+    """A mesh has a front and a back, but a cloud's sides must be found.
+
+    This reads the whole reference, so a job does it once for all the tiles of the scan.
+    """
+    if settings.method == "plane" and isinstance(reference, CloudReference):
+        return Orientation.of(reference.index)
+    return None
+
+
+def signed_distance_m(
+    reference: Reference, orientation: Orientation | None, xyz_m: Floats
+) -> Floats:
+    surface = reference.surface(xyz_m)
+    if orientation is None:
+        return surface.signed_m
+    on_surface_m = xyz_m - surface.height_m[:, None] * surface.normal
+    kept = (orientation.orient(on_surface_m, surface.normal) == surface.normal).all(1)
+    return np.where(kept, surface.signed_m, -surface.signed_m)

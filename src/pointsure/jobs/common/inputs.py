@@ -20,6 +20,7 @@ from pointsure.formats.mesh.reader import read_mesh
 from pointsure.formats.reader import Reader
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
+from pointsure.geometry.spacing import spacing_m
 from pointsure.geometry.tree import as_coordinates
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.result import Result
@@ -31,7 +32,7 @@ CloudLike = Paths | Cloud | Result | ArrayLike
 CLASSES = "classification"
 
 _NOISE_CLASSES, _NOISE_SHARE = (7, 18), 0.02
-_PROBES, _PROBE_NEIGHBOURS = 500, 8
+_PROBES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +121,9 @@ def load_cloud(engine: Engine, source: Source, selection: Selection) -> TiledClo
     if source.template.horizontal_unit is None:
         tree = cloud.tiles.tree(0)
         probes = tree.xyz_at(np.s_[:: len(tree) // _PROBES + 1])
-        gaps_m = np.linalg.norm(cloud.index.nearest(probes, _PROBE_NEIGHBOURS, np.inf), axis=2)
-        gaps_m = np.where(gaps_m > 0, gaps_m, np.inf).min(1)
-        if len(gaps_m := gaps_m[np.isfinite(gaps_m)]):
+        if gap_m := spacing_m(cloud.index, probes):
             extent_m = np.ptp(cloud.index.box_m, axis=0).max()
-            warn_if_millimetres(source.name, float(np.median(gaps_m)), float(extent_m))
+            warn_if_millimetres(source.name, gap_m, float(extent_m))
     return cloud
 
 

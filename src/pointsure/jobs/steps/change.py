@@ -19,7 +19,7 @@ from pointsure.changes.stable import (
     without_rigid_motion,
 )
 from pointsure.core.arrays import Floats
-from pointsure.core.cloud import NORMALS, STATION, WITHHELD, Cloud, Fields
+from pointsure.core.cloud import NORMALS, STATION, WITHHELD, Cloud, Fields, station_places_m
 from pointsure.core.errors import InputError
 from pointsure.core.fields import field_types
 from pointsure.core.notices import stage, warn
@@ -38,7 +38,7 @@ from pointsure.jobs.common.inputs import Input, load_cloud
 from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import JobStep
 from pointsure.jobs.common.run import Table
-from pointsure.jobs.steps.epochs import EpochInput, station_places
+from pointsure.jobs.steps.epochs import EpochInput
 from pointsure.jobs.steps.registration import Register
 from pointsure.registration.record import RegistrationSettings
 from pointsure.stats.distribution import Distribution
@@ -170,7 +170,7 @@ class MeasureChange(JobStep):
                 None if guided else after.orientation,
                 before.rays,
                 after.rays,
-                station_places(core.source.template),
+                station_places_m(core.source.template),
                 radius_holding(core.index, self._core_m, _AREA_POINTS),
             )
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pointsure.core.arrays import Floats
-from pointsure.core.cloud import STATION, WITHHELD
+from pointsure.core.cloud import STATION, WITHHELD, station_places_m
 from pointsure.core.errors import InputError
 from pointsure.core.history import History
 from pointsure.core.notices import stage, warn
@@ -25,7 +25,7 @@ from pointsure.evidence.check_points.settings import CheckPointSettings
 from pointsure.evidence.check_points.witness import SOURCE, CheckPointWitness, Sightings
 from pointsure.formats.source import Source
 from pointsure.formats.survey import Survey, SurveyFormat
-from pointsure.geometry.radius import points_in_radius
+from pointsure.geometry.rays import Scanner
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import MeasurePasses
 from pointsure.jobs.steps.surveyed import SurveyInput, SurveyLike, points_table
@@ -189,12 +189,5 @@ class CheckPoints(EvidenceStep):
 
 def _scanners_m(cloud: TiledCloud, xyz_m: Floats) -> Floats:
     """From where the point nearest to each place was seen, or NaN."""
-    template, positions_m = cloud.source.template, np.full(xyz_m.shape, np.nan)
-    if any(each.pose is not None for each in template.stations):
-        nearest_m = xyz_m + cloud.index.nearest(xyz_m, 1, np.inf)[:, 0]
-        near = points_in_radius(cloud.index, nearest_m, 1e-4)
-        for row, at in enumerate(near.starts[:-1]):
-            fields = cloud.tiles.fields[near.tiles[at]]
-            own = {n: values[near.rows[at], None] for n, values in fields.items() if n == STATION}
-            positions_m[row] = replace(template, xyz=np.zeros((1, 3)), fields=own).scanner_xyz_m[0]
-    return positions_m
+    scanner = Scanner(station_places_m(cloud.source.template))
+    return scanner.of_nearest(cloud.index, lambda tile: cloud.tiles.fields[tile], xyz_m)

@@ -15,7 +15,7 @@ from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Engine
 from pointsure.engine.tiles import StoredSets
 from pointsure.evidence.design import elements as states
-from pointsure.evidence.design.built import Built, Measured, draw, fit_design, merge, no_scanner
+from pointsure.evidence.design.built import Built, Measured, draw, fit_design, merge
 from pointsure.evidence.design.surface import Design, lay_out, low_density, tree_of
 from pointsure.evidence.design.unseen import Unseen, find_unseen, in_sight
 from pointsure.evidence.design.visibility import Assignment, in_open_view, seen_through
@@ -23,6 +23,7 @@ from pointsure.evidence.design.witness import SOURCE, DesignWitness
 from pointsure.evidence.passes.witness import disagreement_mm
 from pointsure.formats.bcf import Topic, encode_topics
 from pointsure.formats.mesh.model import Mesh
+from pointsure.geometry.rays import Scanner
 from pointsure.jobs.common.run import Table
 from pointsure.jobs.steps.evidence import UNSETTLED, Claim, EvidenceStep
 from pointsure.jobs.steps.passes import FindPasses
@@ -64,7 +65,7 @@ class CheckElements(EvidenceStep):
 
     def run(self, engine: Engine, cloud: TiledCloud) -> StoredSets:
         mesh, model, reach_m = self._mesh, self._own.analysis.model, self._matches.matching.reach_m
-        scanner = model.scanner.of_points if model and model.scanner.is_known else no_scanner
+        scanner = model.scanner if model else Scanner()
         tolerance_m = (self._tolerance_mm or _USUAL_TOLERANCE_MM) / 1000
         with stage("Dividing up the design"):
             boxes_m, (low_m, high_m) = mesh.boxes_m(), cloud.index.box_m

@@ -5,8 +5,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from pointsure.changes.measuring import MICROMETRES, PASS_GROUPS, Epoch
-from pointsure.core.arrays import Floats
-from pointsure.core.cloud import STATION, WITHHELD, Cloud, Fields, scanner_places_m
+from pointsure.core.cloud import (
+    STATION,
+    WITHHELD,
+    Fields,
+    station_places_m,
+)
 from pointsure.core.errors import InputError
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Engine
@@ -16,19 +20,14 @@ from pointsure.evidence.passes.points import PassModel
 from pointsure.formats.source import Source
 from pointsure.geometry.normals import Orientation
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.rays import RAYS, Rays
-from pointsure.geometry.samples import coordinate_hash, even_sample
+from pointsure.geometry.rays import RAYS, Rays, Scanner, draw_rays
+from pointsure.geometry.samples import even_sample
 from pointsure.jobs.common.inputs import describe_cloud, load_cloud
 from pointsure.jobs.steps.error_model import FEATURE_HALO
 from pointsure.jobs.steps.passes import find_passes, offer_of
 from pointsure.summaries.change import EpochRecord
 
 _FEWEST_POINTS = 20
-
-
-def station_places(cloud: Cloud) -> dict[int, Floats]:
-    placed = {each.number: each.pose for each in cloud.stations if each.pose is not None}
-    return {number: pose[:3, 3] * cloud.metres_per_unit for number, pose in placed.items()}
 
 
 class EpochInput:
@@ -58,14 +57,13 @@ class EpochInput:
             tag = partial(_tag, analysis.model, self._model)
             halo = FEATURE_HALO if self._model else None
             tags = engine.apply("Describing an epoch", "tags", tag, cloud, halo)
-        stations_m = station_places(self.source.template)
+        stations_m = station_places_m(self.source.template)
         self.epoch, self.rays = Epoch(cloud.index, tags), None
         if stations_m:
-            draw = partial(_draw_rays, stations_m, RAYS / cloud.point_count)
+            draw = partial(draw_rays, Scanner(stations_m), RAYS / cloud.point_count)
             drawn = engine.apply("Sampling rays", "rays", draw, cloud).joined()
-            order = np.argsort(coordinate_hash(drawn["xyz_m"]))
-            if len(order) >= _FEWEST_POINTS:
-                self.rays = Rays.of(drawn["xyz_m"][order], drawn["scanner_m"][order])
+            if len(drawn["xyz_m"]) >= _FEWEST_POINTS:
+                self.rays = Rays.of(drawn["xyz_m"], drawn["scanner_m"])
         stations = len(self.rays.stations_m) if self.rays else 0
         self.record = EpochRecord(**vars(describe_cloud(cloud)), passes=passes, stations=stations)
 
@@ -82,9 +80,3 @@ def _tag(passes: PassModel | None, model: Estimator | None, patch: Patch) -> Fie
         error_m = np.nan_to_num(model.estimate_patch(patch)["error_mm"]) / 1000
         tags[:, 1] = MICROMETRES * error_m.clip(0, 1000)
     return {"tags": tags}
-
-
-def _draw_rays(stations_m: dict[int, Floats], share: float, patch: Patch) -> Fields:
-    xyz_m, scanner_m = patch.xyz_m, scanner_places_m(stations_m, patch.fields, patch.size)
-    drawn = (coordinate_hash(xyz_m) < share) & np.isfinite(scanner_m[:, 0])
-    return {"xyz_m": xyz_m[drawn], "scanner_m": scanner_m[drawn]}

@@ -82,7 +82,7 @@ class DrawSample(JobStep):
         draw = partial(sampling.draw, self.learning, share, doubt_mm=doubt_mm)
         known = self.matches.results, *self.passes.known
         drawn = engine.apply("Describing a sample", "sample", draw, cloud, FEATURE_HALO, *known)
-        self.sample = sampling.Sample.of(drawn.joined())[: self._size]
+        self.sample = sampling.TrainingSample.of(drawn.joined())[: self._size]
         sampling.require_enough(len(self.sample), cloud.source.name)
 
     def drift_mm(self) -> float:

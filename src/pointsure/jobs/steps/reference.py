@@ -27,12 +27,11 @@ from pointsure.evidence.reference.checks import (
 )
 from pointsure.evidence.reference.gauge import Gauge, Gauging
 from pointsure.evidence.reference.matching import VOTERS, far_off, find_scatter
-from pointsure.evidence.reference.measuring import measure
+from pointsure.evidence.reference.measuring import find_orientation, measure
 from pointsure.evidence.reference.motion import PROBES, ReferenceMotion
 from pointsure.evidence.reference.overlap import OverlapTally, measured_fields, measured_types
 from pointsure.evidence.reference.references import CloudReference, MeshReference, Reference
 from pointsure.evidence.reference.settings import MatchSettings
-from pointsure.evidence.reference.signs import find_orientation
 from pointsure.evidence.reference.witness import SOURCE, ReferenceWitness
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh

@@ -22,7 +22,7 @@ from pointsure.evidence.model.bound import Bound, floor_for, log_scale
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.learning import learners, shrinkage
 from pointsure.evidence.model.learning.learners import Fitted
-from pointsure.evidence.model.sample import Sample
+from pointsure.evidence.model.sample import TrainingSample
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.shift import Baseline
 from pointsure.evidence.model.trees.ensemble import Trees
@@ -51,7 +51,7 @@ class Learned(NamedTuple):
 class CrossFit:
     """Estimators from a sample, or from the sample less one region. They share their fits."""
 
-    def __init__(self, sample: Sample, settings: ModelSettings) -> None:
+    def __init__(self, sample: TrainingSample, settings: ModelSettings) -> None:
         self.sample, self.settings = sample, settings
         self.regions = np.empty(len(sample), np.intp)
         for pair in np.unique(sample.pair):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pointsure.core.arrays import Singles
 from pointsure.core.errors import InputError, SetupError
 from pointsure.core.threads import thread_count
-from pointsure.evidence.model.sample import Sample, learned_columns
+from pointsure.evidence.model.sample import TrainingSample, learned_columns
 from pointsure.evidence.model.settings import Device, ModelSettings
 from pointsure.evidence.model.trees.convert import from_forest, from_xgboost, import_xgboost
 from pointsure.evidence.model.trees.ensemble import Trees
@@ -75,7 +75,7 @@ def _trains_on_gpu() -> bool:
     return "cuda" in json.loads(booster.save_config())["learner"]["generic_param"]["device"]
 
 
-def fit_error(sample: Sample, settings: ModelSettings) -> Fitted:
+def fit_error(sample: TrainingSample, settings: ModelSettings) -> Fitted:
     """Learn the distance from the points under the cut."""
     kept = sample[sample.distance_mm < settings.cut_mm]
     if len(kept) < max(0.02 * len(sample), 20):
@@ -98,14 +98,14 @@ def fit_error(sample: Sample, settings: ModelSettings) -> Fitted:
     return Fitted(fitted.trees.blended(unit_mm), fitted.importance)
 
 
-def fit_quantile(sample: Sample, target: Singles, settings: ModelSettings) -> Fitted:
+def fit_quantile(sample: TrainingSample, target: Singles, settings: ModelSettings) -> Fitted:
     """Learn the 0.95 quantile of the target from all the points."""
     return _boost(
         _QUANTILE | _leaf_size(sample), _QUANTILE_ROUNDS, settings, sample.features, target
     )
 
 
-def block_numbers(sample: Sample) -> NDArray[np.intp]:
+def block_numbers(sample: TrainingSample) -> NDArray[np.intp]:
     """Number the blocks of all the pairs together."""
     numbers = np.zeros(len(sample), np.intp)
     for pair in np.unique(sample.pair):
@@ -114,7 +114,7 @@ def block_numbers(sample: Sample) -> NDArray[np.intp]:
     return numbers
 
 
-def _leaf_size(sample: Sample) -> dict[str, Any]:
+def _leaf_size(sample: TrainingSample) -> dict[str, Any]:
     """Neighbours share their errors, so a leaf must hold many points to hold several places."""
     return {"min_child_weight": max(len(sample) / 300, 20)}
 
@@ -147,7 +147,7 @@ def _boost(
     return Fitted(from_xgboost(booster).with_columns(columns), gains / (gains.sum() or 1))
 
 
-def _fit_forest(sample: Sample, settings: ModelSettings) -> Fitted:
+def _fit_forest(sample: TrainingSample, settings: ModelSettings) -> Fitted:
     from sklearn.ensemble import RandomForestRegressor
 
     forest = RandomForestRegressor(**_FOREST, n_jobs=thread_count(), random_state=settings.seed)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.arrays import Singles
 from pointsure.evidence.model.estimator import Estimator
-from pointsure.evidence.model.sample import Sample
+from pointsure.evidence.model.sample import TrainingSample
 from pointsure.stats.metrics import ERROR_SCORES, LEVEL, bound_scores, error_scores
 
 Scores = dict[str, float]
@@ -34,7 +34,7 @@ class Trial:
     """The estimated chance of being within the held-out points' own median, and 95th percentile."""
 
     @classmethod
-    def run(cls, estimator: Estimator, training: Sample, held: Sample) -> "Trial":
+    def run(cls, estimator: Estimator, training: TrainingSample, held: TrainingSample) -> "Trial":
         found, known_mm = estimator.estimate(held.features), training.distance_mm
         guesses = (
             known_mm[known_mm < estimator.settings.cut_mm].mean(),

@@ -10,7 +10,7 @@ from pointsure.core.threads import map_in_threads
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.learning.crossfit import REGIONS, CrossFit, run_fits
 from pointsure.evidence.model.learning.scoring import HeldOut, Trial, no_gain, summarise
-from pointsure.evidence.model.sample import Sample, feature_names
+from pointsure.evidence.model.sample import TrainingSample, feature_names
 from pointsure.evidence.model.settings import ModelSettings
 
 _LISTED_FEATURES = 12
@@ -47,7 +47,7 @@ class Training:
 
 
 def train(
-    sample: Sample,
+    sample: TrainingSample,
     settings: ModelSettings,
     names: Sequence[str],
     gap_mm: float | None = None,
