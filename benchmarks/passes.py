@@ -10,6 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from pointsure.jobs.common.inputs import Input
+from pointsure.jobs.common.options import Reading
+from pointsure.jobs.steps.error_model import DrawSample
+from pointsure.jobs.steps.passes import FindPasses
+from pointsure.jobs.steps.reference import MatchPoints
 
 import pointsure
 from benchmarks.common import labelled, pair, span, store
@@ -19,12 +24,7 @@ from pointsure.evidence.model.learning.training import train
 from pointsure.evidence.model.sample import feature_names
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.reference.settings import MatchSettings
-from pointsure.jobs.common.inputs import Input
-from pointsure.jobs.common.options import Reading
 from pointsure.jobs.common.pipeline import examine
-from pointsure.jobs.steps.error_model import DrawSample
-from pointsure.jobs.steps.passes import FindPasses
-from pointsure.jobs.steps.reference import MatchPoints
 from pointsure.simulate.hall import Hall
 from tests.rooms import apart_mm, floors, room, smooth_drift_m, spoiled, two_rooms
 

@@ -6,12 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pointsure.jobs.common.options import Options
 from typer.main import get_command
 
 import pointsure
 from pointsure.cli.app import app
 from pointsure.geometry.features import Features
-from pointsure.jobs.common.options import Options
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.labels.uncertainty.measures import Uncertainty
 

@@ -41,7 +41,7 @@ def stopped(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("pointsure.jobs.report.write_page", full)
+        patch.setattr("pointsure.jobs.common.page.write_page", full)
         message = run(*command, "--report", "page.html", code=2).stderr
     assert "page.html cannot be written: No space left on device" in message
     assert not (tmp_path / "o.laz").exists()

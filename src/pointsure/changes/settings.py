@@ -1,28 +1,38 @@
-"""How change is measured. This module loads no NumPy."""
+"""How change is measured."""
 
-import math
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pointsure.core.errors import SettingError, check_choice, check_positive
+from pointsure.core.options import Option, Options
+from pointsure.core.values import POSITIVE, Choice, Number
 
 Lod = Literal["calibrated", "m3c2"]
 
+_CHOSEN = "chosen from the data"
+
 
 @dataclass(frozen=True, kw_only=True)
-class ChangeSettings:
-    """A length that is None is chosen from the data."""
+class ChangeSettings(Options):
+    heading = "Measuring change"
 
-    lod: Lod = "calibrated"
-    normal_radius_m: float | None = None
-    cylinder_radius_m: float | None = None
-    max_depth_m: float | None = None
-    registration_error_mm: float | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("lod", self.lod, get_args(Lod))
-        for name in ("normal_radius_m", "cylinder_radius_m", "max_depth_m"):
-            if (length_m := getattr(self, name)) is not None:
-                check_positive(name, length_m)
-        if not 0 <= (error_mm := self.registration_error_mm or 0) < math.inf:
-            raise SettingError(f"registration_error_mm is {error_mm}; give 0 or more.")
+    lod: Annotated[
+        Lod,
+        Option(
+            Choice(get_args(Lod)),
+            "Learn the level of detection (calibrated), or take it from the published formula "
+            "(m3c2).",
+        ),
+    ] = "calibrated"
+    normal_radius_m: Annotated[
+        float | None, Option(POSITIVE, "The radius in which a normal is fitted.", _CHOSEN)
+    ] = None
+    cylinder_radius_m: Annotated[
+        float | None, Option(POSITIVE, "The radius in which points are averaged.", _CHOSEN)
+    ] = None
+    max_depth_m: Annotated[
+        float | None, Option(POSITIVE, "How far the cylinder runs each way.", _CHOSEN)
+    ] = None
+    registration_error_mm: Annotated[
+        float | None,
+        Option(Number(), "The standard error of the epochs' registration, if it is known."),
+    ] = None

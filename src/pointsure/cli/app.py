@@ -1,69 +1,124 @@
-"""The ``pointsure`` command. Commands import their workflow late, so that help is instant."""
+"""The ``pointsure`` command. It is built from the jobs' options, and loads a job only to run it."""
 
 import gc
+import inspect
 import io
 import sys
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated
+from functools import partial
+from typing import Any
 
-import typer
+import click
 
 from pointsure._version import __version__
-from pointsure.cli import assess, clouds, segment, study
-from pointsure.cli.adjust import adjust
-from pointsure.cli.change import change
-from pointsure.cli.demo import demo
-from pointsure.cli.export import export
-from pointsure.cli.info import info
-from pointsure.cli.parsing import TakesPairs, TakesSeveral
-from pointsure.cli.register import register
-from pointsure.cli.report import report
-from pointsure.cli.settings import WithSettings
-from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit
-
-app = typer.Typer(
-    cls=WithSettings,
-    help="Find out how far to trust each point of a 3D laser scan.\n\n"
-    "Start with `pointsure demo`, or with `pointsure assess scan.laz -o out.laz --report "
-    "report.html`. To see the options of a command, add --help to it.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit, run_job
+from pointsure.core.options import Declared
+from pointsure.core.values import CloudPairs, Clouds, Flag
+from pointsure.jobs.options import JOBS, command_options
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"pointsure {__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+class _Job(click.Command):
+    """Click only sorts the words. The options check them, exactly as they do for Python."""
+
+    def __init__(self, function: str) -> None:
+        kind = JOBS[function]
+        self.options, text = command_options(kind), inspect.getdoc(kind) or ""
+        super().__init__(
+            kind.job.split()[-1],
+            callback=partial(_run, function),
+            params=list(map(_parameter, self.options.values())),
+            help=text,
+            short_help=" ".join(text.partition("\n\n")[0].split()),
+        )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """In ``scan.laz --reference tiles/*.laz``, every tile is a reference, and none the scan."""
+        clouds = [each for each in self.options.values() if each.option.kind == Clouds()]
+        several = {each.flags[0] for each in clouds if not each.option.is_argument}
+        spelled, flag = [], None
+        for at, word in enumerate(args):
+            if word.startswith("-"):
+                flag = word if word in several else None
+            elif flag and args[at - 1] != flag:
+                if not args[0].startswith("-"):
+                    spelled.append(flag)
+                elif any(each.split("=")[0] == "--settings" for each in args):
+                    # It would silently take the place of the scan that the file names.
+                    ctx.fail(f"It is unclear what {word} is. Put it first, or after {flag}.")
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
+
+    def format_arguments(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """They are listed with the options."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, options in under_headings(self.options.values()).items():
+            with formatter.section(heading):
+                formatter.write_dl([(as_typed(each), _explained(each)) for each in options])
 
 
-app.command()(demo)
-app.command(cls=TakesSeveral)(assess.assess)
-app.command()(adjust)
-app.command(cls=TakesPairs)(assess.train)
-app.command(cls=TakesSeveral)(study.validate)
-app.command(cls=TakesSeveral)(study.explain)
-app.command(cls=TakesSeveral)(assess.distance)
-app.command(cls=TakesSeveral)(register)
-app.command()(change)
-app.command()(clouds.features)
-app.command()(report)
-app.command()(export)
-app.command()(info)
-app.command("filter")(clouds.filter_points)
-app.add_typer(segment.app)
+def under_headings(options: Iterable[Declared]) -> dict[str, list[Declared]]:
+    found: dict[str, list[Declared]] = defaultdict(list)
+    for each in options:
+        found["Arguments" if each.option.is_argument else each.heading].append(each)
+    return dict(sorted(found.items(), key=lambda item: item[0] not in ("Arguments", "Options")))
+
+
+def as_typed(declared: Declared) -> str:
+    if declared.option.is_argument:
+        return declared.spelling
+    flags = sorted(declared.flags, key=lambda flag: flag.startswith("--"))
+    return f"{', '.join(flags)} {declared.option.kind.placeholder}".strip()
+
+
+def _explained(declared: Declared) -> str:
+    note = "required" if declared.required else declared.usual and f"default: {declared.usual}"
+    return f"{declared.option.help}  [{note}]" if note else declared.option.help
+
+
+def _parameter(declared: Declared) -> click.Parameter:
+    """None is required here, since a settings file may give it."""
+    kind, name = declared.option.kind, declared.name
+    if declared.option.is_argument:
+        count, shown = (-1, f"{name.upper()}...") if kind.repeats else (1, name.upper())
+        return click.Argument([name], required=False, nargs=count, metavar=shown)
+    if isinstance(kind, Flag):
+        return click.Option([*declared.flags, name], is_flag=True, default=None)
+    count = 2 if isinstance(kind, CloudPairs) else 1
+    return click.Option([*declared.flags, name], multiple=kind.repeats, nargs=count)
+
+
+def _run(function: str, **words: Any) -> None:
+    run_job(function, {name: each for name, each in words.items() if each not in (None, ())})
+
+
+def _build() -> click.Group:
+    root = _Commands(
+        "pointsure",
+        help="Find out how far to trust each point of a 3D laser scan.\n\n"
+        "Start with `pointsure demo`, or with `pointsure assess scan.laz --report report.html`. "
+        "To see the options of a command, add --help to it.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    click.version_option(__version__, message="pointsure %(version)s", help="Print the version.")(
+        root
+    )
+    about = "Label every point, and say how doubtful each label is."
+    segment = _Commands("segment", help=about, short_help=about)
+    for function, kind in JOBS.items():
+        (segment if kind.job.startswith("segment ") else root).add_command(_Job(function))
+    root.add_command(segment)
+    return root
+
+
+app = _build()
 
 
 def main() -> None:
@@ -74,7 +129,7 @@ def main() -> None:
     try:
         app(prog_name="pointsure")
     except SystemExit as stop:
-        # Typer exits with 1 on a broken pipe, but only a verdict may.
+        # Click exits with 1 on a broken pipe, but only a verdict may.
         if stop.code == EXIT_FAILED and not isinstance(stop, VerdictExit):
             sys.exit(EXIT_BAD_INPUT)
         raise

@@ -5,34 +5,72 @@ import shlex
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import Any, NoReturn, TextIO
 
-import typer
-
-from pointsure.cli.parsing import class_names_from
+import pointsure
 from pointsure.core.errors import (
+    InputError,
     OutputError,
     PointsureError,
     RegistrationError,
     SettingError,
     printable,
+    spelling_options,
 )
 from pointsure.core.notices import Advance, Listener, listening
-from pointsure.core.threads import use_threads
-
-if TYPE_CHECKING:
-    from pointsure.summaries.run import Summary
+from pointsure.core.options import Declared, declared
+from pointsure.jobs.options import JOBS, Printing, command_options
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
 
-AnySummary = TypeVar("AnySummary", bound="Summary")
+_BY_VERDICT = {"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}
+_ONLY_WRITE = ("features", "filter")
+"""These jobs have no answer to print, so the command needs an output. Python keeps the points."""
+
+
+class VerdictExit(SystemExit):
+    """The only way to exit with 1, which scripts read as a scan that fails."""
+
+
+def run_job(function: str, typed: Mapping[str, Any]) -> None:
+    """Run the job with the words that were typed, print its answer, and exit by its verdict."""
+    kind, terminal = JOBS[function], _Terminal()
+    options = command_options(kind)
+    with _running(terminal), spelling_options(lambda name: _spelling(options, name)):
+        from pointsure.core.jit import on_compile
+        from pointsure.jobs.common.calling import perform
+        from pointsure.jobs.common.run import command_line, to_json
+        from pointsure.jobs.common.settings_file import with_settings
+
+        parsed = {n: options[n].parse(e) if isinstance(e, str) else e for n, e in typed.items()}
+        arguments = with_settings(kind, parsed)
+        if function in _ONLY_WRITE and "output" not in arguments:
+            raise InputError("--output is missing. Name the cloud to write.")
+        printing = Printing.of({name: arguments.get(name) for name in declared(Printing)})
+        terminal.times_stages = printing.details
+        command_line.set(shlex.join(["pointsure", *sys.argv[1:]]))
+        if threads := arguments.get("threads"):
+            os.environ["RAYON_NUM_THREADS"] = str(threads)  # The LAZ codec's own pool.
+        with terminal.live(), on_compile(terminal.compiling):
+            result = perform(getattr(pointsure, function).__wrapped__, kind, arguments)
+        if printing.json:
+            _print(to_json(result.summary))
+        else:
+            _print(result.details() if printing.details else repr(result))
+    # The demo's verdict is only shown.
+    if function != "demo" and (verdict := getattr(result.summary, "verdict", None)):
+        raise VerdictExit(_BY_VERDICT[verdict.result])
+
+
+def _spelling(options: Mapping[str, Declared], name: str) -> str:
+    """A message may also name an option of another job."""
+    return options[name].spelling if name in options else f"--{name.replace('_', '-')}"
 
 
 class _Terminal(Listener):
-    """Bars on a terminal, and a line for each step in a log. Both go to standard error."""
+    """Bars, notices and warnings, all on standard error."""
 
     def __init__(self) -> None:
         from rich import progress
@@ -52,7 +90,7 @@ class _Terminal(Listener):
             transient=True,
             redirect_stdout=False,
         )
-        self.depth, self.compiled = 0, False
+        self.depth, self.compiled, self.times_stages = 0, False, False
 
     def say(self, message: str) -> None:
         self.console.print(printable(message), soft_wrap=True)
@@ -75,7 +113,7 @@ class _Terminal(Listener):
         finally:
             self.depth -= 1
             self.bars.remove_task(task)
-        if not self.depth:
+        if self.times_stages and not self.depth:
             self.say(f"{title}: {time.perf_counter() - start:.1f} s")
 
     @contextmanager
@@ -88,104 +126,50 @@ class _Terminal(Listener):
 
 
 @contextmanager
-def running(threads: int | None = None) -> Iterator[None]:
-    """Show a job's progress, and turn its failure into one message and an exit code."""
-    terminal = _Terminal()
+def _running(terminal: _Terminal) -> Iterator[None]:
+    """Turn a job's failure into one message and an exit code."""
+
+    def stop(message: str, code: int) -> NoReturn:
+        terminal.say(message)
+        raise SystemExit(code) from None
+
     # A batch system's stop signal must tidy up just as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from pointsure.core.jit import on_compile
-        from pointsure.jobs.common.run import command_line
-
-        command_line.set(shlex.join(["pointsure", *sys.argv[1:]]))
-        if threads:
-            os.environ["RAYON_NUM_THREADS"] = str(threads)  # The LAZ codec's own pool.
-        with (
-            terminal.live(),
-            listening(terminal),
-            use_threads(threads),
-            on_compile(terminal.compiling),
-        ):
+        with listening(terminal):
             yield
     except SettingError as error:
         name, rest = str(error).split(" ", 1)
-        terminal.say(f"Error: --{name.replace('_', '-')} {rest}")
-        raise typer.Exit(EXIT_BAD_INPUT) from None
+        stop(f"Error: --{name.replace('_', '-')} {rest}", EXIT_BAD_INPUT)
     except RegistrationError as error:
-        terminal.say(f"Not registered: {error}")
-        raise typer.Exit(EXIT_UNDECIDED) from None
+        stop(f"Not registered: {error}", EXIT_UNDECIDED)
     except PointsureError as error:
-        terminal.say(f"Error: {error}")
-        raise typer.Exit(EXIT_BAD_INPUT) from None
+        stop(f"Error: {error}", EXIT_BAD_INPUT)
     except MemoryError:
-        terminal.say("Error: out of memory. Close other programs, or lower --tile-points.")
-        raise typer.Exit(EXIT_BAD_INPUT) from None
+        stop("Error: out of memory. Close other programs, or lower --tile-points.", EXIT_BAD_INPUT)
     except KeyboardInterrupt:
-        terminal.say("Interrupted. No output was written.")
-        raise typer.Exit(EXIT_INTERRUPTED) from None
+        stop("Interrupted. No output was written.", EXIT_INTERRUPTED)
     except BaseException as error:  # A panic in the LAZ codec is no Exception.
         if os.environ.get("POINTSURE_TRACEBACK"):
             terminal.console.print_exception()
-        terminal.say(
-            f"Internal error: {error!r}. Please report it; POINTSURE_TRACEBACK=1 shows where it is."
-        )
-        raise typer.Exit(EXIT_INTERNAL) from None
+        advice = "Please report it; POINTSURE_TRACEBACK=1 shows where it is."
+        stop(f"Internal error: {error!r}. {advice}", EXIT_INTERNAL)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
-def run_job(
-    job: Callable[[], AnySummary],
-    as_json: bool,
-    threads: int | None = None,
-) -> AnySummary:
-    """Run a job, and print its summary on standard output, as lines or as JSON."""
-    with running(threads):
-        from pointsure.jobs.common.run import to_json
-        from pointsure.reporting.terminal import describe
-
-        summary = job()
-        text = to_json(summary) if as_json else describe(summary)
-        try:
-            print(text, flush=True)
-        except BrokenPipeError:
-            _silence(sys.stdout)  # The reader has seen enough, as `head` has.
-        except OSError as error:
-            _silence(sys.stdout)
-            raise OutputError(
-                f"The job is done, but its summary cannot be printed: {error.strerror}."
-            ) from error
-    return summary
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        _silence(sys.stdout)  # The reader has seen enough, as `head` has.
+    except OSError as error:
+        _silence(sys.stdout)
+        raise OutputError(
+            f"The job is done, but its summary cannot be printed: {error.strerror}."
+        ) from error
 
 
 def _silence(stream: TextIO) -> None:
     """Send a broken stream to nowhere, or Python fails again when it flushes it on exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-class VerdictExit(SystemExit):
-    """The only way to exit with 1, which scripts read as a scan that fails."""
-
-
-def call_job(context: typer.Context, name: str, **changed: Any) -> None:
-    """Call the job of this name with the arguments that were typed, and exit by its verdict.
-
-    The others keep the job's own defaults, exactly as they do from Python.
-    """
-    sources = {option: context.get_parameter_source(option) for option in context.params}
-    typed = [option for option, source in sources.items() if source and source.name != "DEFAULT"]
-    arguments = {option: context.params[option] for option in typed} | changed
-    as_json = arguments.pop("as_json", False)
-
-    def job() -> "Summary":
-        if "class_names" in arguments:
-            arguments["class_names"] = class_names_from(arguments["class_names"])
-        from pointsure.cli.precompile import compiling_ahead
-
-        with compiling_ahead(name == "assess" and bool({"model", "reference"} & set(arguments))):
-            result = getattr(import_module(f"pointsure.jobs.{name}"), name)(**arguments)
-        return getattr(result, "summary", result)
-
-    if verdict := getattr(run_job(job, as_json, arguments.get("threads")), "verdict", None):
-        codes = {"pass": 0, "fail": EXIT_FAILED, "undecided": EXIT_UNDECIDED}
-        raise VerdictExit(codes[verdict.result])

@@ -7,9 +7,12 @@ class Tally:
     summed: ClassVar[tuple[str, ...]] = ()
     """The attributes that count: numbers, arrays, lists, other tallies, or dictionaries of them."""
 
-    def __iadd__(self, other: Self) -> Self:
+    def include(self, other: Self) -> None:
         for name in self.summed:
             setattr(self, name, _added(getattr(self, name), getattr(other, name)))
+
+    def __iadd__(self, other: Self) -> Self:
+        self.include(other)
         return self
 
 

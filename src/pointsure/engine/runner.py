@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -24,7 +24,7 @@ from pointsure.engine.cluster import Cluster, Task
 from pointsure.engine.cutting import Selection, TiledCloud, cut
 from pointsure.engine.folder import WorkFolder
 from pointsure.engine.settings import Tiling
-from pointsure.engine.steps import Step, can_copy, finish_chunk, finish_copies, packed
+from pointsure.engine.steps import Finisher, finish_chunk, merged, packed
 from pointsure.engine.store import MemoryStore
 from pointsure.engine.tiles import Halo, StoredSets, Tiles
 from pointsure.formats.source import Source
@@ -51,6 +51,7 @@ class Engine:
         self._key = json.dumps([__version__, tiling.tile_points, identity], sort_keys=True)
         self._folder: WorkFolder | None = None
         self._cluster: Cluster | None = None
+        self._heir: StoredSets | None = None
         self._clouds = 0
 
     def require_room(
@@ -76,7 +77,7 @@ class Engine:
                 )
 
     def on_disk(self, source: Source) -> bool:
-        return bool(self._tiling.scheduler) or source.point_count > self._tiling.tile_points
+        return self._tiling.on_disk(source.point_count)
 
     def load(self, source: Source, selection: Selection) -> TiledCloud:
         """Decode a cloud that has points, and index it."""
@@ -105,21 +106,17 @@ class Engine:
         self._run_tasks(title, task, results.missing())
         return results
 
-    def finish(self, cloud: TiledCloud, results: Mapping[Step, StoredSets | None]) -> StoredSource:
-        """Give each chunk its new fields, and add it to the steps' tallies."""
-        steps, output = list(results), replace(cloud.routes, kind="output")
-        new = {name: np.empty(0, kind) for step in steps for name, kind in step.writes.items()}
-        shared, numbers = (cloud, list(results.values()), output), range(output.count)
+    def finish(self, cloud: TiledCloud, finishers: Sequence[Finisher]) -> StoredSource:
+        """Give each chunk its new fields, and add it to the finishers' tallies."""
+        output, results = replace(cloud.routes, kind="output"), [each.found for each in finishers]
+        task = partial(finish_chunk, packed(finishers), cloud, results, output)
         with stage("Summing up", output.count) as advance:
-            if all(map(can_copy, steps)):
-                for copies in self.map(partial(finish_copies, packed(steps), *shared), numbers):
-                    for step, copy in zip(steps, copies, strict=True):
-                        step += copy
-                    advance(1)
-            else:
-                for number in numbers:
-                    finish_chunk(steps, *shared, number)
-                    advance(1)
+            for tallies in self.map(task, range(output.count)):
+                for finisher, tally in zip(finishers, tallies, strict=True):
+                    finisher.tally.include(tally)
+                advance(1)
+        kinds = merged(each.writes for each in finishers)
+        new = {name: np.empty(0, kind) for name, kind in kinds.items()}
         return StoredSource(cloud.source, *cloud.source.layers, output, new=new)
 
     @property
@@ -138,10 +135,9 @@ class Engine:
             yield result
 
     def hand_over(self, source: StoredSource) -> None:
-        """Keep the work folder for as long as the points of this source can be asked for."""
-        if self._folder:
-            weakref.finalize(source.layers[0], self._folder.remove)
-            self._folder = None
+        """If the run ends well, keep the work folder while this source's points can be wanted."""
+        if self.on_disk(source):
+            self._heir = source.layers[0]
 
     def __enter__(self) -> "Engine":
         return self
@@ -154,7 +150,10 @@ class Engine:
     ) -> None:
         if self._cluster:
             self._cluster.close()
-        if self._folder:
+        if self._folder and self._heir and error is None:
+            weakref.finalize(self._heir, self._folder.remove)
+            self._heir = None
+        elif self._folder:
             # After a refusal, the same command would only be refused again.
             over = error is None or isinstance(
                 error, InputError | ModelError | OutputError | Cancelled
@@ -174,6 +173,26 @@ class Engine:
             # Here a task holds a whole tile, and shares its own work among the threads.
             for _ in (self.map if self.has_workers else map)(task, sorted(numbers)):
                 advance(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """What a step works with: the job's cloud, loaded into an engine."""
+
+    engine: Engine
+    cloud: TiledCloud
+    drafts: Mapping[Path, Path] = field(default_factory=dict)
+    """Where to write each of the ``files`` of the plan, until the job has ended well."""
+
+    def apply(
+        self,
+        title: str,
+        name: str,
+        function: TileFunction,
+        halo: Halo | None = None,
+        *known: StoredSets,
+    ) -> StoredSets:
+        return self.engine.apply(title, name, function, self.cloud, halo, *known)
 
 
 def _apply(

@@ -1,8 +1,10 @@
-"""A step of a job, and finishing a chunk with all the steps."""
+"""What a job's steps hand to the engine: a plan before the work, and a finisher after it."""
 
 import pickle
-from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,98 +15,112 @@ from pointsure.engine.cutting import Rows, TiledCloud
 from pointsure.engine.tiles import StoredSets
 from pointsure.formats.source import Source
 
-if TYPE_CHECKING:
-    from pointsure.engine.runner import Engine
+FieldTypes = Mapping[str, DTypeLike]
+Value = TypeVar("Value")
 
 
-class Step(Tally):
-    """One part of a job. The engine runs every step on the tiles, and then finishes each chunk.
+class Table(NamedTuple):
+    """It is written beside the output, as ``OUT.<name>.csv``."""
 
-    A step overrides only what it needs. It may use whatever the steps before it have found.
-    """
+    header: Sequence[str]
+    rows: Sequence[Iterable[object]]
+
+
+Attachment = Table | bytes
+"""Bytes are written as ``OUT.<name>``, so their name has a suffix of its own."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plan:
+    """What a step needs and will write. So a mistake is reported before any point is decoded."""
 
     reads: Collection[str] = ()
     """The cloud's fields that its tile functions need."""
-    writes: Mapping[str, DTypeLike] = {}
-    """The fields that it adds to the output. ``run`` may withdraw some."""
-    skipped_values: Mapping[str, int] = {}
-    """What points that take no part get in those fields. The default is NaN, or else 0."""
-    keeps_skipped: Collection[str] = ()
-    """The fields in which such points keep their own values instead, if they have any."""
+    writes: FieldTypes = field(default_factory=dict)
+    """The fields that it adds to the output, at most."""
+    outdates: Collection[str] = ()
+    """Fields of an earlier run that may disagree with this step's, if they are not replaced."""
     sources: Sequence[Source] = ()
     """The other clouds that it loads."""
-    finish_needs: ClassVar[tuple[str, ...] | None] = None
-    """The attributes that ``finish`` only reads. Those that it adds to are ``summed``.
+    tables: Collection[str] = ()
+    """The names of its attachments."""
+    files: Sequence[Path] = ()
+    """Its other outputs."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """All that its results depend on, but for the input files. The summary records it."""
 
-    If every step names them, copies of the steps finish the chunks side by side, on threads or on
-    a cluster. Otherwise the steps themselves finish one chunk after another.
+
+def joined_plans(plans: Sequence[Plan]) -> Plan:
+    return Plan(
+        reads=list(dict.fromkeys(name for plan in plans for name in plan.reads)),
+        writes=merged(plan.writes for plan in plans),
+        outdates=[name for plan in plans for name in plan.outdates],
+        sources=[source for plan in plans for source in plan.sources],
+        tables=[name for plan in plans for name in plan.tables],
+        files=[path for plan in plans for path in plan.files],
+        settings=merged(plan.settings for plan in plans),
+    )
+
+
+def merged(parts: Iterable[Mapping[str, Value]]) -> dict[str, Value]:
+    return {name: value for part in parts for name, value in part.items()}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Finisher:
+    """Turns what a step found for the tiles into the fields of each chunk, in input order.
+
+    Copies of it finish chunks side by side, on threads or on a cluster, so it must pickle. What
+    they add to their ``tally`` is added to this one's, in the order of the chunks.
     """
 
-    def run(self, engine: "Engine", cloud: TiledCloud) -> StoredSets | None:
-        """Do the work, by ``engine.apply``. Return the per-point results that ``finish`` needs."""
-        return None
+    writes: FieldTypes = field(default_factory=dict)
+    found: StoredSets | None = None
+    tally: Tally = field(default_factory=Tally)
+    skipped_values: Mapping[str, int] = field(default_factory=dict)
+    """What points that take no part get in its fields. The default is NaN, or else 0."""
+    keeps_skipped: Collection[str] = ()
+    """The fields in which such points keep their own values instead, if they have any."""
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        """Return a chunk's new fields, and add it to any tallies.
+        """Return a chunk's new fields, with any values that later finishers need.
 
-        ``found`` is this step's results for the chunk, and ``fields`` what earlier steps returned.
+        ``found`` is this step's results for the chunk, and ``fields`` what earlier ones returned.
         """
-        return {}
+        return found
 
 
-def can_copy(step: Step) -> bool:
-    """A subclass that has its own ``finish`` must name its own needs."""
-    owner = next(kind for kind in type(step).__mro__ if "finish" in vars(kind))
-    return owner is Step or vars(owner).get("finish_needs") is not None
-
-
-def packed(steps: Sequence[Step]) -> bytes:
-    """Return as much of the steps as ``finish_copies`` needs, while their tallies are empty."""
-    copies = [object.__new__(type(step)) for step in steps]
-    for copy, step in zip(copies, steps, strict=True):
-        names = ("writes", "skipped_values", *step.summed, *(step.finish_needs or ()))
-        vars(copy).update({name: getattr(step, name) for name in names})
-    return pickle.dumps(copies)
-
-
-def finish_copies(
-    steps: bytes,
-    cloud: TiledCloud,
-    results: Sequence[StoredSets | None],
-    output: StoredSets,
-    number: int,
-) -> list[Step]:
-    """Finish a chunk with new copies of the steps, and return those for their tallies."""
-    copies = pickle.loads(steps)
-    finish_chunk(copies, cloud, results, output, number)
-    for copy in copies:
-        copy.__dict__ = {name: getattr(copy, name) for name in copy.summed}
-    return copies
+def packed(finishers: Sequence[Finisher]) -> bytes:
+    """Return the finishers for ``finish_chunk``, while their tallies are still empty."""
+    return pickle.dumps([replace(each, found=None) for each in finishers])
 
 
 def finish_chunk(
-    steps: list[Step],
+    finishers: bytes,
     cloud: TiledCloud,
     results: Sequence[StoredSets | None],
     output: StoredSets,
     number: int,
-) -> None:
+) -> list[Tally]:
+    """Finish a chunk with new copies of the finishers, and return their tallies."""
+    copies: list[Finisher] = pickle.loads(finishers)
     chunk, rows, gathered = cloud.gather(number, results)
     used, fields = chunk.select(rows), Fields()
-    for step, found in zip(steps, gathered, strict=True) if len(used) else ():
-        fields |= step.finish(used, found, fields)
-    spread = [_spread(step, fields, rows, chunk) for step in steps]
-    output[number] = {name: values for each in spread for name, values in each.items()}
+    if len(used):
+        for finisher, found in zip(copies, gathered, strict=True):
+            fields |= finisher.finish(used, found, fields)
+    output[number] = merged(_spread(each, fields, rows, chunk) for each in copies)
+    return [each.tally for each in copies]
 
 
-def _spread(step: Step, fields: Fields, rows: Rows, chunk: Cloud) -> Fields:
-    """Return a step's fields for all of a chunk's points, from those of the rows that took part."""
+def _spread(finisher: Finisher, fields: Fields, rows: Rows, chunk: Cloud) -> Fields:
+    """Return its fields for all of a chunk's points, from those of the rows that took part."""
     if isinstance(rows, slice):
-        return {name: np.asarray(fields[name], kind) for name, kind in step.writes.items()}
+        return {name: np.asarray(fields[name], kind) for name, kind in finisher.writes.items()}
     spread = {}
-    for name, kind in step.writes.items():
-        blank = step.skipped_values.get(name, np.nan if np.dtype(kind).kind == "f" else 0)
-        own = chunk.fields.get(name, blank) if name in step.keeps_skipped else blank
+    for name, kind in finisher.writes.items():
+        blank = finisher.skipped_values.get(name, np.nan if np.dtype(kind).kind == "f" else 0)
+        own = chunk.fields.get(name, blank) if name in finisher.keeps_skipped else blank
         spread[name] = np.full(len(chunk), own, kind)
         spread[name][rows] = fields.get(name, 0)
     return spread

@@ -13,13 +13,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import NORMALS, Cloud, Fields
 from pointsure.core.crs import Georeference
 from pointsure.core.errors import InputError, OutputError
 from pointsure.core.history import History
 from pointsure.core.notices import warn
 from pointsure.formats import records
-from pointsure.formats.fields import COLOURS, NORMALS, flattened, standard_names
+from pointsure.formats.fields import COLOURS, flattened, standard_names
 from pointsure.formats.reader import (
     Reader,
     SurveyedReader,

@@ -2,81 +2,94 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import FILE, STATION, Cloud, Station
 from pointsure.core.history import History
+from pointsure.core.options import as_path
 from pointsure.core.transforms import Matrix
+from pointsure.engine.inputs import Input
 from pointsure.engine.runner import Engine
+from pointsure.engine.settings import Reading, Tiling
+from pointsure.engine.steps import Plan, Table
+from pointsure.evidence.check_points.holding import (
+    Control,
+    hold_to_control,
+    open_control,
+    plan_control,
+)
+from pointsure.evidence.check_points.settings import ControlPointSettings
+from pointsure.evidence.check_points.surveyed import SurveyInput
 from pointsure.evidence.passes.analysis import Analysis
 from pointsure.evidence.passes.describing import CORRECTION_COLUMNS
+from pointsure.evidence.passes.evidence import OWN_FIELDS
 from pointsure.evidence.passes.points import PassModel
+from pointsure.evidence.passes.step import find_passes, offer_of
 from pointsure.formats.moved import moved_source
 from pointsure.formats.reader import Reader
 from pointsure.formats.source import Source
+from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.history import history_beside, recorded
-from pointsure.jobs.common.inputs import CloudLike, Input
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.pipeline import JobStep, run_steps
+from pointsure.jobs.common.pipeline import Pipeline
 from pointsure.jobs.common.result import Result
-from pointsure.jobs.common.run import MaybePath, Table, as_path, start_run
-from pointsure.jobs.steps.control_points import FitControl
-from pointsure.jobs.steps.passes import OWN_FIELDS, find_passes, offer_of
-from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
+from pointsure.jobs.common.run import Run, start_run
+from pointsure.jobs.options import AdjustOptions
 from pointsure.summaries.alignment import AdjustSummary
 from pointsure.verdict.tally import RESULT_FIELDS
 
 MOVED = "moved_mm"
 
 
-def adjust(
-    scan: CloudLike,
-    *,
-    passes: str = "auto",
-    trajectory: MaybePath = None,
-    control_points: SurveyLike | None = None,
-    control_point_units: str | None = None,
-    control_point_columns: str | None = None,
-    output: MaybePath = None,
-    report: MaybePath = None,
-    threads: int | None = None,
-    **options: Any,
-) -> Result[AdjustSummary]:
-    """Move a scan's passes until they agree. Every field is kept, and ``moved_mm`` is added.
+@job(AdjustOptions)
+def adjust(options: AdjustOptions) -> Result[AdjustSummary]:
+    """Move the scanner's passes until they agree. Every field is kept, and ``moved_mm`` is added.
 
     Nothing is moved unless that narrows the gaps on tie planes that the solver never saw. With
-    ``control_points``, the whole scan is then moved onto those, rigidly. It takes
-    a cloud as ``assess`` does, and the other ``options`` are those of ``pointsure adjust``.
+    control points, the whole scan is then moved onto those, rigidly.
     """
-    given, trajectory = Input.of(scan, "The scan"), as_path(trajectory)
-    settings, routes = Options.of(options), [trajectory] if trajectory else []
-    files = {"trajectory": routes, "control_points": survey_files(control_points)}
-    with start_run("adjust", threads, scan=given, **files) as run:
-        source = recorded(given.open(settings.reading), history_beside(scan, run))
-        control = FitControl.of(source, control_points, control_point_columns, control_point_units)
-        analysis = find_passes(source, offer_of(source, passes, trajectory))
-        steps: list[JobStep] = [_ListCorrections(analysis, passes)]
-        if control:
-            run.resumable &= bool(files["control_points"])
-            identity = run.identity(passes=passes, reading=settings.reading)
-            with Engine(settings.tiling, as_path(output), identity) as engine:
-                control.fit(engine, mended(source, analysis))
-            steps.append(control)
-        moved = mended(source, analysis, control.matrix_m if control else None)
+    given = Input.of(options.scan, "The scan")
+    with start_run(options, scan=given) as run:
+        source = recorded(given.open(options.part(Reading)), history_beside(options.scan, run))
+        survey = open_control(source, options)
+        analysis = find_passes(source, offer_of(source, options.passes, options.trajectory))
+        control = _fit_control(run, options, mended(source, analysis), survey) if survey else None
         done = History(adjusted=analysis.record.moves, control_m=control.used_m if control else ())
-        return run_steps(
-            run,
-            recorded(moved, done),
-            steps,
-            AdjustSummary,
-            settings,
-            output=output,
-            report=report,
-        )
+        moved = recorded(mended(source, analysis, control.matrix_m if control else None), done)
+
+        pipeline = Pipeline(run, moved, options, _plans(options, analysis))
+        if earlier := pipeline.finished_before():
+            return earlier
+        with pipeline.load() as work:
+            points = pipeline.write_points(work, [])
+            summary = AdjustSummary(
+                **pipeline.header(work),
+                passes=analysis.record,
+                moved=analysis.record.moves,
+                control_points=control.record if control else None,
+            )
+            corrections = {"corrections": Table(CORRECTION_COLUMNS, analysis.corrections)}
+            return pipeline.deliver(
+                summary, points, corrections | (control.tables if control else {})
+            )
+
+
+def _plans(options: AdjustOptions, analysis: Analysis) -> list[Plan]:
+    stale = (*RESULT_FIELDS, *OWN_FIELDS) if analysis.record.moves else ()
+    plans = [Plan(outdates=stale, tables=["corrections"], settings={"passes": options.passes})]
+    if options.control_points is not None:
+        plans.append(plan_control(options.part(ControlPointSettings)))
+    return plans
+
+
+def _fit_control(run: Run, options: AdjustOptions, scan: Source, survey: SurveyInput) -> Control:
+    """It needs tiles of its own, since the job's are of the scan as it is moved."""
+    run.resumable &= isinstance(options.control_points, Path)
+    identity = run.identity(passes=options.passes, reading=options.part(Reading))
+    with Engine(options.part(Tiling), as_path(options.output), identity) as engine:
+        return hold_to_control(engine, scan, survey)
 
 
 def mended(scan: Source, analysis: Analysis, then_m: Matrix | None = None) -> Source:
@@ -145,13 +158,3 @@ class _MendedReader(Reader):
         pose = np.eye(4)
         pose[:3] = np.c_[(corners[1:] - corners[0]).T, corners[0]]
         return replace(station, pose=pose)
-
-
-class _ListCorrections(JobStep):
-    def __init__(self, analysis: Analysis, passes: str) -> None:
-        self._record, self.settings = analysis.record, {"passes": passes}
-        self.tables = {"corrections": partial(Table, CORRECTION_COLUMNS, analysis.corrections)}
-        self.outdates = (*RESULT_FIELDS, *OWN_FIELDS) if analysis.record.moves else ()
-
-    def summary(self) -> dict[str, Any]:
-        return {"passes": self._record, "moved": self._record.moves}

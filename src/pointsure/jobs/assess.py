@@ -1,153 +1,117 @@
 """The main job: every point's error from the evidence at hand, and a verdict on the scan."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from pointsure.core.errors import InputError
-from pointsure.evidence.design.elements import CAVEAT
-from pointsure.evidence.model.trained import TrainedErrorModel
-from pointsure.formats.mesh.reader import is_ifc
+from pointsure.engine.inputs import Input
+from pointsure.engine.settings import Reading
+from pointsure.evidence.case import Case, EvidenceKind, gather_evidence, plan_evidence
+from pointsure.evidence.check_points.evidence import plan_check_points
+from pointsure.evidence.design.evidence import plan_design
+from pointsure.evidence.model.evidence import plan_model
+from pointsure.evidence.model.settings import ModelFiles
+from pointsure.evidence.passes.evidence import plan_passes
+from pointsure.evidence.reference.evidence import plan_reference
+from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.history import history_of
-from pointsure.jobs.common.inputs import CloudLike, Input
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.pipeline import JobStep, run_steps
+from pointsure.jobs.common.judging import (
+    choose_tolerances,
+    decide_verdict,
+    find_judged_classes,
+    open_budget,
+    plan_verdict,
+    regions_table,
+)
+from pointsure.jobs.common.pipeline import Pipeline
 from pointsure.jobs.common.result import Result
-from pointsure.jobs.common.run import MaybePath, as_path, start_run
+from pointsure.jobs.common.run import AnySummary, Run, start_run
 from pointsure.jobs.common.summaries import summaries_behind
-from pointsure.jobs.error_model import ErrorModel
-from pointsure.jobs.steps.check_points import CheckPoints, refuse_unused
-from pointsure.jobs.steps.class_names import NameClasses
-from pointsure.jobs.steps.design import CheckElements
-from pointsure.jobs.steps.error_model import DrawSample, EstimateErrors, LearnErrorModel
-from pointsure.jobs.steps.passes import MeasurePasses
-from pointsure.jobs.steps.reference import MeasureDistances
-from pointsure.jobs.steps.registration import Register, start_files, take_settings
-from pointsure.jobs.steps.surveyed import SurveyLike, survey_files
-from pointsure.jobs.steps.tolerances import ChooseTolerances
-from pointsure.jobs.steps.verdict import DecideVerdict
-from pointsure.summaries.accuracy import AssessSummary
-from pointsure.verdict.accuracies import Accuracy
+from pointsure.jobs.options import AssessOptions, DistanceOptions
+from pointsure.registration.settings import RegisterFirst
+from pointsure.summaries.accuracy import AssessSummary, DistanceSummary
 from pointsure.verdict.tolerances import Tolerances
 
+EVIDENCE: list[EvidenceKind] = [
+    plan_reference,
+    plan_passes,
+    plan_design,
+    plan_model,
+    plan_check_points,
+]
+"""Each kind may use what those before it have found."""
 
-def assess(
-    scan: CloudLike,
-    *,
-    reference: CloudLike | None = None,
-    model: MaybePath | ErrorModel = None,
-    check_points: SurveyLike | None = None,
-    register: bool = False,
-    passes: str = "auto",
-    trajectory: MaybePath = None,
-    tolerance_mm: float | None = None,
-    output: MaybePath = None,
-    report: MaybePath = None,
-    save_model: MaybePath = None,
-    class_field: str | None = None,
-    class_names: Mapping[int, str] | None = None,
-    threads: int | None = None,
-    **options: Any,
-) -> Result[AssessSummary]:
+
+@job(AssessOptions)
+def assess(options: AssessOptions) -> Result[AssessSummary]:
     """Give every point its error in mm and a 95% bound, and the scan a verdict.
 
-    A cloud is a path, several paths, a ``Cloud``, a ``Result``, or an (n, 3) array in metres.
-    A scan alone shows its noise, and the drift between its ``passes``.
-    ``check_points``, a path or an (n, 3) array, add its absolute error.
-    With ``register`` the reference may be in another frame, as for ``pointsure.register``.
-    With a ``reference`` the error is measured where that reaches, learned there and predicted
-    everywhere. With a ``model`` it is only predicted. ``accuracy`` says which parts of the error
-    the tolerance is for: absolute, vertical, relative or local.
-    Nothing is written unless ``output``,
-    ``report`` or ``save_model`` names a file. The other ``options`` are those of
-    ``pointsure assess``, as in ``reach_m=0.2``.
+    A cloud is a path, several paths, a ``Cloud``, a ``Result``, or an (n, 3) array in metres. Check
+    points may be such an array too, and a model may be an ``ErrorModel``. Nothing is written unless
+    an argument names a file to write.
     """
-    given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
-    registering = take_settings(register, options)
-    if register and not reference:
-        raise InputError("--register needs --reference, to which the scan is registered.")
-    _check_evidence(reference, model, save_model, options)
-    settings = Options.of(options, "judging", "checking", "matching", "model")
-    tolerances = Tolerances.of(tolerance_mm, settings.judging)
-    tolerance_mm = tolerances.least_mm
-    accuracy: Accuracy = settings.judging.accuracy or ("relative" if register else "absolute")
-    stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
-    files = {"model": stored, "trajectory": [Path(trajectory)] if trajectory else []}
-    files["check_points"] = survey_files(check_points)
-    files |= start_files(registering)
-    with start_run("assess", threads, scan=given, reference=reference, **files) as run:
-        trained = model._fitted() if isinstance(model, ErrorModel) else None
-        trained = TrainedErrorModel.load(stored[0]) if stored else trained
-        source = given.open(settings.reading)
+    return _judge(options, EVIDENCE, AssessSummary)
 
-        earlier = list(summaries_behind(scan, run.inputs))
-        history, chosen = (
-            history_of(source, earlier),
-            ChooseTolerances(source, tolerances, class_field),
-        )
-        own = MeasurePasses(
-            source,
-            passes,
-            as_path(trajectory),
-            alone=not (reference or trained),
-            judged=chosen.judged,
-            history=history,
-        )
-        steps: list[JobStep] = [own]
-        facts = {
-            "independent": not history.chosen_by_error,
-            "noise_confirmed": check_points is not None and tolerance_mm is not None,
-        }
-        if reference:
-            pose = (
-                Register(source, reference, settings.reading, registering) if registering else None
+
+@job(DistanceOptions)
+def distance(options: DistanceOptions) -> Result[DistanceSummary]:
+    """Measure every point's distance to a reference cloud, a mesh or an IFC design.
+
+    It takes clouds as ``assess`` does, but it learns nothing.
+    """
+    kinds: list[EvidenceKind] = [partial(plan_reference, always_signed=True), plan_design]
+    return _judge(options, kinds, DistanceSummary)
+
+
+def _judge(
+    options: AssessOptions | DistanceOptions,
+    kinds: Sequence[EvidenceKind],
+    summarise: Callable[..., AnySummary],
+) -> Result[AnySummary]:
+    scan, reference = (
+        Input.of(options.scan, "The scan"),
+        Input.of(options.reference, "The reference"),
+    )
+    with start_run(options, scan=scan, reference=reference) as run:
+        case = _open_case(run, scan, reference, options)
+        plans = plan_evidence(case, kinds)
+        pipeline = Pipeline(run, case.scan, options, [*plans, plan_verdict(case, plans)])
+        if earlier := pipeline.finished_before():
+            return earlier
+        with pipeline.load() as work:
+            tolerances = choose_tolerances(work, case)
+            dossier = gather_evidence(work, plans)
+            budget = open_budget(work, case, dossier)
+            points = pipeline.write_points(work, [tolerances, *dossier.finishers, budget])
+            judgement = decide_verdict(case, dossier, budget.tally)
+            summary = summarise(
+                **dossier.entries(),
+                **judgement._asdict(),
+                **pipeline.header(work),
+                class_names=case.class_names,
             )
-            measured = MeasureDistances(
-                source,
-                reference,
-                settings.matching.for_tolerance(tolerances.most_mm),
-                settings.reading,
-                judged=chosen.judged,
-                history=history,
-                tolerance_mm=tolerance_mm,
-                own_error_mm=settings.judging.reference_error_mm or 0.0,
-                registration=pose,
-            )
-            steps = [*filter(None, [pose]), measured, own]
-            if measured.mesh and measured.mesh.has_elements:
-                steps.append(CheckElements(measured, own, tolerance_mm))
-        if reference and not any(map(is_ifc, reference)):
-            drawn = DrawSample(source, measured, own, settings.model, optional=not save_model)
-            learned = LearnErrorModel(drawn, as_path(save_model))
-            steps += [drawn, learned, EstimateErrors(source, learned, own, **facts)]
-        if trained:
-            steps.append(EstimateErrors(source, trained, own, **facts))
-        if check_points is None:
-            refuse_unused(settings.checking)
-        else:
-            own.needs_noise = True
-            checking = settings.checking, own, history, tolerance_mm, accuracy
-            steps.append(CheckPoints(source, check_points, *checking))
-        steps.append(NameClasses(class_names, earlier))
-        verdict = DecideVerdict(source, steps, tolerances, class_field, settings.judging, accuracy)
-        steps = [chosen, *steps, verdict]
-        return run_steps(run, source, steps, AssessSummary, settings, output=output, report=report)
+            tables = dossier.tables()
+            if judgement.verdict:
+                tables["regions"] = regions_table(case.scan, judgement.regions)
+            return pipeline.deliver(summary, points, tables)
 
 
-def _check_evidence(
-    reference: Input, model: object, save_model: MaybePath, options: dict[str, Any]
-) -> None:
-    has_reference = bool(reference)
-    if has_reference and model is not None:
-        raise InputError("Give either --reference, to measure and learn, or a saved --model.")
-    if save_model and not has_reference:
-        raise InputError("--save-model needs --reference: without one, nothing is learned.")
-    unused = {*Options.names("matching", "model"), "reference_error_mm"} - {"seed", "device"}
-    learning = [n for n in Options.names("model") if n in unused and options.get(n) is not None]
-    if any(map(is_ifc, reference)) and (names := ["save_model"] * bool(save_model) + learning):
-        raise InputError(f"--{names[0].replace('_', '-')} has no use here. {CAVEAT}")
-    if not has_reference and (names := sorted(n for n in unused if options.get(n) is not None)):
-        raise InputError(
-            f"Without --reference nothing is measured or learned, so "
-            f"--{names[0].replace('_', '-')} has no use. Leave it out."
-        )
+def _open_case(
+    run: Run, scan: Input, reference: Input, options: AssessOptions | DistanceOptions
+) -> Case:
+    """Read the scan's header, and what the jobs that made it have recorded."""
+    tolerances, source = Tolerances.of(options), scan.open(options.part(Reading))
+    earlier = list(summaries_behind(options.scan, run.inputs))
+    # A cloud's own file cannot hold the names of its classes.
+    inherited = getattr(earlier[0], "class_names", {}) if earlier else {}
+    registers = options.part(RegisterFirst).register
+    return Case(
+        scan=source,
+        reference=reference,
+        options=options,
+        history=history_of(source, earlier),
+        tolerances=tolerances,
+        judged=find_judged_classes(source, tolerances, options.class_field),
+        accuracy=options.accuracy or ("relative" if registers else "absolute"),
+        alone=not reference and options.part(ModelFiles).model is None,
+        class_names={**inherited, **(options.class_names or {})},
+    )

@@ -1,76 +1,129 @@
 """What moved between two epochs, and whether that can be told from their error."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from pointsure.changes.settings import ChangeSettings, Lod
-from pointsure.core.errors import InputError
+from pointsure.changes.epochs import EpochInput, load_epoch, open_epoch
+from pointsure.changes.settings import ChangeSettings
+from pointsure.changes.step import (
+    CHANGE_TYPES,
+    WriteChange,
+    find_level,
+    find_regions,
+    measure_change,
+    pair_epochs,
+    regions_table,
+    register_epochs,
+)
+from pointsure.core.cloud import NORMALS, STATION
+from pointsure.engine.inputs import Input, load_work
+from pointsure.engine.settings import Reading
+from pointsure.engine.steps import Plan
+from pointsure.evidence.model.step import load_model
 from pointsure.evidence.model.trained import TrainedErrorModel
-from pointsure.jobs.common.inputs import CloudLike, Input
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.pipeline import run_steps
+from pointsure.formats.source import Source
+from pointsure.formats.units import require_same_frame
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.pipeline import Pipeline
 from pointsure.jobs.common.result import Result
-from pointsure.jobs.common.run import MaybePath, start_run
-from pointsure.jobs.error_model import ErrorModel
-from pointsure.jobs.steps.change import MeasureChange
-from pointsure.jobs.steps.registration import start_files, take_settings
+from pointsure.jobs.common.run import start_run
+from pointsure.jobs.options import ChangeOptions
+from pointsure.registration.settings import first_registration
+from pointsure.registration.step import Registering, prepare_registration
 from pointsure.summaries.change import ChangeSummary
 
 
-def change(
-    before: CloudLike,
-    after: CloudLike,
-    *,
-    core_points: CloudLike | None = None,
-    lod: Lod = ChangeSettings.lod,
-    stable: CloudLike | None = None,
-    register: bool = False,
-    model: MaybePath | ErrorModel = None,
-    normal_radius_m: float | None = None,
-    cylinder_radius_m: float | None = None,
-    max_depth_m: float | None = None,
-    registration_error_mm: float | None = None,
-    output: MaybePath = None,
-    report: MaybePath = None,
-    threads: int | None = None,
-    **options: Any,
-) -> Result[ChangeSummary]:
+@job(ChangeOptions)
+def change(options: ChangeOptions) -> Result[ChangeSummary]:
     """Measure the movement from ``before`` to ``after`` along the normal, at each core point.
 
     It takes clouds as ``assess`` does. The result's cloud is the ``core_points``, or else
-    ``after``, with ``change_mm``, ``lod95_mm`` and ``significant``. ``stable`` is a cloud of ground
-    that did not move. With ``register``, ``before`` is first brought into the frame of ``after``.
-    Lengths that are not given are chosen from the data. The other ``options``
-    are those of ``pointsure change``, as in ``tile_points=1_000_000``.
+    ``after``, with ``change_mm``, ``lod95_mm`` and ``significant``. With ``register``, ``before``
+    is first brought into the frame of ``after``.
     """
-    given = {
-        "before": Input.of(before, "The earlier cloud"),
-        "after": Input.of(after, "The later cloud"),
-        "core_points": Input.of(core_points, "The core points"),
-        "stable": Input.of(stable, "The stable ground"),
-    }
-    registering = take_settings(register, options)
-    shared = Options.of(options)
-    settings = ChangeSettings(
-        lod=lod,
-        normal_radius_m=normal_radius_m,
-        cylinder_radius_m=cylinder_radius_m,
-        max_depth_m=max_depth_m,
-        registration_error_mm=registration_error_mm,
+    clouds = {role: Input.of(getattr(options, role), name) for role, name in _ROLES.items()}
+    with start_run(options, **clouds) as run:
+        given, chosen = _open(clouds, options), options.part(ChangeSettings)
+        pipeline = Pipeline(run, given.core or given.after.source, options, _plans(given, chosen))
+        if earlier := pipeline.finished_before():
+            return earlier
+        with pipeline.load() as work:
+            engine, unmoved, pose = work.engine, given.before, None
+            after = load_epoch(engine, given.after, None if given.core else work.cloud)
+            marks = load_work(engine, given.stable, (), keep=False).cloud if given.stable else None
+            if given.registering:
+                pose = register_epochs(
+                    work, given.registering, unmoved.source, after, chosen, marks
+                )
+                unmoved = replace(unmoved, source=pose.to_scan_frame(unmoved.source))
+            pair = pair_epochs(load_epoch(engine, unmoved), after, work.cloud, chosen)
+            level, level_record = find_level(pair, chosen, marks, modelled=bool(given.model))
+            results = measure_change(work, pair, level)
+            found = find_regions(work, pair, level, results)
+            finisher = WriteChange.of(results, found.cells)
+            points = pipeline.write_points(work, [finisher])
+            summary = ChangeSummary(
+                **pipeline.header(work),
+                before=pair.before.record,
+                after=after.record,
+                scales=pair.scales,
+                level=level_record,
+                counts=finisher.tally.counts(),
+                change=finisher.tally.change.statistics(),
+                lod95=finisher.tally.lod.statistics(),
+                regions=found.regions,
+                explained_groups=found.explained_groups,
+                registration=pose.record if pose else None,
+            )
+            tables = {"regions": regions_table(found.regions)} | (pose.tables if pose else {})
+            return pipeline.deliver(summary, points, tables)
+
+
+_ROLES = {
+    "before": "The earlier cloud",
+    "after": "The later cloud",
+    "core_points": "The core points",
+    "stable": "The stable ground",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Inputs:
+    before: EpochInput
+    after: EpochInput
+    core: Source | None
+    stable: Source | None
+    model: TrainedErrorModel | None
+    registering: Registering | None
+
+
+def _open(clouds: Mapping[str, Input], options: ChangeOptions) -> _Inputs:
+    model = None if options.model is None else load_model(options.model)
+    reading, asked = options.part(Reading), first_registration(options)
+    before, after = clouds["before"].open(reading), clouds["after"].open(reading)
+    core, stable = (
+        clouds[r].open(reading) if clouds[r] else None for r in ("core_points", "stable")
     )
-    if lod == "m3c2" and (model is not None or (given["stable"] and not register)):
-        unused = "--stable" if model is None else "--model"
-        raise InputError(f"--lod m3c2 learns nothing, so {unused} has no use. Leave one out.")
-    stored = [] if model is None or isinstance(model, ErrorModel) else [Path(model)]
-    with start_run("change", threads, **given, **start_files(registering), model=stored) as run:
-        trained = model._fitted() if isinstance(model, ErrorModel) else None
-        trained = TrainedErrorModel.load(stored[0]) if stored else trained
-        earlier, later = (given[role].open(shared.reading) for role in ("before", "after"))
-        core, ground = (
-            given[role].open(shared.reading) if given[role] else None
-            for role in ("core_points", "stable")
-        )
-        steps = [MeasureChange(earlier, later, core, ground, settings, trained, registering)]
-        return run_steps(
-            run, core or later, steps, ChangeSummary, shared, output=output, report=report
-        )
+    for other in filter(None, (None if asked else before, core, stable)):
+        require_same_frame(after.template, other.template)
+    learns, estimator = options.lod == "calibrated", model.estimator if model else None
+    return _Inputs(
+        before=open_epoch(before, learns, estimator),
+        after=open_epoch(after, learns, estimator),
+        core=core,
+        stable=stable,
+        model=model,
+        registering=prepare_registration(after, before, asked) if asked else None,
+    )
+
+
+def _plans(given: _Inputs, chosen: ChangeSettings) -> list[Plan]:
+    others = given.before.source, given.after.source if given.core else None, given.stable
+    own = Plan(
+        reads=[*NORMALS, *([STATION] if given.core else given.after.reads)],
+        writes=CHANGE_TYPES,
+        sources=list(filter(None, others)),
+        tables=["regions"],
+        settings={"change": chosen, "model": given.model.fingerprint() if given.model else None},
+    )
+    return [own, given.registering.plan] if given.registering else [own]

@@ -10,8 +10,12 @@ from pointsure.core.outputs import Outputs
 from pointsure.formats.files import write
 from pointsure.jobs.adjust import adjust
 from pointsure.jobs.assess import assess
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.options import DemoOptions
 from pointsure.jobs.report import report
-from pointsure.simulate.hall import CLASS_NAMES, Hall
+from pointsure.simulate.hall import Hall
+from pointsure.simulate.scene import CLASS_NAMES
 from pointsure.simulate.survey import SURVEY_ERROR_MM, survey
 from pointsure.summaries.accuracy import DEMO_NOTE, DemoSummary, DriftDemo
 
@@ -20,7 +24,10 @@ _TOLERANCE_MM, _DRIFT_MM = 30.0, 30.0
 _TAUGHT_POINTS, _STEPS, _VOXEL_M = 100_000, 60, 0.15
 
 
-def demo(folder: Path, seed: int) -> DemoSummary:
+@job(DemoOptions)
+def demo(options: DemoOptions) -> Result[DemoSummary]:
+    """Simulate a scanned hall, assess it and write its report, all in the folder ``output``."""
+    folder, seed = Path(options.output), options.seed
     scan, reference, output, page = (
         folder / name
         for name in ("simulated-scan.laz", "simulated-reference.laz", "assessed.laz", "report.html")
@@ -50,18 +57,25 @@ def demo(folder: Path, seed: int) -> DemoSummary:
         seed=seed,
         device="cpu",
     )
-    report(output, page, title="Simulated industrial hall", note=DEMO_NOTE, class_names=CLASS_NAMES)
+    report(
+        output,
+        output=page,
+        title="Simulated industrial hall",
+        note=DEMO_NOTE,
+        class_names=CLASS_NAMES,
+    )
 
     summary, fields = result.summary, result.cloud.fields
     covered = (fields["true_error_mm"] <= fields["error_p95_mm"])[np.isnan(fields["c2c_mm"])]
     right = float(np.mean(fields["label"] == fields["classification"])) if labelled else None
-    return DemoSummary(
+    shown = DemoSummary(
         **vars(summary),
         true_coverage=float(covered.mean()),
         label_accuracy=right,
         drift=_mend_drift(hall, folder),
         report=page,
     )
+    return Result(shown, result._points, result._tables)
 
 
 def _mend_drift(hall: Hall, folder: Path) -> DriftDemo:
@@ -70,7 +84,13 @@ def _mend_drift(hall: Hall, folder: Path) -> DriftDemo:
     write(drifted := hall.scan(_SCAN_POINTS, drift_mm=_DRIFT_MM), scan)
     summary = assess(scan, tolerance_mm=_TOLERANCE_MM, output=output).summary
     page = folder / "drift-report.html"
-    report(output, page, title="Simulated hall with drift", note=DEMO_NOTE, class_names=CLASS_NAMES)
+    report(
+        output,
+        output=page,
+        title="Simulated hall with drift",
+        note=DEMO_NOTE,
+        class_names=CLASS_NAMES,
+    )
     mended = adjust(scan, output=folder / "adjusted.laz").cloud
     true_m = hall.scan(_SCAN_POINTS, drift_mm=0).xyz
     before_mm, after_mm = (
@@ -83,7 +103,7 @@ def _mend_drift(hall: Hall, folder: Path) -> DriftDemo:
 
 def _label(scan: Path, seed: int) -> Path:
     """Learn the classes in another hall, and label this one."""
-    from pointsure.jobs.segment.predict import predict
+    from pointsure.jobs.segment.predict import segment_predict
     from pointsure.jobs.segment.segmenter import Segmenter
 
     model_path, output = scan.with_name("segmenter.zip"), scan.with_name("labelled.laz")
@@ -92,5 +112,5 @@ def _label(scan: Path, seed: int) -> Path:
     model.fit(other)
     model.class_names = dict(CLASS_NAMES)
     model.save(model_path)
-    predict(scan, model_path, output=output, seed=seed, device="cpu")
+    segment_predict(scan, model_path, output=output, seed=seed, device="cpu")
     return output

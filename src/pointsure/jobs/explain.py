@@ -3,30 +3,36 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
 from pointsure.core.cloud import Cloud
-from pointsure.engine.cutting import TiledCloud
-from pointsure.engine.runner import Engine
+from pointsure.engine.inputs import Input, describe_cloud, load_work
+from pointsure.engine.runner import Engine, Work
+from pointsure.engine.settings import Reading, Tiling
 from pointsure.evidence.model import sample as sampling
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.explanation import permutation_importance, shap_values
 from pointsure.evidence.model.learning.learners import choose_device
 from pointsure.evidence.model.sample import TrainingSample
 from pointsure.evidence.model.settings import SHAP_POINTS, Device, Learner, ModelSettings
-from pointsure.evidence.model.trained import TrainedErrorModel
+from pointsure.evidence.model.step import (
+    FEATURE_HALO,
+    draw_sample,
+    load_model,
+    needs_of,
+    prepare_learning,
+)
 from pointsure.evidence.model.validation import Folds
+from pointsure.evidence.passes.step import MeasuredPasses, measure_passes, offer_of, reads_chunks
+from pointsure.evidence.reference.step import match_points, open_reference
 from pointsure.formats.text.table import write_table
 from pointsure.geometry.features import warn_if_few
-from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.pipeline import JobStep, examine
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
-from pointsure.jobs.steps.error_model import FEATURE_HALO, DrawSample, require_inputs
-from pointsure.jobs.steps.passes import FindPasses
-from pointsure.jobs.steps.reference import MatchPoints
+from pointsure.jobs.options import ExplainOptions
 from pointsure.reporting import accuracy_plots
 from pointsure.reporting.figures import save_picture
 from pointsure.stats.metrics import Interval
@@ -37,85 +43,69 @@ _SHAP_FILES = ("shap_bar.png", "shap_beeswarm.png", "shap_values.csv")
 _PERMUTATION_FILES = ("permutation.png", "permutation.csv")
 
 
-def explain(
-    scan: CloudLike,
-    model: str | Path,
-    output: str | Path,
-    *,
-    reference: CloudLike | None = None,
-    trajectory: str | Path | None = None,
-    points: int | None = None,
-    sample_points: int | None = None,
-    seed: int = 0,
-    device: Device = "auto",
-    threads: int | None = None,
-    **options: Any,
-) -> ExplainSummary:
-    """Write pictures and tables to the folder ``output``. Permutation needs a reference."""
-    given, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
-    reading, tiling = (settings := Options.of(options)).reading, settings.tiling
-    files = {"model": [Path(model)], "trajectory": [Path(trajectory)] if trajectory else []}
-    with start_run("explain", threads, scan=given, reference=reference, **files) as run:
-        trained, device = TrainedErrorModel.load(Path(model)), choose_device(device)
-        learning, source = replace(trained.settings, seed=seed, device="cpu"), given.open(reading)
-        found = FindPasses(
-            source, "auto" if learning.pass_columns else "none", *files["trajectory"]
-        )
-        require_inputs(learning, source, found)
+@job(ExplainOptions)
+def explain(options: ExplainOptions) -> Result[ExplainSummary]:
+    """Write pictures and tables of what an error model depends on, to the folder ``output``."""
+    scan, reference = (
+        Input.of(options.scan, "The scan"),
+        Input.of(options.reference, "The reference"),
+    )
+    with start_run(options, scan=scan, reference=reference) as run:
+        trained, reading = load_model(options.model), options.part(Reading)
+        settings = replace(trained.settings, seed=options.seed, device="cpu")
+        learners = _learners(settings, options.sample_points, choose_device(options.device))
+        source = scan.open(reading)
+        offer = offer_of(source, "auto" if settings.pass_columns else "none", options.trajectory)
+        needs = needs_of(settings, source)
         warn_if_few(source.name, source.point_count)
-        table = run.outputs.add_folder(Path(output)) / "shap.csv"
+        table = run.outputs.add_folder(Path(options.output)) / "shap.csv"
         drafts = {table.name: run.main_output(table)}
-        for name in _SHAP_FILES + _PERMUTATION_FILES * bool(reference):
+        for name in (*_SHAP_FILES, *_PERMUTATION_FILES) if reference else _SHAP_FILES:
             drafts[name] = run.outputs.add(table.with_name(name))
+        opened = open_reference(source, reference, trained.matching, reading) if reference else None
 
-        explained = _DrawAnyPoints(learning, found, points or SHAP_POINTS[learning.learner])
-        steps: list[JobStep] = [found, explained]
-        learners = _learners(learning, sample_points, device) if reference else []
-        if reference:
-            matched = MatchPoints(source, reference, trained.matching, reading)
-            drawn = DrawSample(
-                source, matched, found, learning, max(each.sample_size for each in learners)
+        used = {"model": settings, "reading": reading, "sample_points": options.sample_points}
+        identity, sample = run.identity(**used, points=options.points), None
+        with Engine(options.part(Tiling), table, identity) as engine:
+            engine.require_room([source, *(opened.plan.sources if opened else ())])
+            reads = dict.fromkeys([*offer.fields, *settings.input_fields])
+            work = load_work(engine, source, reads, keep=reads_chunks(offer, needs))
+            passes = measure_passes(work, offer, needs)
+            points = _draw_any(
+                work, settings, passes, options.points or SHAP_POINTS[settings.learner]
             )
-            steps += [matched, drawn]
-        used = {"model": learning, "reading": reading, "sample_points": sample_points}
-        with Engine(tiling, table, run.identity(**used, points=points)) as engine:
-            engine.require_room([source, *(each for step in steps for each in step.sources)])
-            cloud = examine(engine, source, steps, keep=found.reads_chunks)[0]
+            if opened:
+                learning = prepare_learning(source, opened, settings).settings
+                size = max(each.sample_size for each in learners)
+                sample = draw_sample(
+                    work, match_points(work, opened), passes, learning, size
+                ).sample
 
-        base_mm, shap_mm = _write_shap(trained.estimator, explained.sample, source.template, drafts)
+        base_mm, shap_mm = _write_shap(trained.estimator, points, source.template, drafts)
         rises: dict[str, dict[str, Interval]] = {}
-        if reference:
-            folds = Folds.deal(drawn.sample, FOLDS, None, seed)
-            rises = {
-                each.learner: permutation_importance(drawn.sample, each, folds) for each in learners
-            }
+        if sample is not None:
+            folds = Folds.deal(sample, FOLDS, None, options.seed)
+            rises = {each.learner: permutation_importance(sample, each, folds) for each in learners}
             _write_permutation(rises, drafts)
         summary = ExplainSummary(
             run=run.record(**used),
-            scan=describe_cloud(cloud),
-            points=len(explained.sample),
+            scan=describe_cloud(work.cloud),
+            points=len(points),
             base_mm=base_mm,
             shap_mm=shap_mm,
             permutation_mm=rises,
             written=run.outputs.paths,
         )
-        return run.finish(summary)
+        return Result(run.finish(summary))
 
 
-class _DrawAnyPoints(JobStep):
-    """Draws the points to explain, matched or not."""
-
-    def __init__(self, settings: ModelSettings, passes: FindPasses, count: int) -> None:
-        self._passes = passes
-        self._settings, self._count, self.reads = settings, count, settings.input_fields
-
-    def run(self, engine: Engine, cloud: TiledCloud) -> None:
-        share = sampling.share_for(self._count, cloud.point_count)
-        draw = partial(sampling.draw, self._settings, share)
-        drawn = engine.apply(
-            "Describing points", "any", draw, cloud, FEATURE_HALO, *self._passes.known
-        )
-        self.sample = TrainingSample.of(drawn.joined())[: self._count]
+def _draw_any(
+    work: Work, settings: ModelSettings, passes: MeasuredPasses, count: int
+) -> TrainingSample:
+    """Draw the points to explain, matched or not."""
+    draw = partial(sampling.draw, settings, sampling.share_for(count, work.cloud.point_count))
+    drawn = work.apply("Describing points", "any", draw, FEATURE_HALO, *passes.known)
+    return TrainingSample.of(drawn.joined())[:count]
 
 
 def _write_shap(

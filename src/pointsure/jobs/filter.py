@@ -1,92 +1,69 @@
 """Keeping the points that meet some rules. With no rule, it converts the cloud."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import cast
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.classes import ClassField
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError, check_positive
+from pointsure.core.errors import InputError, option
 from pointsure.core.history import History
 from pointsure.core.notices import warn
-from pointsure.formats.files import list_clouds, open_cloud
+from pointsure.engine.inputs import CloudRecord, Input, unchanged_source
+from pointsure.engine.settings import Reading
+from pointsure.engine.steps import Plan
 from pointsure.formats.reader import BLOCK_POINTS
-from pointsure.formats.source import Source
-from pointsure.jobs.common.destination import Destination
+from pointsure.formats.source import Source, joined_chunks
+from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.history import history_beside, names_error, recorded
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.repeats import finished_before
+from pointsure.jobs.common.pipeline import Pipeline
+from pointsure.jobs.common.result import Points, Result
 from pointsure.jobs.common.run import start_run
 from pointsure.jobs.conditions import Condition
-from pointsure.jobs.delivery.deliverer import Deliverer
+from pointsure.jobs.options import FilterOptions, Rules
 from pointsure.summaries.files import FilterSummary
-from pointsure.summaries.inputs import CloudRecord
 from pointsure.verdict.sizes import deciding_mm
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """A point is kept if it meets all those that are given."""
-
-    tolerance_mm: float | None = None
-    min_confidence: float | None = None
-    classes: tuple[int, ...] = ()
-    class_field: str | None = None
-    where: tuple[str, ...] = ()
-    invert: bool = False
-
-    def __post_init__(self) -> None:
-        limited = self.tolerance_mm is not None or self.min_confidence is not None
-        if self.invert and not (limited or self.classes or self.where):
-            raise InputError("--invert needs a rule to turn round. Give one, such as --where.")
-        if self.tolerance_mm is not None:
-            check_positive("tolerance_mm", self.tolerance_mm)
-        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise InputError(f"--min-confidence is {self.min_confidence}; give 0 to 1, as in 0.9.")
-
-
-def filter_points(
-    paths: Sequence[Path], output: Path, rules: Rules, options: Options
-) -> FilterSummary:
-    files, reading = list_clouds(paths), options.reading
-    with start_run("filter", cloud=files) as run:
-        source = open_cloud(files, units=reading.units, columns=reading.columns)
+@job(FilterOptions)
+def filter(options: FilterOptions) -> Result[FilterSummary]:
+    """Keep the points that meet every rule. With no rule, the cloud is only converted."""
+    given, rules = Input.of(options.cloud, "The cloud"), options.part(Rules)
+    with start_run(options, cloud=given) as run:
+        source = given.open_any(options.part(Reading))
         done = History(chosen_by_error=_drops_by_error(source, rules))
-        source = recorded(source, history_beside(None, run), done)
-        chooser, destination = _Chooser(source.template, rules), Destination(run, output, source)
-        deliverer = Deliverer(run, options.delivery, source, {})
-        destination.check(source, {}, deliverer.narrowed)
-        if earlier := finished_before(run, output, rules, options):
-            return cast(FilterSummary, earlier)
-        destination.write(source, source, {}, deliverer.narrowed, choose=chooser.choose)
-
-        def kept_again(size: int, _: Collection[str]) -> Iterator[Cloud]:
-            return map(_Chooser(source.template, rules).choose, source.chunks(size))
-
-        deliverer.write_raster(source, kept_again)
+        source = recorded(source, history_beside(options.cloud, run), done)
+        chooser = _Chooser(source.template, rules)
+        pipeline = Pipeline(run, source, options, [Plan(settings=vars(rules))])
+        if earlier := pipeline.finished_before():
+            return earlier
+        pipeline.write_chosen(chooser.choose, _Chooser(source.template, rules).choose)
         if not chooser.kept:
-            warn(f"No point of {source.name} is kept, so {output} is empty.")
+            warn(f"No point of {source.name} is kept, so the output is empty.")
         summary = FilterSummary(
-            run=run.record(**vars(rules), **deliverer.settings, reading=reading),
+            run=pipeline.record(),
             cloud=CloudRecord.of(source),
             kept=chooser.kept,
-            kept_by_estimate=chooser.unmeasured * ("error_p95_mm" in source.template.fields),
+            kept_by_estimate=chooser.unmeasured if "error_p95_mm" in source.template.fields else 0,
             kept_uncontrolled=chooser.uncontrolled,
             failing=dict(chooser.failing),
             class_field=chooser.class_field.name if rules.classes else None,
             written=run.outputs.paths,
         )
-        return run.finish(deliverer.write_tables(summary))
+        return pipeline.deliver(summary, cache(partial(_kept, source, rules)))
+
+
+def _kept(source: Source, rules: Rules) -> Points:
+    chosen = map(_Chooser(source.template, rules).choose, source.chunks(BLOCK_POINTS))
+    kept = unchanged_source(joined_chunks([source.template, *chosen]))
+    return Points(kept, kept, {})
 
 
 def _drops_by_error(source: Source, rules: Rules) -> bool:
     """Headers are planned before any point is written, so this looks ahead to the first drop."""
-    where = tuple(filter(names_error, rules.where))
+    where = [each for each in rules.where if names_error(each)]
     if rules.tolerance_mm is None and not where:
         return False
     on_error = Rules(tolerance_mm=rules.tolerance_mm, where=where, invert=rules.invert)
@@ -97,19 +74,19 @@ def _drops_by_error(source: Source, rules: Rules) -> bool:
 def _check_fields(cloud: Cloud, rules: Rules) -> None:
     """Refuse a rule whose field the cloud lacks."""
     class_fields = [rules.class_field] if rules.class_field else ["label", "classification"]
-    for given, option, names, remedy in [
+    for given, name, names, remedy in [
         (
             rules.tolerance_mm,
-            "--tolerance-mm",
+            "tolerance_mm",
             ["c2c_mm", "measured_error_mm", "error_p95_mm"],
             "assess",
         ),
-        (rules.min_confidence, "--min-confidence", ["confidence"], "segment predict"),
-        (rules.classes or None, "--classes", class_fields, "segment predict"),
+        (rules.min_confidence, "min_confidence", ["confidence"], "segment predict"),
+        (rules.classes or None, "classes", class_fields, "segment predict"),
     ]:
         if given is not None and not cloud.fields.keys() & names:
             raise InputError(
-                f"{cloud.name} has no {' or '.join(names)} field, which {option} needs. "
+                f"{cloud.name} has no {' or '.join(names)} field, which {option(name)} needs. "
                 f"Run `pointsure {remedy}` on it first."
             )
 

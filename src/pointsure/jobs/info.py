@@ -12,13 +12,18 @@ from pointsure.core.cloud import STATION
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.core.modelfile import open_archive
 from pointsure.core.notices import stage
-from pointsure.formats.files import list_clouds, open_cloud, source_of
+from pointsure.engine.inputs import Input
+from pointsure.engine.settings import Reading
+from pointsure.formats.files import source_of
 from pointsure.formats.mesh.reader import is_mesh, read_mesh
 from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame, warn_if_millimetres
 from pointsure.geometry.spacing import median_gap_m
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import Run, start_run
+from pointsure.jobs.options import InfoOptions
 from pointsure.summaries.files import CloudInfo, ModelInfo
 
 _CHUNK_POINTS = 1_000_000
@@ -28,24 +33,27 @@ _CODES = np.arange(-1, 65536)
 _NEIGHBOURS = 16
 
 
-def info(
-    paths: list[Path], *, units: str | None = None, columns: str | None = None
-) -> CloudInfo | ModelInfo:
-    """Describe the files as one cloud, in bounded memory; or one mesh, or one model."""
-    files = list_clouds(paths)
-    with start_run("info", cloud=files) as run:
-        if len(files) == 1 and _is_model(files[0]):
-            with open_archive(files[0]) as model:
-                label = f"pointsure model {model.manifest['format_version']}"
-                kind, manifest = str(model.kind), model.manifest
-            return ModelInfo(run=run.record(), format=label, kind=kind, manifest=manifest)
-        if len(files) == 1 and files[0].suffix.lower() != ".ply" and is_mesh(files[0]):
-            mesh = read_mesh(files[0], units)
-            source = source_of(mesh.vertices)
-            source.readers[0].format = files[0].suffix[1:].upper()
-            return _describe(run, source, len(mesh.triangles), units=units)
-        source = open_cloud(files, units=units, columns=columns)
-        return _describe(run, source, None, units=units, columns=columns)
+@job(InfoOptions)
+def info(options: InfoOptions) -> Result[CloudInfo | ModelInfo]:
+    """Describe several files as one cloud, in bounded memory; or one mesh, or one model."""
+    given = Input.of(options.cloud, "The cloud")
+    with start_run(options, cloud=given) as run:
+        return Result(_examine(run, given, options.part(Reading)))
+
+
+def _examine(run: Run, given: Input, reading: Reading) -> CloudInfo | ModelInfo:
+    files, units = given.files, reading.units
+    if len(files) == 1 and _is_model(files[0]):
+        with open_archive(files[0]) as model:
+            label = f"pointsure model {model.manifest['format_version']}"
+            kind, manifest = str(model.kind), model.manifest
+        return ModelInfo(run=run.record(), format=label, kind=kind, manifest=manifest)
+    if len(files) == 1 and files[0].suffix.lower() != ".ply" and is_mesh(files[0]):
+        mesh = read_mesh(files[0], units)
+        source = source_of(mesh.vertices)
+        source.readers[0].format = files[0].suffix[1:].upper()
+        return _describe(run, source, len(mesh.triangles), units=units)
+    return _describe(run, given.open_any(reading), None, units=units, columns=reading.columns)
 
 
 def _is_model(path: Path) -> bool:

@@ -1,82 +1,128 @@
 """Learning one error model from one or several pairs of scan and reference."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from pointsure.core.errors import InputError
 from pointsure.core.modelfile import replaceable
+from pointsure.core.options import Options
+from pointsure.core.values import AnyPath
+from pointsure.engine.inputs import Input, describe_cloud, load_work
 from pointsure.engine.runner import Engine
+from pointsure.engine.settings import Reading, Tiling
+from pointsure.engine.steps import Plan, joined_plans
 from pointsure.evidence.model.learning import training
 from pointsure.evidence.model.sample import TrainingSample
-from pointsure.evidence.model.settings import MIN_POINTS
+from pointsure.evidence.model.settings import MIN_POINTS, ModelSettings
+from pointsure.evidence.model.step import DrawnSample, Learning, draw_sample, prepare_learning
 from pointsure.evidence.model.trained import TrainedErrorModel
+from pointsure.evidence.passes.sources import Offer
+from pointsure.evidence.passes.step import measure_passes, offer_of, plan_reading, reads_chunks
+from pointsure.evidence.reference.settings import MatchSettings
+from pointsure.evidence.reference.step import OpenReference, match_points, open_reference
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
-from pointsure.jobs.common.inputs import CloudLike, Input, describe_cloud
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.pipeline import examine
-from pointsure.jobs.common.run import MaybePath, Run, as_path, start_run
-from pointsure.jobs.steps.error_model import DrawSample
-from pointsure.jobs.steps.passes import FindPasses
-from pointsure.jobs.steps.reference import MatchPoints
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import Run, start_run
+from pointsure.jobs.options import TrainOptions
 from pointsure.summaries.accuracy import PairRecord, TrainSummary
 
 
-class TrainResult(NamedTuple):
+class Learned(NamedTuple):
     model: TrainedErrorModel
-    summary: TrainSummary
+    pairs: list[PairRecord]
 
 
-def train(
-    pair: Sequence[tuple[CloudLike | Input, CloudLike | Input]],
-    *,
-    passes: str = "auto",
-    output: MaybePath = None,
-    threads: int | None = None,
-    **options: Any,
-) -> TrainResult:
-    """``pair`` lists each scan with its reference. Each gives an equal part of the sample."""
-    inputs = [(Input.of(a, "The scan"), Input.of(b, "The reference")) for a, b in pair]
+@job(TrainOptions)
+def train(options: TrainOptions) -> Result[TrainSummary]:
+    """Learn one error model from pairs of a scan and its reference, and save it.
+
+    ``ErrorModel.load`` reads the file, and ``assess`` takes it as its ``model``.
+    """
+    pairs = [(Input.of(a, "The scan"), Input.of(b, "The reference")) for a, b in options.pair]
     scans, references = (
-        [file for each in side for file in each] for side in zip(*inputs, strict=True)
+        [file for each in side for file in each] for side in zip(*pairs, strict=True)
     )
-    settings, output = Options.of(options, "matching", "model"), as_path(output)
-    with start_run("train", threads, scan=scans, reference=references) as run:
-        run.resumable = all(each.files for both in inputs for each in both)
+    with start_run(options, scan=scans, reference=references) as run:
+        run.resumable = all(each.files for pair in pairs for each in pair)
         _require_distinct_scans(run)
-        draft = output and run.main_output(replaceable(output))
-        size = max(settings.model.sample_size // len(inputs), 2 * MIN_POINTS)
-        planned = [_plan(scan, reference, settings, size, passes) for scan, reference in inputs]
-        if len({drawn.matches.matching for _, drawn in planned}) > 1:
-            raise InputError("Some references are meshes and some clouds. Give one kind only.")
-        learning, matching = planned[0][1].learning, planned[0][1].matches.matching
-        used = {
-            "model": learning,
-            "matching": matching,
-            "reading": settings.reading,
-            "passes": passes,
-        }
-
-        identity = run.identity(**used, pairs=[[each.files for each in both] for both in inputs])
-        with Engine(settings.tiling, output, identity) as engine:
-            engine.require_room([s for scan, d in planned for s in (scan, *d.matches.sources)])
-            drawn = []
-            while planned:  # Each pair is freed before the next is read.
-                drawn.append(_draw(engine, *planned.pop(0)))
-
-        samples, records, drifts_mm = map(list, zip(*drawn, strict=True))
-        names = [record.scan.name for record in records]
-        gap_mm = min(record.reference.gap_mm for record in records)
-        estimator, scores = training.train(
-            TrainingSample.join(samples), learning, names, gap_mm, min(drifts_mm)
-        )
-        model = TrainedErrorModel(estimator, matching, scores)
-        if draft:
-            model.save(draft)
+        output = Path(options.output)
+        draft = run.main_output(replaceable(output))
+        opened = [open_pair(scan, reference, options, options.passes) for scan, reference in pairs]
+        used = {**joined_plans(opened[0].plans).settings, "reading": options.part(Reading)}
+        identity = run.identity(**used, pairs=[[each.files for each in pair] for pair in pairs])
+        with Engine(options.part(Tiling), output, identity) as engine:
+            model, records = learn(engine, opened)
+        model.save(draft)
         summary = TrainSummary(
-            run=run.record(**used), pairs=records, training=scores, written=run.outputs.paths
+            run=run.record(**used),
+            pairs=records,
+            training=model.training,
+            written=run.outputs.paths,
         )
-        return TrainResult(model, run.finish(summary))
+        return Result(run.finish(summary))
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingPair:
+    """A scan and its reference, whose headers have been checked."""
+
+    scan: Source
+    reference: OpenReference
+    offer: Offer
+    learning: Learning
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [self.reference.plan, plan_reading(self.offer), self.learning.plan]
+
+
+def open_pair(
+    scan: Input, reference: Input, options: Options, passes: str, trajectory: AnyPath | None = None
+) -> TrainingPair:
+    source = scan.open(reading := options.part(Reading))
+    opened = open_reference(source, reference, options.part(MatchSettings), reading)
+    learning = prepare_learning(source, opened, options.part(ModelSettings))
+    return TrainingPair(source, opened, offer_of(source, passes, trajectory), learning)
+
+
+def learn(engine: Engine, pairs: list[TrainingPair]) -> Learned:
+    """Each pair gives an equal part of the sample. The list is emptied, to free each in turn."""
+    if len({pair.reference.matching for pair in pairs}) > 1:
+        raise InputError("Some references are meshes and some clouds. Give one kind only.")
+    settings, matching = pairs[0].learning.settings, pairs[0].reference.matching
+    size = max(settings.sample_size // len(pairs), 2 * MIN_POINTS)
+    engine.require_room([each for p in pairs for each in (p.scan, *p.reference.plan.sources)])
+    drawn, records = zip(
+        *(_draw(engine, pairs.pop(0), size) for _ in range(len(pairs))), strict=True
+    )
+    estimator, scores = training.train(
+        TrainingSample.join([each.sample for each in drawn]),
+        settings,
+        [record.scan.name for record in records],
+        min(record.reference.gap_mm for record in records),
+        min(each.drift_mm for each in drawn),
+    )
+    return Learned(TrainedErrorModel(estimator, matching, scores), list(records))
+
+
+def _draw(engine: Engine, pair: TrainingPair, size: int) -> tuple[DrawnSample, PairRecord]:
+    needs = pair.learning.needs
+    reads = joined_plans(pair.plans).reads
+    work = load_work(engine, pair.scan, reads, keep=reads_chunks(pair.offer, needs))
+    matches = match_points(work, pair.reference)
+    passes = measure_passes(work, pair.offer, needs)
+    drawn = draw_sample(work, matches, passes, pair.learning.settings, size)
+    record = PairRecord(
+        scan=describe_cloud(work.cloud),
+        frame=describe_frame(pair.scan.template),
+        reference=matches.record,
+        matched=matches.matched,
+        sampled=len(drawn.sample),
+    )
+    return drawn, record
 
 
 def _require_distinct_scans(run: Run) -> None:
@@ -87,24 +133,3 @@ def _require_distinct_scans(run: Run) -> None:
             f"{twice[0]} is the scan of two pairs, so leaving one out would test nothing. "
             "Give it once, with its references in one folder."
         )
-
-
-def _plan(
-    scan: Input, reference: Input, settings: Options, size: int, passes: str
-) -> tuple[Source, DrawSample]:
-    source = scan.open(settings.reading)
-    matched = MatchPoints(source, reference, settings.matching, settings.reading)
-    return source, DrawSample(source, matched, FindPasses(source, passes), settings.model, size)
-
-
-def _draw(
-    engine: Engine, scan: Source, drawn: DrawSample
-) -> tuple[TrainingSample, PairRecord, float]:
-    matches = drawn.matches
-    cloud = examine(engine, scan, [matches, drawn.passes, drawn], keep=drawn.passes.reads_chunks)[0]
-    described = describe_cloud(cloud), describe_frame(scan.template), matches.record
-    return (
-        drawn.sample,
-        PairRecord(*described, matches.matched, len(drawn.sample)),
-        drawn.drift_mm(),
-    )

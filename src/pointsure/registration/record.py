@@ -1,26 +1,11 @@
-"""What is asked of a registration, and what it found. This module loads no NumPy."""
+"""What a registration found."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from pointsure.core.errors import check_positive, option
+from pointsure.core.errors import option
 
 GRID_SCALE_PPM = 1000
-
-
-@dataclass(frozen=True, kw_only=True)
-class RegistrationSettings:
-    initial_matrix: Any = None
-    """A path, or a 4 x 4 array: from the scan to the reference, in the files' coordinates."""
-    picked_pairs: Any = None
-    """A path, or an (n, 6) array in metres, with the scan's coordinates first."""
-    scale_factor: float = 1.0
-    seed: int = 0
-    keeps_frame: bool = False
-    """The job only compares the overlap, so the pose need not be firm far from it."""
-
-    def __post_init__(self) -> None:
-        check_positive("scale_factor", self.scale_factor)
 
 
 @dataclass(frozen=True, kw_only=True)

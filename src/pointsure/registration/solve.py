@@ -21,9 +21,10 @@ from pointsure.geometry.rigid import (
 )
 from pointsure.registration import verify
 from pointsure.registration.fine import Fit, fit_finely
-from pointsure.registration.record import Registration, RegistrationSettings
+from pointsure.registration.record import Registration
 from pointsure.registration.sampling import CellSample, Points, draw_sample
 from pointsure.registration.search import LEAST_CELLS, Search
+from pointsure.registration.settings import RegistrationSettings
 from pointsure.registration.starts import UNIT_FACTORS, Start, scale_advice
 from pointsure.registration.surface import size_m
 from pointsure.registration.verify import Choice, Doubt

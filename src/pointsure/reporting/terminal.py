@@ -49,7 +49,8 @@ def describe(summary: Summary, details: bool = False) -> str:
     document = files.document_of(summary)
     if document is None:
         # Loaded late, so that ``info`` does not wait for every subject to load.
-        from pointsure.reporting.contents import Results, document_of
+        from pointsure.reporting.contents import document_of
+        from pointsure.reporting.results import Results
 
         document = document_of(Results([summary]))
     return "\n".join(_in_full(document) if details else _in_short(document))

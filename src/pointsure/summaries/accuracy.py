@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointsure.engine.inputs import CloudRecord
 from pointsure.evidence.check_points.record import CheckPointRecord
 from pointsure.evidence.design.elements import DesignCheck
 from pointsure.evidence.model.learning.training import Training
 from pointsure.evidence.model.witness import BLIND_SPOT, Applicability
 from pointsure.evidence.passes.record import PassesRecord
 from pointsure.evidence.reference.overlap import Overlap
+from pointsure.evidence.reference.record import ReferenceRecord
 from pointsure.formats.units import Frame
 from pointsure.registration.record import Registration
 from pointsure.stats.metrics import Interval
-from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 from pointsure.summaries.run import Summary
 from pointsure.verdict.parts import Part
 from pointsure.verdict.record import Verdict

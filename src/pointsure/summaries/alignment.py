@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointsure.engine.inputs import CloudRecord
 from pointsure.evidence.check_points.record import ControlRecord
 from pointsure.evidence.passes.record import PassesRecord
 from pointsure.formats.units import Frame
 from pointsure.registration.record import Registration
-from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary
 
 

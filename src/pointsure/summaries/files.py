@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pointsure.engine.inputs import CloudRecord
 from pointsure.formats.units import Frame
-from pointsure.summaries.inputs import CloudRecord
 from pointsure.summaries.run import Summary
 
 if TYPE_CHECKING:  # Or else ``info`` would wait for the learners to load.

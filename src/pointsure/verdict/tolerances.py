@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.errors import InputError, check_positive
+from pointsure.core.errors import InputError
 from pointsure.verdict.settings import Judging
 
 TOLERANCE = "tolerance_mm"
@@ -20,10 +20,8 @@ class Tolerances:
     by_class_mm: dict[int, float]
 
     @classmethod
-    def of(cls, tolerance_mm: float | None, judging: Judging) -> "Tolerances":
-        if tolerance_mm is not None:
-            check_positive("tolerance_mm", tolerance_mm)
-        own = judging.class_tolerances_mm
+    def of(cls, judging: Judging) -> "Tolerances":
+        tolerance_mm, own = judging.tolerance_mm, dict(judging.class_tolerances_mm or {})
         if judging.require_each and tolerance_mm is None and not own:
             raise InputError("--require-each needs a tolerance. Give --tolerance-mm.")
         if not judging.classes:
@@ -32,7 +30,7 @@ class Tolerances:
             raise InputError(f"Class {stray[0]} has a tolerance, but --classes leaves it out.")
         if tolerance_mm is None and (bare := [code for code in judging.classes if code not in own]):
             raise InputError(f"Class {bare[0]} has no tolerance. Give --tolerance-mm.")
-        return cls(None, {code: own.get(code, tolerance_mm) for code in judging.classes})
+        return cls(None, {code: tolerance_mm or own[code] for code in judging.classes} | own)
 
     @property
     def least_mm(self) -> float | None:

@@ -1,61 +1,76 @@
-"""What a user can say about check points. This module loads no NumPy."""
+"""What a user can say about check points and control points."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
-from pointsure.core.errors import InputError
+from pointsure.core.options import TEXT, Option, Options
+from pointsure.core.values import INPUT_FILE_OR_OBJECT, POSITIVE, AnyPath, Listed, Number
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+_UNITS = "Their unit: m, mm, us-ft or intl-ft; or two, as in m,us-ft.", "the scan's"
+_COLUMNS = "Their columns, as in PNEZD or id,easting,northing,height.", "found from the file"
+_CHECK, _CONTROL = "check_points", "control_points"
 
 
-@dataclass(frozen=True)
-class CheckPointSettings:
-    check_point_units: str | None = None
-    check_point_columns: str | None = None
-    exclude_points: str | Sequence[str | int] | None = None
-    survey_error_mm: str | float | Sequence[float] | None = None
-    asprs_class_cm: str | float | Sequence[float] | None = None
+@dataclass(frozen=True, kw_only=True)
+class CheckPointSettings(Options):
+    heading = "Surveyed points"
 
-    def __post_init__(self) -> None:
-        self.asprs_classes_cm()  # It is used last, but a slip is better told before the work.
+    check_points: Annotated[
+        "AnyPath | ArrayLike | None",
+        Option(INPUT_FILE_OR_OBJECT, "A table of surveyed points, or of picked pairs."),
+    ] = None
+    check_point_units: Annotated[str | None, Option(TEXT, *_UNITS, needs=_CHECK)] = None
+    check_point_columns: Annotated[str | None, Option(TEXT, *_COLUMNS, needs=_CHECK)] = None
+    exclude_points: Annotated[
+        Sequence[str],
+        Option(
+            Listed(TEXT, "7,12", ","),
+            "The ids of check points to leave out, as in 7,12.",
+            needs=_CHECK,
+        ),
+    ] = ()
+    survey_error_mm: Annotated[
+        Sequence[float] | None,
+        Option(
+            Listed(Number(), "5,3", most=2),
+            "The survey's own horizontal and vertical RMSE, as in 5,3. One number stands for both.",
+            needs=_CHECK,
+        ),
+    ] = None
+    asprs_class_cm: Annotated[
+        Sequence[float] | None,
+        Option(
+            Listed(POSITIVE, "7.5,5", most=3),
+            "The ASPRS class to test for, as in 5; or the horizontal, the vertical and perhaps the "
+            "3D class, as in 7.5,5.",
+            needs=_CHECK,
+        ),
+    ] = None
 
-    def excluded_ids(self) -> list[str]:
-        given = () if self.exclude_points is None else self.exclude_points
-        return [name for each in _listed(given) if (name := str(each).strip())]
-
+    @property
     def survey_errors_mm(self) -> tuple[float, float] | None:
-        """The survey's own horizontal and vertical RMSE. One number stands for both."""
-        if self.survey_error_mm is None:
-            return None
-        sizes = _numbers(self.survey_error_mm)
-        if len(sizes) not in (1, 2) or not all(0 <= size < math.inf for size in sizes):
-            raise InputError(
-                f"--survey-error-mm is {self.survey_error_mm!r}. Give the survey's own horizontal "
-                "and vertical RMSE in millimetres, as in 5,3."
-            )
-        return sizes[0], sizes[-1]
+        """Horizontal and vertical."""
+        sizes_mm = self.survey_error_mm
+        return (sizes_mm[0], sizes_mm[-1]) if sizes_mm else None
 
+    @property
     def asprs_classes_cm(self) -> dict[str, float]:
         """The classes that were named, by "H", "V" and "3D". One number stands for all three."""
-        if self.asprs_class_cm is None:
-            return {}
-        sizes = _numbers(self.asprs_class_cm)
-        if len(sizes) not in (1, 2, 3) or not all(0 < size < math.inf for size in sizes):
-            raise InputError(
-                f"--asprs-class-cm is {self.asprs_class_cm!r}. Give the class in centimetres, as "
-                "in 5; or the horizontal, the vertical and perhaps the 3D class, as in 7.5,5."
-            )
+        sizes = list(self.asprs_class_cm or ())
         return dict(zip(("H", "V", "3D"), sizes * 3 if len(sizes) == 1 else sizes, strict=False))
 
 
-def _numbers(given: object) -> list[float]:
-    """Empty if any of them is no number."""
-    try:
-        return [float(each) for each in _listed(given)]
-    except (TypeError, ValueError):
-        return []
+@dataclass(frozen=True, kw_only=True)
+class ControlPointSettings(Options):
+    heading = CheckPointSettings.heading
 
-
-def _listed(given: object) -> list:
-    if isinstance(given, str):
-        return given.split(",")
-    return list(given) if hasattr(given, "__iter__") else [given]
+    control_points: Annotated[
+        "AnyPath | ArrayLike | None",
+        Option(INPUT_FILE_OR_OBJECT, "Surveyed points to hold the whole scan to."),
+    ] = None
+    control_point_units: Annotated[str | None, Option(TEXT, *_UNITS, needs=_CONTROL)] = None
+    control_point_columns: Annotated[str | None, Option(TEXT, *_COLUMNS, needs=_CONTROL)] = None

@@ -1,9 +1,20 @@
-"""The settings of an error model. This module loads no NumPy."""
+"""What a user can say about an error model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Annotated, Any, Literal, Protocol, get_args, runtime_checkable
 
-from pointsure.core.errors import InputError, SettingError, check_choice, check_positive
+from pointsure.core.errors import InputError, option
+from pointsure.core.options import FLAG, Option, Options, Seed
+from pointsure.core.values import (
+    INPUT_FILE_OR_OBJECT,
+    POSITIVE,
+    AnyPath,
+    Choice,
+    File,
+    Listed,
+    Whole,
+)
 from pointsure.geometry.feature_names import FROM_PASSES, INPUT_FIELDS, FeatureSet, Verticality
 
 Learner = Literal["xgboost", "forest"]
@@ -21,41 +32,142 @@ SHAP_POINTS = {"xgboost": 2000, "forest": 300}
 """How many points are explained. Exact SHAP values are slow, and slowest for deep trees."""
 
 _SAMPLE_POINTS = {"xgboost": 150_000, "forest": 20_000}
+_HEADING = "The error model"
+
+LearnerPreset = Annotated[
+    Preset,
+    Option(
+        Choice(get_args(Preset)),
+        "The settings of XGBoost: fast, or those of the paper's Table 3, which take much longer.",
+        flags=("--learner-preset", "--preset"),
+        needs="reference",
+    ),
+]
+
+
+@runtime_checkable
+class FittedModel(Protocol):
+    """An ``ErrorModel``."""
+
+    def _fitted(self) -> Any: ...
+
+
+ModelLike = AnyPath | FittedModel
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings:
-    learner: Learner = "xgboost"
-    preset: Preset = "fast"
-    """``paper`` takes XGBoost's settings from the paper's Table 3. A forest always has Table 2."""
-    features: FeatureSet = "full"
-    verticality: Verticality = "normal"
-    site_features: bool = False
-    """Let a ``full`` model use absolute height and the grid features, as a ``paper`` one does."""
-    inputs: tuple[str, ...] = ()
-    cut_mm: float = CUT_MM
-    sample_points: int | None = None
-    seed: int = 0
-    device: Device = "auto"
+class ModelFiles(Options):
+    model: Annotated[
+        ModelLike | None,
+        Option(
+            INPUT_FILE_OR_OBJECT, "Estimate the error with this saved model, with no reference."
+        ),
+    ] = None
+    save_model: Annotated[
+        AnyPath | None,
+        Option(
+            File(),
+            "Save the error model that is learned from the reference, as a .zip file.",
+            needs="reference",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSettings(Options):
+    heading = "Features"
+
+    features: Annotated[
+        FeatureSet,
+        Option(
+            Choice(get_args(FeatureSet)),
+            "The set of features. The set paper has the paper's 27 features, and full adds 32 at "
+            "fixed scales.",
+            needs="reference",
+        ),
+    ] = "full"
+    verticality: Annotated[
+        Verticality,
+        Option(
+            Choice(get_args(Verticality)),
+            "Compute the verticality from the normal, or from the major-axis as the paper does.",
+            needs="reference",
+        ),
+    ] = "normal"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling(Options):
+    heading = _HEADING
+
+    sample_points: Annotated[
+        int | None,
+        Option(
+            Whole(2 * MIN_POINTS, MAX_SAMPLE_POINTS),
+            "How many matched points to learn from.",
+            f"{_SAMPLE_POINTS['xgboost']}; {_SAMPLE_POINTS['forest']} for a forest",
+            needs="reference",
+        ),
+    ] = None
+    seed: Seed = 0
+    device: Annotated[
+        Device,
+        Option(Choice(get_args(Device)), "Train on the cpu, or on an NVIDIA GPU (cuda)."),
+    ] = "auto"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(FeatureSettings, Sampling):
+    heading = _HEADING
+
+    learner: Annotated[
+        Learner,
+        Option(
+            Choice(get_args(Learner)),
+            "The method that learns the error: boosted trees (xgboost) or a random forest.",
+            needs="reference",
+        ),
+    ] = "xgboost"
+    preset: LearnerPreset = "fast"
+    site_features: Annotated[
+        bool,
+        Option(
+            FLAG,
+            "Also learn from the absolute height and the grid features. These tie the model to "
+            "its site.",
+            needs="reference",
+        ),
+    ] = False
+    inputs: Annotated[
+        Sequence[str],
+        Option(
+            Listed(
+                Choice(tuple(INPUT_FIELDS), {"color": "colour"}), "intensity,time", nothing="none"
+            ),
+            "Also learn from these inputs, as in intensity,time. The choices are "
+            f"{', '.join(INPUT_FIELDS)}.",
+            "none",
+            ("--learner-inputs", "--inputs"),
+            needs="reference",
+        ),
+    ] = ()
+    cut_mm: Annotated[
+        float,
+        Option(
+            POSITIVE,
+            "Larger distances count as outliers, and error_mm is not learned from them.",
+            needs="reference",
+        ),
+    ] = CUT_MM
 
     def __post_init__(self) -> None:
-        choices = {"learner": Learner, "preset": Preset, "features": FeatureSet, "device": Device}
-        for name, kind in (choices | {"verticality": Verticality}).items():
-            check_choice(name, getattr(self, name), get_args(kind))
-        inputs = [self.inputs] if isinstance(self.inputs, str) else self.inputs
-        for name in inputs:
-            check_choice("An input", name, tuple(INPUT_FIELDS))
-        object.__setattr__(self, "inputs", tuple(n for n in INPUT_FIELDS if n in inputs))
-        check_positive("cut_mm", self.cut_mm)
-        if not 2 * MIN_POINTS <= self.sample_size <= MAX_SAMPLE_POINTS:
-            raise SettingError(
-                f"sample_points is {self.sample_points}; give {2 * MIN_POINTS:,} to "
-                f"{MAX_SAMPLE_POINTS:,}."
-            )
-        if not 0 <= self.seed < 2**31:
-            raise InputError(f"seed is {self.seed}; give 0 to {2**31 - 1}.")
+        super().__post_init__()
+        vars(self)["inputs"] = tuple(name for name in INPUT_FIELDS if name in self.inputs)
         if self.learner == "forest" and self.device == "cuda":
-            raise InputError("The forest trains on the CPU only. Use XGBoost, or the device cpu.")
+            raise InputError(
+                f"The forest trains on the CPU only. Change {option('learner')} or "
+                f"{option('device')}."
+            )
 
     @property
     def sample_size(self) -> int:

@@ -1,9 +1,12 @@
-"""How distances are measured. This module loads no NumPy."""
+"""How distances are measured."""
 
-from dataclasses import InitVar, dataclass, replace
-from typing import Literal, Self, get_args
+from copy import copy
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self, get_args
 
-from pointsure.core.errors import InputError, check_choice, check_positive
+from pointsure.core.errors import InputError, option
+from pointsure.core.options import FLAG, Option, Options
+from pointsure.core.values import POSITIVE, Choice
 
 Method = Literal["c2c", "plane", "mesh"]
 
@@ -11,31 +14,46 @@ REACH_M = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchSettings:
-    method: Method | None = None
-    """None is ``mesh`` for a mesh, and ``c2c`` for a cloud."""
-    reach_m: float = REACH_M
-    keep_unmatched: bool = False
-    """Measure every point, as a plain cloud-to-cloud comparison does."""
-    tolerance_mm: InitVar[float | None] = None
-    """It belongs to the run, so it is neither an option of this group nor saved in a model."""
+class MatchSettings(Options):
+    heading = "Distances"
 
-    def __post_init__(self, tolerance_mm: float | None) -> None:
-        vars(self)["tolerance_mm"] = tolerance_mm
-        if self.method is not None:
-            check_choice("method", self.method, get_args(Method))
-        check_positive("reach_m", self.reach_m)
+    method: Annotated[
+        Method | None,
+        Option(
+            Choice(get_args(Method)),
+            "Measure to the nearest reference point (c2c), to the local plane of the reference "
+            "(plane), or to a mesh.",
+            "c2c for a cloud, and mesh for a mesh",
+            ("--distance-method", "--method"),
+            needs="reference",
+        ),
+    ] = None
+    reach_m: Annotated[
+        float,
+        Option(
+            POSITIVE,
+            "A point is not measured if it is farther than this from the reference.",
+            needs="reference",
+        ),
+    ] = REACH_M
+    keep_unmatched: Annotated[
+        bool,
+        Option(
+            FLAG, "Measure every point, even if the reference did not see it.", needs="reference"
+        ),
+    ] = False
 
     @property
     def run_tolerance_mm(self) -> float | None:
-        return vars(self)["tolerance_mm"]
+        return vars(self).get("_run_tolerance_mm")
 
     def for_tolerance(self, tolerance_mm: float | None) -> Self:
         """Return the settings of a run that judges by this tolerance."""
         # Only points within reach are measured, so a short reach would pass any scan.
         if tolerance_mm and not self.keep_unmatched and 1000 * self.reach_m < 2 * tolerance_mm:
             raise InputError(
-                f"--reach-m is {self.reach_m:g}, which would hide the errors that are over "
-                f"{tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
+                f"{option('reach_m')} is {self.reach_m:g}, which would hide the errors that are "
+                f"over {tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
             )
-        return replace(self, tolerance_mm=tolerance_mm)
+        vars(own := copy(self))["_run_tolerance_mm"] = tolerance_mm
+        return own

@@ -1,12 +1,10 @@
 """Where a job's points go: into one file, or into a folder with a file for each input."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from numpy.typing import DTypeLike
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import OutputError
@@ -14,19 +12,19 @@ from pointsure.core.notices import stage, warn
 from pointsure.core.threads import prefetch
 from pointsure.engine.chunks import CHUNK_POINTS, even_chunks
 from pointsure.engine.runner import Engine
+from pointsure.engine.steps import FieldTypes
 from pointsure.formats.files import CloudWriter
 from pointsure.formats.source import Source
 from pointsure.jobs.common.run import Run, is_folder
 
-NewFields = Mapping[str, DTypeLike]
-Narrow = Callable[[Source, NewFields], tuple[Source, NewFields]]
+Narrow = Callable[[Source, FieldTypes], tuple[Source, FieldTypes]]
 """Leaves out the fields that are not to be written."""
 
 _KEPT_SUFFIXES = (".las", ".laz", ".ply", ".pcd", ".csv")
 """These hold any field. Other formats become LAZ."""
 
 
-def _all_fields(source: Source, new: NewFields) -> tuple[Source, NewFields]:
+def _all_fields(source: Source, new: FieldTypes) -> tuple[Source, FieldTypes]:
     return source, new
 
 
@@ -51,7 +49,7 @@ class Destination:
         largest_class: int | None = None,
     ) -> None:
         self.output, self._largest_class = output, largest_class
-        self._planned: dict[Path, tuple[NewFields, CloudWriter]] = {}
+        self._planned: dict[Path, tuple[FieldTypes, CloudWriter]] = {}
         if not is_folder(output):
             self._files = [_File(output, run.main_output(output, tables), range(scan.point_count))]
             return
@@ -67,7 +65,7 @@ class Destination:
     def paths(self) -> list[Path]:
         return [file.path.resolve() for file in self._files]
 
-    def check(self, scan: Source, new: NewFields, narrow: Narrow = _all_fields) -> None:
+    def check(self, scan: Source, new: FieldTypes, narrow: Narrow = _all_fields) -> None:
         """Refuse a format that cannot hold the results, and warn of what is lost or replaced."""
         notes: dict[str, list[str]] = {}
         for file in self._files:
@@ -79,13 +77,13 @@ class Destination:
                 kind = note.replace(str(path), "").replace((file.source or scan).name, "")
                 notes.setdefault(kind, []).append(note.replace(str(path), str(file.path)))
         for first, *others in notes.values():
-            warn(first + f" The same holds for {len(others):,} more files." * bool(others))
+            warn(f"{first} The same holds for {len(others):,} more files." if others else first)
 
     def write(
         self,
         before: Source,
         after: Source,
-        new: NewFields,
+        new: FieldTypes,
         narrow: Narrow = _all_fields,
         *,
         engine: Engine | None = None,
@@ -108,7 +106,7 @@ class Destination:
                         advance(len(chunk))
 
     def _writer(
-        self, file: _File, path: Path, scan: Source, new: NewFields, narrow: Narrow
+        self, file: _File, path: Path, scan: Source, new: FieldTypes, narrow: Narrow
     ) -> CloudWriter:
         if (planned := self._planned.pop(path, None)) and planned[0] == new:
             return planned[1]
@@ -145,7 +143,7 @@ def _encode(points: Source, pieces: list[tuple[Any, int, int]], number: int) -> 
 
 
 def _chunks_of(
-    file: _File, chunks: Iterator[Cloud], whole: Source, new: NewFields
+    file: _File, chunks: Iterator[Cloud], whole: Source, new: FieldTypes
 ) -> Iterator[Cloud]:
     """Take a file's chunks from those of the whole. No chunk spans two files."""
     parts = _take(chunks, len(file.rows))

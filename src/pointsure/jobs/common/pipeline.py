@@ -1,147 +1,191 @@
-"""The one way that a list of steps becomes a ``Result``, with its files if any are asked for."""
+"""What every job on a cloud does round its own steps: reserve, load, write and deliver."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from pointsure.core.cloud import WITHHELD, Fields, warn_of_stale
+from pointsure._version import __version__
+from pointsure.core.cloud import Cloud, warn_of_stale
 from pointsure.core.errors import InputError
-from pointsure.core.outputs import Outputs
-from pointsure.engine.cutting import Selection, TiledCloud
-from pointsure.engine.runner import Engine
-from pointsure.engine.settings import MAX_TILE_POINTS, Tiling
-from pointsure.engine.steps import Step
-from pointsure.engine.tiles import StoredSets
-from pointsure.formats.files import open_cloud
+from pointsure.core.notices import stage, tell, warn
+from pointsure.core.options import as_path
+from pointsure.engine.chunks import CHUNK_POINTS
+from pointsure.engine.inputs import CloudRecord, describe_cloud, load_work
+from pointsure.engine.runner import Engine, Work
+from pointsure.engine.settings import Reading, Tiling
+from pointsure.engine.steps import Attachment, FieldTypes, Finisher, Plan, joined_plans, merged
+from pointsure.formats.files import FOLDER_SUMMARY, open_cloud
 from pointsure.formats.source import Source
-from pointsure.formats.units import describe_frame
+from pointsure.formats.units import Frame, describe_frame
 from pointsure.jobs.common.destination import Destination
-from pointsure.jobs.common.inputs import describe_cloud, load_cloud
-from pointsure.jobs.common.options import Options
-from pointsure.jobs.common.repeats import attachments_in, finished_before
 from pointsure.jobs.common.result import Points, Result
 from pointsure.jobs.common.run import (
     AnySummary,
-    Attachment,
-    MaybePath,
     Run,
-    as_path,
+    command_line,
     describe_file,
     describe_files,
+    summary_path,
+    to_json,
 )
+from pointsure.jobs.common.summaries import describe_folder, read_summary
 from pointsure.jobs.delivery.deliverer import Deliverer
+from pointsure.jobs.delivery.settings import Delivery
+from pointsure.jobs.options import JobOptions, Writing
 from pointsure.summaries.run import RunRecord
 
-
-class JobStep(Step):
-    """A step that also has a part in the job's files and in its summary."""
-
-    outdates: Collection[str] = ()
-    """Fields of an earlier run that may disagree with this step's, if they are not replaced."""
-    tables: Mapping[str, Callable[[], Attachment]] = {}
-    settings: Mapping[str, Any] = {}
-    """All that its results depend on, but for the input files. The summary records it."""
-
-    def reserve(self, outputs: Outputs) -> None:
-        """Reserve any files of its own, before the work starts."""
-
-    def summary(self) -> dict[str, Any]:
-        """Return its entries of the summary. Every chunk has been finished by then."""
-        return {}
+Choose = Callable[[Cloud], Cloud]
 
 
-def run_steps(
-    run: Run,
-    scan: Source,
-    steps: Sequence[JobStep],
-    summarise: Callable[..., AnySummary],
-    options: Options,
-    *,
-    output: MaybePath = None,
-    report: MaybePath = None,
-    skip: str | None = WITHHELD,
-    largest_class: int | None = None,
-) -> Result[AnySummary]:
-    """Run the steps over the scan, and write what is asked for.
+class Header(TypedDict):
+    """The entries that the summary of every job on a scan has."""
 
-    ``summarise`` is given ``run``, ``scan``, ``frame``, ``written`` and the steps' entries.
-    """
-    output, table_makers = as_path(output), _merged(step.tables for step in steps)
-    destination = Destination(run, output, scan, table_makers, largest_class) if output else None
-    for step in steps:
-        step.reserve(run.outputs)
-    report_draft = run.report_output(as_path(report))
-    new = _merged(step.writes for step in steps)
-    deliverer = Deliverer(run, options.delivery, scan, new)
-    if destination:
-        destination.check(scan, new, deliverer.narrowed)
-    warn_of_stale(scan.template, [name for step in steps for name in step.outdates], new)
-    settings = _merged(step.settings for step in steps) | {"reading": options.reading}
-    if destination and (
-        earlier := finished_before(run, destination.output, settings, options.delivery)
-    ):
-        files = _written_points(destination, earlier.run, scan)
-        return Result(earlier, files, attachments_in(destination.output))
+    run: RunRecord
+    scan: CloudRecord
+    frame: Frame
+    written: list[Path]
 
-    with Engine(options.tiling, output, run.identity(**settings)) as engine:
-        _require_room(engine, [scan, *(s for step in steps for s in step.sources)], output, new)
-        cloud, results = examine(engine, scan, steps, skip, keep=True)
-        new = _merged(step.writes for step in steps)
-        after = engine.finish(cloud, results)
-        if destination:
-            destination.write(cloud.source, after, new, deliverer.narrowed, engine=engine)
-        deliverer.write_raster(after)
 
-        entries = _merged(step.summary() for step in steps)
-        tables = {name: make() for name, make in table_makers.items()}
-        summary = summarise(
-            run=run.record(**settings, **deliverer.settings),
-            scan=describe_cloud(cloud),
-            frame=describe_frame(scan.template),
-            written=run.outputs.paths,
-            **entries,
+class Pipeline:
+    """Making one reserves every output, and checks that each can hold what the plans write."""
+
+    def __init__(
+        self,
+        run: Run,
+        scan: Source,
+        options: JobOptions,
+        plans: Sequence[Plan],
+        *,
+        tiling: Tiling | None = None,
+        largest_class: int | None = None,
+    ) -> None:
+        self._tiling = tiling or options.part(Tiling)
+        plan, writing = joined_plans(plans), options.part(Writing)
+        self._run, self._scan, self._options, self._plan = run, scan, options, plan
+        self._output, self._largest_class = as_path(writing.output), largest_class
+        self._destination = None
+        if self._output:
+            self._destination = Destination(run, self._output, scan, plan.tables, largest_class)
+        self._drafts = {path: run.outputs.add(path) for path in plan.files}
+        self._report_draft = run.report_output(as_path(writing.report))
+        self._deliverer = Deliverer(run, options.part(Delivery), scan, plan.writes)
+        if self._destination:
+            self._destination.check(scan, plan.writes, self._deliverer.narrowed)
+        warn_of_stale(scan.template, plan.outdates, plan.writes)
+        self._settings = {**plan.settings, "reading": options.part(Reading)}
+
+    def finished_before(self) -> Result[Any] | None:
+        """Return the earlier result, if a folder holds that of this very run."""
+        if not self._destination:
+            return None
+        folder, asked = self._destination.output, (self._settings, self._options.part(Delivery))
+        if (earlier := _earlier_summary(self._run, folder, asked)) is None:
+            return None
+        files = folder.glob(f"{FOLDER_SUMMARY}.*.*")
+        tables = {file.name.partition(".")[2]: file.read_bytes() for file in files}
+        return Result(earlier, _written_points(self._destination, earlier.run, self._scan), tables)
+
+    @contextmanager
+    def load(self) -> Iterator[Work]:
+        """Decode the scan once, and cut it into tiles."""
+        plan = self._plan
+        with Engine(self._tiling, self._output, self._run.identity(**self._settings)) as engine:
+            _require_room(engine, [self._scan, *plan.sources], self._output, plan.writes)
+            yield replace(load_work(engine, self._scan, plan.reads), drafts=self._drafts)
+
+    def write_points(self, work: Work, finishers: Sequence[Finisher]) -> Points:
+        """Give each point its new fields, in input order, and write the cloud and the raster."""
+        before, after = work.cloud.source, work.engine.finish(work.cloud, finishers)
+        new = merged(each.writes for each in finishers)
+        if self._destination:
+            self._destination.write(
+                before, after, new, self._deliverer.narrowed, engine=work.engine
+            )
+        self._deliverer.write_raster(after)
+        if not self._output_holds_all:
+            work.engine.hand_over(after)
+        return Points(before, after, new, self._largest_class)
+
+    def write_chosen(self, choose: Choose, choose_again: Choose) -> None:
+        """Write some of the scan's points as they are read, with no tiles and no new fields."""
+        scan = self._scan
+        if self._destination:
+            self._destination.write(scan, scan, {}, self._deliverer.narrowed, choose=choose)
+        else:
+            with stage("Choosing points", scan.point_count) as advance:
+                for chunk in scan.chunks(CHUNK_POINTS):
+                    choose(chunk)
+                    advance(len(chunk))
+        self._deliverer.write_raster(scan, lambda size, _: map(choose_again, scan.chunks(size)))
+
+    def record(self) -> RunRecord:
+        return self._run.record(**self._settings, **self._deliverer.settings)
+
+    def header(self, work: Work) -> Header:
+        return Header(
+            run=self.record(),
+            scan=describe_cloud(work.cloud),
+            frame=describe_frame(self._scan.template),
+            written=self._run.outputs.paths,
         )
-        summary = deliverer.write_tables(summary)
-        if report_draft:
-            from pointsure.jobs.report import write_report
 
-            write_report(summary, after, report_draft)
-        run.finish(summary, tables)
-        # Once a large cloud is written, the output takes the place of the work folder.
-        if destination and engine.on_disk(scan) and not deliverer.left_out:
-            return Result(summary, _written_points(destination, summary.run, scan), tables)
-        if engine.on_disk(scan):
-            engine.hand_over(after)
-        return Result(summary, partial(Points, cloud.source, after, new, largest_class), tables)
+    def deliver(
+        self,
+        summary: AnySummary,
+        points: Points | Callable[[], Points],
+        tables: Mapping[str, Attachment] | None = None,
+    ) -> Result[AnySummary]:
+        """Write the summary, its tables and the report."""
+        summary = self._deliverer.write_tables(summary)
+        if self._report_draft and isinstance(points, Points):
+            from pointsure.jobs.common.page import write_report
 
+            write_report(summary, points.after, self._report_draft)
+        self._run.finish(summary, tables)
+        if (
+            self._destination
+            and self._output_holds_all
+            and self._tiling.on_disk(self._scan.point_count)
+        ):
+            points = _written_points(self._destination, summary.run, self._scan)
+        return Result(summary, points if callable(points) else lambda: points, tables)
 
-def examine(
-    engine: Engine,
-    scan: Source,
-    steps: Sequence[Step],
-    skip: str | None = WITHHELD,
-    keep: bool = False,
-) -> tuple[TiledCloud, dict[Step, StoredSets | None]]:
-    """Load the scan, and run each step on its tiles. A job that writes no cloud needs no more."""
-    reads = dict.fromkeys(name for step in steps for name in step.reads)
-    cloud = load_cloud(engine, scan, Selection(tuple(reads), skip, keep))
-    return cloud, {step: step.run(engine, cloud) for step in steps}
-
-
-def compute_fields(scan: Source, steps: Sequence[Step], skip: str | None = WITHHELD) -> Fields:
-    """Return only the steps' new fields, for a cloud that is in memory and stays there."""
-    with Engine(Tiling(MAX_TILE_POINTS), None, None) as engine:
-        cloud, results = examine(engine, scan, steps, skip, keep=True)
-        after = engine.finish(cloud, results)
-        return after.read(_merged(step.writes for step in steps)).fields
+    @property
+    def _output_holds_all(self) -> bool:
+        """Then the output of a large cloud takes the place of the work folder."""
+        return self._destination is not None and not self._deliverer.left_out
 
 
-def _merged(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    return {name: value for part in parts for name, value in part.items()}
+def _earlier_summary(run: Run, output: Path, settings: object) -> Any:
+    """Return it if nothing has changed since. Then the run writes nothing."""
+    if not (output.is_dir() and run.resumable):
+        return None
+    asked = run.identity(), __version__, command_line.get(), settings, run.inputs, run.outputs.paths
+    run.fingerprint = hashlib.sha256(to_json(asked).encode()).hexdigest()
+    with suppress(InputError):
+        earlier: Any = read_summary(summary_path(output))
+        then, written = earlier.run, getattr(earlier, "written", [])
+        for path in {output / name for name in then.files} - set(run.outputs.paths):
+            if path.is_file():
+                warn(f"{path} is from an earlier run, and its input is no part of this one.")
+        # The summary is written last, so a newer report or model comes from another run.
+        ended = summary_path(output).stat().st_mtime_ns
+        if (
+            then.fingerprint == run.fingerprint
+            and all(path.is_file() and path.stat().st_mtime_ns <= ended for path in written)
+            and then.output == describe_folder(output, earlier)
+        ):
+            run.outputs.abandon()
+            for message in then.warnings:
+                warn(message)
+            tell(f"Nothing has changed since {output} was written, so no work is repeated.")
+            return earlier
+    return None
 
 
 def _written_points(
@@ -166,7 +210,7 @@ def _written_points(
 
 
 def _require_room(
-    engine: Engine, sources: list[Source], output: Path | None, new: Mapping[str, DTypeLike]
+    engine: Engine, sources: list[Source], output: Path | None, new: FieldTypes
 ) -> None:
     scan, output_bytes = sources[0], 0
     new_bytes = sum(np.dtype(kind).itemsize for kind in new.values())

@@ -1,6 +1,6 @@
 """What a job returns: its summary, and its cloud with the new fields."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, Generic
 
 from pointsure.core.cloud import Cloud
+from pointsure.core.errors import InputError
+from pointsure.engine.steps import Attachment, FieldTypes
 from pointsure.formats.source import Source
 from pointsure.jobs.common.destination import Destination
-from pointsure.jobs.common.run import AnySummary, Attachment, Run
+from pointsure.jobs.common.run import AnySummary, Run
 from pointsure.jobs.delivery.fields import left_out, without
-from pointsure.jobs.delivery.settings import Delivery, Names
+from pointsure.jobs.delivery.settings import FieldChoice
 from pointsure.reporting.terminal import describe
 
 
@@ -22,7 +24,7 @@ class Points:
 
     before: Source
     after: Source
-    new: Mapping[str, Any]
+    new: FieldTypes
     largest_class: int | None = None
 
 
@@ -34,9 +36,12 @@ class Result(Generic[AnySummary]):
     """
 
     def __init__(
-        self, _summary: AnySummary, _points: Callable[[], Points], _tables: Mapping[str, Attachment]
+        self,
+        _summary: AnySummary,
+        _points: Callable[[], Points] | None = None,
+        _tables: Mapping[str, Attachment] | None = None,
     ) -> None:
-        self._summary, self._points, self._tables = _summary, _points, _tables
+        self._summary, self._find_points, self._tables = _summary, _points, _tables or {}
         self._inputs = [Path(each.path).resolve() for each in _summary.run.inputs]
 
     @property
@@ -49,8 +54,16 @@ class Result(Generic[AnySummary]):
         """The input, point for point, with the new fields."""
         return self._open().read()
 
+    def details(self) -> str:
+        """Return the answer with every table, as ``--details`` prints it."""
+        return describe(self.summary, details=True)
+
     def write(
-        self, path: str | PathLike[str], *, fields: Names = None, drop_fields: Names = None
+        self,
+        path: str | PathLike[str],
+        *,
+        fields: Sequence[str] | None = None,
+        drop_fields: Sequence[str] | None = None,
     ) -> None:
         """Write the cloud, with its summary and its tables beside it, as the command does.
 
@@ -58,7 +71,8 @@ class Result(Generic[AnySummary]):
         """
         path, points, record = Path(path), self._points(), self.summary.run
         if fields is not None or drop_fields is not None:
-            names = sorted(left_out(Delivery(fields, drop_fields), points.before, points.new))
+            choice = FieldChoice.of({"fields": fields, "drop_fields": drop_fields})
+            names = sorted(left_out(choice, points.before, points.new))
             record = replace(record, settings=record.settings | {"left_out": names})
         narrow = partial(without, record.settings.get("left_out", ()))
         run = Run(record.job, record.inputs, self._inputs)
@@ -81,15 +95,15 @@ class Result(Generic[AnySummary]):
         author: str | None = None,
     ) -> None:
         """Write one self-contained HTML page for a client."""
-        from pointsure.jobs.report import Heading, write_report
+        from pointsure.jobs.common.page import write_report
+        from pointsure.reporting.page import Heading
 
         run = Run("report", [], self._inputs)
         with run.outputs:
             draft = run.report_output(Path(path))
             assert draft
-            write_report(
-                self.summary, self._open(), draft, Heading(title, note, project, client, author)
-            )
+            points = self._open() if self._find_points else None
+            write_report(self.summary, points, draft, Heading(title, note, project, client, author))
 
     def __repr__(self) -> str:
         return describe(self.summary)
@@ -101,3 +115,8 @@ class Result(Generic[AnySummary]):
 
     def _open(self) -> Source:
         return self._points().after
+
+    def _points(self) -> Points:
+        if self._find_points is None:
+            raise InputError(f"{self.summary.run.job} gives no cloud. Read the result's summary.")
+        return self._find_points()

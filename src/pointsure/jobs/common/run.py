@@ -4,39 +4,31 @@ import glob
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import UTC, datetime
-from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pointsure.core.errors import InputError, OutputError
-from pointsure.core.notices import recording_warnings, warn
+from pointsure.core.notices import check_cancelled, recording_warnings, warn
+from pointsure.core.options import declared
 from pointsure.core.outputs import Outputs, writing
 from pointsure.core.plain import plain
-from pointsure.core.threads import use_threads
+from pointsure.core.values import File
+from pointsure.engine.steps import Attachment, Table
 from pointsure.formats.files import FOLDER_SUMMARY
 from pointsure.formats.text.table import write_table
+from pointsure.jobs.options import JobOptions
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
 
 AnySummary = TypeVar("AnySummary", bound=Summary)
-MaybePath = str | PathLike[str] | None
+
+_HASHED_BYTES = 2**20
 
 command_line: ContextVar[str | None] = ContextVar("command_line", default=None)
-
-
-class Table(NamedTuple):
-    """It is written beside the output, as ``OUT.<name>.csv``."""
-
-    header: Sequence[str]
-    rows: Sequence[Iterable[object]]
-
-
-Attachment = Table | bytes
-"""Bytes are written as ``OUT.<name>``, so their name has a suffix of its own."""
 
 
 class Run:
@@ -126,17 +118,20 @@ class Run:
 
 
 @contextmanager
-def start_run(job: str, threads: int | None = None, /, **inputs: Iterable[Path]) -> Iterator[Run]:
-    """Run a job on its inputs, given by role. Its outputs appear only if it ends well."""
+def start_run(options: JobOptions, /, **inputs: Iterable[Path]) -> Iterator[Run]:
+    """Run a job on its clouds, given by role. Its outputs appear only if it ends well.
+
+    The other input files are known from the options.
+    """
     files = [(role, path) for role, paths in inputs.items() for path in paths]
-    run = Run(job, [describe_file(*each) for each in files], [path for _, path in files])
+    for name, each in declared(type(options)).items():
+        kind, value = each.option.kind, getattr(options, name)
+        if isinstance(kind, File) and kind.is_input and isinstance(value, Path):
+            files.append((name, value))
+    run = Run(options.job, [describe_file(*each) for each in files], [path for _, path in files])
     run.resumable = all(any(paths) for paths in inputs.values() if paths)
-    with use_threads(threads), recording_warnings() as run.warnings, run.outputs:
+    with recording_warnings() as run.warnings, run.outputs:
         yield run
-
-
-def as_path(given: MaybePath) -> Path | None:
-    return None if given is None else Path(given)
 
 
 def is_folder(output: Path) -> bool:
@@ -165,7 +160,10 @@ def describe_files(output: Path, files: Mapping[str, FileRecord]) -> FileRecord:
 def describe_file(role: str, path: Path) -> FileRecord:
     try:
         with path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
-        return FileRecord(role, str(path), path.stat().st_size, checksum)
+            checksum = hashlib.sha256()
+            while block := file.read(_HASHED_BYTES):
+                checksum.update(block)
+                check_cancelled()
+        return FileRecord(role, str(path), path.stat().st_size, checksum.hexdigest())
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error

@@ -12,7 +12,6 @@ from pointsure.core.migrations.summaries import SUMMARY_VERSION, migrate_summary
 from pointsure.core.notices import tell, warn
 from pointsure.core.plain import from_plain
 from pointsure.formats.files import list_clouds
-from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import describe_file, describe_files, summary_path
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
@@ -105,8 +104,8 @@ def summaries_behind(scan: object, inputs: Sequence[FileRecord]) -> Iterator[Sum
     Each comes before the one that fed it.
     """
     latest = list(_beside([each for each in inputs if each.role == "scan"]))
-    if isinstance(scan, Result):
-        latest.insert(0, (scan.summary, Path()))
+    if isinstance(own := getattr(scan, "summary", None), Summary):  # It is an earlier ``Result``.
+        latest.insert(0, (own, Path()))
     for summary, folder in latest:
         yield summary
         yield from _earlier(summary, folder)

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pointsure.core.errors import OutputError
+from pointsure.core.errors import OutputError, option
 from pointsure.core.notices import warn
+from pointsure.engine.steps import FieldTypes
 from pointsure.formats.gis.geopackage import has_places, write_geopackage
 from pointsure.formats.gis.system import system_of, with_crs
 from pointsure.formats.source import Source
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.common.run import AnySummary, Run
-from pointsure.jobs.delivery.fields import NewFields, left_out, without
+from pointsure.jobs.delivery.fields import left_out, without
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.summaries.run import Summary
 from pointsure.summaries.tables import OVERVIEW
@@ -26,7 +27,7 @@ if TYPE_CHECKING:  # Few runs need tifffile.
 class Deliverer:
     """``new`` are the fields that the job adds to the ``scan``."""
 
-    def __init__(self, run: Run, delivery: Delivery, scan: Source, new: NewFields) -> None:
+    def __init__(self, run: Run, delivery: Delivery, scan: Source, new: FieldTypes) -> None:
         self._run, self._outputs, self._delivery = run, run.outputs, delivery
         self.left_out = left_out(delivery, scan, new)
         self.narrowed = partial(without, self.left_out)
@@ -36,7 +37,9 @@ class Deliverer:
             template = with_crs(scan.template, delivery.crs) if delivery.crs else scan.template
             self._system = system_of(template)
             if self._system is None:
-                warn(f"{scan.name} states no CRS, so a GIS cannot place it on a map. Give --crs.")
+                warn(
+                    f"{scan.name} states no CRS, so a GIS cannot place it on a map. Give {option('crs')}."
+                )
         if delivery.raster:
             from pointsure.jobs.delivery import raster
 

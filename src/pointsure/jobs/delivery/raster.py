@@ -1,7 +1,7 @@
 """A raster of a cloud's fields: which bands it has, and writing it."""
 
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,6 @@ from pointsure.formats.gis.system import System
 from pointsure.formats.reader import widened
 from pointsure.formats.source import Source
 from pointsure.jobs.delivery.fields import field_named
-from pointsure.jobs.delivery.settings import Names, listed
 from pointsure.stats import raster as grid
 
 Chunks = Callable[[int, Collection[str]], Iterable[Cloud]]
@@ -39,12 +38,12 @@ class Band(NamedTuple):
 
 
 def choose_bands(
-    names: Names, fields: Mapping[str, NDArray[Any]], new: Collection[str]
+    names: Sequence[str], fields: Mapping[str, NDArray[Any]], new: Collection[str]
 ) -> list[Band]:
     """With no ``names``, take the leading one of the ``new`` fields, or else the density."""
     known = dict.fromkeys([*(n for n in fields if fields[n].ndim == 1), _HEIGHT, _DENSITY])
     bands = []
-    for word in listed(names) or [next((name for name in FIELDS if name in new), _DENSITY)]:
+    for word in names or [next((name for name in FIELDS if name in new), _DENSITY)]:
         name, _, statistic = word.rpartition(":")
         if word in known or not name:
             name, statistic = word, ""

@@ -1,24 +1,25 @@
 """Ranking the points and regions of a training set that a person should look at again."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import zip_longest
-from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import SettingError
 from pointsure.core.notices import warn
+from pointsure.core.options import as_path
 from pointsure.formats.datasets import Item
 from pointsure.formats.fields import distinct
 from pointsure.formats.files import CloudWriter, source_of
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.common.run import MaybePath, as_path, start_run, to_json
-from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
-from pointsure.jobs.segment.result import AuditResult
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import start_run, to_json
+from pointsure.jobs.options import AuditOptions
+from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.evaluation.audit import (
     SuspectRegion,
     agreement,
@@ -29,10 +30,8 @@ from pointsure.labels.evaluation.audit import (
 from pointsure.labels.sampler import require_torch
 from pointsure.labels.settings import (
     AUDIT_STEPS,
-    FOLDS,
-    MAX_FOLDS,
     SUSPECT_ABOVE,
-    Device,
+    SegmenterSettings,
     with_preset,
 )
 from pointsure.labels.training.data import TrainingSet
@@ -43,26 +42,29 @@ _KEPT_SUFFIXES = (".las", ".laz", ".ply", ".pcd")
 _MOST_SWAPS = 20
 
 
-def audit(
-    clouds: LabelledClouds,
-    *,
-    output: MaybePath = None,
-    folds: int = FOLDS,
-    device: Device = "auto",
-    units: str | None = None,
-    columns: str | None = None,
-    threads: int | None = None,
-    **options: Any,
-) -> AuditResult[AuditSummary]:
+class AuditResult(Result[AuditSummary]):
+    def __init__(self, summary: AuditSummary, marked: Sequence[Callable[[], Cloud]]) -> None:
+        super().__init__(summary)
+        self._marked = marked
+
+    @cached_property
+    def clouds(self) -> list[Cloud]:
+        """Each cloud, point for point, with ``label_doubt`` and ``suggested_label``."""
+        return [cloud() for cloud in self._marked]
+
+
+@job(AuditOptions)
+def audit(options: AuditOptions) -> AuditResult:
     """Find wrong labels: each point is judged by a model that never saw its label.
 
     ``clouds`` are paths, folders or clouds. The result's ``clouds`` are those with ``label_doubt``
-    and ``suggested_label``. Nothing is written unless ``output`` names a folder. The other
-    ``options`` are the settings of a ``Segmenter``.
+    and ``suggested_label``. Nothing is written unless ``output`` names a folder.
     """
-    if not isinstance(folds, Integral) or not 2 <= folds <= MAX_FOLDS:
-        raise SettingError(f"folds is {folds}; give a whole number from 2 to {MAX_FOLDS}.")
-    settings = with_preset(**options)
+    settings, folds, device = (
+        with_preset(**options.given(SegmenterSettings)),
+        options.folds,
+        options.device,
+    )
     if settings.iou_weight is None:  # It pushes a model to fit the wrong labels of a rare class.
         settings = replace(settings, iou_weight=0.0)
     require_torch(device)
@@ -70,8 +72,8 @@ def audit(
         settings = replace(settings, minutes=max(settings.minutes / folds, 0.01))
     elif settings.steps is None and settings.epochs is None:
         settings = replace(settings, steps=AUDIT_STEPS)
-    files, folder = LabelledFiles.find(clouds, units, columns), as_path(output)
-    with start_run("segment audit", threads, labelled=files.files) as run:
+    files, folder = LabelledFiles.find(options.clouds, options), as_path(options.output)
+    with start_run(options, labelled=files.files) as run:
         outputs = _output_paths(files.items, folder) if folder else []
         if folder:
             run.outputs.add_folder(folder)
@@ -90,7 +92,7 @@ def audit(
                 _write_cloud(item.read(None), found.fields, path, draft)
             _write_regions(table, regions)
         summary = AuditSummary(
-            run=run.record(**asdict(data.settings), folds=folds, units=units),
+            run=run.record(**asdict(data.settings), folds=folds, units=options.units),
             output=folder,
             folds=folds,
             block_m=block_m,
@@ -106,7 +108,7 @@ def audit(
         )
         if folder:
             record.write_text(to_json(summary) + "\n", encoding="utf-8")
-        return AuditResult(summary, [*marked])
+        return AuditResult(summary, marked)
 
 
 def _output_paths(items: list[Item], folder: Path) -> list[Path]:

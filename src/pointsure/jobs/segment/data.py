@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import stage, tell
+from pointsure.engine.inputs import LabelledClouds
+from pointsure.engine.settings import Units
 from pointsure.formats.datasets import Item, find_items
 from pointsure.jobs.common.result import Result
 from pointsure.labels.channels import field_names
 from pointsure.labels.codes import missing_labels, require_cloud, without_withheld
 from pointsure.labels.settings import INPUT_FIELDS, Preset, Split
-
-OneCloud = str | PathLike[str] | Cloud | Result
-LabelledClouds = OneCloud | Iterable[OneCloud]
 
 _TEST_PART = {"s3dis": "Area 5", "npm3d": "Paris.ply", "shapenet": "its test list"}
 
@@ -28,20 +27,24 @@ class LabelledFiles:
     items: list[Item]
 
     @classmethod
-    def find(cls, given: LabelledClouds, units: str | None, columns: str | None) -> "LabelledFiles":
+    def find(cls, given: LabelledClouds, reading: Units) -> "LabelledFiles":
         """Take files, folders and clouds in memory, in their order. A file counts once."""
         several = isinstance(given, Iterable) and not isinstance(given, str | np.ndarray)
         listed: list[Any] = [*given] if several else [given]  # type: ignore[misc]
         items: dict[Path | int, Item] = {}
         for number, each in enumerate(listed, 1):
             if isinstance(each, str | PathLike):
-                found = find_items([Path(each)], units=units, columns=columns)
+                found = find_items([Path(each)], units=reading.units, columns=reading.columns)
                 items |= {item.path.resolve(): item for item in found}
             else:
-                items[number] = _in_memory(each, number, units)
+                items[number] = _in_memory(each, number, reading.units)
         if not items:
             raise InputError("No cloud was given. Give a labelled cloud, several, or a folder.")
         return cls([*items.values()])
+
+    @classmethod
+    def find_any(cls, given: LabelledClouds | None, reading: Units) -> "LabelledFiles":
+        return cls([]) if given is None else cls.find(given, reading)
 
     def is_benchmark(self, preset: Preset | None) -> bool:
         """Say whether the data lie as that preset's data set does, and so have its split."""
@@ -58,7 +61,7 @@ class LabelledFiles:
             rule = f"{layout} tests on {_TEST_PART[layout]}" if layout else "plain files have none"
             raise InputError(
                 f"No cloud given is in the paper's {split} split ({rule}). "
-                "Give the whole data set, or use --split all."
+                f"Give the whole data set, or set {option('split')} to all."
             )
         tell(f"Using the paper's {split} split: {len(items):,} of {len(self.items):,} clouds.")
         return LabelledFiles(items)

@@ -1,21 +1,21 @@
 """Scoring a segmenter on labelled files, as JSON, tables and plots."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
-from typing import get_args
 
-from pointsure.core.errors import check_choice
+from pointsure.core.options import as_path
 from pointsure.formats.datasets import SHAPENET_PARTS
 from pointsure.formats.text.table import write_table
-from pointsure.jobs.common.run import MaybePath, as_path, start_run, to_json
-from pointsure.jobs.segment.data import LabelledClouds, LabelledFiles
-from pointsure.jobs.segment.result import LabelResult
-from pointsure.jobs.segment.segmenter import Segmenter
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
+from pointsure.jobs.common.run import start_run, to_json
+from pointsure.jobs.options import EvaluateOptions
+from pointsure.jobs.segment.data import LabelledFiles
+from pointsure.jobs.segment.predict import load_segmenter
 from pointsure.labels.evaluation import scoring as evaluation
 from pointsure.labels.scores import RANKING_PERCENT, MainScores
-from pointsure.labels.settings import METHODS, Device, Method, Split, whole_numbers
+from pointsure.labels.settings import METHODS
 from pointsure.summaries.labels import EvaluateSummary
 
 _TABLES = ("scores", "classes", "confusion", "precision-recall")
@@ -24,64 +24,44 @@ _PLOTS = ("confusion", "precision-recall", "classes", "ranking", "reliability")
 Row = list[object]
 
 
-def evaluate(
-    clouds: LabelledClouds,
-    model: str | PathLike[str] | Segmenter,
-    *,
-    output: MaybePath = None,
-    report: MaybePath = None,
-    methods: Method | Iterable[Method] | None = None,
-    label_field: str | None = None,
-    ignore: int | Iterable[int] | None = None,
-    split: Split | None = None,
-    views: int = 1,
-    seed: int = 0,
-    device: Device = "auto",
-    units: str | None = None,
-    columns: str | None = None,
-    threads: int | None = None,
-) -> LabelResult[EvaluateSummary]:
+@job(EvaluateOptions)
+def evaluate(options: EvaluateOptions) -> Result[EvaluateSummary]:
     """Score a segmenter on labelled clouds, with its uncertainty methods side by side.
 
     ``clouds`` are paths, folders or clouds, and ``model`` is a ``Segmenter`` or its file. Nothing
     is written unless ``output`` names a folder or ``report`` a page.
     """
-    methods = [methods] if isinstance(methods, str) else list(methods or ())
-    for method in methods:
-        check_choice("A method", method, METHODS)
-    check_choice("split", split or "all", get_args(Split))
-    segmenter = model if isinstance(model, Segmenter) else Segmenter.load(model, device=device)
-    stored = [] if isinstance(model, Segmenter) else [Path(model)]
-    trained, folder = segmenter.settings_, as_path(output)
+    model = load_segmenter(options.model, options.device)
+    trained, folder = model.settings, as_path(options.output)
     # A model that went on from another may have ignored one of its own classes.
-    inherited = [code for code in trained.ignore if code not in segmenter.classes_]
-    ignore = (*inherited, *whole_numbers("ignore", ignore))
-    labels = replace(trained, label_field=label_field or trained.label_field, ignore=ignore)
-    data = LabelledFiles.find(clouds, units, columns).part(split, "test", trained.preset)
-    with start_run("segment evaluate", threads, labelled=data.files, model=stored) as run:
+    inherited = [code for code in trained.ignore if code not in model.classes]
+    label_field = options.label_field or trained.label_field
+    labels = replace(trained, label_field=label_field, ignore=(*inherited, *options.ignore))
+    data = LabelledFiles.find(options.clouds, options).part(options.split, "test", trained.preset)
+    with start_run(options, labelled=data.files) as run:
         drafts: dict[str, Path] = {}
         if folder is not None:
             run.outputs.add_folder(folder)
             names = ["scores.json", *(f"{n}.csv" for n in _TABLES), *(f"{n}.png" for n in _PLOTS)]
             drafts = {name: run.outputs.add(folder / name) for name in names}
-        report_draft = run.report_output(as_path(report))
+        report_draft = run.report_output(as_path(options.report))
         result = evaluation.evaluate(
-            segmenter._fitted,
+            model,
             data.clouds(labels.label_field, "Scoring"),
             labels,
-            methods=[method for method in METHODS if method in methods],
-            views=views,
-            seed=seed,
+            methods=[method for method in METHODS if method in options.methods],
+            views=options.views,
+            seed=options.seed,
             parts=SHAPENET_PARTS if data.is_benchmark("shapenet") else None,
         )
-        known = data.class_names | dict(segmenter.class_names)
+        known = data.class_names | model.class_names
         summary = EvaluateSummary(
             run=run.record(
                 label_field=labels.label_field,
                 ignore=labels.ignore,
-                views=views,
-                seed=seed,
-                units=units,
+                views=options.views,
+                seed=options.seed,
+                units=options.units,
                 model=trained,
             ),
             output=folder,
@@ -92,10 +72,10 @@ def evaluate(
         if drafts:
             _write(summary, drafts)
         if report_draft:
-            from pointsure.jobs.report import write_report
+            from pointsure.jobs.common.page import write_report
 
             write_report(summary, None, report_draft)
-        return LabelResult(summary)
+        return Result(summary)
 
 
 def _write(summary: EvaluateSummary, drafts: dict[str, Path]) -> None:

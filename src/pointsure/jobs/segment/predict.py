@@ -1,69 +1,94 @@
 """Labelling a cloud of any size."""
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
-from pointsure.engine.settings import MAX_TILE_POINTS, Tiling
+from pointsure.core.errors import InputError, option
+from pointsure.core.options import as_path
+from pointsure.engine.inputs import CloudLike, Input, paths_of
+from pointsure.engine.settings import IN_MEMORY, Reading
 from pointsure.formats.datasets import find_items
 from pointsure.formats.files import source_of
-from pointsure.jobs.common.inputs import Input
-from pointsure.jobs.common.options import Options, Reading
-from pointsure.jobs.common.pipeline import run_steps
+from pointsure.formats.units import describe_frame
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.pipeline import Pipeline
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
-from pointsure.jobs.steps.labels import LabelPoints
+from pointsure.jobs.options import SegmentPredictOptions
 from pointsure.labels.model import LabelModel
-from pointsure.labels.settings import Device, PredictSettings
-from pointsure.summaries.inputs import CloudRecord
+from pointsure.labels.settings import Device, FittedSegmenter, PredictSettings, SegmenterLike
+from pointsure.labels.step import (
+    label_points,
+    prepare_labelling,
+    regions_table,
+    warn_of_unfamiliar_files,
+)
 from pointsure.summaries.labels import PredictSummary
 
 
-def predict(
-    cloud: Path | Sequence[Path] | Cloud,
-    model: Path | LabelModel,
-    *,
-    output: Path | None = None,
-    report: Path | None = None,
-    device: Device = "auto",
-    **options: Any,
-) -> Result[PredictSummary]:
-    """Label every point that is not withheld. ``options`` are those of the command."""
-    names = [each.name for each in fields(PredictSettings) if each.name in options]
-    asked = PredictSettings(**{name: options.pop(name) for name in names})
-    given, settings = _one_cloud(cloud), Options.of(options)
-    model_files = [model] if isinstance(model, Path) else []
-    with start_run("segment predict", cloud=given, model=model_files) as run:
-        model = LabelModel.load(model, device) if isinstance(model, Path) else model
-        if model.settings.whole_shapes:
-            settings = replace(settings, tiling=Tiling(MAX_TILE_POINTS))
+@job(SegmentPredictOptions)
+def segment_predict(options: SegmentPredictOptions) -> Result[PredictSummary]:
+    """Label every point that is not withheld. ``model`` is a ``Segmenter``, or its file."""
+    given = _one_cloud(options.cloud)
+    with start_run(options, cloud=given) as run:
+        model = load_segmenter(options.model, options.device)
+        run.resumable &= isinstance(options.model, Path)
         # The paper's data sets are in metres, whatever the options say.
-        source = given.open(Reading() if given.files and given.points else settings.reading)
-
-        def summarise(scan: CloudRecord, **entries: Any) -> PredictSummary:
-            return PredictSummary(output=output, points=scan.points - scan.withheld, **entries)
-
-        step = LabelPoints(source, model, asked)
-        return run_steps(
+        source = given.open(Reading() if given.files and given.points else options.part(Reading))
+        labelling = prepare_labelling(source, model, options.part(PredictSettings))
+        pipeline = Pipeline(
             run,
             source,
-            [step],
-            summarise,
-            settings,
-            output=output,
-            report=report,
-            largest_class=step.largest_class,
+            options,
+            [labelling.plan],
+            tiling=IN_MEMORY if model.settings.whole_shapes else None,
+            largest_class=labelling.classifier.largest_class if labelling.classifier else None,
         )
+        if earlier := pipeline.finished_before():
+            return earlier
+        with pipeline.load() as work:
+            finisher = label_points(work, labelling)
+            points = pipeline.write_points(work, [finisher])
+            tally, classifier, asked = (
+                finisher.tally.labels,
+                finisher.tally.classifier,
+                labelling.asked,
+            )
+            warn_of_unfamiliar_files(source, tally)
+            summary = PredictSummary(
+                run=pipeline.record(),
+                output=as_path(options.output),
+                points=work.cloud.point_count,
+                frame=describe_frame(source.template),
+                method=model.method(asked.method),
+                measure=asked.measure,
+                doubtful_below=asked.doubtful_below,
+                class_names=model.class_names,
+                overall=tally.overall(),
+                classes=tally.classes(),
+                histograms=tally.histograms(),
+                regions=tally.doubts.regions(),
+                classified=classifier.record() if classifier else None,
+                held_out=model.training.held_out,
+                written=run.outputs.paths,
+            )
+            return pipeline.deliver(summary, points, {"regions": regions_table(summary.regions)})
 
 
-def _one_cloud(cloud: Path | Sequence[Path] | Cloud) -> Input:
+def load_segmenter(given: SegmenterLike, device: Device) -> LabelModel:
+    if isinstance(given, str | PathLike):
+        return LabelModel.load(Path(given), device)
+    if not isinstance(given, FittedSegmenter):
+        raise InputError(f"{option('model')} is {given!r:.80}; give a path or a Segmenter.")
+    model: LabelModel = given._named()
+    return model
+
+
+def _one_cloud(cloud: CloudLike) -> Input:
     """Also take a room or a shape in the layout of the paper's data sets."""
-    if isinstance(cloud, Cloud):
+    if not (paths := paths_of(cloud)):
         return Input.of(cloud, "The cloud")
-    items = find_items([cloud] if isinstance(cloud, Path) else cloud)
+    items = find_items(paths)
     files = tuple(file for item in items for file in item.files)
     if not any(item.layout in ("s3dis", "shapenet") for item in items):
         return Input(files)

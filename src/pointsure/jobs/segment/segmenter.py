@@ -1,7 +1,7 @@
 """``Segmenter``: a label for every point, and how doubtful it is. Torch loads on first use."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -9,10 +9,9 @@ from typing import Any, Self
 from pointsure.core.arrays import Integers
 from pointsure.core.cloud import WITHHELD, Cloud
 from pointsure.core.errors import ModelError
-from pointsure.jobs.common.run import as_path
-from pointsure.jobs.segment.predict import predict
+from pointsure.core.options import ClassNames, Options, as_path
+from pointsure.jobs.segment.predict import segment_predict
 from pointsure.jobs.segment.train import fit_clouds, settings_for
-from pointsure.jobs.steps.class_names import checked_names
 from pointsure.labels.channels import field_names
 from pointsure.labels.codes import require_cloud
 from pointsure.labels.model import LabelModel, optional_fields
@@ -29,6 +28,11 @@ from pointsure.labels.settings import (
     SegmenterSettings,
     with_preset,
 )
+
+
+@dataclass(frozen=True)
+class _Names(Options):
+    class_names: ClassNames = None
 
 
 class Segmenter:
@@ -52,6 +56,10 @@ class Segmenter:
         if self._trained is None:
             raise ModelError("This segmenter is not trained. Call fit, or use Segmenter.load.")
         return self._trained
+
+    def _named(self) -> LabelModel:
+        names = _Names(class_names=self.class_names).class_names
+        return replace(self._fitted, class_names=dict(names or {}))
 
     @property
     def classes_(self) -> Integers:
@@ -107,7 +115,7 @@ class Segmenter:
         views: int = 1,
         seed: int = 0,
         classify: bool = False,
-        keep_classes: int | Iterable[int] = (),
+        keep_classes: Sequence[int] = (),
         doubtful_class: int | None = None,
         doubtful_below: float = DOUBTFUL_BELOW,
     ) -> Cloud:
@@ -125,11 +133,11 @@ class Segmenter:
         read = [WITHHELD, *field_names(self.training_.inputs), *optional_fields(cloud)]
         filled = ["classification"] if classify else []
         read += filled
-        result = predict(
+        result = segment_predict(
             replace(
                 cloud, fields={name: cloud.fields[name] for name in read if name in cloud.fields}
             ),
-            self._fitted,
+            self,
             method=method,
             measure=measure,
             probabilities=probabilities,
@@ -145,7 +153,7 @@ class Segmenter:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one zip file, which holds no code."""
-        replace(self._fitted, class_names=checked_names(self.class_names)).save(Path(path))
+        self._named().save(Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:

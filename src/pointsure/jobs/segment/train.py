@@ -6,55 +6,59 @@ from pathlib import Path
 from typing import Any
 
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.modelfile import replaceable
 from pointsure.core.notices import tell
+from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
+from pointsure.jobs.options import SegmentTrainOptions
 from pointsure.jobs.segment.data import LabelledFiles
 from pointsure.labels.codes import without_withheld
 from pointsure.labels.model import LabelModel
 from pointsure.labels.sampler import require_torch
-from pointsure.labels.settings import Device, SegmenterSettings, Split, continued, with_preset
+from pointsure.labels.settings import Device, SegmenterSettings, continued, with_preset
 from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import TrainingSet
 from pointsure.summaries.labels import SegmentTrainSummary
 
 
-def train(
-    paths: list[Path],
-    output: Path,
-    *,
-    start: Path | None = None,
-    unlabelled: list[Path] | None = None,
-    class_names: dict[int, str] | None = None,
-    split: Split | None = None,
-    device: Device = "auto",
-    units: str | None = None,
-    columns: str | None = None,
-    **options: Any,
-) -> SegmentTrainSummary:
-    """Train and save a model. The other ``options`` are the settings of a ``Segmenter``."""
-    earlier = LabelModel.load(start, device) if start else None
-    settings = settings_for(options, earlier, bool(unlabelled))
+@job(SegmentTrainOptions)
+def segment_train(options: SegmentTrainOptions) -> Result[SegmentTrainSummary]:
+    """Learn classes from labelled paths, folders or clouds, and save the model.
+
+    ``Segmenter.load`` reads the file, and ``segment_predict`` takes it as its ``model``.
+    """
+    output, device = Path(options.output), options.device
+    earlier = LabelModel.load(Path(options.start), device) if options.start else None
+    settings = settings_for(
+        options.given(SegmenterSettings), earlier, options.unlabelled is not None
+    )
     require_torch(device)
-    data = LabelledFiles.find(paths, units, columns).part(split, "train", settings.preset)
-    others = LabelledFiles.find(unlabelled, units, columns) if unlabelled else LabelledFiles([])
-    read = {"labelled": data.files, "unlabelled": others.files, "model": [start] if start else []}
-    with start_run("segment train", None, **read) as run:
+    data = LabelledFiles.find(options.clouds, options).part(options.split, "train", settings.preset)
+    others = LabelledFiles.find_any(options.unlabelled, options)
+    with start_run(options, labelled=data.files, unlabelled=others.files) as run:
         draft = run.main_output(replaceable(output))
         checkpoint = output.with_name(output.name + ".checkpoint")
-        clouds, more = data.clouds(settings.label_field), others.clouds(None) if unlabelled else ()
+        clouds, more = (
+            data.clouds(settings.label_field),
+            others.clouds(None) if others.items else (),
+        )
         model = fit_clouds(clouds, settings, device, checkpoint, earlier, more)
-        names = (earlier.class_names if earlier else {}) | data.class_names | (class_names or {})
+        names = {
+            **(earlier.class_names if earlier else {}),
+            **data.class_names,
+            **(options.class_names or {}),
+        }
         model = replace(model, class_names={c: n for c, n in names.items() if c in model.classes})
         model.save(draft)
         summary = SegmentTrainSummary(
-            run=run.record(**asdict(model.settings), units=units),
+            run=run.record(**asdict(model.settings), units=options.units),
             model=output,
             class_names=model.class_names,
             training=model.training,
         )
-        return run.finish(summary)
+        return Result(run.finish(summary))
 
 
 def settings_for(
@@ -65,7 +69,7 @@ def settings_for(
     if unlabelled:
         raise InputError(
             "Unlabelled clouds need a model that labels them. Train without them first, and "
-            "then go on from that model: --from in the command, or start in Python."
+            f"then go on from that model with {option('start')}."
         )
     return with_preset(**given)
 

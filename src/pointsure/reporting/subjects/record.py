@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pointsure.core.words import mm, percent, sentences
+from pointsure.engine.inputs import CloudRecord
+from pointsure.evidence.reference.record import ReferenceRecord
 from pointsure.reporting.document import (
     Block,
     Facts,
@@ -20,7 +22,6 @@ from pointsure.reporting.document import (
 from pointsure.reporting.pictures.drawing import Pictures
 from pointsure.reporting.results import Results
 from pointsure.summaries.accuracy import AccuracySummary, ValidateSummary
-from pointsure.summaries.inputs import CloudRecord, ReferenceRecord
 
 _NOTABLE_MOVE_MM = 0.05
 """A smaller move would be printed as none."""

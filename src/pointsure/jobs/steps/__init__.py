@@ -1,1 +1,0 @@
-"""The steps that jobs are made of. Each kind of evidence is one module."""
