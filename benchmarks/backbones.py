@@ -3,7 +3,7 @@
 from itertools import product
 
 from benchmarks.common import clouds_in, labelled, store
-from pointsure.jobs.segment.ablate import ablate
+from pointsure.jobs.segment.ablate import segment_ablate
 from pointsure.labels.evaluation.scoring import evaluate
 from pointsure.labels.settings import with_preset
 from pointsure.labels.training.data import TrainingSet
@@ -17,18 +17,18 @@ SCORES = {"oacc": "oAcc", "macc": "mAcc", "miou": "mIoU", "error_auroc": "Error 
 def rows():
     rooms = labelled() / "rooms"
     for backbone, corrupt in product(("pointnet", "pointnet2"), (0.0, CORRUPT)):
-        summary = ablate(
+        result = segment_ablate(
             [rooms / "train"],
             preset="s3dis",
             backbone=backbone,
-            test_paths=[rooms / "test"],
-            studies=["loss"],
+            test=[rooms / "test"],
+            study=["loss"],
             seeds=SEEDS,
             corrupt=corrupt,
             split="all",
             **BUDGET,
         )
-        for arm in summary.arms:
+        for arm in result.summary.arms:
             found = (arm.scores[name] for name in SCORES)
             cells = (f"{100 * each.mean:.1f} ± {100 * each.deviation:.1f}" for each in found)
             yield f"`{backbone}`", "corrupted" if corrupt else "clean", arm.name, *cells

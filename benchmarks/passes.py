@@ -10,21 +10,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from pointsure.jobs.common.inputs import Input
-from pointsure.jobs.common.options import Reading
-from pointsure.jobs.steps.error_model import DrawSample
-from pointsure.jobs.steps.passes import FindPasses
-from pointsure.jobs.steps.reference import MatchPoints
 
 import pointsure
 from benchmarks.common import labelled, pair, span, store
+from pointsure.engine.inputs import Input, load_work
 from pointsure.engine.runner import Engine
-from pointsure.engine.settings import Tiling
+from pointsure.engine.settings import IN_MEMORY
+from pointsure.engine.steps import joined_plans
 from pointsure.evidence.model.learning.training import train
 from pointsure.evidence.model.sample import feature_names
 from pointsure.evidence.model.settings import ModelSettings
-from pointsure.evidence.reference.settings import MatchSettings
-from pointsure.jobs.common.pipeline import examine
+from pointsure.evidence.model.step import draw_sample
+from pointsure.evidence.passes.step import measure_passes
+from pointsure.evidence.reference.step import match_points
+from pointsure.jobs.train import open_pair
 from pointsure.simulate.hall import Hall
 from tests.rooms import apart_mm, floors, room, smooth_drift_m, spoiled, two_rooms
 
@@ -131,14 +130,13 @@ def sweep(points=150_000):
 
 
 def sample_of(scan, reference, settings, route):
-    reading = Reading()
-    source = Input.of(scan, "The scan").open(reading)
-    matched = MatchPoints(source, Input.of(reference, "The reference"), MatchSettings(), reading)
-    found = FindPasses(source, "auto", route)
-    drawn = DrawSample(source, matched, found, settings)
-    with Engine(Tiling(10**8), None, None) as engine:
-        examine(engine, source, [matched, found, drawn], keep=True)
-    return drawn.sample
+    scan, reference = Input.of(scan, "The scan"), Input.of(reference, "The reference")
+    pair = open_pair(scan, reference, settings, "auto", route)
+    with Engine(IN_MEMORY, None, None) as engine:
+        work = load_work(engine, pair.scan, joined_plans(pair.plans).reads)
+        matches = match_points(work, pair.reference)
+        passes = measure_passes(work, pair.offer, pair.learning.needs)
+        return draw_sample(work, matches, passes, pair.learning.settings).sample
 
 
 def inputs():

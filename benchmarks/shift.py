@@ -10,7 +10,7 @@ from benchmarks.common import store
 from pointsure import PointsureWarning
 from pointsure.evidence.model.witness import ModelWitness
 from pointsure.geometry.patch import Patch
-from pointsure.jobs.train import train
+from pointsure.jobs.error_model import ErrorModel
 from pointsure.simulate.hall import Hall
 from pointsure.verdict.budget import Ledger
 from pointsure.verdict.decision import Share, decide
@@ -62,7 +62,8 @@ def main():
     warnings.simplefilter("ignore", PointsureWarning)
     rows = defaultdict(Counter)
     for seed, points, reference in MODELS:
-        model = train([(Hall(seed).scan(points), Hall(seed).reference(reference))], seed=seed).model
+        clouds = Hall(seed).scan(points), Hall(seed).reference(reference)
+        model = ErrorModel(seed=seed).fit(*clouds)._fitted()
         for hall, density, noise in product(HALLS, DENSITIES, NOISES):
             xyz_m, truth_mm = noisy_scan(hall + seed, int(density * points), *noise)
             found = model.estimator.estimate_patch(Patch.of(xyz_m))

@@ -5,6 +5,9 @@ import pytest
 from support import plane, refusal, run, run_json
 
 import pointsure
+from pointsure.jobs.common.calling import perform
+from pointsure.jobs.common.settings_file import with_settings
+from pointsure.jobs.options import SegmentTrainOptions, TrainOptions
 
 
 @pytest.fixture(autouse=True)
@@ -13,18 +16,6 @@ def here(tmp_path, monkeypatch):
     Path("job").mkdir()
     for name, height_m in {"a": 0.002, "b": 0.02, "reference": 0}.items():
         pointsure.write(pointsure.Cloud(plane(20, 0.05, height_m)), f"job/{name}.las")
-
-
-@pytest.fixture
-def calls(monkeypatch):
-    """Stop at each job's door, and keep what it was given."""
-    found = []
-
-    def keep(context, name, **changed):
-        found.append(context.params | changed)
-
-    monkeypatch.setattr("pointsure.cli.assess.call_job", keep)
-    return found
 
 
 def saved(text, encoding="utf-8"):
@@ -61,13 +52,34 @@ def test_settings_can_be_saved_in_a_new_output_folder():
     assert stored == {"filter": {"cloud": ["../job/a.las"], "output": "."}}
 
 
-def test_pairs_and_lists_go_out_and_come_back(calls):
+def test_pairs_and_lists_go_out_and_come_back():
     text = "pair = [['a', 'b'], ['c', 'd']]\noutput = 'm.zip'\ninputs = ['intensity', 'colour']"
-    run("train", *saved(text), "--save-settings", "again.toml")
-    run("train", "--settings", "again.toml")
-    assert calls[0] == calls[1]
-    assert [list(map(str, pair)) for pair in calls[0]["pair"]][1] == ["job/c", "job/d"]
-    assert calls[0]["inputs"] == "intensity,colour"
+    given = with_settings(TrainOptions, {"settings": saved(text)[1], "save_settings": "again.toml"})
+    first = perform(lambda options: options, TrainOptions, given)
+    again = TrainOptions.of(with_settings(TrainOptions, {"settings": "again.toml"}))
+    assert (first.pair, first.output, first.inputs) == (again.pair, again.output, again.inputs)
+    assert first.pair[1] == (Path("job/c"), Path("job/d"))
+    assert first.inputs == ("intensity", "colour")
+
+
+def test_python_reads_and_saves_the_same_files():
+    text = "[distance]\nreference = 'ref*.las'\ntolerance-mm = 5\nclass-names = {0 = 'a, b'}"
+    first = pointsure.distance("job/b.las", settings=saved(text)[1], save_settings="again.toml")
+    assert (first.summary.verdict.result, first.summary.class_names) == ("fail", {0: "a, b"})
+    again = run_json("distance", "--settings", "again.toml", code=1)
+    assert again["run"]["settings"] == first.summary.run.settings
+    with pytest.raises(pointsure.PointsureError, match="save_settings"):
+        pointsure.distance(plane(20), "job/reference.las", save_settings="array.toml")
+    assert not Path("array.toml").exists()
+
+
+def test_a_file_that_the_release_saved_still_opens():
+    path = Path(__file__).parents[1] / "frozen" / "settings-1.toml"
+    options = SegmentTrainOptions.of(with_settings(SegmentTrainOptions, {"settings": path}))
+    assert [each.name for each in [*options.clouds, *options.unlabelled]] == ["a.laz", "b.laz", "c"]
+    assert (options.start.name, options.ignore, options.inputs) == ("old.zip", (0, 1, 7), ())
+    assert options.class_names == {1: "floor", 2: "outer wall"}
+    assert (options.steps, options.dropout_rate) == (50, 0.2)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +95,7 @@ def test_pairs_and_lists_go_out_and_come_back(calls):
         ("settings = 'other.toml'", "key settings"),
         ("reach-m = 1,5", "line 1"),
         ("reach-m = 'far'", "It is set in job/s.toml"),
-        ("reach-m = true", "Give it a number"),
+        ("reach-m = true", "give a number"),
         ("keep-unmatched = 'no'", "true or false"),
         ('report = "C:\\new\\report.html"', "single quotes"),
         ("report = ['a.html', 'b.html']", "one path"),

@@ -11,7 +11,8 @@ import pytest
 from support import run
 
 import pointsure
-from pointsure.simulate.hall import CLASS_NAMES, Hall
+from pointsure.simulate.hall import Hall
+from pointsure.simulate.scene import CLASS_NAMES
 from reporting.pages import FROZEN, ORIGIN, SCAN_NAME, SCAN_POINTS, VIEW_POINTS, WALL_NAME
 
 

@@ -9,8 +9,8 @@ import pytest
 from support import plane, run
 
 import pointsure
+from pointsure.jobs.common.page import write_report
 from pointsure.jobs.common.summaries import read_summary
-from pointsure.jobs.report import write_report
 from pointsure.reporting.file_names import FileNames
 from pointsure.reporting.reasons import sentence_for
 from pointsure.reporting.terminal import describe

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from support import run, run_json
 
 import pointsure
-from pointsure.simulate.hall import CLASS_NAMES
+from pointsure.simulate.scene import CLASS_NAMES
 from reporting.pages import (
     FROZEN,
     SCAN_NAME,

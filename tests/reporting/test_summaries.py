@@ -9,8 +9,8 @@ from support import run
 
 import pointsure
 from pointsure.formats.files import source_of
+from pointsure.jobs.common.page import write_report
 from pointsure.jobs.common.summaries import read_summary
-from pointsure.jobs.report import write_report
 from pointsure.reporting.page import html_fragment
 from pointsure.reporting.terminal import describe
 from pointsure.verdict.tally import ErrorTally

@@ -6,8 +6,8 @@ from pointsure.core.errors import InputError
 from pointsure.core.threads import use_threads
 from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.simulate import mobile, tripod
-from pointsure.simulate.hall import CLASS_NAMES, Hall
-from pointsure.simulate.scene import AXIS, BOX, CLASS, FLOOR, build_bay
+from pointsure.simulate.hall import Hall
+from pointsure.simulate.scene import AXIS, BOX, CLASS, CLASS_NAMES, FLOOR, build_bay
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.changes.settings import ChangeSettings
 from pointsure.core.arrays import Floats
-from pointsure.core.errors import SettingError
+from pointsure.core.errors import InputError, option
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.radius import planes_in_radius
 from pointsure.geometry.spacing import extent_m, radius_holding_m
@@ -41,8 +41,8 @@ def choose_scales(settings: ChangeSettings, epochs: Sequence[tuple[PointIndex, F
     for name, given_m in given.items():
         # Each core point would visit most of the cloud, and the job would never end.
         if given_m and given_m > site_m / 2:
-            raise SettingError(
-                f"{name} is {given_m:g}, but the clouds are only {site_m:.3g} m across. "
+            raise InputError(
+                f"{option(name)} is {given_m:g}, but the clouds are only {site_m:.3g} m across. "
                 "Give it in metres, or leave it out."
             )
     radius_m = settings.cylinder_radius_m or _rounded(

@@ -15,7 +15,6 @@ from pointsure.core.errors import (
     OutputError,
     PointsureError,
     RegistrationError,
-    SettingError,
     printable,
     spelling_options,
 )
@@ -138,9 +137,6 @@ def _running(terminal: _Terminal) -> Iterator[None]:
     try:
         with listening(terminal):
             yield
-    except SettingError as error:
-        name, rest = str(error).split(" ", 1)
-        stop(f"Error: --{name.replace('_', '-')} {rest}", EXIT_BAD_INPUT)
     except RegistrationError as error:
         stop(f"Not registered: {error}", EXIT_UNDECIDED)
     except PointsureError as error:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 
 
@@ -22,7 +22,7 @@ class ClassField:
         if chosen is not None and chosen not in usable:
             raise InputError(
                 f"{template.name} has no {chosen} field (found: {', '.join(usable) or 'none'}). "
-                "Give --class-field the name of the field that holds its classes."
+                f"Give {option('class_field')} the name of the field that holds its classes."
             )
         names = [chosen] if chosen else [n for n in ("label", "classification") if n in usable]
         self.name = names[0] if names else None
@@ -56,6 +56,6 @@ class ClassField:
             self._compared = False
             warn(
                 f"In {self._cloud_name}, label and classification disagree, and label is used. "
-                "If classification was corrected by hand, give --class-field classification. "
-                "To keep label, give --class-field label."
+                f"If classification was corrected by hand, give {option('class_field', 'classification')}. "
+                f"To keep label, give {option('class_field', 'label')}."
             )

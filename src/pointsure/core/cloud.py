@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
-from pointsure.core.errors import FieldError, InputError
+from pointsure.core.errors import FieldError, InputError, option
 from pointsure.core.history import History
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
@@ -108,7 +108,7 @@ class Cloud:
                 raise InputError(
                     f"{self.name} has coordinates in the unit {unit!r}, from which no distance "
                     "can be measured here. Reproject it to a map grid in metres or feet, such as "
-                    "UTM; if the file is wrong about its unit, give --units."
+                    f"UTM; if the file is wrong about its unit, give {option('units')}."
                 )
         return np.array([METRES_PER_UNIT[unit] for unit in (horizontal, horizontal, vertical)])
 

@@ -12,6 +12,7 @@ from pyproj.crs import Datum
 from pyproj.database import get_units_map
 from pyproj.exceptions import CRSError
 
+from pointsure.core.errors import option
 from pointsure.core.lengths import METRES_PER_UNIT
 
 UNIT_CODES = {"metre": 9001, "foot": 9002, "US survey foot": 9003, "millimetre": 1025}
@@ -118,7 +119,7 @@ def keys_unreadable(keys: dict[int, int]) -> bool:
 def unreadable_crs(name: str) -> str:
     return (
         f"{name} has a CRS that cannot be read, so its unit is not known. Correct the CRS, or "
-        "state the unit with --units: m, mm, ft or us-ft."
+        f"state the unit with {option('units')}: m, mm, ft or us-ft."
     )
 
 

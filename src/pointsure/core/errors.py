@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Real
 
-_spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=str)
+_spelling: ContextVar[Callable[[str], str] | None] = ContextVar("spelling", default=None)
 
 
 class PointsureError(Exception):
@@ -15,10 +15,6 @@ class PointsureError(Exception):
 
 class InputError(PointsureError, ValueError):
     """A cloud, array or setting cannot be used as it is."""
-
-
-class SettingError(InputError):
-    """Its message starts with the setting's name, which the command spells as an option."""
 
 
 class FieldError(InputError, KeyError):
@@ -51,9 +47,13 @@ class PointsureWarning(UserWarning):
     """The job goes on, but its result needs a second look."""
 
 
-def option(name: str) -> str:
+def option(name: str, value: object = None) -> str:
     """Spell an option as the reader of a message would type it: ``--reach-m``, or ``reach_m``."""
-    return _spelling.get()(name)
+    if spell := _spelling.get():
+        return spell(name) if value is None else f"{spell(name)} {value}"
+    if value is not None:
+        return f"{name}={value!r}"
+    return name if "_" in name else f"`{name}`"  # A single word would be lost in the sentence.
 
 
 @contextmanager
@@ -72,9 +72,9 @@ def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
 
 def check_positive(name: str, value: float) -> None:
     if not isinstance(value, Real):
-        raise SettingError(f"{name} is {value!r}; give a number.")
+        raise InputError(f"{option(name)} is {value!r}; give a number.")
     if not 0 < value < math.inf:
-        raise SettingError(f"{name} is {value}; give a number above 0.")
+        raise InputError(f"{option(name)} is {value}; give a number above 0.")
 
 
 def printable(text: str) -> str:

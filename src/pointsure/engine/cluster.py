@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pointsure._version import __version__
-from pointsure.core.errors import SetupError
+from pointsure.core.errors import SetupError, option
 from pointsure.core.notices import warn, with_warnings
 from pointsure.core.threads import use_threads
 
@@ -21,7 +21,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise SetupError(
-                "--scheduler needs Dask. Install pointsure's extra `cluster`: "
+                f"{option('scheduler')} needs Dask. Install pointsure's extra `cluster`: "
                 'in its checkout, run pip install ".[cluster]".'
             ) from None
         try:
@@ -53,7 +53,7 @@ class Cluster:
         except KilledWorker as error:
             raise SetupError(
                 "Workers keep dying on one tile, most likely for lack of memory. "
-                "Give them more, or lower --tile-points."
+                f"Give them more, or lower {option('tile_points')}."
             ) from error
         except FutureCancelledError as error:
             raise SetupError(
@@ -73,7 +73,7 @@ def _on_worker(task: Task, number: int, folder: Path, version: str) -> tuple[Any
         raise SetupError(f"A worker has pointsure {__version__}. Install {version} on all of them.")
     if not folder.is_dir():
         raise SetupError(
-            f"A worker cannot see {folder}. Give a --work-folder that has the same path on "
+            f"A worker cannot see {folder}. Give a {option('work_folder')} that has the same path on "
             "every machine."
         )
     with use_threads(1):  # Dask runs one task for each of a worker's threads.

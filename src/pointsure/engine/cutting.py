@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import FILE, Cloud, Fields
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import stage
 from pointsure.core.threads import prefetch
 from pointsure.engine.chunks import CHUNK_POINTS, XYZ, StoredSource, even_chunks
@@ -201,7 +201,7 @@ def _count_tiles(name: str, points: int, tile_points: int) -> int:
     if count > MAX_TILES:
         raise InputError(
             f"{name} would make {count:,} tiles, past the limit of {MAX_TILES:,}. "
-            "Raise --tile-points."
+            f"Raise {option('tile_points')}."
         )
     return count
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from pointsure.core.errors import OutputError
+from pointsure.core.errors import OutputError, option
 from pointsure.core.notices import tell
 from pointsure.core.outputs import locked, writing
 from pointsure.engine.store import DiskStore
@@ -31,7 +31,7 @@ class WorkFolder:
                     break
         except OSError as error:
             raise OutputError(
-                f"{self.path} cannot be made: {error.strerror}. Give another --work-folder."
+                f"{self.path} cannot be made: {error.strerror}. Give another {option('work_folder')}."
             ) from error
         self.store, stored_key = DiskStore(self.path), self.path / _KEY
         if stored_key.is_file() and stored_key.read_bytes() == key.encode():

@@ -21,8 +21,8 @@ from pointsure.formats.mesh.reader import read_mesh
 from pointsure.formats.reader import Reader
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
-from pointsure.geometry._kernels.kdtree import as_coordinates
 from pointsure.geometry.spacing import spacing_m
+from pointsure.geometry.tree import as_coordinates
 
 
 @runtime_checkable

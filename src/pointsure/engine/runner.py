@@ -16,7 +16,7 @@ import numpy as np
 
 from pointsure._version import __version__
 from pointsure.core.cloud import Fields
-from pointsure.core.errors import Cancelled, InputError, ModelError, OutputError
+from pointsure.core.errors import Cancelled, InputError, ModelError, OutputError, option
 from pointsure.core.notices import stage, warn, with_warnings
 from pointsure.core.threads import map_ahead
 from pointsure.engine.chunks import StoredSource
@@ -73,7 +73,7 @@ class Engine:
                 raise OutputError(
                     f"This job needs about {need / 1e9:,.2f} GB in {place}, which has "
                     f"{free / 1e9:,.2f} GB free. Make room, or choose another output "
-                    "or --work-folder."
+                    f"or {option('work_folder')}."
                 )
 
     def on_disk(self, source: Source) -> bool:

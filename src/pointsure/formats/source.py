@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.cloud import STATION, Cloud, Station
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.history import joined_history
 from pointsure.core.notices import check_cancelled, warn
 from pointsure.formats.fields import COLOURS, shared_fields
@@ -207,7 +207,7 @@ def _joined(templates: list[Cloud]) -> Cloud:
             raise InputError(
                 f"{lead.name} is in {' and '.join(_units(lead))}, but {other.name} is taken to "
                 f"be in {' and '.join(_units(other))}, so they are not one cloud. "
-                "Convert one of them; if both are in the same unit, give --units."
+                f"Convert one of them; if both are in the same unit, give {option('units')}."
             )
     # A file that has no stations of its own is one station.
     stations = {STATION: np.empty(0, np.uint16)}

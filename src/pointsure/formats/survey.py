@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.fields import squeezed
@@ -80,11 +80,11 @@ class Survey:
 
 @dataclass(frozen=True)
 class SurveyFormat:
-    """What a user says of the file. ``option`` starts the options' names, for messages."""
+    """What a user says of the file. ``kind`` starts the options' names, for messages."""
 
     columns: str | None = None
     units: str | None = None
-    option: str = "--check-point"
+    kind: str = "check_point"
 
 
 def read_survey(path: Path, stated: SurveyFormat, scan: Cloud) -> list[Survey]:
@@ -100,7 +100,7 @@ def read_pairs(path: Path, scan: Cloud, reference: Cloud) -> Survey:
 
     Unless the header says whose they are, six numbers are the scan's and then the reference's.
     """
-    file = _SurveyFile(path, SurveyFormat(option=""), scan, reference)
+    file = _SurveyFile(path, SurveyFormat(kind=""), scan, reference)
     headings = file.table.header
     if ("scan", "x") not in map(_meaning, headings):
         if not (starts := file.runs_of_numbers(6)):
@@ -166,8 +166,9 @@ class _SurveyFile:
 
     def unclear(self, cause: str, example: str = "id,northing,easting,height") -> InputError:
         advice = f"Save it with the header id,{','.join(_PAIR_HEADINGS)}."
-        if self.stated.option:
-            advice = f"Name its columns in order, as in {self.stated.option}-columns {example} "
+        if self.stated.kind:
+            named = option(f"{self.stated.kind}_columns", example)
+            advice = f"Name its columns in order, as in {named} "
             advice += "(write - for a column to skip)."
         return InputError(f"{self.path} {cause}. {advice}")
 
@@ -228,7 +229,8 @@ class _SurveyFile:
         return across or frame.horizontal_unit, up or across or frame.vertical_unit
 
     def _unit(self, text: str, side: str) -> str:
-        say = f"Give {self.stated.option}-units" if self.stated.option else "Head each column with"
+        kind = self.stated.kind
+        say = f"Give {option(f'{kind}_units')}" if kind else "Head each column with"
         if not (unit := unit_named(text)):
             raise InputError(
                 f"{self.path} has coordinates in the unit {text!r}. Export the points in the "

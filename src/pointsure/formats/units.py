@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.crs import crs_name, is_known, parts, same_system
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.reader import Bounds
@@ -71,7 +71,7 @@ def require_same_frame(scan: Cloud, reference: Cloud) -> None:
         if units and silent.horizontal_unit is None and silent.vertical_unit is None:
             warn(
                 f"{stated.name} uses the unit {min(map(str, units))!r}, but {silent.name} states "
-                "none and is taken for metres. If both use the same units, give --units."
+                f"none and is taken for metres. If both use the same units, give {option('units')}."
             )
 
 
@@ -92,9 +92,9 @@ def doubting_degrees(cloud: Cloud, bounds: Bounds | None) -> Cloud:
     doubt = (
         f"{cloud.name} states no unit, and its x and y look like degrees: they span only "
         f"{width:.2g}, at {bounds[0, 0]:.6g}, {bounds[0, 1]:.6g}. Reproject it to a map grid, such "
-        "as UTM; if they are metres, give --units m."
+        f"as UTM; if they are metres, give {option('units', 'm')}."
     )
-    warn(f"{cloud.name} may be in degrees, so it cannot be measured without --units.")
+    warn(f"{cloud.name} may be in degrees, so it cannot be measured without {option('units')}.")
     return replace(cloud, _unit_doubt=doubt)
 
 
@@ -107,5 +107,5 @@ def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:
     if (spacing_m >= 1 and extent_m >= 1000) or (spacing_m >= 3 and extent_m >= 100):
         warn(
             f"The points of {name} are {spacing_m:,.1f} m apart and span {extent_m:,.0f} m. "
-            "If its coordinates are millimetres, give --units mm."
+            f"If its coordinates are millimetres, give {option('units', 'mm')}."
         )

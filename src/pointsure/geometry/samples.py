@@ -30,6 +30,11 @@ def coordinate_hash(xyz_m: ArrayLike, seed: int = 0) -> Floats:
     return _lots(to_lattice(xyz_m), seed)
 
 
+def share_for(size: int, points: int) -> float:
+    """The share to draw, for a sample that is all but sure to reach ``size``."""
+    return (size + 5 * size**0.5) / points
+
+
 def drawn(tree: Tree, share: float, seed: int = 0) -> Mask:
     """Mark, in tree order, the points whose lot is under the share."""
     marks = np.empty(len(tree), bool)

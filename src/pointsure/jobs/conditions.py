@@ -10,7 +10,7 @@ import numpy as np
 
 from pointsure.core.arrays import Mask
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import SettingError
+from pointsure.core.errors import InputError, option
 from pointsure.jobs.delivery.fields import field_named
 
 _ORDERS: dict[str, Callable[[Any, Any], Mask]] = {
@@ -54,7 +54,9 @@ class Condition:
         self.text = text
         self._known = [*"xyz", *(n for n, each in template.fields.items() if each.ndim == 1)]
         if len(text) > _MOST_CHARACTERS:
-            raise SettingError(f"where has over {_MOST_CHARACTERS:,} characters. Shorten it.")
+            raise InputError(
+                f"{option('where')} has over {_MOST_CHARACTERS:,} characters. Shorten it."
+            )
         self._choices = [
             [each for part in re.split(r"(?i)\sand\s", choice) for each in self._parse(part)]
             for choice in re.split(r"(?i)\sor\s", text)
@@ -89,5 +91,5 @@ class Condition:
         ]
         return _Comparison(field, bool(size), sign, numbers)
 
-    def _refusal(self, advice: str) -> SettingError:
-        return SettingError(f"where is {self.text!r}. {advice}")
+    def _refusal(self, advice: str) -> InputError:
+        return InputError(f"{option('where')} is {self.text!r}. {advice}")

@@ -29,6 +29,7 @@ from pointsure.evidence.passes.step import MeasuredPasses, measure_passes, offer
 from pointsure.evidence.reference.step import match_points, open_reference
 from pointsure.formats.text.table import write_table
 from pointsure.geometry.features import warn_if_few
+from pointsure.geometry.samples import share_for
 from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
@@ -103,7 +104,7 @@ def _draw_any(
     work: Work, settings: ModelSettings, passes: MeasuredPasses, count: int
 ) -> TrainingSample:
     """Draw the points to explain, matched or not."""
-    draw = partial(sampling.draw, settings, sampling.share_for(count, work.cloud.point_count))
+    draw = partial(sampling.draw, settings, share_for(count, work.cloud.point_count))
     drawn = work.apply("Describing points", "any", draw, FEATURE_HALO, *passes.known)
     return TrainingSample.of(drawn.joined())[:count]
 

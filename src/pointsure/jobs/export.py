@@ -7,10 +7,10 @@ from pointsure.engine.inputs import CloudRecord, Input, paths_of
 from pointsure.engine.settings import Reading
 from pointsure.formats.files import open_cloud, require_points
 from pointsure.jobs.common.calling import job
+from pointsure.jobs.common.deliverer import Deliverer
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run, summary_path
 from pointsure.jobs.common.summaries import load_summary, output_files
-from pointsure.jobs.delivery.deliverer import Deliverer
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.jobs.options import ExportOptions
 from pointsure.summaries.files import ExportSummary

@@ -8,7 +8,7 @@ import numpy as np
 
 from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.labels.codes import NO_LABEL, field_list
 from pointsure.labels.settings import INPUT_FIELDS
@@ -43,7 +43,7 @@ def fields_of(cloud: Cloud, name: str) -> list[str]:
         if values.shape != (len(cloud),) or values.dtype.kind not in "biuf":
             raise InputError(
                 f"The {field} field of {cloud.name} does not hold one number for each point. "
-                "Export it again, or leave it out of --network-inputs."
+                f"Export it again, or leave it out of {option('inputs')}."
             )
     return fields
 
@@ -111,7 +111,7 @@ class Channels:
                     samples.append(_raw(cloud.select(stride), name, peak[name]))
                 elif required:
                     raise _missing(
-                        cloud, name, peak, "--network-inputs asks for it", "leave it out"
+                        cloud, name, peak, f"{option('inputs')} asks for it", "leave it out"
                     )
             if not samples:
                 continue
@@ -143,7 +143,7 @@ class Channels:
         peaks = dict.fromkeys(find_peaks(cloud, self.names), 1.0) if peaks is None else peaks
         for each in self.inputs:
             if not (each.optional or _has(peaks, each.name)):
-                remedy = "train a new model with other --network-inputs"
+                remedy = f"train a new model with other {option('inputs')}"
                 raise _missing(cloud, each.name, peaks, "this model needs it", remedy)
 
     def encode(self, cloud: Cloud, peaks: Peaks | None = None) -> Singles:
@@ -181,7 +181,7 @@ class Channels:
                     warn(
                         f"The {each.name} of {cloud.name} is about {here:.3g}, but the model "
                         f"learned from about {learned:.3g}, so labels and confidence may be wrong. "
-                        f"Export it on the same scale, or leave it out of --network-inputs."
+                        f"Export it on the same scale, or leave it out of {option('inputs')}."
                     )
 
 

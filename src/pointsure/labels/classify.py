@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.core.tally import Tally
 from pointsure.labels.codes import code_type, field_list
@@ -32,12 +32,12 @@ class Classifier(Tally):
         if code_type(codes) is not np.uint8:
             raise InputError(
                 f"The model's codes run from {codes[0]} to {codes[-1]}, but "
-                "classification holds 0 to 255. Leave out --classify, and use the label field."
+                f"classification holds 0 to 255. Leave out {option('classify')}, and use the label field."
             )
         if asked.keep_classes and "classification" not in template.fields:
             raise InputError(
                 f"{template.name} has no classification (found: {field_list(template)}), so it "
-                "has no classes to keep. Leave out --keep-classes."
+                f"has no classes to keep. Leave out {option('keep_classes')}."
             )
         self.largest_class = max(int(codes[-1]), asked.doubtful_class or 0, *asked.keep_classes)
         self._name, self._asked = template.name, asked
@@ -59,7 +59,9 @@ class Classifier(Tally):
 
     def record(self) -> Classified:
         if absent := [str(code) for code, points in self._kept.items() if not points]:
-            warn(f"--keep-classes names {', '.join(absent)}, which no point of {self._name} has.")
+            warn(
+                f"{option('keep_classes')} names {', '.join(absent)}, which no point of {self._name} has."
+            )
         kept, doubtful = sum(self._kept.values()), self._doubtful
         labelled = self._points - kept - doubtful
         return Classified(labelled, [*self._kept], kept, self._asked.doubtful_class, doubtful)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.labels.settings import MAX_CLASSES, SegmenterSettings
 
@@ -29,7 +29,7 @@ def read_codes(cloud: Cloud, settings: SegmenterSettings) -> Integers:
     ):
         raise InputError(
             f"The {field} field of {cloud.name} does not hold one whole number for each point. "
-            "Name the field that holds its class codes with --label-field."
+            f"Name the field that holds its class codes with {option('label_field')}."
         )
     codes = np.full(len(cloud), NO_LABEL)
     codes[known] = values[known]
@@ -51,7 +51,7 @@ def read_codes(cloud: Cloud, settings: SegmenterSettings) -> Integers:
 def missing_labels(cloud: Cloud, field: str) -> InputError:
     return InputError(
         f"{cloud.name} is unlabelled: it has no {field} field (found: {field_list(cloud)}). "
-        "Give a classified cloud, or name the field that holds its classes with --label-field."
+        f"Give a classified cloud, or name the field that holds its classes with {option('label_field')}."
     )
 
 
@@ -70,7 +70,7 @@ def find_classes(codes: Sequence[Integers], field: str) -> Integers:
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"The {field} field holds {len(classes):,} codes, over the limit of {MAX_CLASSES} "
-            "classes. Name the field that holds the classes with --label-field."
+            f"classes. Name the field that holds the classes with {option('label_field')}."
         )
     return classes
 
@@ -86,8 +86,8 @@ def warn_if_mostly_unclassified(
             if (share := np.sum(own == code) / np.sum(own != NO_LABEL)) > _MOSTLY:
                 warn(
                     f"{share:.0%} of the points of {cloud.name} have the code {code}, which is "
-                    f"learned as a class. If it means that they have no label, give --ignore "
-                    f"{code}; if the classes are in another field, give --label-field."
+                    f"learned as a class. If it means that they have no label, give {option('ignore')} "
+                    f"{code}; if the classes are in another field, give {option('label_field')}."
                 )
                 return
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pointsure.core.arrays import Integers, Mask, Singles
 from pointsure.core.cloud import Cloud, Fields
-from pointsure.core.errors import ModelError
+from pointsure.core.errors import ModelError, option
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import warn
 from pointsure.core.plain import from_plain, plain
@@ -108,7 +108,7 @@ class LabelModel:
         if wanted and wanted not in self.calibrations:
             raise ModelError(
                 f"This model lacks the method {wanted}, as PointNets and older models do. "
-                f"Choose one of {', '.join(self.methods)}, or train a voxel model with --from."
+                f"Choose one of {', '.join(self.methods)}, or train a voxel model with {option('start')}."
             )
         return wanted or self.methods[0]
 

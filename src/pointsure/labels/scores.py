@@ -3,7 +3,7 @@
 Scores are built from counts, cloud by cloud, so no data set is held whole.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Scores(MainScores):
     seconds: float
     instance_miou: float | None = None
     class_miou: float | None = None
-    class_coverage: dict[int, float] = field(default_factory=dict)
+    class_coverage: dict[int, float]
     """For each true class, the share of its points whose set holds it."""
     applicable_share: float | None = None
 

@@ -22,7 +22,7 @@ class LabelFigures:
     doubtful_share: float
     mean: dict[str, float]
     """The means of ``confidence``, the three uncertainties and ``set_size``."""
-    applicable_share: float | None = None
+    applicable_share: float | None
     """None if the model cannot tell."""
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.core.arrays import Floats
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.geometry.rigid import fit_poses, moved, nearest_rotations, poses_of
 from pointsure.geometry.spacing import spread_m
 from pointsure.registration.sampling import CellSample
@@ -49,7 +49,7 @@ def from_matrix(name: str, matrix_m: Floats, factor: float) -> Start:
     if np.linalg.det(matrix_m) <= 0 or stretches[0] > stretches[2] * (1 + _LARGEST_STRETCH):
         raise InputError(
             f"{name} mirrors or shears the scan. Give a matrix that only turns and shifts it; "
-            "if x and y are swapped in a text file, give --columns."
+            f"if x and y are swapped in a text file, give {option('columns')}."
         )
     _require_scale(name, stretches[1], factor)
     return Start(name, matrix_m)
@@ -89,10 +89,10 @@ def scale_advice(scale: float, factor: float) -> str:
     for unit_factor, meaning in UNIT_FACTORS.items():
         if abs(scale / factor / unit_factor - 1) < _LARGEST_STRETCH:
             return (
-                f"That means units: likely {meaning}. Give --units and --reference-units, "
-                f"or --scale-factor {factor * unit_factor:.7g}."
+                f"That means units: likely {meaning}. Give {option('units')} and {option('reference_units')}, "
+                f"or {option('scale_factor')} {factor * unit_factor:.7g}."
             )
-    return f"Check the units; to scale the scan, give --scale-factor {scale:.5g}."
+    return f"Check the units; to scale the scan, give {option('scale_factor')} {scale:.5g}."
 
 
 def _require_scale(name: str, scale: float, factor: float, most: float = _LARGEST_STRETCH) -> None:

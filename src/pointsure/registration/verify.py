@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pointsure.core.arrays import Floats
+from pointsure.core.errors import option
 from pointsure.geometry.rigid import fit_poses, inverse, moved, turn_deg
 from pointsure.geometry.spacing import spread_m
 from pointsure.registration.fine import Fit
@@ -31,8 +32,6 @@ LARGEST_SIGMA_RMS = 0.9
 """A pose whose standard error is as large as the noise is often off by more than the noise."""
 _START_REACH = 0.3
 """How far a pose may lie from a start, as a share of the smaller cloud's spread."""
-
-_PICK = "Pick three places in both clouds, and give them with --picked-pairs."
 
 
 class Choice(NamedTuple):
@@ -103,7 +102,7 @@ class _Scores:
             raise Doubt(
                 f"The best pose has a rival, {self.versus(standing[1])}, that fits about as well. "
                 "The cause may be a symmetric room, a corridor, a small overlap or two different "
-                f"places. {_PICK}",
+                f"places. {_pick()}",
                 no_fit=self.shares[0] < _RIVAL_LIMITS[0][1],
                 best=self.choice(),
             )
@@ -115,7 +114,7 @@ def choose(search: Search, poses: Floats) -> Choice:
         raise Doubt(
             "Even at the best one, too few of their surfaces agree. Check that both show the same "
             f"place, in the stated units. If they do, the overlap is too small or much has moved. "
-            f"{_PICK}",
+            f"{_pick()}",
             no_fit=True,
             best=scores.choice(),
         )
@@ -166,7 +165,7 @@ def require_firm(
     if len(fit.free) and not free:
         raise Doubt(
             "The common surfaces let the scan slide or turn, as a floor, a corridor or a smooth "
-            f"pipe does. {_PICK}"
+            f"pipe does. {_pick()}"
         )
     places_m = fit.pairs.xyz_m if only_overlap else moved(fit.pose, scan.held_out_m)
     sigma_m = fit.sigma_m(fit.covariance(), places_m)
@@ -192,3 +191,7 @@ def require_near_pairs(pose: Floats, scan_m: Floats, reference_m: Floats, cell_m
 def miss_m(pose: Floats, scan_m: Floats, reference_m: Floats) -> float:
     """The RMS distance between the two points of each pair."""
     return float(np.sqrt(((moved(pose, scan_m) - reference_m) ** 2).sum(1).mean()))
+
+
+def _pick() -> str:
+    return f"Pick three places in both clouds, and give them with {option('picked_pairs')}."

@@ -6,8 +6,9 @@ from typing import Literal
 
 from pointsure.core.errors import option
 from pointsure.core.words import counted, listed, mm, percent, percent_range, place, sentences
+from pointsure.evidence.check_points.analysis import objection_words
 from pointsure.evidence.check_points.record import DIRECTION_WORDS
-from pointsure.evidence.reference.checks import HOW_TO_REGISTER
+from pointsure.evidence.reference.checks import how_to_register
 from pointsure.stats.metrics import LEVEL
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.record import Finding
@@ -212,12 +213,8 @@ _FAULTS: Words = _ON_PARTS | {
         f"The scan is {f.numbers['offset_m']:,.2f} m from all the check points alike, so check the "
         "datum and the geoid of both."
     ),
-    "other_datum": lambda f: (
-        f"The scan is {f.numbers['offset_m']:,.2f} m from all the check points alike. That is a "
-        "mismatch of datum or geoid, such as ellipsoidal against orthometric heights."
-    ),
-    "points_from_scan": "The check points fit the scan far better than its noise allows. They were "
-    "taken from it, or it was fitted to them, so they cannot check it.",
+    "other_datum": objection_words,
+    "points_from_scan": objection_words,
 }
 _FIGURES: Words = {
     "own_errors": _own_errors,
@@ -280,7 +277,7 @@ _REMEDIES: Words = {
         "The two sheets may be the faces of a slab or a wall. To settle it, give the stations or "
         f"{option('trajectory')}."
     ),
-    "register": HOW_TO_REGISTER,
+    "register": lambda f: how_to_register(),
     "other_reference": "To settle it, give another scan of the same place as the reference.",
     "look_at_elements": "To settle it, see the notes of the undecided elements, and scan them "
     "again from close by.",

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from pointsure.core.errors import printable
+from pointsure.core.errors import option, printable
 from pointsure.core.words import listed, sentences
 from pointsure.reporting.document import (
     Block,
@@ -58,7 +58,7 @@ def describe(summary: Summary, details: bool = False) -> str:
 
 def _in_short(document: Document) -> list[str]:
     """Run sentences together, and then give up findings, until the answer fits."""
-    pointer = ["Add --details to see the rest, with every table."] if document.sections else []
+    pointer = [f"{_details()} gives the rest, with every table."] if document.sections else []
     room = MOST_LINES - len(pointer)
     for run_in, findings in ((False, _WORST), (True, _WORST), (True, 2), (True, 1)):
         rows = _answer(document, short=True, run_in=run_in, most_findings=findings)
@@ -77,7 +77,7 @@ def _cut_one_line(rows: Rows) -> None:
     """Very long names can bring it to this. What limits the result is cut last, and says so."""
     others = [label for label, lines in rows.items() if len(lines) > 1 and label != _LIMITS]
     label = max(others, key=lambda each: len(rows[each]), default=_LIMITS)
-    mark = " ... THERE ARE MORE LIMITS: see --details." if label == _LIMITS else " ..."
+    mark = f" ... THERE ARE MORE LIMITS: see {_details()}." if label == _LIMITS else " ..."
     rows[label].pop()
     rows[label][-1] = rows[label][-1][: WIDTH - _INDENT - len(mark)] + mark
 
@@ -244,3 +244,8 @@ def _wrapped(text: str, width: int, elide: bool = False) -> list[str]:
         words = text.split(" ")
         text = " ".join(w if len(w) <= width else f"{w[:half]}...{w[-half:]}" for w in words)
     return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+
+
+def _details() -> str:
+    """The command has an option for them, and a ``Result`` has a method."""
+    return flag if (flag := option("details")).startswith("-") else "details()"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.verdict.settings import Judging
 
 TOLERANCE = "tolerance_mm"
@@ -23,13 +23,17 @@ class Tolerances:
     def of(cls, judging: Judging) -> "Tolerances":
         tolerance_mm, own = judging.tolerance_mm, dict(judging.class_tolerances_mm or {})
         if judging.require_each and tolerance_mm is None and not own:
-            raise InputError("--require-each needs a tolerance. Give --tolerance-mm.")
+            raise InputError(
+                f"{option('require_each')} needs a tolerance. Give {option('tolerance_mm')}."
+            )
         if not judging.classes:
             return cls(tolerance_mm, own)
         if stray := [code for code in own if code not in judging.classes]:
-            raise InputError(f"Class {stray[0]} has a tolerance, but --classes leaves it out.")
+            raise InputError(
+                f"Class {stray[0]} has a tolerance, but {option('classes')} leaves it out."
+            )
         if tolerance_mm is None and (bare := [code for code in judging.classes if code not in own]):
-            raise InputError(f"Class {bare[0]} has no tolerance. Give --tolerance-mm.")
+            raise InputError(f"Class {bare[0]} has no tolerance. Give {option('tolerance_mm')}.")
         return cls(None, {code: tolerance_mm or own[code] for code in judging.classes} | own)
 
     @property

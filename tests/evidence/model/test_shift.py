@@ -11,7 +11,7 @@ from pointsure.core.migrations.models import migrate
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.sample import feature_names
 from pointsure.geometry.patch import Patch
-from pointsure.jobs.train import train
+from pointsure.jobs.error_model import ErrorModel
 from pointsure.simulate.hall import Hall
 from pointsure.verdict.decision import decide
 
@@ -20,7 +20,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 
 @pytest.fixture(scope="module")
 def model():
-    return train([(Hall(0).scan(60_000), Hall(0).reference(600_000))], sample_points=15_000).model
+    clouds = Hall(0).scan(60_000), Hall(0).reference(600_000)
+    return ErrorModel(sample_points=15_000).fit(*clouds)._fitted()
 
 
 def as_released(model):

@@ -32,8 +32,10 @@ def square(width_m=0.45):
 
 
 def measure(scan, reference, tolerance_mm=None):
-    patch, settings = Patch.of(scan), MatchSettings().for_tolerance(tolerance_mm)
-    distance_m, status = match(patch.tree, patch.own, patch.whole, reference, settings)
+    patch, settings = Patch.of(scan), MatchSettings()
+    distance_m, status = match(
+        patch.tree, patch.own, patch.whole, reference, settings, tolerance_mm=tolerance_mm
+    )
     return 1000 * patch.by_row(distance_m), patch.by_row(status)
 
 
@@ -97,8 +99,9 @@ def test_doubling_is_told_from_a_far_side_at_any_scale(scale, gap_mm, expected):
     wall = plane(0.04, side_m=4)
     scan, reference = np.r_[wall, wall + np.r_[0, 0, gap_mm / 1000]], plane(0.02, 9, side_m=4)
     patch, settings = Patch.of(scale * scan), MatchSettings(reach_m=0.5 * scale)
-    reference, settings = cloud(scale * reference), settings.for_tolerance(25 * scale)
-    status = patch.by_row(match(patch.tree, patch.own, patch.whole, reference, settings).status)
+    reference = cloud(scale * reference)
+    found = match(patch.tree, patch.own, patch.whole, reference, settings, tolerance_mm=25 * scale)
+    status = patch.by_row(found.status)
     assert np.mean(status[len(wall) :] == expected) > 0.99
 
 

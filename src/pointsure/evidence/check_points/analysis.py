@@ -131,3 +131,15 @@ def _shift_m(axes: Floats, residuals_m: Floats) -> Floats:
         shift_m = fit_motion(axes, residuals_m, weights, least_share=_LEAST_GAIN_SHARE).motion
         weights = 1 / (abs(residuals_m - axes @ shift_m) + 0.002)
     return shift_m
+
+
+def objection_words(objection: Finding) -> str:
+    if objection.code == "other_datum":
+        return (
+            f"The scan is {objection.numbers['offset_m']:,.2f} m from all the check points alike. "
+            "That is a mismatch of datum or geoid, such as ellipsoidal against orthometric heights."
+        )
+    return (
+        "The check points fit the scan far better than its noise allows. They were taken from it, "
+        "or it was fitted to them, so they cannot check it."
+    )

@@ -20,7 +20,7 @@ from pointsure.engine.runner import Work
 from pointsure.engine.steps import Attachment
 from pointsure.evidence.case import UNSETTLED, Case, Claim, Dossier, Evidence, EvidencePlan, Needs
 from pointsure.evidence.check_points import standards
-from pointsure.evidence.check_points.analysis import Analysis
+from pointsure.evidence.check_points.analysis import Analysis, objection_words
 from pointsure.evidence.check_points.outlook import Outlook
 from pointsure.evidence.check_points.record import (
     CheckPointRecord,
@@ -35,7 +35,6 @@ from pointsure.evidence.check_points.witness import SOURCE, CheckPointWitness, S
 from pointsure.evidence.passes.evidence import PassesEvidence
 from pointsure.formats.survey import Survey, SurveyFormat
 from pointsure.geometry.rays import Scanner
-from pointsure.reporting.reasons import sentence_for
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.record import Finding
 
@@ -129,7 +128,7 @@ def _gather(
 
     objection, witness, outlook, more = analysis.objection(cloud.index), None, None, None
     if objection:
-        warn(sentence_for(objection))
+        warn(objection_words(objection))
     elif not analysis.used.any():
         name = analysis.found.survey.name
         warn(f"No point of {name} could be used. The list of points says why.")
@@ -199,7 +198,7 @@ def _record(
     clustered = 2 * figures.effective_count < figures.count
     asprs = standards.asprs(points, asked.survey_errors_mm, clustered, asked.asprs_classes_cm)
     if objection:
-        asprs = replace(asprs, statements=[], classes=[], unmet=[sentence_for(objection)])
+        asprs = replace(asprs, statements=[], classes=[], unmet=[objection_words(objection)])
     return CheckPointRecord(
         **vars(figures),
         name=survey.name,

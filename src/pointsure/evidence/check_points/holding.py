@@ -42,7 +42,7 @@ class Control:
 def open_control(scan: Source, asked: ControlPointSettings) -> SurveyInput | None:
     if asked.control_points is None:
         return None
-    stated = SurveyFormat(asked.control_point_columns, asked.control_point_units, "--control-point")
+    stated = SurveyFormat(asked.control_point_columns, asked.control_point_units, "control_point")
     return SurveyInput(asked.control_points, stated, scan.template)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.lengths import METRES_PER_UNIT
 from pointsure.core.notices import warn
 from pointsure.evidence.check_points.site import Site
@@ -29,12 +29,12 @@ class Placement:
     """A height that they all lack, and that puts them out of reach."""
 
 
-def place(index: PointIndex, site: Site, readings: Sequence[Survey], option: str) -> Placement:
-    """Choose the one reading that lands on the scan. ``option`` starts the options' names."""
+def place(index: PointIndex, site: Site, readings: Sequence[Survey], kind: str) -> Placement:
+    """Choose the one reading that lands on the scan. ``kind`` starts the options' names."""
     placements = [_place(index, site, survey) for survey in readings]
     most = max(each.landed for each in placements)
     if not most:
-        raise _off_scan(index, readings[0], option)
+        raise _off_scan(index, readings[0], kind)
     fitting = [each for each in placements if 2 * each.landed >= most]
     first, *rivals = [each for each in fitting if not each.rise_m] or fitting
     name = first.survey.name
@@ -42,7 +42,7 @@ def place(index: PointIndex, site: Site, readings: Sequence[Survey], option: str
     if rivals and not first.survey.named:
         raise InputError(
             f"{name} does not name its axes, and its points fit the scan in more than one order. "
-            f"Give {option}-columns {first.survey.columns} or {option}-columns "
+            f"Give {option(kind + '_columns')} {first.survey.columns} or {option(kind + '_columns')} "
             f"{rivals[0].survey.columns}, where x is the easting and y the northing."
         )
     if readings[0].named and not first.survey.named:
@@ -89,7 +89,7 @@ def _place(index: PointIndex, site: Site, survey: Survey) -> Placement:
     return Placement(survey, int(np.max(votes)), float(np.median(rises_m[agreeing])))
 
 
-def _off_scan(index: PointIndex, survey: Survey, option: str) -> InputError:
+def _off_scan(index: PointIndex, survey: Survey, kind: str) -> InputError:
     low_m, high_m = index.box_m
     middle_m = np.median(survey.sought_m[:, :2], axis=0)
 
@@ -106,9 +106,11 @@ def _off_scan(index: PointIndex, survey: Survey, option: str) -> InputError:
     ]
     if inside(middle_m[::-1]) and not inside(middle_m):
         advice = "They would with easting and northing swapped: if that is right, give "
-        advice += f"{option}-columns {survey.columns.translate(str.maketrans('xy', 'yx'))}."
+        advice += (
+            f"{option(kind + '_columns')} {survey.columns.translate(str.maketrans('xy', 'yx'))}."
+        )
     elif units and not inside(middle_m):
-        advice = f"They would in another unit: if that is right, give {option}-units "
+        advice = f"They would in another unit: if that is right, give {option(kind + '_units')} "
         advice += f"{' or '.join(units)}."
     return InputError(
         f"No point of {survey.name} lies on the scan. In metres, they are near "

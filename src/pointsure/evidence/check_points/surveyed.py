@@ -27,7 +27,7 @@ class SurveyInput:
     """It is read at once, so that a bad file is refused before the scan is decoded."""
 
     def __init__(self, given: SurveyLike, stated: SurveyFormat, scan: Cloud) -> None:
-        self._option = stated.option
+        self._kind = stated.kind
         self.checksum: str | None = None
         """Of an array. It goes in the settings, or a repeated run would not see that it changed."""
         if isinstance(given, str | PathLike):
@@ -38,9 +38,7 @@ class SurveyInput:
                 "columns and units of a file have no use. Leave them out."
             )
         else:
-            self.readings = [
-                Survey.of(given, f"The array of {stated.option[2:].replace('-', ' ')}s")
-            ]
+            self.readings = [Survey.of(given, f"The array of {stated.kind.replace('_', ' ')}s")]
             values_m = np.c_[self.readings[0].xyz_m, self.readings[0].picked_m]
             self.checksum = hashlib.sha256(values_m.tobytes()).hexdigest()
 
@@ -48,7 +46,7 @@ class SurveyInput:
         cloud = work.cloud
         draw = partial(draw_sample, SAMPLE_POINTS / cloud.point_count)
         site = Site.of(cloud.index, work.apply("Sampling", "site", draw).joined()["xyz_m"])
-        return site, place(cloud.index, site, self.readings, self._option)
+        return site, place(cloud.index, site, self.readings, self._kind)
 
 
 def points_table(points: list[SurveyedPoint]) -> Table:

@@ -27,7 +27,7 @@ from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.evidence.model.witness import ModelWitness
 from pointsure.evidence.passes.evidence import PassesEvidence
 from pointsure.evidence.reference.evidence import ReferenceEvidence, ReferencePlan
-from pointsure.evidence.reference.step import Matches
+from pointsure.evidence.reference.step import MeasuredDistances
 from pointsure.formats.mesh.reader import is_ifc
 from pointsure.geometry.features import warn_if_few
 from pointsure.verdict.accuracies import Accuracy
@@ -95,7 +95,11 @@ def _learn(
 
 
 def _estimate(
-    case: Case, model: TrainedErrorModel, matches: Matches | None, work: Work, dossier: Dossier
+    case: Case,
+    model: TrainedErrorModel,
+    matches: MeasuredDistances | None,
+    work: Work,
+    dossier: Dossier,
 ) -> ModelEvidence:
     finisher = estimate_errors(work, model, dossier.of(PassesEvidence).measured, matches)
     witness = replace(

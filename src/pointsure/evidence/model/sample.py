@@ -19,8 +19,6 @@ from pointsure.geometry.samples import coordinate_hash, drawn, in_lot_order
 from pointsure.stats.distribution import Distribution
 from pointsure.stats.metrics import LEVEL
 
-CHECK_POINTS = 3000
-"""How many of the sample serve to check the reference."""
 _DOUBT_RATIO = 3
 """Even a heavy tail of errors, such as Student's with four degrees of freedom, has only one point
 in a thousand beyond this multiple of its 95th percentile."""
@@ -123,24 +121,23 @@ def doubt_limit_mm(measured: Iterable[Fields]) -> float:
 
 
 def draw(
-    settings: ModelSettings | None,
+    settings: ModelSettings,
     share: float,
     patch: Patch,
-    status: int = MATCHED,
     doubt_mm: float = 0.0,
 ) -> Fields:
-    """Draw a share of a patch's points, with features if there are settings.
+    """Draw a share of a patch's points, with their features.
 
-    If the patch has been measured, only points of that ``status`` are drawn, and the unseen
+    If the patch has been measured, only matched points are drawn, and the unseen
     ones that are nearer than ``doubt_mm``.
     Each point's lot is a hash of its coordinates, so duplicates are drawn once at most.
     """
-    tree, order, seed = patch.tree, patch.order, settings.seed if settings else 0
+    tree, order, seed = patch.tree, patch.order, settings.seed
     wanted = patch.own
     if measured := "status" in patch.known:
         found, distance_mm = patch.known["status"], patch.known["distance_mm"]
         doubtful = (found == UNSEEN) & (abs(distance_mm) < doubt_mm)
-        wanted[wanted] = ((found == status) | doubtful)[order[wanted]]
+        wanted[wanted] = ((found == MATCHED) | doubtful)[order[wanted]]
     candidates = np.flatnonzero(wanted & drawn(tree, share, seed))
     picked = candidates[in_lot_order(tree.xyz_at(candidates), seed)]
     xyz_m = tree.xyz_at(picked)
@@ -148,22 +145,12 @@ def draw(
     points["distance_mm"] = np.full(len(picked), np.nan, np.float32)
     if measured:
         points["distance_mm"] = abs(patch.known["distance_mm"][order[picked]])
-    if settings:
-        wanted[:], slots = False, np.empty(patch.size, np.int32)
-        wanted[picked], slots[order[picked]] = True, np.arange(len(picked))
-        points["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
+    wanted[:], slots = False, np.empty(patch.size, np.int32)
+    wanted[picked], slots[order[picked]] = True, np.arange(len(picked))
+    points["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
 
-        def keep(rows: Rows, values: Singles) -> None:
-            points["features"][slots[rows]] = model_columns(settings, values, patch, rows)
+    def keep(rows: Rows, values: Singles) -> None:
+        points["features"][slots[rows]] = model_columns(settings, values, patch, rows)
 
-        visit_features(patch, recipe_for(settings), keep, wanted)
+    visit_features(patch, recipe_for(settings), keep, wanted)
     return points
-
-
-def share_for(size: int, points: int) -> float:
-    """The share to draw, for a sample that is all but sure to reach ``size``."""
-    return (size + 5 * size**0.5) / points
-
-
-def spots_to_check(points: Fields) -> Floats:
-    return points["xyz_m"][np.argsort(points["lot"], kind="stable")[:CHECK_POINTS]]

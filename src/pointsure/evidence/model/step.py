@@ -25,9 +25,10 @@ from pointsure.evidence.model.witness import ModelWitness
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.step import MeasuredPasses
 from pointsure.evidence.passes.witness import drift_offset
-from pointsure.evidence.reference.step import Matches, OpenReference
+from pointsure.evidence.reference.step import MeasuredDistances, OpenReference
 from pointsure.formats.source import Source
 from pointsure.geometry.features import NEIGHBOURS, warn_if_few
+from pointsure.geometry.samples import share_for
 from pointsure.verdict.budget import Ledger
 from pointsure.verdict.findings import ErrorFinding
 from pointsure.verdict.loa import level_of
@@ -76,7 +77,7 @@ def prepare_learning(scan: Source, reference: OpenReference, settings: ModelSett
 
 def draw_sample(
     work: Work,
-    matches: Matches,
+    matches: MeasuredDistances,
     passes: MeasuredPasses,
     settings: ModelSettings,
     size: int | None = None,
@@ -87,7 +88,7 @@ def draw_sample(
     """
     name, size = work.cloud.source.name, size or settings.sample_size
     matches.record.check.require_sound(name, matches.record.name)
-    share = sampling.share_for(size, matches.matched)
+    share = share_for(size, matches.matched)
     draw = partial(
         sampling.draw, settings, share, doubt_mm=sampling.doubt_limit_mm(matches.results)
     )
@@ -111,7 +112,10 @@ def plan_estimates(scan: Source, model: TrainedErrorModel) -> Plan:
 
 
 def estimate_errors(
-    work: Work, model: TrainedErrorModel, passes: MeasuredPasses, matches: Matches | None = None
+    work: Work,
+    model: TrainedErrorModel,
+    passes: MeasuredPasses,
+    matches: MeasuredDistances | None = None,
 ) -> "WriteEstimates":
     """Estimate every point's local error. ``matches`` are those that the model has learned from."""
     name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch

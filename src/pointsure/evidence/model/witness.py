@@ -43,9 +43,9 @@ class Applicability:
     """Of the scan's points, those that resemble what the model learned from."""
     noise_ratio: float
     """How many times as rough its smoothest surfaces are as the training scan's."""
-    density_ratio: float = 1.0
-    least_factor: float = 1.0
-    most_factor: float = 1.0
+    density_ratio: float
+    least_factor: float
+    most_factor: float
     """Given its noise and density, its errors lie between these multiples of the estimates."""
 
     @property

@@ -90,12 +90,12 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
 
 def _why_none(offer: Offer, tried: list[str]) -> str:
     if offer.asked == "none":
-        return "No passes were looked for."
+        return "No scanner passes were looked for."
     if tried:
-        return f"No passes were found: by {' or '.join(tried)}, too little is seen twice."
+        return f"No scanner passes were found: by {' or '.join(tried)}, too little is seen twice."
     if offer.asked != "auto":
-        return f"No passes were found: {offer.asked} has only one value."
-    return "No passes were found: there are no stations, ids, files or times to tell them apart."
+        return f"No scanner passes were found: {offer.asked} has only one value."
+    return "No scanner passes were found: there are no stations, ids, files or times to tell them apart."
 
 
 def _tie_points(sample: PassSample, passes: Passes, scanner: Scanner) -> TiePoints:

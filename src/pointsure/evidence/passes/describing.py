@@ -94,7 +94,7 @@ class Drift:
                 zip(
                     windows.pass_of,
                     (numbers.round(6) + 0.0).tolist(),
-                    (self.adjustment.free[track] for track in windows.track_of),
+                    (self.adjustment.free[track].words for track in windows.track_of),
                     strict=True,
                 )
             )
@@ -138,7 +138,7 @@ class Drift:
             drift_mm,
         ]
         return [
-            PassRow(name, share, noise_mm, size_mm, self.adjustment.free[track])
+            PassRow(name, share, noise_mm, size_mm, self.adjustment.free[track].words)
             for name, (share, noise_mm, size_mm), track in zip(
                 self._names, figures.tolist(), tracks, strict=True
             )
@@ -244,11 +244,8 @@ class Drift:
     def _on_sheets_alone(self, rows: list[PassRow]) -> list[PassRow]:
         if self.model.scanner.is_known or self._airborne:
             return []
-        return [
-            row
-            for row in rows
-            if row.drift_rms_mm > row.noise_mm / 2 and sum("shift" in f for f in row.free) == 2
-        ]
+        sliding = [each.words for each in self.adjustment.free if len(each.shifts) == 2]
+        return [row for row in rows if row.drift_rms_mm > row.noise_mm / 2 and row.free in sliding]
 
     def _warn(self, rows: list[PassRow]) -> None:
         name = self.offer.scan_name

@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import FILE, STATION, Cloud, Fields, station_places_m
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.evidence.passes.sample import MAX_PASSES, PassSample
 from pointsure.evidence.passes.trajectory import Trajectory
@@ -54,7 +54,9 @@ class Offer:
                 f"{'--trajectory' if trajectory else '--passes time'} needs. Export it with time."
             )
         if asked == "file" and "file" not in ids:
-            raise InputError(f"--passes file needs several files, but {name} is only one.")
+            raise InputError(
+                f"{option('passes', 'file')} needs several files, but {name} is only one."
+            )
         if asked in ("none", "time"):
             ids = {}
         elif asked == "file":
@@ -64,7 +66,7 @@ class Offer:
         elif asked != "auto":
             choices = ", ".join(["auto", "none", "file", "time", *scalars])
             raise InputError(
-                f"--passes is {asked!r}, but {name} has no such field. Choose from {choices}."
+                f"{option('passes')} is {asked!r}, but {name} has no such field. Choose from {choices}."
             )
         names = {
             "stations": {each.number: each.name for each in template.stations if each.name},
@@ -128,7 +130,9 @@ def candidates(
         if len(ids[name]) > MAX_PASSES:
             message = f"{offer.scan_name} has more than {MAX_PASSES:,} values of {source}"
             if offer.asked != "auto":
-                raise InputError(f"{message}, which is too many passes. Choose another --passes.")
+                raise InputError(
+                    f"{message}, which is too many passes. Choose another {option('passes')}."
+                )
             warn(f"{message}, so they are not taken for passes.")
         elif len(ids[name]) > 1:
             rigid = Passes(

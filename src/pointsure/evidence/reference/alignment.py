@@ -6,7 +6,6 @@ import numpy as np
 
 from pointsure.core.arrays import Floats
 from pointsure.evidence.reference.references import Reference
-from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.planes import CLOSELY_PARALLEL, Planes, planes_around
 from pointsure.geometry.rigid import fit_motion, moves_of, slopes_along
@@ -23,11 +22,11 @@ _DIRECTIONS = unit(np.mgrid[-3:4, -3:4, :4].reshape(3, -1).T + 0.0)
 _BEARINGS = unit(_DIRECTIONS[_DIRECTIONS[:, 2] == 0])
 
 
-def offset_limit_m(reference: Reference, settings: MatchSettings) -> float:
+def offset_limit_m(reference: Reference, reach_m: float, tolerance_mm: float | None) -> float:
     """Return the largest common offset that is still an error of a registered scan."""
     by_size_m = max(extent_m(reference.sample_m) / 10, 2 * reference.spacing_m)
-    by_tolerance_m = 5 * (settings.run_tolerance_mm or 0) / 1000
-    return max(min(by_size_m, settings.reach_m / 2), min(by_tolerance_m, settings.reach_m))
+    by_tolerance_m = 5 * (tolerance_mm or 0) / 1000
+    return max(min(by_size_m, reach_m / 2), min(by_tolerance_m, reach_m))
 
 
 def agreement(scan: Reference, reference: Reference, limit_m: float) -> float:

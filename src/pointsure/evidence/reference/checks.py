@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointsure.core.arrays import Floats
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.evidence.reference.alignment import agreement, fit_rigidly, offset_limit_m
 from pointsure.evidence.reference.copies import is_averaged, is_copy, is_moved_copy
@@ -15,13 +15,15 @@ from pointsure.geometry.index import PointIndex
 from pointsure.geometry.planes import PLANE_POINTS
 from pointsure.geometry.vectors import length
 
-HOW_TO_REGISTER = (
-    "Register them in one frame with `assess --register` or `pointsure register`, "
-    "and check their units (--units)."
-)
-
 _SPARSE_RATIO, _MISALIGNED_RATIO, _LEAST_AGREEMENT = 2.5, 0.7, 0.4
 _FEW_POINTS, _LARGEST_TURN_DEG = 100, 5
+
+
+def how_to_register() -> str:
+    return (
+        f"Register them in one frame with {option('register')} or `pointsure register`, "
+        f"and check their units ({option('units')})."
+    )
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class ReferenceCheck:
     """How far the rigid move that fits best would take the points. NaN if none was found."""
     sparse: bool
     misaligned: bool
-    copied: bool = False
+    copied: bool
     """One cloud contains the other, or was averaged from it, so they share their noise."""
-    unregistered: bool = False
+    unregistered: bool
 
     @property
     def objections(self) -> list[str]:
@@ -47,7 +49,7 @@ class ReferenceCheck:
             "distances show no error. Give another scan of the same place as the "
             "reference.": self.copied,
             "The scan and the reference are not registered: one lies far off the other, or in "
-            f"another frame. {HOW_TO_REGISTER}": self.unregistered,
+            f"another frame. {how_to_register()}": self.unregistered,
         }
         return [reason for reason, holds in reasons.items() if holds]
 
@@ -66,6 +68,7 @@ def check_reference(
     name: str,
     coincidence_m: float = 0.0,
     axes: Floats | None = None,
+    tolerance_mm: float | None = None,
 ) -> ReferenceCheck:
     """Warn if the distances say more of the reference, or the registration, than of the scan.
 
@@ -73,7 +76,7 @@ def check_reference(
     If the reference was moved here, a copied point lies within ``coincidence_m``, and the
     columns of ``axes`` are those of the frame that it came from.
     """
-    cloud, limit_m = CloudReference(scan), offset_limit_m(reference, settings)
+    cloud, limit_m = CloudReference(scan), offset_limit_m(reference, settings.reach_m, tolerance_mm)
     nearest_mm = 1000 * float(np.median(length(reference.offsets(matched_m, np.inf))))
     fit, enough = fit_rigidly(matched_m, reference), len(matched_m) >= _FEW_POINTS
     along_mm, after_mm = (1000 * float(np.median(each)) for each in (fit.before_m, fit.after_m))
@@ -101,7 +104,7 @@ def check_reference(
         warn(
             f"{name} is too sparse for nearest-point distances: their median is "
             f"{_rounded(nearest_mm)} mm, but {_rounded(along_mm)} mm along the normal. "
-            "Use --method plane, or a denser reference."
+            f"Use {option('method', 'plane')}, or a denser reference."
         )
     if misaligned:
         # A fit that leaves distances as long as its move may have found the wrong surfaces.
@@ -110,7 +113,7 @@ def check_reference(
         warn(
             f"The scan and the reference look misaligned: a rigid move{size} would cut the "
             f"distances by over {1 - _MISALIGNED_RATIO:.0%}. That offset counts as error here. "
-            "Register them again, or use `assess --register`, if it should not."
+            f"Register them again, or use {option('register')}, if it should not."
         )
     return check
 
@@ -132,5 +135,5 @@ def require_overlap(matched: int, scan: str, reference: str, reach_m: float) -> 
     if not matched:
         raise InputError(
             f"{scan} and {reference} do not overlap: the reference saw no point of the scan, "
-            f"within {reach_m:g} m. {HOW_TO_REGISTER}"
+            f"within {reach_m:g} m. {how_to_register()}"
         )

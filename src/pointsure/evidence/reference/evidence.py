@@ -22,7 +22,7 @@ from pointsure.evidence.reference.motion import PROBES, ReferenceMotion
 from pointsure.evidence.reference.overlap import OverlapTally, measured_types
 from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.evidence.reference.step import (
-    Matches,
+    MeasuredDistances,
     OpenReference,
     WriteDistances,
     match_points,
@@ -53,7 +53,7 @@ class ReferencePlan(EvidencePlan):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ReferenceEvidence(Evidence):
-    matches: Matches
+    matches: MeasuredDistances
     pose: Pose | None
     overlap: OverlapTally
     fitted: bool
@@ -116,14 +116,13 @@ def plan_reference(
         return None
     scan, reading = case.scan, case.options.part(Reading)
     matching = case.options.part(MatchSettings)
+    matching.require_reach(case.tolerances.most_mm)
     registering = None
     if settings := first_registration(case.options):
         registering = prepare_registration(scan, open_target(case.reference, reading), settings)
     target = registering.reference if registering else None
     reference = open_reference(scan, case.reference, matching, reading, target)
-    reference = replace(
-        reference, matching=reference.matching.for_tolerance(case.tolerances.most_mm)
-    )
+
     writes = measured_types(always_signed or reference.matching.method != "c2c")
     if not reference.is_design:
         writes |= field_types(["measured_error_mm"])
@@ -148,7 +147,7 @@ def _gather(
     dossier: Dossier,
 ) -> ReferenceEvidence:
     pose = find_pose(registering) if registering else None
-    matches = match_points(work, reference, pose)
+    matches = match_points(work, reference, pose, case.tolerances.most_mm)
     overlap = OverlapTally(case.scan.template, work.cloud.point_count)
     finisher = _WriteMeasured(
         writes=writes,

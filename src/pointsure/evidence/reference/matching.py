@@ -118,6 +118,7 @@ def match(
     reference: Reference,
     settings: MatchSettings,
     scatter: ScanScatter | None = None,
+    tolerance_mm: float | None = None,
 ) -> Matches:
     """Match the wanted points of ``given``, which also holds their ``VOTERS`` nearest neighbours.
 
@@ -125,7 +126,7 @@ def match(
     A caller with many tiles gives the scan's ``scatter``, so that it is found only once.
     """
     size, pair = len(given), _Pair(scan, reference)
-    doubled_m = doubled_limit_m(reference, settings.run_tolerance_mm)
+    doubled_m = doubled_limit_m(reference, tolerance_mm)
     stride_m = 2 * doubled_limit_m(reference, None)
     noise = scatter or find_scatter(scan, reference)
     # Noise blurs two sheets into one, unless they are more than the scatter of both apart.

@@ -22,6 +22,7 @@ def measure(
     patch: Patch,
     orientation: Orientation | None = None,
     scatter: ScanScatter | None = None,
+    tolerance_mm: float | None = None,
 ) -> Fields:
     """Return ``status``, and ``distance_mm``, which is signed unless it is c2c.
 
@@ -40,7 +41,9 @@ def measure(
     if settings.keep_unmatched:
         run_in_chunks(measure_all, len(tree), _BATCH_POINTS)
     else:
-        nearest_m, status = match(patch.tree, own, patch.whole, reference, settings, scatter)
+        nearest_m, status = match(
+            patch.tree, own, patch.whole, reference, settings, scatter, tolerance_mm
+        )
     distance_mm = patch.by_row((1000 * nearest_m).astype(np.float32))
     if settings.method != "c2c":
         orientation = orientation or find_orientation(reference, settings)

@@ -1,8 +1,7 @@
 """How distances are measured."""
 
-from copy import copy
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, get_args
 
 from pointsure.core.errors import InputError, option
 from pointsure.core.options import FLAG, Option, Options
@@ -43,17 +42,10 @@ class MatchSettings(Options):
         ),
     ] = False
 
-    @property
-    def run_tolerance_mm(self) -> float | None:
-        return vars(self).get("_run_tolerance_mm")
-
-    def for_tolerance(self, tolerance_mm: float | None) -> Self:
-        """Return the settings of a run that judges by this tolerance."""
+    def require_reach(self, tolerance_mm: float | None) -> None:
         # Only points within reach are measured, so a short reach would pass any scan.
         if tolerance_mm and not self.keep_unmatched and 1000 * self.reach_m < 2 * tolerance_mm:
             raise InputError(
                 f"{option('reach_m')} is {self.reach_m:g}, which would hide the errors that are "
                 f"over {tolerance_mm:g} mm. Give {tolerance_mm / 500:g} or more."
             )
-        vars(own := copy(self))["_run_tolerance_mm"] = tolerance_mm
-        return own

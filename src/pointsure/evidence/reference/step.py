@@ -26,7 +26,6 @@ from pointsure.engine.runner import Work
 from pointsure.engine.settings import Reading
 from pointsure.engine.steps import Finisher, Plan
 from pointsure.engine.tiles import Halo, StoredSets
-from pointsure.evidence.model import sample as sampling
 from pointsure.evidence.reference.checks import (
     check_reference,
     require_overlap,
@@ -42,7 +41,12 @@ from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import is_mesh
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_same_frame
+from pointsure.geometry.patch import Patch
+from pointsure.geometry.samples import drawn, in_lot_order, share_for
 from pointsure.registration.step import Pose
+
+_CHECKED_POINTS = 3000
+"""So many points serve to check the reference."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +71,7 @@ class OpenReference:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Matches:
+class MeasuredDistances:
     """Each point's distance to the reference, and what the checks of the reference found."""
 
     reference: OpenReference
@@ -109,7 +113,12 @@ def open_reference(
     return OpenReference(given, replace(matching, method=method))
 
 
-def match_points(work: Work, reference: OpenReference, pose: Pose | None = None) -> Matches:
+def match_points(
+    work: Work,
+    reference: OpenReference,
+    pose: Pose | None = None,
+    tolerance_mm: float | None = None,
+) -> MeasuredDistances:
     """Measure each point's distance to the reference, and check the reference."""
     if pose:
         given: Any = reference.given
@@ -119,7 +128,14 @@ def match_points(work: Work, reference: OpenReference, pose: Pose | None = None)
     halo = Halo(neighbours=0 if matching.keep_unmatched else VOTERS)
     scatter = None if matching.keep_unmatched else find_scatter(cloud.index, surface)
     orientation = find_orientation(surface, matching)
-    function = partial(measure, surface, matching, orientation=orientation, scatter=scatter)
+    function = partial(
+        measure,
+        surface,
+        matching,
+        orientation=orientation,
+        scatter=scatter,
+        tolerance_mm=tolerance_mm,
+    )
     results = work.apply("Measuring", "measured", function, halo)
     counts = sum(np.bincount(tile["status"], minlength=OUT_OF_REACH + 1) for tile in results)
     matched, _, beyond = map(int, np.asarray(counts))
@@ -129,14 +145,22 @@ def match_points(work: Work, reference: OpenReference, pose: Pose | None = None)
 
     with stage("Checking the reference"):
         xyz_m, gross = _sample(work, results, MATCHED, matched), 0
-        moved = (pose.coincidence_m, pose.solution.matrix_m[:3, :3].T) if pose else (0.0, None)
-        check = check_reference(cloud.index, surface, xyz_m, matching, record.name, *moved)
+        check = check_reference(
+            cloud.index,
+            surface,
+            xyz_m,
+            matching,
+            record.name,
+            coincidence_m=pose.coincidence_m if pose else 0.0,
+            axes=pose.solution.matrix_m[:3, :3].T if pose else None,
+            tolerance_mm=tolerance_mm,
+        )
         if beyond and not check.objections:
             xyz_m = _sample(work, results, OUT_OF_REACH, beyond)
             found = far_off(xyz_m, cloud.index, surface, matching.reach_m)
             gross = round(beyond * found.sum() / max(len(xyz_m), 1))
     triangles = len(mesh.triangles) if mesh else None
-    return Matches(
+    return MeasuredDistances(
         reference=reference,
         surface=surface,
         results=results,
@@ -159,10 +183,14 @@ def _load(work: Work, reference: OpenReference) -> tuple[Reference, CloudRecord]
 
 def _sample(work: Work, results: StoredSets, status: int, count: int) -> Floats:
     """Return an even sample of the ``count`` points that have this status."""
-    share = sampling.share_for(sampling.CHECK_POINTS, count)
-    draw = partial(sampling.draw, None, share, status=status)
-    drawn = work.apply("Sampling", f"status{status}", draw, None, results)
-    return sampling.spots_to_check(drawn.joined())
+    draw = partial(_draw, share_for(_CHECKED_POINTS, count), status)
+    xyz_m = work.apply("Sampling", f"status{status}", draw, None, results).joined()["xyz_m"]
+    return xyz_m[in_lot_order(xyz_m)[:_CHECKED_POINTS]]
+
+
+def _draw(share: float, status: int, patch: Patch) -> Fields:
+    rows = np.flatnonzero(patch.own & drawn(patch.tree, share))
+    return {"xyz_m": patch.tree.xyz_at(rows[patch.known["status"][patch.order[rows]] == status])}
 
 
 def _open_mesh(reference: Input, meshes: Sequence[Path], reading: Reading) -> Mesh:

@@ -8,7 +8,7 @@ from pyproj.exceptions import CRSError
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.crs import Georeference, from_wkt, is_known, parts, same_system, to_wkt
-from pointsure.core.errors import SettingError
+from pointsure.core.errors import InputError, option
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,18 @@ def with_crs(cloud: Cloud, crs: str) -> Cloud:
     crs = re.sub(r"^\s*(?=\d+\s*$)", "EPSG:", crs)
     given, own = parts(crs)[0], parts(cloud.crs or "")[0]
     if given is None:
-        raise SettingError(f"crs is {crs[:60]!r}, which is no known CRS. Give one like EPSG:2154.")
+        raise InputError(
+            f"{option('crs')} is {crs[:60]!r}, which is no known CRS. Give one like EPSG:2154."
+        )
     if own and is_known(own) and not same_system(own, given):
-        raise SettingError(
-            f"crs is {given.name}, but {cloud.name} states {own.name}. Nothing is reprojected "
+        raise InputError(
+            f"{option('crs')} is {given.name}, but {cloud.name} states {own.name}. Nothing is reprojected "
             "here, so leave the option out."
         )
     unit, own_unit = from_wkt(crs).horizontal_unit, cloud.horizontal_unit or "metre"
     if unit != own_unit:
-        raise SettingError(
-            f"crs is {given.name}, whose unit is the {unit}, but that of {cloud.name} is taken to "
-            f"be the {own_unit}. Give the right CRS, or the right --units."
+        raise InputError(
+            f"{option('crs')} is {given.name}, whose unit is the {unit}, but that of {cloud.name} is taken to "
+            f"be the {own_unit}. Give the right CRS, or the right {option('units')}."
         )
     return replace(cloud, crs=crs, horizontal_unit=unit)

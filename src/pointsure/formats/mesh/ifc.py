@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.crs import from_wkt
-from pointsure.core.errors import InputError, SetupError
+from pointsure.core.errors import InputError, SetupError, option
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import stage, warn
 from pointsure.core.threads import thread_count
@@ -227,7 +227,9 @@ def _unit_and_scale(
     if _is_one(scale / model_unit_m):
         warn(f"{start} The map is taken to be in metres, as that scale implies.")
         return 1.0, scale / model_unit_m
-    raise InputError(f"{start} Correct it, or give --design-frame model to leave it unused.")
+    raise InputError(
+        f"{start} Correct it, or give {option('design_frame', 'model')} to leave it unused."
+    )
 
 
 def _is_one(scale: float) -> bool:

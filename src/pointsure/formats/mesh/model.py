@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
+from pointsure.core.errors import option
 from pointsure.formats.units import require_same_frame
 
 
@@ -58,11 +59,11 @@ class Mesh:
         here, there = (", ".join(f"{v:.1f}" for v in each) for each in (centre_m, own_m))
         remedy = "Export it with its map conversion"
         if "map conversion" in self.placement:
-            remedy = "If the scan is in the model's own coordinates, give --design-frame model"
+            remedy = f"If the scan is in the model's own coordinates, give {option('design_frame', 'model')}"
         return (
             f"{scan} and {self.vertices.name} do not overlap: the scan is near {here} m, and the "
             f"design is {np.linalg.norm(own_m - centre_m):,.0f} m away, near {there} m. "
-            f"{self.placement} {remedy}; or check the scan's units (--units), or give --register."
+            f"{self.placement} {remedy}; or check the scan's units ({option('units')}), or give {option('register')}."
         )
 
     @classmethod

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.formats.fields import COLOURS, squeezed
 from pointsure.formats.text.layout import Layout, axis_of, count_axes, has_decimals
@@ -29,7 +29,7 @@ class Columns:
 
 def ambiguous(path: Path, cause: str) -> InputError:
     return InputError(
-        f"{path} {cause}. Name its columns in order with --columns, as in --columns id,x,y,z "
+        f"{path} {cause}. Name its columns in order with {option('columns')}, as in {option('columns', 'id,x,y,z')} "
         f"(write {SKIP} for a column to skip)."
     )
 
@@ -54,11 +54,11 @@ def from_headings(path: Path, headings: list[str]) -> Columns:
     return Columns(names, units[0] or units[1], units[2])
 
 
-def from_option(path: Path, option: str, width: int) -> Columns:
-    headings = [name.strip() for name in option.split(",")]
+def from_option(path: Path, given: str, width: int) -> Columns:
+    headings = [name.strip() for name in given.split(",")]
     if len(headings) > width or count_axes(headings) < 3:
         raise InputError(
-            f"--columns is {option!r}, but {path} has {width} columns, among which x, y and z "
+            f"{option('columns')} is {given!r}, but {path} has {width} columns, among which x, y and z "
             f"must be named. Name them in order, with {SKIP} for a column to skip."
         )
     headings = [SKIP if name.lower() in ("", "_", "skip") else name for name in headings]
@@ -97,7 +97,9 @@ def _check_titles(layout: Layout) -> None:
         if "x" in axes and "y" in axes and not (axes == "xyz" or (comment and axes == "xy")):
             raise ambiguous(path, f"has a header on {line} whose x, y and z are not clear")
         if len(text.split(layout.format.delimiter)) == width and not comment:
-            warn(f"In {path}, {line} is taken for a title. If it is a header, give --columns.")
+            warn(
+                f"In {path}, {line} is taken for a title. If it is a header, give {option('columns')}."
+            )
 
 
 def _whole(values: Values) -> bool:
@@ -110,7 +112,9 @@ def _first_names(path: Path, values: list[Values], decimals: list[int], pts: boo
     whole = [_whole(column) for column in values[:4]]
     taken = f"{path} has no header, so its first columns are taken for"
     if distinct > 1 and (steps > 0).all() and not decimals[0] and all(decimals[1:4]):
-        warn(f"{taken} id, x, y and z. If the northing comes first, give --columns id,y,x,z.")
+        warn(
+            f"{taken} id, x, y and z. If the northing comes first, give {option('columns', 'id,y,x,z')}."
+        )
         return ["id", "x", "y", "z"]
     # A scanner's row and column numbers repeat, but they come before measured values.
     measured_later = not (whole[2] or whole[3]) and (distinct > 1 or not decimals[0])
@@ -131,7 +135,7 @@ def _first_names(path: Path, values: list[Values], decimals: list[int], pts: boo
         raise ambiguous(path, f"has no header, and its first column {sign}, as a time does")
     normals = len(values) >= 6 and 0.8 < sum((each**2).mean() for each in values[3:6]) < 1.01
     if not (pts or whole[3] or normals):
-        warn(f"{taken} x, y and z. If a time comes first, give --columns time,x,y,z.")
+        warn(f"{taken} x, y and z. If a time comes first, give {option('columns', 'time,x,y,z')}.")
     return ["x", "y", "z"]
 
 

@@ -10,7 +10,7 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 from statistics import mode
 
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.reader import reading, require_few_fields
@@ -34,8 +34,7 @@ _SPACED_THOUSANDS = re.compile(r"(?<![\w.,])\d{1,3}([ \xa0\u202f])\d{3}(?!\d)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _RASTER = re.compile(r"\s*((ncols|nrows|cols:)[\s,;]*\d|DSAA\b)", re.I)
 _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
-_ADVICE = "Correct the line; or, if the columns are misread, name them with --columns."
-_HEADER_ADVICE = "Save it with semicolons between the columns, or name them with --columns."
+
 
 words_of = re.compile(r"[^\W_]+").findall
 
@@ -77,7 +76,11 @@ class Layout:
                 if not (self.counted and COUNT.fullmatch(text)):
                     yield number, self.format.cells(number, text)
 
-    def require_fitting_header(self, advice: str = _HEADER_ADVICE) -> None:
+    def require_fitting_header(self, advice: str = "") -> None:
+        advice = (
+            advice
+            or f"Save it with semicolons between the columns, or name them with {option('columns')}."
+        )
         """Names that do not pair off with the values would each label the wrong column."""
         names, values = len(self.header), self.format.description or 0
         # Between spaces, "Point ID" looks like two names, and leaves the last column empty.
@@ -208,7 +211,10 @@ def _row_format(path: Path, rows: list[list[str]], delimiter: str | None) -> Row
             f"{path} has {commas[0]!r}, whose comma may mark decimals or thousands. "
             "Save it with decimal points and no thousands separators."
         )
-    return RowFormat(path, width, delimiter, decimal_comma, description, advice=_ADVICE)
+    advice = (
+        f"Correct the line; or, if the columns are misread, name them with {option('columns')}."
+    )
+    return RowFormat(path, width, delimiter, decimal_comma, description, advice=advice)
 
 
 def _header(above: list[Line], delimiter: str | None, width: int) -> tuple[int, list[str]]:

@@ -22,6 +22,7 @@ from pointsure.engine.steps import Attachment, FieldTypes, Finisher, Plan, joine
 from pointsure.formats.files import FOLDER_SUMMARY, open_cloud
 from pointsure.formats.source import Source
 from pointsure.formats.units import Frame, describe_frame
+from pointsure.jobs.common.deliverer import Deliverer
 from pointsure.jobs.common.destination import Destination
 from pointsure.jobs.common.result import Points, Result
 from pointsure.jobs.common.run import (
@@ -34,7 +35,6 @@ from pointsure.jobs.common.run import (
     to_json,
 )
 from pointsure.jobs.common.summaries import describe_folder, read_summary
-from pointsure.jobs.delivery.deliverer import Deliverer
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.jobs.options import JobOptions, Writing
 from pointsure.summaries.run import RunRecord

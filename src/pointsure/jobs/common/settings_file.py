@@ -222,7 +222,7 @@ def _as_toml(path: Path, options: JobOptions, arguments: Mapping[str, Any]) -> b
 def _as_stored(folder: Path, declared: Declared, value: Any) -> Any:
     kind = declared.option.kind
     if isinstance(kind, ByClass):
-        return [f"{code}={item}" for code, item in value.items()]
+        return {str(code): item for code, item in value.items()}
     if not isinstance(kind, File | Clouds | CloudPairs):
         return value
     if isinstance(value, list | tuple):

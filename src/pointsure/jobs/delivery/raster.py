@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import STATION, WITHHELD, Cloud
-from pointsure.core.errors import InputError, SettingError
+from pointsure.core.errors import InputError, option
 from pointsure.core.fields import FIELDS, find_field
 from pointsure.core.notices import stage, tell, warn
 from pointsure.core.outputs import writing
@@ -51,24 +51,30 @@ def choose_bands(
         statistic = statistic.strip().lower()
         if name == _DENSITY and name not in fields:
             if statistic:
-                raise SettingError(f"raster_fields has {word}, but density takes no statistic.")
+                raise InputError(
+                    f"{option('raster_fields')} has {word}, but density takes no statistic."
+                )
         elif not statistic:
             declared = find_field(name)
             coded = name in ("classification", STATION) or (declared and declared.scale == "codes")
             statistic = "mode" if coded else "mean"
         elif statistic not in grid.STATISTICS:
             choices = ", ".join(grid.STATISTICS)
-            raise SettingError(f"raster_fields has {word}. After the colon, put one of {choices}.")
+            raise InputError(
+                f"{option('raster_fields')} has {word}. After the colon, put one of {choices}."
+            )
         bands.append(Band(name, statistic))
     if len(bands) > _MOST_BANDS:
-        raise SettingError(f"raster_fields has {len(bands)} names; give at most {_MOST_BANDS}.")
+        raise InputError(
+            f"{option('raster_fields')} has {len(bands)} names; give at most {_MOST_BANDS}."
+        )
     return bands
 
 
 def check_size(scan: Source, cell_m: float) -> None:
     """Refuse before the work. The headers' bounds are free, but only the points are believed."""
     if cell_m < _FINEST_M:
-        raise SettingError(f"cell_m is {cell_m:g}; give at least {_FINEST_M:g}.")
+        raise InputError(f"{option('cell_m')} is {cell_m:g}; give at least {_FINEST_M:g}.")
     boxes = [reader.rough_bounds() for reader in scan.readers if reader.point_count]
     rough = widened(None, np.reshape([box for box in boxes if box is not None], (-1, 3)))
     unit_m = scan.template.metres_per_unit[0]
@@ -108,7 +114,9 @@ def write_raster(
             filled |= [not np.isnan(each).all() for each in values]
             _require_fit(template.name, (np.array(raster.shape[::-1]) - 2) * cell_m, cell_m)
         if not raster.shape[0]:
-            raise InputError("No point is left for the raster. Keep some, or leave out --raster.")
+            raise InputError(
+                f"No point is left for the raster. Keep some, or leave out {option('raster')}."
+            )
         factors = np.array([1 if band.statistic else cell_m**-2 for band in bands], dtype)
         names = [(str(band), _unit(band, template)) for band in bands]
         layout = Layout(raster.shape, raster.corner, side, grid.BLOCK, dtype, names)
@@ -132,8 +140,8 @@ def _values(chunk: Cloud, band: Band) -> NDArray[Any]:
     if band.statistic == "mode":
         codes = values[~np.isnan(values)].astype(float)
         if not ((abs(codes) < grid.LARGEST_CODE) & (codes == np.rint(codes))).all():
-            raise SettingError(
-                f"raster_fields has {band}, but a mode is for whole numbers, such as classes. "
+            raise InputError(
+                f"{option('raster_fields')} has {band}, but a mode is for whole numbers, such as classes. "
                 f"Ask for {band.field}:mean instead."
             )
     return values
@@ -151,6 +159,6 @@ def _require_fit(name: str, span_m: NDArray[Any], cell_m: float) -> None:
     if not grid.fits(span_m, cell_m):
         raise InputError(
             f"{name} spans {span_m[0]:,.0f} × {span_m[1]:,.0f} m, which is too many cells of "
-            f"{cell_m:g} m: a raster may have {grid.MOST_CELLS:,}. Give a larger --cell-m, or "
+            f"{cell_m:g} m: a raster may have {grid.MOST_CELLS:,}. Give a larger {option('cell_m')}, or "
             "remove stray points with `pointsure filter --where`."
         )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.errors import option
 from pointsure.core.notices import check_cancelled, stage, warn
 from pointsure.labels.averages import sample_rows
 from pointsure.labels.codes import code_type
@@ -143,7 +144,7 @@ def _warn_if_weak(audits: Sequence[CloudAudit]) -> None:
     if (mean := np.mean([*shares.values()])) < _WEAK_MEAN or suspect > _TOO_MANY:
         warn(
             f"The models may be too weak to trust: they agree with {mean:.0%} of a class's labels "
-            f"on average, and suspect {suspect:.0%} of all labels. Give more --steps or --minutes."
+            f"on average, and suspect {suspect:.0%} of all labels. Give more {option('steps')} or {option('minutes')}."
         )
     elif weak := [f"{c} ({s:.0%})" for c, s in shares.items() if s < _LEAST_AGREEMENT]:
         warn(

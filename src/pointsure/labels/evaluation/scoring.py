@@ -9,7 +9,7 @@ import numpy as np
 
 from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
 from pointsure.labels.channels import holds_labels
 from pointsure.labels.codes import NO_LABEL, class_numbers, read_codes
@@ -107,12 +107,12 @@ def _with_unknown(codes: Integers, truth_codes: Integers, name: str) -> Integers
     if len(codes) + len(unknown) > 2 * MAX_CLASSES:
         raise InputError(
             f"{name} holds {len(unknown):,} codes that the model does not know. "
-            "Name the field that holds the classes with --label-field."
+            f"Name the field that holds the classes with {option('label_field')}."
         )
     if len(unknown):
         warn(
             f"{name} holds codes that the model does not know ({', '.join(map(str, unknown))}). "
-            "Those points count as wrong; --ignore leaves them out."
+            f"Those points count as wrong; {option('ignore')} leaves them out."
         )
     return np.r_[codes, unknown]
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, get_args
 
-from pointsure.core.errors import SetupError, check_choice
+from pointsure.core.errors import SetupError, check_choice, option
 from pointsure.labels.settings import Device
 
 try:
@@ -22,7 +22,7 @@ def choose_device(device: Device) -> torch.device:
     if device != "cpu" and torch.cuda.is_available():
         return torch.device("cuda")
     if device == "cuda":
-        raise SetupError("PyTorch finds no CUDA device here. Use --device cpu.")
+        raise SetupError(f"PyTorch finds no CUDA device here. Use {option('device', 'cpu')}.")
     return torch.device("cpu")
 
 

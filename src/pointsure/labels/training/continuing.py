@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.core.errors import option
 from pointsure.core.notices import stage, warn
 from pointsure.geometry.patch import Patch
 from pointsure.labels.channels import TrainingCloud
@@ -48,7 +49,7 @@ class EarlierModel:
                 warn(
                     f"Most labels of {cloud.name} seem to be the earlier model's own, so the "
                     "held-out scores are too good, and the confidence may be too high. Keep "
-                    "only the labels that you checked, and give the rest a code to --ignore."
+                    f"only the labels that you checked, and give the rest a code to {option('ignore')}."
                 )
                 targets[-1] = np.where(same, -1, target)
         return data.with_targets(targets)
@@ -82,7 +83,7 @@ class EarlierModel:
             )
         if hidden := np.intersect1d(self.model.classes, data.settings.ignore).tolist():
             warn(
-                f"--ignore names {_codes(hidden)} of the model. Points that have such a code "
+                f"{option('ignore')} names {_codes(hidden)} of the model. Points that have such a code "
                 "count as unlabelled, but the model keeps the class."
             )
         if absent := np.setdiff1d(data.classes[counts == 0], hidden).tolist():
@@ -99,13 +100,13 @@ class EarlierModel:
             code = data.classes[totals.argmax()]
             warn(
                 f"Most labelled points have the new code {code}, which is learned as a class. "
-                f"If it means that they have no label, give --ignore {code}."
+                f"If it means that they have no label, give {option('ignore', code)}."
             )
         if ignored := [code for code in self.model.settings.ignore if code in data.classes]:
             codes = ",".join(map(str, ignored))
             warn(
                 f"The earlier model ignored the code {codes}, which is now learned as a class. "
-                f"If it means that a point has no label, give --ignore {codes}."
+                f"If it means that a point has no label, give {option('ignore', codes)}."
             )
 
     def prepare(self, data: TrainingSet, hidden: Sequence[Mask]) -> tuple[TrainingSet, Weights]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats, Integers
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import check_cancelled, stage, warn
 from pointsure.labels.channels import Channels, TrainingCloud, count_targets, holds_labels
 from pointsure.labels.codes import (
@@ -207,6 +207,6 @@ def _honest_inputs(
     for name in leaks:
         cause = f"The {name} input holds the labels ({settings.label_field}) or a copy of them"
         if settings.inputs is not None:
-            raise InputError(f"{cause}, so it cannot be used. Leave it out of --network-inputs.")
+            raise InputError(f"{cause}, so it cannot be used. Leave it out of {option('inputs')}.")
         warn(f"{cause}, so it is not used.")
     return [name for name in names if name not in leaks]

@@ -14,7 +14,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from pointsure.core.arrays import Mask, Singles
-from pointsure.core.errors import InputError, ModelError
+from pointsure.core.errors import InputError, ModelError, option
 from pointsure.core.modelfile import ModelArchive, open_archive, save_archive
 from pointsure.core.notices import stage, tell
 from pointsure.core.threads import prefetch, thread_count
@@ -120,7 +120,7 @@ class TrainingLoop:
         if schedule.hurried:
             tell(
                 "The machine became slower during training, so the same number of steps will give "
-                "a slightly different model. For a run that you can repeat exactly, use --steps."
+                f"a slightly different model. For a run that you can repeat exactly, use {option('steps')}."
             )
         return schedule
 
@@ -150,7 +150,9 @@ class TrainingLoop:
         if (coarse := net.coarse_logits(code)) is not None:
             loss = loss + COARSE_WEIGHT * cross_entropy(coarse + offsets, target, ignore_index=-1)
         if not loss.isfinite():
-            raise InputError(f"Training diverged at step {step:,}. Lower --learning-rate.")
+            raise InputError(
+                f"Training diverged at step {step:,}. Lower {option('learning_rate')}."
+            )
         (loss + net.penalty(code)).backward()
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = (settings.learning_rate or 0) * self.schedule.rate()

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from pointsure.core.arrays import Floats, Integers, Singles
+from pointsure.core.errors import option
 from pointsure.core.notices import warn
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.groups import k_means
@@ -230,7 +231,7 @@ def warn_if_unfamiliar(applicable_shares: Mapping[str, float]) -> None:
         warn(
             f"{name} is unlike the model's training data: only {share:.0%} of its points "
             "resemble what the model learned from (label_applicable). Its labels may be wrong, "
-            "however confident. Check its units, or label a part and train with --from."
+            f"however confident. Check its units, or label a part and train with {option('start')}."
         )
     if len(unlike) > _MOST_NAMED:
         warn(f"In all, {len(unlike):,} files are unlike the model's training data.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pointsure.core.cloud import WITHHELD, Cloud, Fields
-from pointsure.core.errors import InputError
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
 from pointsure.reporting.pictures.maps import Grid, lay_grids, off_map_share
@@ -58,8 +58,8 @@ def draw_pictures(
     """Read the fields ``names`` in one pass, which also fills ``tally``."""
     if missing := [name for name in names if name not in source.template.fields]:
         raise InputError(
-            f"{source.name} lacks {', '.join(missing)}. Run its job again: with --report, or "
-            "without --fields and --drop-fields."
+            f"{source.name} lacks {', '.join(missing)}. Run its job again: with {option('report')}, or "
+            f"without {option('fields')} and {option('drop_fields')}."
         )
 
     def chunks() -> Iterator[Cloud]:

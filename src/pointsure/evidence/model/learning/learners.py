@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.arrays import Singles
-from pointsure.core.errors import InputError, SetupError
+from pointsure.core.errors import InputError, SetupError, option
 from pointsure.core.threads import thread_count
 from pointsure.evidence.model.sample import TrainingSample, learned_columns
 from pointsure.evidence.model.settings import Device, ModelSettings
@@ -59,7 +59,9 @@ def choose_device(device: Device) -> Device:
     else:
         return "cuda"
     if device == "cuda":
-        raise SetupError(f"The device cuda was asked for, but {problem}; or use --device cpu.")
+        raise SetupError(
+            f"The device cuda was asked for, but {problem}; or use {option('device', 'cpu')}."
+        )
     return "cpu"
 
 
@@ -81,7 +83,7 @@ def fit_error(sample: TrainingSample, settings: ModelSettings) -> Fitted:
     if len(kept) < max(0.02 * len(sample), 20):
         raise InputError(
             f"Only {len(kept):,} of {len(sample):,} sampled points are within the cut of "
-            f"{settings.cut_mm:g} mm. Register the clouds again, or raise --cut-mm. "
+            f"{settings.cut_mm:g} mm. Register the clouds again, or raise {option('cut_mm')}. "
             "`pointsure distance --tolerance-mm` gives a verdict without learning."
         )
     if settings.learner == "forest":

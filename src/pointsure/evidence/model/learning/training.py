@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pointsure.core.errors import option
 from pointsure.core.notices import warn
 from pointsure.core.threads import map_in_threads
 from pointsure.evidence.model.estimator import Estimator
@@ -26,12 +27,12 @@ class Training:
     held_out: HeldOut
     importance: dict[str, float]
     """The leading features, each with its share of the gain."""
-    reference_gap_mm: float | None = None
+    reference_gap_mm: float | None
     """How much the gaps between the reference's points add to a distance, in quadrature."""
-    error_weight: float = 1.0
-    bound_weight: float = 1.0
+    error_weight: float
+    bound_weight: float
     """How much of the trees' prediction is kept, from 0 to 1. The rest is a constant."""
-    drift_mm: float = 0.0
+    drift_mm: float
     """The drift along the normal that its distances already hold, as a root mean square."""
 
     @property
@@ -76,7 +77,7 @@ def train(
     if over_cut > 0.2:
         warn(
             f"{over_cut:.0%} of the matched points are over the cut of {settings.cut_mm:g} mm, so "
-            "error_mm is too low for them. Decide by the bound, or raise --cut-mm."
+            f"error_mm is too low for them. Decide by the bound, or raise {option('cut_mm')}."
         )
     leading = np.argsort(-importance, kind="stable")[:_LISTED_FEATURES]
     shares = {feature_names(settings)[column]: float(importance[column]) for column in leading}

@@ -10,7 +10,13 @@ from pointsure.core.arrays import Complexes, Floats, Rows
 from pointsure.core.notices import check_cancelled
 from pointsure.core.threads import map_in_threads
 from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
-from pointsure.evidence.passes.solving.graph import Graph, free_twists, name_twists, sum_ties
+from pointsure.evidence.passes.solving.graph import (
+    FreeMotions,
+    Graph,
+    free_twists,
+    name_twists,
+    sum_ties,
+)
 from pointsure.evidence.passes.solving.weights import RobustWeights, Smoothness
 from pointsure.evidence.passes.ties import Ties, Views, closing, find_ties
 from pointsure.evidence.passes.windows import Windows, nearest_window
@@ -74,7 +80,7 @@ class TiePoints:
 @dataclass(frozen=True, eq=False)
 class Adjustment:
     twists: Floats
-    free: list[list[str]]
+    free: list[FreeMotions]
     """For each track, the directions that nothing fixes."""
     component_of: Rows
     """For each window, a number that it shares with all that it is joined to."""

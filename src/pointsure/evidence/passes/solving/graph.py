@@ -11,6 +11,7 @@ is not moved, whether it is free for one pass or only for a group of them.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,15 +86,25 @@ def free_twists(block: Complexes, metric: Floats) -> Floats:
     return free @ np.linalg.inv(np.linalg.cholesky(free.T @ metric @ free)).T
 
 
-def name_twists(free: Floats, metric: Floats) -> list[str]:
+class FreeMotions(NamedTuple):
+    """The names of the axes."""
+
+    shifts: list[str]
+    turns: list[str]
+
+    @property
+    def words(self) -> list[str]:
+        shifts = [f"shift along {name}" for name in self.shifts]
+        return shifts + [f"turn about {name}" for name in self.turns]
+
+
+def name_twists(free: Floats, metric: Floats) -> FreeMotions:
     """Describe the motions that ``free_twists`` gave."""
     overlap = metric[:3] @ free
     shares, axes = np.linalg.eigh(overlap @ overlap.T)
     shifts = axes[:, shares > 0.8]
     turns = np.linalg.svd(free[3:])[0][:, : free.shape[1] - shifts.shape[1]]
-    return [f"shift along {name}" for name in _name_axes(shifts)] + [
-        f"turn about {name}" for name in _name_axes(turns)
-    ]
+    return FreeMotions(_name_axes(shifts), _name_axes(turns))
 
 
 def _name_axes(basis: Floats) -> list[str]:
