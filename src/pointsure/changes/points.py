@@ -168,5 +168,5 @@ def _area_m2(index: PointIndex, xyz_m: Floats, normals: Floats, radius_m: float)
 def _in_batches(patch: Patch, function: Callable[[Floats, slice], Fields]) -> Fields:
     """Call it on runs of points in tree order, and return its arrays in the order of the rows."""
     runs = [np.s_[start : start + _BATCH_POINTS] for start in range(0, patch.size, _BATCH_POINTS)]
-    parts = map_in_threads(lambda run: function(patch.tree.xyz_at(run), run), runs)
+    parts = map_in_threads(lambda run: function(patch.tree.xyz_at(run), run), runs, share=1)
     return {name: patch.by_row(np.concatenate([p[name] for p in parts])) for name in parts[0]}

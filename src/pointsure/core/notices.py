@@ -54,6 +54,7 @@ class _Reporter(Listener):
 
 
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
+_piece: ContextVar[Advance | None] = ContextVar("piece", default=None)
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _record: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
@@ -135,3 +136,28 @@ def stage(title: str, total: float = 1) -> Iterator[Advance]:
             check_cancelled()
 
         yield advance
+
+
+@contextmanager
+def one_piece(advance: Advance) -> Iterator[None]:
+    """The block is 1 of a stage's total, such as a tile. ``done_share`` tells how far it is."""
+    left, lock = 1.0, threading.Lock()
+
+    def take(share: float) -> None:
+        nonlocal left
+        with lock:
+            share, left = min(share, left), max(left - share, 0)
+            advance(share)
+
+    token = _piece.set(take)
+    try:
+        yield
+    finally:
+        _piece.reset(token)
+    take(1)
+
+
+def done_share(share: float) -> None:
+    """Say that this share of the present piece of work is done."""
+    if take := _piece.get():
+        take(share)

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 from pointsure.core.errors import InputError
-from pointsure.core.notices import check_cancelled
+from pointsure.core.notices import check_cancelled, done_share
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,14 +39,26 @@ def use_threads(count: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Apply ``function`` to each item on the pool, and return the results in order."""
+def map_in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], share: float = 0.0
+) -> list[Result]:
+    """Apply ``function`` to each item on the pool, and return the results in order.
+
+    ``share`` is about how much of the present piece of work this is, for its progress.
+    """
     items = list(items)
+
+    def apply(item: Item) -> Result:
+        result = _unless_cancelled(function, item)
+        if share:
+            done_share(share / len(items))
+        return result
+
     workers = min(thread_count(), len(items))
     if workers <= 1:
-        return [_unless_cancelled(function, item) for item in items]
+        return list(map(apply, items))
     with _pool(workers) as pool:
-        return list(pool.map(partial(_unless_cancelled, function), items))
+        return list(pool.map(apply, items))
 
 
 def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -84,10 +95,12 @@ def _unless_cancelled(function: Callable[[Item], Result], item: Item) -> Result:
     return function(item)
 
 
-def run_in_chunks(task: Callable[[int, int], object], size: int, chunk_size: int) -> None:
+def run_in_chunks(
+    task: Callable[[int, int], object], size: int, chunk_size: int, share: float = 0.0
+) -> None:
     """Call ``task(start, stop)`` over ``range(size)``. The chunks ignore the thread count."""
     map_in_threads(
-        lambda start: task(start, min(start + chunk_size, size)), range(0, size, chunk_size)
+        lambda start: task(start, min(start + chunk_size, size)), range(0, size, chunk_size), share
     )
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from pointsure._version import __version__
 from pointsure.core.cloud import Fields
 from pointsure.core.errors import Cancelled, InputError, ModelError, OutputError, option
-from pointsure.core.notices import stage, warn, with_warnings
+from pointsure.core.notices import one_piece, stage, warn, with_warnings
 from pointsure.core.threads import map_ahead
 from pointsure.engine.chunks import StoredSource
 from pointsure.engine.cluster import Cluster, Task
@@ -170,9 +170,14 @@ class Engine:
 
     def _run_tasks(self, title: str, task: Task, numbers: Collection[int]) -> None:
         with stage(title, len(numbers)) as advance:
+            if self.has_workers:
+                for _ in self.map(task, sorted(numbers)):
+                    advance(1)
+                return
             # Here a task holds a whole tile, and shares its own work among the threads.
-            for _ in (self.map if self.has_workers else map)(task, sorted(numbers)):
-                advance(1)
+            for number in sorted(numbers):
+                with one_piece(advance):
+                    task(number)
 
 
 @dataclass(frozen=True, eq=False)

@@ -147,4 +147,4 @@ def visit_features(
             values = np.column_stack([values[:, :kept], *chain(*more)]).astype(np.float32)
         visit(order[centres], values)
 
-    visit_neighbourhoods(patch.tree, min(NEIGHBOURS, len(points)), describe, wanted)
+    visit_neighbourhoods(patch.tree, min(NEIGHBOURS, len(points)), describe, wanted, share=1)

@@ -137,7 +137,7 @@ class LabelModel:
             for each, values in self._fields(estimates_of(slice(start, stop)), asked).items():
                 made[each][start:stop] = values
 
-        run_in_chunks(fill, patch.size, _CHUNK)
+        run_in_chunks(fill, patch.size, _CHUNK, share=0.3)
         return made
 
     def run(

@@ -54,10 +54,10 @@ class Scores(MainScores):
     reliability: dict[str, Floats]
     uncertainty: dict[Measure, UncertaintyScores]
     seconds: float
-    instance_miou: float | None = None
-    class_miou: float | None = None
     class_coverage: dict[int, float]
     """For each true class, the share of its points whose set holds it."""
+    instance_miou: float | None = None
+    class_miou: float | None = None
     applicable_share: float | None = None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pointsure.core.arrays import Floats, Mask
 from pointsure.core.errors import RegistrationError
-from pointsure.core.notices import warn
+from pointsure.core.notices import done_share, warn
 from pointsure.geometry.rigid import (
     SHIFT,
     TURN,
@@ -52,6 +52,7 @@ def solve(
     """Find the scan's pose, or raise a ``RegistrationError``. Only samples are held in memory."""
     factor, seed = asked.scale_factor, asked.seed
     ours, theirs = draw_sample(scan, seed).scaled(factor), draw_sample(reference, seed)
+    done_share(0.2)
     rough, picked_m = start.between(ours, theirs, factor) if start else (None, None)
 
     def closer(pose: Floats) -> tuple[CellSample, CellSample]:
@@ -64,6 +65,7 @@ def solve(
         # Picked pairs say where to look, even in a cloud that is too large to search.
         parts = closer(rough) if picked_m and rough is not None else None
         choice = _choose(*(parts or (ours, theirs)), seed, rough, picked_m)
+        done_share(0.5)
         on_stable = stable and (lambda xyz_m: stable((xyz_m + ours.origin_m) / factor))
         parts = parts or closer(choice.pose)
         fit = fit_finely(*parts, choice.pose, choice.cell_m, seed, on_stable)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pointsure.core.arrays import Floats, Mask
 from pointsure.core.cloud import WITHHELD, Cloud
-from pointsure.core.notices import stage
+from pointsure.core.notices import one_piece, stage
 from pointsure.core.threads import prefetch
 from pointsure.core.transforms import in_metres, in_units, reframed
 from pointsure.engine.cutting import Selection
@@ -101,7 +101,7 @@ def find_pose(asked: Registering, stable: Callable[[Floats], Mask] | None = None
     ``stable`` marks, among points of the scan in metres, those that the final fit may use.
     """
     scan, reference = _points(asked.scan), _points(asked.reference)
-    with stage("Registering"):
+    with stage("Registering") as advance, one_piece(advance):
         found = solve(scan, reference, asked.settings, asked.start, stable)
     matrix = in_units(found.matrix_m, asked.scan.template, asked.frame)
     return Pose(asked, found, replace(found.record, matrix=matrix.tolist()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pointsure.core.arrays import Floats
-from pointsure.core.notices import check_cancelled, warn
+from pointsure.core.notices import check_cancelled, done_share, warn
 from pointsure.evidence.passes.calibration import LEAST_NOISE_M, UsualNoise, find_usual_noise
 from pointsure.evidence.passes.describing import Drift
 from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
@@ -59,6 +59,7 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
     if not (offer.may_have_passes or needs_noise):
         return Analysis(PassesRecord(statement=_why_none(offer, tried)))
     even, ids = draw_evenly(chunks, count, set(offer.id_fields.values()))
+    done_share(0.1)
     time_field = usable_time(offer, even, restarting_times(chunks, offer.time_fields))
     scanner = find_scanner(offer, even, time_field)
     for bare, passes in candidates(offer, even, ids, time_field, window_count(count)):
@@ -69,6 +70,7 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
         sample = draw_blocks(chunks, count, even, points.cell_m)
         if sample is not even or passes is not bare:
             points = _tie_points(sample, passes, scanner)
+        done_share(0.2)
         if drift := _find_drift(offer, points, passes, scanner, sample, even):
             if untimed := np.isnan(passes.locate(even.fields)).mean():
                 warn(

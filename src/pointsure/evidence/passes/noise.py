@@ -84,7 +84,7 @@ def find_noise(
         _fit_cells(moved_m, groups[rows], group_count, keys[part], usual_m, search, own)
         found.noise_m[rows], found.normal[rows] = own
 
-    map_in_threads(fit, range(len(cuts) - 1))
+    map_in_threads(fit, range(len(cuts) - 1), share=0.5)
     return found
 
 

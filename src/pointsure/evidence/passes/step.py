@@ -10,7 +10,7 @@ import numpy as np
 
 from pointsure.core.cloud import FILE, WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError, option
-from pointsure.core.notices import stage
+from pointsure.core.notices import one_piece, stage
 from pointsure.core.values import AnyPath
 from pointsure.engine.chunks import CHUNK_POINTS
 from pointsure.engine.cutting import Selection
@@ -69,7 +69,7 @@ def find_passes(
             chunk = chunk.select(used.rows(chunk.fields))
             yield chunk.xyz_m, {name: chunk.fields[name] for name in names}
 
-    with stage("Comparing its passes"):
+    with stage("Comparing the scanner's passes") as advance, one_piece(advance):
         return analyse(chunks, count or scan.point_count, offer, needs_noise)
 
 

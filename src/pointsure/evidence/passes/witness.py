@@ -77,7 +77,7 @@ def find_strays(largest_m: float, patch: Patch) -> Fields:
         on_surface[rows[lone]] = fit_planes(own_m).scatter_m < limit_m[lone] / 2
         stray[rows] |= ~on_surface[rows] & (last_m > _FAR_CELLS * largest_m)
 
-    run_in_chunks(examine, len(wanted), 2**14)
+    run_in_chunks(examine, len(wanted), 2**14, share=1)
     return known | {"stray": stray, "on_surface": on_surface & ~stray}
 
 

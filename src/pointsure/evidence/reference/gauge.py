@@ -203,7 +203,7 @@ class Gauging:
                 )
                 found["unmoved_mm"][here[matched]] = 1000 * sizes_m
 
-        run_in_chunks(examine, len(own), _BATCH_POINTS)
+        run_in_chunks(examine, len(own), _BATCH_POINTS, share=1)
         return patch.known | found
 
     def _measure(

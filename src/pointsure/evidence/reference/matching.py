@@ -163,7 +163,7 @@ def match(
         at_rim = 2 * outside[neighbours].sum(1) > unmatched[neighbours].sum(1)
         status[centres[~wrong]] = np.where(at_rim, OUT_OF_REACH, UNSEEN)[~wrong]
 
-    run_in_chunks(examine, size, _BATCH_POINTS)
+    run_in_chunks(examine, size, _BATCH_POINTS, share=0.8)
     over_surface &= ~beyond
     status = np.where(beyond, OUT_OF_REACH, MATCHED).astype(np.uint8)
     unmatched, voters = beyond | unexplained, min(VOTERS, size)

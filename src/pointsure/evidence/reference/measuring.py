@@ -39,7 +39,7 @@ def measure(
         signed_mm[rows] = 1000 * signed_distance_m(reference, orientation, tree.xyz_at(rows))
 
     if settings.keep_unmatched:
-        run_in_chunks(measure_all, len(tree), _BATCH_POINTS)
+        run_in_chunks(measure_all, len(tree), _BATCH_POINTS, share=0.8)
     else:
         nearest_m, status = match(
             patch.tree, own, patch.whole, reference, settings, scatter, tolerance_mm

@@ -132,6 +132,7 @@ def start_run(options: JobOptions, /, **inputs: Iterable[Path]) -> Iterator[Run]
     run.resumable = all(any(paths) for paths in inputs.values() if paths)
     with recording_warnings() as run.warnings, run.outputs:
         yield run
+        check_cancelled()
 
 
 def is_folder(output: Path) -> bool:

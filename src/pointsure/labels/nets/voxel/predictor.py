@@ -160,7 +160,7 @@ class VoxelPredictor:
                     at_m, own = xyz_m[start:stop].take(rows, 0), channels.take(rows + start, 0)
                     visit(rows + start, outputs(at_m, own, places[rows]))
 
-            run_in_chunks(decode, len(xyz_m), _CHUNK)
+            run_in_chunks(decode, len(xyz_m), _CHUNK, 0.6 * len(own) / needed.sum())
 
         for own, given in _windows(voxels, np.flatnonzero(needed), np.arange(count)):
             label(own, given)
