@@ -104,7 +104,7 @@ def test_an_error_model_joins_the_level():
     [
         (["--cylinder-radius-m", 0], "--cylinder-radius-m is 0.0; give a number above 0"),
         (["--normal-radius-m", 300], "Give it in metres"),
-        (["--registration-error-mm", "nan"], "give 0 or more"),
+        (["--registration-error-mm", "nan"], "0 or more"),
         (["--lod", "m3c2", "--stable", "far.ply"], "--stable has no use"),
         (["--stable", "far.ply"], "Only 0 points of"),
         (["--core-points", "far.ply"], "No core point has"),
@@ -119,7 +119,7 @@ def test_bad_input_is_refused(site, tmp_path, monkeypatch, options, words):
 
 
 def test_epochs_in_different_frames_are_refused(site):
-    with pytest.raises(pointsure.PointsureError, match="try --register"):
+    with pytest.raises(pointsure.PointsureError, match="try `register`"):
         pointsure.change(site.before, plane(20, 0.1, 50))
 
 

@@ -75,7 +75,9 @@ def test_python_reads_and_saves_the_same_files():
 
 def test_a_file_that_the_release_saved_still_opens():
     path = Path(__file__).parents[1] / "frozen" / "settings-1.toml"
-    options = SegmentTrainOptions.of(with_settings(SegmentTrainOptions, {"settings": path}))
+    given = with_settings(SegmentTrainOptions, {"settings": path})
+    options = perform(lambda options: options, SegmentTrainOptions, given)
+    assert given["json"]
     assert [each.name for each in [*options.clouds, *options.unlabelled]] == ["a.laz", "b.laz", "c"]
     assert (options.start.name, options.ignore, options.inputs) == ("old.zip", (0, 1, 7), ())
     assert options.class_names == {1: "floor", 2: "outer wall"}
@@ -110,7 +112,7 @@ def test_a_bad_file_is_refused_by_name(tmp_path, text, cause):
     ("words", "cause"),
     [
         ("--save-settings job/s.toml", "never overwritten"),
-        ("--save-settings job/b.las", "End it in .toml"),
+        ("--save-settings job/b.las", "ends in .toml"),
         ("--save-settings new.toml --reach-m -1", "above 0"),
         ("--unset reach-m", "does not set"),
         ("--reference job/a.las job/b.las", "unclear what job/b.las is"),

@@ -82,7 +82,10 @@ def test_validate_gives_the_scores_and_the_points_of_the_command(site, tmp_path)
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"reach": 1}, "reach is no option of this job. Its options are .*reach_m"),
+        (
+            {"reach": 1},
+            "reach is no option of this job. Did you mean reach_m\\? Its options are .*reach_m",
+        ),
         ({"units": "ft"}, "horizontal_unit"),
         ({"tolerance_mm": -1}, "above 0"),
         ({"tolerance_mm": "5"}, "tolerance_mm is '5'; give a number"),

@@ -44,6 +44,8 @@ class _Job(click.Command):
         several = {each.flags[0] for each in clouds if not each.option.is_argument}
         spelled, flag = [], None
         for at, word in enumerate(args):
+            if word == "--pair" and any(each.startswith("-") for each in args[at + 1 : at + 3]):
+                ctx.fail("--pair takes two paths: the scan, and then its reference.")
             if word.startswith("-"):
                 flag = word if word in several else None
             elif flag and args[at - 1] != flag:

@@ -13,8 +13,8 @@ _INTRODUCTION = """\
 
 This page is generated from the code, as `--help` is. An option has the same name in the command, in
 Python and in a settings file: `--reach-m` is `reach_m` in Python, and `reach-m` in the file. Where
-Python's name differs, the table gives it. A list is typed with commas, and in Python it may also be a
-list. `--json` and `--details` belong to the command only.
+Python's name differs, the table gives it. A list is typed with commas, and in Python it may also be
+a list. `--json` and `--details` belong to the command only.
 """
 
 

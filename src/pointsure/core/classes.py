@@ -56,6 +56,7 @@ class ClassField:
             self._compared = False
             warn(
                 f"In {self._cloud_name}, label and classification disagree, and label is used. "
-                f"If classification was corrected by hand, give {option('class_field', 'classification')}. "
-                f"To keep label, give {option('class_field', 'label')}."
+                "If classification was corrected by hand, give "
+                f"{option('class_field', 'classification')}. To keep label, give "
+                f"{option('class_field', 'label')}."
             )

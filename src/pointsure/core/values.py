@@ -24,6 +24,11 @@ class Kind:
         raise NotImplementedError
 
     @property
+    def several(self) -> str:
+        """The same for a list of them."""
+        return "texts"
+
+    @property
     def repeats(self) -> bool:
         """Whether the command takes the option more than once."""
         return False
@@ -60,13 +65,23 @@ class Number(Kind):
     most: float = math.inf
     above: bool = False
     """Whether ``least`` itself is refused."""
-    placeholder, noun = "NUMBER", "a number"
+    placeholder, noun = "NUMBER", "number"
 
     @property
     def wanted(self) -> str:
+        return f"a {self.noun}{self._limits}"
+
+    @property
+    def several(self) -> str:
+        return f"{self.noun}s{self._limits}"
+
+    @property
+    def _limits(self) -> str:
         if self.most < math.inf:
-            return f"{self.noun} from {self.least:,} to {self.most:,}"
-        return f"{self.noun} {'above' if self.above else 'of at least'} {self.least:,}"
+            return f" from {self.least:,} to {self.most:,}"
+        if self.least == -math.inf:
+            return ""
+        return f" above {self.least:,}" if self.above else f" of {self.least:,} or more"
 
     def parse(self, text: str) -> float:
         return float(text)
@@ -80,7 +95,7 @@ class Number(Kind):
 
 
 class Whole(Number):
-    placeholder, noun = "N", "a whole number"
+    placeholder, noun = "N", "whole number"
 
     def parse(self, text: str) -> int:
         return int(text)
@@ -92,7 +107,7 @@ class Whole(Number):
 
 
 POSITIVE = Number(above=True)
-CODE = Whole(-(2**31), 2**31 - 1)
+CODE = Whole(-math.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +119,10 @@ class Choice(Kind):
     @property
     def wanted(self) -> str:
         return f"one of {', '.join(self.words)}"
+
+    @property
+    def several(self) -> str:
+        return f"any of {', '.join(self.words)}"
 
     def check(self, value: Any) -> str:
         word = str(value).lower()
@@ -127,8 +146,8 @@ class Listed(Kind):
 
     @property
     def wanted(self) -> str:
-        count = f"up to {self.most}" if self.most else "a list of"
-        return f"{count} values, as in {self.example}, each {self.item.wanted}"
+        count = f"up to {self.most} " if self.most else ""
+        return f"{count}{self.item.several}, as in {self.example}"
 
     @property
     def repeats(self) -> bool:

@@ -73,8 +73,8 @@ def _on_worker(task: Task, number: int, folder: Path, version: str) -> tuple[Any
         raise SetupError(f"A worker has pointsure {__version__}. Install {version} on all of them.")
     if not folder.is_dir():
         raise SetupError(
-            f"A worker cannot see {folder}. Give a {option('work_folder')} that has the same path on "
-            "every machine."
+            f"A worker cannot see {folder}. Give a {option('work_folder')} that has the same path "
+            "on every machine."
         )
     with use_threads(1):  # Dask runs one task for each of a worker's threads.
         return with_warnings(task, number)

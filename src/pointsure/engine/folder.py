@@ -31,7 +31,8 @@ class WorkFolder:
                     break
         except OSError as error:
             raise OutputError(
-                f"{self.path} cannot be made: {error.strerror}. Give another {option('work_folder')}."
+                f"{self.path} cannot be made: {error.strerror}. Give another "
+                f"{option('work_folder')}."
             ) from error
         self.store, stored_key = DiskStore(self.path), self.path / _KEY
         if stored_key.is_file() and stored_key.read_bytes() == key.encode():

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointsure.core.arrays import Rows, Singles
 from pointsure.core.errors import check_choice
-from pointsure.core.notices import warn
+from pointsure.core.notices import done_share, warn
 from pointsure.geometry._kernels.features import shape
 from pointsure.geometry._kernels.features.context import Columns, input_columns
 from pointsure.geometry._kernels.kdtree import STEPS_PER_M
@@ -117,7 +117,7 @@ def visit_features(
     """
     points, order, local = patch.tree.kd.points, patch.order, threading.local()
     wanted = patch.own if wanted is None else wanted
-    if not wanted.any():
+    if not (count := np.count_nonzero(wanted)):
         return
     columns = Columns(points, patch.whole.forest) if recipe.grid and not recipe.fixed_only else None
     kept = width = len(recipe.shape_names)
@@ -146,5 +146,6 @@ def visit_features(
             more = [input_columns(name, patch.fields, rows, heights_m) for name in recipe.inputs]
             values = np.column_stack([values[:, :kept], *chain(*more)]).astype(np.float32)
         visit(order[centres], values)
+        done_share(len(centres) / count)
 
-    visit_neighbourhoods(patch.tree, min(NEIGHBOURS, len(points)), describe, wanted, share=1)
+    visit_neighbourhoods(patch.tree, min(NEIGHBOURS, len(points)), describe, wanted)

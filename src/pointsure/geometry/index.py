@@ -57,7 +57,6 @@ def visit_neighbourhoods(
     count: int,
     visit: Callable[[Rows, Rows], object],
     wanted: NDArray[np.bool_] | None = None,
-    share: float = 0.0,
 ) -> None:
     """Call ``visit(centres, neighbours)`` on the pool, for chunks of the wanted points.
 

@@ -23,7 +23,8 @@ def export(options: ExportOptions) -> Result[ExportSummary]:
     paths, needs_summary = paths_of(given), bool(options.geopackage or options.tables)
     if needs_summary and not (len(paths) == 1 or isinstance(given, Result)):
         raise InputError(
-            f"{option('geopackage')} and {option('tables')} describe one run. Give its output alone."
+            f"{option('geopackage')} and {option('tables')} describe one run. Give its output "
+            "alone."
         )
     saved = [
         summary_path(path) for path in paths if len(paths) == 1 and summary_path(path).is_file()

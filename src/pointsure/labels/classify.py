@@ -32,7 +32,8 @@ class Classifier(Tally):
         if code_type(codes) is not np.uint8:
             raise InputError(
                 f"The model's codes run from {codes[0]} to {codes[-1]}, but "
-                f"classification holds 0 to 255. Leave out {option('classify')}, and use the label field."
+                f"classification holds 0 to 255. Leave out {option('classify')}, and use the label "
+                "field."
             )
         if asked.keep_classes and "classification" not in template.fields:
             raise InputError(
@@ -60,7 +61,8 @@ class Classifier(Tally):
     def record(self) -> Classified:
         if absent := [str(code) for code, points in self._kept.items() if not points]:
             warn(
-                f"{option('keep_classes')} names {', '.join(absent)}, which no point of {self._name} has."
+                f"{option('keep_classes')} names {', '.join(absent)}, which no point of "
+                f"{self._name} has."
             )
         kept, doubtful = sum(self._kept.values()), self._doubtful
         labelled = self._points - kept - doubtful

@@ -51,7 +51,8 @@ def read_codes(cloud: Cloud, settings: SegmenterSettings) -> Integers:
 def missing_labels(cloud: Cloud, field: str) -> InputError:
     return InputError(
         f"{cloud.name} is unlabelled: it has no {field} field (found: {field_list(cloud)}). "
-        f"Give a classified cloud, or name the field that holds its classes with {option('label_field')}."
+        "Give a classified cloud, or name the field that holds its classes with "
+        f"{option('label_field')}."
     )
 
 
@@ -86,8 +87,9 @@ def warn_if_mostly_unclassified(
             if (share := np.sum(own == code) / np.sum(own != NO_LABEL)) > _MOSTLY:
                 warn(
                     f"{share:.0%} of the points of {cloud.name} have the code {code}, which is "
-                    f"learned as a class. If it means that they have no label, give {option('ignore')} "
-                    f"{code}; if the classes are in another field, give {option('label_field')}."
+                    "learned as a class. If it means that they have no label, give "
+                    f"{option('ignore')} {code}; if the classes are in another field, give "
+                    f"{option('label_field')}."
                 )
                 return
 

@@ -108,7 +108,8 @@ class LabelModel:
         if wanted and wanted not in self.calibrations:
             raise ModelError(
                 f"This model lacks the method {wanted}, as PointNets and older models do. "
-                f"Choose one of {', '.join(self.methods)}, or train a voxel model with {option('start')}."
+                f"Choose one of {', '.join(self.methods)}, or train a voxel model with "
+                f"{option('start')}."
             )
         return wanted or self.methods[0]
 

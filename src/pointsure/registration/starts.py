@@ -89,8 +89,9 @@ def scale_advice(scale: float, factor: float) -> str:
     for unit_factor, meaning in UNIT_FACTORS.items():
         if abs(scale / factor / unit_factor - 1) < _LARGEST_STRETCH:
             return (
-                f"That means units: likely {meaning}. Give {option('units')} and {option('reference_units')}, "
-                f"or {option('scale_factor')} {factor * unit_factor:.7g}."
+                f"That means units: likely {meaning}. Give {option('units')} and "
+                f"{option('reference_units')}, or {option('scale_factor')} "
+                f"{factor * unit_factor:.7g}."
             )
     return f"Check the units; to scale the scan, give {option('scale_factor')} {scale:.5g}."
 

@@ -66,7 +66,8 @@ class Offer:
         elif asked != "auto":
             choices = ", ".join(["auto", "none", "file", "time", *scalars])
             raise InputError(
-                f"{option('passes')} is {asked!r}, but {name} has no such field. Choose from {choices}."
+                f"{option('passes')} is {asked!r}, but {name} has no such field. Choose from "
+                f"{choices}."
             )
         names = {
             "stations": {each.number: each.name for each in template.stations if each.name},

@@ -104,7 +104,7 @@ def open_reference(
     if method == "mesh":
         given = _open_mesh(reference, meshes, reading.for_reference)
     elif bare := [file for file in meshes if file.suffix.lower() != ".ply"]:
-        raise InputError(f"{bare[0]} is a mesh. Set {option('method')} to mesh, or give a cloud.")
+        raise InputError(f"{bare[0]} is a mesh. Use {option('method', 'mesh')}, or give a cloud.")
     else:
         given = target if isinstance(target, Source) else reference.open(reading.for_reference)
     if target is None:

@@ -45,13 +45,13 @@ def with_crs(cloud: Cloud, crs: str) -> Cloud:
         )
     if own and is_known(own) and not same_system(own, given):
         raise InputError(
-            f"{option('crs')} is {given.name}, but {cloud.name} states {own.name}. Nothing is reprojected "
-            "here, so leave the option out."
+            f"{option('crs')} is {given.name}, but {cloud.name} states {own.name}. Nothing is "
+            "reprojected here, so leave the option out."
         )
     unit, own_unit = from_wkt(crs).horizontal_unit, cloud.horizontal_unit or "metre"
     if unit != own_unit:
         raise InputError(
-            f"{option('crs')} is {given.name}, whose unit is the {unit}, but that of {cloud.name} is taken to "
-            f"be the {own_unit}. Give the right CRS, or the right {option('units')}."
+            f"{option('crs')} is {given.name}, whose unit is the {unit}, but that of {cloud.name} "
+            f"is taken to be the {own_unit}. Give the right CRS, or the right {option('units')}."
         )
     return replace(cloud, crs=crs, horizontal_unit=unit)

@@ -63,7 +63,8 @@ class Mesh:
         return (
             f"{scan} and {self.vertices.name} do not overlap: the scan is near {here} m, and the "
             f"design is {np.linalg.norm(own_m - centre_m):,.0f} m away, near {there} m. "
-            f"{self.placement} {remedy}; or check the scan's units ({option('units')}), or give {option('register')}."
+            f"{self.placement} {remedy}; or check the scan's units ({option('units')}), or give "
+            f"{option('register')}."
         )
 
     @classmethod

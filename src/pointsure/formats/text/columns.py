@@ -29,8 +29,8 @@ class Columns:
 
 def ambiguous(path: Path, cause: str) -> InputError:
     return InputError(
-        f"{path} {cause}. Name its columns in order with {option('columns')}, as in {option('columns', 'id,x,y,z')} "
-        f"(write {SKIP} for a column to skip)."
+        f"{path} {cause}. Name its columns in order with {option('columns')}, as in "
+        f"{option('columns', 'id,x,y,z')} (write {SKIP} for a column to skip)."
     )
 
 
@@ -58,8 +58,8 @@ def from_option(path: Path, given: str, width: int) -> Columns:
     headings = [name.strip() for name in given.split(",")]
     if len(headings) > width or count_axes(headings) < 3:
         raise InputError(
-            f"{option('columns')} is {given!r}, but {path} has {width} columns, among which x, y and z "
-            f"must be named. Name them in order, with {SKIP} for a column to skip."
+            f"{option('columns')} is {given!r}, but {path} has {width} columns, among which x, y "
+            f"and z must be named. Name them in order, with {SKIP} for a column to skip."
         )
     headings = [SKIP if name.lower() in ("", "_", "skip") else name for name in headings]
     return from_headings(path, headings + [SKIP] * (width - len(headings)))
@@ -98,7 +98,8 @@ def _check_titles(layout: Layout) -> None:
             raise ambiguous(path, f"has a header on {line} whose x, y and z are not clear")
         if len(text.split(layout.format.delimiter)) == width and not comment:
             warn(
-                f"In {path}, {line} is taken for a title. If it is a header, give {option('columns')}."
+                f"In {path}, {line} is taken for a title. If it is a header, give "
+                f"{option('columns')}."
             )
 
 
@@ -113,7 +114,8 @@ def _first_names(path: Path, values: list[Values], decimals: list[int], pts: boo
     taken = f"{path} has no header, so its first columns are taken for"
     if distinct > 1 and (steps > 0).all() and not decimals[0] and all(decimals[1:4]):
         warn(
-            f"{taken} id, x, y and z. If the northing comes first, give {option('columns', 'id,y,x,z')}."
+            f"{taken} id, x, y and z. If the northing comes first, give "
+            f"{option('columns', 'id,y,x,z')}."
         )
         return ["id", "x", "y", "z"]
     # A scanner's row and column numbers repeat, but they come before measured values.

@@ -38,7 +38,8 @@ class Deliverer:
             self._system = system_of(template)
             if self._system is None:
                 warn(
-                    f"{scan.name} states no CRS, so a GIS cannot place it on a map. Give {option('crs')}."
+                    f"{scan.name} states no CRS, so a GIS cannot place it on a map. Give "
+                    f"{option('crs')}."
                 )
         if delivery.raster:
             from pointsure.jobs.delivery import raster

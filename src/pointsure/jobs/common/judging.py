@@ -90,7 +90,7 @@ def plan_verdict(case: Case, plans: Sequence[EvidencePlan]) -> Plan:
 
 
 def choose_tolerances(work: Work, case: Case) -> Finisher:
-    """Check that the classes with a tolerance of their own are there, and give it to their points."""
+    """Check that each class with its own tolerance is there, and give that to its points."""
     tolerances = case.tolerances
     field = _class_field(case.scan, tolerances, case.options.part(Judging).class_field)
     if field is None:

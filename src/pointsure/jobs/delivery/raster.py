@@ -141,8 +141,8 @@ def _values(chunk: Cloud, band: Band) -> NDArray[Any]:
         codes = values[~np.isnan(values)].astype(float)
         if not ((abs(codes) < grid.LARGEST_CODE) & (codes == np.rint(codes))).all():
             raise InputError(
-                f"{option('raster_fields')} has {band}, but a mode is for whole numbers, such as classes. "
-                f"Ask for {band.field}:mean instead."
+                f"{option('raster_fields')} has {band}, but a mode is for whole numbers, such as "
+                f"classes. Ask for {band.field}:mean instead."
             )
     return values
 
@@ -159,6 +159,6 @@ def _require_fit(name: str, span_m: NDArray[Any], cell_m: float) -> None:
     if not grid.fits(span_m, cell_m):
         raise InputError(
             f"{name} spans {span_m[0]:,.0f} × {span_m[1]:,.0f} m, which is too many cells of "
-            f"{cell_m:g} m: a raster may have {grid.MOST_CELLS:,}. Give a larger {option('cell_m')}, or "
-            "remove stray points with `pointsure filter --where`."
+            f"{cell_m:g} m: a raster may have {grid.MOST_CELLS:,}. Give a larger "
+            f"{option('cell_m')}, or remove stray points with `pointsure filter --where`."
         )

@@ -144,7 +144,8 @@ def _warn_if_weak(audits: Sequence[CloudAudit]) -> None:
     if (mean := np.mean([*shares.values()])) < _WEAK_MEAN or suspect > _TOO_MANY:
         warn(
             f"The models may be too weak to trust: they agree with {mean:.0%} of a class's labels "
-            f"on average, and suspect {suspect:.0%} of all labels. Give more {option('steps')} or {option('minutes')}."
+            f"on average, and suspect {suspect:.0%} of all labels. Give more {option('steps')} or "
+            f"{option('minutes')}."
         )
     elif weak := [f"{c} ({s:.0%})" for c, s in shares.items() if s < _LEAST_AGREEMENT]:
         warn(

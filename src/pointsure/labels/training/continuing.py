@@ -49,7 +49,8 @@ class EarlierModel:
                 warn(
                     f"Most labels of {cloud.name} seem to be the earlier model's own, so the "
                     "held-out scores are too good, and the confidence may be too high. Keep "
-                    f"only the labels that you checked, and give the rest a code to {option('ignore')}."
+                    "only the labels that you checked, and give the rest a code to "
+                    f"{option('ignore')}."
                 )
                 targets[-1] = np.where(same, -1, target)
         return data.with_targets(targets)
@@ -83,8 +84,8 @@ class EarlierModel:
             )
         if hidden := np.intersect1d(self.model.classes, data.settings.ignore).tolist():
             warn(
-                f"{option('ignore')} names {_codes(hidden)} of the model. Points that have such a code "
-                "count as unlabelled, but the model keeps the class."
+                f"{option('ignore')} names {_codes(hidden)} of the model. Points that have such a "
+                "code count as unlabelled, but the model keeps the class."
             )
         if absent := np.setdiff1d(data.classes[counts == 0], hidden).tolist():
             warn(

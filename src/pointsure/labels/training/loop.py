@@ -120,7 +120,8 @@ class TrainingLoop:
         if schedule.hurried:
             tell(
                 "The machine became slower during training, so the same number of steps will give "
-                f"a slightly different model. For a run that you can repeat exactly, use {option('steps')}."
+                "a slightly different model. For a run that you can repeat exactly, use "
+                f"{option('steps')}."
             )
         return schedule
 

@@ -58,8 +58,8 @@ def draw_pictures(
     """Read the fields ``names`` in one pass, which also fills ``tally``."""
     if missing := [name for name in names if name not in source.template.fields]:
         raise InputError(
-            f"{source.name} lacks {', '.join(missing)}. Run its job again: with {option('report')}, or "
-            f"without {option('fields')} and {option('drop_fields')}."
+            f"{source.name} lacks {', '.join(missing)}. Run its job again: with "
+            f"{option('report')}, or without {option('fields')} and {option('drop_fields')}."
         )
 
     def chunks() -> Iterator[Cloud]:
