@@ -173,7 +173,7 @@ def test_a_fields_name_stays_text(tmp_path):
     ("options", "cause"),
     [
         ("", "Say what to write"),
-        ("--raster e.laz", "End the name in .tif"),
+        ("--raster e.laz", "ends in .tif"),
         ("--tables t --cell-m 1", "--cell-m has no use"),
         ("--raster e.tif --cell-m 0", "above 0"),
         ("--raster e.tif --raster-fields scor", "Did you mean score?"),

@@ -67,7 +67,7 @@ def test_a_bare_foot_is_the_scans_own(saved, header, units):
     for stated, cloud in ((units, scan("us-ft")), ("us-ft", scan())):
         [survey] = read_survey(path, SurveyFormat(units=stated), cloud)
         np.testing.assert_allclose(survey.xyz_m, XYZ, rtol=0, atol=1e-6)
-    with pytest.raises(InputError, match="--check-point-units us-ft or intl-ft"):
+    with pytest.raises(InputError, match="check_point_units us-ft or intl-ft"):
         read_survey(path, SurveyFormat(units=units), scan())
 
 

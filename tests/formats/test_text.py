@@ -71,23 +71,23 @@ SAME = {
     "quoted empty row": rows('"{x}","{y}","{z}"\n"","",""'),
 }
 REFUSED = {
-    "unknown header": ("a,b,c\n" + COMMAS, "--columns"),
-    "no height": ("x,y,code\n" + COMMAS, "--columns"),
+    "unknown header": ("a,b,c\n" + COMMAS, "`columns`"),
+    "no height": ("x,y,code\n" + COMMAS, "`columns`"),
     "two eastings": ("E,Easting,N,H\n" + rows("{x},{x},{y},{z}"), "more than one column for x"),
     "commas for both, with header": ("x,y,z\n" + rows("{x},{y},{z}", ","), "semicolons"),
     "commas for both": (rows("{x},{y},{z}", ","), "decimal commas"),
-    "number or x": ("7 1.5 2.5 3.5\n3 4.5 5.5 6.5\n", "--columns"),
-    "numbers with decimals": ("7.0 1.5 2.5 3.5\n3.0 4.5 5.5 6.5\n", "--columns"),
-    "a scanner's row and column": (rows("0 {n} {x} {y} {z}"), "--columns"),
-    "northing first, in a comment": ("# Northing, Easting in m\n" + SPACED, "line 1.*--columns"),
+    "number or x": ("7 1.5 2.5 3.5\n3 4.5 5.5 6.5\n", "`columns`"),
+    "numbers with decimals": ("7.0 1.5 2.5 3.5\n3.0 4.5 5.5 6.5\n", "`columns`"),
+    "a scanner's row and column": (rows("0 {n} {x} {y} {z}"), "`columns`"),
+    "northing first, in a comment": ("# Northing, Easting in m\n" + SPACED, "line 1.*`columns`"),
     "thousands": ("1,234.5 2,345.5 3.5\n", "thousands"),
     "thousands by space": ("1 234.5\t2 345.5\t3.5\n", "thousands"),
     "thousands or decimals": ('"1,234","2,345","3,456"\n', "decimals or thousands"),
     "two decimal marks": ("1,5;2,5;3,5\n1.234;2,5;3,5\n", "line 2"),
     "spoilt first row": ("1.5 2.x 3.5\n" + SPACED, "line 1"),
     "spreadsheet error": ("#DIV/0!,1.5,2.5\n" + COMMAS, "line 1"),
-    "a column lost": (rows("{x},,{z},7"), "--columns"),
-    "units in the first column": (rows("{x} m,{y},{z},7"), "--columns"),
+    "a column lost": (rows("{x},,{z},7"), "`columns`"),
+    "units in the first column": (rows("{x} m,{y},{z},7"), "`columns`"),
     "header repeated": (("n,x,y,z\n" + rows("P{n},{x},{y},{z}")) * 2, "line 5"),
     "short first row": ("x,y,z\n1.5,2.5\n" + COMMAS, "line 2"),
     "short row": (SPACED + "1.5 2.5\n", "line 4"),
@@ -230,7 +230,7 @@ def test_table_guards_text_but_not_numbers(tmp_path):
 def test_a_leading_time_is_not_taken_for_x_but_a_sorted_grid_is(tmp_path):
     path, xyz = tmp_path / "a.txt", np.random.default_rng(0).random((400, 3)).round(3)
     np.savetxt(path, np.c_[302400.5 + np.arange(400) // 2 / 1e5, xyz], "%.5f")
-    with pytest.raises(PointsureError, match=r"as a time does.*--columns"):
+    with pytest.raises(PointsureError, match=r"as a time does.*`columns`"):
         pointsure.read(path)
     np.testing.assert_array_equal(pointsure.read(path, columns="time,x,y,z").xyz, xyz)
     xyz[:, :2] = np.mgrid[:20, :20].reshape(2, -1).T / 4
@@ -286,7 +286,7 @@ def test_an_unsorted_time_or_id_is_not_taken_for_x(origin, start, spelling, tmp_
     rng, path = np.random.default_rng(0), tmp_path / "a.txt"
     xyz = (origin + 20 * rng.random((200, 3))).round(3)
     np.savetxt(path, np.c_[start + 600 * rng.random(200), xyz], f"{spelling} %.3f %.3f %.3f")
-    with pytest.raises(PointsureError, match=r"first column.*--columns"):
+    with pytest.raises(PointsureError, match=r"first column.*`columns`"):
         pointsure.read(path)
     np.testing.assert_array_equal(pointsure.read(path, columns="-,x,y,z").xyz, xyz)
 

@@ -153,7 +153,7 @@ def test_a_crs_that_cannot_be_read_needs_units(wkt, tmp_path):
     las.header.vlrs.append(laspy.VLR("LASF_Projection", 2112, "", wkt.encode()))
     las.write(path)
     for reading in (lambda: pointsure.read(path), lambda: Cloud(las.xyz, crs=wkt).xyz_m):
-        with pytest.raises(PointsureError, match=r"CRS that cannot be read.*--units"):
+        with pytest.raises(PointsureError, match=r"CRS that cannot be read.*`units`"):
             reading()
     pointsure.write(pointsure.read(path, units="us-ft"), tmp_path / "out.las")
     heights_m = pointsure.read(tmp_path / "out.las").xyz_m[:, 2]
@@ -222,7 +222,7 @@ def test_feet_beside_a_file_that_states_nothing(notices):
     require_same_frame(stating("EPSG:25832"), Cloud(np.empty((0, 3))))
     assert not notices.messages
     require_same_frame(stating("EPSG:2263"), Cloud(np.empty((0, 3))))
-    assert notices.said("--units")
+    assert notices.said("`units`")
 
 
 def test_files_in_different_units_are_not_joined(tmp_path):
@@ -244,7 +244,7 @@ def test_files_in_different_units_are_not_joined(tmp_path):
 )
 def test_millimetres_taken_for_metres(spacing_m, extent_m, warned, notices):
     warn_if_millimetres("scan", spacing_m, extent_m)
-    assert notices.said("--units mm") == warned
+    assert notices.said("units='mm'") == warned
 
 
 def test_a_cloud_made_in_python_takes_its_crs_or_a_short_name_for_its_unit():

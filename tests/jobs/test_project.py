@@ -139,7 +139,7 @@ def test_estimates_and_noise_heed_each_class_too(site):
     [
         (["--classes", "9"], "none can be judged"),
         (["--classes", "ground"], "whole numbers"),
-        (["--class-tolerances-mm", "2=30,2=40"], "twice"),
+        (["--class-tolerances-mm", "2=30,2=40"], "each class code once"),
         (["--class-tolerances-mm", "2=0"], "above 0"),
         (["--classes", "2", "--class-tolerances-mm", "5=30"], "leaves it out"),
         (["--require-each", "tile"], "file, pass, class"),

@@ -98,7 +98,7 @@ def test_with_no_passes_it_gives_noise_and_moves_nothing(kind):
     assert np.isnan(result.cloud.fields["drift_mm"]).all()
     mended = pointsure.adjust(Cloud(xyz, fields))
     assert np.array_equal(mended.cloud.xyz, xyz)
-    assert "No pass was moved" in str(mended)
+    assert not mended.summary.moved
 
 
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
@@ -237,7 +237,7 @@ def test_rooms_that_share_only_a_wall_are_not_pulled_together(doubled):
     np.testing.assert_allclose(drift_mm, np.where(ids == 9, np.nan, 20), atol=1)
     told = " ".join(str(each.message) for each in caught)
     assert "2 groups that never meet" in told
-    assert "overlaps the pass 9," in told
+    assert "overlaps the scanner pass 9," in told
 
 
 ROUTES = {
@@ -295,5 +295,5 @@ def test_a_model_that_learned_from_passes_runs_without_them(tmp_path):
     pointsure.assess(scan, reference=Hall(0).reference(100_000), trajectory=route, **options)
     result = pointsure.assess(scan, model=model, passes="none", trajectory=route)
     assert result.summary.applicability.share > 0.8
-    with pytest.raises(pointsure.PointsureError, match="Give --trajectory"):
+    with pytest.raises(pointsure.PointsureError, match="Give `trajectory`"):
         pointsure.assess(scan, model=model)

@@ -91,11 +91,11 @@ def test_classify_keeps_chosen_classes_and_sets_doubtful_points_apart(files, mod
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--keep-classes", 2], "--keep-classes says how to fill classification"),
-        (["--doubtful-class", 0], "Give --classify too"),
+        (["--keep-classes", 2], "--keep-classes has no use without --classify"),
+        (["--doubtful-class", 0], "--doubtful-class has no use without --classify"),
         (["--classify", "--doubtful-class", 256], "--doubtful-class is 256"),
-        (["--classify", "--keep-classes", "2,300"], "holds 300"),
-        (["--classify", "--keep-classes", "ground"], "Give whole numbers"),
+        (["--classify", "--keep-classes", "2,300"], "--keep-classes is '2,300'"),
+        (["--classify", "--keep-classes", "ground"], "give whole numbers"),
         (["--doubtful-below", 70], "from 0 to 1"),
         (["--classify", "--keep-classes", 2], "no classes to keep"),
     ],

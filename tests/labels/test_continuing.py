@@ -93,7 +93,11 @@ def test_a_model_of_the_first_release_can_go_on():
 
 @pytest.mark.parametrize(
     ("settings", "words"),
-    [({"width": 8}, "width is 8"), ({"inputs": ()}, "inputs is"), ({"preset": "s3dis"}, "recipe")],
+    [
+        ({"width": 8}, "`width` is 8"),
+        ({"inputs": ()}, "`inputs` is"),
+        ({"preset": "s3dis"}, "recipe"),
+    ],
 )
 def test_settings_that_the_model_fixes_are_refused(model, small, settings, words):
     with pytest.raises(PointsureError, match=words):
@@ -101,7 +105,7 @@ def test_settings_that_the_model_fixes_are_refused(model, small, settings, words
 
 
 def test_unlabelled_clouds_need_a_model(small):
-    with pytest.raises(PointsureError, match="--from"):
+    with pytest.raises(PointsureError, match="`start`"):
         Segmenter().fit(small, unlabelled=small)
     with pytest.raises(PointsureError, match="not a cloud"):
         Segmenter().fit(Path("scan.laz"))

@@ -178,7 +178,7 @@ def test_sparse_labels_are_enough(taught, unseen):
         model = Segmenter(steps=75, width=16, batch_size=1, ignore=[0]).fit(sparse)
     assert 0 not in model.classes_
     assert (model.predict(unseen).fields["label"] == unseen.fields["classification"]).mean() > 0.7
-    with pytest.warns(PointsureWarning, match="--ignore 0"):
+    with pytest.warns(PointsureWarning, match="ignore=0"):
         Segmenter(**TINY).fit(sparse.select(slice(None, None, 5)))
 
 
@@ -202,9 +202,9 @@ def test_colour_means_the_same_at_any_depth_and_may_be_absent_from_some_clouds(s
     ("settings", "words"),
     [
         ({"stepz": 3}, "stepz"),
-        ({"steps": 0}, "steps is 0"),
+        ({"steps": 0}, "`steps` is 0"),
         ({"steps": 2.5}, "whole number"),
-        ({"minutes": float("nan")}, "minutes is nan"),
+        ({"minutes": float("nan")}, "`minutes` is nan"),
         ({"steps": 5, "minutes": 1}, "only one"),
         ({"backbone": "kpconv"}, "voxel, pointnet, pointnet2"),
     ],
@@ -222,8 +222,9 @@ def test_an_untrained_segmenter_says_so(small):
 def test_settings_and_names_as_people_type_them(tiny, tmp_path):
     settings = with_preset(None, ignore=0, inputs="colour", seed=np.int64(1))
     assert (settings.ignore, settings.inputs, settings.seed) == ((0,), ("colour",), 1)
+    assert with_preset(None, ignore="12").ignore == (12,)
     with pytest.raises(PointsureError, match="whole number"):
-        Segmenter(ignore="12")
+        Segmenter(ignore="ground")
     named = copy(tiny)
     named.class_names = dict.fromkeys(tiny.classes_, "thing")
     named.save(tmp_path / "m.zip")

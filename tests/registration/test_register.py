@@ -122,7 +122,7 @@ def test_a_moved_copy_of_the_reference_gets_no_verdict():
 
 
 def test_an_unregistered_reference_gets_a_message_that_names_the_option():
-    with pytest.raises(pointsure.PointsureError, match="--register"):
+    with pytest.raises(pointsure.PointsureError, match="`register`"):
         pointsure.assess(moved(AWAY, boxes(0)) + 50, reference=boxes(1))
 
 
@@ -217,7 +217,7 @@ def test_an_office_of_the_same_design_is_refused():
 
 
 def test_a_scan_in_other_units_is_refused_and_the_units_are_named():
-    with pytest.raises(RegistrationError, match=r"in millimetres.*--scale-factor 0\.001"):
+    with pytest.raises(RegistrationError, match=r"in millimetres.*scale_factor=0\.001"):
         pointsure.register(1000 * moved(AWAY, boxes(0)), boxes(1))
 
 
@@ -249,7 +249,7 @@ def test_a_bad_start_is_named(site, tmp_path, option, text, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--scale-factor", 1.001], "--scale-factor needs --register"),
+        (["--scale-factor", 1.001], "--scale-factor has no use without --register"),
         (["--register", "--scale-factor", 0.3048], "within 1% of 1"),
         (["--register", "--scale-factor", 0], "--scale-factor is 0"),
     ],

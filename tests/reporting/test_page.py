@@ -207,7 +207,7 @@ def test_a_bad_summary_is_refused(site, tmp_path, spoil, message):
 
 def test_slips_of_the_hand_are_refused(site, tmp_path):
     page, reference = tmp_path / "r.html", site.folder / "reference.laz"
-    assert "End it in .html" in run("report", site.output, "-o", reference, code=2).stderr
+    assert "ends in .html" in run("report", site.output, "-o", reference, code=2).stderr
     assert "Give the cloud" in run("report", f"{site.output}.json", "-o", page, code=2).stderr
     assert "1=floor" in run("report", site.output, "-o", page, "--class-names", "a", code=2).stderr
 

@@ -142,6 +142,7 @@ def label_jobs():
     scores = Scores(
         **vars(held.methods[known.method]),
         iou=shares,
+        class_coverage=shares,
         accuracy=shares,
         confusion=np.full((60, 60), 1 / 60),
         reliability={},

@@ -65,7 +65,8 @@ def run_job(function: str, typed: Mapping[str, Any]) -> None:
 
 def _spelling(options: Mapping[str, Declared], name: str) -> str:
     """A message may also name an option of another job."""
-    return options[name].spelling if name in options else f"--{name.replace('_', '-')}"
+    jobs = (options, *map(command_options, JOBS.values()))
+    return next((each[name].spelling for each in jobs if name in each), name)
 
 
 class _Terminal(Listener):

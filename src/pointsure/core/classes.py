@@ -27,7 +27,7 @@ class ClassField:
         names = [chosen] if chosen else [n for n in ("label", "classification") if n in usable]
         self.name = names[0] if names else None
         self._cloud_name, self._compared = template.name, len(names) == 2
-        self.needed = names + ["withheld"] * (self._compared and "withheld" in usable)
+        self.needed = [*names, "withheld"] if self._compared and "withheld" in usable else names
         """The fields that each chunk must have."""
         self._differ = False
         self._blank = {0, 1}  # LAS's codes for no class, while one of them is all that was seen.

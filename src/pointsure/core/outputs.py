@@ -150,9 +150,7 @@ def _identity(path: Path) -> tuple[int, int]:
 
 
 def _unwritable(path: Path | str, error: OSError) -> OutputError:
-    return OutputError(
-        f"{path} cannot be written: {error.strerror or error}. "
-        "Choose a folder that exists, has room and allows writing."
-        + " If another program has the file open, close it there."
-        * isinstance(error, PermissionError)
-    )
+    advice = "Choose a folder that exists, has room and allows writing."
+    if isinstance(error, PermissionError):
+        advice += " If another program has the file open, close it there."
+    return OutputError(f"{path} cannot be written: {error.strerror or error}. {advice}")

@@ -64,7 +64,7 @@ class Engine:
         needs = {self._output.parent: output_bytes} if self._output else {}
         if points := sum(each.point_count for each in sources if self.on_disk(each)):
             folder = self._work_folder()
-            kept = sources[0].point_count * (_CHUNK_BYTES + kept_bytes) * bool(kept_bytes)
+            kept = sources[0].point_count * (_CHUNK_BYTES + kept_bytes) if kept_bytes else 0
             need = max(_TILE_BYTES * points + kept - folder.bytes_held(), 0)
             shared = any(each.stat().st_dev == folder.path.stat().st_dev for each in needs)
             needs[folder.path.parent] = need + shared * output_bytes

@@ -88,7 +88,7 @@ def warn_if_mostly_unclassified(
                 warn(
                     f"{share:.0%} of the points of {cloud.name} have the code {code}, which is "
                     "learned as a class. If it means that they have no label, give "
-                    f"{option('ignore')} {code}; if the classes are in another field, give "
+                    f"{option('ignore', int(code))}; if the classes are in another field, give "
                     f"{option('label_field')}."
                 )
                 return

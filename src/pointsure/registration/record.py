@@ -63,5 +63,5 @@ class Registration:
         return (
             f"{given}The reference is {abs(ppm):,.0f} ± {sigma:,.0f} ppm "
             f"{'larger' if ppm > 0 else 'smaller'} than the scan. {cause} This difference was not "
-            f"applied; to apply it, give {option('scale_factor')} {factor:.7g}."
+            f"applied; to apply it, give {option('scale_factor', round(factor, 7))}."
         )

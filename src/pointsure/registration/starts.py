@@ -88,12 +88,14 @@ def scale_advice(scale: float, factor: float) -> str:
     """What to do about a scan that fits only when it is multiplied by ``scale``."""
     for unit_factor, meaning in UNIT_FACTORS.items():
         if abs(scale / factor / unit_factor - 1) < _LARGEST_STRETCH:
+            scaled = option("scale_factor", float(f"{factor * unit_factor:.7g}"))
             return (
                 f"That means units: likely {meaning}. Give {option('units')} and "
-                f"{option('reference_units')}, or {option('scale_factor')} "
-                f"{factor * unit_factor:.7g}."
+                f"{option('reference_units')}, or {scaled}."
             )
-    return f"Check the units; to scale the scan, give {option('scale_factor')} {scale:.5g}."
+    return (
+        f"Check the units; to scale the scan, give {option('scale_factor', float(f'{scale:.5g}'))}."
+    )
 
 
 def _require_scale(name: str, scale: float, factor: float, most: float = _LARGEST_STRETCH) -> None:

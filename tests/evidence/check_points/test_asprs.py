@@ -22,7 +22,7 @@ def point(z_mm, kind="level", x_mm=0.0):
 
 
 def stated(heights_mm=EVEN_MM, more=(), survey_mm=(5, 5), clustered=False, class_cm=2):
-    classes_cm = CheckPointSettings(asprs_class_cm=class_cm).asprs_classes_cm()
+    classes_cm = CheckPointSettings(check_points="p.csv", asprs_class_cm=class_cm).asprs_classes_cm
     return asprs([*map(point, heights_mm), *more], survey_mm, clustered, classes_cm)
 
 
@@ -87,7 +87,7 @@ def test_each_test_has_its_own_class_and_the_3d_one_names_its_area():
 
 @pytest.mark.parametrize("given", ["", "five", 0, -1, "nan", "1,2,3,4"])
 def test_a_class_that_is_no_size_is_refused(given):
-    with pytest.raises(InputError, match="--asprs-class-cm"):
+    with pytest.raises(InputError, match="asprs_class_cm is"):
         CheckPointSettings(asprs_class_cm=given)
 
 

@@ -8,6 +8,7 @@ from trunks import Trunk
 import pointsure
 from pointsure.core.fields import MATCHED, OUT_OF_REACH, UNSEEN
 from pointsure.evidence.model.sample import doubt_limit_mm, draw
+from pointsure.evidence.model.settings import ModelSettings
 from pointsure.geometry.patch import Patch
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
@@ -75,5 +76,5 @@ def test_a_model_learns_from_unseen_points_only_within_the_tail_of_the_errors():
     distance_mm = np.repeat([10, -25, 150, 20], 100).astype(np.float32)
     patch = Patch.of(np.random.default_rng(0).random((400, 3)))
     patch.known.update(status=status, distance_mm=distance_mm)
-    drawn = draw(None, 1, patch, doubt_mm=doubt_limit_mm([patch.known]))
+    drawn = draw(ModelSettings(), 1, patch, doubt_mm=doubt_limit_mm([patch.known]))
     assert sorted(drawn["distance_mm"]) == [10] * 100 + [25] * 100

@@ -42,8 +42,8 @@ def place(index: PointIndex, site: Site, readings: Sequence[Survey], kind: str) 
     if rivals and not first.survey.named:
         raise InputError(
             f"{name} does not name its axes, and its points fit the scan in more than one order. "
-            f"Give {option(kind + '_columns')} {first.survey.columns} or "
-            f"{option(kind + '_columns')} {rivals[0].survey.columns}, where x is the easting and y "
+            f"Give {option(kind + '_columns', first.survey.columns)} or "
+            f"{option(kind + '_columns', rivals[0].survey.columns)}, where x is the easting and y "
             "the northing."
         )
     if readings[0].named and not first.survey.named:

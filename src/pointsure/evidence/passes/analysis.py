@@ -97,7 +97,7 @@ def _why_none(offer: Offer, tried: list[str]) -> str:
         return f"No scanner passes were found: by {' or '.join(tried)}, too little is seen twice."
     if offer.asked != "auto":
         return f"No scanner passes were found: {offer.asked} has only one value."
-    return "No scanner passes were found: there are no stations, ids, files or times to tell them apart."
+    return "No scanner passes were found: no stations, ids, files or times tell them apart."
 
 
 def _tie_points(sample: PassSample, passes: Passes, scanner: Scanner) -> TiePoints:

@@ -59,7 +59,8 @@ class Mesh:
         here, there = (", ".join(f"{v:.1f}" for v in each) for each in (centre_m, own_m))
         remedy = "Export it with its map conversion"
         if "map conversion" in self.placement:
-            remedy = f"If the scan is in the model's own coordinates, give {option('design_frame', 'model')}"
+            unmoved = option("design_frame", "model")
+            remedy = f"If the scan is in the model's own coordinates, give {unmoved}"
         return (
             f"{scan} and {self.vertices.name} do not overlap: the scan is near {here} m, and the "
             f"design is {np.linalg.norm(own_m - centre_m):,.0f} m away, near {there} m. "

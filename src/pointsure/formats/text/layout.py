@@ -78,8 +78,7 @@ class Layout:
 
     def require_fitting_header(self, advice: str = "") -> None:
         advice = (
-            advice
-            or f"Save it with semicolons between the columns, or name them with {option('columns')}."
+            advice or f"Put semicolons between the columns, or name them with {option('columns')}."
         )
         """Names that do not pair off with the values would each label the wrong column."""
         names, values = len(self.header), self.format.description or 0

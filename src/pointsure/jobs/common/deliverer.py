@@ -1,6 +1,5 @@
 """The deliveries of one run: checked and reserved before the work, and written after it."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,7 +68,7 @@ class Deliverer:
     def write_tables(self, summary: AnySummary, of: Summary | None = None) -> AnySummary:
         """Write the tables of the summary, or ``of`` another. Return it with all files listed."""
         if not (self._layers or self._overview):
-            return summary
+            return self._run.brought_up_to_date(summary)
         tables = (of or summary).tables()
         if self._layers:
             layers = {name: table for name, table in tables.items() if has_places(table)}
@@ -82,9 +81,7 @@ class Deliverer:
                 draft = self._overview if name == OVERVIEW else self._outputs.add(paths[name])
                 write_table(draft, list(table), zip(*table.values(), strict=True))
             self._warn_of_old_tables()
-        record = replace(summary.run, warnings=list(self._run.warnings))
-        changes: dict[str, Any] = {"run": record, "written": self._outputs.paths}
-        return replace(summary, **changes)
+        return self._run.brought_up_to_date(summary)
 
     def _table_path(self, name: str) -> Path:
         return Path(self._delivery.tables or "", f"{name}.csv")

@@ -101,6 +101,12 @@ class Run:
             fingerprint=self.fingerprint,
         )
 
+    def brought_up_to_date(self, summary: AnySummary) -> AnySummary:
+        """Return the summary with every warning and every file, as they stand now."""
+        record = replace(summary.run, warnings=list(self.warnings))
+        changes: dict[str, Any] = {"run": record, "written": self.outputs.paths}
+        return replace(summary, **changes)
+
     def finish(
         self, summary: AnySummary, tables: Mapping[str, Attachment] | None = None
     ) -> AnySummary:

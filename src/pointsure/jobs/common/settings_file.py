@@ -212,7 +212,9 @@ def _as_toml(path: Path, options: JobOptions, arguments: Mapping[str, Any]) -> b
     for word in reversed(options.job.split()):
         given = {word: given}
     head = f"# Settings of pointsure {__version__}. Paths start from the folder of this file."
-    lines = [head, tomli_w.dumps(given), "# These were left at their defaults.", *others, ""]
+    # The comments stay in the job's own section, ahead of any table within it.
+    own, *tables = tomli_w.dumps(given).split("\n\n")
+    lines = [head, own.strip(), "", "# These were left at their defaults.", *others, "", *tables]
     try:
         return "\n".join(lines).encode()
     except UnicodeEncodeError:

@@ -61,7 +61,7 @@ class LabelledFiles:
             rule = f"{layout} tests on {_TEST_PART[layout]}" if layout else "plain files have none"
             raise InputError(
                 f"No cloud given is in the paper's {split} split ({rule}). "
-                f"Give the whole data set, or set {option('split')} to all."
+                f"Give the whole data set, or use {option('split', 'all')}."
             )
         tell(f"Using the paper's {split} split: {len(items):,} of {len(self.items):,} clouds.")
         return LabelledFiles(items)

@@ -101,7 +101,7 @@ class EarlierModel:
             code = data.classes[totals.argmax()]
             warn(
                 f"Most labelled points have the new code {code}, which is learned as a class. "
-                f"If it means that they have no label, give {option('ignore', code)}."
+                f"If it means that they have no label, give {option('ignore', int(code))}."
             )
         if ignored := [code for code in self.model.settings.ignore if code in data.classes]:
             codes = ",".join(map(str, ignored))

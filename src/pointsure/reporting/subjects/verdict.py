@@ -303,12 +303,13 @@ def _demonstrated(answer: Answer, demo: DemoSummary) -> Answer:
         facts["Labels"] = ['To see labels too, install the extra: pip install ".[segment]"']
     else:
         facts["Labels"] = [f"{demo.label_accuracy:.1%} are right, after training on another hall."]
-    steps = [f"Open {demo.report} in a browser."]
+    pages = demo.report.name
     if drift := demo.drift:
         facts["Drift"] = [
             f"A second scan drifts {mm(drift.true_before_mm)} mm. Its overlap shows "
             f"{mm(drift.drift_rms_mm)} mm ({drift.result}); `adjust` leaves "
             f"{mm(drift.true_after_mm)} mm."
         ]
-        steps = [f"Open {demo.report} in a browser, and {drift.report.name} beside it."]
+        pages += f" and {drift.report.name}"
+    steps = [f"Open {pages} in a browser, from {demo.report.parent}."]
     return replace(answer, facts=facts, cards=(), next_steps=steps)
