@@ -210,7 +210,7 @@ def test_it_asks_if_both_axis_orders_fit(tmp_path):
     points = save(tmp_path / "p.csv", FLOOR[:9], header="")
     with pytest.raises(InputError, match="'id,x,y,z' or check_point_columns='id,y,x,z'"):
         assessed(points, scan=room(8000))
-    with pytest.raises(InputError, match="--exclude-points has no use"):
+    with pytest.raises(InputError, match="exclude_points has no use"):
         pointsure.assess(SCAN, exclude_points="1")
 
 

@@ -230,7 +230,7 @@ def test_settings_and_names_as_people_type_them(tiny, tmp_path):
     named.save(tmp_path / "m.zip")
     assert Segmenter.load(tmp_path / "m.zip").class_names == named.class_names
     named.class_names = {"floor": 1}
-    with pytest.raises(PointsureError, match="codes to names"):
+    with pytest.raises(PointsureError, match="class_names is"):
         named.save(tmp_path / "m.zip")
 
 
