@@ -126,3 +126,10 @@ def test_nothing_is_saved_after_a_refusal(tmp_path, words, cause):
 def test_every_command_takes_settings():
     assert run_json("info", *saved("[info]\ncloud = ['a.las', 'b.las']"))["points"] == 800
     assert "--save-settings" in run("segment", "evaluate", "--help").stdout
+
+
+def test_a_deeply_dotted_key_is_refused_before_it_is_parsed(tmp_path):
+    for key in ("a" + ".a" * 30_000, '"a"' + '."#"' * 3000):
+        assert "2,000 dots" in refusal("info", "job/a.las", *saved(f"{key} = 1"), folder=tmp_path)
+    many = ", ".join(["'a.las'"] * 3000)
+    assert run_json("info", *saved(f"cloud = [{many}]  # {'.' * 3000}"))["points"] == 400

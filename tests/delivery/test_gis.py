@@ -8,6 +8,7 @@ from pyproj import CRS, Transformer
 from support import plane, refusal, run, run_json
 
 import pointsure
+from pointsure.formats.gis.system import system_of
 
 CORNER = np.array([770_500, 6_277_500, 20])
 BANDS = "c2c_mm, C2C_mm:MAX, density, classification, z:min"
@@ -191,3 +192,41 @@ def test_refusals(tmp_path, monkeypatch, options, cause):
     xyz = np.array([[0, 0, 0], [3e5, 3e5, 0]])
     pointsure.write(pointsure.Cloud(xyz, {"score": np.full(2, 0.5)}, "EPSG:2154"), "c.las")
     assert cause in refusal("export", "c.las", *options.split(), folder=tmp_path)
+
+
+SHIFTED = (
+    CRS(31468)
+    .to_wkt("WKT1_GDAL")
+    .replace(
+        'AUTHORITY["EPSG","7004"]],',
+        'AUTHORITY["EPSG","7004"]],TOWGS84[582,105,414,1.04,0.35,-3.08,8.3],',
+    )
+)
+NO_DATUM = CRS("+proj=utm +zone=55 +south +ellps=GRS80 +type=crs").to_wkt("WKT1_GDAL")
+
+
+@pytest.mark.parametrize(
+    ("crs", "code"),
+    [
+        (SHIFTED, None),
+        (NO_DATUM, None),
+        (CRS(25832).to_wkt("WKT1_ESRI"), 25832),
+        ("EPSG:2154", 2154),
+    ],
+    ids=["its own shift", "no datum", "ESRI's spelling", "a code"],
+)
+def test_gdal_finds_the_crs_that_came_in(tmp_path, crs, code):
+    corner = np.array([4_468_000 if crs == SHIFTED else 500_000, 5_333_000, 0])
+    scan = pointsure.Cloud(plane(20, 0.1, 0.1) + corner + [0.05, 0.05, 0], crs=crs)
+    raster, layers = tmp_path / "e.tif", tmp_path / "e.gpkg"
+    files = {"raster": raster, "cell_m": 1, "geopackage": layers}
+    pointsure.distance(scan, scan.xyz - [0, 0, 0.1], tolerance_mm=10, **files)
+    assert system_of(scan).epsg == code
+
+    to_degrees = Transformer.from_crs(CRS(crs), 4326, always_xy=True).transform
+    found = gdal("gdaltransform", raster, "-t_srs", "EPSG:4326", "-output_xy", given="0 2")
+    assert np.float64(found.split()) == pytest.approx(to_degrees(*corner[:2]), abs=2e-7)
+    words = "-f", "GeoJSON", "-t_srs", "EPSG:4326", "/vsistdout/", layers, "regions"
+    place = gdal("ogr2ogr", *words)["features"][0]["geometry"]["coordinates"][0][0]
+    region = read_layer(layers, "regions")[0]
+    assert place == pytest.approx(to_degrees(region["min_x"], region["min_y"]), abs=2e-7)

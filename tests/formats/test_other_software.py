@@ -1,13 +1,18 @@
 """Our files in the programs that surveyors open them with. Skipped where those are absent."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import pointsure
+from pointsure.formats.matrix import matrix_text
 
 RESULTS = ["c2c_mm", "error_mm", "error_p95_mm", "within_tolerance", "applicable", "loa", "label"]
 RESULTS += ["distance_mm", "confidence", "u_total", "u_aleatoric", "u_epistemic", "set_size", "p_2"]
@@ -54,3 +59,34 @@ def test_cloudcompare_opens_ply_with_every_field(tmp_path):
         timeout=120,
     )
     check(tmp_path / "out.asc", cloud)
+
+
+def test_pdal_reads_the_time_of_joined_files(tmp_path):
+    pdal = program("pdal")
+    pytest.importorskip("pye57")
+    for number, name in enumerate(["a.laz", "b.laz"]):
+        cloud = pointsure.Cloud(XYZ + number, {"gps_time": 4e8 + number + np.array([0.25, 0.5])})
+        pointsure.write(cloud, tmp_path / name)
+    pointsure.filter(tmp_path / "b.laz", output=tmp_path / "b.e57")
+    pointsure.filter(tmp_path / "b.e57", output=tmp_path / "b.ply")
+    pointsure.filter([tmp_path / "a.laz", tmp_path / "b.ply"], output=tmp_path / "out.laz")
+    subprocess.run([pdal, "translate", "out.laz", "out.csv"], cwd=tmp_path, check=True, timeout=120)
+    found = np.genfromtxt(tmp_path / "out.csv", delimiter=",", names=True)
+    assert (found["GpsTime"] - 4e8).tolist() == [0.25, 0.5, 1.25, 1.5]
+    header = json.loads(subprocess.check_output([pdal, "info", "--metadata", tmp_path / "out.laz"]))
+    assert header["metadata"]["global_encoding"] & 1
+
+
+@pytest.mark.parametrize("start", [[0, 0, 0], [3_400_000, 5_900_000, 50]], ids=["local", "map"])
+def test_the_manuals_recipe_moves_a_cloud_to_map_coordinates(tmp_path, start):
+    pdal, manual = program("pdal"), Path(__file__).parents[2] / "docs" / "correct.md"
+    recipe = re.search(r"```sh\n(pdal translate other.*?)```", manual.read_text("utf-8"), re.S)[1]
+    other, turn = XYZ - XYZ[0].round() + start, Rotation.from_euler("zx", [37, 1], degrees=True)
+    matrix = np.eye(4)
+    matrix[:3] = np.c_[turn.as_matrix(), XYZ[0] - turn.apply(other[0])]
+    pointsure.write(pointsure.Cloud(other), tmp_path / "other.laz")
+    (tmp_path / "registered.laz.matrix.txt").write_text(matrix_text(matrix.tolist()))
+    subprocess.run([program("bash"), "-c", recipe], cwd=tmp_path, check=True, timeout=120)
+    moved = pointsure.read(tmp_path / "moved.laz")
+    np.testing.assert_allclose(moved.xyz, turn.apply(other) + matrix[:3, 3], rtol=0, atol=6e-4)
+    assert b"UTM zone 32N" in subprocess.check_output([pdal, "info", "--summary", moved.name])

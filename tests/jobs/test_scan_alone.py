@@ -12,7 +12,6 @@ from support import refusal, run, run_json
 import pointsure
 from pointsure import Cloud, PointsureWarning
 from pointsure.core.cloud import Station
-from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.simulate.hall import Hall
 from pointsure.verdict.tails import bound_with_offset
 
@@ -238,25 +237,6 @@ def test_rooms_that_share_only_a_wall_are_not_pulled_together(doubled):
     told = " ".join(str(each.message) for each in caught)
     assert "2 groups that never meet" in told
     assert "overlaps the scanner pass 9," in told
-
-
-ROUTES = {
-    "{0:.3f} {1} {2} {3} 0 0 0 1": "# timestamp tx ty tz qx qy qz qw",
-    "{0:.3f} {1} {2} {3} 1 0 0 0": "//world_time x y z q0 q1 q2 q3",
-    "{0:.3f};{2};{1};{3}": "Time;Y;X;Z",
-    "{4},{1},{2},{3},1": "nsecs,x,y,z,ori_w",
-    "{0:.3f}\t{1}\t{2}\t{3}": "",
-}
-
-
-@pytest.mark.parametrize(("row", "header"), ROUTES.items())
-def test_a_trajectory_is_read_as_scanners_write_it(row, header, tmp_path):
-
-    route = Hall(0).trajectory()[::8].round(3)
-    lines = [row.format(*each, round(1e9 * each[0])) for each in route.tolist()]
-    (path := tmp_path / "route.txt").write_text("\n".join([header, *lines]))
-    read = Trajectory.read(path, np.ones(3)).on_clock_of(route[:, 0], route[:, 1:], "scan")
-    np.testing.assert_allclose(read.at(route[1:-1, 0]), route[1:-1, 1:], atol=1e-6)
 
 
 def test_options_that_do_not_suit_the_scan_are_refused(tmp_path):

@@ -3,6 +3,7 @@
 import gc
 import inspect
 import io
+import signal
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -140,4 +141,6 @@ def main() -> None:
             print(f"Internal error: {error!r}. Please report it.", file=sys.stderr)
         sys.exit(EXIT_INTERNAL)
     finally:
+        for stop_signal in (signal.SIGINT, signal.SIGTERM):  # The exit code is settled by now.
+            signal.signal(stop_signal, signal.SIG_IGN)
         gc.freeze()

@@ -19,8 +19,8 @@ from pointsure.core.errors import (
     spelling_options,
 )
 from pointsure.core.notices import Advance, Listener, listening
-from pointsure.core.options import Declared, declared
-from pointsure.jobs.options import JOBS, Printing, command_options
+from pointsure.core.options import declared
+from pointsure.jobs.options import JOBS, JobOptions, Printing, command_options
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
 
@@ -35,9 +35,9 @@ class VerdictExit(SystemExit):
 
 def run_job(function: str, typed: Mapping[str, Any]) -> None:
     """Run the job with the words that were typed, print its answer, and exit by its verdict."""
-    kind, terminal = JOBS[function], _Terminal()
+    kind, terminal = JOBS[function], _Terminal(writes_once=function != "demo")
     options = command_options(kind)
-    with _running(terminal), spelling_options(lambda name: _spelling(options, name)):
+    with _running(terminal), spelling_options(lambda name: _spelling(kind, name)):
         from pointsure.core.jit import on_compile
         from pointsure.jobs.common.calling import perform
         from pointsure.jobs.common.run import command_line, to_json
@@ -54,6 +54,7 @@ def run_job(function: str, typed: Mapping[str, Any]) -> None:
             os.environ["RAYON_NUM_THREADS"] = str(threads)  # The LAZ codec's own pool.
         with terminal.live(), on_compile(terminal.compiling):
             result = perform(getattr(pointsure, function).__wrapped__, kind, arguments)
+        terminal.check()
         if printing.json:
             _print(to_json(result.summary))
         else:
@@ -63,16 +64,17 @@ def run_job(function: str, typed: Mapping[str, Any]) -> None:
         raise VerdictExit(_BY_VERDICT[verdict.result])
 
 
-def _spelling(options: Mapping[str, Declared], name: str) -> str:
-    """A message may also name an option of another job."""
-    jobs = (options, *map(command_options, JOBS.values()))
+def _spelling(kind: type[JobOptions], name: str) -> str:
+    """A message may also name an option of another job: of the same family, if it can be."""
+    family = [each for each in JOBS.values() if each.job.split()[:-1] == kind.job.split()[:-1]]
+    jobs = map(command_options, [kind, *family, *JOBS.values()])
     return next((each[name].spelling for each in jobs if name in each), name)
 
 
 class _Terminal(Listener):
     """Bars, notices and warnings, all on standard error."""
 
-    def __init__(self) -> None:
+    def __init__(self, writes_once: bool) -> None:
         from rich import progress
         from rich.console import Console
 
@@ -91,6 +93,20 @@ class _Terminal(Listener):
             redirect_stdout=False,
         )
         self.depth, self.compiled, self.times_stages = 0, False, False
+        self._writes_once, self._interrupted, self.has_written = writes_once, False, False
+
+    def interrupt(self, *_: object) -> None:
+        """Take a signal. Once the outputs have their names, the job is done and just ends."""
+        if not (self.has_written and self._writes_once):
+            self._interrupted = True
+            raise KeyboardInterrupt
+
+    def check(self) -> None:
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+    def renamed(self) -> None:
+        self.has_written = True
 
     def say(self, message: str) -> None:
         self.console.print(printable(message), soft_wrap=True)
@@ -134,7 +150,18 @@ def _running(terminal: _Terminal) -> Iterator[None]:
         raise SystemExit(code) from None
 
     # A batch system's stop signal must tidy up just as Ctrl-C does.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stops = [s for s in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(s) != signal.SIG_IGN]
+    before, report = (
+        {each: signal.signal(each, terminal.interrupt) for each in stops},
+        sys.unraisablehook,
+    )
+
+    def report_unless_interrupt(lost: Any) -> None:
+        """Python drops what is raised while it closes a generator. ``check`` raises it again."""
+        if not isinstance(lost.exc_value, KeyboardInterrupt):
+            report(lost)
+
+    sys.unraisablehook = report_unless_interrupt
     try:
         with listening(terminal):
             yield
@@ -145,14 +172,21 @@ def _running(terminal: _Terminal) -> Iterator[None]:
     except MemoryError:
         stop("Error: out of memory. Close other programs, or lower --tile-points.", EXIT_BAD_INPUT)
     except KeyboardInterrupt:
-        stop("Interrupted. No output was written.", EXIT_INTERRUPTED)
+        left = (
+            "The files that were finished are kept"
+            if terminal.has_written
+            else "No output was written"
+        )
+        stop(f"Interrupted. {left}.", EXIT_INTERRUPTED)
     except BaseException as error:  # A panic in the LAZ codec is no Exception.
         if os.environ.get("POINTSURE_TRACEBACK"):
             terminal.console.print_exception()
         advice = "Please report it; POINTSURE_TRACEBACK=1 shows where it is."
         stop(f"Internal error: {error!r}. {advice}", EXIT_INTERNAL)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        sys.unraisablehook = report
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _print(text: str) -> None:

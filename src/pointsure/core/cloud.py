@@ -19,6 +19,8 @@ STATION = "point_source_id"
 NO_STATION = -1
 FILE = " file"
 """Where a step asks for it, the place of each point's file among the inputs. It is not written."""
+REPEAT = " repeat"
+"""In the engine's chunks, true for a point that an earlier file also holds. It is not written."""
 _AXES = ("x", "y", "z")
 NORMALS = ("nx", "ny", "nz")
 WITHHELD = "withheld"
@@ -62,6 +64,8 @@ class Cloud:
     stations: tuple[Station, ...] = field(default=(), repr=False)
     _time_offset_s: float | None = field(default=None, repr=False)
     """What to add to ``gps_time`` to get seconds since the GPS epoch, if the file tells."""
+    _time_conflict: str | None = field(default=None, repr=False)
+    """Why the times of the files that were joined are on no one clock."""
     _unit_doubt: str | None = field(default=None, repr=False)
     """Why the coordinates must not be taken for metres, unless a unit is given."""
     _history: History = field(default=History(), repr=False)

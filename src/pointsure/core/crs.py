@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from pyproj import CRS
-from pyproj.crs import Datum
+from pyproj.crs import Datum, Ellipsoid
 from pyproj.database import get_units_map
 from pyproj.exceptions import CRSError
 
@@ -17,12 +17,15 @@ from pointsure.core.lengths import METRES_PER_UNIT
 
 UNIT_CODES = {"metre": 9001, "foot": 9002, "US survey foot": 9003, "millimetre": 1025}
 MODEL_KEY, GEOGRAPHIC_KEY, PROJECTED_KEY, UNIT_KEY = 1024, 2048, 3072, 3076
-VERTICAL_KEY, VERTICAL_UNIT_KEY = 4096, 4099
+VERTICAL_KEY, VERTICAL_DATUM_KEY, VERTICAL_UNIT_KEY = 4096, 4098, 4099
 
 # The name of a system that is there only to carry a unit.
 _UNKNOWN = "unknown"
 _QUOTED = re.compile(r'"[^"]*"')
 _USER_DEFINED = 32767
+_ELLIPSOID_CODES = range(5001, 5034)
+"""By these, GeoTIFF 1.0 names heights above an ellipsoid, whose own EPSG code is 2000 more."""
+_ABOVE_ELLIPSOID = "ellipsoid height"
 _VERTICAL_UNIT = re.compile(r'VERT_?CS\[.*?UNIT\[\s*"([^"]*)"\s*,\s*([\d.]+)', re.DOTALL)
 
 
@@ -99,7 +102,31 @@ def from_keys(keys: dict[int, int]) -> Georeference:
         horizontal_unit = "degree"
     vertical_unit = _coded_unit(keys.get(VERTICAL_UNIT_KEY)) or implied.vertical_unit
     found = Georeference(implied.crs, horizontal_unit, vertical_unit)
+    if vertical is None and (heights := _height_system(keys)):  # It implies no unit.
+        found = Georeference(
+            _compound(horizontal, heights), horizontal_unit, vertical_unit or horizontal_unit
+        )
     return Georeference(to_wkt(found) if found.crs else None, horizontal_unit, vertical_unit)
+
+
+def _height_system(keys: dict[int, int]) -> CRS | None:
+    """The heights of keys that name no EPSG system, but a datum, an ellipsoid or a 3D system."""
+    stated = (keys.get(key, 0) for key in (VERTICAL_KEY, VERTICAL_DATUM_KEY))
+    if not (code := next((each for each in stated if each not in (0, _USER_DEFINED)), None)):
+        return None
+    name, system = f"GeoTIFF height system {code}", parts(f"EPSG:{code}")[0]
+    with suppress(CRSError):
+        if code in _ELLIPSOID_CODES:
+            name = f"{Ellipsoid.from_epsg(code + 2000).name} {_ABOVE_ELLIPSOID}"
+        elif system and system.ellipsoid and system.is_geographic:
+            name = f"{system.ellipsoid.name} {_ABOVE_ELLIPSOID}"
+        elif "Vertical" in (datum := Datum.from_epsg(code)).type_name:
+            name = datum.name
+    return CRS.from_wkt(f'VERT_CS["{name}",VERT_DATUM["{name}",2005],UNIT["metre",1]]')
+
+
+def is_above_sea_level(heights: CRS | None) -> bool:
+    return heights is not None and is_known(heights) and "ellipsoid" not in heights.name.lower()
 
 
 def is_unreadable(wkt: str) -> bool:

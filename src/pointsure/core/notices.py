@@ -1,5 +1,6 @@
 """Progress, cancelling and warnings. The library sends them here, and its caller listens."""
 
+import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +23,12 @@ class Listener:
 
     def say(self, message: str) -> None:
         pass
+
+    def check(self) -> None:
+        """Raise ``KeyboardInterrupt`` again, if one was lost in some clean-up."""
+
+    def renamed(self) -> None:
+        """Some outputs have just been given their real names."""
 
     @contextmanager
     def stage(self, title: str, total: float) -> Iterator[Advance]:
@@ -89,8 +96,32 @@ def progress(
 
 def check_cancelled() -> None:
     """Call it in each round of a long loop. Stages and the thread pool call it by themselves."""
+    if listener := _listener.get():
+        listener.check()
     if (cancel := _cancel.get()) and cancel.is_set():
         raise Cancelled("The job was cancelled. No output was written.")
+
+
+@contextmanager
+def renaming() -> Iterator[None]:
+    """Hold back Ctrl-C and a stop signal, so that the outputs are all old or all new."""
+    check_cancelled()
+    held, before = list[int](), {}
+    if threading.current_thread() is threading.main_thread():
+        stops = (
+            each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) is not None
+        )
+        before = {
+            each: signal.signal(each, lambda number, _: held.append(number)) for each in stops
+        }
+    try:
+        yield
+        (_listener.get() or Listener()).renamed()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        for waiting in held[:1]:
+            signal.raise_signal(waiting)
 
 
 @contextmanager

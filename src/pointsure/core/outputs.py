@@ -4,13 +4,14 @@ import filecmp
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import TracebackType
 
 from filelock import FileLock, Timeout
 
 from pointsure.core.errors import OutputError
+from pointsure.core.notices import renaming
 
 
 class Outputs:
@@ -21,6 +22,7 @@ class Outputs:
         self._drafts: dict[Path, Path] = {}
         self._taken: set[Path] = set()
         self._among_many: set[Path] = set()
+        self._outdated: list[Path] = []
         self._new_folders: list[Path] = []
         self._cleanup = ExitStack()
 
@@ -82,13 +84,33 @@ class Outputs:
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
         self._taken.add(path.resolve())
 
+    def remove(self, path: Path) -> bool:
+        """Have an earlier output removed when the block ends well, unless it is an input now."""
+        if _identity(path) in self._inputs:
+            return False
+        self._outdated.append(path)
+        return True
+
     def abandon(self) -> None:
         """Leave every file as it is."""
         self._drafts.clear()
+        self._outdated.clear()
 
     def _is_unchanged(self, path: Path) -> bool:
         exists = path in self._among_many and path.is_file()
         return exists and filecmp.cmp(path, self._drafts[path], shallow=False)
+
+    def _rename(self) -> None:
+        changed = [path for path in self._drafts if not self._is_unchanged(path)]
+        with renaming() if self._drafts else nullcontext():
+            for path in [*changed, *self._outdated]:
+                try:
+                    if path in self._drafts:
+                        self._drafts[path].replace(path)
+                    else:
+                        path.unlink(missing_ok=True)
+                except OSError as failure:
+                    raise _unwritable(path, failure) from failure
 
     def __enter__(self) -> "Outputs":
         return self
@@ -99,14 +121,11 @@ class Outputs:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
+        ended_well = False
         try:
             if error is None:
-                for path, draft in self._drafts.items():
-                    try:
-                        if not self._is_unchanged(path):
-                            draft.replace(path)
-                    except OSError as failure:
-                        raise _unwritable(path, failure) from failure
+                self._rename()
+                ended_well = True
             elif isinstance(error, OSError):
                 # Readers raise their own errors, so this is a full disk or the like.
                 names = {str(draft): path for path, draft in self._drafts.items()}
@@ -118,7 +137,7 @@ class Outputs:
                     error.args = (str(error).replace(str(draft), str(path)),)
         finally:
             self._cleanup.close()
-            for folder in self._new_folders if error else []:
+            for folder in [] if ended_well else self._new_folders:
                 with suppress(OSError):
                     folder.rmdir()
 
@@ -145,8 +164,10 @@ def locked(path: Path) -> Iterator[None]:
                 path.unlink()
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    return path.stat().st_dev, path.stat().st_ino
+def _identity(path: Path) -> object:
+    """Some network and cloud drives give every file the number 0. There, only its name tells."""
+    found = path.stat()
+    return (found.st_dev, found.st_ino) if found.st_ino else str(path.resolve()).casefold()
 
 
 def _unwritable(path: Path | str, error: OSError) -> OutputError:

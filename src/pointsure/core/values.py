@@ -245,7 +245,8 @@ class Clouds(Kind):
 
 
 class CloudPairs(Kind):
-    placeholder, repeats = "SCAN REFERENCE", True
+    placeholder = "SCAN REFERENCE"
+    repeats = True
     wanted = "pairs, as in [['scan.laz', 'reference.laz']]"
 
     def check(self, value: Any) -> list[tuple[Any, Any]]:

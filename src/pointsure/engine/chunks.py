@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.core.cloud import FILE, Cloud, Fields
+from pointsure.core.cloud import FILE, REPEAT, Cloud, Fields
 from pointsure.engine.tiles import StoredSets
 from pointsure.formats.source import Source, joined_chunks
 
@@ -33,12 +33,15 @@ class StoredSource(Source):
         return replace(self.template, xyz=arrays[XYZ], fields={n: arrays[n] for n in names})
 
     def with_files(self, number: int) -> Cloud:
-        """Return a chunk. If there are several files, it also has the field ``FILE``."""
+        """Return a chunk. If there are several files, it has the fields ``FILE`` and ``REPEAT``."""
         chunk, first = self.chunk(number), number * CHUNK_POINTS
         if len(self.file_ends) == 1:
             return chunk
         sizes = np.diff(np.r_[first, self.file_ends].clip(first, first + len(chunk)))
-        return chunk.with_fields({FILE: np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)})
+        fields: Fields = {FILE: np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)}
+        if self.repeats:
+            fields[REPEAT] = self.repeats.mask(first, len(chunk))
+        return chunk.with_fields(fields)
 
     def chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
         for number in range(self.layers[0].count):
@@ -59,7 +62,7 @@ class StoredSource(Source):
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker needs only the store, and a reader may hold a whole file's points."""
-        names = "template", "layers", "name", "point_count", "paths", "file_ends"
+        names = "template", "layers", "name", "point_count", "paths", "file_ends", "repeats"
         return {name: getattr(self, name) for name in names}
 
 

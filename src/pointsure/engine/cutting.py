@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
-from pointsure.core.cloud import FILE, Cloud, Fields
+from pointsure.core.cloud import REPEAT, Cloud, Fields
 from pointsure.core.errors import InputError, option
 from pointsure.core.notices import stage
 from pointsure.core.threads import prefetch
@@ -18,8 +18,10 @@ from pointsure.engine.chunks import CHUNK_POINTS, XYZ, StoredSource, even_chunks
 from pointsure.engine.splits import plan_splits, route
 from pointsure.engine.store import TileStore
 from pointsure.engine.tiles import StoredSets, Tiles
+from pointsure.formats.repeats import Repeats
 from pointsure.formats.source import Source
 from pointsure.geometry.index import PointIndex
+from pointsure.geometry.radius import points_in_radius
 from pointsure.geometry.tree import Tree, build_tree
 
 MAX_TILES = 2**16 - 1
@@ -29,6 +31,8 @@ RunTasks = Callable[[str, Callable[[int], None], Collection[int]], None]
 """Runs a titled task for each of some numbers, here or on a cluster."""
 
 _TILE, _CHUNK = 0, 1
+_TWIN_M = 5e-5
+"""A repeated point lies this near to the first, after both have been rounded."""
 _FILL = 0.9
 """Splits come from a sample, so tiles are planned a little under the limit."""
 _SAMPLE_POINTS, _SAMPLE_PER_TILE = 100_000, 400
@@ -50,6 +54,8 @@ class Selection:
     def rows(self, fields: Fields) -> Rows:
         """Return the rows of a chunk that take part."""
         flags = fields.get(self.skip) if self.skip else None
+        if REPEAT in fields:
+            flags = fields[REPEAT] if flags is None else fields[REPEAT] | (flags != 0)
         if self.only:
             wanted = np.isin(fields[self.only[0]], self.only[1])
             return np.flatnonzero(wanted if flags is None else wanted & (flags == 0))
@@ -63,6 +69,8 @@ class TiledCloud:
     tiles: Tiles
     selection: Selection
     routes: StoredSets
+    repeated: int
+    """How many points are in no tile, because they repeat those of an earlier file."""
 
     @property
     def point_count(self) -> int:
@@ -88,6 +96,24 @@ class TiledCloud:
                         gathered[name] = np.empty((len(order), *values.shape[1:]), values.dtype)
                     gathered[name][order[start:stop]] = values[first : first + stop - start]
         return chunk, self.selection.rows(chunk.fields), found
+
+    def gather_repeats(
+        self, chunk: Cloud, results: Sequence[StoredSets | None]
+    ) -> tuple[Rows, list[Fields]]:
+        """Return the rows of a chunk that repeat a point of the tiles, and that point's results."""
+        rows = np.flatnonzero(chunk.fields[REPEAT])
+        twins = points_in_radius(self.index, chunk.xyz_m[rows], _TWIN_M)
+        has_twin = np.diff(twins.starts) > 0
+        nearest = twins.starts[:-1][has_twin]
+        tiles, places = twins.tiles[nearest], twins.rows[nearest]
+        found: list[Fields] = [{} for _ in results]
+        for tile in np.unique(tiles).tolist():
+            for gathered, result in zip(found, results, strict=True):
+                for name, values in result[tile].items() if result else ():
+                    if name not in gathered:
+                        gathered[name] = np.empty((len(tiles), *values.shape[1:]), values.dtype)
+                    gathered[name][tiles == tile] = values[places[tiles == tile]]
+        return rows[has_twin], found
 
 
 def cut(
@@ -120,6 +146,13 @@ def cut(
     if chunks.missing() and (unrouted or selection.keep):
         decoding.run(run if on_workers else None)
     stored = StoredSource(source, chunks)
+    if not store.has(f"{name}-repeats"):
+        if chunks.missing() and len(source.file_ends) > 1:
+            decoding.run(run if on_workers else None)
+        store.put(f"{name}-repeats", _repeats_as_arrays(stored))
+    kept = store.get(f"{name}-repeats")
+    repeated = int(kept["count"][0])
+    stored.repeats = Repeats(kept["bits"].copy(), repeated) if repeated else None
     with stage(f"Indexing it, in {tile_count:,} tiles" if tile_count > 1 else "Indexing it"):
         run("Cutting", partial(_route, stored, selection, splits, routes, by_tile), unrouted)
         if not selection.keep:
@@ -129,7 +162,12 @@ def cut(
     by_tile.discard()
     sizes, boxes_m = zip(*((len(t), t.box_m) for t in map(Tree.from_arrays, trees)), strict=True)
     tiles = Tiles(trees, fields, np.array(sizes), np.array(boxes_m))
-    return TiledCloud(stored, tiles, selection, routes)
+    return TiledCloud(stored, tiles, selection, routes, repeated)
+
+
+def _repeats_as_arrays(source: Source) -> Fields:
+    repeats = source.repeats or Repeats(np.zeros(1, np.uint8), 0)
+    return {"bits": repeats.bits, "count": np.array([repeats.count])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,7 +253,7 @@ def _route(
     number: int,
 ) -> None:
     """Sort one chunk by tile. Its route notes the order, and each tile's run: tile, start, stop."""
-    chunk = source.with_files(number) if FILE in selection.fields else source.chunk(number)
+    chunk = source.with_files(number)
     chunk = chunk.select(selection.rows(chunk.fields))
     used = {XYZ: chunk.xyz_m} | {n: chunk.fields[n] for n in selection.fields if n in chunk.fields}
     tiles = route(splits, used[XYZ], number * CHUNK_POINTS)

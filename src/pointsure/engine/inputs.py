@@ -50,6 +50,8 @@ class CloudRecord:
     """The points of its files that are no points, such as misses, by cause."""
     withheld: int = field(default=0, kw_only=True)
     """Those of its points that are flagged as withheld, and so took no part."""
+    repeated: int = field(default=0, kw_only=True)
+    """Those that repeat a point of another file. They got its results, and were not counted."""
 
     @classmethod
     def of(cls, source: Source | Mesh) -> "CloudRecord":
@@ -87,12 +89,7 @@ class Input:
 
     def open(self, reading: Reading) -> Source:
         """Check the points, which must be in a unit that distances can be measured in."""
-        source = self.open_any(reading)
-        require_points(source)
-        require_metric(source.template)
-        if source.dropped:
-            causes = "; ".join(f"{count:,}: {cause}" for cause, count in source.dropped.items())
-            warn(f"Points of {source.name} are left out ({causes}).")
+        require_measurable(source := self.open_any(reading))
         return source
 
     def open_any(self, reading: Reading) -> Source:
@@ -112,6 +109,14 @@ class Input:
                 parts = [read_mesh(file, reading.units, on_map) for file in self.files]
             self._meshes[reading] = Mesh.join(parts)
         return self._meshes[reading]
+
+
+def require_measurable(source: Source) -> None:
+    require_points(source)
+    require_metric(source.template)
+    if source.dropped:
+        causes = "; ".join(f"{count:,}: {cause}" for cause, count in source.dropped.items())
+        warn(f"Points of {source.name} are left out ({causes}).")
 
 
 def paths_of(given: Any) -> list[Path]:
@@ -149,7 +154,12 @@ class _CloudReader(Reader):
 def load_cloud(engine: Engine, source: Source, selection: Selection) -> TiledCloud:
     """Index a cloud. Warn of the points that take no part, and of a unit that looks wrong."""
     cloud = engine.load(source, selection)
-    if withheld := source.point_count - cloud.point_count:
+    if cloud.repeated:
+        warn(
+            f"{cloud.repeated:,} points of {source.name} repeat those of another file, as the "
+            "buffers of tiles do. Each counts once."
+        )
+    if withheld := describe_cloud(cloud).withheld:
         warn(f"{withheld:,} points of {source.name} are flagged as withheld, and take no part.")
     if source.template.horizontal_unit is None:
         tree = cloud.tiles.tree(0)
@@ -182,5 +192,7 @@ def warn_of_noise_classes(cloud: TiledCloud) -> None:
 
 def describe_cloud(cloud: TiledCloud) -> CloudRecord:
     source = cloud.source
-    withheld = source.point_count - cloud.point_count
-    return CloudRecord(source.name, source.point_count, source.dropped, withheld=withheld)
+    withheld = source.point_count - cloud.point_count - cloud.repeated
+    return CloudRecord(
+        source.name, source.point_count, source.dropped, withheld=withheld, repeated=cloud.repeated
+    )

@@ -199,6 +199,18 @@ class Work:
     ) -> StoredSets:
         return self.engine.apply(title, name, function, self.cloud, halo, *known)
 
+    def sample(
+        self, name: str, draw: Callable[[float, Patch], Fields], share: float, *known: StoredSets
+    ) -> Fields:
+        """Draw a share of the points by their lots, or all of them if that gives none.
+
+        Equal points have one lot, so a cloud that has few distinct points may give none.
+        """
+        drawn = self.apply("Sampling", name, partial(draw, share), None, *known).joined()
+        if share < 1 and not any(map(len, drawn.values())):
+            return self.sample(f"{name}-whole", draw, 1, *known)
+        return drawn
+
 
 def _apply(
     function: TileFunction,

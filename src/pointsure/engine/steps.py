@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pointsure.core.cloud import Cloud, Fields
+from pointsure.core.cloud import REPEAT, Cloud, Fields
 from pointsure.core.tally import Tally
 from pointsure.engine.cutting import Rows, TiledCloud
 from pointsure.engine.tiles import StoredSets
@@ -105,12 +105,24 @@ def finish_chunk(
     """Finish a chunk with new copies of the finishers, and return their tallies."""
     copies: list[Finisher] = pickle.loads(finishers)
     chunk, rows, gathered = cloud.gather(number, results)
-    used, fields = chunk.select(rows), Fields()
-    if len(used):
-        for finisher, found in zip(copies, gathered, strict=True):
-            fields |= finisher.finish(used, found, fields)
-    output[number] = merged(_spread(each, fields, rows, chunk) for each in copies)
+    fields = _finished(copies, chunk.select(rows), gathered)
+    written = merged(_spread(each, fields, rows, chunk) for each in copies)
+    if np.any(chunk.fields.get(REPEAT, False)):
+        # Other copies finish the repeated points, so that no tally counts them.
+        rows, gathered = cloud.gather_repeats(chunk, results)
+        fields = _finished(pickle.loads(finishers), chunk.select(rows), gathered)
+        for name in written.keys() & fields.keys():
+            written[name][rows] = fields[name]
+    output[number] = written
     return [each.tally for each in copies]
+
+
+def _finished(finishers: Sequence[Finisher], points: Cloud, gathered: Sequence[Fields]) -> Fields:
+    fields = Fields()
+    if len(points):
+        for finisher, found in zip(finishers, gathered, strict=True):
+            fields |= finisher.finish(points, found, fields)
+    return fields
 
 
 def _spread(finisher: Finisher, fields: Fields, rows: Rows, chunk: Cloud) -> Fields:

@@ -177,8 +177,8 @@ def gather_evidence(work: Work, plans: Sequence[EvidencePlan]) -> Dossier:
 
 def probe(work: Work, name: str, count: int, judged: JudgedClasses, *known: StoredSets) -> Fields:
     """Draw about ``count`` of the judged points evenly, with all that is known of them."""
-    draw = partial(draw_probes, count / count_judged(work.cloud, judged), judged)
-    return in_hash_order(work.apply("Sampling", f"{name}-probes", draw, None, *known).joined())
+    draw, share = partial(draw_probes, judged), count / count_judged(work.cloud, judged)
+    return in_hash_order(work.sample(f"{name}-probes", draw, share, *known))
 
 
 def count_judged(cloud: TiledCloud, judged: JudgedClasses) -> int:

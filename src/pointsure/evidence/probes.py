@@ -31,7 +31,7 @@ class JudgedClasses:
         return np.isin(fields[self.field][:count], self.codes)
 
 
-def draw_probes(share: float, judged: JudgedClasses, patch: Patch) -> Fields:
+def draw_probes(judged: JudgedClasses, share: float, patch: Patch) -> Fields:
     """Draw a share of a tile's judged points, by a hash of their coordinates."""
     picked = np.flatnonzero(drawn(patch.tree, share))
     picked = picked[judged.mask(patch.fields, patch.size)[patch.order[picked]]]

@@ -41,6 +41,8 @@ def encode_topics(topics: Iterable[Topic]) -> bytes:
             files[f"{guid}/markup.bcf"] = _markup(topic, str(guid), view, index, now)
             files[f"{guid}/viewpoint.bcfv"] = _viewpoint(topic.element, view)
         for name, root in files.items():
+            if name.endswith("/markup.bcf"):  # The specification asks for an entry for each folder.
+                archive.mkdir(name.removesuffix("markup.bcf"))
             archive.writestr(name, tostring(root, "UTF-8", xml_declaration=True))
     return content.getvalue()
 

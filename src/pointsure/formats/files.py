@@ -14,9 +14,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.crs import unreadable_crs
-from pointsure.core.errors import InputError, OutputError
+from pointsure.core.errors import InputError, OutputError, option
 from pointsure.core.notices import check_cancelled, warn
 from pointsure.core.outputs import Outputs, writing
+from pointsure.formats.clocks import TIME
 from pointsure.formats.las.reader import LasReader
 from pointsure.formats.reader import Reader, SurveyedReader, long_stage, reading
 from pointsure.formats.source import Source
@@ -49,6 +50,7 @@ _WRITERS = {
     ".e57": ("e57.writer", "E57Writer"),
     ".csv": ("text.table", "CsvWriter"),
 }
+_GLANCE_POINTS = 20_000
 _WRITE_POINTS = 1_000_000
 
 
@@ -200,8 +202,14 @@ def _source(files: list[Path], units: str | None, columns: str | None, keep: boo
         for reader in readers:
             if reader.template._origin and reader.template._origin.unreadable_crs:
                 raise InputError(unreadable_crs(reader.template.name))
-            reader.template = doubting_degrees(reader.template, reader.rough_bounds())
+            reader.template = doubting_degrees(
+                reader.template, reader.rough_bounds(), partial(_first_points, reader)
+            )
     return Source(files, readers, units)
+
+
+def _first_points(reader: Reader) -> NDArray[np.float64]:
+    return next(iter(reader.chunks(_GLANCE_POINTS, ()))).xyz
 
 
 def _open(path: Path, columns: str | None, keep: bool) -> Reader:
@@ -235,6 +243,11 @@ def _writer(
         raise OutputError(
             f"{path} is named as COPC, which pointsure does not write, since COPC reorders the "
             "points. Leave .copc out of the name; `pdal translate` converts the result to COPC."
+        )
+    if (conflict := source.template._time_conflict) and TIME in source.template.fields:
+        raise OutputError(
+            f"{conflict}. One file cannot hold both. Write to a folder, where each file keeps its "
+            f"own time, or give {option('drop_fields', TIME)}."
         )
     new = {name: _storable(name, np.empty(0, kind), 0) for name, kind in new_fields.items()}
     if largest_class is None:

@@ -46,6 +46,7 @@ class _Header:
     lines: int
     viewpoint: list[float]
     history: History
+    time_offset_s: float | None
 
 
 def open_file(path: Path, keep: bool) -> Reader:
@@ -54,6 +55,7 @@ def open_file(path: Path, keep: bool) -> Reader:
     label = f"PCD, {header.encoding}"
     reader = SurveyedReader(path, label, partial(_blocks, path), keep, header.points.count)
     reader.template._history = header.history
+    reader.template._time_offset_s = header.time_offset_s
     if header.encoding != "ascii" and header.points.dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())
     position, turn = header.viewpoint[:3], header.viewpoint[3:]
@@ -101,7 +103,16 @@ def _read_header(file: BinaryIO, path: Path) -> _Header:
     if len(viewpoint) != 7 or not np.isfinite(viewpoint).all():
         raise damaged(path, "its VIEWPOINT is not seven numbers")
     place, history = records.noted_place(path, lines), records.noted_history(path, lines)
-    return _Header(points, padding, encoding, place, len(lines), viewpoint, history)
+    return _Header(
+        points,
+        padding,
+        encoding,
+        place,
+        len(lines),
+        viewpoint,
+        history,
+        records.noted_time_offset_s(lines),
+    )
 
 
 def _blocks(path: Path, dropped: Counter[str]) -> Iterator[Cloud]:

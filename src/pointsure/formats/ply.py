@@ -74,6 +74,7 @@ class Header:
     place: Georeference
     lines: int
     history: History
+    time_offset_s: float | None
 
     def element(self, name: str) -> Element:
         return next((each for each in self.elements if each.name == name), Element(name, 0))
@@ -104,7 +105,9 @@ def read_header(file: BinaryIO, path: Path) -> Header:
             case _:
                 raise damaged(path, f"line {number} of its header is {line[:60]!r}")
     place, history = records.noted_place(path, lines), records.noted_history(path, lines)
-    return Header(bool(order), elements, place, len(lines), history)
+    return Header(
+        bool(order), elements, place, len(lines), history, records.noted_time_offset_s(lines)
+    )
 
 
 def open_file(path: Path, keep: bool) -> Reader:
@@ -117,6 +120,7 @@ def open_file(path: Path, keep: bool) -> Reader:
     count = header.element("vertex").count
     reader = SurveyedReader(path, f"PLY, {encoding}", partial(_blocks, path), keep, count)
     reader.template._history = header.history
+    reader.template._time_offset_s = header.time_offset_s
     if header.binary and dtype["x"].itemsize == 4:
         warn_if_rounded(path, reader.bounds())
     return reader

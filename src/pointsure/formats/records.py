@@ -34,6 +34,7 @@ MAX_HEADER_BYTES = 2**20
 # Some PLY readers stop at a line of 1,024 characters, and WKT is longer.
 _PIECE = 200
 _NOTE = re.compile(r"(?:comment|#) pointsure <(.*)>\s*")
+_TIME_NOTE = re.compile(r"(?:comment|#) pointsure gps_time offset (-?\d{1,12})")
 # It takes a line whatever its end, so that one which was cut short is refused, and not overlooked.
 _HISTORY_NOTE = re.compile(r"(?:comment|#) pointsure history <?(.*?)>?")
 
@@ -57,6 +58,10 @@ def noted_place(path: Path, lines: list[str]) -> Georeference:
         return Georeference(**{key: str(value) for key, value in stated.items() if value})
     except (AttributeError, TypeError, ValueError):
         raise damaged(path, "the comment that holds its CRS and units cannot be read") from None
+
+
+def noted_time_offset_s(lines: list[str]) -> float | None:
+    return next((float(note[1]) for note in map(_TIME_NOTE.fullmatch, lines) if note), None)
 
 
 def noted_history(path: Path, lines: list[str]) -> History:
@@ -203,6 +208,8 @@ class RecordWriter(Writer):
         text = "" if place == Georeference() else json.dumps(vars(place))
         notes = _in_pieces("pointsure", text)
         notes += _in_pieces("pointsure history", history_text(self.target.template._history))
+        if (offset_s := self.target.template._time_offset_s) is not None:
+            notes.append(f"pointsure gps_time offset {offset_s:.0f}")
         # The header keeps its length, however many digits the count turns out to have.
         spare = len("".join(self.header(10**15, []))) - len("".join(self.header(self._count, [])))
         notes.insert(0, "Written by pointsure" + " " * spare)

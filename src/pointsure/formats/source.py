@@ -1,7 +1,8 @@
 """One or several files, seen as one cloud that can be read in chunks."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +10,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointsure.core.cloud import STATION, Cloud, Station
+from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Station
 from pointsure.core.errors import InputError, option
 from pointsure.core.history import joined_history
 from pointsure.core.notices import check_cancelled, warn
+from pointsure.formats.clocks import TIME, shared_clock
 from pointsure.formats.fields import COLOURS, shared_fields
 from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, long_stage, widened
+from pointsure.formats.repeats import Repeats, find_repeats
 from pointsure.formats.units import parse_units, require_same_frame
 
 
@@ -40,7 +43,14 @@ class Source:
             each for each, reader in zip(templates, readers, strict=True) if reader.point_count
         ]
         self._ids_before, stations = _numbered(readers)
-        self.template = replace(_joined(filled or templates), name=self.name, stations=stations)
+        self.clock = shared_clock(readers)
+        self.template = replace(
+            _joined(filled or templates),
+            name=self.name,
+            stations=stations,
+            _time_offset_s=self.clock.offset_s,
+            _time_conflict=self.clock.conflict or templates[0]._time_conflict,
+        )
 
     def file_of(self, rows: ArrayLike) -> NDArray[np.intp]:
         """The place in ``paths`` of the file that holds each of these points of the whole."""
@@ -57,10 +67,18 @@ class Source:
         vars(other).update(vars(self), template=template)
         return other
 
+    def described(self, change: Callable[[Cloud], Cloud]) -> "Source":
+        """Change the description of the whole, and of each file, which a folder keeps apart."""
+        other = self.with_template(change(self.template))
+        other.readers = list(map(copy, self.readers))
+        for reader in other.readers:
+            reader.template = change(reader.template)
+        return other
+
     def holds(self, file: "Source") -> bool:
         """Whether joining the files has left every field of one of them as it was."""
-        own = file.template.fields
-        if STATION in own and self._ids_before[self.readers.index(file.readers[0])]:
+        own, number = file.template.fields, self.readers.index(file.readers[0])
+        if (STATION in own and self._ids_before[number]) or self.clock.shifts_s[number]:
             return False
         return own.keys() <= self.template.fields.keys()
 
@@ -99,7 +117,7 @@ class Source:
         return [name for name in wanted if name in reader.template.fields]
 
     def _as_part(self, chunk: Cloud, number: int, fields: Collection[str] | None) -> Cloud:
-        """Give a chunk of one file the types and the station numbers of the whole."""
+        """Give a chunk of one file the types, the station numbers and the clock of the whole."""
         types = {
             name: empty.dtype
             for name, empty in self.template.fields.items()
@@ -110,6 +128,8 @@ class Source:
             found[STATION] = np.full(len(chunk), before + 1)
         elif STATION in types and before:
             found[STATION] = found[STATION].astype(np.int64) + before
+        if TIME in types and (shift_s := self.clock.shifts_s[number]):
+            found = found | {TIME: found[TIME] + np.float64(shift_s)}
         typed = {name: found[name].astype(kind, copy=False) for name, kind in types.items()}
         return replace(self.template, xyz=chunk.xyz, fields=typed)
 
@@ -139,6 +159,25 @@ class Source:
             if (box := reader.bounds()) is not None:
                 bounds = widened(bounds, box)
         return np.zeros((2, 3)) if bounds is None else bounds
+
+    @cached_property
+    def repeats(self) -> Repeats | None:
+        """The points that an earlier file also holds, as in a tile's buffer. It costs a pass."""
+        if len(self.file_ends) == 1:
+            return None
+        return find_repeats(lambda: self.chunks(4 * BLOCK_POINTS, [WITHHELD]), self.file_ends)
+
+    def distinct_chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
+        """Like ``chunks``, but with each point once. It gives the field ``FILE`` if asked."""
+        start, repeats = 0, self.repeats
+        for chunk in self.chunks(size, fields):
+            if FILE in (fields or ()):
+                chunk = chunk.with_fields(
+                    {FILE: np.full(len(chunk), self.file_of(start), np.int32)}
+                )
+            first, start = start, start + len(chunk)
+            if len(chunk := chunk.select(~repeats.mask(first, len(chunk))) if repeats else chunk):
+                yield chunk
 
     @cached_property
     def colour_depth(self) -> int:
@@ -214,11 +253,9 @@ def _joined(templates: list[Cloud]) -> Cloud:
     every = [
         each.fields if STATION in each.fields else each.fields | stations for each in templates
     ]
-    offsets_s = {each._time_offset_s for each in templates}
     return replace(
         lead,
         fields=shared_fields(every, "the files"),
-        _time_offset_s=offsets_s.pop() if len(offsets_s) == 1 else None,
         _unit_doubt=next(filter(None, (each._unit_doubt for each in templates)), None),
         _history=joined_history(each._history for each in templates),
     )

@@ -1,14 +1,28 @@
 """Units and frames: what a cloud states, what is assumed, and what cannot be compared."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
-from pointsure.core.crs import crs_name, is_known, parts, same_system
+from pointsure.core.crs import (
+    Georeference,
+    crs_name,
+    is_above_sea_level,
+    is_known,
+    parts,
+    same_system,
+)
 from pointsure.core.errors import InputError, option
 from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.reader import Bounds
 
+_WIDEST_DEGREES, _FEWEST_POINTS = 10, 200
+_STEEPEST_GROUND = 10.0
+"""A median slope. In degrees, even a slope of one in ten thousand is steeper."""
 _PLURALS = {"foot": "feet", "US survey foot": "US survey feet"}
 
 
@@ -59,13 +73,26 @@ def require_metric(cloud: Cloud) -> None:
 def require_same_frame(scan: Cloud, reference: Cloud) -> None:
     """Refuse two clouds that state different systems. One that states none is trusted."""
     if scan.crs and reference.crs and scan.crs != reference.crs:
-        for one, other in zip(parts(scan.crs), parts(reference.crs), strict=True):
-            if one and other and is_known(one) and is_known(other) and not same_system(one, other):
+        for ours, theirs in zip(parts(scan.crs), parts(reference.crs), strict=True):
+            if (
+                ours
+                and theirs
+                and is_known(ours)
+                and is_known(theirs)
+                and not same_system(ours, theirs)
+            ):
                 raise InputError(
                     f"{scan.name} is in {crs_name(scan.crs)}, but {reference.name} is in another "
                     f"CRS, {crs_name(reference.crs)}. Reproject one into the other's CRS, for "
                     "example with `pdal translate`; if a file names the wrong CRS, correct it."
                 )
+    for one, other in (scan, reference), (reference, scan):
+        horizontal, heights = parts(one.crs or "")[0], parts(other.crs or "")[1]
+        if horizontal and len(horizontal.axis_info) > 2 and is_above_sea_level(heights):
+            raise InputError(
+                f"{one.name} has heights above the ellipsoid, but {other.name} is in "
+                f"{crs_name(other.crs)}. Convert the heights of one, with the geoid."
+            )
     for stated, silent in ((scan, reference), (reference, scan)):
         units = {stated.horizontal_unit, stated.vertical_unit} - {None, "metre"}
         if units and silent.horizontal_unit is None and silent.vertical_unit is None:
@@ -75,19 +102,34 @@ def require_same_frame(scan: Cloud, reference: Cloud) -> None:
             )
 
 
-def doubting_degrees(cloud: Cloud, bounds: Bounds | None) -> Cloud:
+def in_frame_of(cloud: Cloud, other: Cloud) -> Cloud:
+    """Give a cloud the other's CRS, if it states none and is in the same units or states none."""
+    units = cloud.horizontal_unit, cloud.vertical_unit
+    if cloud.crs or (any(units) and (cloud.metres_per_unit != other.metres_per_unit).any()):
+        return cloud
+    return replace(cloud, **vars(Georeference.of(other)), _unit_doubt=None)
+
+
+def doubting_degrees(
+    cloud: Cloud, bounds: Bounds | None, first_points: Callable[[], Floats]
+) -> Cloud:
     """Mark a cloud that states no unit, if its x and y look like longitude and latitude.
 
     Taken for metres, a site in degrees is a speck or a needle, far from the origin for its size.
-    A real small object lies near the origin, or is not so small.
+    A real small object lies near the origin, or is not so small. A wider site is told by its
+    ``first_points``: its ground would be far steeper than any real ground.
     """
     scanned = any(station.pose is not None for station in cloud.stations)
     if bounds is None or cloud.horizontal_unit or scanned:
         return cloud
     *across, height = bounds[1] - bounds[0]
     width, (nearer, farther) = max(across), sorted(abs(bounds[:, :2]).max(0))
-    speck = width < 0.05 and farther > 100 * width
-    if not (nearer <= 90 and 1 < farther <= 360 and width > 0 and (speck or height > 100 * width)):
+    if not (nearer <= 90 and 1 < farther <= 360 and width > 0):
+        return cloud
+    speck = (width < 0.05 or height == 0) and farther > 100 * width
+    # The points are looked at only if the site is also far from the origin, which no room is.
+    remote = width < _WIDEST_DEGREES and farther > 4 * width
+    if not (speck or height > 100 * width or (remote and _is_stretched_ground(first_points()))):
         return cloud
     doubt = (
         f"{cloud.name} states no unit, and its x and y look like degrees: they span only "
@@ -96,6 +138,27 @@ def doubting_degrees(cloud: Cloud, bounds: Bounds | None) -> Cloud:
     )
     warn(f"{cloud.name} may be in degrees, so it cannot be measured without {option('units')}.")
     return replace(cloud, _unit_doubt=doubt)
+
+
+def _is_stretched_ground(xyz: Floats) -> bool:
+    """Whether the points are all steep, and yet spread over an area or along a line of ground.
+
+    Walls and trunks are steep too. But they fill little of their plan, and there the next point in
+    plan may lie at any height.
+    """
+    from scipy.spatial import KDTree  # SciPy is slow to load, and few files come this far.
+
+    xyz = xyz[np.unique(xyz[:, :2], axis=0, return_index=True)[1]]
+    if len(xyz) < _FEWEST_POINTS:
+        return False
+    gaps, nearest = KDTree(xyz[:, :2]).query(xyz[:, :2], [2])
+    rises = abs(xyz[nearest[:, 0], 2] - xyz[:, 2])
+    if np.median(rises / gaps[:, 0]) < _STEEPEST_GROUND:
+        return False
+    is_smooth = np.median(rises) < 0.1 * np.ptp(np.percentile(xyz[:, 2], [25, 75]))
+    width = np.ptp(xyz[:, :2], axis=0).max()
+    is_filled = np.mean(np.histogram2d(xyz[:, 0], xyz[:, 1], bins=10)[0] > len(xyz) / 500) > 0.7
+    return bool(is_smooth or (is_filled and abs(xyz[:, :2]).max() > 30 * width))
 
 
 def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:

@@ -17,6 +17,7 @@ from pointsure.core.notices import check_cancelled
 from pointsure.geometry.index import PointIndex, nearest_points
 from pointsure.geometry.mesh import MeshTree, cross_mesh
 from pointsure.geometry.patch import Patch
+from pointsure.geometry.planes import planes_around
 from pointsure.geometry.radius import points_in_radius
 from pointsure.geometry.samples import drawn, in_lot_order
 from pointsure.geometry.spacing import radius_holding_m
@@ -32,6 +33,10 @@ _WIDEST_GAP, _GAP_PROBES = 0.1, 2000
 _STATION_STEP = 10
 """It parts the stations' unit spheres by more than any gap."""
 _SAME_PLACE_M = 1e-4
+_SPELLS, _SPELL_POINTS, _SPELL_RAYS = 20, (600, 2000), 60
+"""A scan is tried in so many spells of time, each with this range of points and so many rays."""
+_CLEARANCE_M = 0.15
+"""A surface blocks a ray only if both its ends lie farther from it than noise and smear do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,3 +212,47 @@ def random_ways(count: int) -> Floats:
 
 def _on_sphere(offsets_m: Floats, numbers: Rows | Integers) -> Floats:
     return unit(offsets_m) + np.outer(numbers, [_STATION_STEP, 0, 0])
+
+
+class Spell(NamedTuple):
+    """Points that were scanned at about the same time, so that drift does not part them."""
+
+    times: Floats
+    xyz_m: Floats
+    centres_m: Floats
+    normals: Floats
+    radii_m: Floats
+    """Of discs that lie on their flat surfaces. Leaves have none, since rays pass between them."""
+
+    def hidden(self, path: ScannerPath) -> Mask:
+        """For some of its points, whether a disc lies between the point and the scanner."""
+        rows = np.s_[:: len(self.times) // _SPELL_RAYS + 1]
+        starts_m, ends_m = path.at(self.times[rows]), self.xyz_m[rows]
+        known = np.isfinite(starts_m[:, 0])
+        starts_m, ends_m = (
+            starts_m[known, None] - self.centres_m,
+            ends_m[known, None] - self.centres_m,
+        )
+        before_m, behind_m = dot(starts_m, self.normals), dot(ends_m, self.normals)
+        crosses = (before_m * behind_m < 0) & (
+            np.minimum(abs(before_m), abs(behind_m)) > _CLEARANCE_M
+        )
+        shares = before_m / np.where(crosses, before_m - behind_m, 1)
+        misses_m = length(starts_m + shares[..., None] * (ends_m - starts_m))
+        return (crosses & (misses_m < self.radii_m)).any(1)
+
+
+def spells_of(times: Floats, xyz_m: Floats) -> list[Spell]:
+    """Take spells from all through a scan, with (n,) times and (n, 3) places."""
+    order, spells = np.argsort(times, kind="stable"), []
+    size = min(max(len(order) // (5 * _SPELLS), _SPELL_POINTS[0]), len(order))
+    for start in np.unique(np.linspace(0, len(order) - size, _SPELLS).astype(int)):
+        rows = order[start : start + size][:: size // _SPELL_POINTS[1] + 1]
+        planes = planes_around(PointIndex.of(build_tree(xyz_m[rows])), xyz_m[rows])
+        flat = planes.flat
+        centres_m, radii_m = (
+            (xyz_m[rows] + planes.centroid_m)[flat],
+            planes.variances_m2[flat, 1] ** 0.5,
+        )
+        spells.append(Spell(times[rows], xyz_m[rows], centres_m, planes.normals[flat], radii_m))
+    return spells

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pointsure.changes.epochs import EpochInput, load_epoch, open_epoch
 from pointsure.changes.settings import ChangeSettings
@@ -16,13 +17,13 @@ from pointsure.changes.step import (
     register_epochs,
 )
 from pointsure.core.cloud import NORMALS, STATION
-from pointsure.engine.inputs import Input, load_work
+from pointsure.engine.inputs import Input, load_work, require_measurable
 from pointsure.engine.settings import Reading
 from pointsure.engine.steps import Plan
 from pointsure.evidence.model.step import load_model
 from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.formats.source import Source
-from pointsure.formats.units import require_same_frame
+from pointsure.formats.units import in_frame_of, require_same_frame
 from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.pipeline import Pipeline
 from pointsure.jobs.common.result import Result
@@ -101,9 +102,16 @@ def _open(clouds: Mapping[str, Input], options: ChangeOptions) -> _Inputs:
     model = None if options.model is None else load_model(options.model)
     reading, asked = options.part(Reading), first_registration(options)
     before, after = clouds["before"].open(reading), clouds["after"].open(reading)
-    core, stable = (
-        clouds[r].open(reading) if clouds[r] else None for r in ("core_points", "stable")
+    # A list of places, as in a CSV file, is in the scans' coordinates.
+    adopt = partial(
+        in_frame_of, other=after.template if after.template.crs or asked else before.template
     )
+    core, stable = (
+        clouds[role].open_any(reading).described(adopt) if clouds[role] else None
+        for role in ("core_points", "stable")
+    )
+    for each in filter(None, (core, stable)):
+        require_measurable(each)
     for other in filter(None, (None if asked else before, core, stable)):
         require_same_frame(after.template, other.template)
     learns, estimator = options.lod == "calibrated", model.estimator if model else None

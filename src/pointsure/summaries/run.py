@@ -34,6 +34,8 @@ class RunRecord:
     """The names of the clouds in the output, if that is a folder."""
     fingerprint: str | None
     """For a folder, a checksum of all that was asked for. A repeated run is known by it."""
+    checksums: dict[str, str]
+    """Of each of the ``files``. A later run removes only a file that is still as it was written."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -229,7 +229,10 @@ def test_the_command_writes_a_table_topics_and_a_page(tmp_path):
     assert (pointsure.read(out).fields["element"] == 8).sum() == int(rows[7]["points"]) > 0
 
     with zipfile.ZipFile(tmp_path / "out.laz.elements.bcf") as archive:
-        files = {name: ElementTree.fromstring(archive.read(name)) for name in archive.namelist()}
+        folders = {name for name in archive.namelist() if name.endswith("/")}
+        names = set(archive.namelist()) - folders
+        files = {name: ElementTree.fromstring(archive.read(name)) for name in names}
+    assert folders == {f"{name.partition('/')[0]}/" for name in names if "/" in name}
     assert files["bcf.version"].get("VersionId") == "2.1"
     topics = {}
     for topic in (root.find("Topic") for root in files.values() if root.tag == "Markup"):

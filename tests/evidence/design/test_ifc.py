@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from designs import ROOM, Ifc, write_ifc
+from designs import ROOM, Ifc, scan_of, write_ifc
 from support import plane, refusal
 
 import pointsure
@@ -136,3 +136,70 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ifcopenshell.geom", None)
     with pytest.raises(SetupError, match=r'pip install "\.\[ifc\]"'):
         read_mesh(path)
+
+
+def with_properties(model, product, title, **values):
+    properties = [
+        model.new("IfcPropertySingleValue", name, None, model.new("IfcLabel", value))
+        for name, value in values.items()
+    ]
+    given = model.named("IfcPropertySet", title, HasProperties=properties)
+    model.named(
+        "IfcRelDefinesByProperties", RelatedObjects=[product], RelatingPropertyDefinition=given
+    )
+
+
+def test_only_what_is_to_be_built_is_an_element(tmp_path):
+    model, host = wall()
+
+    def add(kind, name):
+        return model.add(kind, name, [model.block(1, 1, 1)], (3, 3, 0))
+
+    proxy = "IfcBuildingElementProxy"
+    add(proxy, "Space").PredefinedType = "PROVISIONFORSPACE"
+    add(proxy, "Void").ObjectType = "ProvisionForVoid"
+    with_properties(model, add(proxy, "Duct's way"), "Pset_ProvisionForVoid", Shape="Round")
+    with_properties(model, add("IfcWall", "Old"), "Pset_WallCommon", Status="DEMOLISH")
+    with_properties(model, host, "Pset_WallCommon", Status="NEW")
+    add("IfcGeographicElement", "Tree")
+    add(proxy, "Machine")
+    add("IfcProjectionElement", "Corbel")
+    names = [each.name for each in read_mesh(model.write(tmp_path / "a.ifc")).elements]
+    assert names == ["Wand Süd", "Machine", "Corbel"]
+
+
+@pytest.mark.parametrize(
+    ("scale", "factors", "size"),
+    [
+        (FOOT, [1, 1, 1], 1),
+        (None, [FOOT] * 3, 1),
+        (FOOT, [0.9996, 0.9996, 1], 0.9996),
+        (FOOT, [1, 2, 1], 0),
+    ],
+)
+def test_the_three_factors_are_checked_with_the_units(tmp_path, scale, factors, size):
+    model, _ = wall("IFC4X3", "FOOT")
+    target = model.new("IfcProjectedCRS", "EPSG:25832", MapUnit=model.unit(None))
+    values = 5e5, 54e5, 0.0, 1.0, 0.0, scale, *map(float, factors)
+    model.new("IfcMapConversionScaled", model.context, target, *values)
+    path = model.write(tmp_path / "a.ifc")
+    if not size:
+        with pytest.raises(InputError, match=r"a\.ifc"):
+            read_mesh(path)
+    else:
+        extent = np.ptp(corners(read_mesh(path)), axis=0)
+        np.testing.assert_allclose(extent, [0.2 * size, 4 * size, 3], atol=1e-6)
+
+
+def test_an_origin_in_the_projects_unit_is_named(tmp_path):
+    model, _ = wall()
+    model.convert([512e6, 5612e6, 101e3], 0, None, 0.001)
+    with pytest.raises(InputError, match=r"a\.ifc.*project's unit"):
+        read_mesh(model.write(tmp_path / "a.ifc"))
+
+
+def test_a_design_that_is_the_scans_size_in_feet_is_refused(tmp_path):
+    shrunk = [each._replace(vertices=each.vertices * FOOT) for each in ROOM.values()]
+    scan = scan_of(ROOM.values(), 5000)
+    with pytest.raises(InputError, match=r"a\.ifc.*feet"):
+        pointsure.distance(scan, write_ifc(tmp_path / "a.ifc", shrunk), tolerance_mm=15)

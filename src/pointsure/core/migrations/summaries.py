@@ -12,13 +12,13 @@ Entries = dict[str, Any]
 
 SUMMARY_VERSION = 1
 
-_CLOUD: Entries = {"withheld": 0}
+_CLOUD: Entries = {"withheld": 0, "repeated": 0}
 _REGION: Entries = {"file": None}
 _SURVEYED: Entries = {"why_unused": None}
 _LABELS: Entries = {"applicable_share": None}
 
 _ADDED_TO_ALL: dict[str, Entries] = {
-    "run": {"files": [], "fingerprint": None},
+    "run": {"files": [], "fingerprint": None, "checksums": {}},
     "scan": _CLOUD,
     "reference": _CLOUD,
     "design.elements.*": {"cause": None},

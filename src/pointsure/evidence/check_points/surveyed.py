@@ -1,7 +1,6 @@
 """What check points and control points share: reading them, and finding them on the scan."""
 
 import hashlib
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -44,8 +43,8 @@ class SurveyInput:
 
     def place(self, work: Work) -> tuple[Site, Placement]:
         cloud = work.cloud
-        draw = partial(draw_sample, SAMPLE_POINTS / cloud.point_count)
-        site = Site.of(cloud.index, work.apply("Sampling", "site", draw).joined()["xyz_m"])
+        drawn = work.sample("site", draw_sample, SAMPLE_POINTS / cloud.point_count)
+        site = Site.of(cloud.index, drawn["xyz_m"])
         return site, place(cloud.index, site, self.readings, self._kind)
 
 

@@ -14,6 +14,7 @@ from pointsure.evidence.passes.noise import PointNoise, Search, find_noise
 from pointsure.evidence.passes.sample import PassSample
 from pointsure.evidence.passes.sources import Offer, Passes
 from pointsure.evidence.passes.windows import Windows, nearest_window
+from pointsure.formats.clocks import TIME
 from pointsure.geometry.cells import tilted_keys
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.rays import Scanner
@@ -24,15 +25,16 @@ _NORMAL_POINTS = 5
 
 
 def find_scanner(offer: Offer, sample: PassSample, time_field: str | None) -> Scanner:
-    trajectory, stations_m = offer.trajectory, offer.stations_m
-    if trajectory and time_field:
+    path, stations_m = None, offer.stations_m
+    if offer.trajectory and time_field:
         times = sample.fields[time_field].astype(float)
         timed = np.isfinite(times)
         xyz_m = sample.xyz_m[timed] + sample.origin_m
-        trajectory = trajectory.on_clock_of(times[timed], xyz_m, offer.scan_name)
+        offset_s = offer.time_offset_s if time_field == TIME else None
+        path = offer.trajectory.path_for(times[timed], xyz_m, offer.scan_name, offset_s)
     if len(stations_m) == 1 and time_field:
         stations_m = {}  # A walk may be stored as one scan, with the pose of its start.
-    return Scanner(stations_m, trajectory, time_field)
+    return Scanner(stations_m, path, time_field)
 
 
 def window_places_m(scanner: Scanner, passes: Passes) -> Floats:

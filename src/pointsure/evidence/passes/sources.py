@@ -29,6 +29,8 @@ class Offer:
     """For some sources, what each id is called."""
     stations_m: dict[int, Floats] = field(default_factory=dict)
     trajectory: Trajectory | None = None
+    time_offset_s: float | None = None
+    """That of the clock of ``gps_time``, if the scan states it."""
 
     @classmethod
     def of(
@@ -51,7 +53,8 @@ class Offer:
         if not times and (asked == "time" or trajectory):
             raise InputError(
                 f"{name} has no field of time (found: {', '.join(scalars) or 'none'}), which "
-                f"{'--trajectory' if trajectory else '--passes time'} needs. Export it with time."
+                f"{option('trajectory') if trajectory else option('passes', 'time')} needs. Export "
+                "it with time."
             )
         if asked == "file" and "file" not in ids:
             raise InputError(
@@ -75,7 +78,9 @@ class Offer:
         }
         factors, stations_m = template.metres_per_unit, station_places_m(template)
         times = [] if asked == "none" and not trajectory else times
-        return cls(name, factors, ids, times, asked, names, stations_m, trajectory)
+        return cls(
+            name, factors, ids, times, asked, names, stations_m, trajectory, template._time_offset_s
+        )
 
     @property
     def may_have_passes(self) -> bool:
@@ -116,7 +121,7 @@ def usable_time(offer: Offer, sample: PassSample, restarting: Collection[str] = 
         raise InputError(
             f"The {offer.time_fields[0]} of {offer.scan_name} starts again with each frame, or is "
             "constant or mostly missing, but "
-            f"{'--trajectory' if offer.trajectory else '--passes time'} needs it. "
+            f"{option('trajectory') if offer.trajectory else option('passes', 'time')} needs it. "
             "Export the scan with its times."
         )
     return None

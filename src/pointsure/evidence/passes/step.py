@@ -1,14 +1,14 @@
 """The step that finds the scanner's passes, and gives each point its noise and drift."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from pointsure.core.cloud import FILE, WITHHELD, Cloud, Fields
+from pointsure.core.cloud import WITHHELD, Fields
 from pointsure.core.errors import InputError, option
 from pointsure.core.notices import one_piece, stage
 from pointsure.core.values import AnyPath
@@ -37,18 +37,6 @@ def offer_of(scan: Source, passes: str = "auto", trajectory: AnyPath | None = No
     return Offer.of(scan.template, [path.name for path in scan.paths], passes, route)
 
 
-def chunks_with_files(
-    scan: Source, names: Collection[str], size: int = CHUNK_POINTS
-) -> Iterator[Cloud]:
-    """Yield the points with these fields, among which may be ``FILE``."""
-    start = 0
-    for chunk in scan.chunks(size, names):
-        if FILE in names:
-            chunk = chunk.with_fields({FILE: np.full(len(chunk), scan.file_of(start), np.int32)})
-        start += len(chunk)
-        yield chunk
-
-
 def find_passes(
     scan: Source,
     offer: Offer | None = None,
@@ -65,7 +53,7 @@ def find_passes(
     names, used = offer.fields, Selection(skip=WITHHELD, only=only)
 
     def chunks() -> Iterator[tuple[np.ndarray, Fields]]:
-        for chunk in chunks_with_files(scan, [*names, *judged.reads, WITHHELD]):
+        for chunk in scan.distinct_chunks(CHUNK_POINTS, [*names, *judged.reads, WITHHELD]):
             chunk = chunk.select(used.rows(chunk.fields))
             yield chunk.xyz_m, {name: chunk.fields[name] for name in names}
 

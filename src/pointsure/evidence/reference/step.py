@@ -124,6 +124,8 @@ def match_points(
         given: Any = reference.given
         reference = replace(reference, given=pose.to_scan_frame(given))
     cloud, matching, mesh = work.cloud, reference.matching, reference.mesh
+    if mesh and mesh.is_design:
+        mesh.require_size_of(cloud.source.name, np.ptp(cloud.index.box_m, axis=0))
     surface, record = _load(work, reference)
     halo = Halo(neighbours=0 if matching.keep_unmatched else VOTERS)
     scatter = None if matching.keep_unmatched else find_scatter(cloud.index, surface)
@@ -183,12 +185,12 @@ def _load(work: Work, reference: OpenReference) -> tuple[Reference, CloudRecord]
 
 def _sample(work: Work, results: StoredSets, status: int, count: int) -> Floats:
     """Return an even sample of the ``count`` points that have this status."""
-    draw = partial(_draw, share_for(_CHECKED_POINTS, count), status)
-    xyz_m = work.apply("Sampling", f"status{status}", draw, None, results).joined()["xyz_m"]
+    share = share_for(_CHECKED_POINTS, count)
+    xyz_m = work.sample(f"status{status}", partial(_draw, status), share, results)["xyz_m"]
     return xyz_m[in_lot_order(xyz_m)[:_CHECKED_POINTS]]
 
 
-def _draw(share: float, status: int, patch: Patch) -> Fields:
+def _draw(status: int, share: float, patch: Patch) -> Fields:
     rows = np.flatnonzero(patch.own & drawn(patch.tree, share))
     return {"xyz_m": patch.tree.xyz_at(rows[patch.known["status"][patch.order[rows]] == status])}
 

@@ -1,6 +1,7 @@
 """A cloud's horizontal CRS, as GeoTIFF and GeoPackage state it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pyproj import CRS
@@ -32,7 +33,23 @@ def system_of(cloud: Cloud) -> System | None:
         text = whole.to_wkt("WKT1_GDAL")
     except CRSError:
         text = whole.to_wkt()
-    return System(plain.name, text, plain.to_2d().to_epsg(), plain.is_geographic)
+    if (code := _exact_code(whole, plain.to_2d())) is None:
+        # GDAL would trust a code that is left in the text, and not the text itself.
+        text = re.sub(r',AUTHORITY\["[^"]*","[^"]*"\]', "", text)
+    return System(plain.name, text, code, plain.is_geographic)
+
+
+def _exact_code(whole: CRS, plain: CRS) -> int | None:
+    """A code would replace the CRS's own shift. PROJ also offers codes that only share its grid."""
+    shift = whole.coordinate_operation if whole.is_bound else None
+    if (shift and any(each.value for each in shift.params)) or not (code := plain.to_epsg()):
+        return None
+    # ESRI's spelling is one that PROJ brings every known name of a datum to.
+    texts = (each.to_wkt("WKT1_ESRI") for each in (plain, CRS.from_epsg(code)))
+    with suppress(CRSError):
+        if len({"".join(re.findall(r'DATUM\["([^"]*)', text)).lower() for text in texts}) == 1:
+            return code
+    return plain.to_epsg(100)
 
 
 def with_crs(cloud: Cloud, crs: str) -> Cloud:

@@ -17,6 +17,7 @@ from laspy.vlrs.known import ExtraBytesStruct
 
 from pointsure.core.crs import Georeference, from_keys, from_wkt, is_unreadable, keys_unreadable
 from pointsure.core.errors import InputError
+from pointsure.formats.clocks import ADJUSTED_S
 from pointsure.formats.fields import distinct
 from pointsure.formats.reader import MAX_COORDINATE, damaged
 
@@ -24,8 +25,6 @@ MAX_RECORD_BYTES = 2**28
 MAX_RECORDS = 100_000
 MAX_VLR_BYTES = 65535
 
-ADJUSTED_TIME_S = 1e9
-"""LAS holds seconds of the GPS week or, by a flag, seconds since the GPS epoch less these."""
 
 PROJECTION = b"LASF_Projection"
 WKT, GEO_KEYS = (PROJECTION, 2112), (PROJECTION, 34735)
@@ -36,6 +35,8 @@ STANDS_FOR = b"Stands for "
 """Describes extra bytes that hold a standard field whose values LAS cannot, such as 0.37."""
 
 _HEADS = {False: struct.Struct("<2x16sHH32s"), True: struct.Struct("<2x16sHQ32s")}
+OWN_TIME_OFFSET = 64
+"""The bit of the global encoding by which LAS 1.5 says that its header holds the offset."""
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,9 @@ class Layout:
     @property
     def time_offset_s(self) -> float | None:
         flags = self.header.global_encoding.value
-        if self.header.version.minor >= 5 and flags & 64:
+        if self.header.version.minor >= 5 and flags & OWN_TIME_OFFSET:
             return 1e6 * float(self.header.gps_time_offset)
-        return ADJUSTED_TIME_S if flags & 1 else None
+        return ADJUSTED_S if flags & 1 else None
 
     def content(self, key: tuple[bytes, int]) -> bytes | None:
         return next((record.content for record in self.records if record.key == key), None)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import OutputError
 from pointsure.core.notices import tell
-from pointsure.formats.las.layout import ADJUSTED_TIME_S, LASZIP, Layout, Record
+from pointsure.formats.clocks import ADJUSTED_S, TIME, WEEK_S
+from pointsure.formats.las.layout import LASZIP, OWN_TIME_OFFSET, Layout, Record
 from pointsure.formats.las.laz import in_parallel
 from pointsure.formats.las.plan import encoded, plan_layout, scale_text, stored_fields
 from pointsure.formats.las.reader import CACHE_POINTS, bit_fields
@@ -20,7 +21,6 @@ from pointsure.formats.reader import Bounds
 from pointsure.formats.source import Source, joined_chunks
 from pointsure.formats.writer import Target, Writer
 
-_WEEK_S = 7 * 86400
 _DEGREES_PER_SCAN_ANGLE_STEP = 0.006
 
 
@@ -37,6 +37,12 @@ class Encoded(NamedTuple):
 def compression(layout: Layout) -> Any:
     form = layout.header.point_format
     return lazrs.LazVlr.new_for_compression(form.id, form.num_extra_bytes)
+
+
+def _offset_to_adjust(cloud: Cloud) -> float | None:
+    """The offset of its clock, unless that is undated, or the one that its LAS header states."""
+    is_stated = cloud._origin and cloud._origin.time_offset_s == cloud._time_offset_s
+    return None if is_stated else cloud._time_offset_s
 
 
 class Encoder:
@@ -79,8 +85,8 @@ class Encoder:
         # The format has no return 0, and PDAL warns of it.
         fields.setdefault("return_number", np.ones(len(chunk), np.uint8))
         fields.setdefault("number_of_returns", fields["return_number"])
-        if "gps_time" in fields and not chunk._origin and chunk._time_offset_s is not None:
-            fields["gps_time"] = fields["gps_time"] + (chunk._time_offset_s - ADJUSTED_TIME_S)
+        if TIME in fields and (offset_s := _offset_to_adjust(chunk)) is not None:
+            fields[TIME] = fields[TIME] + (offset_s - ADJUSTED_S)
         columns: Fields = {}
         for name in filter(fields.__contains__, self._slots):
             values = fields[name]
@@ -168,9 +174,10 @@ class LasWriter(Writer):
             header.mins, header.maxs = ends.min(0), ends.max(0)
             header.min_gps_time, header.max_gps_time = self._low[3], self._high[3]
         template = self.target.template
-        if not template._origin and (
-            template._time_offset_s is not None or self._high[3] > _WEEK_S
-        ):
+        # Seconds of the week may run on into the next.
+        looks_dated = not template._origin and self._high[3] > 2 * WEEK_S
+        if looks_dated or _offset_to_adjust(template) is not None:
+            header.global_encoding.value &= ~OWN_TIME_OFFSET
             header.global_encoding.gps_time_type = 1
         header.number_of_points_by_return = self._returns[1:]
         self.file.seek(0)

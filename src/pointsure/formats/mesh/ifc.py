@@ -15,11 +15,15 @@ from pointsure.core.errors import InputError, SetupError, option
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import stage, warn
 from pointsure.core.threads import thread_count
+from pointsure.formats.fields import squeezed
 from pointsure.formats.mesh.model import Element, Mesh
 from pointsure.formats.reader import MAX_COORDINATE, damaged, reading
 
-_NO_SURFACES = ("IfcFeatureElement", "IfcVirtualElement")
-"""Openings and the like. Spaces, zones, sites, grids and annotations are no elements at all."""
+_NOT_BUILT = ("IfcFeatureElement", "IfcVirtualElement", "IfcGeographicElement")
+"""Openings, terrain, trees and the like. Spaces, sites, grids and annotations are no elements."""
+_ADDED_FEATURE = "IfcProjectionElement"
+_RESERVING = ("provisionforspace", "provisionforvoid")
+"""As a type or as the name of a set of properties, these only keep a place free."""
 _DEEPEST_PLACEMENT = 200
 _BODIES = ("body", "body-fallback", "facetation", "model", "")
 _KERNEL: Any = "hybrid-passthrough-opencascade"
@@ -47,7 +51,9 @@ def read_ifc(path: Path, on_map: bool) -> Mesh:
     log.output_format(log.FMT_INMEMORY)
     with reading(path):
         model = _open(path, log)
-        products = sorted(filter(_has_body, model.by_type("IfcElement")), key=lambda p: p.id())
+        absent = _absent_by_properties(model)
+        products = [p for p in model.by_type("IfcElement") if p.id() not in absent and _is_built(p)]
+        products.sort(key=lambda product: product.id())
         shapes = _triangulate(model, products, log) if products else {}
         if not shapes:
             raise InputError(
@@ -113,8 +119,34 @@ def _require_sound(model: Any, path: Path) -> None:
             raise damaged(path, f"the faces #{faces.id()} have no list of points")
 
 
-def _has_body(product: Any) -> bool:
-    if any(map(product.is_a, _NO_SURFACES)) or not product.Representation:
+def _absent_by_properties(model: Any) -> set[int]:
+    """The numbers of the elements that only reserve a place, or that are to be demolished."""
+    absent: set[int] = set()
+    for relation in model.by_type("IfcRelDefinesByProperties"):
+        given = relation.RelatingPropertyDefinition
+        name = squeezed(getattr(given, "Name", None) or "").removeprefix("pset")
+        if name in _RESERVING or (name.endswith("common") and _is_demolished(given)):
+            absent.update(each.id() for each in relation.RelatedObjects or ())
+    return absent
+
+
+def _is_demolished(properties: Any) -> bool:
+    for each in getattr(properties, "HasProperties", None) or ():
+        if each.Name == "Status":
+            values = getattr(each, "EnumerationValues", None) or [
+                getattr(each, "NominalValue", None)
+            ]
+            return any(value and str(value.wrappedValue).upper() == "DEMOLISH" for value in values)
+    return False
+
+
+def _is_built(product: Any) -> bool:
+    from ifcopenshell.util.element import get_predefined_type
+
+    if any(map(product.is_a, _NOT_BUILT)) and not product.is_a(_ADDED_FEATURE):
+        return False
+    kinds = (get_predefined_type(product), product.ObjectType)
+    if not product.Representation or any(squeezed(kind or "") in _RESERVING for kind in kinds):
         return False
     shapes = product.Representation.Representations
     return any((each.RepresentationIdentifier or "").lower() in _BODIES for each in shapes)
@@ -183,16 +215,32 @@ def _to_map(
     else:
         stated_m = unit.get_unit_scale(stated) if stated else None
     origin = np.array([found.e, found.n, found.h], float)
+    # The factors are meant for a grid's slight distortion, but they may hold the unit as well.
+    factors = np.array([found.factor_x, found.factor_y, found.factor_z], float)
+    if not (factors[0] > 0 and all(map(_is_one, factors / factors[0]))):
+        raise InputError(
+            f"The map conversion of {path} scales its axes by "
+            f"{', '.join(f'{f:g}' for f in factors)}, which would distort it. Correct it, or give "
+            f"{option('design_frame', 'model')}."
+        )
+    given_scale = found.scale * factors[0]
     grid_unit_m = METRES_PER_UNIT.get(grid.horizontal_unit or "")
     if not stated_m and grid_unit_m and abs(origin).max() < _LARGEST_MAP_COORDINATE:
-        stated_m = grid_unit_m if model_unit_m < 0.1 or not _is_one(found.scale) else None
-    map_unit_m, scale = _unit_and_scale(stated_m or model_unit_m, model_unit_m, found.scale, path)
+        stated_m = grid_unit_m if model_unit_m < 0.1 or not _is_one(given_scale) else None
+    map_unit_m, scale = _unit_and_scale(stated_m or model_unit_m, model_unit_m, given_scale, path)
+    if abs(origin).max() * map_unit_m > _LARGEST_MAP_COORDINATE:
+        raise InputError(
+            f"The map conversion of {path} puts its origin at {found.e:,.0f}, {found.n:,.0f}, "
+            "which is on no map. It may be in the project's unit, but it must be in the map's. "
+            "Correct "
+            f"it, or give {option('design_frame', 'model')} to leave it unused."
+        )
 
     if (world := geolocation.get_wcs(model)) is not None:
         xyz_m = (xyz_m - model_unit_m * world[:3, 3]) @ world[:3, :3]
     turn, origin_m = math.atan2(found.xao, found.xaa), origin * map_unit_m
     cosine, sine = math.cos(turn), math.sin(turn)
-    xyz_m = xyz_m * scale * np.array([found.factor_x, found.factor_y, found.factor_z])
+    xyz_m = xyz_m * scale * factors / factors[0]
     sentence = (
         f"The map conversion of {path.name} puts its origin at "
         f"{', '.join(f'{each:.3f}' for each in origin_m)} m, turned by {math.degrees(turn):.4f}° "

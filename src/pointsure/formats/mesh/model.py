@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import option
+from pointsure.core.errors import InputError, option
 from pointsure.formats.units import require_same_frame
+
+_WRONG_UNITS = {1 / 0.3048: "feet", 1 / 0.0254: "inches", 100: "centimetres", 1000: "millimetres"}
+_SIZE_MARGINS = np.array([0.12, 0.12, 0.25])
+"""A scan sees the inner faces of walls, and may miss a slab or a roof."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,13 +64,29 @@ class Mesh:
         remedy = "Export it with its map conversion"
         if "map conversion" in self.placement:
             unmoved = option("design_frame", "model")
-            remedy = f"If the scan is in the model's own coordinates, give {unmoved}"
+            remedy = (
+                "That origin must be in the map's unit, and not in the project's. If the scan is "
+                "in "
+                f"the model's own coordinates, give {unmoved}"
+            )
         return (
             f"{scan} and {self.vertices.name} do not overlap: the scan is near {here} m, and the "
             f"design is {np.linalg.norm(own_m - centre_m):,.0f} m away, near {there} m. "
             f"{self.placement} {remedy}; or check the scan's units ({option('units')}), or give "
             f"{option('register')}."
         )
+
+    def require_size_of(self, scan: str, extent_m: NDArray[np.float64]) -> None:
+        """Refuse a design that is the scan's size in another unit. A part of it could still fit."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios = extent_m / np.ptp(self.vertices.xyz_m, axis=0)
+        for ratio, unit in _WRONG_UNITS.items():
+            if (abs(ratios / ratio - 1) < _SIZE_MARGINS).all():
+                raise InputError(
+                    f"{scan} is about {ratio:.3g} times as large as {self.vertices.name} in every "
+                    f"direction, as if {unit} had been taken for metres. Correct the units of "
+                    "the scan, or those of the design and its map conversion."
+                )
 
     @classmethod
     def join(cls, parts: Sequence["Mesh"]) -> "Mesh":

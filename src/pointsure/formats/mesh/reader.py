@@ -77,7 +77,7 @@ def read_mesh(path: Path, units: str | None = None, on_map: bool = True) -> Mesh
     if units is not None:
         horizontal, vertical = parse_units(units)
         vertices = replace(vertices, horizontal_unit=horizontal, vertical_unit=vertical)
-    vertices = doubting_degrees(vertices, widened(None, vertices.xyz))
+    vertices = doubting_degrees(vertices, widened(None, vertices.xyz), vertices.xyz.copy)
     parts = [triangulate(vertices.xyz, group) for _, group in groups]
     owners = np.repeat([number for number, _ in groups], [len(part) for part in parts])
     elements = [Element(name=name, file=path.name) for name in named]

@@ -32,6 +32,11 @@ _COMMENT = re.compile(r'[ \t"]*(#(?![A-Z/0]+[!?]|N/?A\b|NV\b|#+[,;\t])#*|//)')
 _POINT_NAME = re.compile(r'[ "]*#[^\s#,;|]*\d')
 _SPACED_THOUSANDS = re.compile(r"(?<![\w.,])\d{1,3}([ \xa0\u202f])\d{3}(?!\d)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?:([,.])\d{3}(?:(?:\1\d{3})*(?!\1)[.,]\d+|(?:\1\d{3})+)"
+    r"|(?:['’]\d{3})+(?:[.,]\d+)?)"
+)
+"""As in 500,000.25 or 5.400.000 or 5'400'000, which no decimal mark can explain."""
 _RASTER = re.compile(r"\s*((ncols|nrows|cols:)[\s,;]*\d|DSAA\b)", re.I)
 _TOTAL = re.compile(r"\W*(total|sum|average|mean)\b", re.I)
 
@@ -77,17 +82,15 @@ class Layout:
                     yield number, self.format.cells(number, text)
 
     def require_fitting_header(self, advice: str = "") -> None:
-        advice = (
-            advice or f"Put semicolons between the columns, or name them with {option('columns')}."
-        )
         """Names that do not pair off with the values would each label the wrong column."""
+        usual = f"Put semicolons between the columns, or name them with {option('columns')}."
         names, values = len(self.header), self.format.description or 0
         # Between spaces, "Point ID" looks like two names, and leaves the last column empty.
         spaced = self.format.delimiter is None and names == self.format.width
         if 0 < names < values or (spaced and not any(cells[-1] for _, cells in self.rows())):
             raise InputError(
                 f"{self.format.path} has {names} names in its header but {values} values in a row. "
-                f"{advice}"
+                f"{advice or usual}"
             )
 
 
@@ -166,6 +169,11 @@ def _delimiter(path: Path, texts: list[str]) -> str | None:
     for text in texts:  # Before any time is spent on them.
         require_few_fields(path, len(re.findall(r"\d+", text)) // 3)
     texts = [text for text in texts if _POINT_NAME.match(text) or not _COMMENT.match(text)][-200:]
+
+    for text in texts:
+        cells = re.findall(r'[^\s;|"]*\d', text.replace('",', '" ').replace(',"', ' "'))
+        if len(cells) >= 3 and (grouped := next(filter(_GROUPED.fullmatch, cells[:3]), None)):
+            raise InputError(f"{path} has {grouped!r}. Save it with no thousands separators.")
 
     def regular_rows(mark: str | None) -> int:
         rows = filter(_is_row, (split(text, mark) for text in texts))

@@ -17,6 +17,7 @@ from pointsure.core.errors import InputError
 from pointsure.core.history import History
 from pointsure.core.notices import check_cancelled
 from pointsure.core.outputs import writing
+from pointsure.formats.clocks import ADJUSTED_S, TIME
 from pointsure.formats.fields import distinct, flattened
 from pointsure.formats.reader import HISTORY_WORDS
 from pointsure.formats.text.layout import Layout, find_layout
@@ -115,6 +116,9 @@ class CsvWriter(Writer):
     def write(self, chunk: Cloud) -> None:
         # Rounding takes off the float's own dust: 0.30000000000000004.
         decimals = 12 if chunk.horizontal_unit == "degree" else 7
+        if TIME in chunk.fields and (offset_s := chunk._time_offset_s) not in (None, ADJUSTED_S):
+            # CSV cannot state a clock, and a reader takes a date for adjusted time, as in LAS.
+            chunk = chunk.with_fields({TIME: chunk.fields[TIME] + ((offset_s or 0) - ADJUSTED_S)})
         columns = [*chunk.xyz.round(decimals).T, *flattened(chunk.fields).values()]
         for start in range(0, len(chunk), _ROWS_AT_ONCE):
             check_cancelled()

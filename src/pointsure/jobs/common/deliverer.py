@@ -61,7 +61,12 @@ class Deliverer:
         if self._raster:
             from pointsure.jobs.delivery.raster import write_raster
 
-            given = chunks or points.chunks, self._bands, self._delivery.cell_m, self._system
+            given = (
+                chunks or points.distinct_chunks,
+                self._bands,
+                self._delivery.cell_m,
+                self._system,
+            )
             cell_m = write_raster(self._raster, points.template, *given)
             self.settings |= {"raster_fields": list(map(str, self._bands)), "cell_m": cell_m}
 

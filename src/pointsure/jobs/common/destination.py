@@ -1,21 +1,23 @@
 """Where a job's points go: into one file, or into a folder with a file for each input."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pointsure.core.cloud import Cloud
-from pointsure.core.errors import OutputError
-from pointsure.core.notices import stage, warn
+from pointsure.core.errors import InputError, OutputError
+from pointsure.core.notices import stage, tell, warn
 from pointsure.core.threads import prefetch
 from pointsure.engine.chunks import CHUNK_POINTS, even_chunks
 from pointsure.engine.runner import Engine
 from pointsure.engine.steps import FieldTypes
 from pointsure.formats.files import CloudWriter
 from pointsure.formats.source import Source
-from pointsure.jobs.common.run import Run, is_folder
+from pointsure.jobs.common.run import Run, describe_file, is_folder, summary_path
+from pointsure.jobs.common.summaries import describe_folder, read_summary
 
 Narrow = Callable[[Source, FieldTypes], tuple[Source, FieldTypes]]
 """Leaves out the fields that are not to be written."""
@@ -56,6 +58,7 @@ class Destination:
         sources = [scan.of_file(number) for number in range(len(scan.readers))]
         paths = _paths_in(output, sources)
         drafts, ends = run.folder_output(output, paths, tables), scan.file_ends.tolist()
+        _remove_outdated(run, output, paths)
         self._files = [
             _File(path, draft, range(end - source.point_count, end), source)
             for path, draft, end, source in zip(paths, drafts, ends, sources, strict=True)
@@ -135,6 +138,30 @@ class Destination:
                 for start in own:
                     writer.append(next(encoded))
                     advance(min(CHUNK_POINTS, own.stop - start))
+
+
+def _remove_outdated(run: Run, folder: Path, paths: list[Path]) -> None:
+    """The next job would read the output of a tile that is no longer among the inputs."""
+    try:
+        earlier = read_summary(summary_path(folder))
+    except InputError:
+        return
+    then, names = earlier.run, {path.name.casefold() for path in paths}
+    listed = (folder / Path(name).name for name in then.files)
+    outdated = [path for path in listed if path.name.casefold() not in names and path.is_file()]
+    all_intact = False
+    if outdated and not then.checksums and then.output:
+        with suppress(InputError):
+            all_intact = describe_folder(folder, earlier).sha256 == then.output.sha256
+    for path in outdated:
+        intact = all_intact or describe_file("output", path).sha256 == then.checksums.get(path.name)
+        if intact and run.outputs.remove(path):
+            tell(f"{path} is from an earlier run, and goes when this one ends: its input is gone.")
+        else:
+            warn(
+                f"{path} is no output of this run, but a job that reads {folder} would take it for "
+                "one. It is kept, since it is an input or has been changed. Move it away."
+            )
 
 
 def _encode(points: Source, pieces: list[tuple[Any, int, int]], number: int) -> Any:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -45,11 +44,7 @@ def recorded(source: Source, *histories: History) -> Source:
     def extended(cloud: Cloud) -> Cloud:
         return replace(cloud, _history=joined_history([cloud._history, *histories]))
 
-    marked = source.with_template(extended(source.template))
-    marked.readers = list(map(copy, source.readers))
-    for reader in marked.readers:
-        reader.template = extended(reader.template)
-    return marked
+    return source.described(extended)
 
 
 def names_error(condition: str) -> bool:

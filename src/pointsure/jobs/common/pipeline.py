@@ -121,7 +121,9 @@ class Pipeline:
                 for chunk in scan.chunks(CHUNK_POINTS):
                     choose(chunk)
                     advance(len(chunk))
-        self._deliverer.write_raster(scan, lambda size, _: map(choose_again, scan.chunks(size)))
+        self._deliverer.write_raster(
+            scan, lambda size, _: map(choose_again, scan.distinct_chunks(size))
+        )
 
     def record(self) -> RunRecord:
         return self._run.record(**self._settings, **self._deliverer.settings)
@@ -170,9 +172,6 @@ def _earlier_summary(run: Run, output: Path, settings: object) -> Any:
     with suppress(InputError):
         earlier: Any = read_summary(summary_path(output))
         then, written = earlier.run, getattr(earlier, "written", [])
-        for path in {output / name for name in then.files} - set(run.outputs.paths):
-            if path.is_file():
-                warn(f"{path} is from an earlier run, and its input is no part of this one.")
         # The summary is written last, so a newer report or model comes from another run.
         ended = summary_path(output).stat().st_mtime_ns
         if (

@@ -81,7 +81,8 @@ class Result(Generic[AnySummary]):
             destination.check(points.before, points.new, narrow)
             destination.write(points.before, points.after, points.new, narrow)
             changes: dict[str, Any] = {"written": run.outputs.paths}
-            record = replace(record, output=run.describe_output())
+            now = run.record()
+            record = replace(record, output=now.output, files=now.files, checksums=now.checksums)
             run.finish(replace(self.summary, run=record, **changes), self._tables)
 
     def report(

@@ -80,25 +80,22 @@ class Run:
         checksums = [(each.role, each.sha256) for each in self.inputs]
         return [self.job, checksums, plain(settings)] if self.resumable else None
 
-    def describe_output(self) -> FileRecord | None:
-        if self._main is None:
-            return None
-        files = {path.name: describe_file("output", d) for path, d in self._cloud_drafts.items()}
-        return describe_files(self._main, files)
-
     def record(self, **settings: Any) -> RunRecord:
         """Describe the run so far. Call it last, when every warning is in."""
+        clouds = {path.name: describe_file("output", d) for path, d in self._cloud_drafts.items()}
+        listed = dict.fromkeys(path.name for path in self._cloud_drafts if path != self._main)
         return RunRecord(
             job=self.job,
             command=command_line.get(),
             started=self._started.isoformat(timespec="seconds"),
             seconds=round(time.perf_counter() - self._clock, 2),
             inputs=self.inputs,
-            output=self.describe_output(),
+            output=describe_files(self._main, clouds) if self._main else None,
             settings=plain(settings),
             warnings=list(self.warnings),
-            files=[path.name for path in self._cloud_drafts if path != self._main],
+            files=list(listed),
             fingerprint=self.fingerprint,
+            checksums={n: each.sha256 for n, each in clouds.items() if n in listed},
         )
 
     def brought_up_to_date(self, summary: AnySummary) -> AnySummary:
@@ -138,7 +135,6 @@ def start_run(options: JobOptions, /, **inputs: Iterable[Path]) -> Iterator[Run]
     run.resumable = all(any(paths) for paths in inputs.values() if paths)
     with recording_warnings() as run.warnings, run.outputs:
         yield run
-        check_cancelled()
 
 
 def is_folder(output: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,7 +22,11 @@ from pointsure.jobs.options import JOBS, JobOptions, command_options
 
 Entries = dict[str, Any]
 
-_MOST_BYTES = 2**22
+_MOST_BYTES, _MOST_DOTS = 2**22, 2000
+"""The parser needs memory by the square of the dots in a key. Those in texts do not count."""
+_TEXTS = re.compile(
+    r"""(?s:"{3}.*?(?:"{3,5}|$)|'{3}.*?(?:'{3,5}|$))|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*"""
+)
 _SECTIONS = {kind.job.replace(" ", "."): kind for kind in JOBS.values()}
 _OF_THE_FILE = ("settings", "unset", "save_settings")
 """A settings file cannot name another."""
@@ -81,7 +86,13 @@ def _load(path: Path) -> Entries:
                 f"{path} has over {_MOST_BYTES // 2**20} MB, the limit for settings. Check that it "
                 "is the right file."
             )
-        return tomllib.loads(content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        if _TEXTS.sub("", text).count(".") > _MOST_DOTS:
+            raise InputError(
+                f"{path} has over {_MOST_DOTS:,} dots in its keys and numbers, the limit for "
+                "settings. Check that it is the right file."
+            )
+        return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError:
