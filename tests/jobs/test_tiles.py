@@ -35,7 +35,9 @@ def write_tiles(folder, xyz, buffer_m, fields=None):
 def ground():
     """Simulated ground, of which 7% lies 60 mm too high, far from any buffer."""
     random = np.random.default_rng(0)
-    xyz = np.c_[random.uniform(0, 20, (6000, 2)), random.normal(0, 0.003, 6000)].round(3) + 0.0004
+    xyz = (
+        np.c_[random.uniform(0, 19.99, (6000, 2)), random.normal(0, 0.003, 6000)].round(3) + 0.0004
+    )
     xyz[(abs(xyz[:, :2] - 3.5) < 2.7).all(1), 2] += 0.06
     pointsure.write(pointsure.Cloud(plane(101, 0.2)), "reference.laz")
     return xyz
@@ -51,7 +53,9 @@ def test_buffers_change_no_share_raster_or_field_and_are_still_written(ground, t
         results.append(pointsure.distance(folder, "reference.laz", **options))
     plain, buffered = results
     assert plain.summary.verdict.result == buffered.summary.verdict.result == "fail"
-    assert buffered.summary.verdict.share == pytest.approx(plain.summary.verdict.share, abs=1e-4)
+    assert buffered.summary.verdict.share == pytest.approx(plain.summary.verdict.share)
+    sizes = [[part.points for part in each.summary.parts] for each in results]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.01)
     assert buffered.summary.figures.points == len(ground) == len(plain.cloud)
     assert len(buffered.cloud) == len(ground) + buffered.summary.scan.repeated > 1.5 * len(ground)
     assert buffered.summary.scan.withheld == 0
@@ -169,17 +173,28 @@ def test_a_drive_that_numbers_every_file_0(ground, monkeypatch, tmp_path):
     assert "is an input" in refusal("filter", "o.laz", "-o", tmp_path / "o.laz", folder=tmp_path)
 
 
-@pytest.mark.parametrize("job", ["distance", "assess", "assess alone", "change", "register"])
-def test_a_cloud_of_equal_points_is_no_internal_error(ground, job):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "distance same.laz --reference reference.laz --tolerance-mm 50",
+        "distance reference.laz --reference same.laz",
+        "assess same.laz --tolerance-mm 50",
+        "change same.laz reference.laz",
+    ],
+)
+def test_a_cloud_of_equal_points_is_refused(ground, words, tmp_path):
     pointsure.write(pointsure.Cloud(np.tile([1, 1, 0.001], (5000, 1))), "same.laz")
-    words, code = {
-        "distance": ("distance same.laz --reference reference.laz --tolerance-mm 50", 3),
-        "assess": ("assess same.laz --reference reference.laz --tolerance-mm 50", 3),
-        "assess alone": ("assess same.laz --tolerance-mm 50", 3),
-        "change": ("change same.laz reference.laz", 2),
-        "register": ("register same.laz --reference reference.laz", 3),
-    }[job]
-    run(*words.split(), code=code)
+    assert "same.laz" in refusal(*words.split(), folder=tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cloud_of_a_few_distinct_points_is_measured(ground, seed):
+    few = np.c_[np.random.default_rng(seed).uniform(1, 9, (2, 2)), [0.2, 0.2]]
+    found = pointsure.distance(
+        np.repeat(few, 50_000, 0), "reference.laz", method="plane", tolerance_mm=50
+    )
+    assert found.cloud["c2c_mm"] == pytest.approx(200)
+    assert found.summary.verdict.result != "pass"
 
 
 def test_core_points_from_a_table_take_the_crs_of_the_scans(ground):

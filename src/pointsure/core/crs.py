@@ -114,7 +114,7 @@ def _height_system(keys: dict[int, int]) -> CRS | None:
     stated = (keys.get(key, 0) for key in (VERTICAL_KEY, VERTICAL_DATUM_KEY))
     if not (code := next((each for each in stated if each not in (0, _USER_DEFINED)), None)):
         return None
-    name, system = f"GeoTIFF height system {code}", parts(f"EPSG:{code}")[0]
+    name, system = f"Height system {code}", parts(f"EPSG:{code}")[0]
     with suppress(CRSError):
         if code in _ELLIPSOID_CODES:
             name = f"{Ellipsoid.from_epsg(code + 2000).name} {_ABOVE_ELLIPSOID}"
@@ -122,7 +122,7 @@ def _height_system(keys: dict[int, int]) -> CRS | None:
             name = f"{system.ellipsoid.name} {_ABOVE_ELLIPSOID}"
         elif "Vertical" in (datum := Datum.from_epsg(code)).type_name:
             name = datum.name
-    return CRS.from_wkt(f'VERT_CS["{name}",VERT_DATUM["{name}",2005],UNIT["metre",1]]')
+    return CRS.from_wkt(f'VERT_CS["{name} (key {code})",VERT_DATUM["{name}",2005],UNIT["metre",1]]')
 
 
 def is_above_sea_level(heights: CRS | None) -> bool:

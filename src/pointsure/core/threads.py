@@ -19,12 +19,9 @@ _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 
 def thread_count() -> int:
-    """Return the limit in force, or else the number of cores this process may use."""
-    if limit := _limit.get():
-        return limit
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Return the number of cores that this process may use, or the limit in force if lower."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(filter(None, (_limit.get(), cores or 1)))
 
 
 @contextmanager

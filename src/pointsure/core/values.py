@@ -246,8 +246,11 @@ class Clouds(Kind):
 
 class CloudPairs(Kind):
     placeholder = "SCAN REFERENCE"
-    repeats = True
     wanted = "pairs, as in [['scan.laz', 'reference.laz']]"
+
+    @property
+    def repeats(self) -> bool:
+        return True
 
     def check(self, value: Any) -> list[tuple[Any, Any]]:
         pairs = list(value)

@@ -40,6 +40,7 @@ class StoredSource(Source):
         sizes = np.diff(np.r_[first, self.file_ends].clip(first, first + len(chunk)))
         fields: Fields = {FILE: np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)}
         if self.repeats:
+            fields[FILE] = self.repeats.owners(fields[FILE], chunk.xyz)
             fields[REPEAT] = self.repeats.mask(first, len(chunk))
         return chunk.with_fields(fields)
 

@@ -149,10 +149,11 @@ def cut(
     if not store.has(f"{name}-repeats"):
         if chunks.missing() and len(source.file_ends) > 1:
             decoding.run(run if on_workers else None)
-        store.put(f"{name}-repeats", _repeats_as_arrays(stored))
-    kept = store.get(f"{name}-repeats")
-    repeated = int(kept["count"][0])
-    stored.repeats = Repeats(kept["bits"].copy(), repeated) if repeated else None
+        found = vars(stored.repeats) if stored.repeats else {"count": 0}
+        store.put(f"{name}-repeats", {key: np.atleast_1d(each) for key, each in found.items()})
+    kept = {key: values.copy() for key, values in store.get(f"{name}-repeats").items()}
+    repeated = int(kept.pop("count")[0])
+    stored.repeats = Repeats(count=repeated, **kept) if repeated else None
     with stage(f"Indexing it, in {tile_count:,} tiles" if tile_count > 1 else "Indexing it"):
         run("Cutting", partial(_route, stored, selection, splits, routes, by_tile), unrouted)
         if not selection.keep:
@@ -163,11 +164,6 @@ def cut(
     sizes, boxes_m = zip(*((len(t), t.box_m) for t in map(Tree.from_arrays, trees)), strict=True)
     tiles = Tiles(trees, fields, np.array(sizes), np.array(boxes_m))
     return TiledCloud(stored, tiles, selection, routes, repeated)
-
-
-def _repeats_as_arrays(source: Source) -> Fields:
-    repeats = source.repeats or Repeats(np.zeros(1, np.uint8), 0)
-    return {"bits": repeats.bits, "count": np.array([repeats.count])}
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ _SAMPLE_POINTS = 2_000_000
 _SHARED = 0.5
 """Two files are buffered tiles if they share this much of what lies where both have points.
 Two scans of one room also have a few points in the same place, but only by chance."""
+_AT_THE_RIM = 0.02
+"""As a share of a tile's width."""
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
@@ -31,10 +33,32 @@ class Repeats:
 
     bits: NDArray[np.uint8]
     count: int
+    boxes: Floats
+    pairs: Integers
+    """The (files, 2, 3) box of each file, and the (n, 2) files that share points."""
 
     def mask(self, start: int, size: int) -> Mask:
         bits = np.unpackbits(self.bits[start // 8 : (start + size) // 8 + 1])
         return bits[start % 8 : start % 8 + size].view(bool)
+
+    def owners(self, files: NDArray[np.int32], xyz: Floats) -> NDArray[np.int32]:
+        """Give each point to the tile that it lies deepest in, as if the tiles had no buffers."""
+        owners = files.copy()
+        for file in np.unique(files).tolist():
+            rows = np.flatnonzero(files == file)
+            others = np.setdiff1d(self.pairs[(self.pairs == file).any(1)], [file])
+            depths = [self._depth(each, xyz[rows]) for each in (file, *others)]
+            owners[rows] = np.r_[file, others][np.argmax(depths, axis=0)]
+        return owners
+
+    def _depth(self, file: int, xyz: Floats) -> Floats:
+        """How far inside a file's plan the points lie. The rim of the site is no edge of a tile."""
+        low, high = box = self.boxes[file, :, :2]
+        site = np.array([self.boxes[:, 0, :2].min(0), self.boxes[:, 1, :2].max(0)])
+        inner = abs(box - site) > _AT_THE_RIM * (high - low)
+        gaps = np.c_[xyz[:, :2] - low, high - xyz[:, :2]]
+        depths = gaps[:, inner.ravel()].min(1, initial=np.inf)
+        return np.where(gaps.min(1) >= -SAME_PLACE, depths, -np.inf)
 
 
 class _Piece(NamedTuple):
@@ -65,7 +89,8 @@ def find_repeats(chunks: Chunks, file_ends: Integers) -> Repeats | None:
             count += len(rows)
         for later in later_files.get(file, ()):
             waiting.setdefault(later, []).append(piece.keys[_inside(piece.xyz, boxes[later])])
-    return Repeats(bits, count)
+    pairs = np.array([(first, later) for first in later_files for later in later_files[first]])
+    return Repeats(bits, count, boxes, pairs)
 
 
 def _buffered_pairs(chunks: Chunks, file_ends: Integers) -> tuple[dict[int, list[int]], Floats]:

@@ -239,7 +239,7 @@ class Spell(NamedTuple):
         )
         shares = before_m / np.where(crosses, before_m - behind_m, 1)
         misses_m = length(starts_m + shares[..., None] * (ends_m - starts_m))
-        return (crosses & (misses_m < self.radii_m)).any(1)
+        return np.any(crosses & (misses_m < self.radii_m), axis=1)
 
 
 def spells_of(times: Floats, xyz_m: Floats) -> list[Spell]:

@@ -102,7 +102,7 @@ class JobOptions(Options):
     """The words of its command."""
 
     threads: Annotated[
-        int | None, Option(Whole(1), "The number of threads to use.", "one for each core")
+        int | None, Option(Whole(1), "The most threads to use.", "one for each core")
     ] = None
     settings: Annotated[
         AnyPath | None,

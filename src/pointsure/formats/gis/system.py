@@ -33,16 +33,20 @@ def system_of(cloud: Cloud) -> System | None:
         text = whole.to_wkt("WKT1_GDAL")
     except CRSError:
         text = whole.to_wkt()
-    if (code := _exact_code(whole, plain.to_2d())) is None:
+    shift = whole.coordinate_operation if whole.is_bound else None
+    shifted = shift is not None and any(each.value for each in shift.params)
+    if shifted:
+        # In a GeoPackage, GDAL drops the shift of a datum whose name it knows.
+        text = re.sub(r'DATUM\["([^"]*)', r'DATUM["\1_with_its_own_shift', text, count=1)
+    if (code := None if shifted else _exact_code(plain.to_2d())) is None:
         # GDAL would trust a code that is left in the text, and not the text itself.
         text = re.sub(r',AUTHORITY\["[^"]*","[^"]*"\]', "", text)
     return System(plain.name, text, code, plain.is_geographic)
 
 
-def _exact_code(whole: CRS, plain: CRS) -> int | None:
-    """A code would replace the CRS's own shift. PROJ also offers codes that only share its grid."""
-    shift = whole.coordinate_operation if whole.is_bound else None
-    if (shift and any(each.value for each in shift.params)) or not (code := plain.to_epsg()):
+def _exact_code(plain: CRS) -> int | None:
+    """PROJ also offers codes that share only the grid, and not the datum."""
+    if not (code := plain.to_epsg()):
         return None
     # ESRI's spelling is one that PROJ brings every known name of a datum to.
     texts = (each.to_wkt("WKT1_ESRI") for each in (plain, CRS.from_epsg(code)))
