@@ -73,3 +73,11 @@ def test_a_file_with_no_time_or_an_unset_flag_joins_a_dated_one(tmp_path, times)
 def test_week_time_that_runs_on_past_the_weeks_end_stays_week_time(tmp_path):
     pointsure.write(pointsure.Cloud(plane(3), {"gps_time": 604_799 + TIMES}), tmp_path / "a.laz")
     assert stated(tmp_path / "a.laz") == (False, (604_799 + TIMES).tolist())
+
+
+def test_times_are_compared_where_no_header_states_a_clock(tmp_path):
+    for name, start_s in (("dated.csv", 4e8), ("week.laz", 3e5)):
+        fields = {"gps_time": start_s + np.arange(4.0)}
+        pointsure.write(pointsure.Cloud(plane(2, 1) + start_s % 7, fields), tmp_path / name)
+    words = "filter", tmp_path / "dated.csv", tmp_path / "week.laz", "-o", tmp_path / "o.laz"
+    assert "week.laz" in refusal(*words, folder=tmp_path)

@@ -102,3 +102,16 @@ def test_thousands_separators_are_named(tmp_path, row):
     (path := tmp_path / "a.txt").write_text(f"{row}\n" * 5)
     with pytest.raises(pointsure.PointsureError, match=r"has .500.000.25.\. .*thousands"):
         pointsure.read(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id;x;y;z\n1.100.101;500000.25;5400000.5;10.5\n1.100.102;500001.25;5400000.5;10.5\n",
+        "Job 12 rev 3 for 1,250.00\nx,y,z\n500000.25,5400000.5,10.5\n500001.25,5400000.5,10.5\n",
+    ],
+    ids=["an id", "a title"],
+)
+def test_what_only_looks_like_thousands_separators_is_read(tmp_path, text):
+    (path := tmp_path / "points.csv").write_text(text)
+    assert pointsure.read(path).xyz[0].tolist() == [500000.25, 5400000.5, 10.5]

@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+import laspy
 import numpy as np
 import pytest
 from gis import read_raster
@@ -14,7 +15,7 @@ from support import plane, refusal, run, run_json
 
 import pointsure
 from pointsure.engine.runner import Engine
-from pointsure.formats.repeats import find_repeats
+from pointsure.formats.repeats import SAME_PLACE, find_repeats
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 
@@ -68,6 +69,33 @@ def test_buffers_change_no_share_raster_or_field_and_are_still_written(ground, t
         np.testing.assert_allclose(buffered.cloud[name], plain.cloud[name][twins], atol=1e-3)
 
 
+def judged(scan, **options):
+    return pointsure.distance(scan, "reference.laz", method="plane", tolerance_mm=30, **options)
+
+
+@pytest.mark.parametrize("grids", ["one", "each its own"])
+def test_buffers_count_once_after_rounding_and_after_joining(ground, grids):
+    ground[:, :2] += np.random.default_rng(1).uniform(0, 0.001, (len(ground), 2))
+    Path("tiles").mkdir()
+    for i, j in np.ndindex(2, 2):
+        own = ground[(abs(ground[:, :2] - [5 + 10 * i, 5 + 10 * j]) <= 8).all(1)]
+        tile = laspy.create(point_format=6)
+        tile.header.scales = [0.001] * 3
+        tile.header.offsets = np.full(3, 0.0004) if grids == "one" else own.min(0)
+        tile.xyz = own
+        tile.write(f"tiles/{i}{j}.laz")
+    share = judged(ground).summary.verdict.share
+    pointsure.filter("tiles", output="merged.laz")
+    for result in (
+        judged("tiles", output="joined.laz"),
+        judged("joined.laz"),
+        judged("merged.laz"),
+    ):
+        assert result.summary.verdict.share == pytest.approx(share, abs=0.001)
+        assert result.summary.figures.points == len(ground)
+        assert np.isfinite(result.cloud["c2c_mm"]).all()
+
+
 def test_buffers_are_no_neighbours_and_no_second_pass_of_the_scanner(ground):
     write_tiles("tiles", ground, 3)
     whole = pointsure.features(ground, features="paper").cloud
@@ -82,7 +110,7 @@ def test_buffers_are_no_neighbours_and_no_second_pass_of_the_scanner(ground):
 def test_the_repeats_are_the_points_that_an_earlier_file_has(ranges):
     files = [np.arange(start, start + size) for start, size in ranges]
     clouds = [pointsure.Cloud(np.outer(each, [1.0, 0.5, 0.01]) + 5e5) for each in files]
-    found = find_repeats(lambda: clouds, np.cumsum(list(map(len, files))))
+    found = find_repeats(lambda: clouds, np.cumsum(list(map(len, files))), SAME_PLACE, False)
     expected = np.concatenate(
         [np.isin(each, np.concatenate([[-1], *files[:n]])) for n, each in enumerate(files)]
     )
@@ -96,9 +124,11 @@ def test_points_that_coincide_by_chance_or_are_withheld_are_no_repeats():
     scans = [
         pointsure.Cloud(np.c_[random.integers(0, 200, (4000, 2)), np.zeros(4000)]) for _ in "ab"
     ]
-    assert find_repeats(lambda: scans, np.array([4000, 8000])) is None
+    assert find_repeats(lambda: scans, np.array([4000, 8000]), SAME_PLACE, False) is None
     flagged = scans[0].with_fields({"withheld": np.ones(4000, np.uint8)})
-    assert find_repeats(lambda: [flagged, scans[0]], np.array([4000, 8000])) is None
+    assert (
+        find_repeats(lambda: [flagged, scans[0]], np.array([4000, 8000]), SAME_PLACE, False) is None
+    )
 
 
 JOB = "filter", "tiles", "-o", "out"
@@ -111,10 +141,20 @@ def test_a_rerun_removes_only_what_it_wrote_for_a_tile_that_is_gone(ground):
     Path("out/01.laz").write_bytes(Path("tiles/00.laz").read_bytes())
     for name in ("01.laz", "11.laz"):
         Path("tiles", name).unlink()
-    (warning,) = run_json(*JOB)["run"]["warnings"]
-    assert "01.laz" in warning
+    kept, removed = run_json(*JOB)["run"]["warnings"]
+    assert "01.laz" in kept and "11.laz" in removed
     left = {each.name for each in Path("out").iterdir()}
     assert left == {"00.laz", "01.laz", "10.laz", "notes.ply", "summary.json"}
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_folder_may_be_filled_by_one_run_for_each_tile(ground, deleted):
+    write_tiles("tiles", ground, 0)
+    for path in sorted(Path("tiles").iterdir()):
+        run("filter", path, "-o", "out/")
+        if deleted:
+            path.unlink()
+    assert len(list(Path("out").glob("*.laz"))) == 4
 
 
 def test_a_run_that_fails_removes_nothing(ground, tmp_path):

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -16,13 +17,16 @@ import click
 from pointsure._version import __version__
 from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit, run_job
 from pointsure.core.options import Declared
-from pointsure.core.values import CloudPairs, Clouds, Flag
+from pointsure.core.values import INPUT_FILE, INPUT_FILE_OR_OBJECT, CloudPairs, Clouds, Flag
 from pointsure.jobs.options import JOBS, command_options
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+
+_INPUTS = (INPUT_FILE, INPUT_FILE_OR_OBJECT)
 
 
 class _Job(click.Command):
@@ -43,18 +47,33 @@ class _Job(click.Command):
         """In ``scan.laz --reference tiles/*.laz``, every tile is a reference, and none the scan."""
         clouds = [each for each in self.options.values() if each.option.kind == Clouds()]
         several = {each.flags[0] for each in clouds if not each.option.is_argument}
-        spelled, flag = [], None
+        options = [each for each in self.options.values() if not each.option.is_argument]
+        takes_value = {
+            f for each in options if not isinstance(each.option.kind, Flag) for f in each.flags
+        }
+        # Click would keep only the last of two files, and the other's evidence would be lost.
+        once = {f: each.name for each in options if each.option.kind in _INPUTS for f in each.flags}
+        spelled, seen, flag, has_scan = [], set(), None, False
         for at, word in enumerate(args):
             if word == "--pair" and any(each.startswith("-") for each in args[at + 1 : at + 3]):
                 ctx.fail("--pair takes two paths: the scan, and then its reference.")
+            name, before = word.partition("=")[0], args[at - 1] if at else ""
             if word.startswith("-"):
-                flag = word if word in several else None
-            elif flag and args[at - 1] != flag:
-                if not args[0].startswith("-"):
-                    spelled.append(flag)
-                elif any(each.split("=")[0] == "--settings" for each in args):
-                    # It would silently take the place of the scan that the file names.
-                    ctx.fail(f"It is unclear what {word} is. Put it first, or after {flag}.")
+                if (single := once.get(name)) and single in seen:
+                    ctx.fail(f"{name} is given twice. Give it once, with all in one file.")
+                flag = name if name in several else None
+                seen.add(single)
+            elif before not in takes_value and flag and has_scan:
+                spelled.append(flag)
+            elif before not in takes_value:
+                # It may be the scan, unless that would replace the one that a settings file names.
+                last = not any(
+                    not later.startswith("-") and earlier not in takes_value
+                    for earlier, later in pairwise(args[at:])
+                )
+                if flag and (not last or any(each.startswith("--settings") for each in args)):
+                    ctx.fail(f"It is unclear what {word} is. Put the scan before {flag}.")
+                has_scan = True
             spelled.append(word)
         return super().parse_args(ctx, spelled)
 

@@ -20,6 +20,7 @@ from pointsure.core.errors import (
 )
 from pointsure.core.notices import Advance, Listener, listening
 from pointsure.core.options import declared
+from pointsure.core.threads import thread_count
 from pointsure.jobs.options import JOBS, JobOptions, Printing, command_options
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 2, 3, 70, 130
@@ -51,7 +52,8 @@ def run_job(function: str, typed: Mapping[str, Any]) -> None:
         terminal.times_stages = printing.details
         command_line.set(shlex.join(["pointsure", *sys.argv[1:]]))
         if threads := arguments.get("threads"):
-            os.environ["RAYON_NUM_THREADS"] = str(threads)  # The LAZ codec's own pool.
+            # The LAZ codec has a pool of its own.
+            os.environ["RAYON_NUM_THREADS"] = str(min(threads, thread_count()))
         with terminal.live(), on_compile(terminal.compiling):
             result = perform(getattr(pointsure, function).__wrapped__, kind, arguments)
         terminal.check()

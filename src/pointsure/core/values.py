@@ -221,6 +221,8 @@ class File(Kind):
             if self.or_object:
                 return value
             raise ValueError
+        if value == "":  # An unset variable of the shell must not stand for the present folder.
+            raise ValueError
         if self.suffixes and Path(value).suffix.lower() not in self.suffixes:
             raise ValueError
         return Path(value)
@@ -233,15 +235,21 @@ INPUT_FILE, INPUT_FILE_OR_OBJECT = File(is_input=True), File(is_input=True, or_o
 class Clouds(Kind):
     """Files and folders; or, from Python, points. The job opens them."""
 
-    several: bool = True
+    joined: bool = True
     placeholder, wanted = "PATH", "a cloud"
 
     @property
     def repeats(self) -> bool:
-        return self.several
+        return self.joined
 
     def check(self, value: Any) -> Any:
-        return list(value) if isinstance(value, Iterator) else value
+        value = list(value) if isinstance(value, Iterator) else value
+        if any(
+            isinstance(each, str) and not each
+            for each in (value if isinstance(value, list | tuple) else [value])
+        ):
+            raise ValueError
+        return value
 
 
 class CloudPairs(Kind):

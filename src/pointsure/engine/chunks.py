@@ -36,7 +36,8 @@ class StoredSource(Source):
         """Return a chunk. If there are several files, it has the fields ``FILE`` and ``REPEAT``."""
         chunk, first = self.chunk(number), number * CHUNK_POINTS
         if len(self.file_ends) == 1:
-            return chunk
+            marks = {REPEAT: self.repeats.mask(first, len(chunk))} if self.repeats else {}
+            return chunk.with_fields(marks)
         sizes = np.diff(np.r_[first, self.file_ends].clip(first, first + len(chunk)))
         fields: Fields = {FILE: np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)}
         if self.repeats:

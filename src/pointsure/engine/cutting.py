@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
-from pointsure.core.cloud import REPEAT, Cloud, Fields
+from pointsure.core.cloud import REPEAT, REPEATED, Cloud, Fields
 from pointsure.core.errors import InputError, option
 from pointsure.core.notices import stage
 from pointsure.core.threads import prefetch
@@ -31,8 +31,8 @@ RunTasks = Callable[[str, Callable[[int], None], Collection[int]], None]
 """Runs a titled task for each of some numbers, here or on a cluster."""
 
 _TILE, _CHUNK = 0, 1
-_TWIN_M = 5e-5
-"""A repeated point lies this near to the first, after both have been rounded."""
+_TWIN_M, _SAME_PLACE_M = 0.02, 1e-6
+"""A repeat lies this near to its first copy, even if both were rounded to centimetres."""
 _FILL = 0.9
 """Splits come from a sample, so tiles are planned a little under the limit."""
 _SAMPLE_POINTS, _SAMPLE_PER_TILE = 100_000, 400
@@ -102,7 +102,9 @@ class TiledCloud:
     ) -> tuple[Rows, list[Fields]]:
         """Return the rows of a chunk that repeat a point of the tiles, and that point's results."""
         rows = np.flatnonzero(chunk.fields[REPEAT])
-        twins = points_in_radius(self.index, chunk.xyz_m[rows], _TWIN_M)
+        xyz_m = chunk.xyz_m[rows]
+        xyz_m += np.nan_to_num(self.index.nearest(xyz_m, 1, _TWIN_M)[:, 0])
+        twins = points_in_radius(self.index, xyz_m, _SAME_PLACE_M)
         has_twin = np.diff(twins.starts) > 0
         nearest = twins.starts[:-1][has_twin]
         tiles, places = twins.tiles[nearest], twins.rows[nearest]
@@ -147,13 +149,13 @@ def cut(
         decoding.run(run if on_workers else None)
     stored = StoredSource(source, chunks)
     if not store.has(f"{name}-repeats"):
-        if chunks.missing() and len(source.file_ends) > 1:
+        if chunks.missing() and (len(source.file_ends) > 1 or REPEATED in source.template.fields):
             decoding.run(run if on_workers else None)
         found = vars(stored.repeats) if stored.repeats else {"count": 0}
         store.put(f"{name}-repeats", {key: np.atleast_1d(each) for key, each in found.items()})
     kept = {key: values.copy() for key, values in store.get(f"{name}-repeats").items()}
-    repeated = int(kept.pop("count")[0])
-    stored.repeats = Repeats(count=repeated, **kept) if repeated else None
+    repeated, reach = int(kept.pop("count")[0]), float(kept.pop("reach", [0])[0])
+    stored.repeats = Repeats(count=repeated, reach=reach, **kept) if repeated else None
     with stage(f"Indexing it, in {tile_count:,} tiles" if tile_count > 1 else "Indexing it"):
         run("Cutting", partial(_route, stored, selection, splits, routes, by_tile), unrouted)
         if not selection.keep:

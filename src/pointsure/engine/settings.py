@@ -31,7 +31,10 @@ class Reading(Units):
     heading = Units.heading
 
     reference_units: Annotated[
-        str | None, Option(TEXT, "The unit of the reference, if it differs from the scan's.")
+        str | None,
+        Option(
+            TEXT, "The unit of the reference, if it differs from the scan's.", needs="reference"
+        ),
     ] = None
     design_frame: Annotated[
         Literal["map", "model"] | None,
@@ -40,6 +43,7 @@ class Reading(Units):
             "With map, the map conversion of an IFC design is applied. With model, the design "
             "keeps its own coordinates.",
             "map",
+            needs="reference",
         ),
     ] = None
 

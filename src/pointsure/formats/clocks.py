@@ -32,30 +32,35 @@ class SharedClock(NamedTuple):
 
 
 def shared_clock(readers: Sequence[Reader]) -> SharedClock:
-    offsets_s = [reader.template._time_offset_s for reader in readers]
-    timed = [reader for reader in readers if reader.point_count and TIME in reader.template.fields]
-    dated = [reader for reader in timed if reader.template._time_offset_s is not None]
-    if not dated:
-        return SharedClock(offsets_s[0] if len(set(offsets_s)) == 1 else None, [0.0] * len(readers))
-    stated_s = {reader.template._time_offset_s for reader in dated}
-    offset_s = stated_s.pop() if len(stated_s) == 1 else ADJUSTED_S
-    assert offset_s is not None
-    shifts_s = [0.0 if own_s is None else own_s - offset_s for own_s in offsets_s]
-    if len(dated) < len(timed):
-        known_s = _first_time(dated[0]) + shifts_s[readers.index(dated[0])]
-        for reader in timed:
-            own_s = _first_time(reader) if reader.template._time_offset_s is None else 0
-            # Most LAS formats have the field even where it is all zeros, and tells no time.
-            if own_s and not abs(own_s - known_s) < _SAME_SURVEY_S:
-                conflict = (
-                    f"{dated[0].template.name} has GPS time with its date, but "
-                    f"{reader.template.name} has seconds of a week or of a session, with no date"
-                )
-                return SharedClock(None, [0.0] * len(readers), conflict)
+    offsets_s, unshifted = [each.template._time_offset_s for each in readers], [0.0] * len(readers)
+    timed = [
+        n for n, each in enumerate(readers) if each.point_count and TIME in each.template.fields
+    ]
+    offset_s, shifts_s = offsets_s[0] if len(set(offsets_s)) == 1 else None, unshifted
+    if stated_s := {own_s for n in timed if (own_s := offsets_s[n]) is not None}:
+        common_s = offset_s = stated_s.pop() if len(stated_s) == 1 else ADJUSTED_S
+        shifts_s = [0.0 if own_s is None else own_s - common_s for own_s in offsets_s]
+    # Headers often state no clock, or the wrong one, so the times themselves are compared.
+    first_s = {n: _first_time(readers[n]) for n in timed if len(timed) > 1}
+    # Most LAS formats have the field even where it is all zeros, and tells no time.
+    first_s = {n: own_s for n, own_s in first_s.items() if own_s}
+    dated = [n for n, own_s in first_s.items() if abs(own_s) > 2 * WEEK_S]
+    for known in sorted(dated, key=lambda n: offsets_s[n] is None)[:1]:
+        for n, own_s in first_s.items():
+            apart_s = abs(own_s + shifts_s[n] - first_s[known] - shifts_s[known])
+            if apart_s > _SAME_SURVEY_S and (n not in dated or offsets_s[n] is None):
+                kind = "another clock" if n in dated else "seconds of a week or of a session"
+                first, other = (readers[each].template.name for each in (known, n))
+                conflict = f"{first} has GPS time with its date, but {other} has {kind}"
+                return SharedClock(None, unshifted, f"{conflict}, with no date")
     return SharedClock(offset_s, shifts_s)
 
 
 def _first_time(reader: Reader) -> float:
-    times = next(iter(reader.chunks(_GLANCE_POINTS, [TIME]))).fields[TIME]
+    count = min(_GLANCE_POINTS, reader.point_count)
+    first = (
+        reader.between(0, count, [TIME]) if reader.seekable else next(reader.chunks(count, [TIME]))
+    )
+    times = first.fields[TIME]
     times = times[np.isfinite(times) & (times != 0)]
     return float(np.median(times)) if len(times) else 0.0

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointsure.core.cloud import FILE, STATION, WITHHELD, Cloud, Station
+from pointsure.core.cloud import FILE, REPEATED, STATION, WITHHELD, Cloud, Station
 from pointsure.core.errors import InputError, option
 from pointsure.core.history import joined_history
 from pointsure.core.notices import check_cancelled, warn
 from pointsure.formats.clocks import TIME, shared_clock
 from pointsure.formats.fields import COLOURS, shared_fields
 from pointsure.formats.reader import BLOCK_POINTS, Bounds, Reader, long_stage, widened
-from pointsure.formats.repeats import Repeats, find_repeats
+from pointsure.formats.repeats import SAME_PLACE, Repeats, find_repeats
 from pointsure.formats.units import parse_units, require_same_frame
 
 
@@ -163,9 +163,22 @@ class Source:
     @cached_property
     def repeats(self) -> Repeats | None:
         """The points that an earlier file also holds, as in a tile's buffer. It costs a pass."""
-        if len(self.file_ends) == 1:
+        marked = REPEATED in self.template.fields
+        if len(self.file_ends) == 1 and not marked:
             return None
-        return find_repeats(lambda: self.chunks(4 * BLOCK_POINTS, [WITHHELD]), self.file_ends)
+        chunks = partial(self.chunks, 4 * BLOCK_POINTS, [WITHHELD, REPEATED])
+        return find_repeats(chunks, self.file_ends, self._rounding(), marked)
+
+    def _rounding(self) -> float:
+        """How far apart two of the files may store one point, along each axis, in their unit."""
+        headers = [each.template._origin.header for each in self.readers if each.template._origin]
+        steps = np.reshape([abs(each.scales) for each in headers], (-1, 3))
+        offsets = np.reshape([each.offsets for each in headers], (-1, 3))
+        apart = (offsets - offsets[:1]) / steps
+        one_grid = (steps == steps[:1]).all() and np.allclose(apart, apart.round(), 0, 1e-3)
+        if not headers or (one_grid and len(headers) == len(self.readers)):
+            return SAME_PLACE
+        return float(steps.max()) + SAME_PLACE
 
     def distinct_chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
         """Like ``chunks``, but with each point once. It gives the field ``FILE`` if asked."""

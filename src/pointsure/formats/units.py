@@ -20,7 +20,7 @@ from pointsure.core.lengths import unit_named
 from pointsure.core.notices import warn
 from pointsure.formats.reader import Bounds
 
-_WIDEST_DEGREES, _FEWEST_POINTS = 10, 200
+_WIDEST_DEGREES, _FEWEST_POINTS = 1.5, 200
 _STEEPEST_GROUND = 10.0
 """A median slope. In degrees, even a slope of one in ten thousand is steeper."""
 _PLURALS = {"foot": "feet", "US survey foot": "US survey feet"}
@@ -126,7 +126,7 @@ def doubting_degrees(
     width, (nearer, farther) = max(across), sorted(abs(bounds[:, :2]).max(0))
     if not (nearer <= 90 and 1 < farther <= 360 and width > 0):
         return cloud
-    speck = (width < 0.05 or height == 0) and farther > 100 * width
+    speck = width < 0.05 and farther > 100 * width
     # The points are looked at only if the site is also far from the origin, which no room is.
     remote = width < _WIDEST_DEGREES and farther > 4 * width
     if not (speck or height > 100 * width or (remote and _is_stretched_ground(first_points()))):
@@ -155,10 +155,11 @@ def _is_stretched_ground(xyz: Floats) -> bool:
     rises = abs(xyz[nearest[:, 0], 2] - xyz[:, 2])
     if np.median(rises / gaps[:, 0]) < _STEEPEST_GROUND:
         return False
-    is_smooth = np.median(rises) < 0.1 * np.ptp(np.percentile(xyz[:, 2], [25, 75]))
+    # Where heights have no order in plan, as in a bush, this is about 0.6.
+    roughness = np.median(rises) / max(np.ptp(np.percentile(xyz[:, 2], [25, 75])), 1e-9)
     width = np.ptp(xyz[:, :2], axis=0).max()
     is_filled = np.mean(np.histogram2d(xyz[:, 0], xyz[:, 1], bins=10)[0] > len(xyz) / 500) > 0.7
-    return bool(is_smooth or (is_filled and abs(xyz[:, :2]).max() > 30 * width))
+    return bool(roughness < (0.45 if is_filled and abs(xyz[:, :2]).max() > 30 * width else 0.1))
 
 
 def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:

@@ -37,6 +37,8 @@ _SPELLS, _SPELL_POINTS, _SPELL_RAYS = 20, (600, 2000), 60
 """A scan is tried in so many spells of time, each with this range of points and so many rays."""
 _CLEARANCE_M = 0.15
 """A surface blocks a ray only if both its ends lie farther from it than noise and smear do."""
+_EDGE_ON = 0.07
+"""The sine of four degrees. A scanner gets very few of its points from walls at a flatter angle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,16 +221,19 @@ class Spell(NamedTuple):
 
     times: Floats
     xyz_m: Floats
+    walls: Floats
+    """The normal of each point that is on a steep, flat surface, and else NaN."""
     centres_m: Floats
     normals: Floats
     radii_m: Floats
     """Of discs that lie on their flat surfaces. Leaves have none, since rays pass between them."""
 
     def hidden(self, path: ScannerPath) -> Mask:
-        """For some of its points, whether a disc lies between the point and the scanner."""
+        """For some of its points, whether the scanner would see it edge-on or behind a disc."""
         rows = np.s_[:: len(self.times) // _SPELL_RAYS + 1]
         starts_m, ends_m = path.at(self.times[rows]), self.xyz_m[rows]
         known = np.isfinite(starts_m[:, 0])
+        edge_on = abs(dot(self.walls[rows], unit(ends_m - starts_m)))[known] < _EDGE_ON
         starts_m, ends_m = (
             starts_m[known, None] - self.centres_m,
             ends_m[known, None] - self.centres_m,
@@ -239,7 +244,7 @@ class Spell(NamedTuple):
         )
         shares = before_m / np.where(crosses, before_m - behind_m, 1)
         misses_m = length(starts_m + shares[..., None] * (ends_m - starts_m))
-        return np.any(crosses & (misses_m < self.radii_m), axis=1)
+        return edge_on | np.any(crosses & (misses_m < self.radii_m), axis=1)
 
 
 def spells_of(times: Floats, xyz_m: Floats) -> list[Spell]:
@@ -254,5 +259,7 @@ def spells_of(times: Floats, xyz_m: Floats) -> list[Spell]:
             (xyz_m[rows] + planes.centroid_m)[flat],
             planes.variances_m2[flat, 1] ** 0.5,
         )
-        spells.append(Spell(times[rows], xyz_m[rows], centres_m, planes.normals[flat], radii_m))
+        steep = flat & (abs(planes.normals[:, 2]) < 0.5)
+        walls, normals = np.where(steep[:, None], planes.normals, np.nan), planes.normals[flat]
+        spells.append(Spell(times[rows], xyz_m[rows], walls, centres_m, normals, radii_m))
     return spells

@@ -1,11 +1,12 @@
 """A raster, GIS layers and tables from an earlier output. A raster can be of any cloud."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from pointsure.core.errors import InputError, option
 from pointsure.engine.inputs import CloudRecord, Input, paths_of
 from pointsure.engine.settings import Reading
-from pointsure.formats.files import open_cloud, require_points
+from pointsure.formats.files import require_points
 from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.deliverer import Deliverer
 from pointsure.jobs.common.result import Result
@@ -40,7 +41,7 @@ def export(options: ExportOptions) -> Result[ExportSummary]:
         # PLY, PCD and CSV files do not keep their units, but the summary does.
         frame = getattr(earlier, "frame", None)
         units = reading.units or (frame and f"{frame.horizontal_unit},{frame.vertical_unit}")
-        source = cloud.points or open_cloud(cloud.files, units=units, columns=reading.columns)
+        source = cloud.open_any(replace(reading, units=units) if cloud.files else reading)
         require_points(source)
         deliverer = Deliverer(run, options.part(Delivery), source, {})
         deliverer.write_raster(source)

@@ -226,7 +226,7 @@ class RegisterOptions(Writing, Starting, Delivery, Reading, Tiling, JobOptions):
     seed: Seed = 0
 
 
-_EPOCH = Clouds(several=False)
+_EPOCH = Clouds(joined=False)
 
 
 @dataclass(frozen=True)

@@ -209,6 +209,9 @@ _FAULTS: Words = _ON_PARTS | {
     "be errors of the scan.",
     "no_check_points": "No check point could be used.",
     "gross_check_points": lambda f: f"Some check points are grossly off ({_ids(f)}).",
+    "excluded_points": lambda f: (
+        f"At the user's request, {counted(len(f.names), 'check point')} took no part ({_ids(f)})."
+    ),
     "common_offset": lambda f: (
         f"The scan is {f.numbers['offset_m']:,.2f} m from all the check points alike, so check the "
         "datum and the geoid of both."

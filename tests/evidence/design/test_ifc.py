@@ -8,7 +8,7 @@ from designs import ROOM, Ifc, scan_of, write_ifc
 from support import plane, refusal
 
 import pointsure
-from pointsure.core.errors import InputError, SetupError
+from pointsure.core.errors import InputError, PointsureWarning, SetupError
 from pointsure.formats.mesh.reader import read_mesh
 from pointsure.geometry.mesh import triangle_areas
 
@@ -164,7 +164,8 @@ def test_only_what_is_to_be_built_is_an_element(tmp_path):
     add("IfcGeographicElement", "Tree")
     add(proxy, "Machine")
     add("IfcProjectionElement", "Corbel")
-    names = [each.name for each in read_mesh(model.write(tmp_path / "a.ifc")).elements]
+    with pytest.warns(PointsureWarning, match="1 element to be demolished"):
+        names = [each.name for each in read_mesh(model.write(tmp_path / "a.ifc")).elements]
     assert names == ["Wand Süd", "Machine", "Corbel"]
 
 

@@ -56,6 +56,13 @@ LAYOUTS = {
     "quaternion first": (np.c_[STEPS, ANGLES / 2, 1 + 0 * STEPS, PLACES], "", ","),
     "3 x 4 matrix": (np.c_[STEPS, matrices(3)], "", " "),
     "4 x 4 matrix": (np.c_[STEPS, matrices(4)], "", " "),
+    "by columns": (np.c_[STEPS, matrices(4)[:, np.arange(16).reshape(4, 4).T.ravel()]], "", " "),
+    "ROS": (
+        np.c_[STEPS, PLACES],
+        "%time," + ",".join(f"field.pose.position.{a}" for a in "xyz"),
+        ",",
+    ),
+    "EuRoC": (np.c_[STEPS, PLACES], "#timestamp,p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m]", ","),
 }
 
 
@@ -67,12 +74,27 @@ def test_each_layout_gives_the_scanners_place(rooms, tmp_path, layout):
 
 @pytest.mark.parametrize(
     "wrong",
-    [ANGLES, PLACES + np.array([0, 0, 4]), PLACES * 1000, PLACES[::-1]],
-    ids=["angles alone", "another floor", "millimetres", "another walk"],
+    [
+        ANGLES,
+        PLACES * 1000,
+        PLACES[::-1],
+        *(PLACES + by for by in ([0, 0, 4], [0, 0, 47], [500, 0, 0])),
+    ],
+    ids=["angles alone", "millimetres", "another walk", "another floor", "geoid", "far aside"],
 )
 def test_a_path_from_which_the_scan_was_not_seen_is_refused(rooms, tmp_path, wrong):
     with pytest.raises(InputError, match=r"route\.txt"):
         read(tmp_path, np.c_[STEPS, wrong], "time x y z").path_for(*rooms, "scan")
+
+
+@pytest.mark.parametrize(
+    "first",
+    [np.c_[range(len(STEPS)), STEPS], np.c_[STEPS // 1, STEPS % 1 * 1e9]],
+    ids=["row number", "seconds and nanoseconds"],
+)
+def test_a_first_column_that_is_not_the_whole_time_needs_a_header(tmp_path, first):
+    with pytest.raises(InputError, match="Add a header"):
+        read(tmp_path, np.c_[first, PLACES])
 
 
 def test_adjust_keeps_a_partition_when_the_angles_come_first(rooms, tmp_path):

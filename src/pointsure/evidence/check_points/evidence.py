@@ -50,6 +50,8 @@ class CheckPointEvidence(Evidence):
     """Why the points as a whole show nothing of the scan."""
     tolerance_mm: float | None
     record: CheckPointRecord
+    excluded: list[str]
+    """The ids that the user left out."""
 
     def claims(self, accuracy: Accuracy) -> list[Claim]:
         return [Claim(SOURCE, UNSETTLED)] if self._other_datum or self._gross(accuracy) else []
@@ -65,6 +67,8 @@ class CheckPointEvidence(Evidence):
             found.append(Finding("common_offset", {"offset_m": record.common_offset_m}))
         if gross := self._gross(accuracy):
             found.append(Finding("gross_check_points", names=gross))
+        if self.excluded:
+            found.append(Finding("excluded_points", names=self.excluded))
         return found
 
     def remedy(self, accuracy: Accuracy) -> Finding | None:
@@ -73,7 +77,8 @@ class CheckPointEvidence(Evidence):
         if gross := self._gross(accuracy):
             return Finding("look_at_check_points", names=gross)
         if more := self.record.more_points:
-            return Finding("survey_more", {"count": more.count}, [more.direction], more.places[:4])
+            places = [list(each) for each in dict.fromkeys(map(tuple, more.places))][:4]
+            return Finding("survey_more", {"count": more.count}, [more.direction], places)
         return None
 
     def entries(self) -> dict[str, Any]:
@@ -146,6 +151,7 @@ def _gather(
         objection=objection,
         tolerance_mm=case.tolerance_mm,
         record=_record(analysis, listed, asked, objection, outlook, more),
+        excluded=list(asked.exclude_points),
     )
 
 

@@ -25,7 +25,8 @@ Columns = tuple[int, int, int]
 
 _USUAL: Columns = (1, 2, 3)
 _IN_A_MATRIX: Columns = (4, 8, 12)
-"""After the time, the last column of a matrix that is written row by row."""
+_IN_A_TURNED_MATRIX: Columns = (13, 14, 15)
+"""After the time, the last column of a matrix that is written row by row, or column by column."""
 _LAST_TRIED = 16
 _LONGEST_STEP_S = 5.0
 """A moving scanner logs its place more often. So a file with longer steps is in a finer unit."""
@@ -37,13 +38,13 @@ adds to that, so a path that follows the points is allowed more."""
 _CLEARLY_FEWER = 0.1
 _FOLLOWS = 0.5
 """A path follows the points if it explains this share of how their middle moves over time."""
-_TRIED_POSES = 5000
+_TRIED_POSES, _GLANCE_ROWS = 5000, 1000
 
 
 class _Trial(NamedTuple):
     columns: Columns
     hidden: float
-    """The share of the points that would lie behind a surface."""
+    """The share of the points that would lie behind a surface, or on a wall seen edge-on."""
     follows: bool
     apart_m: float
     """Their median distance in plan."""
@@ -121,7 +122,7 @@ class Trajectory:
             raise InputError(
                 f"The scanner cannot have seen {scan_name} from the places in {self.name}: at "
                 f"best, {min(each.hidden for each in near):.0%} of the points would lie behind a "
-                "surface. Give the trajectory of this scan, in its coordinates and units, with a "
+                "surface or edge-on. Give the trajectory of this scan, in its coordinates and units, with a "
                 "header that names time, x, y and z."
             )
         best = [each.columns for each in possible if not any(o.beats(each) for o in possible)]
@@ -221,7 +222,15 @@ def _try(columns: Columns, path: ScannerPath, spells: list[Spell]) -> _Trial:
 
 
 def _named(path: Path, table: Table) -> tuple[int, list[Columns]]:
-    x, y, z = map(list(from_headings(path, table.header).names).index, "xyz")
+    # ROS and EuRoC put the name of the message before that of the axis.
+    headings = [re.sub(r"^(.*position\.|p_\w+_)", "", name.strip()) for name in table.header]
+    try:
+        x, y, z = map(from_headings(path, headings).names.index, "xyz")
+    except InputError:
+        raise InputError(
+            f"{path.name} has no clear columns for x, y and z (found: {', '.join(table.header)}). "
+            "Rename them in its header."
+        ) from None
     stamps = [name for name in table.header if re.search("sec|time|stamp", name.lower())]
     if not (timed := time_fields(table.header) + stamps):
         raise InputError(
@@ -239,10 +248,18 @@ def _unnamed(path: Path, table: Table) -> list[Columns]:
             f"{path.name} has only {len(numbers)} columns of numbers. "
             "Give a trajectory that starts with time, x, y and z."
         )
+    some = table.select([row < _GLANCE_ROWS for row in range(len(table.rows))])
+    first, second = some.numbers(0, 1).T
+    counts_rows = (np.diff(first) == 1).all() and first[0] in (0, 1) and (np.diff(second) > 0).all()
+    if 4 in numbers and (counts_rows or (np.diff(first) == 0).mean() > 0.5):
+        raise InputError(
+            f"{path.name} has no header, and its first column looks like a row number, a week or "
+            "whole seconds. Add a header that names time, x, y and z, with the time in one column."
+        )
     if numbers >= {*range(13)}:
-        turns = table.select([row < 10 for row in range(len(table.rows))]).numbers(*range(1, 13))
-        turns = turns.reshape(-1, 3, 4)[:, :, :3]
-        if np.allclose(turns @ turns.transpose(0, 2, 1), np.eye(3), atol=0.01):
-            return [_IN_A_MATRIX]
+        turns = some.numbers(*range(1, 13))
+        turns, last = np.split(turns.reshape(-1, 3, 4), [3], axis=2)
+        if np.allclose(turns @ turns.mT, np.eye(3), atol=0.01):
+            return [_IN_A_TURNED_MATRIX if 16 in numbers and not last.any() else _IN_A_MATRIX]
     others = [(first, first + 1, first + 2) for first in range(4, _LAST_TRIED - 1)]
     return [each for each in (_USUAL, (2, 1, 3), *others) if numbers >= {*each}]

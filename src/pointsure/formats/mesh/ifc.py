@@ -15,6 +15,7 @@ from pointsure.core.errors import InputError, SetupError, option
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
 from pointsure.core.notices import stage, warn
 from pointsure.core.threads import thread_count
+from pointsure.core.words import counted
 from pointsure.formats.fields import squeezed
 from pointsure.formats.mesh.model import Element, Mesh
 from pointsure.formats.reader import MAX_COORDINATE, damaged, reading
@@ -51,7 +52,7 @@ def read_ifc(path: Path, on_map: bool) -> Mesh:
     log.output_format(log.FMT_INMEMORY)
     with reading(path):
         model = _open(path, log)
-        absent = _absent_by_properties(model)
+        absent = _absent_by_properties(model, path)
         products = [p for p in model.by_type("IfcElement") if p.id() not in absent and _is_built(p)]
         products.sort(key=lambda product: product.id())
         shapes = _triangulate(model, products, log) if products else {}
@@ -119,15 +120,23 @@ def _require_sound(model: Any, path: Path) -> None:
             raise damaged(path, f"the faces #{faces.id()} have no list of points")
 
 
-def _absent_by_properties(model: Any) -> set[int]:
+def _absent_by_properties(model: Any, path: Path) -> set[int]:
     """The numbers of the elements that only reserve a place, or that are to be demolished."""
-    absent: set[int] = set()
+    reserving, demolished = set[int](), set[int]()
     for relation in model.by_type("IfcRelDefinesByProperties"):
         given = relation.RelatingPropertyDefinition
         name = squeezed(getattr(given, "Name", None) or "").removeprefix("pset")
-        if name in _RESERVING or (name.endswith("common") and _is_demolished(given)):
-            absent.update(each.id() for each in relation.RelatedObjects or ())
-    return absent
+        if name in _RESERVING:
+            reserving.update(each.id() for each in relation.RelatedObjects or ())
+        elif name.endswith("common") and _is_demolished(given):
+            demolished.update(each.id() for each in relation.RelatedObjects or ())
+    if demolished:
+        first = model.by_id(min(demolished))
+        warn(
+            f"{path.name} marks {counted(len(demolished), 'element')} to be demolished, such as "
+            f"{first.is_a()} {first.GlobalId}. Whether they are gone is not checked."
+        )
+    return reserving | demolished
 
 
 def _is_demolished(properties: Any) -> bool:

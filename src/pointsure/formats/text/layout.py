@@ -170,10 +170,8 @@ def _delimiter(path: Path, texts: list[str]) -> str | None:
         require_few_fields(path, len(re.findall(r"\d+", text)) // 3)
     texts = [text for text in texts if _POINT_NAME.match(text) or not _COMMENT.match(text)][-200:]
 
-    for text in texts:
-        cells = re.findall(r'[^\s;|"]*\d', text.replace('",', '" ').replace(',"', ' "'))
-        if len(cells) >= 3 and (grouped := next(filter(_GROUPED.fullmatch, cells[:3]), None)):
-            raise InputError(f"{path} has {grouped!r}. Save it with no thousands separators.")
+    if 2 * len(grouped := list(filter(None, map(_grouped_number, texts)))) >= max(len(texts), 1):
+        raise InputError(f"{path} has {grouped[0]!r}. Save it with no thousands separators.")
 
     def regular_rows(mark: str | None) -> int:
         rows = filter(_is_row, (split(text, mark) for text in texts))
@@ -188,6 +186,13 @@ def _delimiter(path: Path, texts: list[str]) -> str | None:
             if group and (group[1] != " " or text.count("\t") >= 2):
                 raise InputError(f"{path} has {group[0]!r}. Save it with no thousands separators.")
     return delimiter
+
+
+def _grouped_number(text: str) -> str | None:
+    """The first coordinate of a line that has thousands separators. An id may look like one."""
+    cells = re.findall(r'[^\s;|"]*\d', text.replace('",', '" ').replace(',"', ' "'))
+    named = len(cells) > 3 and len(set(re.findall(r"\D", cells[0]))) == 1
+    return next(filter(_GROUPED.fullmatch, cells[named : named + 3]), None) if cells[2:] else None
 
 
 def _is_row(cells: list[str]) -> bool:

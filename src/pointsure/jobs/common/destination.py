@@ -7,17 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pointsure.core.cloud import Cloud
+import numpy as np
+
+from pointsure.core.cloud import REPEATED, Cloud
 from pointsure.core.errors import InputError, OutputError
-from pointsure.core.notices import stage, tell, warn
+from pointsure.core.fields import field_types
+from pointsure.core.notices import stage, warn
 from pointsure.core.threads import prefetch
 from pointsure.engine.chunks import CHUNK_POINTS, even_chunks
 from pointsure.engine.runner import Engine
 from pointsure.engine.steps import FieldTypes
 from pointsure.formats.files import CloudWriter
+from pointsure.formats.repeats import Repeats
 from pointsure.formats.source import Source
 from pointsure.jobs.common.run import Run, describe_file, is_folder, summary_path
 from pointsure.jobs.common.summaries import describe_folder, read_summary
+from pointsure.summaries.run import RunRecord
 
 Narrow = Callable[[Source, FieldTypes], tuple[Source, FieldTypes]]
 """Leaves out the fields that are not to be written."""
@@ -96,15 +101,19 @@ class Destination:
 
         An ``engine``'s workers encode them, if it has any. Otherwise ``choose`` may drop some.
         """
+        joins_tiles = not self._files[0].source and len(before.file_ends) > 1
+        if repeats := before.repeats if joins_tiles else None:
+            new = {**new, **field_types([REPEATED])}
         writers = [self._writer(file, file.draft, before, new, narrow) for file in self._files]
         with stage("Writing", after.point_count) as advance:
-            if engine and engine.has_workers and self._can_share(before, writers):
+            if engine and engine.has_workers and not repeats and self._can_share(before, writers):
                 self._write_by_workers(engine, after, writers, advance)
                 return
             chunks = filter(len, prefetch(after.chunks(CHUNK_POINTS)))
+            marked = _marked(chunks, repeats) if repeats else chunks
             for file, writer in zip(self._files, writers, strict=True):
                 with writer.opened():
-                    for chunk in _chunks_of(file, chunks, before, new):
+                    for chunk in _chunks_of(file, marked, before, new):
                         writer.write(choose(chunk))
                         advance(len(chunk))
 
@@ -153,15 +162,40 @@ def _remove_outdated(run: Run, folder: Path, paths: list[Path]) -> None:
     if outdated and not then.checksums and then.output:
         with suppress(InputError):
             all_intact = describe_folder(folder, earlier).sha256 == then.output.sha256
+    dropped = _dropped_tiles(then, run)
     for path in outdated:
         intact = all_intact or describe_file("output", path).sha256 == then.checksums.get(path.name)
-        if intact and run.outputs.remove(path):
-            tell(f"{path} is from an earlier run, and goes when this one ends: its input is gone.")
+        if _stem(path).casefold() in dropped and intact and run.outputs.remove(path):
+            warn(f"{path} is from an earlier run, and is removed: its input is gone.")
         else:
             warn(
                 f"{path} is no output of this run, but a job that reads {folder} would take it for "
-                "one. It is kept, since it is an input or has been changed. Move it away."
+                "one. Move it away, unless it belongs there."
             )
+
+
+def _dropped_tiles(then: RunRecord, run: Run) -> set[str]:
+    """The names of the inputs that were deleted since this job ran on the same folder.
+
+    Any other earlier output may be a part of the same delivery, and the only copy of its points.
+    """
+    before, now = ({Path(each.path).resolve() for each in r.inputs} for r in (then, run))
+    folders = {path.parent for path in before & now} if then.job == run.job else set()
+    return {
+        _stem(path).casefold() for path in before if path.parent in folders and not path.exists()
+    }
+
+
+def _stem(path: Path) -> str:
+    return path.stem[: -len(".copc")] if path.stem.lower().endswith(".copc") else path.stem
+
+
+def _marked(chunks: Iterator[Cloud], repeats: Repeats) -> Iterator[Cloud]:
+    """In one file, nothing else would tell the repeats of the tiles' buffers from other points."""
+    start = 0
+    for chunk in chunks:
+        yield chunk.with_fields({REPEATED: repeats.mask(start, len(chunk)).astype(np.uint8)})
+        start += len(chunk)
 
 
 def _encode(points: Source, pieces: list[tuple[Any, int, int]], number: int) -> Any:
@@ -196,8 +230,7 @@ def _paths_in(folder: Path, sources: list[Source]) -> list[Path]:
                 f"Give the name of a file, such as {folder / 'points.laz'}."
             )
         given = Path(source.name)
-        stem = given.stem[: -len(".copc")] if given.stem.lower().endswith(".copc") else given.stem
-        name = stem + (given.suffix if given.suffix.lower() in _KEPT_SUFFIXES else ".laz")
+        name = _stem(given) + (given.suffix if given.suffix.lower() in _KEPT_SUFFIXES else ".laz")
         # Windows and macOS take names that differ only in case for one file.
         if name.casefold() in paths:
             raise OutputError(

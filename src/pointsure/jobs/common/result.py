@@ -17,6 +17,8 @@ from pointsure.jobs.delivery.fields import left_out, without
 from pointsure.jobs.delivery.settings import FieldChoice
 from pointsure.reporting.terminal import describe
 
+_WITHOUT_REPORT = ("info", "filter", "features", "export", "report")
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
@@ -99,6 +101,8 @@ class Result(Generic[AnySummary]):
         from pointsure.jobs.common.page import write_report
         from pointsure.reporting.page import Heading
 
+        if self.summary.run.job in _WITHOUT_REPORT:
+            raise InputError(f"{self.summary.run.job} has no report. Print its result instead.")
         run = Run("report", [], self._inputs)
         with run.outputs:
             draft = run.report_output(Path(path))

@@ -174,7 +174,7 @@ def _as_given(folder: Path, declared: Declared, stored: Any) -> Any:
     texts = _texts(declared, stored)
     if isinstance(kind, Listed):
         return texts
-    if isinstance(kind, Clouds) and kind.several:
+    if isinstance(kind, Clouds) and kind.joined:
         return [path for text in texts for path in _matches(folder, text)]
     if isinstance(kind, Clouds | File):
         if len(texts) != 1:
