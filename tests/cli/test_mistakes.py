@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 from support import plane, run, run_json
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, x_m in (("scan", 0.01), ("west", 0), ("east", 3)):
-        pointsure.write(pointsure.Cloud(plane(30, 0.1) + [x_m, 0, 0]), f"{name}.laz")
+        pointsure.write(pointsure.Cloud(np.add(plane(30, 0.1), [x_m, 0, 0])), f"{name}.laz")
 
 
 @pytest.mark.parametrize(
