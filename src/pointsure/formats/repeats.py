@@ -131,7 +131,7 @@ def _buffered_pairs(chunks: Chunks, file_ends: Integers, reach: float) -> tuple[
     def in_box(own: int, other: int) -> int:
         return int(_inside(xyz[starts[own] : starts[own + 1]], boxes[other], reach).sum())
 
-    # A point has a copy in at most four tiles. More neighbours would only slow heaps of equal points.
+    # A point has a copy in at most four tiles.
     others = _tree([xyz]).query(xyz, 4, p=np.inf, distance_upper_bound=reach)[1]
     met = np.c_[np.append(files, len(boxes))[others].ravel(), files.repeat(4)]
     pairs, shared = np.unique(met[met[:, 0] < met[:, 1]], axis=0, return_counts=True)

@@ -122,8 +122,8 @@ class Trajectory:
             raise InputError(
                 f"The scanner cannot have seen {scan_name} from the places in {self.name}: at "
                 f"best, {min(each.hidden for each in near):.0%} of the points would lie behind a "
-                "surface or edge-on. Give the trajectory of this scan, in its coordinates and units, with a "
-                "header that names time, x, y and z."
+                "surface or edge-on. Give the trajectory of this scan, in its coordinates and "
+                "units, with a header that names time, x, y and z."
             )
         best = [each.columns for each in possible if not any(o.beats(each) for o in possible)]
         if self.layouts[0] in best:
