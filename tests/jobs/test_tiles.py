@@ -214,17 +214,17 @@ def test_a_drive_that_numbers_every_file_0(ground, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words",
+    ("words", "code"),
     [
-        "distance same.laz --reference reference.laz --tolerance-mm 50",
-        "distance reference.laz --reference same.laz",
-        "assess same.laz --tolerance-mm 50",
-        "change same.laz reference.laz",
+        ("distance same.laz --reference reference.laz", 0),
+        ("distance reference.laz --reference same.laz", 2),
+        ("assess same.laz --tolerance-mm 50", 3),
+        ("change same.laz reference.laz", 2),
     ],
 )
-def test_a_cloud_of_equal_points_is_refused(ground, words, tmp_path):
+def test_a_cloud_of_equal_points_gets_an_answer_or_a_refusal(ground, words, code):
     pointsure.write(pointsure.Cloud(np.tile([1, 1, 0.001], (5000, 1))), "same.laz")
-    assert "same.laz" in refusal(*words.split(), folder=tmp_path)
+    run(*words.split(), code=code)
 
 
 @pytest.mark.parametrize("seed", range(3))

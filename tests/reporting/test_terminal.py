@@ -213,7 +213,7 @@ def test_every_job_answers_on_one_screen_and_repeats_no_warning(summary):
 
 def test_details_list_what_the_short_answer_leaves_out():
     summary = many_check_points()
-    assert "--details" in describe(summary) and "CP100" not in describe(summary)
+    assert "details()" in describe(summary) and "CP100" not in describe(summary)
     assert len(re.findall(r"^CP\d+ ", describe(summary, details=True), re.MULTILINE)) == 101
 
 

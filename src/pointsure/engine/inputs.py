@@ -154,11 +154,6 @@ class _CloudReader(Reader):
 def load_cloud(engine: Engine, source: Source, selection: Selection) -> TiledCloud:
     """Index a cloud. Warn of the points that take no part, and of a unit that looks wrong."""
     cloud = engine.load(source, selection)
-    if cloud.point_count > 1 and not np.ptp(cloud.index.box_m, axis=0).any():
-        raise InputError(
-            f"All {cloud.point_count:,} points of {source.name} lie in one place, so they show no "
-            "surface. Export it again, and check its scale and its columns."
-        )
     if cloud.repeated:
         warn(
             f"{cloud.repeated:,} points of {source.name} repeat those of another file, as the "

@@ -156,10 +156,13 @@ def _is_stretched_ground(xyz: Floats) -> bool:
     if np.median(rises / gaps[:, 0]) < _STEEPEST_GROUND:
         return False
     # Where heights have no order in plan, as in a bush, this is about 0.6.
-    roughness = np.median(rises) / max(np.ptp(np.percentile(xyz[:, 2], [25, 75])), 1e-9)
+    relief = np.ptp(np.percentile(xyz[:, 2], [25, 75]))
+    roughness = np.median(rises) / max(relief, 1e-9)
     width = np.ptp(xyz[:, :2], axis=0).max()
     is_filled = np.mean(np.histogram2d(xyz[:, 0], xyz[:, 1], bins=10)[0] > len(xyz) / 500) > 0.7
-    return bool(roughness < (0.45 if is_filled and abs(xyz[:, :2]).max() > 30 * width else 0.1))
+    if is_filled and abs(xyz[:, :2]).max() > 30 * width:
+        return bool(roughness < 0.45 or relief < 2 * width)  # Level ground has only its noise.
+    return bool(roughness < 0.1)
 
 
 def warn_if_millimetres(name: str, spacing_m: float, extent_m: float) -> None:
