@@ -17,8 +17,9 @@ from pointsure.core.notices import check_cancelled
 from pointsure.geometry.index import PointIndex, nearest_points
 from pointsure.geometry.mesh import MeshTree, cross_mesh
 from pointsure.geometry.patch import Patch
-from pointsure.geometry.planes import planes_around
+from pointsure.geometry.planes import Planes, planes_around
 from pointsure.geometry.radius import points_in_radius
+from pointsure.geometry.rigid import moved, turned
 from pointsure.geometry.samples import drawn, in_lot_order
 from pointsure.geometry.spacing import radius_holding_m
 from pointsure.geometry.tree import Tree, build_tree
@@ -37,6 +38,9 @@ _SPELLS, _SPELL_POINTS, _SPELL_RAYS = 20, (600, 2000), 60
 """A scan is tried in so many spells of time, each with this range of points and so many rays."""
 _CLEARANCE_M = 0.15
 """A surface blocks a ray only if both its ends lie farther from it than noise and smear do."""
+_GRAZING, _TILT = 0.15, 0.1
+"""A disc tells nothing if it is seen at a smaller sine than the first. Its normal may be off by
+the second, in radians."""
 _EDGE_ON = 0.07
 """The sine of four degrees. A scanner gets very few of its points from walls at a flatter angle."""
 
@@ -101,6 +105,29 @@ def draw_rays(scanner: Scanner, share: float, patch: Patch) -> Fields:
     return {"xyz_m": patch.tree.xyz_at(positions[known]), "scanner_m": scanner_m[known]}
 
 
+class Discs(NamedTuple):
+    """Round pieces of flat surfaces, each well within the points that it was fitted to."""
+
+    centres_m: Floats
+    normals: Floats
+    radii_m: Floats
+
+    @classmethod
+    def of(cls, xyz_m: Floats, planes: Planes) -> Self:
+        """One for each of these (n, 3) places whose plane is flat."""
+        flat = planes.flat
+        radii_m = planes.variances_m2[flat, 1] ** 0.5
+        return cls((xyz_m + planes.centroid_m)[flat], planes.normals[flat], radii_m)
+
+    def select(self, rows: Rows | Mask | slice) -> "Discs":
+        return Discs._make(each[rows] for each in self)
+
+    def moved(self, poses: Floats) -> "Discs":
+        """Move them by one pose, or each by its own."""
+        centres_m = moved(poses, self.centres_m[:, None])[:, 0]
+        return Discs(centres_m, turned(poses, self.normals[:, None])[:, 0], self.radii_m)
+
+
 @dataclass(frozen=True, eq=False)
 class Rays:
     """A sample of the rays of a scan from stations. It is small enough to send to a worker."""
@@ -108,7 +135,8 @@ class Rays:
     stations_m: Floats
     directions: Tree
     """Each station's unit sphere of directions lies apart from the others, along x."""
-    ranges_m: Floats
+    beams_m: Floats
+    """From each ray's station to its end."""
     gap: float
     """Rays within this angle of a direction, in radians, speak for it."""
 
@@ -116,14 +144,21 @@ class Rays:
     def of(cls, xyz_m: Floats, scanner_m: Floats) -> Self:
         """Take the (n, 3) ends and starts that ``draw_rays`` gave, in any order."""
         rows = in_lot_order(xyz_m)
-        beams_m = xyz_m[rows] - scanner_m[rows]
         stations_m, numbers = np.unique(scanner_m[rows], axis=0, return_inverse=True)
+        return cls.numbered(xyz_m[rows], stations_m, numbers)
+
+    @classmethod
+    def numbered(
+        cls, xyz_m: Floats, stations_m: Floats, numbers: Rows, widest: float = _WIDEST_GAP
+    ) -> Self:
+        """Take (n, 3) ends in random order, each with the row of its station."""
+        beams_m = xyz_m - stations_m[numbers]
         places = _on_sphere(beams_m, numbers)
         directions = build_tree(places)
         gap = radius_holding_m(
             PointIndex.of(directions), places[:_GAP_PROBES], _NEAR_RAYS + 1, 0.75
         )
-        return cls(stations_m, directions, length(beams_m), min(2 * gap, _WIDEST_GAP))
+        return cls(stations_m, directions, beams_m, min(2 * gap, widest))
 
     def scanner_m(self, xyz_m: Floats) -> Floats:
         """Return the station whose rays end nearest to each of (n, 3) places."""
@@ -144,6 +179,30 @@ class Rays:
             passed |= facing * self._beyond_m(xyz_m, numbers).min(1) > margin_m
         return passed
 
+    def meet_discs(self, discs: Discs, numbers: Rows, margin_m: float) -> tuple[Mask, Floats]:
+        """Look at each disc from one station. Mark those on which a ray of that station ends.
+
+        Also return how far behind it all the nearest rays end, if one of them runs through it and
+        that is over the margin. It is 0 for the other discs.
+        """
+        offsets_m = discs.centres_m - self.stations_m[numbers]
+        rows = nearest_points(
+            self.directions, _on_sphere(offsets_m, numbers), _NEAR_RAYS, self.gap
+        )[1]
+        beams_m, to_plane_m = self.beams_m[rows], dot(offsets_m, discs.normals)
+        away = (discs.normals * np.sign(to_plane_m)[:, None])[:, None]
+        reach_m, to_plane_m = dot(beams_m, away), abs(to_plane_m)[:, None]
+        behind_m = np.where(rows >= 0, reach_m - to_plane_m, np.nan)
+        aside_m = length(
+            beams_m * (to_plane_m / reach_m.clip(1e-9))[..., None] - offsets_m[:, None]
+        )
+        margins_m = margin_m + _TILT * aside_m
+        radii_m = discs.radii_m[:, None]
+        squarely = to_plane_m[:, 0] > _GRAZING * length(offsets_m)
+        ends_on = ((abs(behind_m) < margins_m) & (aside_m < 3 * radii_m)).any(1)
+        through = (behind_m > margins_m).all(1) & (aside_m < radii_m).any(1)
+        return ends_on & squarely, np.where(through & squarely, behind_m.min(1), 0)
+
     def _near_stations(self, xyz_m: Floats) -> Rows:
         count = min(_NEAR_STATIONS, len(self.stations_m))
         return nearest_points(build_tree(self.stations_m), xyz_m, count)[1].T
@@ -153,7 +212,8 @@ class Rays:
         offsets_m = xyz_m - self.stations_m[numbers]
         places = _on_sphere(offsets_m, numbers)
         rows = nearest_points(self.directions, places, _NEAR_RAYS, self.gap)[1]
-        return np.where(rows >= 0, self.ranges_m[rows], np.nan) - length(offsets_m)[:, None]
+        ranges_m = np.where(rows >= 0, length(self.beams_m[rows]), np.nan)
+        return ranges_m - length(offsets_m)[:, None]
 
 
 class MeshHits(NamedTuple):
@@ -223,10 +283,8 @@ class Spell(NamedTuple):
     xyz_m: Floats
     walls: Floats
     """The normal of each point that is on a steep, flat surface, and else NaN."""
-    centres_m: Floats
-    normals: Floats
-    radii_m: Floats
-    """Of discs that lie on their flat surfaces. Leaves have none, since rays pass between them."""
+    discs: Discs
+    """Leaves have none, since rays pass between them."""
 
     def hidden(self, path: ScannerPath) -> Mask:
         """For some of its points, whether the scanner would see it edge-on or behind a disc."""
@@ -234,17 +292,15 @@ class Spell(NamedTuple):
         starts_m, ends_m = path.at(self.times[rows]), self.xyz_m[rows]
         known = np.isfinite(starts_m[:, 0])
         edge_on = abs(dot(self.walls[rows], unit(ends_m - starts_m)))[known] < _EDGE_ON
-        starts_m, ends_m = (
-            starts_m[known, None] - self.centres_m,
-            ends_m[known, None] - self.centres_m,
-        )
-        before_m, behind_m = dot(starts_m, self.normals), dot(ends_m, self.normals)
+        centres_m, normals, radii_m = self.discs
+        starts_m, ends_m = starts_m[known, None] - centres_m, ends_m[known, None] - centres_m
+        before_m, behind_m = dot(starts_m, normals), dot(ends_m, normals)
         crosses = (before_m * behind_m < 0) & (
             np.minimum(abs(before_m), abs(behind_m)) > _CLEARANCE_M
         )
         shares = before_m / np.where(crosses, before_m - behind_m, 1)
         misses_m = length(starts_m + shares[..., None] * (ends_m - starts_m))
-        return edge_on | np.any(crosses & (misses_m < self.radii_m), axis=1)
+        return edge_on | np.any(crosses & (misses_m < radii_m), axis=1)
 
 
 def spells_of(times: Floats, xyz_m: Floats) -> list[Spell]:
@@ -254,12 +310,7 @@ def spells_of(times: Floats, xyz_m: Floats) -> list[Spell]:
     for start in np.unique(np.linspace(0, len(order) - size, _SPELLS).astype(int)):
         rows = order[start : start + size][:: size // _SPELL_POINTS[1] + 1]
         planes = planes_around(PointIndex.of(build_tree(xyz_m[rows])), xyz_m[rows])
-        flat = planes.flat
-        centres_m, radii_m = (
-            (xyz_m[rows] + planes.centroid_m)[flat],
-            planes.variances_m2[flat, 1] ** 0.5,
-        )
-        steep = flat & (abs(planes.normals[:, 2]) < 0.5)
-        walls, normals = np.where(steep[:, None], planes.normals, np.nan), planes.normals[flat]
-        spells.append(Spell(times[rows], xyz_m[rows], walls, centres_m, normals, radii_m))
+        steep = planes.flat & (abs(planes.normals[:, 2]) < 0.5)
+        walls = np.where(steep[:, None], planes.normals, np.nan)
+        spells.append(Spell(times[rows], xyz_m[rows], walls, Discs.of(xyz_m[rows], planes)))
     return spells

@@ -13,6 +13,9 @@ from pointsure.geometry.spacing import spread_m
 from pointsure.registration.icp import Pairs
 from pointsure.registration.surface import Probes
 
+SQUARE_TURNS = Rotation.create_group("O").as_matrix()
+"""The 24 turns that keep the main directions of a building."""
+
 _VOTERS, _TARGETS = 400, 2500
 _GRID_CELLS = 200_000
 _PEAKS, _POSES = 6, 48
@@ -25,8 +28,8 @@ def turns_and_shifts(small: Probes, large: Probes, pose: Floats, cell_m: float) 
     voters = small.drawn(_VOTERS)
     targets = large.drawn(int(_TARGETS * max(large.weights.sum() / small.weights.sum(), 1)))
     axes = main_axes(turned(pose, voters.normals))
-    rotations = axes @ Rotation.create_group("O").as_matrix() @ axes.T @ pose[:3, :3]
-    found = [_best_shifts(voters, targets, rotation, cell_m) for rotation in rotations]
+    rotations = axes @ SQUARE_TURNS @ axes.T @ pose[:3, :3]
+    found = [best_shifts(voters, targets, rotation, cell_m) for rotation in rotations]
     poses, votes = (np.concatenate(each) for each in zip(*found, strict=True))
     # Every turn is tried at least once, however few its votes.
     votes[np.cumsum([0] + [len(each) for _, each in found[:-1]])] = np.inf
@@ -71,7 +74,7 @@ def main_axes(normals: Floats) -> Floats:
     return np.column_stack([first, np.cross(third, first), third])
 
 
-def _best_shifts(
+def best_shifts(
     voters: Probes, targets: Probes, rotation: Floats, cell_m: float
 ) -> tuple[Floats, Floats]:
     check_cancelled()

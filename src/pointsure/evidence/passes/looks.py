@@ -1,0 +1,177 @@
+"""What each window saw, and whether another's rays bear that out.
+
+A surface is *confirmed* where another look's rays end on it, and *refuted* where they pass through
+it. Unlike tie planes, this sees a gap of any width.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pointsure.core.arrays import Floats, Integers, Mask, Rows
+from pointsure.core.notices import check_cancelled
+from pointsure.evidence.motion import wall_axes
+from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.groups import group_means, group_medians
+from pointsure.geometry.hashing import number_keys
+from pointsure.geometry.index import nearest_points
+from pointsure.geometry.planes import fit_planes
+from pointsure.geometry.rays import Discs, Rays
+from pointsure.geometry.samples import coordinate_hash, first_in_groups
+from pointsure.geometry.tree import build_tree
+from pointsure.geometry.vectors import dot, length
+
+TESTED_DISCS = 120
+"""So many of a look's discs are shown to another look."""
+
+_MARGIN_NOISES, _LEAST_MARGIN = 8.0, 0.005
+"""Surfaces differ if they are so many noises apart, and this share of the usual range."""
+_CELL_NOISES, _CELLS_IN_RANGE = 8.0, 40.0
+"""Near the scanner, points are thinned to cells this wide, or their planes would be all noise."""
+_NEIGHBOURS = 12
+_WIDEST_GAP = 0.25
+_MEDIAN_POINTS, _MEDIAN_STEPS = 300, 12
+_FLYING_RANGES = 20.0
+"""An aircraft is taken to have been this many of a look's own radii above it."""
+_LEAST_REFUTED, _LEAST_SHARE, _MOST_OF_AN_AXIS = 6, 0.04, 0.4
+"""Two looks clash if so many surfaces are refuted: in number, as a share of all that were tested,
+and as a share of those that face one way. People and doors are fewer than the walls behind them."""
+
+
+class Tests(NamedTuple):
+    """For some pairs of looks, (pairs, 3) counts of discs by the axis that they face."""
+
+    confirmed: Floats
+    refuted: Floats
+    depth_m: Floats
+    """(pairs,): the median of how far the rays ran on behind the refuted discs, or NaN."""
+
+    @property
+    def clash(self) -> Mask:
+        tested = self.confirmed + self.refuted
+        least = np.maximum(_LEAST_REFUTED, _LEAST_SHARE * tested.sum(1, keepdims=True))
+        return ((self.refuted >= least) & (self.refuted > _MOST_OF_AN_AXIS * tested)).any(1)
+
+    def summed(self, groups: Rows, count: int) -> "Tests":
+        counts = [
+            np.stack([np.bincount(groups, axis, count) for axis in each.T], 1) for each in self[:2]
+        ]
+        return Tests(counts[0], counts[1], np.full(count, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    rays: Rays
+    """Each look is one of its stations."""
+    discs: Discs
+    """By look, and within that in random order. A normal faces the look's station."""
+    starts: Integers
+    """Where each look's discs start."""
+    axis_of: Rows
+    """The axis of the site that each disc faces most."""
+    ranges_m: Floats
+    """How far each look reaches: the median range of its discs."""
+    margin_m: float
+
+    @classmethod
+    def of(
+        cls,
+        xyz_m: Floats,
+        looks: Rows,
+        scanner_m: Floats,
+        noise_m: float,
+        sizes: tuple[int, int],
+        airborne: bool = False,
+    ) -> Self:
+        """Take (n, 3) points, each in one of the looks. ``scanner_m`` is NaN where it is unknown.
+
+        ``sizes`` are the most rays, and the most discs, that one look keeps.
+        """
+        count, lots = len(scanner_m), coordinate_hash(xyz_m, 2)
+        rows = first_in_groups(looks, lots, sizes[0])
+        rows = rows[np.argsort(lots[rows])]
+        xyz_m, looks, lots = xyz_m[rows], looks[rows], lots[rows]
+        some = first_in_groups(looks, lots, _MEDIAN_POINTS)
+        middles_m = _geometric_medians(xyz_m[some], looks[some], count)
+        own_m = np.nan_to_num(
+            group_medians(looks[some], length(xyz_m[some] - middles_m[looks[some]]), count)
+        )
+        middles_m[:, 2] += airborne * _FLYING_RANGES * own_m
+        stations_m = np.where(np.isnan(scanner_m), middles_m, scanner_m)
+        rays, usual_m = (
+            Rays.numbered(xyz_m, stations_m, looks, _WIDEST_GAP),
+            np.median(own_m[looks]),
+        )
+        check_cancelled()
+
+        cell_m = max(_CELL_NOISES * noise_m, usual_m / _CELLS_IN_RANGE)
+        cells = number_keys(np.c_[tilted_keys(xyz_m, cell_m), looks])[0]
+        kept = np.unique(cells, return_index=True)[1]
+        discs, owners = _discs(xyz_m[kept], looks[kept], lots[kept], sizes[1])
+        away = dot(discs.normals, discs.centres_m - stations_m[owners]) > 0
+        discs.normals[away] *= -1
+        ranges_m = group_medians(owners, length(discs.centres_m - middles_m[owners]), count)
+        return cls(
+            rays=rays,
+            discs=discs,
+            starts=np.searchsorted(owners, np.arange(count + 1)),
+            axis_of=abs(discs.normals @ wall_axes(discs.normals).T).argmax(1).astype(np.int32),
+            ranges_m=own_m if airborne else np.nan_to_num(ranges_m),
+            margin_m=float(max(_MARGIN_NOISES * noise_m, _LEAST_MARGIN * usual_m)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.ranges_m)
+
+    def first_discs(self, looks: Rows, most: int) -> tuple[Rows, Rows]:
+        """Return the rows of some discs of each of these looks, and the place of each one's look."""
+        sizes = np.minimum(np.diff(self.starts)[looks], most)
+        places = np.repeat(np.arange(len(looks), dtype=np.int32), sizes)
+        ranks = np.arange(len(places)) - (sizes.cumsum() - sizes)[places]
+        return self.starts[looks][places] + ranks, places
+
+    def compare(
+        self,
+        first: Rows,
+        second: Rows,
+        poses: Floats | None = None,
+        most: int = TESTED_DISCS,
+        margins: float = 1.0,
+    ) -> Tests:
+        """Test pairs of looks both ways. ``poses`` bring each second look to its first."""
+        check_cancelled()
+        count, shown, seeing = len(first), np.r_[second, first], np.r_[first, second]
+        rows, places = self.first_discs(shown, most)
+        discs, pairs = self.discs.select(rows), places % max(count, 1)
+        if poses is not None:
+            discs = discs.moved(np.r_[poses, np.linalg.inv(poses)][places])
+        ends_on, depths_m = self.rays.meet_discs(discs, seeing[places], margins * self.margin_m)
+        slots, refuted = 3 * pairs + self.axis_of[rows], depths_m > 0
+        counts = (np.bincount(slots, each, 3 * count).reshape(-1, 3) for each in (ends_on, refuted))
+        return Tests(*counts, group_medians(pairs[refuted], depths_m[refuted], count))
+
+
+def _geometric_medians(xyz_m: Floats, looks: Rows, count: int) -> Floats:
+    """The place from which a look's points lie evenly all round, by Weiszfeld's steps.
+
+    For a scanner that sweeps evenly, that is where it stood. A wrong place costs sight and little
+    else, since only the space before the look's own nearest points counts as free.
+    """
+    middles_m = group_means(looks, xyz_m, count)
+    for _ in range(_MEDIAN_STEPS):
+        weights = 1 / length(xyz_m - middles_m[looks]).clip(1e-6)
+        sums = group_means(looks, np.c_[xyz_m * weights[:, None], weights], count)
+        middles_m = sums[:, :3] / sums[:, 3:].clip(1e-300)
+    return middles_m
+
+
+def _discs(xyz_m: Floats, looks: Rows, lots: Floats, most: int) -> tuple[Discs, Rows]:
+    """Fit planes within each look, so that drift between looks does not blur them."""
+    step_m = 3 * np.ptp(xyz_m, axis=0).max()
+    apart_m = xyz_m + np.outer(looks, [step_m, 0, 0])
+    rows = first_in_groups(looks, lots, most)
+    near = nearest_points(build_tree(apart_m), apart_m[rows], _NEIGHBOURS, step_m / 2)[1]
+    rows, near = rows[near[:, -1] >= 0], near[near[:, -1] >= 0]
+    planes = fit_planes(xyz_m[near] - xyz_m[rows, None])
+    return Discs.of(xyz_m[rows], planes), looks[rows][planes.flat]
