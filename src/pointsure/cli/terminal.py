@@ -61,6 +61,8 @@ def run_job(function: str, typed: Mapping[str, Any]) -> None:
             _print(to_json(result.summary))
         else:
             _print(result.details() if printing.details else repr(result))
+    if function == "adjust" and result.summary.passes.contradicts:
+        raise VerdictExit(EXIT_UNDECIDED)
     # The demo's verdict is only shown.
     if function != "demo" and (verdict := getattr(result.summary, "verdict", None)):
         raise VerdictExit(_BY_VERDICT[verdict.result])

@@ -19,6 +19,8 @@ STATION = "point_source_id"
 NO_STATION = -1
 FILE = " file"
 """Where a step asks for it, the place of each point's file among the inputs. It is not written."""
+ROW = " row"
+"""In the same way, each point's place among all those of the input."""
 REPEATED = "repeated"
 """In a file that was joined from tiles: 1 where an earlier tile also held the point."""
 REPEAT = " repeat"

@@ -45,6 +45,9 @@ _TABLE = (
     Field("drift_mm", "Drift of its pass", "size", "mm", missing="no overlap shows it"),
     Field("noise_mm", "Noise of its pass", "size", "mm", missing="no flat spot shows it"),
     Field("moved_mm", "Move made by adjust", "size", "mm"),
+    Field(
+        "position_sigma_mm", "Uncertainty of its place", "size", "mm", missing="no overlap shows it"
+    ),
     _coded("repeated", "Repeats a point of another tile", {0: "no", 1: "yes"}),
     Field("abs_error_mm", "Miss of the estimate", "size", "mm", missing="not measured"),
     Field("distance_mm", "Measured distance, signed", "signed", "mm", missing="not measured"),

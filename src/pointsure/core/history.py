@@ -26,6 +26,8 @@ class History:
     """
     chosen_by_error: bool = False
     """``filter`` dropped points by their measured or estimated error."""
+    contradicted: bool = False
+    """Passes still contradicted each other after the latest ``adjust``."""
 
 
 def as_places(xyz_m: ArrayLike) -> tuple[Place, ...]:
@@ -49,6 +51,7 @@ def joined_history(histories: Iterable[History]) -> History:
         control_m=control_m,
         registered_to=tuple(dict.fromkeys(count for each in parts for count in each.registered_to)),
         chosen_by_error=any(each.chosen_by_error for each in parts),
+        contradicted=any(each.contradicted for each in parts),
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pointsure.core.cloud import FILE, REPEAT, Cloud, Fields
+from pointsure.core.cloud import FILE, REPEAT, ROW, Cloud, Fields
 from pointsure.engine.tiles import StoredSets
 from pointsure.formats.source import Source, joined_chunks
 
@@ -33,8 +33,9 @@ class StoredSource(Source):
         return replace(self.template, xyz=arrays[XYZ], fields={n: arrays[n] for n in names})
 
     def with_files(self, number: int) -> Cloud:
-        """Return a chunk. If there are several files, it has the fields ``FILE`` and ``REPEAT``."""
+        """Return a chunk with ``ROW``, and with ``FILE`` and ``REPEAT`` where they tell anything."""
         chunk, first = self.chunk(number), number * CHUNK_POINTS
+        chunk = chunk.with_fields({ROW: np.arange(first, first + len(chunk))})
         if len(self.file_ends) == 1:
             marks = {REPEAT: self.repeats.mask(first, len(chunk))} if self.repeats else {}
             return chunk.with_fields(marks)

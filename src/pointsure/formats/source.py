@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointsure.core.cloud import FILE, REPEATED, STATION, WITHHELD, Cloud, Station
+from pointsure.core.cloud import FILE, REPEATED, ROW, STATION, WITHHELD, Cloud, Station
 from pointsure.core.errors import InputError, option
 from pointsure.core.history import joined_history
 from pointsure.core.notices import check_cancelled, warn
@@ -181,7 +181,7 @@ class Source:
         return float(steps.max()) + SAME_PLACE
 
     def distinct_chunks(self, size: int, fields: Collection[str] | None = None) -> Iterator[Cloud]:
-        """Like ``chunks``, but with each point once. It gives the field ``FILE`` if asked."""
+        """Like ``chunks``, but with each point once. It gives ``FILE`` and ``ROW`` if asked."""
         start, repeats = 0, self.repeats
         for chunk in self.chunks(size, fields):
             if FILE in (fields or ()):
@@ -189,6 +189,8 @@ class Source:
                     {FILE: np.full(len(chunk), self.file_of(start), np.int32)}
                 )
             first, start = start, start + len(chunk)
+            if ROW in (fields or ()):
+                chunk = chunk.with_fields({ROW: np.arange(first, start)})
             if len(chunk := chunk.select(~repeats.mask(first, len(chunk))) if repeats else chunk):
                 yield chunk
 

@@ -145,7 +145,7 @@ class Rays:
         """Take the (n, 3) ends and starts that ``draw_rays`` gave, in any order."""
         rows = in_lot_order(xyz_m)
         stations_m, numbers = np.unique(scanner_m[rows], axis=0, return_inverse=True)
-        return cls.numbered(xyz_m[rows], stations_m, numbers)
+        return cls.numbered(xyz_m[rows], stations_m, numbers.astype(np.int32))
 
     @classmethod
     def numbered(

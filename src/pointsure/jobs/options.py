@@ -190,13 +190,20 @@ class AdjustOptions(
     """Correct drift, by moving the scanner's passes until they agree.
 
     Every field is kept, and the corrections are listed in OUTPUT.corrections.csv. If the passes
-    cannot be improved, or there are none, the job says so and moves nothing.
+    cannot be improved, or there are none, the job says so and moves nothing. The exit code is 3 if
+    passes still contradict each other afterwards.
 
-    With control points, the whole scan is then moved onto those points, without bending it.
+    Control points also take out the scan's shift, turn, scale and bending.
     """
 
     job = "adjust"
     scan: Annotated["CloudLike", _SCAN]
+    _: KW_ONLY
+    fixed_passes: Annotated[
+        Sequence[str],
+        Option(Listed(TEXT, "1,2", ","), "The ids or names of scanner passes that must not move."),
+    ] = ()
+    level: Annotated[bool, Option(FLAG, "Turn the scan upright, by its floors and walls.")] = False
 
 
 @dataclass(frozen=True)

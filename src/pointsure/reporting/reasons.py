@@ -203,6 +203,12 @@ _ON_PARTS: Words = {
 }
 _FAULTS: Words = _ON_PARTS | {
     "passes_miss": "Some scanner passes stood in the same place, but their surfaces do not meet.",
+    "passes_clash": "Some scanner passes have surfaces where the rays of others passed through, "
+    "and no move was found that mends this.",
+    "not_upright": lambda f: (
+        f"By its floors and walls, the scan is {f.numbers['tilt_deg']:.1f}° from upright, which "
+        f"`pointsure adjust` corrects with {option('level')}."
+    ),
     "motion": _motion,
     "copy": "The scan and the reference hold the same points, so their distances show no error.",
     "not_registered": "The scan and the reference are not registered, so their distances may not "

@@ -32,5 +32,6 @@ class AdjustSummary(Summary):
     """Of the scan as it was given."""
     moved: bool
     """Whether any pass was moved against the others."""
+    levelled: bool = False
     control_points: ControlRecord | None = None
     written: list[Path]

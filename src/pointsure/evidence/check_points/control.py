@@ -37,6 +37,9 @@ class ControlFit:
     after: Residuals
     blunders: NDArray[np.bool_]
     """These take no part in the fit."""
+    centre_m: Floats
+    fixed: Floats
+    """(k, 6): the motions about that centre that the points fix. Each moves the site by 1 m."""
 
 
 def fit_control(index: PointIndex, site: Site, placement: Placement) -> ControlFit:
@@ -52,7 +55,7 @@ def fit_control(index: PointIndex, site: Site, placement: Placement) -> ControlF
     for _ in range(_ROUNDS):
         if not found.measured.any():
             break
-        rows, directions = _observations(found)
+        rows, directions = observations(found)
         arms_m = (found.survey.xyz_m + found.vectors_m)[rows] - centre_m
         design = slopes_along(arms_m, directions)
         gaps_m = dot(directions, found.vectors_m[rows])
@@ -62,10 +65,11 @@ def fit_control(index: PointIndex, site: Site, placement: Placement) -> ControlF
         back_m = (survey.xyz_m - matrix_m[:3, 3]) @ matrix_m[:3, :3]
         found = measure(index, site, Placement(replace(survey, xyz_m=back_m), 0))
     free = [name for name, held in zip(MOTIONS, (fixed**2).sum(0), strict=True) if held < 0.5]
-    return ControlFit(matrix_m, free, before, replace(found, survey=survey), blunders)
+    after = replace(found, survey=survey)
+    return ControlFit(matrix_m, free, before, after, blunders, centre_m, fixed @ unit.T)
 
 
-def _observations(found: Residuals) -> tuple[NDArray[np.intp], Floats]:
+def observations(found: Residuals) -> tuple[NDArray[np.intp], Floats]:
     """A point on a surface gives one direction, and a picked pair gives three."""
     single = np.flatnonzero(found.measured & ~found.survey.paired)
     pairs = np.flatnonzero(found.measured & found.survey.paired)

@@ -161,6 +161,11 @@ class ControlRecord(SurveyRecord):
     """How far the matrix moves the middle of the site."""
     turn_mrad: list[float]
     free: list[str]
+    rmse_rigid_mm: float | None = None
+    """What the matrix alone would leave."""
+    scale_ppm: float = 0.0
+    bend_mm: float = 0.0
+    """How much larger the scan was made, and the furthest that bending moved any of it."""
 
 
 def list_points(

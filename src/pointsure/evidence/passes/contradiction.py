@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from pointsure.core.arrays import Floats, Mask, Rows
+from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.evidence.passes.looks import Looks
 from pointsure.geometry.groups import group_medians, group_sums
 
@@ -33,12 +33,14 @@ class Contradictions:
     found: Mask
     depths_m: Floats
     """How far the rays of the looks that it clashes with ran past the surfaces, or 0."""
-    clashes: int
+    count: int
     """The number of pairs that clash."""
 
     @classmethod
     def of(cls, looks: Looks) -> Self:
         first, second = _pairs(looks)
+        if not (len(first) and len(looks.axis_of)):
+            return cls(np.zeros(len(looks), bool), np.zeros(len(looks)), 0)
         tests, count = looks.compare(first, second), len(looks)
         clash, met = tests.clash, (tests.confirmed + tests.refuted).sum(1) >= _LEAST_TESTED
         ends = np.r_[first, second]
@@ -52,8 +54,11 @@ class Contradictions:
         depths_m = group_medians(ends[both], np.tile(tests.depth_m, 2)[both], count)
         return cls(found, np.nan_to_num(depths_m) * found, int(clash.sum()))
 
+    def select(self, rows: Rows) -> "Contradictions":
+        return Contradictions(self.found[rows], self.depths_m[rows], self.count)
 
-def looks_of_windows(points: Floats, scanner_m: Floats) -> tuple[Rows, Floats]:
+
+def looks_of_windows(points: Integers, scanner_m: Floats) -> tuple[Rows, Floats]:
     """Return each window's look, and each look's scanner. ``points`` counts those of the sample."""
     size = math.ceil(LEAST_RAYS / max(np.median(points), 1)) if len(points) > _SPELLS else 1
     looks = (np.arange(len(points)) // size).astype(np.int32)

@@ -10,10 +10,14 @@ from pointsure.core.arrays import Floats, Rows
 from pointsure.core.errors import option
 from pointsure.core.notices import check_cancelled, warn
 from pointsure.core.words import listed
-from pointsure.evidence.passes.motion import Bodies, moves_at
+from pointsure.evidence.passes.doubt import Doubt, best_additions
+from pointsure.evidence.passes.fitting import Sampled, Solution
+from pointsure.evidence.passes.mending import AIRBORNE_CELL_M, Mending
+from pointsure.evidence.passes.motion import as_small_matrices, moves_at
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.record import (
     STRIP_LIMITS_MM,
+    Certainty,
     CrossSection,
     PairRow,
     PassesRecord,
@@ -21,13 +25,12 @@ from pointsure.evidence.passes.record import (
     Timeline,
     Vertical,
 )
-from pointsure.evidence.passes.solving.adjustment import Adjustment, TiePoints
-from pointsure.evidence.passes.solving.agreement import LEAST_TIES, Comparison, HeldOut
-from pointsure.evidence.passes.sources import Offer, Passes
+from pointsure.evidence.passes.solving.agreement import LEAST_TIES
+from pointsure.evidence.passes.sources import Offer, Passes, pass_names
 from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.groups import group_rows
 from pointsure.geometry.hashing import number_pairs
-from pointsure.geometry.rigid import slopes_in_space
+from pointsure.geometry.rigid import moved, slopes_in_space
 
 CORRECTION_COLUMNS = (
     *("pass", "time", "x", "y", "z"),
@@ -37,29 +40,70 @@ CORRECTION_COLUMNS = (
 )
 
 _LEVEL = math.cos(math.radians(10))
-_AIRBORNE_CELL_M = 0.7
-_THINNEST_MM = 70.0
-"""No slab or partition that stands by itself is thinner."""
 _TIMELINE_PARTS, _SECTION_POINTS, _MOST_NAMED = 60, 300, 5
 
 
 @dataclass(frozen=True, eq=False)
 class Drift:
     offer: Offer
-    passes: Passes
-    model: PassModel
-    points: TiePoints
-    bodies: Bodies
-    adjustment: Adjustment
-    """Its twists are zero if they did not improve the held-out ties."""
-    held_out: HeldOut
-    comparison: Comparison
-    """Of all the sample's ties."""
+    scan: Sampled
+    mending: Mending
+    solution: Solution
+
+    @property
+    def passes(self) -> Passes:
+        return self.scan.passes
+
+    @cached_property
+    def error_maps(self) -> Floats:
+        """(trials, windows, 3, 4): from a point as it was given to draws of its error once mended."""
+        small, moves = as_small_matrices(self.solution.errors), self.solution.matrices
+        return small + small[..., :3] @ moves
+
+    @cached_property
+    def model(self) -> PassModel:
+        found, pass_of = self.solution, self.passes.windows.pass_of
+        unexplained_m = found.comparison.unexplained_m(pass_of)[pass_of]
+        clash_m = self.mending.clashes.depths_m
+        return PassModel(
+            origin_m=self.scan.even.origin_m,
+            noise=found.noise,
+            scanner=self.scan.scanner,
+            passes=self.passes,
+            matrices=found.matrices,
+            shown=found.shown,
+            unexplained_m=unexplained_m,
+            clash_m=clash_m,
+            doubt=self.doubt_of(self.error_maps, unexplained_m),
+        )
+
+    def doubt_of(self, errors: Floats, unexplained_m: Floats) -> Doubt:
+        """A window that is contradicted may be off by as much as the rays show."""
+        return Doubt.of(errors, np.hypot(unexplained_m, self.mending.clashes.depths_m))
+
+    def certainty(self, doubt: Doubt, errors: Floats, whole_m: Floats) -> Certainty:
+        """``whole_m`` is the pose that follows the moves of the passes."""
+        bodies = self.solution.bodies
+        sizes_mm = 1000 * doubt.rms_m(bodies) * (bodies.points > 0)
+        moves_m = moves_at(
+            self.solution.matrices, bodies.centre_m.copy(), np.arange(len(sizes_mm), dtype=float)
+        )
+        places_m = moved(whole_m, bodies.centre_m + moves_m + self.scan.even.origin_m)
+        places = (places_m / self.offer.metres_per_unit).round(3).tolist()
+        control, loop = best_additions(errors, bodies)
+        return Certainty(
+            rms_mm=math.sqrt(np.average(sizes_mm**2, weights=bodies.points)),
+            largest_mm=float(sizes_mm.max()),
+            least_certain=places[sizes_mm.argmax()],
+            control_point=places[control],
+            loop=[places[each] for each in loop],
+        )
 
     def record(self) -> PassesRecord:
         """Also warn of what the overlap leaves in doubt."""
-        rows, weights = self._pass_rows(), self.bodies.points * self.model.shown
-        moves_mm2 = (1000 * self.bodies.rms_m(self.adjustment.twists)) ** 2
+        rows, weights = self._pass_rows(), self.solution.bodies.points * self.model.shown
+        moves_mm2 = (1000 * self.solution.bodies.rms_m(self.solution.twists)) ** 2
+        clashing, doubt = self.mending.clashes.found, self.model.doubt
         self._warn(rows)
         return PassesRecord(
             count=len(rows),
@@ -68,13 +112,15 @@ class Drift:
             time_field=self.passes.time_field,
             noise_mm=1000 * self.model.noise.scan_m,
             drift_rms_mm=math.sqrt(np.average(moves_mm2, weights=weights)),
-            checked_share=float(weights.sum() / self.bodies.points.sum()),
-            cell_m=float(self.points.cell_m),
-            held_out=self.held_out,
+            checked_share=float(weights.sum() / self.solution.bodies.points.sum()),
+            cell_m=float(self.solution.points.cell_m),
+            held_out=self.solution.held_out,
             airborne=self._airborne,
-            may_be_faces=any(
-                2 * row.drift_rms_mm > _THINNEST_MM for row in self._on_sheets_alone(rows)
-            ),
+            may_be_faces=bool(self.mending.sheets),
+            wide=self.mending.is_wide,
+            contradicted_share=float(np.average(clashing, weights=self.solution.bodies.points)),
+            contradicted=[self._names[n] for n in np.unique(self.passes.windows.pass_of[clashing])],
+            certainty=self.certainty(doubt, self.error_maps, np.eye(4)) if doubt else None,
             passes=rows,
             pairs=sorted(self._pair_rows(), key=lambda row: -row.before_mm),
             timeline=self._timeline(),
@@ -83,10 +129,12 @@ class Drift:
 
     def corrections(self) -> list[list[object]]:
         """A row for each window, as ``CORRECTION_COLUMNS`` names it. The turn is about x, y, z."""
-        windows, twists = self.passes.windows, self.adjustment.twists
-        centres = (self.bodies.centre_m + self.model.origin_m) / self.offer.metres_per_unit
-        shifts_m = (slopes_in_space(self.bodies.centre_m) @ twists[:, :, None])[:, :, 0]
-        numbers = np.c_[centres, 1000 * np.c_[shifts_m, twists[:, 3:], self.bodies.rms_m(twists)]]
+        windows, twists = self.passes.windows, self.solution.twists
+        centres = (self.solution.bodies.centre_m + self.model.origin_m) / self.offer.metres_per_unit
+        shifts_m = (slopes_in_space(self.solution.bodies.centre_m) @ twists[:, :, None])[:, :, 0]
+        numbers = np.c_[
+            centres, 1000 * np.c_[shifts_m, twists[:, 3:], self.solution.bodies.rms_m(twists)]
+        ]
         times = windows.clock.time_at(windows.elapsed).tolist() if windows.clock else None
         return [
             [self._names[number], times[window] if times else "", *values, "; ".join(free)]
@@ -94,7 +142,7 @@ class Drift:
                 zip(
                     windows.pass_of,
                     (numbers.round(6) + 0.0).tolist(),
-                    (self.adjustment.free[track].words for track in windows.track_of),
+                    (self.solution.adjustment.free[track].words for track in windows.track_of),
                     strict=True,
                 )
             )
@@ -102,18 +150,13 @@ class Drift:
 
     @property
     def _airborne(self) -> bool:
-        level = abs(self.comparison.ties.planes.normal[:, 2]) > 0.5
-        sparse = self.points.cell_m > _AIRBORNE_CELL_M
+        level = abs(self.solution.comparison.ties.planes.normal[:, 2]) > 0.5
+        sparse = self.solution.points.cell_m > AIRBORNE_CELL_M
         return bool(self.passes.source != "stations" and sparse and level.mean() > 0.8)
 
     @cached_property
     def _names(self) -> list[str]:
-        windows, known = self.passes.windows, self.offer.names.get(self.passes.source, {})
-        if windows.ids is None:
-            return [str(number + 1) for number in range(windows.pass_of.max() + 1)]
-        names = [known.get(each, f"{each:.12g}") for each in windows.ids.tolist()]
-        distinct = len(set(names)) == len(names)
-        return names if distinct else [f"{name} ({n})" for n, name in enumerate(names, 1)]
+        return pass_names(self.offer, self.passes)
 
     def _statement(self) -> str:
         passes, count = self.passes, len(self._names)
@@ -126,9 +169,11 @@ class Drift:
         return f"{count:,} scanner passes were taken from {by}, and each {each}."
 
     def _pass_rows(self) -> list[PassRow]:
-        windows, points = self.passes.windows, self.bodies.points
+        windows, points = self.passes.windows, self.solution.bodies.points
         pass_of, weights = windows.pass_of, points * self.model.shown
-        squares = np.bincount(pass_of, weights * self.bodies.rms_m(self.adjustment.twists) ** 2)
+        squares = np.bincount(
+            pass_of, weights * self.solution.bodies.rms_m(self.solution.twists) ** 2
+        )
         with np.errstate(invalid="ignore"):
             drift_mm = 1000 * np.sqrt(squares / np.bincount(pass_of, weights))
         tracks = windows.track_of[np.unique(pass_of, return_index=True)[1]]
@@ -138,14 +183,14 @@ class Drift:
             drift_mm,
         ]
         return [
-            PassRow(name, share, noise_mm, size_mm, self.adjustment.free[track].words)
+            PassRow(name, share, noise_mm, size_mm, self.solution.adjustment.free[track].words)
             for name, (share, noise_mm, size_mm), track in zip(
                 self._names, figures.tolist(), tracks, strict=True
             )
         ]
 
     def _pair_rows(self) -> list[PairRow]:
-        found, pass_of = self.comparison, self.passes.windows.pass_of
+        found, pass_of = self.solution.comparison, self.passes.windows.pass_of
         gaps = found.ties.gaps
         pairs, firsts, seconds = number_pairs(pass_of[gaps.first], pass_of[gaps.second])
         before, after = (
@@ -173,7 +218,7 @@ class Drift:
         return pair_rows
 
     def _vertical(self, rows: Rows) -> Vertical | None:
-        found = self.comparison
+        found = self.solution.comparison
         up = found.ties.planes.normal[found.ties.gaps.plane[rows], 2]
         # The largest difference would otherwise come from a cell of two or three points.
         level = (abs(up) > _LEVEL) & (found.sigma_m[rows] <= 2 * np.median(found.sigma_m[rows]))
@@ -190,7 +235,7 @@ class Drift:
         )
 
     def _timeline(self) -> Timeline:
-        windows, found = self.passes.windows, self.comparison
+        windows, found = self.passes.windows, self.solution.comparison
         order = np.argsort(windows.elapsed, kind="stable")
         count = min(len(order), _TIMELINE_PARTS)
         part_of = (order.argsort() * count // len(order)).astype(np.int32)
@@ -207,12 +252,12 @@ class Drift:
 
     def _section(self) -> CrossSection | None:
         """Cut where the adjustment closed the widest gap: in a wall, unless a floor is worse."""
-        found, planes = self.comparison, self.comparison.ties.planes
+        found, planes = self.solution.comparison, self.solution.comparison.ties.planes
         closed_m = abs(found.before_m) - 3 * (abs(found.after_m) + found.sigma_m)
         if closed_m.max() <= 0:
             return None
         # Two sheets show only where the gap is wide beside their own thickness.
-        closed_m /= planes.noise_m.clip(self.points.noise_m)[found.ties.gaps.plane]
+        closed_m /= planes.noise_m.clip(self.solution.points.noise_m)[found.ties.gaps.plane]
         tie = (
             closed_m * np.where(abs(planes.normal[found.ties.gaps.plane, 2]) < 0.5, 2, 1)
         ).argmax()
@@ -225,12 +270,12 @@ class Drift:
         along = np.cross(normal, [0, 0, 1] if abs(normal[2]) < 0.9 else [0, 1, 0])
         along /= np.linalg.norm(along)
         axes = np.array([along, np.cross(normal, along), normal])
-        places_m = (self.points.xyz_m - centre_m) @ axes.T
-        reach_m = [size_m, size_m / 2, 1.5 * gap_m + 5 * self.points.noise_m]
+        places_m = (self.solution.points.xyz_m - centre_m) @ axes.T
+        reach_m = [size_m, size_m / 2, 1.5 * gap_m + 5 * self.solution.points.noise_m]
         rows = np.flatnonzero((abs(places_m) < reach_m).all(1))
         rows = np.random.default_rng(0).permutation(rows)[:_SECTION_POINTS]
-        positions = self.points.positions[rows]
-        moves_m = moves_at(self.model.matrices, self.points.xyz_m[rows], positions)
+        positions = self.solution.points.positions[rows]
+        moves_m = moves_at(self.model.matrices, self.solution.points.xyz_m[rows], positions)
         along_mm, _, before_mm = 1000 * places_m[rows].T
         return CrossSection(
             centre=((centre_m + self.model.origin_m) / self.offer.metres_per_unit).tolist(),
@@ -244,31 +289,26 @@ class Drift:
     def _on_sheets_alone(self, rows: list[PassRow]) -> list[PassRow]:
         if self.model.scanner.is_known or self._airborne:
             return []
-        sliding = [each.words for each in self.adjustment.free if len(each.shifts) == 2]
+        sliding = [each.words for each in self.solution.adjustment.free if len(each.shifts) == 2]
         return [row for row in rows if row.drift_rms_mm > row.noise_mm / 2 and row.free in sliding]
 
     def _warn(self, rows: list[PassRow]) -> None:
         name = self.offer.scan_name
         if alone := [row.name for row in rows if math.isnan(row.drift_rms_mm)]:
             warn(f"Too little of {name} overlaps {_listed(alone)}, so drift is not checked there.")
-        groups = len(np.unique(self.adjustment.component_of[self.model.shown]))
+        groups = len(np.unique(self.solution.adjustment.component_of[self.model.shown]))
         if groups > 1:
             warn(
                 f"The scanner passes of {name} fall into {groups} groups that never meet. Drift is "
                 "checked within each group, but not between them."
             )
-        if far := [row.name for row in rows if row.drift_rms_mm > 1000 * self.points.cell_m]:
+        doubtful = [self._names[each.pass_number] for each in self.mending.sheets]
+        if sheets := doubtful or [row.name for row in self._on_sheets_alone(rows)]:
+            left = ", so that gap is not closed" if doubtful and self.offer.mends else ""
             warn(
-                f"The drift of {_listed(far)} of {name} is over {self.points.cell_m:.2g} m. Sheets "
-                "much further apart look like separate surfaces, so some of it may have been "
-                "missed. Look at the adjusted scan, or first place each one with `pointsure "
-                "register`."
-            )
-        if sheets := [row.name for row in self._on_sheets_alone(rows)]:
-            warn(
-                f"The drift of {_listed(sheets)} of {name} rests on parallel sheets alone. If "
-                "they are the two faces of a slab or a wall, it is no drift: give the stations "
-                f"or {option('trajectory')}, which tell the sides apart."
+                f"The drift of {_listed(sheets)} of {name} rests on parallel sheets alone. They "
+                f"may be the two faces of a slab or a wall{left}. Give the stations or "
+                f"{option('trajectory')}, which tell the sides apart."
             )
 
 

@@ -16,6 +16,7 @@ from pointsure.engine.runner import Work
 from pointsure.engine.steps import FieldTypes, Finisher
 from pointsure.evidence.case import Case, Dossier, Evidence, EvidencePlan, Needs, probe
 from pointsure.evidence.passes.points import PassModel
+from pointsure.evidence.passes.record import NOTABLE_DEG, SIGMA
 from pointsure.evidence.passes.settings import PassSettings
 from pointsure.evidence.passes.sources import Offer
 from pointsure.evidence.passes.step import MeasuredPasses, measure_passes, offer_of, plan_reading
@@ -57,15 +58,18 @@ class PassesEvidence(Evidence):
             "adjust_helps": drifts and record.drift_rms_mm > record.noise_mm,
             "passes_miss": self._passes_miss,
             "no_drift_stated": self.witness.stated_none,
-            "adjusted": record.count and self.history.adjusted,
+            "passes_clash": record.contradicts or self.history.contradicted,
             "chosen_by_error": self.history.chosen_by_error,
         }
+        if (record.tilt_deg or 0) > NOTABLE_DEG:
+            found.append(Finding("not_upright", {"tilt_deg": record.tilt_deg or 0}))
         return found + [Finding(code) for code, holds in codes.items() if holds]
 
     def remedy(self, accuracy: Accuracy) -> Finding | None:
         if self.witness.may_be_faces:
             return Finding("tell_the_sides")
-        return Finding("place_passes") if self._passes_miss else None
+        clash = self.measured.analysis.record.contradicts or self.history.contradicted
+        return Finding("place_passes") if clash or self._passes_miss else None
 
     def entries(self) -> dict[str, Any]:
         record = self.measured.analysis.record
@@ -91,8 +95,10 @@ def plan_passes(case: Case, earlier: Sequence[EvidencePlan]) -> PassesPlan:
         writes = field_types([*OWN_FIELDS, "error_p95_mm"])
     elif offer.may_have_passes:
         writes = field_types(OWN_FIELDS)
+    plan = plan_reading(offer)
+    reads = [*plan.reads, *case.scan.template.fields.keys() & {SIGMA}]
     return PassesPlan(
-        **vars(replace(plan_reading(offer), writes=writes, outdates=OWN_FIELDS)),
+        **vars(replace(plan, reads=reads, writes=writes, outdates=OWN_FIELDS)),
         needs=Needs.NOISE if case.alone else Needs.NOTHING,
         gather=partial(_gather, case, offer, writes),
     )
@@ -118,7 +124,7 @@ def _gather(
     witness = replace(
         witness,
         stated_none=offer.asked == "none",
-        independent=not case.history.adjusted,
+        trusted=not case.history.contradicted,
         may_be_faces=record.may_be_faces,
     )
     return PassesEvidence(

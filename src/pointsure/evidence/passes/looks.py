@@ -5,6 +5,7 @@ it. Unlike tie planes, this sees a gap of any width.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.core.notices import check_cancelled
 from pointsure.evidence.motion import wall_axes
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.groups import group_means, group_medians
+from pointsure.geometry.groups import group_means, group_medians, group_sums
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.index import nearest_points
 from pointsure.geometry.planes import fit_planes
@@ -27,7 +28,7 @@ TESTED_DISCS = 120
 
 _MARGIN_NOISES, _LEAST_MARGIN = 8.0, 0.005
 """Surfaces differ if they are so many noises apart, and this share of the usual range."""
-_CELL_NOISES, _CELLS_IN_RANGE = 8.0, 40.0
+_CELL_NOISES, _CELLS_IN_RANGE = 8.0, (40.0, 10.0)
 """Near the scanner, points are thinned to cells this wide, or their planes would be all noise."""
 _NEIGHBOURS = 12
 _WIDEST_GAP = 0.25
@@ -54,10 +55,8 @@ class Tests(NamedTuple):
         return ((self.refuted >= least) & (self.refuted > _MOST_OF_AN_AXIS * tested)).any(1)
 
     def summed(self, groups: Rows, count: int) -> "Tests":
-        counts = [
-            np.stack([np.bincount(groups, axis, count) for axis in each.T], 1) for each in self[:2]
-        ]
-        return Tests(counts[0], counts[1], np.full(count, np.nan))
+        confirmed, refuted = (group_sums(groups, each, count) for each in self[:2])
+        return Tests(confirmed, refuted, np.full(count, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +104,11 @@ class Looks:
         )
         check_cancelled()
 
-        cell_m = max(_CELL_NOISES * noise_m, usual_m / _CELLS_IN_RANGE)
+        cell_m = np.clip(_CELL_NOISES * noise_m, *(usual_m / np.array(_CELLS_IN_RANGE))) + 1e-9
         cells = number_keys(np.c_[tilted_keys(xyz_m, cell_m), looks])[0]
         kept = np.unique(cells, return_index=True)[1]
-        discs, owners = _discs(xyz_m[kept], looks[kept], lots[kept], sizes[1])
+        discs, owners, scatter_m = _discs(xyz_m[kept], looks[kept], lots[kept], sizes[1])
+        noise_m = min(noise_m, 2 * scatter_m)  # Wide drift may have been taken for noise.
         away = dot(discs.normals, discs.centres_m - stations_m[owners]) > 0
         discs.normals[away] *= -1
         ranges_m = group_medians(owners, length(discs.centres_m - middles_m[owners]), count)
@@ -124,8 +124,20 @@ class Looks:
     def __len__(self) -> int:
         return len(self.ranges_m)
 
+    @cached_property
+    def by_turns(self) -> Integers:
+        """The rows of each look's discs, with the three axes taking turns as far as they can.
+
+        In a corridor, the few discs that face along it must all take part in a fit.
+        """
+        owners = np.repeat(np.arange(len(self)), np.diff(self.starts))
+        order = np.lexsort((self.axis_of, owners))
+        groups, ranks = (3 * owners + self.axis_of)[order], np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order)) - np.searchsorted(groups, groups)
+        return np.lexsort((ranks, owners))
+
     def first_discs(self, looks: Rows, most: int) -> tuple[Rows, Rows]:
-        """Return the rows of some discs of each of these looks, and the place of each one's look."""
+        """Return the rows of some discs of each of these looks, and the place of their looks."""
         sizes = np.minimum(np.diff(self.starts)[looks], most)
         places = np.repeat(np.arange(len(looks), dtype=np.int32), sizes)
         ranks = np.arange(len(places)) - (sizes.cumsum() - sizes)[places]
@@ -148,8 +160,12 @@ class Looks:
             discs = discs.moved(np.r_[poses, np.linalg.inv(poses)][places])
         ends_on, depths_m = self.rays.meet_discs(discs, seeing[places], margins * self.margin_m)
         slots, refuted = 3 * pairs + self.axis_of[rows], depths_m > 0
-        counts = (np.bincount(slots, each, 3 * count).reshape(-1, 3) for each in (ends_on, refuted))
-        return Tests(*counts, group_medians(pairs[refuted], depths_m[refuted], count))
+        counts = group_sums(slots, np.c_[ends_on, refuted].astype(float), 3 * count).reshape(
+            -1, 3, 2
+        )
+        return Tests(
+            counts[..., 0], counts[..., 1], group_medians(pairs[refuted], depths_m[refuted], count)
+        )
 
 
 def _geometric_medians(xyz_m: Floats, looks: Rows, count: int) -> Floats:
@@ -166,12 +182,13 @@ def _geometric_medians(xyz_m: Floats, looks: Rows, count: int) -> Floats:
     return middles_m
 
 
-def _discs(xyz_m: Floats, looks: Rows, lots: Floats, most: int) -> tuple[Discs, Rows]:
-    """Fit planes within each look, so that drift between looks does not blur them."""
-    step_m = 3 * np.ptp(xyz_m, axis=0).max()
+def _discs(xyz_m: Floats, looks: Rows, lots: Floats, most: int) -> tuple[Discs, Rows, float]:
+    """Fit planes within each look, so that drift does not blur them. Also return their scatter."""
+    step_m = 3 * np.ptp(xyz_m, axis=0).max() + 1
     apart_m = xyz_m + np.outer(looks, [step_m, 0, 0])
     rows = first_in_groups(looks, lots, most)
     near = nearest_points(build_tree(apart_m), apart_m[rows], _NEIGHBOURS, step_m / 2)[1]
     rows, near = rows[near[:, -1] >= 0], near[near[:, -1] >= 0]
     planes = fit_planes(xyz_m[near] - xyz_m[rows, None])
-    return Discs.of(xyz_m[rows], planes), looks[rows][planes.flat]
+    scatter_m = float(np.median(planes.scatter_m[planes.flat])) if planes.flat.any() else np.inf
+    return Discs.of(xyz_m[rows], planes), looks[rows][planes.flat], scatter_m

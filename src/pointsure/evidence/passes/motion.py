@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import kernel
 from pointsure.geometry.groups import group_moments
-from pointsure.geometry.rigid import TURN, as_poses, moves_of, slopes_in_space
+from pointsure.geometry.rigid import SHIFT, TURN, as_poses, moves_of, slopes_in_space
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,11 @@ class Bodies:
         metric[:, 3:, 3:] += spread[:, None, None] * np.eye(3) - self.covariance_m2
         return metric
 
+    def common(self, twists: Floats) -> Floats:
+        """The one twist that is nearest to (..., n, 6) twists, over all the points."""
+        weighted = self.metric * self.points.clip(1e-3)[:, None, None]
+        return np.einsum("nij,...nj->...i", weighted, twists) @ np.linalg.inv(weighted.sum(0))
+
     def rms_m(self, twists: Floats) -> Floats:
         """How far each window's twist moves its points."""
         return np.sqrt(np.einsum("ni,nij,nj->n", twists, self.metric, twists).clip(0))
@@ -40,7 +46,29 @@ class Bodies:
 def as_matrices(twists: Floats, centre_m: Floats) -> Floats:
     """Return (n, 3, 4) maps from a point to its move. Each is a true rotation about a centre."""
     motions = np.c_[moves_of(twists, centre_m), twists[:, TURN]]
-    return as_poses(motions, centre_m)[:, :3] - np.eye(4)[:3]
+    return as_moves(as_poses(motions, centre_m))
+
+
+def as_twists(matrices: Floats, centre_m: Floats) -> Floats:
+    """Undo ``as_matrices``."""
+    turns = Rotation.from_matrix(matrices[:, :, :3] + np.eye(3)).as_rotvec()
+    moves_m = (matrices[:, :, :3] @ centre_m[:, :, None])[:, :, 0] + matrices[:, :, 3]
+    return np.c_[moves_m - np.cross(turns, centre_m), turns]
+
+
+def as_small_matrices(twists: Floats) -> Floats:
+    """Return (..., 3, 4) maps that are linear in the twists, and so can be added."""
+    turns = np.cross(twists[..., None, TURN], np.eye(3)).mT
+    return np.concatenate([turns, twists[..., SHIFT, None]], axis=-1)
+
+
+def as_moves(poses: Floats) -> Floats:
+    return poses[..., :3, :] - np.eye(4)[:3]
+
+
+def composed(later: Floats, earlier: Floats) -> Floats:
+    """The (n, 3, 4) maps of two moves, one after the other."""
+    return later + earlier + later[:, :, :3] @ earlier
 
 
 @kernel

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from pointsure.core.arrays import Floats, Rows
 from pointsure.core.cloud import STATION, Fields, scanner_places_m
 from pointsure.evidence.passes.calibration import UsualNoise
+from pointsure.evidence.passes.confirming import confirmed
+from pointsure.evidence.passes.doubt import Doubt
 from pointsure.evidence.passes.motion import moves_at
 from pointsure.evidence.passes.noise import PointNoise, Search, find_noise
 from pointsure.evidence.passes.sample import PassSample
@@ -22,6 +24,8 @@ from pointsure.geometry.vectors import dot, length
 
 _WINDOWS_IN_GROUP = 8
 _NORMAL_POINTS = 5
+_VISITS, _APART_VISITS = 12, 3
+"""A walk is cut into so many visits, and those this far apart are independent."""
 
 
 def find_scanner(offer: Offer, sample: PassSample, time_field: str | None) -> Scanner:
@@ -58,6 +62,18 @@ def noise_groups(windows: Windows, positions: Floats) -> tuple[Rows, Rows]:
     return tracks[nearest], parts.astype(np.int32)[nearest]
 
 
+def _visits(passes: Passes, windows: Rows) -> tuple[Rows, int]:
+    """Number each point's visit. Also return how far apart two must be to be independent.
+
+    Along a walk, the scanner must have moved on and come back: neighbours in time err alike.
+    """
+    planned = passes.windows
+    if not passes.are_frames:
+        return np.append(planned.track_of, -1).astype(np.int32)[windows], 1
+    ranks = np.argsort(np.argsort(planned.elapsed, kind="stable"))
+    return np.append(ranks * _VISITS // len(ranks), -1).astype(np.int32)[windows], _APART_VISITS
+
+
 @dataclass(frozen=True, eq=False)
 class PassModel:
     """It is small, and can be sent to a worker."""
@@ -71,6 +87,11 @@ class PassModel:
     shown: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, bool))
     """Whether overlap shows the window's drift."""
     unexplained_m: Floats = field(default_factory=lambda: np.zeros(1))
+    clash_m: Floats = field(default_factory=lambda: np.zeros(1))
+    """For a window that others contradict, how far their rays ran past its surfaces; else 0."""
+    doubt: Doubt | None = None
+    confirms: bool = False
+    """Whether to find the points that two passes saw."""
 
     @property
     def halo_m(self) -> float:
@@ -79,7 +100,7 @@ class PassModel:
     @property
     def fields(self) -> list[str]:
         """The fields that say which pass a point is in."""
-        names = (self.passes.id_field, self.passes.time_field) if self.passes else ()
+        names = (self.passes.id_field, self.passes.timing.reads) if self.passes else ()
         return [name for name in names if name]
 
     def pass_numbers(self, fields: Fields) -> Rows:
@@ -96,6 +117,13 @@ class PassModel:
         """Return the (n, 3) moves that mend some points, given their fields of id and time."""
         return moves_at(self.matrices, xyz_m - self.origin_m, self._positions(fields, len(xyz_m)))
 
+    def sigma_m(self, xyz_m: Floats, fields: Fields) -> Floats:
+        """Return the standard error of some mended points' places, in 3D, or NaN."""
+        if self.doubt is None:
+            return np.full(len(xyz_m), np.nan)
+        positions = self.passes.locate(fields) if self.passes else np.zeros(len(xyz_m))
+        return self.doubt.sigma_m(xyz_m - self.origin_m, positions)
+
     def measure(
         self, xyz_m: Floats, fields: Fields, count: int, used: NDArray[np.bool_] | None = None
     ) -> Fields:
@@ -105,6 +133,7 @@ class PassModel:
         ``drift_across_mm`` (the size of the drift along the normal, or all of it where there is no
         normal) and ``unexplained_mm`` (the standard deviation of the pass's remaining error).
         Where the scanner's positions are known, add ``range_m`` and ``incidence_deg``.
+        If it ``confirms``, add ``confirmed``: an independent pass saw the same surface there.
         Only the ``used`` points take part in a surface, and only they have a noise.
         """
         cells = number_keys(tilted_keys(xyz_m - self.origin_m, self.noise.search.largest_m))[0]
@@ -122,6 +151,7 @@ class PassModel:
             found.noise_m[kept], found.normal[kept] = find_noise(
                 *points, tracks[kept], groups[kept], usual_m, self.noise.search
             )
+        mended_m, flat_normal = local_m + moves_m, found.normal.copy()
         flat, near_flat = ~np.isnan(found.normal[:count, 0]), ~np.isnan(found.noise_m[:count])
         noise_m = np.where(np.isnan(found.noise_m), usual_m[tracks], found.noise_m)[:count]
         if used is not None:
@@ -147,7 +177,13 @@ class PassModel:
             cosine = abs(dot(beams_m, normal)) / sizes["range_m"].clip(1e-9)
             sizes["incidence_deg"] = np.degrees(np.arccos(cosine.clip(max=1)))
         singles = {name: values.astype(np.float32) for name, values in sizes.items()}
-        return singles | {"flat": flat, "near_flat": near_flat, "normal": normal}
+        marks = {"flat": flat, "near_flat": near_flat, "normal": normal}
+        if self.passes and self.confirms:
+            visits, apart = _visits(self.passes, nearest_window(positions))
+            limits_m = np.fmax(found.noise_m, usual_m[tracks])
+            seen = confirmed(mended_m, cells[rows], visits, flat_normal, limits_m, apart)
+            marks["confirmed"] = seen[:count]
+        return singles | marks
 
     def _positions(self, fields: Fields, count: int) -> Floats:
         return self.passes.locate(fields) if self.passes else np.full(count, np.nan)

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from pointsure.evidence.passes.solving.agreement import HeldOut
 
+SIGMA = "position_sigma_mm"
+NOTABLE_DEG = 0.2
+"""Floors and walls are built better than this, so a larger tilt is the scan's."""
 STRIP_LIMITS_MM = (80, 160)
 """The differences between strips at which the USGS changes colour."""
 
@@ -69,6 +72,19 @@ class CrossSection:
     """Each point's row among the passes."""
 
 
+@dataclass(frozen=True)
+class Certainty:
+    """How well the overlap fixes the scan's places, once they are corrected."""
+
+    rms_mm: float
+    largest_mm: float
+    """Of ``position_sigma_mm``: over all the points, and over those of the least certain part."""
+    least_certain: list[float]
+    control_point: list[float]
+    loop: list[list[float]]
+    """Where one more control point would help most, and the two places that a loop should join."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class PassesRecord:
     count: int = 0
@@ -88,11 +104,24 @@ class PassesRecord:
     airborne: bool = False
     may_be_faces: bool = False
     """The drift rests on parallel sheets alone, so far apart that they may be a slab or a wall."""
+    wide: bool = False
+    """The drift was too wide for tie planes, so the passes were first placed roughly."""
+    contradicted_share: float = 0.0
+    """Of the points, those whose pass still clashes with another once the drift is taken out."""
+    contradicted: list[str] = field(default_factory=list)
+    """The names of those passes."""
+    certainty: Certainty | None = None
+    tilt_deg: float | None = None
+    """How far the scan is from upright, if its floors and walls agree on that."""
     passes: list[PassRow] = field(default_factory=list)
     pairs: list[PairRow] = field(default_factory=list)
     """The widest gap comes first."""
     timeline: Timeline | None = None
     section: CrossSection | None = None
+
+    @property
+    def contradicts(self) -> bool:
+        return self.contradicted_share > 0
 
     @property
     def moves(self) -> bool:

@@ -1,18 +1,32 @@
 """Choosing what tells a scan's passes apart: stations, an id, the input files or time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from pointsure.core.arrays import Floats
-from pointsure.core.cloud import FILE, STATION, Cloud, Fields, station_places_m
+from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.core.cloud import FILE, ROW, STATION, Cloud, Fields, station_places_m
 from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
-from pointsure.evidence.passes.sample import MAX_PASSES, PassSample
+from pointsure.core.words import listed
+from pointsure.evidence.passes.sample import (
+    MAX_PASSES,
+    Chunks,
+    PassSample,
+    frame_starts,
+    restarting_times,
+)
 from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.evidence.passes.windows import Windows
 from pointsure.formats.fields import time_fields
+
+FRAME_S, FEW_PASSES = 2.0, 10
+"""Passes that follow each other faster than this are the frames of one walk, unless they are few.
+Stations whose times all start at zero seem to do so too."""
+MOST_STATIONS = 100
+"""With no time and no poses to tell by, more ids than this are frames."""
+_FEWEST_IN_FRAME = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +45,10 @@ class Offer:
     trajectory: Trajectory | None = None
     time_offset_s: float | None = None
     """That of the clock of ``gps_time``, if the scan states it."""
+    mends: bool = False
+    """The moves are going to be made, so none that is in doubt may be among them."""
+    fixed: Sequence[str] = ()
+    """The ids or names of the passes that must not move."""
 
     @classmethod
     def of(
@@ -89,34 +107,97 @@ class Offer:
     @property
     def fields(self) -> list[str]:
         stations = [STATION] if len(self.stations_m) > 1 else []
-        return list(dict.fromkeys([*self.id_fields.values(), *self.time_fields, *stations]))
+        times = [*self.time_fields, ROW] if self.time_fields else []
+        return list(dict.fromkeys([*self.id_fields.values(), *times, *stations]))
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """What tells the order in which the points were scanned."""
+
+    field: str | None = None
+    frame_starts: Integers | None = None
+    """If the field starts again with each frame, the rows where it does. Frames then count as time."""
+
+    @property
+    def reads(self) -> str | None:
+        return self.field if self.frame_starts is None else ROW
+
+    def times(self, fields: Fields) -> Floats | None:
+        if self.frame_starts is not None:
+            return np.searchsorted(self.frame_starts, fields[ROW], "right").astype(float)
+        return fields[self.field].astype(float) if self.field else None
 
 
 @dataclass(frozen=True, eq=False)
 class Passes:
     source: str
     id_field: str | None
-    time_field: str | None
+    timing: Timing
     windows: Windows
 
+    @property
+    def time_field(self) -> str | None:
+        return self.timing.field if self.timing.frame_starts is None else "frame number"
+
+    @property
+    def are_frames(self) -> bool:
+        """Whether they follow each other so fast that neighbours share their errors."""
+        windows = self.windows
+        if self.source == "stations" or not windows.track_of.any():
+            return self.source != "stations"
+        if windows.clock is None:
+            return len(windows) > MOST_STATIONS
+        starts = np.sort(windows.elapsed[np.unique(windows.track_of, return_index=True)[1]])
+        return len(starts) > FEW_PASSES and bool(np.median(np.diff(starts)) < FRAME_S)
+
     def locate(self, fields: Fields) -> Floats:
-        ids, times = (fields[name] if name else None for name in (self.id_field, self.time_field))
-        return self.windows.locate(ids, times)
+        ids = fields[self.id_field] if self.id_field else None
+        return self.windows.locate(ids, self.timing.times(fields))
 
 
-def usable_time(offer: Offer, sample: PassSample, restarting: Collection[str] = ()) -> str | None:
-    """Return the first field of time that runs on. If one is needed and none does, refuse."""
-    for name in offer.time_fields:
-        if name in restarting:
-            warn(
-                f"The {name} of {offer.scan_name} starts again with each frame, so it is not used."
-            )
-            continue
+def pass_names(offer: Offer, passes: Passes) -> list[str]:
+    windows, known = passes.windows, offer.names.get(passes.source, {})
+    if windows.ids is None:
+        return [str(number + 1) for number in range(windows.pass_of.max() + 1)]
+    names = [known.get(each, f"{each:.12g}") for each in windows.ids.tolist()]
+    distinct = len(set(names)) == len(names)
+    return names if distinct else [f"{name} ({n})" for n, name in enumerate(names, 1)]
+
+
+def fixed_windows(offer: Offer, passes: Passes) -> Mask:
+    """A pass goes by its name, and a station also by its number."""
+    names, ids = pass_names(offer, passes), passes.windows.ids
+    numbers = {name.casefold(): row for row, name in enumerate(names)}
+    if ids is not None and passes.source == "stations":
+        numbers = {f"{each:.12g}": row for row, each in enumerate(ids.tolist())} | numbers
+    if unknown := [name for name in offer.fixed if name.casefold() not in numbers]:
+        raise InputError(
+            f"{option('fixed_passes')} names {unknown[0]!r}, but by {passes.source} the scanner "
+            f"passes of {offer.scan_name} are {listed(names, 8)}. Name one of those, or choose "
+            f"another {option('passes')}."
+        )
+    return np.isin(passes.windows.pass_of, [numbers[name.casefold()] for name in offer.fixed])
+
+
+def find_timing(offer: Offer, sample: PassSample, chunks: Chunks) -> Timing:
+    """Take the first field of time that runs on, or else the frames of one that starts again."""
+    restarting = restarting_times(chunks, offer.time_fields)
+    for name in (each for each in offer.time_fields if each not in restarting):
         times = sample.fields[name][np.isfinite(sample.fields[name])]
         if 2 * len(times) > len(sample.xyz_m) and times.min() < times.max():
-            return name
+            return Timing(name)
         if len(times) < len(sample.xyz_m) and offer.asked == "auto" and not offer.trajectory:
             warn(f"The {name} of {offer.scan_name} is mostly missing, so it is not used.")
+    for name in () if offer.trajectory else restarting:
+        starts = frame_starts(chunks, name)
+        # In a file that is not in the order of its times, they fall every few points.
+        if 1 < len(starts) < (sample.fields[ROW].max() + 1) / _FEWEST_IN_FRAME:
+            return Timing(name, starts)
+        warn(
+            f"The {name} of {offer.scan_name} starts again with each frame, but the frames are "
+            "mixed, so it is not used."
+        )
     if offer.asked == "time" or offer.trajectory:
         raise InputError(
             f"The {offer.time_fields[0]} of {offer.scan_name} starts again with each frame, or is "
@@ -124,14 +205,14 @@ def usable_time(offer: Offer, sample: PassSample, restarting: Collection[str] = 
             f"{option('trajectory') if offer.trajectory else option('passes', 'time')} needs it. "
             "Export the scan with its times."
         )
-    return None
+    return Timing()
 
 
 def candidates(
-    offer: Offer, sample: PassSample, ids: dict[str, Floats], time_field: str | None, count: int
+    offer: Offer, sample: PassSample, ids: dict[str, Floats], timing: Timing, count: int
 ) -> Iterator[tuple[Passes, Passes]]:
     """Yield each source twice: by itself, to try for overlap, and in ``count`` windows of time."""
-    times = sample.fields[time_field].astype(float) if time_field else None
+    times = timing.times(sample.fields)
     for source, name in offer.id_fields.items():
         if len(ids[name]) > MAX_PASSES:
             message = f"{offer.scan_name} has more than {MAX_PASSES:,} values of {source}"
@@ -142,14 +223,14 @@ def candidates(
             warn(f"{message}, so they are not taken for passes.")
         elif len(ids[name]) > 1:
             rigid = Passes(
-                source, name, None, Windows.plan(ids[name], sample.fields[name], None, 1)
+                source, name, Timing(), Windows.plan(ids[name], sample.fields[name], None, 1)
             )
             stood_still = source == "stations" and len(offer.stations_m) == len(ids[name])
             if times is None or stood_still or not np.isfinite(times).all():
                 yield rigid, rigid
             else:
                 windows = Windows.plan(ids[name], sample.fields[name], times, count)
-                yield rigid, Passes(source, name, time_field, windows)
+                yield rigid, Passes(source, name, timing, windows)
     if times is not None and offer.asked in ("auto", "time"):
-        timed = Passes("time", None, time_field, Windows.plan(None, None, times, count))
+        timed = Passes("time", None, timing, Windows.plan(None, None, times, count))
         yield timed, timed

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -104,6 +104,7 @@ def measure_passes(
     analysis = find_passes(scan, offer, has_noise, count_judged(work.cloud, judged), judged)
     if (model := analysis.model) is None:
         return MeasuredPasses(analysis, None, has_noise)
+    model = replace(model, confirms=Needs.NOISE in needs)
     if Needs.SCANNER in needs and not model.scanner.is_known:
         raise InputError(
             f"{scan.name} does not say where the scanner was, but the model's inputs `range` and "

@@ -26,7 +26,7 @@ INDEPENDENT_POINTS = 50
 _OVERLAP = 1.2
 """Windows overlap in a cell if their means are this many standard deviations apart, or less.
 Two that lie side by side are at least 1.7 apart."""
-_ONE_SIDED = 0.25
+ONE_SIDED = 0.25
 """Where the scanner's position is not known, a window whose points lie this many standard
 deviations to one side of a surface is taken to have seen it from that side."""
 _COUNT, _MEAN, _MOVE, _SQUARES, _RANK = 0, 1, 4, 7, 8
@@ -303,7 +303,7 @@ def _pair(
             if math.isnan(sides) and gaps.gap_m[tie] ** 2 > 9 * noise:
                 facing = math.copysign(1.0, gaps.gap_m[tie])
                 before_a = facing * _bulk(views, sums, a, normal, plane)
-                if min(before_a, -facing * _bulk(views, sums, b, normal, plane)) > _ONE_SIDED:
+                if min(before_a, -facing * _bulk(views, sums, b, normal, plane)) > ONE_SIDED:
                     continue  # Each saw its own side of a wall, and the gap is the wall.
             gaps.overlapping[tie] = tilted < reach**2
             if views.run_of[a] == views.run_of[b] and tilted > 2 * reach**2:

@@ -16,6 +16,7 @@ from pointsure.core.arrays import Floats, Rows
 MAX_WINDOWS = 2000
 WEEK_S = 604_800.0
 
+_FRAMES_IN_WINDOW = 3
 _STRETCHES = 8
 """An unbroken walk is listed as this many passes."""
 
@@ -141,4 +142,7 @@ def _runs(places: Floats, windows_per_point: float) -> list[Floats]:
 
 
 def _knots(places: Floats, count: int) -> Floats:
+    """Where each frame has one time and one pose, no window may mix two frames."""
+    if len(distinct := np.unique(places)) <= _FRAMES_IN_WINDOW * count:
+        return distinct
     return np.unique(places[((np.arange(count) + 0.5) / count * len(places)).astype(int)])

@@ -13,6 +13,7 @@ from pointsure.core.threads import run_in_chunks
 from pointsure.evidence.motion import plan_and_height, wall_axes
 from pointsure.evidence.passes.joins import Joins
 from pointsure.evidence.passes.points import PassModel
+from pointsure.evidence.passes.record import SIGMA
 from pointsure.evidence.probes import XYZ, JudgedClasses, pick
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.planes import fit_planes
@@ -91,8 +92,8 @@ class PassesWitness:
     """Where most of the scan agrees, its offset from the middle of all the passes."""
     stated_none: bool = False
     """The user says that the scan has no drift."""
-    independent: bool = True
-    """False if this overlap has moved the passes already."""
+    trusted: bool = True
+    """False if the passes are known to contradict each other, wherever that may be."""
     may_be_faces: bool = False
     """The gap may be the thickness of a wall, and so no error."""
 
@@ -135,11 +136,23 @@ class PassesWitness:
         self, model: PassModel, joins: Joins, xyz_m: Floats, fields: Fields
     ) -> list[ErrorFinding]:
         windows = model.windows(fields, len(xyz_m))
-        sight = joins.sight[windows] * (~np.isnan(fields["drift_mm"]) & self.independent)
+        sight = joins.sight[windows] * (~np.isnan(fields["drift_mm"]) & self.trusted)
         drift = drift_offset(model, xyz_m, fields, sight, self.majority_mm)
-        if self.may_be_faces:
-            drift = replace(drift, least_mm=0 * drift.least_mm)
+        # An adjusted scan no longer shows the drift that its free directions may still hold.
+        sigma_mm = np.fmax(1000 * model.sigma_m(xyz_m, fields), fields.get(SIGMA, np.nan))
+        sigma_mm = np.sqrt(
+            (np.nan_to_num(sigma_mm) ** 2 - fields["unexplained_mm"] ** 2).clip(0) / 3
+        )
+        spread_mm = (sigma_mm.astype(np.float32),) * 2
+        drift = replace(
+            drift,
+            least_mm=0 * drift.least_mm if self.may_be_faces else drift.least_mm,
+            spread_mm=Readings((0.0, 0.0), spread_mm, spread_mm),
+            bounds={"drift": sight, "local": sight * fields.get("confirmed", False)},
+        )
         found: list[ErrorFinding] = [drift]
+        if model.clash_m.any():
+            found.append(_clash(np.append(model.clash_m, 0)[windows]))
         if joins.contradicted.any():
             ways = joins.contradicted[windows]
             sizes_mm, heights_mm = (np.where(each, np.inf, 0) for each in (ways, ways & HEIGHT))
@@ -153,6 +166,19 @@ class PassesWitness:
             )
             found.append(suspicion)
         return found
+
+
+def _clash(depths_m: Floats) -> Suspicion:
+    """Of two passes that clash, one lies off by half the depth or more. It may be either."""
+    sizes_mm, any_mm = 500 * depths_m, np.where(depths_m > 0, np.inf, 0)
+    return Suspicion(
+        source=SOURCE,
+        parts=frozenset({"drift"}),
+        sizes_mm=Readings(sizes_mm, sizes_mm, any_mm),
+        heights_mm=Readings(0.0, 0.0, any_mm),
+        chances=Readings(0.5, 0.5, 1.0),
+        spares_measured=True,
+    )
 
 
 def drift_offset(

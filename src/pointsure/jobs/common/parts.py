@@ -8,6 +8,7 @@ import numpy as np
 from pointsure.core.cloud import FILE, STATION, Cloud, Fields
 from pointsure.core.tally import Tally
 from pointsure.evidence.passes.evidence import ONE_WALK
+from pointsure.evidence.passes.sources import FEW_PASSES, FRAME_S, MOST_STATIONS
 from pointsure.evidence.passes.witness import PASS
 from pointsure.formats.fields import time_fields
 from pointsure.formats.source import Source
@@ -15,11 +16,6 @@ from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.decision import Share
 from pointsure.verdict.parts import Part, PartTally, part_columns
 from pointsure.verdict.settings import PART_KINDS, Judging
-
-_FRAME_S = 2.0
-"""Passes that follow each other faster than this are the frames of one walk."""
-_MOST_STATIONS = 100
-"""With no time and no poses to tell by, more ids than this are frames."""
 
 
 def file_names(scan: Source) -> list[str]:
@@ -78,6 +74,5 @@ class Parts(Tally):
             return True
         times = np.sort(passes.means("time"))
         if len(times) > 1 and np.ptp(times) > 0:
-            # Stations whose times all start at zero have much the same mean, but are few.
-            return len(times) > 10 and bool(np.median(np.diff(times)) < _FRAME_S)
-        return len(times) > _MOST_STATIONS
+            return len(times) > FEW_PASSES and bool(np.median(np.diff(times)) < FRAME_S)
+        return len(times) > MOST_STATIONS

@@ -5,7 +5,15 @@ from math import inf, isnan
 
 from pointsure.core.words import counted, listed, mm, percent, place, sentences
 from pointsure.evidence.check_points.record import ControlRecord
-from pointsure.evidence.passes.record import STRIP_LIMITS_MM, CrossSection, PassesRecord, PassRow
+from pointsure.evidence.passes.record import (
+    NOTABLE_DEG,
+    SIGMA,
+    STRIP_LIMITS_MM,
+    Certainty,
+    CrossSection,
+    PassesRecord,
+    PassRow,
+)
 from pointsure.reporting.document import (
     Answer,
     Block,
@@ -21,17 +29,21 @@ from pointsure.reporting.document import (
 )
 from pointsure.reporting.pictures.charts import DoubledSurface, GapChart
 from pointsure.reporting.pictures.drawing import Pictures
+from pointsure.reporting.reasons import told
 from pointsure.reporting.results import Results
 from pointsure.reporting.subjects import shared
 from pointsure.reporting.words import Term
 from pointsure.summaries.alignment import AdjustSummary
+from pointsure.verdict.record import Finding
 
 _MOST_ROWS, _FEW, _WORST = 24, 6, 3
+_NOTABLE_GAP = 2.0
+"""A gap that is so many times what noise would give is more than noise."""
 
 
 def fields(results: Results) -> list[str]:
     if results.adjusted:
-        return ["moved_mm"]
+        return ["moved_mm", SIGMA] if results.adjusted.passes.certainty else ["moved_mm"]
     record = _record(results)
     noise = ["noise_mm"] if record and not isnan(record.noise_mm) else []
     return [*noise, "drift_mm"] if record and record.count else noise
@@ -46,10 +58,20 @@ def answer(results: Results) -> Answer | None:
     limits: list[Text] = []
     if record.count:
         rests_on.append(["The ", Span("overlap", link="passes"), f" of {_count(record.count)}."])
+    steps = [shared.check_the_moved_scan()]
+    if record.contradicts:
+        findings.append(_contradicted(record, results))
+        steps = ["Look for doubled walls there, and place those parts with `pointsure register`."]
+    elif certainty := record.certainty:
+        findings.append(_certain(certainty, bool(control)))
+        if certainty.largest_mm > _NOTABLE_GAP * record.noise_mm:
+            steps.append(_additions(certainty))
+    if (record.tilt_deg or 0) > NOTABLE_DEG and not (summary.levelled or control):
+        findings += told([Finding("not_upright", {"tilt_deg": record.tilt_deg or 0})], "fault")
     if control:
         name = results.files.name(control.name)
         rests_on.append(["The ", Span("control points", link="check-points"), f" in {name}."])
-        findings.append(_fit(control))
+        findings.insert(int(record.contradicts), _fit(control))
         if control.free:
             limits.append(
                 f"The control points do not fix, and so did not change: {listed(control.free)}."
@@ -59,11 +81,11 @@ def answer(results: Results) -> Answer | None:
         findings += [
             f"Scanner pass {results.files.in_text(row.name)} was moved by "
             f"{mm(row.drift_rms_mm)} mm RMS."
-            for row in worst[: _WORST - len(findings)]
+            for row in worst[: max(_WORST - len(findings), 0)]
         ]
     if free := sum(bool(row.free) for row in record.passes):
         limits.append(f"The overlap does not show every motion of {_count(free)}.")
-    moved = summary.moved or control
+    moved = summary.moved or control or summary.levelled
     if moved:
         limits.append("The accuracy of the moved scan was not checked.")
     sentence, detail = _outcome(summary)
@@ -73,7 +95,7 @@ def answer(results: Results) -> Answer | None:
         rests_on=rests_on,
         findings=findings,
         limits=limits,
-        next_steps=[shared.check_the_moved_scan()],
+        next_steps=steps,
         terms=[Term.SCANNER_PASS, Term.RMS, Term.HELD_OUT, Term.NOISE],
     )
 
@@ -81,7 +103,7 @@ def answer(results: Results) -> Answer | None:
 def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
     if not (record := _record(results)):
         return
-    groups = [_overview(record, pictures)]
+    groups = [_overview(record, pictures, bool(results.adjusted))]
     if timeline := record.timeline:
         blocks: list[Block] = [GapChart(timeline)]
         if record.time_field:
@@ -116,23 +138,72 @@ def _outcome(summary: AdjustSummary) -> tuple[str, str]:
             f"On held-out surfaces, the gap between them fell from {mm(held.before_mm)} to "
             f"{mm(held.after_mm)} mm. Noise alone would give {mm(held.noise_mm)} mm."
         )
+        if held.after_mm > max(_NOTABLE_GAP * held.noise_mm, held.before_mm / 2):
+            gain = percent(1 - held.after_mm / held.before_mm)
+            detail += f" So only {gain} of it was closed, and no move of a scanner pass explains the rest."
+    if record.contradicts:
+        done = "Some were moved." if summary.moved else "None was moved."
+        return "Some scanner passes still contradict each other.", sentences(done, detail)
+    if summary.levelled:
+        mended = "The scanner passes were moved, and the" if summary.moved else "The"
+        return f"{mended} scan was turned upright by {record.tilt_deg:.2f}°.", detail
     if control:
-        mended = "The scanner passes were made to agree, and the" if summary.moved else "The"
+        mended = "The scanner passes were moved, and the" if summary.moved else "The"
         return f"{mended} scan was held to {counted(control.count, 'control point')}.", detail
     if summary.moved:
         return f"The scanner passes were moved by {mm(record.drift_rms_mm)} mm RMS.", detail
     why = "No motion of the scanner passes made them agree better."
+    if record.may_be_faces:
+        why = "Two sheets lie apart, but they may be the faces of one wall or slab."
     return "Nothing was moved.", why if record.count else record.statement
 
 
 def _fit(control: ControlRecord) -> str:
-    return (
+    return sentences(
         f"The RMSE at the control points went from {mm(control.rmse_before_mm)} to "
-        f"{mm(control.rmse_after_mm)} mm. That shows the fit, and not the accuracy."
+        f"{mm(control.rmse_after_mm)} mm. That shows the fit, and not the accuracy.",
+        f"The scan was scaled by {control.scale_ppm:+,.0f} ppm." if control.scale_ppm else "",
+        f"It was bent by up to {mm(control.bend_mm)} mm." if control.bend_mm else "",
     )
 
 
-def _overview(record: PassesRecord, pictures: Pictures | None) -> Group:
+def _contradicted(record: PassesRecord, results: Results) -> str:
+    names = listed([results.files.in_text(name) for name in record.contradicted], _FEW)
+    return (
+        f"{percent(record.contradicted_share)} of the points are in scanner passes whose surfaces "
+        f"stand where the rays of others passed through{f': {names}' if names else ''}."
+    )
+
+
+def _certain(certainty: Certainty, held: bool) -> Text:
+    against = "the control points" if held else "the scan as a whole"
+    return [
+        f"Against {against}, a point’s place is certain to {mm(certainty.rms_mm)} mm RMS, and at "
+        f"worst to {mm(certainty.largest_mm)} mm, near ",
+        _jump(certainty.least_certain),
+        ".",
+    ]
+
+
+def _additions(certainty: Certainty) -> Text:
+    start, end = map(_jump, certainty.loop)
+    point = _jump(certainty.control_point)
+    return [
+        "A control point would help most near ",
+        point,
+        ", and a loop from ",
+        start,
+        " to ",
+        end,
+        ".",
+    ]
+
+
+def _jump(xyz: list[float]) -> Jump:
+    return Jump(f"({place(xyz)})", xyz, xyz, SIGMA)
+
+
+def _overview(record: PassesRecord, pictures: Pictures | None, adjusted: bool) -> Group:
     blocks: list[Block] = [Paragraph(record.statement)]
     if record.noise_mm > 0:
         noise = Span(f"{mm(record.noise_mm)} mm", "strong")
@@ -140,7 +211,11 @@ def _overview(record: PassesRecord, pictures: Pictures | None) -> Group:
         blocks.append(Paragraph([within, noise, ", as a standard deviation."]))
     blocks.append(Paragraph([Span("Drift. ", "strong"), _drift(record)]))
     blocks += map(Paragraph, _free_directions(record)[:_FEW])
-    blocks += shared.maps(pictures, {"moved_mm": {}, "drift_mm": {}, "noise_mm": {}})
+    if adjusted and (certainty := record.certainty):
+        blocks.append(Paragraph(_additions(certainty)))
+    blocks += shared.maps(
+        pictures, {name: {} for name in ("moved_mm", SIGMA, "drift_mm", "noise_mm")}
+    )
     terms = [Term.SCANNER_PASS, Term.NOISE, Term.DRIFT]
     return Group(blocks, terms=[*terms, Term.RMS, Term.HELD_OUT] if record.held_out else terms)
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Complexes, Floats, Rows
+from pointsure.core.arrays import Complexes, Floats, Mask, Rows
 from pointsure.core.notices import check_cancelled
 from pointsure.core.threads import map_in_threads
 from pointsure.evidence.passes.motion import Bodies, as_matrices, moves_at
+from pointsure.evidence.passes.solving.errors import Residuals
 from pointsure.evidence.passes.solving.graph import (
+    HOLD,
     FreeMotions,
     Graph,
     free_twists,
@@ -46,9 +48,21 @@ class TiePoints:
     views: Views
     cell_m: float
     noise_m: float
+    given_m: Floats | None = None
+    """Where the points were, if rough poses have moved them."""
 
     def select(self, rows: NDArray[np.bool_]) -> "TiePoints":
-        return replace(self, xyz_m=self.xyz_m[rows], positions=self.positions[rows])
+        given_m = None if self.given_m is None else self.given_m[rows]
+        return replace(
+            self, xyz_m=self.xyz_m[rows], positions=self.positions[rows], given_m=given_m
+        )
+
+    def as_given(self, bodies: Bodies) -> "TiePoints":
+        """The same points without their rough poses, for matrices that hold those."""
+        assert self.given_m is not None
+        return replace(
+            self, xyz_m=self.given_m, views=self.views._replace(centre_m=bodies.centre_m.copy())
+        )
 
     def ties(
         self, matrices: Floats, levels: tuple[int, ...], partners: int = 2, lattice: int = 0
@@ -84,15 +98,16 @@ class Adjustment:
     """For each track, the directions that nothing fixes."""
     component_of: Rows
     """For each window, a number that it shares with all that it is joined to."""
+    residuals: Residuals
 
 
-def adjust_windows(points: TiePoints, windows: Windows, bodies: Bodies) -> Adjustment:
-    """Find the twists that close the gaps.
+def adjust_windows(points: TiePoints, windows: Windows, bodies: Bodies, fixed: Mask) -> Adjustment:
+    """Find the twists that close the gaps. Those of the ``fixed`` windows are zero.
 
     Each round ties the moved points afresh, in a shifted lattice. Once the rounds differ only by
     the luck of their lattices, they are averaged until that luck no longer matters.
     """
-    solver, rounds = _Solver(windows, bodies, points), [np.zeros((len(windows), 6))]
+    solver, rounds = _Solver(windows, bodies, points, fixed), [np.zeros((len(windows), 6))]
     first_settled = _MAX_ROUNDS
     for number in range(1, _MAX_ROUNDS + 1):
         ties = points.ties(as_matrices(rounds[-1], bodies.centre_m), LEVELS, lattice=number)
@@ -104,16 +119,16 @@ def adjust_windows(points: TiePoints, windows: Windows, bodies: Bodies) -> Adjus
         settled = rounds[first_settled:]
         if settled and _rms(change_m) < _ENOUGH * points.noise_m * math.sqrt(len(settled)):
             break
-    return _settle(np.mean(settled, axis=0), solver.graph, solver.own, windows, bodies)
+    return _settle(np.mean(settled, axis=0), solver.residuals, solver.own, windows, bodies, fixed)
 
 
 class _Solver:
     """Iteratively reweighted least squares, which keeps what it learns from round to round."""
 
-    def __init__(self, windows: Windows, bodies: Bodies, points: TiePoints) -> None:
-        self._bodies, self._noise_m = bodies, points.noise_m
+    def __init__(self, windows: Windows, bodies: Bodies, points: TiePoints, fixed: Mask) -> None:
+        self._bodies, self._noise_m, self._cell_m = bodies, points.noise_m, points.cell_m
+        self._hold = HOLD * fixed[:, None, None] * np.eye(6)
         self._smoothness = Smoothness(windows, bodies, points.cell_m / 20, points.noise_m)
-        self._solution = np.zeros((2, len(windows), 6), complex)
         sizes = np.bincount(windows.track_of)[windows.track_of]
         self._unit_doubt, self._drift_m = bodies.metric / sizes[:, None, None], points.cell_m
 
@@ -123,21 +138,24 @@ class _Solver:
         robust, twists = RobustWeights(ties, edges, first, second), start
         unmoved_m = _gaps_after(ties, -start)
         # A direction is not moved if its uncertainty is greater than the drift itself.
-        self.own = (self._unit_doubt / self._drift_m**2).astype(complex) * 1j
+        self.own = (self._unit_doubt / self._drift_m**2).astype(complex) * 1j + self._hold
+        parts = np.zeros((2, *start.shape), complex)
         for _ in range(_MAX_STEPS):
             check_cancelled()
             # Each point is in a cell of every level, but must count only once.
             weights = robust.of(_gaps_after(ties, twists - start)) / len(LEVELS)
             blocks, gradient = np.zeros((len(first), 6, 6), complex), np.zeros_like(start)
             sum_ties(ties.planes, ties.gaps, unmoved_m, weights, edges, (blocks, gradient))
-            self.graph, links = Graph(first, second, blocks, gradient), self._smoothness.links()
-            self._solution = self.graph.solve(links, self.own, self._solution)
-            last, twists = twists, self._solution.real.sum(0)
+            graph, links = Graph(first, second, blocks, gradient), self._smoothness.links()
+            parts = graph.solve(links, self.own, start, parts)
+            last, twists = twists, start + parts.real.sum(0)
             if self._smoothness.is_needed:
-                self._smoothness.learn(twists, self.graph.approximate_inverse(links, self.own))
+                self._smoothness.learn(twists, graph.approximate_inverse(links, self.own))
             if self._bodies.rms_m(twists - last).max() < self._noise_m / 20:
                 break
         self._drift_m = max(_rms(self._bodies.rms_m(twists)), self._noise_m)
+        left_m = _gaps_after(ties, twists - start)
+        self.residuals = Residuals(ties, weights, left_m, graph, self._cell_m, self._noise_m)
         return twists
 
 
@@ -152,10 +170,10 @@ def _rms(values: Floats) -> float:
 
 
 def _settle(
-    twists: Floats, graph: Graph, own: Complexes, windows: Windows, bodies: Bodies
+    twists: Floats, left: Residuals, own: Complexes, windows: Windows, bodies: Bodies, fixed: Mask
 ) -> Adjustment:
     """Take out what overlap cannot see: a motion of the whole scan, and the free directions."""
-    track_of, tracks = windows.track_of, int(windows.track_of.max()) + 1
+    graph, track_of, tracks = left.graph, windows.track_of, int(windows.track_of.max()) + 1
     ends = track_of[graph.first], track_of[graph.second]
     component_of = linked_groups(ends[0], ends[1], tracks)[track_of]
     components = component_of.max() + 1
@@ -164,6 +182,7 @@ def _settle(
         group_sums(component_of, weighted, components),
         group_sums(component_of, weighted @ twists[:, :, None], components),
     )
+    common[component_of[fixed]] = 0
     twists = twists - common[component_of, :, 0]
 
     metrics = group_sums(track_of, weighted, tracks)
@@ -176,4 +195,4 @@ def _settle(
         if with_others[track].real.any():
             free = free_twists(with_others[track], metric)
         names.append(name_twists(free, metric))
-    return Adjustment(twists, names, component_of)
+    return Adjustment(twists * ~fixed[:, None], names, component_of, left)

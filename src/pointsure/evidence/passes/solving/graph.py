@@ -4,7 +4,8 @@ Noisy normals make a bare floor seem to resist sliding, and plain least squares 
 fit the noise. So beside the information H, each block holds D: what such noise would give, times
 a margin. Along a direction where H is k times D, the real part of the solution of (H + iD) x = g
 is the plain solution times k² / (1 + k²). What the ties fix is thus solved in full, and the rest
-is not moved, whether it is free for one pass or only for a group of them.
+is not moved, whether it is free for one pass or only for a group of them. Each round steps on from
+the last, so a direction that is only weak still reaches its solution, wherever it started.
 
 ``geometry.rigid.fit_motion`` fits one body. Here thousands are coupled, each to a few others.
 """
@@ -23,6 +24,8 @@ from pointsure.core.notices import check_cancelled
 from pointsure.evidence.passes.ties import Gaps, TiePlanes
 
 MARGIN = 10.0
+HOLD = 1e18
+"""The information that keeps a window still."""
 _MAX_ITERATIONS = 3000
 _TOLERANCE = 1e-5
 """The solver stops when what it could still gain is this much chi-square for each window."""
@@ -55,8 +58,8 @@ class Graph:
         factor = cholesky_banded(bands.T, lower=True), True
         return lambda values: cho_solve_banded(factor, values, check_finite=False)
 
-    def solve(self, links: Floats, own: Complexes, start: Complexes) -> Complexes:
-        """Return two (windows, 6) parts, whose real parts add up to the twists.
+    def solve(self, links: Floats, own: Complexes, about: Floats, start: Complexes) -> Complexes:
+        """Return two (windows, 6) parts, whose real parts add up to the step from ``about``.
 
         ``links`` are blocks between each window and the next, and ``own`` are blocks on each
         window's twist itself. The second part solves for what the first left, which sharpens the
@@ -71,8 +74,9 @@ class Graph:
             _add_edges(chain[:-1], chain[1:], complex_links, twists, product)
             return product
 
-        first = _conjugate_gradients(times, inverse, self.gradient, start[0])
-        left = self.gradient - times(first.real.astype(complex)).real
+        wanted = self.gradient - times(about.astype(complex)).real
+        first = _conjugate_gradients(times, inverse, wanted, start[0])
+        left = wanted - times(first.real.astype(complex)).real
         return np.stack([first, _conjugate_gradients(times, inverse, left, start[1])])
 
 

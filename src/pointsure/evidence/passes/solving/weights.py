@@ -89,6 +89,16 @@ class RobustWeights:
         return np.maximum.reduce([of_edge, of_window[first], of_window[second]])[self._edges] / 4
 
 
+def step_slopes(windows: Windows, bodies: Bodies) -> Floats:
+    """(2, links, 3, 6): from the change of twist to a step in metres, of shift and of turn."""
+    linked, pauses = windows.track_of[1:] == windows.track_of[:-1], np.diff(windows.knots)
+    pauses = (pauses / np.median(pauses[linked] if linked.any() else 1)).clip(0.2, 100)
+    radius_m = np.median(np.trace(bodies.covariance_m2, axis1=1, axis2=2)) ** 0.5
+    shift = slopes_in_space((bodies.centre_m[1:] + bodies.centre_m[:-1]) / 2)
+    turn = np.broadcast_to(radius_m * np.eye(6)[3:], shift.shape)
+    return np.stack([shift, turn]) * (linked / np.sqrt(pauses))[:, None, None]
+
+
 class Smoothness:
     """How fast drift may change along a track: a random walk whose steps the ties teach.
 
@@ -99,13 +109,7 @@ class Smoothness:
     def __init__(self, windows: Windows, bodies: Bodies, first_step_m: float, noise_m: float):
         linked = windows.track_of[1:] == windows.track_of[:-1]
         self.is_needed = bool(linked.any())
-        pauses = np.diff(windows.knots)
-        pauses = (pauses / np.median(pauses[linked] if self.is_needed else 1)).clip(0.2, 100)
-        radius_m = np.median(np.trace(bodies.covariance_m2, axis1=1, axis2=2)) ** 0.5
-        shift = slopes_in_space((bodies.centre_m[1:] + bodies.centre_m[:-1]) / 2)
-        turn = np.broadcast_to(radius_m * np.eye(6)[3:], shift.shape)
-        # (2, links, 3, 6): from the change of twist to a step in metres, of shift and of turn.
-        self._steps = np.stack([shift, turn]) * (linked / np.sqrt(pauses))[:, None, None]
+        self._steps = step_slopes(windows, bodies)
         self._variances_m2 = np.full((2, 1), first_step_m**2)
         self._least_m2 = (noise_m / 300) ** 2
         self._weights = np.ones(self._steps.shape[:2])

@@ -60,10 +60,10 @@ class Piece:
 
     @classmethod
     def of(cls, looks: Looks, members: Rows, poses: Floats, most: int) -> Self:
-        """Take about ``most`` discs, in random order."""
+        """Take about ``most`` discs, of which any first ones are an even sample too."""
         rows, places = looks.first_discs(members, -(-most // len(members)))
         order = np.argsort(rows - looks.starts[members][places], kind="stable")
-        discs = looks.discs.select(rows[order]).moved(poses[places[order]])
+        discs = looks.discs.select(looks.by_turns[rows[order]]).moved(poses[places[order]])
         return cls(discs, members, poses, looks.margin_m)
 
     def __len__(self) -> int:

@@ -1,0 +1,1 @@
+"""What ``adjust`` does with the moves that it found: to points, stations and a trajectory."""
