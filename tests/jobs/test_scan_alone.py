@@ -12,6 +12,7 @@ from support import refusal, run, run_json
 import pointsure
 from pointsure import Cloud, PointsureWarning
 from pointsure.core.cloud import Station
+from pointsure.simulate.building import Building
 from pointsure.simulate.hall import Hall
 from pointsure.verdict.tails import bound_with_offset
 
@@ -31,15 +32,41 @@ def walk():
     return scan.xyz, Cloud(scan.xyz + rooms.smooth_drift_m(times, 0.025), {"gps_time": times})
 
 
-def test_a_room_with_no_drift_is_undecided_and_its_bound_holds():
+def test_a_room_with_no_drift_passes_only_local_and_its_bound_holds():
     result = pointsure.assess(rooms.room(40_000), tolerance_mm=14)
     fields, verdict = result.cloud.fields, result.summary.verdict
     assert np.median(fields["drift_mm"]) < 1
     assert 0.92 < np.mean(fields["true_mm"] <= fields["error_p95_mm"]) < 0.98
-    assert (set(verdict.results.values()), verdict.basis) == ({"undecided"}, "internal")
-    assert verdict.unchecked == ("local", "shape", "frame")
+    assert list(verdict.results.values()) == ["undecided", "undecided", "undecided", "pass"]
+    assert (verdict.basis, verdict.unchecked) == ("internal", ("shape", "frame"))
     assert "survey check points" in verdict.reason
     assert "LOA" not in str(result)
+
+
+def local_verdict(scan, tolerance_mm=14):
+    return pointsure.assess(scan, tolerance_mm=tolerance_mm, accuracy="local")
+
+
+def test_only_points_that_two_passes_saw_count_towards_a_pass():
+    scan = rooms.room(40_000, size_m=(12, 4, 3))
+    once = scan.select((scan.xyz[:, 0] < 9) | (scan[ID] == 1))
+    result = local_verdict(once)
+    assert result.summary.verdict.result == "undecided"
+    controlled, x_m = result.cloud["controlled"], once.xyz[:, 0]
+    assert controlled[x_m > 11.5].mean() < 0.02 and controlled[x_m < 8].mean() > 0.97
+
+
+def test_a_scan_alone_passes_no_tolerance_that_it_misses():
+    scan = rooms.room(40_000, 0.004)
+    along_mm = 4 * np.sqrt(2 / 3)
+    limit_mm = float(np.quantile(np.hypot(scan["true_mm"], along_mm), 0.93))
+    assert local_verdict(scan, limit_mm).summary.verdict.result != "pass"
+
+
+def test_neighbouring_frames_of_a_walk_do_not_confirm_each_other():
+    walk = Building.of("corridor").scan(40, 1000, 0).cloud
+    verdict = local_verdict(walk, 50).summary.verdict
+    assert verdict.result == "undecided" and verdict.controlled_share < 0.5
 
 
 def test_a_doubled_room_fails_and_is_reported(doubled, tmp_path):
@@ -150,16 +177,15 @@ def test_points_with_no_time_are_named_and_stay(walk):
     assert np.array_equal(moved_mm == 0, np.isnan(times))
 
 
-def test_drift_wider_than_a_cell_is_mended_with_a_warning():
+def test_drift_wider_than_a_cell_is_mended():
     true_m, scan = rooms.room(60_000).xyz, rooms.room(60_000, 0.5)
-    with pytest.warns(PointsureWarning, match="some of it may have been missed"):
-        result = pointsure.adjust(scan)
+    result = pointsure.adjust(scan)
     assert result.summary.passes.drift_rms_mm == pytest.approx(500, 0.01)
     assert rooms.apart_mm(true_m, result.cloud.xyz) < 5
 
 
 def test_drift_that_cannot_be_tested_is_not_given_as_zero(doubled, monkeypatch):
-    monkeypatch.setattr("pointsure.evidence.passes.analysis.HELD_OUT_SHARE", 0.002)
+    monkeypatch.setattr("pointsure.evidence.passes.fitting.HELD_OUT_SHARE", 0.002)
     result = pointsure.assess(doubled, tolerance_mm=14)
     assert np.isnan(result.cloud["drift_mm"]).all()
     assert "drift" in result.summary.verdict.unchecked

@@ -175,7 +175,7 @@ def test_a_model_alone_passes_only_local_and_only_if_the_drift_is_bounded(model)
     passes = rooms.room(24_000, noise_m=0.002)
     assert results(passes) == results(passes.xyz, passes="none") == ["local"]
     assert not results(passes.xyz)
-    assert not results(pointsure.adjust(rooms.room(24_000, 0.02, 0.002)))
+    assert results(pointsure.adjust(rooms.room(24_000, 0.02, 0.002))) == ["local"]
 
 
 @pytest.mark.parametrize("move_m", [(1.5, 1.5, 1.5), (0, 0, 1), (0, 0, 6)])
@@ -186,12 +186,13 @@ def test_a_pass_that_lies_metres_off_does_not_pass(model, move_m):
     assert "pass" not in verdict.results.values()
 
 
-def test_time_that_restarts_with_each_frame_shows_no_passes():
+def test_time_that_restarts_with_each_frame_hides_no_drift():
     scan = rooms.room(24_000, 0.15)
-    times = np.arange(len(scan)) * 1e-4 % 0.1
-    with pytest.warns(pointsure.PointsureWarning, match="starts again with each frame"):
-        summary = pointsure.assess(Cloud(scan.xyz, {"gps_time": times}), tolerance_mm=30).summary
-    assert not summary.passes.count and "drift" in summary.verdict.unchecked
+    scan = scan.select(np.lexsort((scan["true_mm"] % 0.01, scan["point_source_id"])))
+    times = np.arange(len(scan)) % 1000 * 1e-4
+    summary = pointsure.assess(Cloud(scan.xyz, {"gps_time": times}), tolerance_mm=30).summary
+    assert summary.passes.drift_rms_mm == pytest.approx(150, rel=0.02)
+    assert summary.verdict.result == "fail"
 
 
 @settings(max_examples=4)

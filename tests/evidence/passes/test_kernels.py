@@ -72,7 +72,9 @@ def test_the_sparse_solver_agrees_with_dense_least_squares():
     graph.sum_ties(planes, gaps, gaps.gap_m, weights, edges, sums)
     own, links = np.tile(1e6 * np.eye(6, dtype=complex), (count, 1, 1)), np.zeros((count - 1, 6, 6))
     start = np.zeros((2, count, 6), complex)
-    twists = graph.Graph(first, second, *sums).solve(links, own, start).real.sum(0)
+    twists = (
+        graph.Graph(first, second, *sums).solve(links, own, np.zeros((count, 6)), start).real.sum(0)
+    )
 
     slopes = np.c_[planes.normal, np.cross(planes.centre_m, planes.normal)][gaps.plane]
     signs = np.eye(count)[gaps.first] - np.eye(count)[gaps.second]

@@ -1,25 +1,28 @@
 """Which windows of a scan contradict the others, once their drift is taken out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
-from pointsure.evidence.passes.looks import Looks
+from pointsure.evidence.passes.looks import Detail, Looks
 from pointsure.geometry.groups import group_medians, group_sums
 
-RAYS_AND_DISCS = 2000, 200
 LEAST_RAYS = 900
 """Windows with fewer points of the sample are joined into one look."""
 
+_RAYS, _FEWEST_RAYS, _TESTS, _DISCS = 200_000, 1500, 60_000, (100, 1500)
+"""All the looks together keep about so many rays, and make about so many tests."""
+_CELLS = 12
+"""Wide cells give wide discs, which the few rays of a distant look can still hit."""
 _SPELLS, _NEXT_SPELLS = 60, 3
 """A scan is cut into so many spells. Those this near each other are one visit to a place."""
 _PARTNERS = 3, 7
 """A look is compared with so many of its own visit, and so many of other visits."""
-_IN_SIGHT = 3.0
+_IN_SIGHT = 6.0
 """Two looks may see the same surfaces if they are under so many of their ranges apart."""
 _LEAST_TESTED = 20
 _FEW_CLASHES, _MOST_OF_FEW = 3, 0.5
@@ -35,13 +38,15 @@ class Contradictions:
     """How far the rays of the looks that it clashes with ran past the surfaces, or 0."""
     count: int
     """The number of pairs that clash."""
+    support: float
+    """That of all the tests together."""
 
     @classmethod
     def of(cls, looks: Looks) -> Self:
         first, second = _pairs(looks)
         if not (len(first) and len(looks.axis_of)):
-            return cls(np.zeros(len(looks), bool), np.zeros(len(looks)), 0)
-        tests, count = looks.compare(first, second), len(looks)
+            return cls(np.zeros(len(looks), bool), np.zeros(len(looks)), 0, 0)
+        tests, count = looks.compare(first, second, detail_for(len(looks)).discs), len(looks)
         clash, met = tests.clash, (tests.confirmed + tests.refuted).sum(1) >= _LEAST_TESTED
         ends = np.r_[first, second]
         clashes, meetings = (np.bincount(ends, np.tile(each, 2), count) for each in (clash, met))
@@ -52,10 +57,26 @@ class Contradictions:
             found[ends[np.tile(unexplained, 2)]] = True
         both = np.tile(clash, 2)
         depths_m = group_medians(ends[both], np.tile(tests.depth_m, 2)[both], count)
-        return cls(found, np.nan_to_num(depths_m) * found, int(clash.sum()))
+        return cls(
+            found,
+            np.nan_to_num(depths_m) * found,
+            int(clash.sum()),
+            tests.summed(0 * first, 1).support[0],
+        )
 
     def select(self, rows: Rows) -> "Contradictions":
-        return Contradictions(self.found[rows], self.depths_m[rows], self.count)
+        return replace(self, found=self.found[rows], depths_m=self.depths_m[rows])
+
+    def with_loose(self, loose_m: Floats) -> "Contradictions":
+        """Add the looks that may be so far off, since nothing placed them."""
+        return replace(
+            self, found=self.found | (loose_m > 0), depths_m=np.maximum(self.depths_m, loose_m)
+        )
+
+
+def detail_for(looks: int) -> Detail:
+    discs = np.clip(_TESTS // (looks * sum(_PARTNERS)), *_DISCS)
+    return Detail(max(_RAYS // looks, _FEWEST_RAYS), int(discs), _CELLS)
 
 
 def looks_of_windows(points: Integers, scanner_m: Floats) -> tuple[Rows, Floats]:
@@ -67,8 +88,8 @@ def looks_of_windows(points: Integers, scanner_m: Floats) -> tuple[Rows, Floats]
 
 def _pairs(looks: Looks) -> tuple[Rows, Rows]:
     """Pair each look with the nearest one of some spells, so that a return is never crowded out."""
-    count, places_m = len(looks), looks.rays.stations_m
-    apart = cdist(places_m[:, :2], places_m[:, :2]) + abs(places_m[:, 2:] - places_m[:, 2])
+    count, places_m = len(looks), looks.middles_m
+    apart = cdist(places_m, places_m)
     apart /= (looks.ranges_m[:, None] + looks.ranges_m).clip(1e-9)
     np.fill_diagonal(apart, np.inf)
     spells = np.array_split(np.arange(count), min(count, _SPELLS))

@@ -12,7 +12,8 @@ from pointsure.core.notices import check_cancelled, warn
 from pointsure.core.words import listed
 from pointsure.evidence.passes.doubt import Doubt, best_additions
 from pointsure.evidence.passes.fitting import Sampled, Solution
-from pointsure.evidence.passes.mending import AIRBORNE_CELL_M, Mending
+from pointsure.evidence.passes.looks import AIRBORNE_CELL_M, AIRBORNE_SHARE
+from pointsure.evidence.passes.mending import Mending
 from pointsure.evidence.passes.motion import as_small_matrices, moves_at
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.record import (
@@ -152,7 +153,7 @@ class Drift:
     def _airborne(self) -> bool:
         level = abs(self.solution.comparison.ties.planes.normal[:, 2]) > 0.5
         sparse = self.solution.points.cell_m > AIRBORNE_CELL_M
-        return bool(self.passes.source != "stations" and sparse and level.mean() > 0.8)
+        return bool(self.passes.source != "stations" and sparse and level.mean() > AIRBORNE_SHARE)
 
     @cached_property
     def _names(self) -> list[str]:

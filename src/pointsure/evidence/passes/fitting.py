@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Mask
+from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import check_cancelled, done_share
 from pointsure.evidence.passes.calibration import LEAST_NOISE_M, UsualNoise, find_usual_noise
@@ -27,13 +27,15 @@ from pointsure.evidence.passes.solving.agreement import (
     HeldOut,
 )
 from pointsure.evidence.passes.solving.errors import draw_errors
+from pointsure.evidence.passes.solving.graph import with_shifts
 from pointsure.evidence.passes.sources import Passes
 from pointsure.evidence.passes.ties import Views
 from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.groups import group_boxes, group_rows
+from pointsure.geometry.groups import group_boxes, group_means, group_rows
 from pointsure.geometry.hashing import chosen, number_keys
 from pointsure.geometry.rays import Scanner
+from pointsure.geometry.rigid import moves_of
 from pointsure.geometry.spacing import rounded_side_m, side_holding_m
 
 TIE_POINTS = 48
@@ -41,6 +43,8 @@ TIE_POINTS = 48
 HELD_OUT_SHARE = 0.2
 
 _CELL_NOISES, _SPLIT_NOISES = 16, 6
+_LOOSE_NOISES, _LOOSER = 2.0, 4.0
+"""A shift is not fixed if it is uncertain by so many noises, and so many times the surest one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +106,8 @@ class Solution:
 
     @property
     def largest_m(self) -> float:
-        return float(self.bodies.rms_m(self.twists).max())
+        """How far any window is moved against the scan as a whole."""
+        return float(self.bodies.rms_m(self.twists - self.bodies.common(self.twists)).max())
 
 
 def tie_points(
@@ -178,9 +183,28 @@ def fit(
     matrices[unseen] = 0 if rough is None else rough[unseen]
     twists = as_twists(matrices, bodies.centre_m)
     errors = draw_errors(adjustment.residuals, twists, windows, placed, scan.fixed)
+    adjustment = _with_loose_shifts(adjustment, errors, placed, windows.track_of, points.noise_m)
     return Solution(
         points, bodies, matrices, adjustment, noise, held_out, comparison, shown, errors
     )
+
+
+def _with_loose_shifts(
+    adjustment: Adjustment, errors: Floats, bodies: Bodies, track_of: Rows, noise_m: float
+) -> Adjustment:
+    """A pass that its neighbours hold may still slide with them, as along a corridor."""
+    shifts_m = moves_of(errors, bodies.centre_m).transpose(1, 0, 2)
+    spreads_m2 = group_means(track_of, shifts_m.mT @ shifts_m / len(errors), len(adjustment.free))
+    free = [
+        with_shifts(
+            own,
+            axes[
+                :, sizes_m2 > max(_LOOSE_NOISES * noise_m, _LOOSER * abs(sizes_m2[0]) ** 0.5) ** 2
+            ],
+        )
+        for own, sizes_m2, axes in zip(adjustment.free, *np.linalg.eigh(spreads_m2), strict=True)
+    ]
+    return replace(adjustment, free=free)
 
 
 def _prepare(scan: Sampled, rough: Floats | None) -> tuple[TiePoints, UsualNoise, float]:

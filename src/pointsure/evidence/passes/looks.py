@@ -23,21 +23,30 @@ from pointsure.geometry.samples import coordinate_hash, first_in_groups
 from pointsure.geometry.tree import build_tree
 from pointsure.geometry.vectors import dot, length
 
-TESTED_DISCS = 120
-"""So many of a look's discs are shown to another look."""
+AIRBORNE_CELL_M, AIRBORNE_SHARE = 0.7, 0.8
+"""Airborne lidar needs tie cells this wide, and this share of its surfaces is level."""
 
 _MARGIN_NOISES, _LEAST_MARGIN = 8.0, 0.005
 """Surfaces differ if they are so many noises apart, and this share of the usual range."""
-_CELL_NOISES, _CELLS_IN_RANGE = 8.0, (40.0, 10.0)
-"""Near the scanner, points are thinned to cells this wide, or their planes would be all noise."""
+_CELL_NOISES, _FEWEST_CELLS = 8.0, 10.0
+"""Discs are fitted to cells at least so many noises wide, unless the range would hold too few."""
 _NEIGHBOURS = 12
 _WIDEST_GAP = 0.25
 _MEDIAN_POINTS, _MEDIAN_STEPS = 300, 12
+_REFUTED_WEIGHT = 3.0
 _FLYING_RANGES = 20.0
 """An aircraft is taken to have been this many of a look's own radii above it."""
 _LEAST_REFUTED, _LEAST_SHARE, _MOST_OF_AN_AXIS = 6, 0.04, 0.4
 """Two looks clash if so many surfaces are refuted: in number, as a share of all that were tested,
 and as a share of those that face one way. People and doors are fewer than the walls behind them."""
+
+
+class Detail(NamedTuple):
+    """The most rays and discs that one look keeps, and the cells that its usual range is cut into."""
+
+    rays: int
+    discs: int
+    cells: int
 
 
 class Tests(NamedTuple):
@@ -54,6 +63,12 @@ class Tests(NamedTuple):
         least = np.maximum(_LEAST_REFUTED, _LEAST_SHARE * tested.sum(1, keepdims=True))
         return ((self.refuted >= least) & (self.refuted > _MOST_OF_AN_AXIS * tested)).any(1)
 
+    @property
+    def support(self) -> Floats:
+        """What bears a pair out, less what speaks against it. A few walls count as a wide floor."""
+        net = self.confirmed - _REFUTED_WEIGHT * self.refuted
+        return (np.sign(net) * np.sqrt(abs(net))).sum(1)
+
     def summed(self, groups: Rows, count: int) -> "Tests":
         confirmed, refuted = (group_sums(groups, each, count) for each in self[:2])
         return Tests(confirmed, refuted, np.full(count, np.nan))
@@ -69,9 +84,11 @@ class Looks:
     """Where each look's discs start."""
     axis_of: Rows
     """The axis of the site that each disc faces most."""
+    middles_m: Floats
     ranges_m: Floats
-    """How far each look reaches: the median range of its discs."""
+    """Where each look's points lie, and the median distance of its discs from there."""
     margin_m: float
+    airborne: bool
 
     @classmethod
     def of(
@@ -80,15 +97,15 @@ class Looks:
         looks: Rows,
         scanner_m: Floats,
         noise_m: float,
-        sizes: tuple[int, int],
-        airborne: bool = False,
+        detail: Detail,
+        sparse: bool = False,
     ) -> Self:
         """Take (n, 3) points, each in one of the looks. ``scanner_m`` is NaN where it is unknown.
 
-        ``sizes`` are the most rays, and the most discs, that one look keeps.
+        A scan that is ``sparse`` and nearly all level was seen from the air.
         """
         count, lots = len(scanner_m), coordinate_hash(xyz_m, 2)
-        rows = first_in_groups(looks, lots, sizes[0])
+        rows = first_in_groups(looks, lots, detail.rays)
         rows = rows[np.argsort(lots[rows])]
         xyz_m, looks, lots = xyz_m[rows], looks[rows], lots[rows]
         some = first_in_groups(looks, lots, _MEDIAN_POINTS)
@@ -96,28 +113,30 @@ class Looks:
         own_m = np.nan_to_num(
             group_medians(looks[some], length(xyz_m[some] - middles_m[looks[some]]), count)
         )
-        middles_m[:, 2] += airborne * _FLYING_RANGES * own_m
-        stations_m = np.where(np.isnan(scanner_m), middles_m, scanner_m)
-        rays, usual_m = (
-            Rays.numbered(xyz_m, stations_m, looks, _WIDEST_GAP),
-            np.median(own_m[looks]),
-        )
+        usual_m = np.median(own_m[looks])
         check_cancelled()
 
-        cell_m = np.clip(_CELL_NOISES * noise_m, *(usual_m / np.array(_CELLS_IN_RANGE))) + 1e-9
+        cell_m = (
+            np.clip(_CELL_NOISES * noise_m, usual_m / detail.cells, usual_m / _FEWEST_CELLS) + 1e-9
+        )
         cells = number_keys(np.c_[tilted_keys(xyz_m, cell_m), looks])[0]
         kept = np.unique(cells, return_index=True)[1]
-        discs, owners, scatter_m = _discs(xyz_m[kept], looks[kept], lots[kept], sizes[1])
+        discs, owners, scatter_m = _discs(xyz_m[kept], looks[kept], lots[kept], detail.discs)
         noise_m = min(noise_m, 2 * scatter_m)  # Wide drift may have been taken for noise.
+        airborne = sparse and np.sum(abs(discs.normals[:, 2]) > 0.5) > AIRBORNE_SHARE * len(owners)
+        above_m = np.outer(airborne * _FLYING_RANGES * own_m, [0, 0, 1])
+        stations_m = np.where(np.isnan(scanner_m), middles_m + above_m, scanner_m)
         away = dot(discs.normals, discs.centres_m - stations_m[owners]) > 0
         discs.normals[away] *= -1
         ranges_m = group_medians(owners, length(discs.centres_m - middles_m[owners]), count)
         return cls(
-            rays=rays,
+            rays=Rays.numbered(xyz_m, stations_m, looks, _WIDEST_GAP),
             discs=discs,
             starts=np.searchsorted(owners, np.arange(count + 1)),
             axis_of=abs(discs.normals @ wall_axes(discs.normals).T).argmax(1).astype(np.int32),
-            ranges_m=own_m if airborne else np.nan_to_num(ranges_m),
+            middles_m=middles_m,
+            ranges_m=np.nan_to_num(ranges_m),
+            airborne=bool(airborne),
             margin_m=float(max(_MARGIN_NOISES * noise_m, _LEAST_MARGIN * usual_m)),
         )
 
@@ -147,11 +166,14 @@ class Looks:
         self,
         first: Rows,
         second: Rows,
+        most: int,
         poses: Floats | None = None,
-        most: int = TESTED_DISCS,
         margins: float = 1.0,
     ) -> Tests:
-        """Test pairs of looks both ways. ``poses`` bring each second look to its first."""
+        """Test pairs of looks both ways, on ``most`` discs of each.
+
+        ``poses`` bring each second look to its first.
+        """
         check_cancelled()
         count, shown, seeing = len(first), np.r_[second, first], np.r_[first, second]
         rows, places = self.first_discs(shown, most)

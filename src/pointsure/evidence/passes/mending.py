@@ -7,12 +7,12 @@ import numpy as np
 
 from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.passes.contradiction import (
-    RAYS_AND_DISCS,
     Contradictions,
+    detail_for,
     looks_of_windows,
 )
 from pointsure.evidence.passes.fitting import Sampled, Solution, fit
-from pointsure.evidence.passes.looks import Looks
+from pointsure.evidence.passes.looks import AIRBORNE_CELL_M, Detail, Looks
 from pointsure.evidence.passes.motion import as_moves, moves_at
 from pointsure.evidence.passes.points import window_places_m
 from pointsure.evidence.passes.sample import PassSample, draw_evenly
@@ -20,17 +20,13 @@ from pointsure.evidence.passes.sheets import Sheets, lone_sheets
 from pointsure.evidence.passes.wide.closing import find_rough_poses
 from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.rigid import fit_poses, inverse, moved
-from pointsure.geometry.spacing import box_sides_m
 
-AIRBORNE_CELL_M = 0.7
-
-_WIDE_RAYS_AND_DISCS, _MOST_WIDE_POINTS = (6000, 3000), 3_000_000
+_TO_FIT, _MOST_WIDE_POINTS = Detail(rays=8000, discs=3000, cells=40), 3_000_000
 _WIDE_CELLS = 0.5
 """A fine move of so many cells may have stopped short, so rough poses are looked for too."""
 _MOSTLY_MENDED = 0.1
 """Moves are made only if they leave under this share of the points contradicted."""
-_LOW = 0.2
-"""Airborne strips are under this share as high as they are long."""
+_AS_MUCH = 0.995
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +44,17 @@ def mend(scan: Sampled, overlaps: bool, cautious: bool) -> Mending:
 
     If it is ``cautious``, it makes no move that may do harm. Otherwise it gives its best estimate.
     """
-    given, margin_m = _contradictions(scan, None)
-    narrow = _fine(scan, given, margin_m) if overlaps and not given.found.any() else None
-    best = narrow or Mending(None, given, [])
+    looks, look_of = _looks(scan, scan.even, None, False)
+    given = Contradictions.of(looks).select(look_of)
+    far_apart = np.median(given.depths_m) > _WIDE_CELLS * scan.even_points.cell_m
+    best = Mending(None, given, [])
+    if overlaps and not far_apart:
+        best = _fine(scan, given, looks)
     if best.clashes.found.any() or (best.solution and _may_be_wide(best.solution)):
-        rough = _rough_matrices(scan)
-        if (solution := fit(scan, rough)) and solution.held_out.improved:
-            wide = Mending(solution, _contradictions(scan, solution.matrices)[0], [], True)
-            if wide.clashes.count <= best.clashes.count / 2 and _is_mostly_mended(wide):
-                best = wide
-    if not best.is_wide and not narrow and overlaps:
-        best = _fine(scan, given, margin_m)
-    if best.solution and not best.is_wide:
-        best = replace(best, sheets=_lone_sheets(scan, best.solution))
+        if (wide := _wide(scan)) and _is_better(wide, best):
+            best = wide
+        elif overlaps and far_apart:
+            best = _fine(scan, given, looks)
     if cautious and best.sheets:
         return replace(best, solution=fit(scan, None, best.sheets) or _unmoved(best.solution))
     if cautious and not _is_mostly_mended(best):
@@ -68,11 +62,37 @@ def mend(scan: Sampled, overlaps: bool, cautious: bool) -> Mending:
     return best
 
 
-def _fine(scan: Sampled, given: Contradictions, margin_m: float) -> Mending:
+def _fine(scan: Sampled, given: Contradictions, looks: Looks) -> Mending:
     solution = fit(scan)
-    if solution and solution.largest_m > margin_m / 4:
-        return Mending(solution, _contradictions(scan, solution.matrices)[0], [])
-    return Mending(solution, given, [])
+    if not (solution and solution.held_out.improved):
+        return Mending(solution, given, [])
+    moves = solution.largest_m > looks.margin_m / 4
+    clashes = _contradictions(scan, solution.matrices) if moves else given
+    blind = np.isnan(solution.points.views.scanner_m[:, 0]) & (not looks.airborne)
+    sheets = lone_sheets(solution.comparison, scan.passes.windows.pass_of, solution.bodies, blind)
+    return Mending(solution, clashes, sheets)
+
+
+def _wide(scan: Sampled) -> Mending | None:
+    sample, windows = scan.even, scan.passes.windows
+    wanted = min(_TO_FIT.rays * len(windows), _MOST_WIDE_POINTS)
+    if sample.density < 1 and wanted > 1.5 * len(sample.xyz_m):
+        sample = draw_evenly(scan.chunks, scan.count, (), wanted)[0]
+    looks = _looks(scan, sample, None, True)[0]
+    walk_of = 0 * windows.track_of if scan.passes.are_frames else windows.track_of
+    poses, loose_m = find_rough_poses(looks, walk_of, scan.fixed)
+    poses = poses if scan.fixed.any() else _in_place(scan, poses, 4 * looks.margin_m)
+    if not ((solution := fit(scan, as_moves(poses))) and solution.held_out.improved):
+        return None
+    return Mending(solution, _contradictions(scan, solution.matrices).with_loose(loose_m), [], True)
+
+
+def _is_better(wide: Mending, narrow: Mending) -> bool:
+    """With no clash to tell by, rough poses win unless fewer surfaces meet by them."""
+    if narrow.clashes.found.any():
+        return wide.clashes.count <= narrow.clashes.count / 2 and _is_mostly_mended(wide)
+    as_good = wide.clashes.support >= _AS_MUCH * narrow.clashes.support
+    return as_good and not wide.clashes.found.any()
 
 
 def _may_be_wide(solution: Solution) -> bool:
@@ -92,23 +112,10 @@ def _unmoved(solution: Solution | None) -> Solution | None:
     return replace(solution, matrices=0 * solution.matrices, held_out=held_out, errors=errors)
 
 
-def _lone_sheets(scan: Sampled, solution: Solution) -> list[Sheets]:
-    if _is_airborne(scan) or not solution.held_out.improved:
-        return []
-    blind = np.isnan(solution.points.views.scanner_m[:, 0])
-    return lone_sheets(solution.comparison, scan.passes.windows.pass_of, solution.bodies, blind)
-
-
-def _is_airborne(scan: Sampled) -> bool:
-    *plan_m, height_m = box_sides_m(scan.even.xyz_m[::20])
-    sparse = scan.even_points.cell_m > AIRBORNE_CELL_M
-    return scan.passes.source != "stations" and sparse and height_m < _LOW * max(plan_m)
-
-
 def _looks(
-    scan: Sampled, sample: PassSample, matrices: Floats | None, sizes: tuple[int, int], join: bool
+    scan: Sampled, sample: PassSample, matrices: Floats | None, to_fit: bool
 ) -> tuple[Looks, np.ndarray]:
-    """Also return each window's look. With ``join``, windows of few points share one."""
+    """Also return each window's look. Unless they are ``to_fit``, windows of few points share one."""
     positions = scan.positions if sample is scan.even else scan.passes.locate(sample.fields)
     located, count = ~np.isnan(positions), len(scan.passes.windows)
     xyz_m, positions = sample.xyz_m[located], positions[located]
@@ -118,26 +125,17 @@ def _looks(
         xyz_m += moves_at(matrices, xyz_m, positions)
         scanner_m += moves_at(matrices, scanner_m, np.arange(count, dtype=float))
     windows, look_of = nearest_window(positions), np.arange(count, dtype=np.int32)
-    if join:
+    if not to_fit:
         look_of, scanner_m = looks_of_windows(np.bincount(windows, minlength=count), scanner_m)
     noise_m = scan.even_points.cell_m / 50 if math.isnan(scan.noise.scan_m) else scan.noise.scan_m
-    return Looks.of(xyz_m, look_of[windows], scanner_m, noise_m, sizes, _is_airborne(scan)), look_of
+    sparse = scan.passes.source != "stations" and scan.even_points.cell_m > AIRBORNE_CELL_M
+    detail = _TO_FIT if to_fit else detail_for(len(scanner_m))
+    return Looks.of(xyz_m, look_of[windows], scanner_m, noise_m, detail, sparse), look_of
 
 
-def _contradictions(scan: Sampled, matrices: Floats | None) -> tuple[Contradictions, float]:
-    """For each window. Also return the least gap that counts as one."""
-    looks, look_of = _looks(scan, scan.even, matrices, RAYS_AND_DISCS, True)
-    return Contradictions.of(looks).select(look_of), looks.margin_m
-
-
-def _rough_matrices(scan: Sampled) -> Floats:
-    sample, windows = scan.even, scan.passes.windows
-    wanted = min(_WIDE_RAYS_AND_DISCS[0] * len(windows), _MOST_WIDE_POINTS)
-    if sample.density < 1 and wanted > 1.5 * len(sample.xyz_m):
-        sample = draw_evenly(scan.chunks, scan.count, (), wanted)[0]
-    looks = _looks(scan, sample, None, _WIDE_RAYS_AND_DISCS, False)[0]
-    poses = find_rough_poses(looks, windows.run_of, scan.fixed)
-    return as_moves(poses if scan.fixed.any() else _in_place(scan, poses, 4 * looks.margin_m))
+def _contradictions(scan: Sampled, matrices: Floats) -> Contradictions:
+    looks, look_of = _looks(scan, scan.even, matrices, False)
+    return Contradictions.of(looks).select(look_of)
 
 
 def _in_place(scan: Sampled, poses: Floats, near_m: float) -> Floats:

@@ -24,6 +24,8 @@ from pointsure.geometry.vectors import dot, length
 
 _WINDOWS_IN_GROUP = 8
 _NORMAL_POINTS = 5
+_CONFIRMING_PARTS = 3
+"""A second pass confirms the points within a cell that is this part of the largest."""
 _VISITS, _APART_VISITS = 12, 3
 """A walk is cut into so many visits, and those this far apart are independent."""
 
@@ -181,7 +183,9 @@ class PassModel:
         if self.passes and self.confirms:
             visits, apart = _visits(self.passes, nearest_window(positions))
             limits_m = np.fmax(found.noise_m, usual_m[tracks])
-            seen = confirmed(mended_m, cells[rows], visits, flat_normal, limits_m, apart)
+            parts = tilted_keys(local_m, self.noise.search.largest_m / _CONFIRMING_PARTS)
+            small = number_keys(np.c_[cells[rows], parts])[0]
+            seen = confirmed(mended_m, small, visits, flat_normal, limits_m, apart)
             marks["confirmed"] = seen[:count]
         return singles | marks
 

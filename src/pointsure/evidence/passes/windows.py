@@ -73,16 +73,22 @@ class Windows:
         places = np.sort(_places(distinct_ids, clock, ids, times))
         places = places[np.isfinite(places)]
         share = count / max(len(places), 1)
-        starts, knots = [], []
+        starts, knots, tracks = [], [], list[int]()
         for number in range(1 if distinct_ids is None else len(distinct_ids)):
             own = places[slice(*np.searchsorted(places, [number, number + 1]))]
             runs = _runs(own, share) if clock and len(own) else [np.array([float(number)])]
+            parts = [_frames(run, share) for run in runs]
+            tracks += [
+                number + (distinct_ids is None) * n for n, part in enumerate(parts) for _ in part
+            ]
+            runs = [run for part in parts for run in part]
             starts += [number, *((a[-1] + b[0]) / 2 for a, b in pairwise(runs))]
             knots += [_knots(run, max(round(share * len(run)), 1)) for run in runs]
         run_of = np.repeat(np.arange(len(knots), dtype=np.int32), [len(each) for each in knots])
-        joined = np.concatenate(knots)
-        track_of = run_of if distinct_ids is None else joined.astype(np.int32)
-        return cls(distinct_ids, clock, joined, np.array(starts, float), run_of, track_of)
+        track_of = np.array(tracks, np.int32)[run_of]
+        return cls(
+            distinct_ids, clock, np.concatenate(knots), np.array(starts, float), run_of, track_of
+        )
 
     def __len__(self) -> int:
         return len(self.knots)
@@ -141,8 +147,12 @@ def _runs(places: Floats, windows_per_point: float) -> list[Floats]:
     return np.split(places, np.flatnonzero(gaps > limit) + 1)
 
 
+def _frames(places: Floats, windows_per_point: float) -> list[Floats]:
+    """Where each frame has one time, it has one pose, so no window may mix two frames."""
+    starts = np.flatnonzero(np.diff(places)) + 1
+    few = len(starts) <= min(_FRAMES_IN_WINDOW * windows_per_point * len(places), MAX_WINDOWS)
+    return np.split(places, starts) if few else [places]
+
+
 def _knots(places: Floats, count: int) -> Floats:
-    """Where each frame has one time and one pose, no window may mix two frames."""
-    if len(distinct := np.unique(places)) <= _FRAMES_IN_WINDOW * count:
-        return distinct
     return np.unique(places[((np.arange(count) + 0.5) / count * len(places)).astype(int)])

@@ -111,6 +111,11 @@ def name_twists(free: Floats, metric: Floats) -> FreeMotions:
     return FreeMotions(_name_axes(shifts), _name_axes(turns))
 
 
+def with_shifts(free: FreeMotions, axes: Floats) -> FreeMotions:
+    """Name the shifts along these (3, k) axes in place of its own, if they are more."""
+    return free._replace(shifts=_name_axes(axes)) if axes.shape[1] > len(free.shifts) else free
+
+
 def _name_axes(basis: Floats) -> list[str]:
     """Name the axes of the space that the columns span, as near to x, y and z as they can be."""
     projection, names = basis @ basis.T, []

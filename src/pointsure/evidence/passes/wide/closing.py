@@ -6,6 +6,7 @@ in the directions in which no rival fits about as well.
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -13,6 +14,7 @@ from scipy.spatial.distance import cdist
 from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.evidence.passes.looks import Looks
 from pointsure.evidence.passes.wide.fitting import (
+    LEAST_DISCS,
     LEAST_MET,
     PROBES,
     Fit,
@@ -25,7 +27,7 @@ from pointsure.evidence.passes.wide.fitting import (
 )
 from pointsure.evidence.passes.wide.following import follow
 from pointsure.evidence.passes.wide.network import Link, solve_network
-from pointsure.geometry.groups import group_means
+from pointsure.geometry.groups import group_means, linked_groups
 from pointsure.geometry.rigid import as_poses, moved, separation_m, turn_deg
 from pointsure.geometry.spacing import spread_m
 from pointsure.registration import icp, rivals
@@ -39,27 +41,36 @@ _PARTNERS, _ROUNDS = 3, 4
 """In each round, a stretch is tried with so many of the nearest that it has no link to yet."""
 _PIECE_DISCS, _VOTERS = 3000, 300
 _HEADINGS_DEG = (0, -7, 7, -14, 14, -21, 21, -30, 30)
+_STEPS_IN_DOUBT = 3.0
 _STARTS, _FINALISTS = 24, 8
 _RIVAL_SCORE, _APART_MARGINS = 0.8, 4.0
 
 
-def find_rough_poses(looks: Looks, run_of: Rows, fixed: Mask) -> Floats:
-    """Return a (4, 4) pose for each look. Together they may still hold any common motion."""
-    poses, links, lost = follow(looks, run_of, fixed)
-    stretches, places_m = _stretches(lost), looks.rays.stations_m
+class RoughPoses(NamedTuple):
+    poses: Floats
+    """(looks, 4, 4). Together they may still hold any common motion."""
+    loose_m: Floats
+    """For a look that lost the rest of a drifting scan, how far off it may be; else 0."""
+
+
+def find_rough_poses(looks: Looks, walk_of: Rows, fixed: Mask) -> RoughPoses:
+    poses, links, lost, step_m = follow(looks, walk_of, fixed)
+    # Where every step drifts, so does the one at which the walk was lost, clash or no clash.
+    blind_m = _STEPS_IN_DOUBT * step_m if step_m > _APART_MARGINS * looks.margin_m else 0.0
+    stretches, places_m = _stretches(lost), looks.middles_m
     poses = solve_network(links, poses, places_m, fixed) if fixed.any() else poses
-    joined = {(n - 1, n) for n, own in enumerate(stretches) if not lost[own[0]]}
+    joined = {(n - 1, n) for n, own in enumerate(stretches) if n and not lost[own[0]]}
     for _ in range(_ROUNDS):
         count = len(links)
         for pair in _near_pairs(looks, stretches, poses, joined):
             one, other = (
                 Piece.of(looks, stretches[n], poses[stretches[n]], _PIECE_DISCS) for n in pair
             )
-            if not (fit := _close(looks, one, other)):
+            if not (fit := _close(looks, one, other, blind_m * (pair[1] - pair[0] == 1))):
                 continue
-            first, second = (int(each.looks[len(each.looks) // 2]) for each in (one, other))
-            both = np.array([poses[first], fit.pose @ poses[second]])
-            links.append(Link.of(first, second, both, fit.centre_m, fit.root))
+            a, b = (int(each.looks[len(each.looks) // 2]) for each in (one, other))
+            both = np.array([poses[a], fit.pose @ poses[b]])
+            links.append(Link.of(a, b, both, fit.centre_m, fit.root))
             joined.add(pair)
             if separation_m(fit.pose, np.eye(4), other.discs.centres_m) > 2 * looks.margin_m:
                 poses = solve_network(links, poses, places_m, fixed)
@@ -68,7 +79,9 @@ def find_rough_poses(looks: Looks, run_of: Rows, fixed: Mask) -> Floats:
         before, poses = poses, solve_network(links, poses, places_m, fixed)
         if abs(moved(poses - before, places_m[:, None])).max() < looks.margin_m:
             break
-    return poses
+    first, second = np.reshape([*joined], (-1, 2)).T.astype(np.int32)
+    bodies = linked_groups(first, second, len(stretches)).repeat([len(own) for own in stretches])
+    return RoughPoses(poses, blind_m * (bodies != np.bincount(bodies).argmax()))
 
 
 def _stretches(lost: Mask) -> list[Rows]:
@@ -84,7 +97,7 @@ def _near_pairs(
 ) -> list[tuple[int, int]]:
     """Those nearest in the walk come first, since least drift has built up between them."""
     owners = np.repeat(np.arange(len(stretches)), [len(own) for own in stretches])
-    placed_m = moved(poses, looks.rays.stations_m[:, None])[:, 0]
+    placed_m = moved(poses, looks.middles_m[:, None])[:, 0]
     *middles_m, ranges_m = group_means(owners, np.c_[placed_m, looks.ranges_m], len(stretches)).T
     apart_m = cdist(*[np.transpose(middles_m)] * 2)
     apart_m[apart_m > REACH_M + ranges_m + ranges_m[:, None]] = np.inf
@@ -99,18 +112,19 @@ def _near_pairs(
     return sorted(pairs, key=lambda pair: (pair[1] - pair[0], pair))
 
 
-def _close(looks: Looks, one: Piece, other: Piece) -> Fit | None:
-    """Fit ``other`` to ``one``. It is looked for further off only if the two clash as they lie.
+def _close(looks: Looks, one: Piece, other: Piece, blind_m: float) -> Fit | None:
+    """Fit ``other`` to ``one``. Unless the two clash as they lie, look only ``blind_m`` further.
 
     Two rooms of one design do not clash, and must not be taken for the same room.
     """
     near, clashes = fit_nearby(looks, one, other, one)
-    if not clashes:
+    if near or not (clashes or blind_m) or min(len(one), len(other)) < LEAST_DISCS:
         return near
     probes, surface, margin_m = other.probes(PROBES), one.surface(), looks.margin_m
     widths_m = narrowing_m(3 * margin_m, margin_m)
     fits = [
-        fit_to(probes, surface, each, widths_m, margin_m) for each in _starts(one, other, surface)
+        fit_to(probes, surface, each, widths_m, margin_m)
+        for each in _starts(one, other, surface, REACH_M if clashes else blind_m)
     ]
     if not (fits := [each for each in fits if each.met >= LEAST_MET]):
         return None
@@ -125,7 +139,7 @@ def _close(looks: Looks, one: Piece, other: Piece) -> Fit | None:
     return _beyond_rivals(rivalling, probes.xyz_m, margin_m) if rivalling else None
 
 
-def _starts(one: Piece, other: Piece, surface: CellSurface) -> Floats:
+def _starts(one: Piece, other: Piece, surface: CellSurface, reach_m: float) -> Floats:
     """For some turns, the shifts that bring most surfaces together, each roughly fitted."""
     voters, targets = (
         Probes.of(own, np.arange(min(len(own.xyz_m), _PIECE_DISCS))).drawn(count)
@@ -134,7 +148,7 @@ def _starts(one: Piece, other: Piece, surface: CellSurface) -> Floats:
     cell_m = max(3 * one.margin_m, spread_m(voters.xyz_m) / 25)
     found = [rivals.best_shifts(voters, targets, turn, cell_m) for turn in _turns(one, other)]
     poses, votes = (np.concatenate(each) for each in zip(*found, strict=True))
-    votes[separation_m(poses, np.eye(4), voters.xyz_m) > REACH_M] = 0
+    votes[separation_m(poses, np.eye(4), voters.xyz_m) > reach_m] = 0
     poses = poses[np.argsort(-votes, kind="stable")[: min(_STARTS, np.count_nonzero(votes))]]
     if not len(poses):
         return poses

@@ -25,9 +25,9 @@ _TESTED_LOOKS = 3
 _LEAST_CONFIRMED, _MOST_REFUTED = 30, 0.1
 _REACHES = 0.04, 0.15, 0.4
 """The widths from which a fit starts, as shares of the piece's spread. They are tried in turn."""
-_SPOTLESS, _CLEARLY_BETTER = 0.01, 1.03
-"""A wider reach is not tried if the refuted share is so small, and not taken unless it scores so
-much higher."""
+_SPOTLESS, _CLEARLY_BETTER = 0.01, 2.0
+"""A wider reach is not tried if the refuted share is so small, and not taken unless it gains so
+much support, which is that of four discs in a direction that had none."""
 _LEAST_FACING, _CHANCE = 2.5, 4.0
 """A motion is fixed if it is resisted as by so many discs, and by so many times more than the
 noise of the normals could."""
@@ -92,12 +92,13 @@ def fit_nearby(looks: Looks, one: Piece, other: Piece, tested: Piece) -> tuple[F
     """
     if min(len(one), len(other)) < LEAST_DISCS:
         return None, False
-    probes, surface, best, best_score = other.probes(PROBES), one.surface(), None, 0.0
+    probes, surface, best, best_score = other.probes(PROBES), one.surface(), None, -_CLEARLY_BETTER
     for reach in _REACHES:
         widths_m = narrowing_m(reach * spread_m(probes.xyz_m), looks.margin_m)
         fit = fit_to(probes, surface, np.eye(4), widths_m, looks.margin_m)
         tests = try_poses(looks, tested, other, fit.pose[None])
-        if fit.met >= LEAST_MET and (score := scores_of(tests)[0]) > _CLEARLY_BETTER * best_score:
+        score = scores_of(tests)[0]
+        if score and fit.met >= LEAST_MET and score > best_score + _CLEARLY_BETTER:
             best, best_score = fit, score
             if fit.is_firm and tests.refuted.sum() <= _SPOTLESS * tests.confirmed.sum():
                 break
@@ -113,15 +114,14 @@ def try_poses(looks: Looks, one: Piece, other: Piece, poses: Floats) -> Tests:
     trial, a, b = (each.ravel() for each in np.meshgrid(range(len(poses)), ours, theirs))
     onto = inverse(one.poses[a]) @ poses[trial] @ other.poses[b]
     most = PROBES // (len(ours) * len(theirs))
-    return looks.compare(one.looks[a], other.looks[b], onto, most, 1.5).summed(trial, len(poses))
+    return looks.compare(one.looks[a], other.looks[b], most, onto, 1.5).summed(trial, len(poses))
 
 
 def scores_of(tests: Tests) -> Floats:
-    """0 for a pose that the rays do not bear out. A few walls count as much as a wide floor."""
+    """0 for a pose that the rays do not bear out."""
     confirmed, refuted = tests.confirmed.sum(1), tests.refuted.sum(1)
     sound = ~tests.clash & (confirmed >= _LEAST_CONFIRMED) & (refuted <= _MOST_REFUTED * confirmed)
-    net = tests.confirmed - 3 * tests.refuted
-    return sound * (np.sign(net) * np.sqrt(abs(net))).sum(1).clip(1)
+    return sound * tests.support.clip(1)
 
 
 def fit_to(

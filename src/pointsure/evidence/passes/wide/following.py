@@ -10,6 +10,7 @@ from pointsure.evidence.passes.looks import Looks
 from pointsure.evidence.passes.wide.fitting import PROBES, Fit, Piece, fit_nearby
 from pointsure.evidence.passes.wide.network import Link
 from pointsure.geometry.rigid import moved
+from pointsure.geometry.vectors import length
 
 _REMEMBERED, _MAP_DISCS = 8, 4000
 _CHECKED = 2
@@ -25,16 +26,18 @@ class Followed(NamedTuple):
     links: list[Link]
     lost: Mask
     """The windows that could not be joined to the one before."""
+    step_m: float
+    """A large one of the corrections from one window to the next."""
 
 
-def follow(looks: Looks, run_of: Rows, fixed: Mask) -> Followed:
+def follow(looks: Looks, walk_of: Rows, fixed: Mask) -> Followed:
     """Fit each window to the latest ones before it. The ``fixed`` ones stay."""
     poses, links = np.tile(np.eye(4), (len(looks), 1, 1)), list[Link]()
     lost, start = np.zeros(len(looks), bool), 0
     for look in range(1, len(looks)):
         done_share(0.15 / len(looks))
         earlier = np.arange(max(start, look - _REMEMBERED), look, dtype=np.int32)
-        runs_on, last = run_of[look] == run_of[look - 1], poses[look - 1]
+        runs_on, last = walk_of[look] == walk_of[look - 1], poses[look - 1]
         fit, clashes = _fit(looks, look, earlier, poses[earlier])
         if clashes or not (fit or runs_on):
             lost[look], start, fit = True, look, None
@@ -46,14 +49,14 @@ def follow(looks: Looks, run_of: Rows, fixed: Mask) -> Followed:
             links.append(Link.of(look - 1, look, both, fit.centre_m, fit.root))
         doubts = np.repeat([_UNSEEN_STEP * looks.margin_m, _UNSEEN_TURN_RAD], 3)
         root = np.diag(1 / doubts) / (_BROKEN if lost[look] else 1)
-        links.append(
-            Link.of(look - 1, look, both, moved(pose, looks.rays.stations_m[look])[0], root)
-        )
-    return Followed(poses, links, lost)
+        links.append(Link.of(look - 1, look, both, moved(pose, looks.middles_m[look])[0], root))
+    places_m = looks.middles_m[1:, None]
+    steps_m = length(moved(poses[1:], places_m) - moved(poses[:-1], places_m))[:, 0]
+    return Followed(poses, links, lost, float(np.quantile(steps_m, 0.75)))
 
 
 def _least_move(looks: Looks, look: int, poses: Floats) -> Floats:
-    latest, place_m = poses[max(look - 2, 0) : look], looks.rays.stations_m[look]
+    latest, place_m = poses[max(look - 2, 0) : look], looks.middles_m[look]
     return latest[np.linalg.norm(moved(latest, place_m)[:, 0] - place_m, axis=1).argmin()]
 
 
