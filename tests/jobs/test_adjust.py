@@ -99,7 +99,7 @@ def test_a_station_of_another_place_exits_3_and_the_output_remembers(stations, t
 def test_equal_rooms_side_by_side_are_not_taken_for_one():
     room = rooms.room(16_000)
     scan = Cloud(
-        np.r_[room.xyz, rooms.room(16_000, 0.6, seed=1).xyz + [8, 0, 0]],
+        np.r_[room.xyz, np.add(rooms.room(16_000, 0.6, seed=1).xyz, [8, 0, 0])],
         {ID: np.r_[room[ID], room[ID] + 4]},
     )
     with pytest.warns(PointsureWarning, match="never meet"):

@@ -98,6 +98,12 @@ def group_rows(groups: Rows, count: int) -> tuple[Rows, Integers]:
     return rows, starts[:-1]
 
 
+def first_rows(groups: Rows, count: int, most: int) -> Rows:
+    """Return the first ``most`` rows of each group, by group."""
+    rows, starts = group_rows(groups, count)
+    return rows[np.arange(len(rows)) - starts[groups[rows]] < most]
+
+
 def linked_groups(first: Groups, second: Groups, size: int) -> Rows:
     """Give one number to all those of ``size`` things that the links ``first``-``second`` join."""
     links = coo_array((np.ones(len(first)), (first, second)), shape=(size, size))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointsure.core.arrays import Floats, Integers, Mask, Rows
+from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.notices import check_cancelled
 from pointsure.geometry._kernels.kdtree import to_lattice
 from pointsure.geometry.cells import cell_indices
@@ -62,7 +62,7 @@ def even_sample(index: PointIndex, count: int = SAMPLE_POINTS) -> Floats:
     return _first(np.concatenate(parts), count)
 
 
-def first_in_groups(groups: Integers | Rows, lots: Floats, count: int) -> Integers:
+def first_in_groups(groups: Integers, lots: Floats, count: int) -> Integers:
     """Return the rows of each group's first ``count`` distinct points, by group and then by lot."""
     order = np.lexsort((lots, groups))
     order = order[np.diff(lots[order], prepend=-1) != 0]

@@ -9,8 +9,9 @@ from pointsure.core.notices import done_share, warn
 from pointsure.evidence.passes.calibration import find_usual_noise
 from pointsure.evidence.passes.describing import Drift
 from pointsure.evidence.passes.fitting import TIE_POINTS, Sampled, overlap, tie_points
-from pointsure.evidence.passes.level import Upright, find_upright
+from pointsure.evidence.passes.level import LEVEL_POINTS, Upright, find_upright
 from pointsure.evidence.passes.mending import mend
+from pointsure.evidence.passes.motion import moves_at
 from pointsure.evidence.passes.points import PassModel, find_scanner
 from pointsure.evidence.passes.record import PassesRecord
 from pointsure.evidence.passes.sample import Chunks, PassSample, draw_blocks, draw_evenly
@@ -58,7 +59,8 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
                     f"{passes.id_field or passes.time_field}, so their drift is not known."
                 )
             drift = Drift(offer, scan, mending, mending.solution)
-            mended_m = even.xyz_m + drift.model.moves_m(even.xyz_m + even.origin_m, even.fields)
+            some_m, positions = even.xyz_m[:LEVEL_POINTS], scan.positions[:LEVEL_POINTS]
+            mended_m = some_m + moves_at(drift.model.matrices, some_m, positions)
             return _with_upright(
                 Analysis(drift.record(), drift.model, drift, None, scanner), mended_m
             )
@@ -70,7 +72,7 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
         return Analysis(record, scanner=scanner)
     model = _noise_alone(chunks, count, even, scanner)
     record = replace(record, noise_mm=1000 * model.noise.scan_m)
-    return _with_upright(Analysis(record, model, scanner=scanner), even.xyz_m)
+    return _with_upright(Analysis(record, model, scanner=scanner), even.xyz_m[:LEVEL_POINTS])
 
 
 def _noise_alone(chunks: Chunks, count: int, even: PassSample, scanner: Scanner) -> PassModel:

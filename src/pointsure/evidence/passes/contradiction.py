@@ -14,7 +14,7 @@ from pointsure.geometry.groups import group_medians, group_sums
 LEAST_RAYS = 900
 """Windows with fewer points of the sample are joined into one look."""
 
-_RAYS, _FEWEST_RAYS, _TESTS, _DISCS = 200_000, 1500, 60_000, (100, 1500)
+_RAYS, _FEWEST_RAYS, _TESTS, _DISCS = 80_000, 1200, 40_000, (80, 1000)
 """All the looks together keep about so many rays, and make about so many tests."""
 _CELLS = 12
 """Wide cells give wide discs, which the few rays of a distant look can still hit."""

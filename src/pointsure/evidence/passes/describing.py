@@ -199,7 +199,7 @@ class Drift:
             for gap_m in (found.before_m, found.after_m)
         )
         order, starts = group_rows(pairs, len(firsts))
-        pair_rows = []
+        pair_rows, with_heights = [], self._airborne or not self.passes.are_frames
         for pair in np.flatnonzero(firsts != seconds):
             check_cancelled()
             rows = order[starts[pair] : starts[pair + 1]]
@@ -213,7 +213,7 @@ class Drift:
                         ties=len(rows),
                         before_mm=before[pair],
                         after_mm=after[pair],
-                        vertical=self._vertical(rows),
+                        vertical=self._vertical(rows) if with_heights else None,
                     )
                 )
         return pair_rows

@@ -8,12 +8,14 @@ import numpy as np
 from pointsure.core.arrays import Floats
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.planes import planes_around
-from pointsure.geometry.samples import in_lot_order, one_in_each_cell
+from pointsure.geometry.samples import one_in_each_cell
 from pointsure.geometry.spacing import extent_m
 from pointsure.geometry.tree import build_tree
 from pointsure.geometry.vectors import unit
 
-_POINTS, _PLACES, _NEIGHBOURS = 60_000, 4000, 32
+LEVEL_POINTS = 25_000
+
+_PLACES, _NEIGHBOURS = 4000, 20
 _WIDTHS_DEG = 35, 20, 10, 5, 3, 2, 2, 2
 _LEAST_SHARE, _LEAST_PLACES = 0.03, 30
 _AGREE_DEG, _AGREE_SHARE = 0.15, 0.25
@@ -29,8 +31,10 @@ class Upright(NamedTuple):
 
 
 def find_upright(xyz_m: Floats) -> Upright | None:
-    """Return None unless floors, and walls that face two ways, agree. A ramp alone tells nothing."""
-    xyz_m = xyz_m[in_lot_order(xyz_m)[:_POINTS]]
+    """Take about ``LEVEL_POINTS`` points, in random order.
+
+    Return None unless floors, and walls that face two ways, agree. A ramp alone tells nothing.
+    """
     if len(xyz_m) < _NEIGHBOURS or not (size_m := extent_m(xyz_m)):
         return None
     places_m = xyz_m[one_in_each_cell(xyz_m, size_m / 200, _PLACES)[0]]

@@ -14,12 +14,11 @@ from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.core.notices import check_cancelled
 from pointsure.evidence.motion import wall_axes
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.groups import group_means, group_medians, group_sums
+from pointsure.geometry.groups import first_rows, group_means, group_medians, group_sums
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.index import nearest_points
 from pointsure.geometry.planes import fit_planes
 from pointsure.geometry.rays import Discs, Rays
-from pointsure.geometry.samples import coordinate_hash, first_in_groups
 from pointsure.geometry.tree import build_tree
 from pointsure.geometry.vectors import dot, length
 
@@ -100,15 +99,12 @@ class Looks:
         detail: Detail,
         sparse: bool = False,
     ) -> Self:
-        """Take (n, 3) points, each in one of the looks. ``scanner_m`` is NaN where it is unknown.
+        """Take (n, 3) points in random order, each in one of the looks. ``scanner_m`` is NaN where it is unknown.
 
         A scan that is ``sparse`` and nearly all level was seen from the air.
         """
-        count, lots = len(scanner_m), coordinate_hash(xyz_m, 2)
-        rows = first_in_groups(looks, lots, detail.rays)
-        rows = rows[np.argsort(lots[rows])]
-        xyz_m, looks, lots = xyz_m[rows], looks[rows], lots[rows]
-        some = first_in_groups(looks, lots, _MEDIAN_POINTS)
+        count = len(scanner_m)
+        some = first_rows(looks, count, _MEDIAN_POINTS)
         middles_m = _geometric_medians(xyz_m[some], looks[some], count)
         own_m = np.nan_to_num(
             group_medians(looks[some], length(xyz_m[some] - middles_m[looks[some]]), count)
@@ -120,8 +116,8 @@ class Looks:
             np.clip(_CELL_NOISES * noise_m, usual_m / detail.cells, usual_m / _FEWEST_CELLS) + 1e-9
         )
         cells = number_keys(np.c_[tilted_keys(xyz_m, cell_m), looks])[0]
-        kept = np.unique(cells, return_index=True)[1]
-        discs, owners, scatter_m = _discs(xyz_m[kept], looks[kept], lots[kept], detail.discs)
+        kept = np.flatnonzero(np.diff(np.maximum.accumulate(cells), prepend=-1))
+        discs, owners, scatter_m = _discs(xyz_m[kept], looks[kept], detail.discs)
         noise_m = min(noise_m, 2 * scatter_m)  # Wide drift may have been taken for noise.
         airborne = sparse and np.sum(abs(discs.normals[:, 2]) > 0.5) > AIRBORNE_SHARE * len(owners)
         above_m = np.outer(airborne * _FLYING_RANGES * own_m, [0, 0, 1])
@@ -204,11 +200,11 @@ def _geometric_medians(xyz_m: Floats, looks: Rows, count: int) -> Floats:
     return middles_m
 
 
-def _discs(xyz_m: Floats, looks: Rows, lots: Floats, most: int) -> tuple[Discs, Rows, float]:
+def _discs(xyz_m: Floats, looks: Rows, most: int) -> tuple[Discs, Rows, float]:
     """Fit planes within each look, so that drift does not blur them. Also return their scatter."""
     step_m = 3 * np.ptp(xyz_m, axis=0).max() + 1
     apart_m = xyz_m + np.outer(looks, [step_m, 0, 0])
-    rows = first_in_groups(looks, lots, most)
+    rows = first_rows(looks, looks.max() + 1, most)
     near = nearest_points(build_tree(apart_m), apart_m[rows], _NEIGHBOURS, step_m / 2)[1]
     rows, near = rows[near[:, -1] >= 0], near[near[:, -1] >= 0]
     planes = fit_planes(xyz_m[near] - xyz_m[rows, None])

@@ -19,11 +19,13 @@ from pointsure.evidence.passes.sample import PassSample, draw_evenly
 from pointsure.evidence.passes.sheets import Sheets, lone_sheets
 from pointsure.evidence.passes.wide.closing import find_rough_poses
 from pointsure.evidence.passes.windows import nearest_window
+from pointsure.geometry.groups import first_rows
 from pointsure.geometry.rigid import fit_poses, inverse, moved
 
 _TO_FIT, _MOST_WIDE_POINTS = Detail(rays=8000, discs=3000, cells=40), 3_000_000
 _WIDE_CELLS = 0.5
 """A fine move of so many cells may have stopped short, so rough poses are looked for too."""
+_SLIGHT_MARGINS = 3.0
 _MOSTLY_MENDED = 0.1
 """Moves are made only if they leave under this share of the points contradicted."""
 _AS_MUCH = 0.995
@@ -66,8 +68,9 @@ def _fine(scan: Sampled, given: Contradictions, looks: Looks) -> Mending:
     solution = fit(scan)
     if not (solution and solution.held_out.improved):
         return Mending(solution, given, [])
-    moves = solution.largest_m > looks.margin_m / 4
-    clashes = _contradictions(scan, solution.matrices) if moves else given
+    # Closing gaps that the rays could hardly tell makes no clash where there was none.
+    settled = not given.count and solution.largest_m < _SLIGHT_MARGINS * looks.margin_m
+    clashes = given if settled else _contradictions(scan, solution.matrices)
     blind = np.isnan(solution.points.views.scanner_m[:, 0]) & (not looks.airborne)
     sheets = lone_sheets(solution.comparison, scan.passes.windows.pass_of, solution.bodies, blind)
     return Mending(solution, clashes, sheets)
@@ -117,20 +120,21 @@ def _looks(
 ) -> tuple[Looks, np.ndarray]:
     """Also return each window's look. Unless they are ``to_fit``, windows of few points share one."""
     positions = scan.positions if sample is scan.even else scan.passes.locate(sample.fields)
-    located, count = ~np.isnan(positions), len(scan.passes.windows)
-    xyz_m, positions = sample.xyz_m[located], positions[located]
-    xyz_m += sample.origin_m - scan.even.origin_m
+    count, rows = len(scan.passes.windows), np.flatnonzero(~np.isnan(positions))
+    windows, look_of = nearest_window(positions[rows]), np.arange(count, dtype=np.int32)
     scanner_m = window_places_m(scan.scanner, scan.passes) - scan.even.origin_m
     if matrices is not None:
-        xyz_m += moves_at(matrices, xyz_m, positions)
         scanner_m += moves_at(matrices, scanner_m, np.arange(count, dtype=float))
-    windows, look_of = nearest_window(positions), np.arange(count, dtype=np.int32)
     if not to_fit:
         look_of, scanner_m = looks_of_windows(np.bincount(windows, minlength=count), scanner_m)
+    detail, looks = _TO_FIT if to_fit else detail_for(len(scanner_m)), look_of[windows]
+    kept = np.sort(first_rows(looks, len(scanner_m), detail.rays))
+    xyz_m = sample.xyz_m.take(rows[kept], axis=0) + (sample.origin_m - scan.even.origin_m)
+    if matrices is not None:
+        xyz_m += moves_at(matrices, xyz_m, positions[rows[kept]])
     noise_m = scan.even_points.cell_m / 50 if math.isnan(scan.noise.scan_m) else scan.noise.scan_m
     sparse = scan.passes.source != "stations" and scan.even_points.cell_m > AIRBORNE_CELL_M
-    detail = _TO_FIT if to_fit else detail_for(len(scanner_m))
-    return Looks.of(xyz_m, look_of[windows], scanner_m, noise_m, detail, sparse), look_of
+    return Looks.of(xyz_m, looks[kept], scanner_m, noise_m, detail, sparse), look_of
 
 
 def _contradictions(scan: Sampled, matrices: Floats) -> Contradictions:

@@ -1,13 +1,14 @@
 """How each window moves. A *twist* is a motion of ``geometry.rigid`` about the origin."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from pointsure.core.arrays import Floats, Rows
 from pointsure.core.jit import kernel
-from pointsure.geometry.groups import group_moments
+from pointsure.geometry.groups import group_moments, group_sums
 from pointsure.geometry.rigid import SHIFT, TURN, as_poses, moves_of, slopes_in_space
 
 
@@ -24,7 +25,7 @@ class Bodies:
         points, centre_m, covariance_m2 = group_moments(windows, xyz_m, count)
         return cls(points, centre_m, covariance_m2 + least_radius_m**2 * np.eye(3))
 
-    @property
+    @cached_property
     def metric(self) -> Floats:
         """(n, 6, 6): the quadratic form that gives a twist's mean square move of the points."""
         spread = np.trace(self.covariance_m2, axis1=1, axis2=2)
@@ -33,9 +34,19 @@ class Bodies:
         metric[:, 3:, 3:] += spread[:, None, None] * np.eye(3) - self.covariance_m2
         return metric
 
+    @property
+    def weighted(self) -> Floats:
+        return self.metric * self.points.clip(1e-3)[:, None, None]
+
+    def common_in(self, twists: Floats, groups: Rows) -> Floats:
+        """For each group of windows, the one twist that is nearest to their own."""
+        weighted, count = self.weighted, groups.max() + 1
+        pulls = group_sums(groups, weighted @ twists[:, :, None], count)
+        return np.linalg.solve(group_sums(groups, weighted, count), pulls)[:, :, 0]
+
     def common(self, twists: Floats) -> Floats:
-        """The one twist that is nearest to (..., n, 6) twists, over all the points."""
-        weighted = self.metric * self.points.clip(1e-3)[:, None, None]
+        """The same for all the windows together, of (..., n, 6) twists."""
+        weighted = self.weighted
         return np.einsum("nij,...nj->...i", weighted, twists) @ np.linalg.inv(weighted.sum(0))
 
     def rms_m(self, twists: Floats) -> Floats:

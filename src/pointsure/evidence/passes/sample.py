@@ -14,7 +14,7 @@ from pointsure.core.cloud import ROW, Fields
 from pointsure.core.notices import check_cancelled
 from pointsure.evidence.probes import pick
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.hashing import chosen
+from pointsure.geometry.hashing import GOLDEN, chosen
 from pointsure.geometry.samples import coordinate_hash
 from pointsure.geometry.vectors import length
 
@@ -27,6 +27,8 @@ _MAX_POINTS = 3_000_000
 _SAME_POINT_M = 1e-7
 _FARTHEST = 30.0
 """A point so many times further out than nearly all others is a stray. It would swamp every sum."""
+_SHUFFLE = GOLDEN.astype(np.int64)
+"""It is odd, so it keeps distinct keys distinct."""
 _SEED = 1
 """Probes are drawn with 0, and should not all be among the points that were fitted."""
 
@@ -42,7 +44,8 @@ _ENDS = 0.25
 @dataclass(frozen=True, eq=False)
 class PassSample:
     xyz_m: Floats
-    """About ``origin_m``. Copies of a point are left out, since they are no second look."""
+    """About ``origin_m``, in an order that is as good as random. Copies of a point are left out,
+    since they are no second look."""
     fields: Fields
     origin_m: Floats
     density: float
@@ -106,7 +109,7 @@ def _draw(
         points.append(xyz_m.take(rows, axis=0))
         parts.append(pick(fields, rows))
     xyz_m = np.concatenate(points)
-    rows = np.unique(tilted_keys(xyz_m, _SAME_POINT_M), return_index=True)[1]
+    rows = np.unique(tilted_keys(xyz_m, _SAME_POINT_M) * _SHUFFLE, return_index=True)[1]
     some_m = xyz_m[rows[:: len(rows) // 5000 + 1]]
     far_m = length(xyz_m - np.median(some_m, axis=0))[rows]
     rows = rows[far_m <= _FARTHEST * np.quantile(far_m, 0.99)]

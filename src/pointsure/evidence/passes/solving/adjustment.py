@@ -19,7 +19,7 @@ from pointsure.evidence.passes.solving.graph import (
     name_twists,
     sum_ties,
 )
-from pointsure.evidence.passes.solving.weights import RobustWeights, Smoothness
+from pointsure.evidence.passes.solving.weights import RobustWeights, Smoothness, straightened
 from pointsure.evidence.passes.ties import Ties, Views, closing, find_ties
 from pointsure.evidence.passes.windows import Windows, nearest_window
 from pointsure.geometry.cells import tilted_keys
@@ -111,7 +111,7 @@ def adjust_windows(points: TiePoints, windows: Windows, bodies: Bodies, fixed: M
     first_settled = _MAX_ROUNDS
     for number in range(1, _MAX_ROUNDS + 1):
         ties = points.ties(as_matrices(rounds[-1], bodies.centre_m), LEVELS, lattice=number)
-        ties = ties.of_overlapping_pairs()
+        ties = straightened(ties.of_overlapping_pairs())
         rounds.append(solver.close(ties, rounds[-1]))
         change_m = bodies.rms_m(rounds[-1] - rounds[-2])
         if change_m.max() < max(points.noise_m, points.cell_m / 50):
@@ -127,6 +127,8 @@ class _Solver:
 
     def __init__(self, windows: Windows, bodies: Bodies, points: TiePoints, fixed: Mask) -> None:
         self._bodies, self._noise_m, self._cell_m = bodies, points.noise_m, points.cell_m
+        self._track_of, self._about = windows.track_of, np.zeros((len(windows), 6))
+        self._parts = np.zeros((2, len(windows), 6), complex)
         self._hold = HOLD * fixed[:, None, None] * np.eye(6)
         self._smoothness = Smoothness(windows, bodies, points.cell_m / 20, points.noise_m)
         sizes = np.bincount(windows.track_of)[windows.track_of]
@@ -139,7 +141,10 @@ class _Solver:
         unmoved_m = _gaps_after(ties, -start)
         # A direction is not moved if its uncertainty is greater than the drift itself.
         self.own = (self._unit_doubt / self._drift_m**2).astype(complex) * 1j + self._hold
-        parts = np.zeros((2, *start.shape), complex)
+        # A track steps on from where it is. How it bends is found afresh, or noise would add up.
+        about = self._bodies.common_in(start, self._track_of)[self._track_of]
+        self._parts[0] += self._about - about
+        self._about = about
         for _ in range(_MAX_STEPS):
             check_cancelled()
             # Each point is in a cell of every level, but must count only once.
@@ -147,8 +152,8 @@ class _Solver:
             blocks, gradient = np.zeros((len(first), 6, 6), complex), np.zeros_like(start)
             sum_ties(ties.planes, ties.gaps, unmoved_m, weights, edges, (blocks, gradient))
             graph, links = Graph(first, second, blocks, gradient), self._smoothness.links()
-            parts = graph.solve(links, self.own, start, parts)
-            last, twists = twists, start + parts.real.sum(0)
+            self._parts = graph.solve(links, self.own, about, self._parts)
+            last, twists = twists, about + self._parts.real.sum(0)
             if self._smoothness.is_needed:
                 self._smoothness.learn(twists, graph.approximate_inverse(links, self.own))
             if self._bodies.rms_m(twists - last).max() < self._noise_m / 20:
@@ -176,16 +181,11 @@ def _settle(
     graph, track_of, tracks = left.graph, windows.track_of, int(windows.track_of.max()) + 1
     ends = track_of[graph.first], track_of[graph.second]
     component_of = linked_groups(ends[0], ends[1], tracks)[track_of]
-    components = component_of.max() + 1
-    weighted = bodies.metric * bodies.points.clip(1e-3)[:, None, None]
-    common = np.linalg.solve(
-        group_sums(component_of, weighted, components),
-        group_sums(component_of, weighted @ twists[:, :, None], components),
-    )
+    common = bodies.common_in(twists, component_of)
     common[component_of[fixed]] = 0
-    twists = twists - common[component_of, :, 0]
+    twists = twists - common[component_of]
 
-    metrics = group_sums(track_of, weighted, tracks)
+    metrics = group_sums(track_of, bodies.weighted, tracks)
     all_ties = group_sums(track_of, graph.diagonal() + own, tracks)
     with_others = group_sums(track_of, graph.diagonal(ends[0] != ends[1]) + own, tracks)
     names = []

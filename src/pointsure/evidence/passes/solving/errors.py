@@ -5,12 +5,11 @@ solves for that drift as the adjustment does. What the solution misses is a draw
 direction that the ties fix is as sure as their scatter allows, and a free one keeps all its drift.
 """
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
-from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse import bsr_array, coo_array, csr_array, eye_array, kron
 
 from pointsure.core.arrays import Complexes, Floats, Mask, Rows
 from pointsure.core.notices import check_cancelled
@@ -148,9 +147,8 @@ def _differences(first: np.ndarray, second: np.ndarray, count: int) -> csr_array
 
 def _dense(weights: csr_array, blocks: np.ndarray) -> Complexes:
     """Add up symmetric (n, 6, 6) blocks, each on one of n weighted sums of the nodes."""
-    nodes = weights.shape[1]
-    matrix = np.empty((nodes, 6, nodes, 6), complex)
-    for i, j in itertools.combinations_with_replacement(range(6), 2):
-        part = (weights.T @ diags_array(blocks[:, i, j]) @ weights).toarray()
-        matrix[:, i, :, j] = matrix[:, j, :, i] = part
-    return matrix.reshape(6 * nodes, -1)
+    spread, count = kron(weights, eye_array(6), "csr"), len(blocks)
+    diagonal = bsr_array(
+        (blocks.astype(complex), np.arange(count), np.arange(count + 1)), (6 * count,) * 2
+    )
+    return (spread.T @ (diagonal.tocsr() @ spread)).toarray()

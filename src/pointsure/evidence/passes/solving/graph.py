@@ -4,8 +4,8 @@ Noisy normals make a bare floor seem to resist sliding, and plain least squares 
 fit the noise. So beside the information H, each block holds D: what such noise would give, times
 a margin. Along a direction where H is k times D, the real part of the solution of (H + iD) x = g
 is the plain solution times k² / (1 + k²). What the ties fix is thus solved in full, and the rest
-is not moved, whether it is free for one pass or only for a group of them. Each round steps on from
-the last, so a direction that is only weak still reaches its solution, wherever it started.
+is not moved, whether it is free for one pass or only for a group of them. A pass steps on from
+round to round, so a direction that is only weak still reaches its solution, wherever it started.
 
 ``geometry.rigid.fit_motion`` fits one body. Here thousands are coupled, each to a few others.
 """
@@ -26,6 +26,8 @@ from pointsure.evidence.passes.ties import Gaps, TiePlanes
 MARGIN = 10.0
 HOLD = 1e18
 """The information that keeps a window still."""
+_FREE = 0.5
+"""A direction is free if H is under this share of D. Noise alone gives a tenth."""
 _MAX_ITERATIONS = 3000
 _TOLERANCE = 1e-5
 """The solver stops when what it could still gain is this much chi-square for each window."""
@@ -86,7 +88,7 @@ def free_twists(block: Complexes, metric: Floats) -> Floats:
     Each moves the points by 1 m, and they are at right angles under the metric.
     """
     ratios, twists = eigh(block.real, block.imag)
-    free = twists[:, ratios < 1]
+    free = twists[:, ratios < _FREE]
     return free @ np.linalg.inv(np.linalg.cholesky(free.T @ metric @ free)).T
 
 

@@ -13,6 +13,7 @@ from pointsure.evidence.passes.ties import Ties
 from pointsure.evidence.passes.windows import Windows
 from pointsure.geometry.hashing import number_pairs
 from pointsure.geometry.rigid import slopes_in_space
+from pointsure.geometry.vectors import dot, unit
 
 _STEPS = np.array([each for each in itertools.product((-1, 0, 1), repeat=3) if each > (0, 0, 0)])
 _FACINGS = _STEPS / np.linalg.norm(_STEPS, axis=1, keepdims=True)
@@ -23,6 +24,37 @@ _LEAST_SHARE, _LEAST_TIES = 0.01, 3
 _TAILS = 4.0
 """The degrees of freedom of Student's t."""
 _PROBES = 8
+_SAME_TILT, _DOUBT_LEFT = 4.0, 0.35
+"""A normal within so many standard errors of the typical one is taken for it. It keeps a share of
+its doubt, to stand against the planes that lie further out by chance."""
+
+
+def _facings(normals: Floats) -> tuple[Rows, Floats]:
+    """Sort normals by the way that they face. Also return the typical normal of each way."""
+    cosines, typical = normals @ _FACINGS.T, _FACINGS.copy()
+    facings = abs(cosines).argmax(1).astype(np.int32)
+    for facing in np.unique(facings):
+        rows = facings == facing
+        typical[facing] = np.median(normals[rows] * np.sign(cosines[rows, facing, None]), axis=0)
+    return facings, typical
+
+
+def straightened(ties: Ties) -> Ties:
+    """Give the typical normal to the planes that differ from it only by their noise.
+
+    Thousands of noisy normals on level ground would otherwise drown the few roofs that fix a
+    strip's place in plan.
+    """
+    planes = ties.planes
+    facings, typical = _facings(planes.normal)
+    usual = unit(typical)[facings]
+    usual *= np.sign(dot(usual, planes.normal))[:, None]
+    scores = dot(planes.tilt, usual[:, None]) / dot(planes.tilt, planes.tilt)
+    alike = ((scores**2).sum(1) < _SAME_TILT**2)[:, None]
+    tilt = planes.tilt * np.where(alike, _DOUBT_LEFT, 1)[:, None]
+    return ties._replace(
+        planes=planes._replace(normal=np.where(alike, usual, planes.normal), tilt=tilt)
+    )
 
 
 class RobustWeights:
@@ -36,19 +68,12 @@ class RobustWeights:
     def __init__(self, ties: Ties, edges: Rows, first: Rows, second: Rows) -> None:
         """``edges`` numbers each tie's pair of windows, which are ``first`` and ``second``."""
         self._gaps, normals = ties.gaps, ties.planes.normal
-        cosines = normals @ _FACINGS.T
-        facings = abs(cosines).argmax(1).astype(np.int32)
+        facings, typical = _facings(normals)
         groups, self._edges, self._facings = number_pairs(edges, facings[ties.gaps.plane])
         self._groups, self._ends = groups.astype(np.intp), (first, second)
         self._sizes = np.bincount(self._groups)
         self._expected_m2 = _NOISE_ALONE * self._geometric_mean(ties.gaps.variance_m2)
 
-        typical = _FACINGS.copy()
-        for facing in np.unique(facings):
-            rows = facings == facing
-            typical[facing] = np.median(
-                normals[rows] * np.sign(cosines[rows, facing, None]), axis=0
-            )
         self._bearing = (typical @ typical.T) ** 2
         self._shares = self._by_facing(np.bincount(self._groups, ties.gaps.share))
         self._counts = self._by_facing(self._sizes)
