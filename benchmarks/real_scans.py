@@ -1,6 +1,6 @@
-"""Real scans whose true error is known: drift, check points, distances and earthworks
+"""Real scans whose true error is known: check points, distances and earthworks
 
-It uses only the public interface. ``python -m benchmarks.real_scans drift`` runs one part.
+It uses only the public interface. ``python -m benchmarks.real_scans change`` runs one part.
 """
 
 import sys
@@ -8,22 +8,11 @@ import warnings
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 from scipy.stats import binned_statistic_2d, median_abs_deviation
 
 import pointsure
 from benchmarks.common import pair, real, store
-from tests.rooms import apart_mm
 
-DRIFTED = {
-    "`stations`": ("stations/scan", "auto"),
-    "`stations`, at its true poses": ("stations/truth", "auto"),
-    "`walk/lio`": ("walk/lio", "auto"),
-    "`walk/hdl`": ("walk/hdl", "auto"),
-    "`walk/hdl`, by time alone": ("walk/hdl", "time"),
-    "`walk/svo`": ("walk/svo", "auto"),
-}
-"""Each scan under ``drift/``, and what tells its passes apart."""
 GROUND_RADIUS_M = 0.3
 """The plain baseline averages the ground within this distance of a check point."""
 LAWN_EAST_M = 32.5
@@ -33,60 +22,6 @@ BARE_LAWN_M = (29.0, 0.0), (LAWN_EAST_M, 7.0)
 CELL_M, CELL_POINTS, CELL_RELIEF_M = 0.5, 5, 0.25
 """The plain baseline compares cells that have this many points, and no bush or fence."""
 CLEAR_MOVE_MM = 60
-
-
-def path_error_mm(path_m, true_m):
-    """After a fit with scale, since the motion capture is 1.9% larger than the lidar's path."""
-    path_m, true_m = path_m - path_m.mean(0), true_m - true_m.mean(0)
-    turned_m = Rotation.align_vectors(true_m, path_m)[0].apply(path_m)
-    scale = (turned_m * true_m).sum() / (turned_m**2).sum()
-    return 1000 * np.sqrt(((scale * turned_m - true_m) ** 2).sum(1).mean())
-
-
-def moved_path(path_m, scan, adjusted):
-    """Move each position of the scanner as the points of its frame moved."""
-    frames, moved_m = scan["point_source_id"], []
-    for position_m, frame in zip(path_m, np.unique(frames), strict=True):
-        old_m, new_m = scan.xyz_m[frames == frame], adjusted.xyz_m[frames == frame]
-        turn = Rotation.align_vectors(new_m - new_m.mean(0), old_m - old_m.mean(0))[0]
-        moved_m.append(turn.apply(position_m - old_m.mean(0)) + new_m.mean(0))
-    return np.array(moved_m)
-
-
-def drift_row(title, name, passes):
-    path = real(f"drift/{name}.laz")
-    scan, true_m = pointsure.read(path), pointsure.read(path.with_stem("truth")).xyz_m
-    result = pointsure.adjust(scan, passes=passes)
-    sizes_mm = (
-        apart_mm(true_m, scan.xyz_m),
-        result.summary.passes.drift_rms_mm,
-        apart_mm(true_m, result.cloud.xyz_m),
-    )
-    paths = ["", ""]
-    if (captured := path.with_name("mocap.tum")).exists():
-        path_m, captured_m = (np.loadtxt(p)[:, 1:4] for p in (path.with_suffix(".tum"), captured))
-        both_m = path_m, moved_path(path_m, scan, result.cloud)
-        paths = [f"{path_error_mm(each, captured_m):,.1f}" for each in both_m]
-    return title, *(f"{size:,.1f}" for size in sizes_mm), *paths
-
-
-def drift():
-    header = ["Scan", "True error", "Drift reported", "True error after `adjust`"]
-    rows = (drift_row(title, *case) for title, case in DRIFTED.items())
-    store("real_scans.drift", [*header, "Path before", "Path after"], rows)
-
-
-def unmended():
-    """What ``assess`` says of the scan that ``adjust`` cannot mend."""
-    scan = pointsure.read(real("drift/walk/svo.laz"))
-    adjusted, rows = pointsure.adjust(scan).cloud, []
-    for title, cloud in (("As it is", scan), ("After `adjust`", adjusted)):
-        summary = pointsure.assess(cloud, tolerance_mm=200).summary
-        passes, results = summary.passes, sorted(set(summary.verdict.results.values()))
-        figures = f"{passes.drift_rms_mm:,.1f}", f"{passes.checked_share:.0%}"
-        rows.append([title, *figures, ", ".join(results)])
-    header = ["`walk/svo`", "Drift reported (mm)", "Points checked", "The four verdicts"]
-    store("real_scans.unmended", header, rows)
 
 
 def check_points():
@@ -182,7 +117,7 @@ def earthworks():
     store("real_scans.earthworks", header, rows)
 
 
-PARTS = {part.__name__: part for part in (drift, unmended, check_points, distances, earthworks)}
+PARTS = {part.__name__: part for part in (check_points, distances, earthworks)}
 
 
 def main(names=()):

@@ -19,7 +19,7 @@ CHAPTERS = {
     "Real scans with a known truth": ("real_scans",),
     "Verdicts": ("verdicts", "shift", "check_points", "designs"),
     "Error models": ("tables", "ablation", "transfer", "no_gain"),
-    "Noise and drift": ("passes",),
+    "Noise and drift": ("passes", "drift"),
     "Registration": ("registration",),
     "Change": ("change",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),

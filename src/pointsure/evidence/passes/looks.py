@@ -12,6 +12,7 @@ import numpy as np
 
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.core.notices import check_cancelled
+from pointsure.core.threads import map_in_threads
 from pointsure.evidence.motion import wall_axes
 from pointsure.geometry.cells import tilted_keys
 from pointsure.geometry.groups import first_rows, group_means, group_medians, group_sums
@@ -29,7 +30,7 @@ _MARGIN_NOISES, _LEAST_MARGIN = 8.0, 0.005
 """Surfaces differ if they are so many noises apart, and this share of the usual range."""
 _CELL_NOISES, _FEWEST_CELLS = 8.0, 10.0
 """Discs are fitted to cells at least so many noises wide, unless the range would hold too few."""
-_NEIGHBOURS = 12
+_NEIGHBOURS, _BATCH = 12, 2**15
 _WIDEST_GAP = 0.25
 _MEDIAN_POINTS, _MEDIAN_STEPS = 300, 12
 _REFUTED_WEIGHT = 3.0
@@ -204,9 +205,18 @@ def _discs(xyz_m: Floats, looks: Rows, most: int) -> tuple[Discs, Rows, float]:
     """Fit planes within each look, so that drift does not blur them. Also return their scatter."""
     step_m = 3 * np.ptp(xyz_m, axis=0).max() + 1
     apart_m = xyz_m + np.outer(looks, [step_m, 0, 0])
-    rows = first_rows(looks, looks.max() + 1, most)
-    near = nearest_points(build_tree(apart_m), apart_m[rows], _NEIGHBOURS, step_m / 2)[1]
-    rows, near = rows[near[:, -1] >= 0], near[near[:, -1] >= 0]
-    planes = fit_planes(xyz_m[near] - xyz_m[rows, None])
-    scatter_m = float(np.median(planes.scatter_m[planes.flat])) if planes.flat.any() else np.inf
-    return Discs.of(xyz_m[rows], planes), looks[rows][planes.flat], scatter_m
+    tree, wanted = build_tree(apart_m), first_rows(looks, looks.max() + 1, most)
+
+    def fit(rows: Rows) -> tuple[np.ndarray, ...]:
+        near = nearest_points(tree, apart_m[rows], _NEIGHBOURS, step_m / 2)[1]
+        rows, near = rows[near[:, -1] >= 0], near[near[:, -1] >= 0]
+        planes = fit_planes(xyz_m[near] - xyz_m[rows, None])
+        return (
+            *Discs.of(xyz_m[rows], planes),
+            looks[rows][planes.flat],
+            planes.scatter_m[planes.flat],
+        )
+
+    parts = map_in_threads(fit, np.array_split(wanted, len(wanted) // _BATCH + 1))
+    *discs, owners, scatters_m = map(np.concatenate, zip(*parts, strict=True))
+    return Discs(*discs), owners, float(np.median(scatters_m)) if len(owners) else np.inf

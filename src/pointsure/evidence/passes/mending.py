@@ -22,7 +22,7 @@ from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.groups import first_rows
 from pointsure.geometry.rigid import fit_poses, inverse, moved
 
-_TO_FIT, _MOST_WIDE_POINTS = Detail(rays=8000, discs=3000, cells=40), 3_000_000
+_TO_FIT, _MOST_WIDE_POINTS = Detail(rays=8000, discs=3000, cells=40), 2_500_000
 _WIDE_CELLS = 0.5
 """A fine move of so many cells may have stopped short, so rough poses are looked for too."""
 _SLIGHT_MARGINS = 3.0
@@ -48,7 +48,8 @@ def mend(scan: Sampled, overlaps: bool, cautious: bool) -> Mending:
     """
     looks, look_of = _looks(scan, scan.even, None, False)
     given = Contradictions.of(looks).select(look_of)
-    far_apart = np.median(given.depths_m) > _WIDE_CELLS * scan.even_points.cell_m
+    wide_m = _WIDE_CELLS * scan.even_points.cell_m
+    far_apart = np.mean(given.depths_m > wide_m) > _MOSTLY_MENDED
     best = Mending(None, given, [])
     if overlaps and not far_apart:
         best = _fine(scan, given, looks)

@@ -33,6 +33,8 @@ and sparse parts, and the fine ones outweigh them wherever they can."""
 _MAX_ROUNDS, _MAX_STEPS = 8, 6
 _ENOUGH = 1 / 16
 """The error of the mean of the rounds that is small enough, as a share of the noise."""
+_PULL_BACK = 0.2
+"""This share of the doubt also pulls a pass back, or round after round noise would walk it away."""
 _LATTICE_STEP = np.array([2.82, 1.67, 3.55])
 _MAX_TIES = 100_000, 250
 """At each level: for any scan, or for each window if that is more."""
@@ -140,7 +142,7 @@ class _Solver:
         robust, twists = RobustWeights(ties, edges, first, second), start
         unmoved_m = _gaps_after(ties, -start)
         # A direction is not moved if its uncertainty is greater than the drift itself.
-        self.own = (self._unit_doubt / self._drift_m**2).astype(complex) * 1j + self._hold
+        self.own = (self._unit_doubt / self._drift_m**2) * (_PULL_BACK + 1j) + self._hold
         # A track steps on from where it is. How it bends is found afresh, or noise would add up.
         about = self._bodies.common_in(start, self._track_of)[self._track_of]
         self._parts[0] += self._about - about

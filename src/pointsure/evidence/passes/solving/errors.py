@@ -32,7 +32,8 @@ _BLOCK_CELLS = 4
 """The gaps within a block this many cells wide err together."""
 _LONG_STEPS = 8
 """Drift keeps its direction for a while, so its steps are also measured over so many windows."""
-_SCATTER = 1.3
+_WILD = 3.0
+_SCATTER = 1.8
 """The gaps that are left understate the errors, since the fit has closed a part of each. This
 factor was set on simulated scans."""
 
@@ -53,7 +54,7 @@ def draw_errors(
 ) -> Floats:
     """Return (trials, windows, 6) twists. ``twists`` are the whole corrections that were found."""
     random, count = np.random.default_rng(0), len(windows)
-    drift, links, own = _drift_like(twists, windows, bodies, left.noise_m, random)
+    drift, links, own = _drift_like(twists, windows, bodies, left.noise_m, fixed, random)
     drift[:, fixed], own[fixed] = 0, HOLD * np.eye(6)
     nodes, blend = _nodes(windows.track_of)
     graph, chain = left.graph, np.arange(count)
@@ -80,7 +81,12 @@ def draw_errors(
 
 
 def _drift_like(
-    twists: Floats, windows: Windows, bodies: Bodies, noise_m: float, random: np.random.Generator
+    twists: Floats,
+    windows: Windows,
+    bodies: Bodies,
+    noise_m: float,
+    fixed: Mask,
+    random: np.random.Generator,
 ) -> tuple[Floats, Floats, Complexes]:
     """Draw drifts: a motion of each track, and a random walk along it.
 
@@ -94,21 +100,33 @@ def _drift_like(
     draws = random.normal(size=(len(sizes), 6, TRIALS))
     drift = np.linalg.solve(np.linalg.cholesky(information).mT, draws)[track_of]
 
-    roots, linked = np.zeros((len(twists) - 1, 6, 6)), track_of[1:] == track_of[:-1]
-    if linked.any():
-        slopes = np.concatenate(step_slopes(windows, bodies), axis=1)[linked]
-        steps_m = (slopes @ np.diff(twists, axis=0)[linked, :, None]).reshape(-1, 2, 3)
-        long_m = np.add.reduceat(steps_m, range(0, len(steps_m), _LONG_STEPS)) / _LONG_STEPS**0.5
-        step_m = np.sqrt(np.maximum(*((each**2).mean((0, 2)) for each in (steps_m, long_m))))
-        roots[linked] = slopes / np.repeat(step_m.clip(noise_m / 100), 3)[:, None]
-        walk = np.zeros_like(drift)
-        walk[1:][linked] = np.linalg.solve(
-            roots[linked], random.normal(size=(len(slopes), 6, TRIALS))
+    # Frames and stations are often placed one from another, so their drift walks at random too.
+    linked, roots = track_of[1:] == track_of[:-1], np.zeros((len(twists) - 1, 6, 6))
+    slopes = np.concatenate(step_slopes(windows, bodies, np.ones_like(linked)), axis=1)
+    steps = np.zeros_like(drift)
+    for rows in filter(np.any, (linked, ~linked)):
+        steps_m = (slopes[rows] @ np.diff(twists, axis=0)[rows, :, None]).reshape(-1, 2, 3)
+        roots[rows] = (
+            slopes[rows] / np.repeat(_usual_step_m(steps_m).clip(noise_m / 100), 3)[:, None]
         )
-        walk = walk.cumsum(0)
-        drift += walk - group_means(track_of, walk, len(sizes))[track_of]
+        steps[1:][rows] = np.linalg.solve(roots[rows], random.normal(size=(rows.sum(), 6, TRIALS)))
+    walk = steps.cumsum(0)
+    drift += walk - (walk[fixed][0] if fixed.any() else walk.mean(0))
+    roots[~linked] = 0
     own = (information / sizes[:, None, None])[track_of].astype(complex) * 1j
     return drift.transpose(2, 0, 1), roots.mT @ roots, own
+
+
+def _usual_step_m(steps_m: Floats) -> Floats:
+    """For (n, 2, 3) steps, the size of one of shift and of turn, along an axis that no tie sees.
+
+    That is as large as along the other axes, of which there are usually two. One wild step does
+    not count, and drift that keeps its direction counts in full.
+    """
+    sizes_m = np.linalg.norm(steps_m, axis=2, keepdims=True).clip(1e-12)
+    steps_m = steps_m * np.minimum(_WILD * np.median(sizes_m, axis=0) / sizes_m, 1)
+    long_m = np.add.reduceat(steps_m, range(0, len(steps_m), _LONG_STEPS)) / _LONG_STEPS**0.5
+    return np.sqrt(np.maximum(*((each**2).sum(2).mean(0) for each in (steps_m, long_m))) / 2)
 
 
 def _pulls(left: Residuals, count: int, random: np.random.Generator) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from pointsure.core.arrays import Floats, Rows
+from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.evidence.passes.motion import Bodies
 from pointsure.evidence.passes.ties import Ties
 from pointsure.evidence.passes.windows import Windows
@@ -114,14 +114,19 @@ class RobustWeights:
         return np.maximum.reduce([of_edge, of_window[first], of_window[second]])[self._edges] / 4
 
 
-def step_slopes(windows: Windows, bodies: Bodies) -> Floats:
-    """(2, links, 3, 6): from the change of twist to a step in metres, of shift and of turn."""
+def step_slopes(windows: Windows, bodies: Bodies, wanted: Mask) -> Floats:
+    """(2, links, 3, 6): from the change of twist to a step in metres, of shift and of turn.
+
+    They are zero but for the ``wanted`` links.
+    """
     linked, pauses = windows.track_of[1:] == windows.track_of[:-1], np.diff(windows.knots)
-    pauses = (pauses / np.median(pauses[linked] if linked.any() else 1)).clip(0.2, 100)
+    pauses = np.where(linked, pauses / np.median(pauses[linked] if linked.any() else 1), 1).clip(
+        0.2, 100
+    )
     radius_m = np.median(np.trace(bodies.covariance_m2, axis1=1, axis2=2)) ** 0.5
     shift = slopes_in_space((bodies.centre_m[1:] + bodies.centre_m[:-1]) / 2)
     turn = np.broadcast_to(radius_m * np.eye(6)[3:], shift.shape)
-    return np.stack([shift, turn]) * (linked / np.sqrt(pauses))[:, None, None]
+    return np.stack([shift, turn]) * (wanted / np.sqrt(pauses))[:, None, None]
 
 
 class Smoothness:
@@ -134,7 +139,7 @@ class Smoothness:
     def __init__(self, windows: Windows, bodies: Bodies, first_step_m: float, noise_m: float):
         linked = windows.track_of[1:] == windows.track_of[:-1]
         self.is_needed = bool(linked.any())
-        self._steps = step_slopes(windows, bodies)
+        self._steps = step_slopes(windows, bodies, linked)
         self._variances_m2 = np.full((2, 1), first_step_m**2)
         self._least_m2 = (noise_m / 300) ** 2
         self._weights = np.ones(self._steps.shape[:2])

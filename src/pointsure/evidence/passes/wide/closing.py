@@ -41,6 +41,8 @@ _PARTNERS, _ROUNDS = 3, 4
 """In each round, a stretch is tried with so many of the nearest that it has no link to yet."""
 _PIECE_DISCS, _VOTERS = 3000, 300
 _HEADINGS_DEG = (0, -7, 7, -14, 14, -21, 21, -30, 30)
+_GAIN, _LEAST_HOLDING = 4.0, 12
+"""A closure needs more evidence than a step does: in support, and in discs for each direction."""
 _STEPS_IN_DOUBT = 3.0
 _STARTS, _FINALISTS = 24, 8
 _RIVAL_SCORE, _APART_MARGINS = 0.8, 4.0
@@ -68,6 +70,7 @@ def find_rough_poses(looks: Looks, walk_of: Rows, fixed: Mask) -> RoughPoses:
             )
             if not (fit := _close(looks, one, other, blind_m * (pair[1] - pair[0] == 1))):
                 continue
+            fit = fit.without(_barely_held(fit, looks.margin_m))
             a, b = (int(each.looks[len(each.looks) // 2]) for each in (one, other))
             both = np.array([poses[a], fit.pose @ poses[b]])
             links.append(Link.of(a, b, both, fit.centre_m, fit.root))
@@ -117,7 +120,7 @@ def _close(looks: Looks, one: Piece, other: Piece, blind_m: float) -> Fit | None
 
     Two rooms of one design do not clash, and must not be taken for the same room.
     """
-    near, clashes = fit_nearby(looks, one, other, one)
+    near, clashes = fit_nearby(looks, one, other, one, _GAIN)
     if near or not (clashes or blind_m) or min(len(one), len(other)) < LEAST_DISCS:
         return near
     probes, surface, margin_m = other.probes(PROBES), one.surface(), looks.margin_m
@@ -178,6 +181,10 @@ def _beyond_rivals(standing: list[Fit], xyz_m: Floats, margin_m: float) -> Fit |
             return None  # They differ by a turn.
         steps_m.append(step_m)
     _, sizes_m, ways = np.linalg.svd(np.reshape([*steps_m, np.zeros(3)], (-1, 3)), False)
-    doubted = np.pad(ways[sizes_m > _APART_MARGINS * margin_m], ((0, 0), (0, 3)))
-    felt = np.linalg.qr(best.root @ doubted.T)[0]
-    return best._replace(root=best.root - felt @ felt.T @ best.root)
+    return best.without(ways[sizes_m > _APART_MARGINS * margin_m])
+
+
+def _barely_held(fit: Fit, margin_m: float) -> Floats:
+    """The shifts that only a few discs fix. Distant stretches may see different things there."""
+    _, sizes, ways = np.linalg.svd(fit.root[:, :3])
+    return ways[(sizes * margin_m) ** 2 < _LEAST_HOLDING]

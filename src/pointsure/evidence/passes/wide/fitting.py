@@ -25,12 +25,13 @@ _TESTED_LOOKS = 3
 _LEAST_CONFIRMED, _MOST_REFUTED = 30, 0.1
 _REACHES = 0.04, 0.15, 0.4
 """The widths from which a fit starts, as shares of the piece's spread. They are tried in turn."""
-_SPOTLESS, _CLEARLY_BETTER = 0.01, 2.0
-"""A wider reach is not tried if the refuted share is so small, and not taken unless it gains so
-much support, which is that of four discs in a direction that had none."""
+_SPOTLESS = 0.01
+"""A wider reach is not tried if the refuted share is so small."""
 _LEAST_FACING, _CHANCE = 2.5, 4.0
 """A motion is fixed if it is resisted as by so many discs, and by so many times more than the
 noise of the normals could."""
+_FELT = 0.02
+"""A shift that a fit resists by under this share of its firmest only leaks from the others."""
 _WORTH_DISCS = 300
 """Errors of neighbouring discs are alike, so more than this tell no more."""
 
@@ -46,7 +47,17 @@ class Fit(NamedTuple):
     @property
     def is_firm(self) -> bool:
         """Whether no direction is free."""
-        return bool(self.root.any(1).all())
+        return bool(np.linalg.matrix_rank(self.root) == 6)
+
+    def without(self, shifts: Floats) -> "Fit":
+        """The same fit, saying nothing at all of these (k, 3) shifts."""
+        if not len(shifts):
+            return self
+        kept = np.eye(6)
+        kept[:3, :3] -= shifts.T @ shifts
+        felt, sizes, _ = np.linalg.svd(self.root[:, :3] @ shifts.T, False)
+        felt = felt[:, sizes > _FELT * np.linalg.norm(self.root[:, :3], 2)]
+        return self._replace(root=(self.root - felt @ felt.T @ self.root) @ kept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,20 +96,22 @@ def narrowing_m(from_m: float, margin_m: float) -> Floats:
     return np.geomspace(from_m, 0.7 * margin_m, 3 + round(1.2 * math.log2(from_m / margin_m)))
 
 
-def fit_nearby(looks: Looks, one: Piece, other: Piece, tested: Piece) -> tuple[Fit | None, bool]:
+def fit_nearby(
+    looks: Looks, one: Piece, other: Piece, tested: Piece, gain: float
+) -> tuple[Fit | None, bool]:
     """Find the least move of ``other`` onto ``one`` that the rays of ``tested`` bear out.
 
-    If there is none, also say whether the two clash as they lie.
+    A wider move must ``gain`` so much support. If there is none, also say whether the two clash as they lie.
     """
     if min(len(one), len(other)) < LEAST_DISCS:
         return None, False
-    probes, surface, best, best_score = other.probes(PROBES), one.surface(), None, -_CLEARLY_BETTER
+    probes, surface, best, best_score = other.probes(PROBES), one.surface(), None, -gain
     for reach in _REACHES:
         widths_m = narrowing_m(reach * spread_m(probes.xyz_m), looks.margin_m)
         fit = fit_to(probes, surface, np.eye(4), widths_m, looks.margin_m)
         tests = try_poses(looks, tested, other, fit.pose[None])
         score = scores_of(tests)[0]
-        if score and fit.met >= LEAST_MET and score > best_score + _CLEARLY_BETTER:
+        if score and fit.met >= LEAST_MET and score > best_score + gain:
             best, best_score = fit, score
             if fit.is_firm and tests.refuted.sum() <= _SPOTLESS * tests.confirmed.sum():
                 break

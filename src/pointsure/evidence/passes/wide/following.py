@@ -13,12 +13,14 @@ from pointsure.geometry.rigid import moved
 from pointsure.geometry.vectors import length
 
 _REMEMBERED, _MAP_DISCS = 8, 4000
+_GAIN = 2.0
+"""The support of four discs, in a direction that had none."""
 _CHECKED = 2
 """A fit is tested against so many of the latest windows."""
-_UNSEEN_STEP, _UNSEEN_TURN_RAD = 4.0, 0.02
-"""How far drift may move in one step where no surface shows it. The first is in margins."""
-_BROKEN = 10.0
-"""It may move so many times further where the walk was lost."""
+_UNSEEN_STEP, _UNSEEN_TURN_RAD = 1.0, 0.02
+"""Where no surface shows it, drift may step as far as it does elsewhere, or so many margins."""
+_BROKEN, _LOST_M = 10.0, 0.3
+"""It may step so many times further where the walk was lost, from this far at the least."""
 
 
 class Followed(NamedTuple):
@@ -33,7 +35,7 @@ class Followed(NamedTuple):
 def follow(looks: Looks, walk_of: Rows, fixed: Mask) -> Followed:
     """Fit each window to the latest ones before it. The ``fixed`` ones stay."""
     poses, links = np.tile(np.eye(4), (len(looks), 1, 1)), list[Link]()
-    lost, start = np.zeros(len(looks), bool), 0
+    lost, start, unseen = np.zeros(len(looks), bool), 0, list[Link]()
     for look in range(1, len(looks)):
         done_share(0.15 / len(looks))
         earlier = np.arange(max(start, look - _REMEMBERED), look, dtype=np.int32)
@@ -47,12 +49,14 @@ def follow(looks: Looks, walk_of: Rows, fixed: Mask) -> Followed:
         both = np.array([last, pose])
         if fit:
             links.append(Link.of(look - 1, look, both, fit.centre_m, fit.root))
-        doubts = np.repeat([_UNSEEN_STEP * looks.margin_m, _UNSEEN_TURN_RAD], 3)
-        root = np.diag(1 / doubts) / (_BROKEN if lost[look] else 1)
-        links.append(Link.of(look - 1, look, both, moved(pose, looks.middles_m[look])[0], root))
+        root = np.diag(np.repeat([1, 1 / _UNSEEN_TURN_RAD], 3)) / (_BROKEN if lost[look] else 1)
+        unseen.append(Link.of(look - 1, look, both, moved(pose, looks.middles_m[look])[0], root))
     places_m = looks.middles_m[1:, None]
     steps_m = length(moved(poses[1:], places_m) - moved(poses[:-1], places_m))[:, 0]
-    return Followed(poses, links, lost, float(np.quantile(steps_m, 0.75)))
+    step_m = float(np.quantile(steps_m[~lost[1:]], 0.75)) if not lost[1:].all() else 0.0
+    for link in unseen:
+        link.root[:3] /= max(step_m, _UNSEEN_STEP * looks.margin_m, lost[link.second] * _LOST_M)
+    return Followed(poses, links + unseen, lost, step_m)
 
 
 def _least_move(looks: Looks, look: int, poses: Floats) -> Floats:
@@ -64,5 +68,7 @@ def _fit(looks: Looks, look: int, earlier: Rows, poses: Floats) -> tuple[Fit | N
     """Start from the pose of the window before."""
     own = Piece.of(looks, np.array([look]), poses[-1:], PROBES)
     latest = Piece.of(looks, earlier[-_CHECKED:], poses[-_CHECKED:], 1)
-    fit, clashes = fit_nearby(looks, Piece.of(looks, earlier, poses, _MAP_DISCS), own, latest)
+    fit, clashes = fit_nearby(
+        looks, Piece.of(looks, earlier, poses, _MAP_DISCS), own, latest, _GAIN
+    )
     return fit and fit._replace(pose=fit.pose @ poses[-1]), clashes
