@@ -1,4 +1,4 @@
-"""``adjust`` on wide drift, with trusted passes, with control points, and where it must not move."""
+"""``adjust`` on wide drift, with trusted passes, with control, and where it must not move."""
 
 import csv
 from dataclasses import replace

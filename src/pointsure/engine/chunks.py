@@ -33,7 +33,7 @@ class StoredSource(Source):
         return replace(self.template, xyz=arrays[XYZ], fields={n: arrays[n] for n in names})
 
     def with_files(self, number: int) -> Cloud:
-        """Return a chunk with ``ROW``, and with ``FILE`` and ``REPEAT`` where they tell anything."""
+        """Return a chunk with ``ROW``, and with ``FILE`` and ``REPEAT`` if they tell anything."""
         chunk, first = self.chunk(number), number * CHUNK_POINTS
         chunk = chunk.with_fields({ROW: np.arange(first, first + len(chunk))})
         if len(self.file_ends) == 1:

@@ -30,7 +30,7 @@ def moved_source(
     scales = 10.0 ** np.floor(np.log10(step_m / frame.metres_per_unit) + 0.01)
     boxes = [each.rough_bounds() for each in source.readers if each.template._origin]
     if boxes := [box for box in boxes if box is not None]:
-        # One stray that is very far off must still fit, so it may keep the steps as coarse as they were.
+        # A far stray must still fit, so the steps may stay as coarse as they were.
         span_m = np.ptp(np.concatenate(boxes), axis=0) @ source.template.metres_per_unit
         needed = 10.0 ** np.ceil(np.log10(span_m / frame.metres_per_unit / 2**31 + 1e-12))
         stored = (

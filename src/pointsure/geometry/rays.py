@@ -119,7 +119,7 @@ class Discs(NamedTuple):
         radii_m = planes.variances_m2[flat, 1] ** 0.5
         return cls((xyz_m + planes.centroid_m)[flat], planes.normals[flat], radii_m)
 
-    def select(self, rows: Rows | Mask | slice) -> "Discs":
+    def select(self, rows: Integers | Rows | slice) -> "Discs":
         return Discs._make(each[rows] for each in self)
 
     def moved(self, poses: Floats) -> "Discs":

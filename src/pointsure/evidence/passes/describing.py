@@ -57,7 +57,7 @@ class Drift:
 
     @cached_property
     def error_maps(self) -> Floats:
-        """(trials, windows, 3, 4): from a point as it was given to draws of its error once mended."""
+        """(trials, windows, 3, 4): from a given point to draws of its error once mended."""
         small, moves = as_small_matrices(self.solution.errors), self.solution.matrices
         return small + small[..., :3] @ moves
 

@@ -42,7 +42,7 @@ and as a share of those that face one way. People and doors are fewer than the w
 
 
 class Detail(NamedTuple):
-    """The most rays and discs that one look keeps, and the cells that its usual range is cut into."""
+    """The most rays and discs that a look keeps, and the cells in its usual range."""
 
     rays: int
     discs: int
@@ -100,9 +100,10 @@ class Looks:
         detail: Detail,
         sparse: bool = False,
     ) -> Self:
-        """Take (n, 3) points in random order, each in one of the looks. ``scanner_m`` is NaN where it is unknown.
+        """Take (n, 3) points in random order, each in one of the looks.
 
-        A scan that is ``sparse`` and nearly all level was seen from the air.
+        ``scanner_m`` is NaN where it is unknown. A scan that is ``sparse`` and nearly all level
+        was seen from the air.
         """
         count = len(scanner_m)
         some = first_rows(looks, count, _MEDIAN_POINTS)

@@ -119,7 +119,7 @@ def _unmoved(solution: Solution | None) -> Solution | None:
 def _looks(
     scan: Sampled, sample: PassSample, matrices: Floats | None, to_fit: bool
 ) -> tuple[Looks, np.ndarray]:
-    """Also return each window's look. Unless they are ``to_fit``, windows of few points share one."""
+    """Also return each window's look. Unless ``to_fit``, windows of few points share one."""
     positions = scan.positions if sample is scan.even else scan.passes.locate(sample.fields)
     count, rows = len(scan.passes.windows), np.flatnonzero(~np.isnan(positions))
     windows, look_of = nearest_window(positions[rows]), np.arange(count, dtype=np.int32)

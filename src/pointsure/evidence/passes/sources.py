@@ -117,7 +117,7 @@ class Timing:
 
     field: str | None = None
     frame_starts: Integers | None = None
-    """If the field starts again with each frame, the rows where it does. Frames then count as time."""
+    """If the field starts again with each frame, the rows where it does."""
 
     @property
     def reads(self) -> str | None:

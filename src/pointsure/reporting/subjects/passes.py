@@ -140,7 +140,7 @@ def _outcome(summary: AdjustSummary) -> tuple[str, str]:
         )
         if held.after_mm > max(_NOTABLE_GAP * held.noise_mm, held.before_mm / 2):
             gain = percent(1 - held.after_mm / held.before_mm)
-            detail += f" So only {gain} of it was closed, and no move of a scanner pass explains the rest."
+            detail += f" Only {gain} of it was closed, and no move explains the rest."
     if record.contradicts:
         done = "Some were moved." if summary.moved else "None was moved."
         return "Some scanner passes still contradict each other.", sentences(done, detail)

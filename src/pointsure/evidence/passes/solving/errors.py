@@ -130,7 +130,7 @@ def _usual_step_m(steps_m: Floats) -> Floats:
 
 
 def _pulls(left: Residuals, count: int, random: np.random.Generator) -> Floats:
-    """(windows, 6, trials): the pull of the gaps that are left, with a random sign for each block."""
+    """(windows, 6, trials): the pull of the gaps that are left, each block of random sign."""
     planes, gaps = left.ties
     blocks, distinct = number_keys(tilted_keys(planes.centre_m, _BLOCK_CELLS * left.cell_m))
     pulls = slopes_along(planes.centre_m, planes.normal)[gaps.plane]

@@ -101,7 +101,8 @@ def fit_nearby(
 ) -> tuple[Fit | None, bool]:
     """Find the least move of ``other`` onto ``one`` that the rays of ``tested`` bear out.
 
-    A wider move must ``gain`` so much support. If there is none, also say whether the two clash as they lie.
+    A wider move must ``gain`` so much support. If there is none, also say whether the two clash
+    as they lie.
     """
     if min(len(one), len(other)) < LEAST_DISCS:
         return None, False
