@@ -16,8 +16,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import pointsure
+from benchmarks import registration_offices as offices
 from benchmarks import registration_scenes as scenes
-from benchmarks.common import PAIRS, pair, spawn, store
+from benchmarks.common import PAIRS, pair, span, spawn, store
 
 VOXELS_M = {"hall": 0.3, "motorcycle": 0.03, "bunny": 0.003, "open-space": 0.2}
 """The peers must be told a voxel size. These suit each scene; the fine fit takes a third."""
@@ -27,9 +28,21 @@ SEED = 2026
 POSED = {name: (lambda _, name=name: scenes.real(name), VOXELS_M[name]) for name in PAIRS}
 POSED |= {f"{name}, 30%": (partial(scenes.cropped, name), VOXELS_M[name]) for name in PAIRS}
 POSED["rough cylinder (simulated)"] = scenes.trunk, 0.02
+CHANGED = {
+    "construction": (lambda _: scenes.real("construction"), 0.3),
+    "Office, tripod (simulated)": (offices.office, 0.1),
+    "Office, handheld (simulated)": (partial(offices.office, handheld=True), 0.1),
+    "Real office, simulated moves and drift": (offices.real_office, 0.1),
+    "Tree trunk (simulated)": (scenes.tree, 0.02),
+}
+WRONG_SHARE = 0.01
+"""In those, a pose is wrong if it is off by this share of the scan's RMS radius."""
 UNPOSED = {
     "empty room (simulated)": scenes.empty_room,
     "corridor (simulated)": partial(scenes.empty_room, ends=False),
+    "corridor whose cabinet moved (simulated)": scenes.moved_cabinet,
+    "repeated bays (simulated)": scenes.repeated_bays,
+    "two offices of one size (simulated)": offices.twin_offices,
     "scans of two pairs": scenes.two_pairs,
     "two offices": scenes.two_offices,
 }
@@ -94,37 +107,63 @@ def plain_chain(scan, reference, voxel_m):
 
 
 def ours(scan, reference):
+    """The pose and its 95% bound in metres, or None and NaN."""
     try:
         found = pointsure.register(scan, reference + MAP_M).summary.registration
     except pointsure.RegistrationError:
-        return None
+        return None, np.nan
     pose = np.array(found.matrix)
     pose[:3, 3] -= MAP_M
-    return pose
+    return pose, found.u95_mm / 1000
+
+
+def miss_m(pose, away, right):
+    return np.nan if pose is None else rms(moved(pose, away[::20]) - right[::20])
+
+
+def outcomes(misses_m, limits_m):
+    """The counts of right, refused and wrong, and the range of the misses."""
+    counts = (misses_m <= limits_m).sum(), np.isnan(misses_m).sum(), (misses_m > limits_m).sum()
+    return [" / ".join(map(str, counts)), span_mm(misses_m)]
+
+
+def span_mm(sizes_m):
+    sizes_mm = 1000 * sizes_m[np.isfinite(sizes_m)]
+    return span(sizes_mm, ",.2f" if sizes_mm.min() < 1 else ",.1f") if len(sizes_mm) else ""
+
+
+def coverage(errors_m, bounds_m):
+    return [span_mm(bounds_m), f"{(errors_m <= bounds_m).sum()} of {np.isfinite(errors_m).sum()}"]
 
 
 def posed_row(name, trials, seed=SEED):
-    (make, voxel_m), misses, noises = POSED[name], [], []
+    (make, voxel_m), rows = POSED[name], []
     for trial in range(trials):
         random = np.random.default_rng([seed, trial])
         scan, reference = make(random)
         if not trial or name not in PAIRS:
-            truth, noise_m = icp_and_noise(scan, reference, voxel_m)
-        away, right = moved(random_start(random), scan), moved(truth, scan[::20])
-        misses.append(
-            [
-                np.nan if pose is None else rms(moved(pose, away[::20]) - right)
-                for pose in (ours(away, reference), plain_chain(away, reference, voxel_m))
-            ]
-        )
-        noises.append(noise_m)
-    cells = [name, f"{1000 * np.median(noises):.2g}"]
-    for each in np.transpose(misses):
-        counts = (each <= noises).sum(), np.isnan(each).sum(), (each > noises).sum()
-        ends = 1000 * each[np.isfinite(each)]
-        span = f"{ends.min():,.2f} to {ends.max():,.2f}" if len(ends) else ""
-        cells += [" / ".join(map(str, counts)), span]
-    return cells
+            by_icp, noise_m = icp_and_noise(scan, reference, voxel_m)
+        away, right = moved(random_start(random), scan), moved(by_icp, scan)
+        (pose, bound_m), plain = ours(away, reference), plain_chain(away, reference, voxel_m)
+        misses_m = miss_m(pose, away, right), miss_m(plain, away, right), miss_m(pose, away, scan)
+        rows.append([*misses_m, bound_m, noise_m])
+    own_m, plain_m, errors_m, bounds_m, noises_m = np.transpose(rows)
+    stated = span_mm(errors_m), *coverage(errors_m, bounds_m)
+    noise = f"{1000 * np.median(noises_m):.2g}"
+    return name, noise, *outcomes(own_m, noises_m), *stated, *outcomes(plain_m, noises_m)
+
+
+def changed_row(name, trials, seed=SEED):
+    (make, voxel_m), rows = CHANGED[name], []
+    for trial in range(trials):
+        random = np.random.default_rng([seed, trial])
+        scan, reference = make(random)
+        away, limit_m = moved(random_start(random), scan), WRONG_SHARE * rms(scan - scan.mean(0))
+        (pose, bound_m), plain = ours(away, reference), plain_chain(away, reference, voxel_m)
+        rows.append([miss_m(pose, away, scan), miss_m(plain, away, scan), bound_m, limit_m])
+    own_m, plain_m, bounds_m, limits_m = np.transpose(rows)
+    stated = coverage(own_m, bounds_m)
+    return name, *outcomes(own_m, limits_m), *stated, *outcomes(plain_m, limits_m)
 
 
 def unposed_row(name, trials, seed=SEED):
@@ -134,7 +173,7 @@ def unposed_row(name, trials, seed=SEED):
         scan, reference = UNPOSED[name](random)
         away = moved(random_start(random), scan)
         voxel_m = max(np.linalg.norm(each.std(0)) for each in (scan, reference)) / 30
-        refused += [ours(away, reference) is None, plain_chain(away, reference, voxel_m) is None]
+        refused += [ours(away, reference)[0] is None, plain_chain(away, reference, voxel_m) is None]
     return name, *(f"{count} of {trials}" for count in refused)
 
 
@@ -158,15 +197,14 @@ def timings(folder):
 
 def main(trials=10, only="", timed=True, seed=SEED):
     warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
-    outcome = ["right / refused / wrong", "From ICP, mm"]
+    outcome, stated = "Right / refused / wrong", ["Stated 95%, mm", "Within it"]
+    plain = [f"Plain chain: {outcome.lower()}", "Its miss, mm"]
     if trials:
-        header = ["Scene", "Noise, mm", f"pointsure: {outcome[0]}", outcome[1]]
-        header += [f"Plain chain: {outcome[0]}", outcome[1]]
-        store(
-            "registration.posed",
-            header,
-            (posed_row(name, trials, seed) for name in POSED if only in name),
-        )
+        header = ["Scene", "Noise, mm", outcome, "From ICP, mm", "Error, mm", *stated, *plain]
+        rows = (posed_row(name, trials, seed) for name in POSED if only in name)
+        store("registration.posed", header, rows)
+        rows = (changed_row(name, trials, seed) for name in CHANGED if only in name)
+        store("registration.changed", ["Scene", outcome, "Error, mm", *stated, *plain], rows)
         rows = (unposed_row(name, trials, seed) for name in UNPOSED if only in name)
         store(
             "registration.unposed",

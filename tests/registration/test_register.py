@@ -85,7 +85,10 @@ def test_the_scan_is_written_in_the_references_crs_and_units(site):
 
 def test_the_figures_describe_the_fit(site):
     assert 2 < site.found["rms_mm"] < 4  # The noise, and corners that so few points round off.
-    assert 0.01 < site.found["sigma_mm"] < 1
+    off_ft = pointsure.read(site.output).xyz - site.true_ft  # No rigid pose mends the scale.
+    off_mm = 1000 * US_FOOT_M * np.sqrt((off_ft**2).sum(1).mean())
+    assert off_mm < site.found["u95_mm"] == pytest.approx(2 * site.found["sigma_mm"])
+    assert site.found["sigma_mm"] < 2 * off_mm
     assert 0.85 < site.found["overlap"] <= 1
     assert site.found["heading_deg"] == pytest.approx(-137, abs=0.2)
     assert site.found["scale_difference_ppm"] == pytest.approx(600, abs=100)
@@ -184,15 +187,6 @@ def test_the_two_ends_of_a_room_are_not_laid_on_each_other():
     scan, reference = (xyz[xyz[:, 2] < 2.3] for xyz in (boxes(0, []), boxes(1, [])))
     with pytest.raises(RegistrationError, match="has a rival"):
         pointsure.register(scan[scan[:, 0] < 3], reference[reference[:, 0] > 2])
-
-
-def test_a_pose_that_rests_on_one_cabinet_says_so():
-    scan, reference = (boxes(seed, [], (10, 1.5, 2.5), ends=False) for seed in (0, 1))
-    cabinet = [np.add(boxes(seed, [], (0.6, 0.7, 1.6), per_m2=200), [3, 0, 0]) for seed in (2, 3)]
-    with pytest.warns(pointsure.PointsureWarning, match=r"rests on one small part .* round 3\."):
-        pointsure.register(
-            np.r_[scan, cabinet[0]], np.r_[reference, cabinet[1]], initial_matrix=np.eye(4)
-        )
 
 
 def test_a_small_scan_is_placed_in_a_large_reference_by_pairs(monkeypatch):

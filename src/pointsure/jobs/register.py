@@ -21,7 +21,9 @@ def register(options: RegisterOptions) -> Result[RegisterSummary]:
     """Move a scan onto a reference cloud or mesh, from any heading and distance.
 
     The result's cloud has the reference's CRS and units, and ``summary.registration`` has the
-    matrix and its uncertainty. A pose that is weak or has a rival raises ``RegistrationError``.
+    matrix and its uncertainty. A pose that is weak, has a rival or rests on one movable thing
+    raises ``RegistrationError``.
+
     To choose between rivals, give a 4 x 4 ``initial_matrix`` in the clouds' own coordinates, or
     three or more ``picked_pairs`` as (n, 6) in metres, the scan's first. Both may be files.
     """

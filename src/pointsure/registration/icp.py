@@ -69,7 +69,7 @@ def improve(pairs: Pairs, poses: Floats, radius_m: float) -> Floats:
     return as_poses(steps, centres_m, radius_m) @ poses
 
 
-def typical_gap_m(pairs: Pairs) -> float:
-    """The median height of the pairs."""
+def typical_gap_m(pairs: Pairs, share: float = 0.5) -> float:
+    """The height that this share of the pairs is within."""
     heights_m = abs(pairs.heights_m[pairs.weights > 0])
-    return float(np.median(heights_m)) if len(heights_m) else np.inf
+    return float(np.quantile(heights_m, share)) if len(heights_m) else np.inf

@@ -15,7 +15,12 @@ class Registration:
     rms_mm: float
     """The distance from the reference's surface of points that took no part in the fit."""
     sigma_mm: float
-    """The standard error that the pose gives a point's position, as an RMS over the scan."""
+    """The standard error that the pose gives a point's position, as an RMS over the scan.
+
+    It holds the noise of the fit, and the drift of either cloud that the pose may have followed.
+    """
+    u95_mm: float | None = None
+    """With 95% confidence, the pose moves the points by no more than this, as an RMS."""
     overlap: float
     """The share of the scan's points that lie on the reference."""
     shift_sigma_mm: list[float]
@@ -31,6 +36,8 @@ class Registration:
     rival_score: float
     """The score of the next best pose, as a share of this one's."""
     start: Literal["none", "initial_matrix", "picked_pairs"]
+    start_miss_m: float | None = None
+    """How far from the pose the initial matrix put the scan, as an RMS."""
     scale_factor: float
     """The factor that the user gave, which is part of the matrix."""
     scale_difference_ppm: float

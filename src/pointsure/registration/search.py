@@ -103,7 +103,7 @@ class Search:
         """Return the best distinct poses within reach of a start, which may be none."""
         poses = np.r_[others, *(self._capture(start[None], cells, 20) for cells in (2, 6, 18))]
         if len(poses := poses[self.apart_m(poses, start) < reach_m]):
-            poses = self._polished(self._settle(self._slides(self._best(poses, 700)[0]), poses))
+            poses = self._polished(self._settle(self._slides(self.best(poses, 700)[0]), poses))
         return poses[self.apart_m(poses, start) < reach_m]
 
     def apart_m(self, poses: Floats, pose: Floats) -> Floats:
@@ -122,7 +122,7 @@ class Search:
         return icp.refine(self.small.fitting.drawn(500), self.large.surface, poses, widths_m)
 
     def _settle(self, new: Floats, *settled: Floats) -> Floats:
-        return self._best(np.concatenate([*settled, self._capture(new, 4, 10)]), 700)
+        return self.best(np.concatenate([*settled, self._capture(new, 4, 10)]), 700)
 
     def _polished(self, poses: Floats) -> Floats:
         """A pose that is still on its way to the best one must not pass for its rival."""
@@ -132,7 +132,7 @@ class Search:
         poses = icp.refine(probes, surface, poses, widths_m)
         close = self.apart_m(poses, poses[0]) < 20 * self.cell_m
         poses[close] = icp.refine(probes, surface, poses[close], widths_m[-1:].repeat(20))
-        poses = self._best(poses, 2000)
+        poses = self.best(poses, 2000)
         # With no worse pose between them, two near poses are one. The fit says how firm that is.
         near = np.flatnonzero(self.apart_m(poses, poses[0]) < _NEAR_CELLS * self.cell_m)[1:]
         if len(near):
@@ -140,7 +140,8 @@ class Search:
             near = near[self._ranks(between, 2000) >= self._ranks(poses[near], 2000)]
         return np.delete(poses, near, axis=0)
 
-    def _best(self, poses: Floats, probes: int) -> Floats:
+    def best(self, poses: Floats, probes: int) -> Floats:
+        """Return the best distinct poses, best first, as so many probes rank them."""
         ranks, apart_m = self._ranks(poses, probes), APART_CELLS * self.cell_m
         return poses[
             rivals.best_distinct(poses, ranks, self.small.fitting.xyz_m, apart_m, _FINALISTS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,21 +17,29 @@ from pointsure.geometry.rigid import (
     heading_deg,
     inverse,
     moved,
+    separation_m,
     shift,
     tilt_deg,
 )
 from pointsure.registration import verify
 from pointsure.registration.fine import Fit, fit_finely
+from pointsure.registration.movable import without_sole_support
 from pointsure.registration.record import Registration
 from pointsure.registration.sampling import CellSample, Points, draw_sample
 from pointsure.registration.search import LEAST_CELLS, Search
 from pointsure.registration.settings import RegistrationSettings
 from pointsure.registration.starts import UNIT_FACTORS, Start, scale_advice
 from pointsure.registration.surface import size_m
+from pointsure.registration.ties import beats_rivals
+from pointsure.registration.uncertainty import PlaceError, hidden_covariance
 from pointsure.registration.verify import Choice, Doubt
 
 _SMALL_SHARE = 0.25
 """If one cloud covers less of the other than this, that part is sampled again, more finely."""
+_NOTABLE_SIGMA_RMS = 1.5
+"""With a larger standard error, the RMS of the fit gives a wrong idea of the pose."""
+_COVERAGE = 2
+"""Standard errors for 95%. That holds even if all of the pose's error lies along one motion."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +49,11 @@ class Solution:
     middle_m: Floats
     middle_after_m: Floats
     record: Registration
+    error: PlaceError
+    fit_error: PlaceError
+    """The part of it that is noise. No pose that is further off than this leaves smaller gaps."""
+    fit_sigma_m: float
+    """That part, as an RMS over the scan."""
 
 
 def solve(
@@ -64,15 +78,20 @@ def solve(
     try:
         # Picked pairs say where to look, even in a cloud that is too large to search.
         parts = closer(rough) if picked_m and rough is not None else None
-        choice = _choose(*(parts or (ours, theirs)), seed, rough, picked_m)
+        slack_m = start.slack_m(ours) if start else 0.0
+        choice = _choose(*(parts or (ours, theirs)), seed, rough, picked_m, slack_m)
         done_share(0.5)
         on_stable = stable and (lambda xyz_m: stable((xyz_m + ours.origin_m) / factor))
         parts = parts or closer(choice.pose)
         fit = fit_finely(*parts, choice.pose, choice.cell_m, seed, on_stable)
-        fit = verify.require_firm(fit, ours, choice, bool(picked_m), asked.keeps_frame)
-        covariance = fit.covariance()
+        if fit and not stable:  # What is marked as stable has not moved.
+            fit = without_sole_support(fit)
+        fit = verify.require_firm(
+            fit, ours, theirs.origin_m, choice, bool(picked_m), asked.keeps_frame
+        )
+        noise, hidden = fit.covariance(), hidden_covariance(fit)
         if picked_m:
-            pose, covariance = _held_to_pairs(fit, *picked_m, covariance)
+            pose, noise = _held_to_pairs(fit, *picked_m, noise)
             verify.require_near_pairs(pose, *picked_m, choice.cell_m)
             fit = replace(fit, pose=pose)
     except Doubt as doubt:
@@ -80,6 +99,11 @@ def solve(
         if not start and doubt.no_fit and (scale := _scale_that_fits(ours, theirs, doubt, seed)):
             reason = f"It fits only if its lengths are multiplied by {scale * factor:.5g}. "
             reason += scale_advice(scale * factor, factor)
+        best = doubt.best
+        if start and rough is not None and best and (best.by_heading or not best.started):
+            reason += " " + start.miss_words(
+                ours, float(separation_m(rough, best.pose, ours.xyz_m))
+            )
         raise RegistrationError(
             f"{scan.name} cannot be registered: no pose can be trusted. {reason}"
         ) from None
@@ -87,13 +111,16 @@ def solve(
     matrix_m = (
         shift(theirs.origin_m) @ fit.pose @ shift(-ours.origin_m) * [factor, factor, factor, 1]
     )
-    middle_m, pose = ours.origin_m / factor, fit.pose
+    middle_m, pose, covariance = ours.origin_m / factor, fit.pose, noise + hidden
+    sigma_m = fit.sigma_m(covariance, moved(pose, ours.held_out_m))
+    miss_m = None if rough is None or picked_m else float(separation_m(rough, pose, ours.xyz_m))
     after_m, sigmas = moved(matrix_m, middle_m)[0], np.sqrt(covariance.diagonal())
     (rms_m, overlap), (stretch, stretch_sigma) = fit.residuals(ours.held_out_m), fit.stretch()
     record = Registration(
         matrix=matrix_m.tolist(),
         rms_mm=1000 * rms_m,
-        sigma_mm=1000 * fit.sigma_m(covariance, moved(pose, ours.held_out_m)),
+        sigma_mm=1000 * sigma_m,
+        u95_mm=1000 * _COVERAGE * sigma_m,
         overlap=overlap,
         shift_sigma_mm=(1000 * sigmas[SHIFT]).tolist(),
         turn_sigma_deg=np.degrees(sigmas[TURN] / fit.radius_m).tolist(),
@@ -103,14 +130,20 @@ def solve(
         agreement=choice.agreement,
         rival_score=choice.rival_score,
         start="picked_pairs" if picked_m else "initial_matrix" if choice.started else "none",
+        start_miss_m=miss_m,
         scale_factor=factor,
         scale_difference_ppm=1e6 * stretch,
         scale_sigma_ppm=1e6 * stretch_sigma,
         picked_rms_mm=1000 * verify.miss_m(pose, *picked_m) if picked_m else None,
         free_motions=len(fit.free),
     )
-    _warn(record, fit, start, theirs.origin_m)
-    return Solution(matrix_m, middle_m, after_m, record)
+    if start and miss_m and (choice.by_heading or not choice.started):
+        used = "Only its turn was used." if choice.started else "The pose was found without it."
+        warn(f"{start.miss_words(ours, miss_m)} {used}")
+    _warn(record, fit, theirs.origin_m)
+    error = partial(PlaceError.of, fit, matrix_m=matrix_m, origin_m=theirs.origin_m)
+    errors = error(covariance), error(noise), fit.sigma_m(noise, moved(pose, ours.held_out_m))
+    return Solution(matrix_m, middle_m, after_m, record, *errors)
 
 
 def _choose(
@@ -119,15 +152,23 @@ def _choose(
     seed: int,
     start: Floats | None = None,
     picked_m: tuple[Floats, Floats] | None = None,
+    slack_m: float = 0.0,
 ) -> Choice:
     if not (search := Search.of(scan, reference, seed)):
         raise Doubt(verify.NO_SURFACE, no_fit=True)
     # The clouds may be in one frame already, or differ only by a shift.
     guesses = np.array([shift(scan.origin_m - reference.origin_m), np.eye(4)])
     finalists = search.finalists(search.flipped(guesses))
-    if start is None:
-        return verify.choose(search, finalists)
-    return verify.choose_near(search, finalists, search.flipped(start), picked_m)
+    try:
+        if start is None:
+            return verify.choose(search, finalists)
+        return verify.choose_near(search, finalists, search.flipped(start), picked_m, slack_m)
+    except Doubt as doubt:
+        best, rivals = doubt.best, doubt.rivals
+        fitted = partial(fit_finely, scan, reference, search_cell_m=search.cell_m, seed=seed)
+        if best and rivals is not None and beats_rivals(best.pose, rivals, best.cell_m, fitted):
+            return best
+        raise
 
 
 def _sample_again(
@@ -181,30 +222,28 @@ def _scale_that_fits(
         try:
             choice = _choose(scaled := scan.scaled(scale), reference, seed)
             fit = fit_finely(scaled, reference, choice.pose, choice.cell_m, seed)
-            return scale * (1 + verify.require_firm(fit, scaled, choice).stretch()[0])
+            fit = verify.require_firm(fit, scaled, reference.origin_m, choice)
+            return scale * (1 + fit.stretch()[0])
         except Doubt:
             continue
     return None
 
 
-def _warn(record: Registration, fit: Fit, start: Start | None, origin_m: Floats) -> None:
-    if start and record.start == "none":
-        warn(f"{start.name} leads to no fit, so the pose was found without it.")
+def _warn(record: Registration, fit: Fit, origin_m: Floats) -> None:
+    for centre_m in fit.left_out_m:
+        warn(
+            f"One thing {verify.place_words(centre_m + origin_m)} may have moved. It would have "
+            "decided the pose in one direction, so it was left out of the fit."
+        )
     if record.free_motions:
         warn(
             f"The surfaces leave {record.free_motions} of the 6 motions free, as a corridor does. "
             "Only the picked pairs fix those, so the pose is no better than the picking."
         )
-    elif record.sigma_mm > verify.LARGEST_SIGMA_RMS * record.rms_mm:
+    elif record.sigma_mm > _NOTABLE_SIGMA_RMS * record.rms_mm:
         warn(
-            "The pose is firm in the overlap, but over the whole scan the matrix is uncertain by "
-            f"{record.sigma_mm:.3g} mm."
-        )
-    if (support_m := fit.sole_support_m()) is not None:
-        place = ", ".join(f"{each:.2f}" for each in support_m + origin_m)
-        warn(
-            f"In one direction, the pose rests on one small part of the reference, round {place} "
-            "m. If that part has moved between the scans, the pose is wrong by as much."
+            f"The clouds fit to {record.rms_mm:.3g} mm RMS where they overlap, but over the whole "
+            f"scan the pose may be off by {record.u95_mm:.3g} mm, at 95%."
         )
     stretch_mm = abs(record.scale_difference_ppm) / 1000 * fit.radius_m
     if record.scale_differs and stretch_mm > record.rms_mm / 4:

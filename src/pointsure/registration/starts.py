@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -21,6 +22,10 @@ UNIT_FACTORS = {
 _LARGEST_STRETCH = 0.05
 _LEAST_WIDTH, _LARGEST_MISS = 0.03, 0.15
 """Both are shares of the picked points' spread."""
+_EXACT = 1e-12
+"""A turn that stretches by less than this was not rounded."""
+_ROUGHEST_STEP = 0.5
+"""Whole numbers in a turn do not show how many digits were kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,24 @@ class Start:
     matrix_m: Floats
     pairs_m: tuple[Floats, Floats] | None = None
     """The picked points in the scan, times the scale factor, and in the reference."""
+    rounding: tuple[float, float] = (0.0, 0.0)
+    """How far too few digits may have put a matrix out: in its turn, and its shift in metres."""
+
+    def slack_m(self, scan: CellSample) -> float:
+        """How far that rounding may shift the scan. A turn acts from the coordinates' origin."""
+        turn, shift_m = self.rounding
+        return turn * float(np.linalg.norm(scan.origin_m)) + shift_m
+
+    def miss_words(self, scan: CellSample, miss_m: float) -> str:
+        """What to say of a matrix that puts the scan so far from where it fits."""
+        name = self.name if "matrix" in self.name.split() else f"The initial matrix {self.name}"
+        words = f"{name} puts the scan {miss_m:.3g} m from the best pose."
+        if (slack_m := self.slack_m(scan)) < miss_m / 2:
+            return words
+        return (
+            f"{words} It has too few digits for coordinates so large: their rounding alone may "
+            f"shift the scan by {slack_m:.2g} m. Save it with 12 decimals."
+        )
 
     def between(
         self, scan: CellSample, reference: CellSample, factor: float
@@ -44,7 +67,8 @@ class Start:
         return pose, (self.pairs_m[0] - scan.origin_m, self.pairs_m[1] - reference.origin_m)
 
 
-def from_matrix(name: str, matrix_m: Floats, factor: float) -> Start:
+def from_matrix(name: str, matrix_m: Floats, factor: float, written: Floats) -> Start:
+    """``written`` is the matrix as it was given, in the clouds' own units."""
     stretches = np.linalg.svd(matrix_m[:3, :3], compute_uv=False)
     if np.linalg.det(matrix_m) <= 0 or stretches[0] > stretches[2] * (1 + _LARGEST_STRETCH):
         raise InputError(
@@ -52,7 +76,14 @@ def from_matrix(name: str, matrix_m: Floats, factor: float) -> Start:
             f"if x and y are swapped in a text file, give {option('columns')}."
         )
     _require_scale(name, stretches[1], factor)
-    return Start(name, matrix_m)
+    if (skew := stretches[0] / stretches[2] - 1) < _EXACT:
+        return Start(name, matrix_m)
+    turn, shifts = written[:3, :3], written[:3, 3]
+    # A 1 or a 0 may be exact, so the entry with the most digits tells how many were kept.
+    step = min(map(_last_place, turn[abs(turn) > abs(turn).max() / 10])) / abs(turn).max()
+    step = skew if step > _ROUGHEST_STEP else max(step, skew)
+    lost = [min(_last_place(each) / abs(each), 10 * step) / 2 if each else 0 for each in shifts]
+    return Start(name, matrix_m, rounding=(step, float(np.linalg.norm(lost * matrix_m[:3, 3]))))
 
 
 def from_pairs(
@@ -96,6 +127,11 @@ def scale_advice(scale: float, factor: float) -> str:
     return (
         f"Check the units; to scale the scan, give {option('scale_factor', float(f'{scale:.5g}'))}."
     )
+
+
+def _last_place(value: float) -> float:
+    """The size of a number's last digit: 0.01 for 1.25, and 100 for 5,284,200."""
+    return 10.0 ** int(Decimal(repr(float(value))).normalize().as_tuple().exponent)
 
 
 def _require_scale(name: str, scale: float, factor: float, most: float = _LARGEST_STRETCH) -> None:

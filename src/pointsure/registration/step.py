@@ -68,7 +68,7 @@ class Pose:
         """How far apart the files' rounding and the pose's error may leave a point and its copy."""
         clouds = self.asked.scan, self.asked.reference
         steps_m = sum(stored_steps_m(c).max(initial=1e-5) for c in clouds if isinstance(c, Source))
-        return 3**0.5 / 2 * steps_m + 3 * self.record.sigma_mm / 1000
+        return 3**0.5 / 2 * steps_m + 3 * self.solution.fit_sigma_m
 
     def to_reference_frame(self, source: Source) -> Source:
         found = self.solution
@@ -117,7 +117,7 @@ def _read_start(asked: RegistrationSettings, scan: Cloud, reference: Cloud) -> S
     if matrix is not None:
         name = str(matrix) if isinstance(matrix, Path) else "The initial matrix"
         read = read_matrix(matrix) if isinstance(matrix, Path) else as_matrix(matrix, name)
-        return from_matrix(name, in_metres(read, scan, reference), asked.scale_factor)
+        return from_matrix(name, in_metres(read, scan, reference), asked.scale_factor, read)
     if pairs is None:
         return None
     if isinstance(pairs, Path):

@@ -1,6 +1,6 @@
 """A sample as a surface at one cell size, and the probes that are laid on another surface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,15 +90,18 @@ class Probes:
 
     @classmethod
     def of(cls, surface: CellSurface, rows: NDArray[np.intp]) -> "Probes":
+        probes = cls(surface.xyz_m[rows], surface.normals[rows], np.ones(len(rows)))
+        probes = probes.by_planes(surface.cell_m)
+        return replace(probes, weights=probes.weights * np.sqrt(surface.flat.sum()) / len(rows))
+
+    def by_planes(self, cell_m: float) -> "Probes":
         """A plane matches another as a whole, and often by accident. So it counts only by the
         square root of its area, and a few small faces outweigh a floor.
         """
-        xyz_m, normals = surface.xyz_m[rows], surface.normals[rows]
         some = slice(_PLANE_SAMPLE)
-        others = np.ascontiguousarray(np.c_[xyz_m[some], normals[some]].T)
-        shares = _count_coplanar(xyz_m, normals, others, surface.cell_m).clip(1) / others.shape[1]
-        cells = surface.flat.sum()
-        return cls(xyz_m, normals, np.sqrt(cells / shares) / len(rows))
+        others = np.ascontiguousarray(np.c_[self.xyz_m[some], self.normals[some]].T)
+        counts = _count_coplanar(self.xyz_m, self.normals, others, cell_m).clip(1)
+        return replace(self, weights=np.sqrt(others.shape[1] / counts))
 
     def __len__(self) -> int:
         return len(self.weights)

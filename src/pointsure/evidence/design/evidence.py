@@ -41,6 +41,7 @@ from pointsure.formats.bcf import Topic, encode_topics
 from pointsure.formats.mesh.model import Mesh
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.rays import Scanner
+from pointsure.registration.step import Pose
 from pointsure.verdict.accuracies import INCLUDED, Accuracy, ErrorPart
 from pointsure.verdict.decision import Share
 from pointsure.verdict.record import Finding
@@ -140,7 +141,7 @@ def _gather(
         passes = dossier.of(PassesEvidence).measured
     mesh, matching = reference.matches.reference.mesh, reference.matches.reference.matching
     assert mesh
-    found = _find_elements(work, mesh, passes, matching.reach_m, tolerance_mm)
+    found = _find_elements(work, mesh, passes, matching.reach_m, tolerance_mm, reference.pose)
 
     # A few large faults can make a small design look unregistered. The rest refute that.
     counts = Counter(each.state for each in found.elements)
@@ -185,7 +186,12 @@ class _Found(NamedTuple):
 
 
 def _find_elements(
-    work: Work, mesh: Mesh, passes: MeasuredPasses, reach_m: float, tolerance_mm: float | None
+    work: Work,
+    mesh: Mesh,
+    passes: MeasuredPasses,
+    reach_m: float,
+    tolerance_mm: float | None,
+    pose: Pose | None,
 ) -> _Found:
     cloud, model = work.cloud, passes.analysis.model
     scanner = model.scanner if model else Scanner()
@@ -210,6 +216,11 @@ def _find_elements(
             through, voxels = np.zeros_like(measured.counted), (tile["voxels"] for tile in found)
             absent = in_open_view(built, measured, probes, cloud.index, voxels, tolerance_m)
         unseen = find_unseen(built, measured, probes, (tile["voxels"] for tile in found))
+
+    if pose:  # All of a facet's points share the error of the registration.
+        places_m = design.centres_m[design.facets.owners] + np.nan_to_num(measured.arm_m)
+        pose_m = pose.solution.error.sigma_m(places_m)
+        measured = measured._replace(shared_m=np.hypot(measured.shared_m, pose_m))
 
     boxes = boxes_m / cloud.source.template.metres_per_unit
     bounds = np.searchsorted(design.facets.owners, np.arange(design.count + 1))

@@ -183,10 +183,11 @@ def _with_motion(work: Work, case: Case, evidence: ReferenceEvidence) -> Referen
     fits_too_well = bool(history.registered_to) and 1000 * rigid_m < check.along_normal_mm
     fitted = evidence.fitted or bool(fits_too_well)
     moved = rigid_m > _NOTABLE_MOTION * limit_m and not fitted
-    pose_error_mm = evidence.pose.record.sigma_mm if evidence.pose else 0.0
-    own_error_mm = float(np.hypot(_own_error_mm(case), pose_error_mm))
+    pose, own_error_mm = evidence.pose.solution if evidence.pose else None, _own_error_mm(case)
+    pose_error_m = pose.error.sigma_m(probes[XYZ]).max(initial=0) if pose else 0.0
+    doubt_m = ONE_SIDED * np.hypot(own_error_mm / 1000, pose_error_m)
     # A point that is within the tolerance on any reading needs no closer look.
-    certain_m = np.sqrt((limit_m**2 - motion.reach_m**2).clip(0)) - ONE_SIDED * own_error_mm / 1000
+    certain_m = np.sqrt((limit_m**2 - motion.reach_m**2).clip(0)) - doubt_m
     unmoved = motion.unmoved if moved else None
     gauging = Gauging(gauge, probes[XYZ], motion.hull, motion.lattice, certain_m, limit_m, unmoved)
     gauged = work.apply("Gauging the distances", "gauged", gauging, None, matches.results)
@@ -194,7 +195,7 @@ def _with_motion(work: Work, case: Case, evidence: ReferenceEvidence) -> Referen
     bounded = INCLUDED["absolute"] if independent else frozenset()
     return replace(
         evidence,
-        witness=ReferenceWitness(motion, bounded, own_error_mm, not fitted, check.copied),
+        witness=ReferenceWitness(motion, bounded, own_error_mm, not fitted, check.copied, pose),
         finishers=[replace(each, found=gauged) for each in evidence.finishers],
         fitted=fitted,
         motion=motion,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats
+from pointsure.core.arrays import Floats, Singles
 from pointsure.core.cloud import Fields
 from pointsure.evidence.motion import (
     BLUR,
@@ -24,6 +24,7 @@ from pointsure.evidence.motion import (
 )
 from pointsure.evidence.reference.motion import ReferenceMotion, group_keys
 from pointsure.geometry.vectors import length
+from pointsure.registration.solve import Solution
 from pointsure.stats.metrics import ONE_SIDED
 from pointsure.verdict.accuracies import INCLUDED, ErrorPart
 from pointsure.verdict.findings import (
@@ -45,10 +46,12 @@ class ReferenceWitness:
     bounded: frozenset[ErrorPart]
     """The parts of the error that this reference is fit to bound."""
     own_error_mm: float = 0.0
-    """The standard error of the reference, and of any registration to it."""
+    """The standard error of the reference."""
     sees_frame: bool = True
     copied: bool = False
     """It shares the scan's points, so it can show only that some are wrong."""
+    registered: Solution | None = None
+    """The pose by which the reference was brought to the scan."""
 
     def findings(self, xyz_m: Floats, fields: Fields, tolerance_mm: Any) -> list[ErrorFinding]:
         found, cells = self.found, self.found.lattice.cells(xyz_m)
@@ -75,6 +78,7 @@ class ReferenceWitness:
         inside = found.hull.holds(xyz_m)
         continues = fields["continues"] & inside
 
+        doubts_mm = self._doubts_mm(xyz_m)
         listed: list[ErrorFinding] = []
         for accuracy, sizes_mm in levels.items():
             parts, motions = INCLUDED[accuracy], MOTIONS[accuracy]
@@ -83,17 +87,36 @@ class ReferenceWitness:
             fixed &= matched[:, None] | (continues[:, None] & found.reached[cells])
             sight = ways_of(fixed)
             listed += [
-                self._scatter(parts, sizes_mm, fields["reference_normal"]),
-                self._offset(parts - {"local"}, motions, xyz_m, cells, groups, inside, sight),
+                self._scatter(parts, sizes_mm, fields["reference_normal"], doubts_mm),
+                self._offset(
+                    parts - {"local"}, motions, xyz_m, cells, groups, inside, sight, doubts_mm[0]
+                ),
                 _suspicion(parts, np.where(matched, 0, np.nan_to_num(fields["suspect_mm"]))),
             ]
             if found.slipped.any():
                 listed += _slips(parts, found.slipped[cells] * inside[:, None])
         return listed
 
-    def _scatter(self, parts: frozenset[ErrorPart], sizes_mm: Readings, normals: Any) -> Scatter:
-        doubt_mm = np.float32(ONE_SIDED * self.own_error_mm)
-        least_mm, most_mm = (sizes_mm.least - doubt_mm).clip(0), sizes_mm.most + doubt_mm
+    def _doubts_mm(self, xyz_m: Floats) -> tuple[Singles, Singles]:
+        """How much less and how much more than its distance each point's error may be.
+
+        The drift that a pose has followed counts only against a pass. It is an error that the pose
+        hides, and undoing it would not close the gaps.
+        """
+        less_mm, more_mm = np.full((2, len(xyz_m)), self.own_error_mm)
+        if pose := self.registered:
+            less_mm = np.hypot(less_mm, 1000 * pose.fit_error.sigma_m(xyz_m))
+            more_mm = np.hypot(more_mm, 1000 * pose.error.sigma_m(xyz_m))
+        return (ONE_SIDED * less_mm).astype(np.float32), (ONE_SIDED * more_mm).astype(np.float32)
+
+    def _scatter(
+        self,
+        parts: frozenset[ErrorPart],
+        sizes_mm: Readings,
+        normals: Any,
+        doubts_mm: tuple[Singles, Singles],
+    ) -> Scatter:
+        least_mm, most_mm = (sizes_mm.least - doubts_mm[0]).clip(0), sizes_mm.most + doubts_mm[1]
         return Scatter(
             source=SOURCE,
             parts=parts,
@@ -113,6 +136,7 @@ class ReferenceWitness:
         groups: NDArray[np.intp],
         inside: NDArray[np.bool_],
         sight: NDArray[np.uint8],
+        own_mm: Singles,
     ) -> Offset:
         found, motion = self.found, self.found.motion
         moves_m = motion.moves_m(xyz_m, motions) * found.shown
@@ -123,7 +147,7 @@ class ReferenceWitness:
         # Half of what is left over is sure: a median that near may belong to a neighbour.
         least_m = shrunk(
             moves_m + rest_m,
-            doubt_m[cells] + abs(rest_m) / 2 + ONE_SIDED * self.own_error_mm / 1000,
+            doubt_m[cells] + abs(rest_m) / 2 + own_mm[:, None] / 1000,
         )
         least_m *= motions == EVERY or not found.confounded
         least_m *= found.certain & inside[:, None]

@@ -31,7 +31,7 @@ def answer(results: Results) -> Answer | None:
         rests_on=[
             ["The ", Span("fit", link="registration"), " of the surfaces that both clouds hold."]
         ],
-        findings=[_motion(found)],
+        findings=[sentences(_motion(found), _bound(found))],
         limits=["This is no verdict: the accuracy of the moved scan was not checked."],
         next_steps=[shared.check_the_moved_scan()],
         terms=[Term.RMS],
@@ -48,7 +48,9 @@ def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
     ]
     note = Note(
         "The axes are the reference’s, through the middle of the overlap. The errors come from "
-        "leaving out parts of the overlap in turn. They do not include the reference’s own error."
+        "leaving out parts of the overlap in turn"
+        f"{'' if found.u95_mm is None else ', and from the drift that the gaps show'}. They do not "
+        "include an error in the reference’s own position."
     )
     matrix = Verbatim(matrix_text(found.matrix), "matrix")
     groups = [
@@ -80,6 +82,12 @@ def _motion(found: Registration) -> str:
     )
 
 
+def _bound(found: Registration) -> str:
+    if found.u95_mm is None:
+        return ""
+    return f"With 95% confidence, the pose is within {mm(found.u95_mm)} mm, as an RMS."
+
+
 def _facts(found: Registration) -> dict[str, str]:
     scale = found.scale_finding
     if found.scale_differs:  # A warning has told what to make of that.
@@ -94,6 +102,7 @@ def _facts(found: Registration) -> dict[str, str]:
             f"{percent(found.overlap)} of the scan lies on the reference, at {mm(found.rms_mm)} mm "
             f"RMS. The pose places a typical point to {mm(found.sigma_mm)} mm (one standard "
             "error).",
+            _bound(found),
             picked,
         ),
         "Verified": f"{found.agreement:.0%} of the surfaces that lie over one another agree. "
