@@ -127,6 +127,11 @@ def outcomes(misses_m, limits_m):
     return [" / ".join(map(str, counts)), span_mm(misses_m)]
 
 
+def worst(misses_m, limits_m):
+    counts, misses = outcomes(misses_m, limits_m)
+    return counts, misses.rpartition(" ")[2]
+
+
 def span_mm(sizes_m):
     sizes_mm = 1000 * sizes_m[np.isfinite(sizes_m)]
     return span(sizes_mm, ",.2f" if sizes_mm.min() < 1 else ",.1f") if len(sizes_mm) else ""
@@ -150,7 +155,7 @@ def posed_row(name, trials, seed=SEED):
     own_m, plain_m, errors_m, bounds_m, noises_m = np.transpose(rows)
     stated = span_mm(errors_m), *coverage(errors_m, bounds_m)
     noise = f"{1000 * np.median(noises_m):.2g}"
-    return name, noise, *outcomes(own_m, noises_m), *stated, *outcomes(plain_m, noises_m)
+    return name, noise, *outcomes(own_m, noises_m), *stated, *worst(plain_m, noises_m)
 
 
 def changed_row(name, trials, seed=SEED):
@@ -163,7 +168,7 @@ def changed_row(name, trials, seed=SEED):
         rows.append([miss_m(pose, away, scan), miss_m(plain, away, scan), bound_m, limit_m])
     own_m, plain_m, bounds_m, limits_m = np.transpose(rows)
     stated = coverage(own_m, bounds_m)
-    return name, *outcomes(own_m, limits_m), *stated, *outcomes(plain_m, limits_m)
+    return name, *outcomes(own_m, limits_m), *stated, *worst(plain_m, limits_m)
 
 
 def unposed_row(name, trials, seed=SEED):
@@ -198,7 +203,7 @@ def timings(folder):
 def main(trials=10, only="", timed=True, seed=SEED):
     warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
     outcome, stated = "Right / refused / wrong", ["Stated 95%, mm", "Within it"]
-    plain = [f"Plain chain: {outcome.lower()}", "Its miss, mm"]
+    plain = [f"Plain chain: {outcome.lower()}", "Its largest miss, mm"]
     if trials:
         header = ["Scene", "Noise, mm", outcome, "From ICP, mm", "Error, mm", *stated, *plain]
         rows = (posed_row(name, trials, seed) for name in POSED if only in name)

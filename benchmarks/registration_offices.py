@@ -10,6 +10,7 @@ from benchmarks.common import labelled
 from pointsure.geometry.cells import cell_indices, cell_keys
 from pointsure.geometry.regions import grow_regions
 
+RAYS = 90_000
 FURNITURE_CLASSES = (7, 8, 9, 10, 12)
 """Table, chair, sofa, bookcase and clutter."""
 
@@ -74,12 +75,12 @@ def _rearranged(random, pieces, size_m, share):
     return pieces
 
 
-def _seen(random, pieces, size_m, rays, stations):
+def _seen(random, pieces, size_m, stations):
     """Cast rays from some stations, and keep one point in each cube of 20 mm."""
     parts = []
     for _ in range(stations):
         start_m = random.uniform([0.2, 0.2, 0], [0.8, 0.8, 0]) * size_m + [0, 0, 1.6]
-        ways = random.normal(size=(3, rays // stations))
+        ways = random.normal(size=(3, RAYS // stations))
         ranges = (np.where(ways > 0, size_m[:, None], 0) - start_m[:, None]) / ways
         ranges = ranges.min(0)
         for boxes_m, place_m, heading in pieces:
@@ -103,7 +104,7 @@ def warped(random, xyz, rms_m):
     return xyz + np.sin(xyz @ waves.T + random.uniform(0, 2 * np.pi, 12)) @ sizes_m
 
 
-def office(random, moved=0.5, handheld=False, rays=90_000):
+def office(random, moved=0.5, handheld=False):
     """A plain box of a room, so that only its furniture tells one end from the other.
 
     A handheld scanner is noisier, bends the room by 5 to 15 mm, and leaves out the ceiling.
@@ -112,7 +113,7 @@ def office(random, moved=0.5, handheld=False, rays=90_000):
     before = _furnished(random, size_m)
 
     def scanned(pieces):
-        xyz = _seen(random, pieces, size_m, rays, 6 if handheld else 3)
+        xyz = _seen(random, pieces, size_m, 6 if handheld else 3)
         if not handheld:
             return random.normal(xyz, 0.002)
         xyz = xyz[xyz[:, 2] < random.uniform(2, 2.5)]
@@ -121,12 +122,12 @@ def office(random, moved=0.5, handheld=False, rays=90_000):
     return scanned(_rearranged(random, before, size_m, moved)), scanned(before)
 
 
-def twin_offices(random, rays=90_000):
+def twin_offices(random):
     """Two rooms of one size with the same pieces, of which none stands in the same place."""
     size_m = random.uniform([4.5, 3.5, 2.6], [9, 6, 3.2])
     one = _furnished(random, size_m)
     other = [_placed(random, piece.boxes_m, size_m) for piece in one]
-    return tuple(random.normal(_seen(random, p, size_m, rays, 3), 0.002) for p in (one, other))
+    return tuple(random.normal(_seen(random, p, size_m, 3), 0.002) for p in (one, other))
 
 
 def real_office(random):

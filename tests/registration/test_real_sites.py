@@ -126,7 +126,8 @@ def test_an_office_with_half_its_furniture_moved_is_registered_though_it_is_bent
 
 
 def test_the_walls_alone_do_not_show_that_two_offices_are_one():
-    search = Search.of(*samples(*offices.twin_offices(np.random.default_rng(0), 30_000)), 0)
+    """Furniture hides so much of one wall that it is no large plane."""
+    search = Search.of(*samples(*offices.twin_offices(np.random.default_rng([2026, 3]))), 0)
     staying = what_stays(search, np.eye(4))
     assert staying.structure > 0.9
     assert not staying.shows_one_place

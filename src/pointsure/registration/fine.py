@@ -52,6 +52,8 @@ class Fit:
     reference: CellSurface
     probes: Probes
     """In the scan's frame. The pairs are made from these."""
+    faint_relief: bool = False
+    """Noise hid the relief that holds the pose, until the cells were made larger."""
     much_changed: bool = False
     """Much of the overlap has moved a little, so the weights are narrow."""
     unconfirmed: Floats | None = None
@@ -104,6 +106,12 @@ class Fit:
         ours, theirs = self._weighted_slopes
         return ours @ self.resisted.T, theirs @ self.resisted.T
 
+    @property
+    def stiffness(self) -> Floats:
+        """How fast each pair's pull grows with its gap. Far out, the weight falls faster."""
+        squares = (self.pairs.heights_m / self.width_m) ** 2
+        return self.pairs.weights * (1 - 3 * squares) / (1 + squares)
+
     def covariance(self) -> Floats:
         """(6, 6), of the motions that are not free. Neighbours share their errors, so it comes
         from leaving out blocks of the overlap in turn. It lacks the drift that the pose follows.
@@ -121,7 +129,8 @@ class Fit:
         outside = length(moved(self.pose, self.probes.xyz_m) - centre_m) > radius_m
         probes = self.probes.select(outside)
         reach_m = 2 * (self.width_m if self.much_changed else self.reference.cell_m)
-        return _fit(probes, self.reference, self.pose, reach_m, self.much_changed)
+        fit = _fit(probes, self.reference, self.pose, reach_m, self.much_changed)
+        return fit and replace(fit, faint_relief=self.faint_relief)
 
     def motion_to(self, pose: Floats) -> Floats:
         """(6,): the small motion that leads to another pose."""
@@ -204,8 +213,7 @@ class Fit:
     def _jackknife(self, motions: Floats) -> tuple[Floats, Floats]:
         """Return the best step along these (k, 7) motions, and its covariance."""
         pairs, (ours, theirs) = self.pairs, (each @ motions.T for each in self._slopes)
-        squares = (pairs.heights_m / self.width_m) ** 2
-        stiffness = pairs.weights * (1 - 3 * squares) / (1 + squares)
+        stiffness = self.stiffness
         pulls = (ours + theirs) / 2 * (pairs.weights * pairs.heights_m)[:, None]
         numbers = blocks_of(pairs.xyz_m)
         blocks = [numbers == number for number in range(numbers.max() + 1)]
@@ -253,7 +261,7 @@ def fit_finely(
             break
         coarser = fit_in(np.array([cells * search_cell_m]), pose)
         if coarser and coarser.correlation > fit.correlation and coarser.is_held_by_relief:
-            fit = coarser
+            fit = replace(coarser, faint_relief=True)
     return fit
 
 

@@ -1,9 +1,10 @@
 """What stays in a place where much has moved: its structure, and some of its contents.
 
-The structure is the large planes, and the contents are all else. Two rooms of one design share
-their structure too, so that cannot tell them from one room. But in one room, a piece that was not
-moved fits as closely as the walls do, while in two rooms it stands only in about the same place.
-Drift hides that difference, so a smooth bend is taken out first. No such bend moves one desk.
+The structure is the floor and the walls, and the contents are all else. Two rooms of one design
+share their structure too, so that cannot tell them from one room. But in one room, a piece that was
+not moved fits as closely as the walls do, while in two rooms it stands only in about the same
+place. Drift hides that difference, so a smooth bend is taken out first. No such bend moves one
+desk.
 """
 
 from itertools import combinations_with_replacement
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pointsure.core.arrays import Floats, Mask
+from pointsure.geometry.planes import PARALLEL
 from pointsure.geometry.rigid import fit_motion, moved, turned
 from pointsure.geometry.spacing import spread_m
 from pointsure.registration import icp
@@ -21,7 +23,9 @@ from pointsure.registration.search import Search
 from pointsure.registration.surface import Probes
 
 _LARGE_PLANE = 0.2
-"""A plane is structure if it has this share of the largest one's area, as a room's end wall has."""
+"""A plane is structure if it has this share of the largest one's area, wherever it stands."""
+_STRAYS = 0.01
+"""This share of the probes may lie beyond the outermost wall, as through a window."""
 _BEND_WIDTHS_CELLS = (0.5, 0.3, 0.2, 0.2)
 _CLOSE_GAPS, _LEAST_CLOSE_CELLS = 3, 0.1
 """A close fit is within so many of the structure's median gaps: two standard deviations."""
@@ -29,10 +33,10 @@ _NEAR_CELLS = 2
 """A wall that is further from the other cloud is hidden there, as by a cabinet."""
 _FEW = 0.003
 """Contents with under this share of the probes' weight say little for or against a pose."""
-_LEAST_KEPT, _LEAST_TOGETHER = 0.27, 1.21
+_LEAST_KEPT, _LEAST_TOGETHER = 0.25, 1.17
 """What must fit closely: of the contents, and of the contents and the structure added up.
 
-Real offices of one design reach a sum of 1.15. The first limit is for rooms whose walls are the same
+Real offices of one design reach a sum of 1.06. The first limit is for rooms whose walls are the same
 to the millimetre, where chance alone makes up to a fifth of the contents fit.
 """
 _RIVAL_KEPT = 0.5
@@ -56,13 +60,19 @@ class Staying(NamedTuple):
         return rival.worst_kept < _RIVAL_KEPT * self.kept
 
 
-def is_structure(probes: Probes) -> Mask:
-    """A probe's weight falls with the square root of its plane's area."""
-    return (probes.weights.min() / probes.weights) ** 2 > _LARGE_PLANE
+def is_structure(probes: Probes, cell_m: float) -> Mask:
+    """The large planes, and the outermost ones, of which furniture may hide the most part."""
+    axes = main_axes(probes.normals[:400])
+    along_m = probes.xyz_m @ axes
+    ends_m = np.quantile(along_m, [_STRAYS, 1 - _STRAYS], axis=0)
+    outermost = abs(along_m - ends_m[:, None]).min(0) < cell_m
+    # A probe's weight falls with the square root of its plane's area.
+    large = (probes.weights.min() / probes.weights) ** 2 > _LARGE_PLANE
+    return large | (outermost & (abs(probes.normals @ axes) > PARALLEL)).any(1)
 
 
 def what_stays(search: Search, pose: Floats) -> Staying:
-    probes, large = _unbent(search, pose), is_structure(search.small.checking)
+    probes, large = _unbent(search, pose), is_structure(search.small.checking, search.cell_m)
     found = find_gaps(probes, search.large.surface, np.eye(4))
     gaps_cells = np.where(found.covered, found.gaps_m / search.cell_m, np.inf)
     if not (in_place := large & (gaps_cells < 1)).any():

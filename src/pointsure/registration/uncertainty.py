@@ -79,7 +79,9 @@ def _drift_covariance(fit: Fit) -> Floats:
     facing = np.linalg.pinv(products(normals, normals), _FACED, hermitian=True)
     left_m2 = 4 * np.einsum("ka,kab,kb->", halves[..., 0], facing, halves[..., 1])
 
+    # The robust weights leave out the larger gaps. By Stein's lemma, this makes up for them.
     weight = pairs.weights.sum()
+    left_m2 *= weight / max(fit.stiffness.sum(), weight / 4)
     unfollowed = max(weight - followed.trace(), weight / _BLOCKS)
     variance_m2 = max(left_m2, 0) / unfollowed + _LEAST_DRIFT**2 * (gaps_m**2).sum() / weight
     return variance_m2 * fit.resisted.T @ followed @ fit.resisted

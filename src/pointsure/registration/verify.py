@@ -39,7 +39,7 @@ _SHARE_NOISE, _RIVAL_MEETING = 0.02, 0.3
 _LARGEST_SIGMA_RMS = 0.9
 """A pose whose standard error is as large as the noise is often off by more than the noise."""
 _LARGEST_SLIDE_RMS, _EVEN = 2, 1.3
-"""Relief holds a slide less well than faces do, but a slide along a surface opens no gap.
+"""Faint relief holds a slide loosely, but a slide along a nearly smooth surface opens no gap.
 
 That holds if the error over the whole scan is under so many times that in the overlap.
 """
@@ -90,7 +90,7 @@ class _Scores:
         self.in_place = {n: float(found.rough_share(n * cell_m)[0]) for n in _LEAST_AGREEMENT}
         self.ratios = scores / max(scores[0], 1e-300)
         structure = found.ways[0]._replace(
-            weights=found.ways[0].weights * is_structure(search.small.checking)
+            weights=found.ways[0].weights * is_structure(search.small.checking, cell_m)
         )
         self._structure = structure.meeting(tolerance_m), structure.conflicting(tolerance_m)
 
@@ -259,7 +259,7 @@ def require_firm(
     covariance = fit.covariance()
     sigma_m = fit.sigma_m(covariance, places_m)
     everywhere = sigma_m < _EVEN * fit.sigma_m(covariance, fit.pairs.xyz_m)
-    largest = _LARGEST_SLIDE_RMS if everywhere and fit.is_held_by_relief else _LARGEST_SIGMA_RMS
+    largest = _LARGEST_SLIDE_RMS if everywhere and fit.faint_relief else _LARGEST_SIGMA_RMS
     if not sigma_m <= max(largest * rms_m, choice.cell_m / 100):
         raise Doubt(
             f"The best pose is uncertain by {1000 * sigma_m:.3g} mm, which is too much beside the "
