@@ -1,9 +1,11 @@
 """``register`` where things have moved, scans are bent, and a start has lost its digits."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
+from designs import ROOM, scan_of, write_ifc
 from hypothesis import given
 from hypothesis import strategies as st
 from support import real
@@ -103,8 +105,8 @@ def test_a_direction_needs_two_things_or_a_part_of_the_building(things, free):
 
 def test_a_car_does_not_fix_a_yard():
     def yard(seed):
-        xyz = faces(seed, (24, 16, 9), [((8, 6, 0), (4.5, 1.8, 1.5))], per_m2=60)
-        return xyz[(xyz[:, 2] < 2) & (abs(xyz[:, :2] - [12, 8]) < [11.5, 7.5]).all(1)]
+        xyz = faces(seed, (18, 12, 3), [((6, 5, 0), (4.5, 1.8, 1.5))], per_m2=60)
+        return xyz[(xyz[:, 2] < 2) & (abs(xyz[:, :2] - [9, 6]) < [8.5, 5.5]).all(1)]
 
     assert len(checked_fit(yard(0), yard(1), np.eye(4)).free) == 3
 
@@ -210,21 +212,39 @@ def test_the_error_of_each_place_is_that_of_the_motions():
     assert found_m == pytest.approx(np.sqrt((moves_m**2).sum((0, 2))), rel=1e-6)
 
 
-def test_the_drift_that_a_pose_hides_counts_against_a_pass_and_never_for_a_fail(monkeypatch):
-    things = [cabinet(0.6), ((3.4, 2.2, 0), (0.5, 0.5, 2.6))]
-    scan, reference = faces(0, ROOM_M, things), faces(1, ROOM_M, things, per_m2=250)
-    found = solve.solve(points_of(scan), points_of(reference), RegistrationSettings())
+@pytest.fixture(scope="module")
+def in_place():
+    """A scan, its reference, and the pose between them, which hardly moves anything."""
+    things = [cabinet(0.6), ((2.4, 1.7, 0), (0.5, 0.5, 2.6))]
+    scan, reference = (faces(n, (4, 3, 2.6), things, per_m2=n) for n in (100, 250))
+    return scan, reference, solve.solve(*map(points_of, (scan, reference)), RegistrationSettings())
 
-    def verdict(sigma_m):
-        error = PlaceError(np.zeros(3), np.diag([0, 0, 0, sigma_m**2]))
-        solution = solve.Solution(**vars(found) | {"error": error})
-        monkeypatch.setattr("pointsure.registration.step.solve", lambda *_: solution)
-        options = {"register": True, "tolerance_mm": 40, "sample_points": 1000}
-        return pointsure.assess(scan, reference=reference, **options).summary.verdict
 
-    firm, loose = verdict(0.001), verdict(0.03)
+def assessed(monkeypatch, scan, reference, found, sigma_m, **options):
+    """Assess a scan as if its pose hid so much drift."""
+    solution = replace(found, error=PlaceError(np.zeros(3), np.diag([0, 0, 0, sigma_m**2])))
+    monkeypatch.setattr("pointsure.registration.step.solve", lambda *_: solution)
+    return pointsure.assess(
+        scan, reference=reference, register=True, tolerance_mm=40, **options
+    ).summary
+
+
+def test_the_drift_that_a_pose_hides_counts_against_a_pass_but_not_for_a_fail(
+    in_place, monkeypatch
+):
+    firm, loose = (
+        assessed(monkeypatch, *in_place, each, sample_points=1000).verdict for each in (0.001, 0.03)
+    )
     assert (firm.result, loose.result) == ("pass", "undecided")
     assert loose.most_share == pytest.approx(firm.most_share, abs=0.001)
+
+
+def test_a_loose_pose_passes_no_element_of_a_design(in_place, monkeypatch, tmp_path):
+    pytest.importorskip("ifcopenshell")
+    solids = [ROOM["Floor"], ROOM["South"]]
+    path, scan = write_ifc(tmp_path / "design.ifc", solids), scan_of(solids, 5000).xyz
+    elements = assessed(monkeypatch, scan, path, in_place[2], 0.03).design.elements
+    assert [(each.state, each.cause) for each in elements] == [("undecided", "scan_error")] * 2
 
 
 def test_a_matrix_with_six_digits_still_settles_a_tie_at_map_coordinates(tmp_path):

@@ -36,8 +36,8 @@ _FEW = 0.003
 _LEAST_KEPT, _LEAST_TOGETHER = 0.25, 1.17
 """What must fit closely: of the contents, and of the contents and the structure added up.
 
-Real offices of one design reach a sum of 1.06. The first limit is for rooms whose walls are the same
-to the millimetre, where chance alone makes up to a fifth of the contents fit.
+Real offices of one design reach a sum of 1.06. The first limit is for rooms whose walls are the
+same to the millimetre, where chance alone makes up to a fifth of the contents fit.
 """
 _RIVAL_KEPT = 0.5
 """A rival is refuted if, in some direction, it keeps under this share as much as the best pose."""
