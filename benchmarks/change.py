@@ -1,8 +1,8 @@
-"""Change beside py4dgeo: agreement, speed, false alarms and detection
+"""Change: false alarms, detection, stable ground and volumes; and speed beside py4dgeo
 
-Each real scene is split by its passes into two epochs, between which nothing moved. It needs
-``pip install py4dgeo``.
-Run ``python -m benchmarks.change [speed] [quality] [regions] [--core-points N]`` for a part.
+Each real scene is split by its passes into two epochs, between which nothing moved. The parts
+``speed`` and ``quality`` need ``pip install py4dgeo``.
+Run ``python -m benchmarks.change [PART]... [--core-points N]`` for some of ``PARTS``.
 """
 
 import argparse
@@ -13,19 +13,27 @@ from functools import cache, partial
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.stats import binned_statistic_2d
 
 import pointsure
-from benchmarks.common import labelled, pair, store
+from benchmarks import change_scenes
+from benchmarks.common import labelled, pair, span, store
 from pointsure.core.threads import thread_count
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.normals import Orientation
 from pointsure.geometry.radius import planes_in_radius
 from pointsure.geometry.tree import build_tree
 from pointsure.stats.blocks import Blocks, deal_blocks
+from pointsure.stats.metrics import robust_sigma
+from tests.sites import ground
 
 RADII_M = {"hall": 0.15, "bunny": 0.002, "town": 1.0}
 PATCH_RADII, MOVED_SHARE, SEEDS = 10, 0.1, (0, 1, 2)
 FLAT_RATIO = 0.2
+PARTS = "speed", "quality", "regions", "stable", "volumes"
+TRIAL_SEEDS, STABLE_SEEDS = range(2000, 2020), range(1000, 1010, 2)
+"""No setting was chosen on these."""
+PLAIN_CELL_M = 0.3
 
 
 @cache
@@ -166,10 +174,70 @@ def false_regions(name):
     summary = pointsure.change(*epochs(name)).summary
     kinds = [region.kind for region in summary.regions]
     moved = kinds.count("moved")
-    return [name, moved + summary.explained_groups, moved, len(kinds) - moved]
+    alarms = f"{summary.counts.significant / summary.counts.measured:.1%}"
+    return [name, alarms, moved + summary.explained_groups, moved, len(kinds) - moved]
 
 
-def main(parts=("speed", "quality", "regions"), size=None):
+def plain_volume_m3(scene):
+    """The difference of two rasters of mean heights, in the cells where it exceeds their error."""
+    edges_m = np.arange(-change_scenes.SITE_M, change_scenes.SITE_M, PLAIN_CELL_M)
+    before_m, after_m = (
+        binned_statistic_2d(*each.T, "mean", edges_m).statistic for each in scene[:2]
+    )
+    change_m = (after_m - before_m)[np.isfinite(after_m - before_m)]
+    return abs(change_m[abs(change_m) > 1.96 * robust_sigma(change_m)].sum()) * PLAIN_CELL_M**2
+
+
+def volume_row(number, kind):
+    trials = []
+    for seed in TRIAL_SEEDS:
+        scene = kind(np.random.default_rng([number, seed]))
+        regions = pointsure.change(scene.before_m, scene.after_m).summary.regions
+        size_m3 = abs(sum(region.volume_m3 or 0 for region in regions))
+        doubt_m3 = sum(region.volume_u95_m3 or 0 for region in regions)
+        plain_m3 = np.nan if kind is change_scenes.wall else plain_volume_m3(scene)
+        trials.append([len(regions), *np.divide([size_m3, doubt_m3, plain_m3], scene.volume_m3)])
+    counts, sizes, doubts, plain = np.transpose(trials)
+    return [
+        kind.__name__.capitalize(),
+        *(f"{each.sum()} of {len(trials)}" for each in (counts == 1, abs(sizes - 1) <= doubts)),
+        span(sizes - 1, "+.1%"),
+        f"{np.median(doubts):.0%} ({span(doubts, '.0%')})",
+        "" if np.isnan(plain).all() else span(plain - 1, "+.1%"),
+    ]
+
+
+def stable_row(title, share, changed):
+    """``changed`` gives the later epoch of a seed, as it is where the site has changed."""
+    answers, alarms, found = [], [], []
+    for seed in STABLE_SEEDS:
+        before, after = ground(seed, shared_m=0.002), ground(seed + 1, shared_m=0.002)
+        moved, still = after[:, 0] < 10 * share, after[:, 0] > 10 * share + 0.3
+        after[moved] = changed(seed + 1)[moved]
+        result = pointsure.change(before, after)
+        level, fields = result.summary.level, result.cloud.fields
+        answers.append(not (level.cannot_tell or level.doubt))
+        if answers[-1]:
+            plain = abs(fields["change_mm"]) > 1.96 * robust_sigma(
+                fields["change_mm"][np.isfinite(fields["change_mm"])]
+            )
+            alarms.append(fields["significant"][still].mean())
+            found.append([fields["significant"][moved].mean(), plain[moved].mean()])
+    figures = [span(each, ".0%") for each in (alarms, *np.transpose(found))] if found else [""] * 3
+    return [f"{title}, {share:.0%}", f"{answers.count(False)} of {len(answers)}", *figures]
+
+
+def stable_rows():
+    kinds = {
+        "Lifted": lambda seed: ground(seed, shared_m=0.002) + np.array([0, 0, 0.012]),
+        "Dug": lambda seed: ground(seed, shared_m=0.012, width=6),
+    }
+    for title, changed in kinds.items():
+        for share in (1 / 3, 1 / 2, 2 / 3, 0.9):
+            yield stable_row(title, share, changed)
+
+
+def main(parts=PARTS, size=None):
     warnings.simplefilter("ignore", pointsure.PointsureWarning)
     if "speed" in parts:
         header = ["Scene, and core points", "Job", "Within 0.01 mm", "pointsure", "py4dgeo"]
@@ -183,13 +251,25 @@ def main(parts=("speed", "quality", "regions"), size=None):
             (row for name in RADII_M for row in quality(name, size or 15_000)),
         )
     if "regions" in parts:
-        header = ["Scene", "Groups of significant points", "Regions moved", "Appeared or vanished"]
+        header = [
+            "Scene",
+            "False alarms",
+            "Groups of them",
+            "Regions moved",
+            "Appeared or vanished",
+        ]
         store("change.regions", header, map(false_regions, RADII_M))
+    if "stable" in parts:
+        header = ["Site, and its share", "Cannot tell", "False alarms", "Found", "Found, plainly"]
+        store("change.stable", header, stable_rows())
+    if "volumes" in parts:
+        header = ["Kind", "One region", "The range holds", "Error", "Half-width", "Error, plainly"]
+        store("change.volumes", header, (volume_row(*k) for k in enumerate(change_scenes.KINDS)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "quality", "regions"])
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--core-points", type=int)
     given = parser.parse_args()
     main(given.parts, given.core_points)

@@ -148,7 +148,8 @@ def change_row(title, summary):
     largest = "none"
     if rises:
         pad = max(rises, key=lambda region: region.area_m2)
-        largest = f"{pad.area_m2:.0f} m² by {pad.mean_mm:.0f} mm, {pad.volume_m3:.1f} m³"
+        volume = f"{pad.volume_m3:.1f} ± {pad.volume_u95_m3:.1f} m³"
+        largest = f"{pad.area_m2:.0f} m² by {pad.mean_mm:.0f} mm, {volume}"
     share = summary.level.stable_share
     stable = "" if share is None else f"{share:.1%}"
     return title, stable, f"{summary.lod95.median_mm:.0f}", len(moved), largest

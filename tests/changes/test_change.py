@@ -1,43 +1,18 @@
 """Change between simulated epochs whose movement and error are known."""
 
-import re
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.ndimage import gaussian_filter, map_coordinates
+from sites import MAP_M, NOISE_M, ground, inside, raised, with_normals
+from support import real
 
 import pointsure
+from benchmarks.change_scenes import faces
 from pointsure.changes import regions
 from pointsure.changes.points import APPEARED, MEASURED, UNSEEN, VANISHED
 from pointsure.core.cloud import Station
 from pointsure.core.transforms import pose_matrix
-from pointsure.reporting.terminal import describe
-
-NOISE_M, MAP_M = 0.002, np.array([691_000.0, 5_335_000.0, 500.0])
-
-
-def ground(seed, points=10_000, shared_m=0.0):
-    """Ten by ten metres, with an error of ``shared_m`` that is smooth over about half a metre."""
-    random = np.random.default_rng(seed)
-    xyz = np.c_[random.uniform(0, 10, (points, 2)), random.normal(0, NOISE_M, points)]
-    field = gaussian_filter(random.normal(size=(100, 100)), 2, mode="wrap")
-    xyz[:, 2] += shared_m * map_coordinates(field / field.std(), 9.9 * xyz[:, :2].T, order=1)
-    return xyz
-
-
-def inside(xyz, low, high):
-    return ((xyz[:, :2] > low) & (xyz[:, :2] < high)).all(1)
-
-
-def raised(xyz, low, high, height_m):
-    return xyz + np.outer(inside(xyz, low, high), [0, 0, height_m])
-
-
-def with_normals(xyz, normals):
-    columns = np.broadcast_to(normals, xyz.shape).T
-    return pointsure.Cloud(xyz, dict(zip(("nx", "ny", "nz"), columns, strict=True)))
 
 
 @settings(max_examples=8)
@@ -65,6 +40,36 @@ def test_the_published_formula_matches_its_twin(seed, error_mm):
             [found["change_mm"][row], found["lod95_mm"][row]], [change, lod], atol=0.001
         )
         assert found["significant"][row] == (abs(change) > lod)
+
+
+def test_the_published_method_gives_what_pdal_gives():
+    before, after = (
+        pointsure.read(real(f"change/m3c2/autzen-bmx-{year}.las")).xyz for year in (2010, 2023)
+    )
+    table = np.loadtxt(real("change/m3c2/autzen-bmx-m3c2.txt"), delimiter=",", skiprows=1)
+    change_mm = pointsure.change(
+        before, after, core_points=table[:, :3], lod="m3c2", normal_radius_m=1.390432,
+        cylinder_radius_m=2.890432, max_depth_m=5.5,
+    ).cloud.fields["change_mm"]  # fmt: skip
+    wanted_mm = np.where(table[:, -1] > 0, 1000 * table[:, -7], np.nan)
+    assert np.isfinite(wanted_mm).sum() == 91
+    np.testing.assert_allclose(change_mm[1:], wanted_mm[1:], atol=0.51)
+    # PDAL leaves a point out of the cylinder of a core point that is the first of its cloud.
+    np.testing.assert_allclose(before[0], table[0, :3])
+
+
+def test_the_published_method_has_only_the_earlier_normals_and_one_cylinder():
+    """The later scan is dense and slopes. The earlier one is sparse and level, and has a hole."""
+    before, after = ground(0, 1500) * [1, 1, 0], ground(1)
+    before = before[~inside(before, 6, 9)]
+    after[:, 2] = 0.05 * after[:, 0]
+    core = np.array([[3.0, 3, 0], [4, 2, 0], [7.5, 7.5, 0]])
+    sizes = {"normal_radius_m": 0.5, "cylinder_radius_m": 2}
+    result = pointsure.change(before, after, core_points=core, lod="m3c2", **sizes)
+    wanted_m = [after[np.hypot(*(after - each)[:, :2].T) <= 2, 2].mean() for each in core[:2]]
+    found_m = result.cloud.fields["change_mm"] / 1000
+    np.testing.assert_allclose(found_m, [*wanted_m, np.nan], atol=1e-6)
+    assert result.summary.scales.depth_m == result.summary.scales.max_depth_m
 
 
 def test_shared_error_fools_the_formula_but_not_the_learned_level():
@@ -112,7 +117,7 @@ def test_where_passes_disagree_the_level_is_higher():
     assert fields["significant"][east].mean() < 0.13
 
 
-@pytest.mark.parametrize("moved_to_m", [7, 9, 11])
+@pytest.mark.parametrize("moved_to_m", [9, 11])
 def test_if_most_moved_it_cannot_tell_until_ground_is_marked(moved_to_m):
     before, after = ground(0), raised(ground(1), -1, [moved_to_m, 11], 0.03)
     with pytest.warns(pointsure.PointsureWarning, match="cannot tell"):
@@ -129,36 +134,43 @@ def test_if_most_moved_it_cannot_tell_until_ground_is_marked(moved_to_m):
         assert np.nanmedian(stated["lod95_mm"]) == pytest.approx(4.2, abs=0.2)
 
 
-@pytest.mark.parametrize("height_m", [0.02, -0.3, 1.0])
-def test_a_step_has_its_area_and_volume(height_m):
-    result = pointsure.change(ground(0) + MAP_M, raised(ground(1), 2, 6, height_m) + MAP_M)
+@pytest.mark.parametrize("height_m", [0.012, 0.03])
+def test_a_stable_third_is_found_beside_a_lift(height_m):
+    before, after = ground(0, shared_m=0.002), ground(1, shared_m=0.002)
+    result = pointsure.change(before, raised(after, -1, [6.6, 11], height_m))
+    flagged, x = result.cloud.fields["significant"], after[:, 0]
+    assert flagged[x < 6.3].mean() > 0.95 and flagged[x > 6.9].mean() < 0.1
+    assert result.summary.level.learned_from == ["stable_minority"]
     (region,) = result.summary.regions
-    assert region.area_m2 == pytest.approx(16, rel=0.2)
-    assert abs(region.volume_m3 - 16 * height_m) < region.volume_u95_m3 < 0.2 * 16 * abs(height_m)
-    assert not region.partial
-    np.testing.assert_allclose(region.centre - MAP_M, [4, 4, height_m], atol=0.1)
-    assert np.count_nonzero(result.cloud.fields["change_region"] == 1) == region.points
+    assert region.volume_m3 == pytest.approx(66 * height_m, rel=0.1)
 
 
-def heap(slope):
-    """A cone with a radius of 3 m."""
-    xyz = ground(1)
-    return xyz + np.outer((3 - np.hypot(*(xyz[:, :2] - 5).T)).clip(0), [0, 0, slope])
+def test_a_stable_third_is_found_beside_uneven_earthworks():
+    before, after = ground(0, shared_m=0.002), ground(1, shared_m=0.002)
+    dug = after[:, 0] < 6.6
+    after[dug] = ground(1, shared_m=0.012, width=6)[dug]
+    result = pointsure.change(before, after)
+    flagged = result.cloud.fields["significant"]
+    assert flagged[dug].mean() > 0.6 and flagged[after[:, 0] > 6.9].mean() < 0.1
+    assert result.summary.volumes.cut_m3 > 0 and result.summary.volumes.fill_m3 > 0
 
 
-@pytest.mark.parametrize(("sign", "depth_m"), [(1, None), (-1, None), (1, 5)])
-def test_a_high_heap_has_its_volume_whether_it_came_or_went(sign, depth_m):
-    epochs = (ground(0), heap(0.75))[::sign]
-    (region,) = pointsure.change(*epochs, max_depth_m=depth_m).summary.regions
-    volume_m3 = sign * np.pi * 3**2 * 2.25 / 3
-    assert abs(region.volume_m3 - volume_m3) < min(region.volume_u95_m3, 0.03 * abs(volume_m3))
-    assert not region.partial
+def test_a_smooth_error_is_not_taken_for_earthworks_but_is_doubted():
+    with pytest.warns(pointsure.PointsureWarning):
+        result = pointsure.change(*(ground(n, shared_m=0.002, width=20) for n in (0, 1)))
+    assert result.cloud.fields["significant"].mean() < 0.07 and result.summary.level.doubt
 
 
-def test_the_rim_of_a_steep_pit_is_said_to_be_only_a_part():
-    result = pointsure.change(ground(0), heap(-1.3))
-    assert all(region.partial for region in result.summary.regions if region.kind == "moved")
-    assert re.search(r"± \S+\*", describe(result.summary, details=True))
+def test_a_shifted_room_is_not_taken_for_walls_that_moved():
+    """Its floor and ceiling still agree, and are a third of it."""
+    random = np.random.default_rng(0)
+    before, after = (faces(random, np.array([3, 3, 3.0]), 200, range(3)) for _ in range(2))
+    with pytest.warns(pointsure.PointsureWarning):
+        summary = pointsure.change(
+            random.normal(before, NOISE_M),
+            random.normal(after, NOISE_M) + np.array([0.02, 0.03, 0]),
+        ).summary
+    assert summary.level.cannot_tell and not summary.regions
 
 
 def test_a_scene_that_is_bent_all_over_is_not_called_still():
@@ -228,6 +240,28 @@ def test_a_core_point_without_a_normal_gets_one():
     fields = result.cloud.fields
     np.testing.assert_allclose(fields["change_mm"], [-50, 50], atol=2)
     assert fields["significant"].all() and "Many core points changed" in repr(result)
+
+
+@pytest.mark.parametrize("lod", ["calibrated", "m3c2"])
+def test_normals_of_mixed_sign_are_oriented(lod):
+    after = raised(ground(1), 2, 6, 0.05)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], len(after[::3]))
+    core = with_normals(after[::3], np.outer(signs, [0, 0, 1]))
+    result = pointsure.change(ground(0), after, core_points=core, lod=lod)
+    (region,) = result.summary.regions
+    assert region.fill_m3 == pytest.approx(0.8, rel=0.05)
+    # The published method measures each point along the very normal that it is given.
+    along_mm = result.cloud.fields["change_mm"] * (signs if lod == "m3c2" else 1)
+    np.testing.assert_allclose(along_mm[inside(core.xyz, 2.5, 5.5)], 50, atol=4)
+
+
+def test_a_far_stray_disturbs_nothing():
+    before, after = ground(0), raised(ground(1), 2, 6, 0.05)
+    (wanted,) = pointsure.change(before, after).summary.regions
+    strays = np.r_[before, [[0, -1e6, 0]]], np.r_[after, [[1e6, 0, 0]]]
+    (region,) = pointsure.change(*strays).summary.regions
+    assert region.volume_m3 == pytest.approx(wanted.volume_m3, rel=0.01)
+    np.testing.assert_allclose(region.size_m, wanted.size_m, atol=0.3)
 
 
 def test_a_copy_with_no_noise_has_not_moved():

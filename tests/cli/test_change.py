@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gis import layer_by_gdal, read_layer
+from sites import MAP_M, ground
 from support import plane, real, refusal, run, run_json
 
 import pointsure
@@ -45,6 +47,26 @@ def test_the_region_is_in_the_summary_the_table_and_a_later_report(site):
     run("report", site.output, "-o", page := site.output.with_suffix(".html"))
     text = page.read_text("utf-8")
     assert "1 region changed" in text and 'id="changes"' in text and "map-detected_mm" in text
+
+
+def test_a_layer_has_the_outline_and_not_the_box(tmp_path):
+    """A ring of ground sank. Its box would hold the corners, and the middle."""
+    after, layers = ground(1), tmp_path / "regions.gpkg"
+    after[abs(np.hypot(*(after[:, :2] - 5).T) - 2.5) < 0.7, 2] -= 0.05
+    pointsure.change(ground(0) + MAP_M, after + MAP_M, output=tmp_path / "out.laz")
+    run("export", tmp_path / "out.laz", "--geopackage", layers, "--crs", "EPSG:25832")
+    (row,) = read_layer(layers, "regions")
+    assert (row["direction"], row["vector_z_mm"]) == ("down", pytest.approx(-50, abs=4))
+    (feature,) = layer_by_gdal(layers, "regions")["features"]
+    rings_m = [ring - MAP_M[:2] - 5 for ring in feature["geometry"]["coordinates"]]
+    for ring_m, radius_m in zip(rings_m, (3.2, 1.8), strict=True):
+        np.testing.assert_allclose(np.hypot(*ring_m.T), radius_m, atol=0.3)
+
+
+def test_a_least_change_is_stated_in_the_answer(site):
+    summary = run_json("change", site.before, site.after, "--least-change-mm", 60)
+    assert (summary["regions"], summary["volumes"], summary["least_change_mm"]) == ([], None, 60)
+    assert "60 mm" in run("change", site.before, site.after, "--least-change-mm", 60).stdout
 
 
 def test_tiles_give_the_same_as_the_whole(site):
@@ -105,6 +127,7 @@ def test_an_error_model_joins_the_level():
         (["--cylinder-radius-m", 0], "--cylinder-radius-m is 0.0; give a number above 0"),
         (["--normal-radius-m", 300], "Give it in metres"),
         (["--registration-error-mm", "nan"], "0 or more"),
+        (["--least-change-mm", -1], "0 or more"),
         (["--lod", "m3c2", "--stable", "far.ply"], "--stable has no use"),
         (["--stable", "far.ply"], "Only 0 points of"),
         (["--core-points", "far.ply"], "No core point has"),
@@ -128,3 +151,19 @@ def test_in_a_real_office_the_regions_are_furniture():
     regions = pointsure.change(before, after).summary.regions
     assert {"appeared", "vanished"} <= {region.kind for region in regions}
     assert 8 <= len(regions) <= 25 and max(max(region.size_m) for region in regions) < 2.5
+
+
+def test_on_a_real_building_site_the_default_finds_the_pad_as_marked_ground_does():
+    before, after = (
+        pointsure.read(real(f"change/construction/{n}.ply")) for n in ("before", "after")
+    )
+    x, y, _ = after.xyz.T
+    pads = [
+        max(
+            pointsure.change(before, after, stable=stable).summary.regions,
+            key=lambda r: r.fill_m3 or 0,
+        )
+        for stable in (None, after.select((x > 29) & (x < 32.5) & (y < 7)))
+    ]
+    assert pads[0].direction == "up" and pads[0].mean_mm == pytest.approx(120, rel=0.2)
+    assert pads[0].fill_m3 == pytest.approx(pads[1].fill_m3, rel=0.2)

@@ -7,12 +7,15 @@ the multiple of its root that 95% of that ground stays under.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.spatial.distance import cdist
+from scipy.special import stdtrit
 
 from pointsure.changes.measuring import Measured
+from pointsure.changes.quiet import Quiet, find_quiet
 from pointsure.core.arrays import Floats, Mask
 from pointsure.core.notices import check_cancelled
 from pointsure.geometry.index import nearest_neighbours
@@ -26,6 +29,10 @@ _ROUNDS, _FREEDOM = 10, 4
 _NEIGHBOURS, _MOVED_MEDIANS, _RIM_SHARE = 13, 4.5, 0.2
 """A place moved if the median change round it is this many times the stable ground's."""
 _OVER_EXPECTED, _OVER_NOISE, _FAR_OVER_NOISE = 5, 2, 20
+_MOST_MOVED = 0.8
+"""A stable third seems smaller, since its edge is left out. Under a fifth may be chance."""
+_FALSE_REGION_CHANCE = 0.05
+_WIDE_PATCHES, _WIDE_SHARES = 50, (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4)
 
 
 class Terms(NamedTuple):
@@ -71,6 +78,8 @@ class Level:
     registration_error_m: float
     correlation: float = 1.0
     """The share of the error that neighbouring cylinders have in common."""
+    wide_errors: tuple[tuple[float, float], ...] = ()
+    """Areas in m², rising, each with the error of a mean over it as a share of one cylinder's."""
 
     def lod_m(self, measured: Measured) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -96,16 +105,52 @@ class LearnedLevel(Level):
         return np.where(np.isfinite(measured.change_m), lod_m, np.nan)
 
 
+@dataclass(frozen=True)
+class Chance:
+    """What error alone could make of a part of the site."""
+
+    radius_m: float
+    level: Level
+
+    @property
+    def cylinder_m2(self) -> float:
+        return np.pi * self.radius_m**2
+
+    def left_in_mean(self, cylinders: Any) -> Floats:
+        """The error of a mean over so many cylinders, as a share of one cylinder's."""
+        correlation = self.level.correlation
+        return np.sqrt(correlation + (1 - correlation) / np.maximum(cylinders, 1))
+
+    def doubt_of_mean_m(self, level_m: float, area_m2: float) -> float:
+        """The half-width of the 95% range of the mean change over an area."""
+        left = float(self.left_in_mean(area_m2 / self.cylinder_m2))
+        # Error that neighbours share may still average out over a wider area.
+        left = min([left, *(share for m2, share in self.level.wide_errors if m2 <= area_m2)])
+        return max(level_m * left, _Z95 * self.level.registration_error_m)
+
+    def ratio_needed(self, cylinders: Floats, places: float) -> Floats:
+        """The ratio of change to level that error hardly reaches, in a group of this size.
+
+        ``places`` is how many separate cylinders the site has.
+        """
+        # Real error has long tails, so its chance is taken to fall only exponentially.
+        tries = np.maximum(places / cylinders, 1)
+        return np.log(tries / _FALSE_REGION_CHANCE) / np.log(20) * self.left_in_mean(cylinders)
+
+
 class Calibration(NamedTuple):
     level: LearnedLevel
     stable: Mask
-    """Which of the sample's measured points it learned from."""
+    """Which of the sample's measured points it took for stable."""
     typical_m: float
     expected_m: float
     """The median size of their change, and what the noise and the passes would make it."""
     unexplained: bool = False
     """The ground that it took for stable differs by much more than the scans' own error."""
     mostly_moved: bool = False
+    moved_share: float = 0.0
+    uneven: bool = False
+    """Some parts of that ground differ much more than others, and may have moved."""
 
 
 def calibrate(
@@ -120,14 +165,16 @@ def calibrate(
     known = np.isfinite(measured.change_m)
     xyz_m, normals, change_m = xyz_m[known], normals[known], measured.change_m[known]
     terms = Terms._make(each[known] for each in Terms.of(measured))
-    weights, kept, moved_share = _fit(xyz_m, change_m, np.transpose(terms), marked)
+    weights, stable, kept, moved_share, uneven = _fit_stable(xyz_m, change_m, terms, marked)
     ratios = change_m / np.sqrt(np.maximum(weights @ terms, _LEAST_M2))
     correlation = _correlation(xyz_m[kept], normals[kept], ratios[kept], radius_m)
     ground = Terms._make(each[kept] for each in terms)
     scaled, most_m, usual_m = _limits(ground, abs(change_m[kept]), weights)
-    level = LearnedLevel(registration_error_m, correlation, scaled, most_m, usual_m)
+    # A small part of the site cannot show how the error varies across the rest.
+    wide = () if marked or moved_share > 0.5 else _wide_errors(xyz_m[kept], ratios[kept])
+    level = LearnedLevel(registration_error_m, correlation, wide, scaled, most_m, usual_m)
 
-    shown = kept if moved_share <= 0.5 else np.ones_like(kept)
+    shown = kept if moved_share <= _MOST_MOVED else np.ones_like(kept)
     own_m2 = terms.sampling_m2 + terms.between_passes_m2 + registration_error_m**2
     noise_m2 = np.maximum(terms.roughness_m2, terms.predicted_m2)
     over_expected, over_noise = (
@@ -135,17 +182,19 @@ def calibrate(
     )
     unexplained = bool(over_expected > _OVER_EXPECTED and over_noise > _OVER_NOISE)
     mostly_moved = not marked and (
-        moved_share > 0.5
+        moved_share > _MOST_MOVED
         or (unexplained and (over_noise > _FAR_OVER_NOISE or _is_lopsided(change_m[shown])))
     )
     typical_m, expected_m = np.median(abs(change_m[shown])), np.median(np.sqrt(own_m2[shown]))
     return Calibration(
         level=level,
-        stable=kept,
+        stable=stable,
         typical_m=float(typical_m),
         expected_m=float(expected_m / MAD_TO_SIGMA),
         unexplained=unexplained,
         mostly_moved=bool(mostly_moved),
+        moved_share=moved_share,
+        uneven=uneven,
     )
 
 
@@ -167,7 +216,33 @@ def level_without_ground(registration_error_m: float | None) -> LearnedLevel:
         return LearnedLevel(0.0)
     weights = dict.fromkeys(Terms._fields, 0.0) | {"constant": registration_error_m**2}
     weights |= {"sampling_m2": 1.0, "between_passes_m2": 1.0}
-    return LearnedLevel(registration_error_m, 1.0, [_Z95**2 * each for each in weights.values()])
+    return LearnedLevel(registration_error_m, weights=[_Z95**2 * each for each in weights.values()])
+
+
+class _Ground(NamedTuple):
+    weights: Floats
+    """Of the terms."""
+    stable: Mask
+    taught: Mask
+    """Those of the stable points that gave the weights."""
+    moved_share: float
+    uneven: bool
+
+
+def _fit_stable(xyz_m: Floats, change_m: Floats, named: Terms, marked: bool) -> _Ground:
+    """Leave out what stands out, and then all but the quiet ground, if there is such."""
+    terms = np.transpose(named)
+    weights, stable, moved_share = _fit(xyz_m, change_m, terms, marked)
+    rows, sigmas_m = np.flatnonzero(stable), np.sqrt(np.maximum(terms @ weights, _LEAST_M2))
+    ratios, roughness_m2 = (change_m / sigmas_m)[rows], named.roughness_m2[rows]
+    quiet = Quiet() if marked else find_quiet(xyz_m[rows], ratios, roughness_m2, moved_share)
+    if quiet.ground is None:
+        return _Ground(weights, stable, stable, moved_share, quiet.doubtful)
+    taught = stable.copy()
+    stable[rows], taught[rows] = quiet.ground, quiet.judged
+    # What stands out even there is left in, since the quiet ground flatters the error as it is.
+    weights = _fit(xyz_m[taught], change_m[taught], terms[taught], marked=True)[0]
+    return _Ground(weights, stable, taught, 1 - (1 - moved_share) * quiet.ground.mean(), False)
 
 
 def _fit(
@@ -221,3 +296,19 @@ def _correlation(xyz_m: Floats, normals: Floats, ratios: Floats, radius_m: float
     products = ratios[rows] * ratios[others] * np.sign(dot(normals[rows], normals[others]))
     total = np.square(ratios[rows]).sum()
     return float(np.clip(products.sum() / total, 0, 1)) if total else 1.0
+
+
+def _wide_errors(xyz_m: Floats, ratios: Floats) -> tuple[tuple[float, float], ...]:
+    """Return ``Level.wide_errors``, from the mean change in patches of the stable ground."""
+    ratios = ratios.clip(*np.quantile(ratios, [0.01, 0.99]))
+    if not (variance := np.mean(ratios**2)):
+        return ()
+    apart_m, errors = cdist(xyz_m[:_WIDE_PATCHES], xyz_m), []
+    order = apart_m.argsort(1)
+    for share in _WIDE_SHARES:
+        patches = order[:, : int(share * len(ratios)) + 1]
+        radius_m = np.median(np.take_along_axis(apart_m, patches[:, -1:], 1))
+        left = np.sqrt(np.mean(ratios[patches].mean(1) ** 2) / variance)
+        # The site holds only a few separate patches of this size, so their spread is unsure.
+        errors.append((float(np.pi * radius_m**2), float(left * stdtrit(1 / share, 0.975) / _Z95)))
+    return tuple(errors)

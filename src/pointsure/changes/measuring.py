@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pointsure.changes.scales import FIRM_POINTS, Scales
-from pointsure.core.arrays import Floats
+from pointsure.core.arrays import Floats, Mask
 from pointsure.engine.tiles import StoredSets
 from pointsure.geometry.index import PointIndex, nearest_neighbours
 from pointsure.geometry.planes import NEARER_PARALLEL
@@ -52,25 +52,34 @@ class Measured(NamedTuple):
         return self.after.height_m - self.before.height_m
 
 
+class Facing(NamedTuple):
+    normals: Floats
+    """Of either sign."""
+    roughness_m2: Floats
+    borrowed: Mask
+    """Where they are AFTER's."""
+
+
 @dataclass(frozen=True, eq=False)
 class Epochs:
     before: Epoch
     after: Epoch
     scales: Scales
 
-    def planes(self, xyz_m: Floats) -> tuple[Floats, Floats]:
-        """Return normals of either sign, and the roughness.
+    def planes(self, xyz_m: Floats, published: bool = False) -> Facing:
+        """Normals are BEFORE's, which the movement has not bent, if its surface is round the point.
 
-        They are BEFORE's, which the movement has not bent, if its surface is round the point.
+        The ``published`` method takes them from any three points of it.
         """
         radius_m = self.scales.normal_radius_m
         counts, middle_m, normals, spread_m2 = planes_in_radius(self.before.index, xyz_m, radius_m)
         fitting = (counts >= 2 * FIRM_POINTS) & (length(middle_m) < radius_m / 2)
-        rows = np.flatnonzero(~fitting | np.isnan(normals[:, 0]))
+        borrowed = ~(fitting | published) | np.isnan(normals[:, 0])
+        rows = np.flatnonzero(borrowed)
         later = planes_in_radius(self.after.index, xyz_m[rows], radius_m)
         has = np.isfinite(later.normals[:, 0])
         normals[rows[has]], spread_m2[rows[has]] = later.normals[has], later.variances_m2[has]
-        return normals, spread_m2[:, 2]
+        return Facing(normals, spread_m2[:, 2], borrowed)
 
     def measure(self, xyz_m: Floats, normals: Floats, roughness_m2: Floats) -> Measured:
         near = [self.heights(epoch, xyz_m, normals) for epoch in (self.before, self.after)]
@@ -81,7 +90,7 @@ class Epochs:
     def deepened(self, sample_m: Floats) -> Scales:
         """Double the search while a movement runs on past it, as on the flank of a high heap."""
         bare = Epochs(Epoch(self.before.index), Epoch(self.after.index), self.scales)
-        normals, roughness_m2 = bare.planes(sample_m)
+        normals, roughness_m2, _ = bare.planes(sample_m)
         change_m = bare.measure(sample_m, normals, roughness_m2).change_m
         near = nearest_neighbours(sample_m, FIRM_POINTS + 1)
         while True:
@@ -94,6 +103,25 @@ class Epochs:
             change_m[lost] = found.change_m
             if np.isfinite(change_m[rim]).mean() < 0.5:
                 return scales
+
+    def replacement_m(
+        self, own: Epoch, other: Epoch, xyz_m: Floats, normals: Floats, reach_m: float
+    ) -> Floats:
+        """From a surface that only ``own`` has, along its normals to one that only ``other`` has.
+
+        That is NaN where the nearest within reach is one that they both have, or there is none.
+        Only ground looks as far as ``reach_m``. A wall would find the one across the street.
+        """
+        height_m, level = np.empty(len(xyz_m)), abs(normals[:, 2]) > NEARER_PARALLEL
+        for part, limit_m in (level, reach_m), (~level, self.scales.max_depth_m):
+            height_m[part] = self._search(other, xyz_m[part], normals[part], limit_m)
+        rows = np.flatnonzero(np.isfinite(height_m))
+        there = xyz_m[rows] + height_m[rows, None] * normals[rows], normals[rows]
+        theirs, ours = (self.heights(e, *there, self.scales.normal_radius_m) for e in (other, own))
+        here = self.heights(own, xyz_m[rows], normals[rows], self.scales.normal_radius_m).counts
+        alone = (theirs.counts >= _FEWEST_FAR) & (ours.counts <= _SHARED_SHARE * here)
+        height_m[rows] += np.where(alone, theirs.mean_m, np.nan)
+        return height_m
 
     def heights(
         self, epoch: Epoch, xyz_m: Floats, normals: Floats, depth_m: float | None = None
@@ -111,7 +139,8 @@ class Epochs:
             # A surface near the end of the cylinder is cut off, and would seem nearer than it is.
             cut = abs(mean_m) > self.scales.depth_m / 2
             far = (counts == 0) & np.isfinite(normals[:, 0])
-            shift_m[cut], shift_m[far] = mean_m[cut], self._search(epoch, xyz_m[far], normals[far])
+            shift_m[cut] = mean_m[cut]
+            shift_m[far] = self._search(epoch, xyz_m[far], normals[far], self.scales.max_depth_m)
             rows = np.flatnonzero(cut | (far & np.isfinite(shift_m)))
             centres_m = xyz_m[rows] + shift_m[rows, None] * normals[rows]
             found = self.heights(epoch, centres_m, normals[rows])
@@ -145,10 +174,9 @@ class Epochs:
             counts, shift_m + mean_m, variance_m2, between_m2, concentration, predicted_m
         )
 
-    def _search(self, epoch: Epoch, xyz_m: Floats, normals: Floats) -> Floats:
+    def _search(self, epoch: Epoch, xyz_m: Floats, normals: Floats, limit_m: float) -> Floats:
         """Return the height of the epoch's nearest surface along each normal, or NaN."""
         height_m, depth_m = np.full(len(xyz_m), np.nan), self.scales.depth_m
-        limit_m = self.scales.max_depth_m
         rows = np.flatnonzero(self.heights(epoch, xyz_m, normals, limit_m).counts >= _FEWEST_FAR)
         while len(rows):
             depth_m = min(2 * depth_m, limit_m)

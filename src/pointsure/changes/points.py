@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pointsure.changes.level import Level
-from pointsure.changes.measuring import Epochs
+from pointsure.changes.measuring import Epochs, EpochSurface, Measured
+from pointsure.changes.normals import own_normals
 from pointsure.changes.scales import CYLINDER_POINTS, FIRM_POINTS, Scales
 from pointsure.core.arrays import Floats, Mask
-from pointsure.core.cloud import NORMALS, Fields, scanner_places_m
+from pointsure.core.cloud import Fields, scanner_places_m
 from pointsure.core.threads import map_in_threads
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.normals import Orientation, face_viewpoints
@@ -18,22 +19,15 @@ from pointsure.geometry.planes import NEARER_PARALLEL
 from pointsure.geometry.radius import heights_in_cylinder, planes_in_radius
 from pointsure.geometry.rays import Rays
 from pointsure.geometry.samples import drawn
-from pointsure.geometry.vectors import dot, length, unit
+from pointsure.geometry.vectors import dot
 
 MEASURED, APPEARED, VANISHED, UNSEEN, WITHHELD_CODE = range(5)
 """The values of the field ``change_status``."""
 _BATCH_POINTS = 2**14
 _SEARCHED_SHARE = 4 / CYLINDER_POINTS
 _WIDE_RADII = 4
-
-
-def own_normals(fields: Fields, size: int) -> Floats:
-    """Return unit normals, or NaN for the points that have none."""
-    if not all(name in fields for name in NORMALS):
-        return np.full((size, 3), np.nan)
-    normals = np.stack([fields[name] for name in NORMALS], 1).astype(float)
-    with np.errstate(invalid="ignore"):
-        return normals / length(normals)[:, None]
+_STEEP_NZ = 0.2
+"""On a steeper surface, to face up would give neighbours opposite signs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +43,22 @@ class Comparison:
     """Those of the core points."""
     area_radius_m: float
     """The core points within it show how much surface each stands for."""
+    far_m: float
+    """How far a surface that only one epoch has looks for the one that took its place."""
+    mixed_signs: bool
+    """The core points' own normals were never oriented."""
+
+    @property
+    def published(self) -> bool:
+        return type(self.level) is Level
 
     def measure_core(self, patch: Patch) -> Fields:
+        """Beside the fields, return what the regions need.
+
+        That is ``far_mm``, the change to a distant surface where there is no near one;
+        ``start_mm``, the height of BEFORE's; and ``sign``. All these follow oriented normals, and
+        ``sign`` turns the change into that of the published method, or is 0 where that has none.
+        """
         given = own_normals(patch.fields, patch.size)[patch.order]
         scanner_m = scanner_places_m(self.stations_m, patch.fields, patch.size)[patch.order]
         return _in_batches(
@@ -58,18 +66,30 @@ class Comparison:
         )
 
     def find_vanished(self, patch: Patch) -> Fields:
-        """Search a sample of a tile of BEFORE. It returns ``xyz_m`` and ``area_m2``."""
+        """Search a sample of a tile of BEFORE. Return the ``xyz_m`` of what AFTER lacks.
+
+        With them come the arrays that ``measure_core`` gives.
+        """
         before, after, scales = self.epochs.before, self.epochs.after, self.epochs.scales
         xyz_m = patch.tree.xyz_at(drawn(patch.tree, _SEARCHED_SHARE))
         xyz_m = xyz_m[np.isnan(after.index.nearest(xyz_m, 1, scales.cylinder_radius_m)[:, 0, 0])]
         bare = Epochs(replace(after, tags=None), replace(before, tags=None), scales)
-        normals, roughness_m2 = bare.planes(xyz_m)
+        normals, roughness_m2, _ = bare.planes(xyz_m)
         later, earlier, _ = bare.measure(xyz_m, normals, roughness_m2)
-        lacking = (later.counts == 0) & (earlier.counts >= FIRM_POINTS)
-        xyz_m, normals = xyz_m[lacking], normals[lacking]
-        gone = _seen_empty(after.index, self.after_rays, xyz_m, normals, scales)
-        area_m2 = _area_m2(before.index, xyz_m[gone], normals[gone], 2 * scales.cylinder_radius_m)
-        return {"xyz_m": xyz_m[gone], "area_m2": area_m2 / _SEARCHED_SHARE}
+        firm = earlier.counts >= FIRM_POINTS
+        xyz_m, turned = xyz_m[firm], self.oriented(xyz_m[firm], normals[firm])
+        signs = np.sign(dot(turned, normals[firm]))
+        earlier = EpochSurface._make(each[firm] for each in earlier)
+        earlier = earlier._replace(height_m=signs * earlier.height_m)
+        # All of them look for a distant surface: AFTER's own points may be too few to show a
+        # narrow trench, or lie too near the sides of a box.
+        nothing = EpochSurface(np.zeros(len(xyz_m)), *np.full((5, len(xyz_m)), np.nan))
+        found = self._found(xyz_m, turned, Measured(earlier, nothing, roughness_m2[firm]))
+        found["change_status"][later.counts[firm] > 0] = UNSEEN
+        rows = _in_regions(found)
+        area_m2 = _area_m2(before.index, xyz_m[rows], turned[rows], 2 * scales.cylinder_radius_m)
+        found = {name: each[rows] for name, each in found.items()}
+        return found | {"xyz_m": xyz_m[rows], "area_m2": area_m2 / _SEARCHED_SHARE}
 
     def oriented(self, xyz_m: Floats, normals: Floats, scanner_m: Floats | None = None) -> Floats:
         """Turn normals to the scanner where it is known; else up, with one sign for a surface."""
@@ -84,53 +104,60 @@ class Comparison:
         return face_viewpoints(xyz_m, normals, scanner_m)
 
     def _core(self, core: PointIndex, xyz_m: Floats, given: Floats, scanner_m: Floats) -> Fields:
-        epochs, scales, lacking = self.epochs, self.epochs.scales, np.isnan(given[:, 0])
+        lacking, borrowed = np.isnan(given[:, 0]), np.zeros(len(xyz_m), bool)
         # The published level needs no roughness, which saves a query where normals are given.
-        rows = np.flatnonzero(lacking | (type(self.level) is not Level))
+        rows = np.flatnonzero(lacking | (not self.published))
         normals, roughness_m2 = given.copy(), np.zeros(len(xyz_m))
-        normals[rows], roughness_m2[rows] = epochs.planes(xyz_m[rows])
-        normals[lacking] = self.oriented(xyz_m[lacking], normals[lacking], scanner_m[lacking])
+        facing = self.epochs.planes(xyz_m[rows], self.published)
+        normals[rows], roughness_m2[rows], borrowed[rows] = facing
         normals[~lacking] = given[~lacking]
-        measured = epochs.measure(xyz_m, normals, roughness_m2)
+        rows = np.flatnonzero(lacking | self.mixed_signs)
+        normals[rows] = self.oriented(xyz_m[rows], normals[rows], scanner_m[rows])
+
+        found = self._found(xyz_m, normals, self.epochs.measure(xyz_m, normals, roughness_m2))
+        rows, area_m2 = np.flatnonzero(_in_regions(found)), np.zeros(len(xyz_m), np.float32)
+        area_m2[rows] = _area_m2(core, xyz_m[rows], normals[rows], self.area_radius_m)
+        signs = np.ones(len(xyz_m), np.int8)
+        if self.published:
+            guided = self.before_rays or self.after_rays
+            signs[lacking & (normals[:, 2] < -_STEEP_NZ) & (not guided)] = -1
+            signs[dot(given, normals) < 0] = -1
+            signs[borrowed | np.isfinite(found["far_mm"])] = 0
+        return found | {"area_m2": area_m2, "sign": signs}
+
+    def _found(self, xyz_m: Floats, normals: Floats, measured: Measured) -> Fields:
+        epochs, (earlier, later, _) = self.epochs, measured
         change_mm = (1000 * measured.change_m).astype(np.float32)
         lod_mm = (1000 * self.level.lod_m(measured)).astype(np.float32)
-        significant = abs(change_mm) > lod_mm
-
         status = np.where(np.isfinite(change_mm), MEASURED, UNSEEN).astype(np.uint8)
-        earlier, later = measured.before.counts, measured.after.counts
-        for code, epoch, rays, only in (
-            (APPEARED, epochs.before, self.before_rays, (earlier == 0) & (later >= FIRM_POINTS)),
-            (VANISHED, epochs.after, self.after_rays, (later == 0) & (earlier >= FIRM_POINTS)),
-        ):
-            rows = np.flatnonzero(only)
-            status[rows[_seen_empty(epoch.index, rays, xyz_m[rows], normals[rows], scales)]] = code
-
-        area_m2, slant = np.zeros((2, len(xyz_m)), np.float32)
-        rows = np.flatnonzero(significant | (status == APPEARED) | (status == VANISHED))
-        area_m2[rows] = _area_m2(core, xyz_m[rows], normals[rows], self.area_radius_m)
-        large = abs(change_mm) > 250 * scales.cylinder_radius_m
-        rows = np.flatnonzero(significant & lacking & large)
-        slant[rows] = self._slant(xyz_m[rows], normals[rows], measured.before.height_m[rows])
+        heights_m = np.array([earlier.height_m, later.height_m])
+        both, counts = (epochs.before, epochs.after), (earlier.counts, later.counts)
+        for lacks, code, rays in (0, APPEARED, self.before_rays), (1, VANISHED, self.after_rays):
+            has = 1 - lacks
+            rows = np.flatnonzero((counts[lacks] == 0) & (counts[has] >= FIRM_POINTS))
+            empty = _seen_empty(both[lacks].index, rays, xyz_m[rows], normals[rows], epochs.scales)
+            status[rows[empty]] = code
+            places_m = xyz_m[rows] + heights_m[has, rows, None] * normals[rows]
+            heights_m[lacks, rows] = heights_m[has, rows] + epochs.replacement_m(
+                both[has], both[lacks], places_m, normals[rows], self.far_m
+            )
+        far_m = np.where(status == MEASURED, np.nan, heights_m[1] - heights_m[0])
         return {
             "change_mm": change_mm,
             "lod95_mm": lod_mm,
-            "significant": significant.view(np.uint8),
+            "significant": (abs(change_mm) > lod_mm).view(np.uint8),
             "change_status": status,
-            "area_m2": area_m2,
-            "slant": slant,
-            "firm": (np.minimum(earlier, later) >= FIRM_POINTS) | (status != MEASURED),
+            "far_mm": (1000 * far_m).astype(np.float32),
+            "start_mm": (1000 * heights_m[0]).astype(np.float32),
+            "normal": normals.astype(np.float16),
+            "firm": (np.minimum(*counts) >= FIRM_POINTS) | (status != MEASURED),
         }
 
-    def _slant(self, xyz_m: Floats, normals: Floats, height_m: Floats) -> Floats:
-        """Return the squared sine of the angle between the epochs' surfaces.
 
-        It is positive if BEFORE's is the more level, as under a new heap. Cylinders from the
-        heap's flanks then cross, and count that share of their volume twice.
-        """
-        places_m, radius_m = xyz_m + height_m[:, None] * normals, self.epochs.scales.normal_radius_m
-        earlier = planes_in_radius(self.epochs.before.index, places_m, radius_m).normals
-        side = np.sign(abs(earlier[:, 2]) - abs(normals[:, 2]))
-        return np.nan_to_num(side * (1 - dot(unit(earlier), normals) ** 2))
+def _in_regions(found: Fields) -> Mask:
+    """Mark the points that may be in a region."""
+    came_or_went = np.isin(found["change_status"], (APPEARED, VANISHED))
+    return (found["significant"] > 0) | came_or_went | np.isfinite(found["far_mm"])
 
 
 def _seen_empty(

@@ -36,3 +36,7 @@ class ChangeSettings(Options):
         float | None,
         Option(Number(), "The standard error of the epochs' registration, if it is known."),
     ] = None
+    least_change_mm: Annotated[
+        float | None,
+        Option(Number(), "The least movement that forms a region.", "any that is sure"),
+    ] = None

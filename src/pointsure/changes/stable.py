@@ -21,8 +21,10 @@ _LEAST_GAIN_SHARE = 0.05
 """Noise in the normals of level ground gives a slide about this much of the gain of a lift."""
 
 
-def without_rigid_motion(xyz_m: Floats, normals: Floats, measured: Measured) -> Measured:
-    """Take out the small motion that fits the majority best, by least trimmed squares.
+def without_rigid_motion(
+    xyz_m: Floats, normals: Floats, measured: Measured, share: float = _KEPT_SHARE
+) -> Measured:
+    """Take out the small motion that fits a share of the points best, by least trimmed squares.
 
     A fit from one start settles between the ground that moved and the ground that did not.
     """
@@ -38,7 +40,7 @@ def without_rigid_motion(xyz_m: Floats, normals: Floats, measured: Measured) -> 
         for _ in range(_STEPS):
             motion = fit_motion(slopes[kept], sizes[kept], least_share=_LEAST_GAIN_SHARE).motion
             misses = abs(sizes - slopes @ motion)
-            kept = np.argsort(misses)[: int(_KEPT_SHARE * len(rows))]
+            kept = np.argsort(misses)[: int(share * len(rows))]
         fits.append((misses[kept].sum(), motion))
     height_m = measured.after.height_m - design @ min(fits, key=lambda fit: fit[0])[1]
     return measured._replace(after=measured.after._replace(height_m=height_m))

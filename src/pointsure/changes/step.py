@@ -7,11 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pointsure.changes import level as levels
+from pointsure.changes.describing import ranked_regions
 from pointsure.changes.epochs import LoadedEpoch, load_epoch, open_epoch
-from pointsure.changes.measuring import Epochs
-from pointsure.changes.points import UNSEEN, WITHHELD_CODE, Comparison, own_normals
-from pointsure.changes.record import ChangeCounts, LevelRecord
-from pointsure.changes.regions import COLUMNS, ChangeCells, ChangedRegion
+from pointsure.changes.finding import CoreLimit, Finder
+from pointsure.changes.growth import Site
+from pointsure.changes.measuring import Epochs, Measured
+from pointsure.changes.normals import survey_normals
+from pointsure.changes.points import UNSEEN, Comparison
+from pointsure.changes.record import REGION_COLUMNS, ChangedRegion, LevelRecord
+from pointsure.changes.regions import ChangeCells
 from pointsure.changes.scales import Scales, choose_scales, radius_holding
 from pointsure.changes.settings import ChangeSettings
 from pointsure.changes.stable import (
@@ -21,30 +25,35 @@ from pointsure.changes.stable import (
     without_rigid_motion,
 )
 from pointsure.core.arrays import Floats
-from pointsure.core.cloud import Cloud, Fields, station_places_m
+from pointsure.core.cloud import station_places_m
 from pointsure.core.errors import InputError, option
-from pointsure.core.fields import field_types
 from pointsure.core.notices import stage, warn
-from pointsure.core.tally import Tally
 from pointsure.core.words import mm
 from pointsure.engine.cutting import TiledCloud
 from pointsure.engine.runner import Work
-from pointsure.engine.steps import Finisher, Table
+from pointsure.engine.steps import Table
 from pointsure.engine.tiles import StoredSets
 from pointsure.formats.source import Source
 from pointsure.geometry.samples import even_sample
-from pointsure.geometry.tree import snapped
+from pointsure.geometry.spacing import extent_m
 from pointsure.registration.step import Pose, Registering, find_pose
 from pointsure.stats.distribution import Distribution
-
-CHANGE_TYPES = field_types(
-    ["change_mm", "lod95_mm", "significant", "change_status", "change_region"]
-)
+from pointsure.stats.metrics import MAD_TO_SIGMA
 
 _AREA_POINTS = 50
 """A core point's area is measured in the disc that holds so many."""
 _NEARLY_ALL = 0.98
 """If this share of a scene is stable, the rest has not pulled on its registration."""
+_FAR_RADII, _FAR_OF_SITE = 256, 1 / 3
+"""A trench is looked for as deep as the less of these, which bounds the time that it takes."""
+_CORE_RADII = 0.35
+"""Of that disc. In so small a one, a place among the core points still has about six."""
+_MUCH_MOVED, _FITTED_SHARE, _LEFT_BY_MOTION = 1 / 3, 0.85, 1 / 3
+"""If so much of a scene differs, one rigid motion is fitted to nearly all of it. The epochs are not
+registered if that leaves under this share of what differed."""
+_HIGH_STEP, _WORSE = 4, 1.1
+"""Unless that was so many times its level, the whole scene must then differ by hardly more than its
+stable ground did."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -79,10 +88,14 @@ def pair_epochs(
         if not chosen.max_depth_m:
             for one, other in (before, after), (after, before):
                 scales = Epochs(one.epoch, other.epoch, scales).deepened(other.sample_m)
+        site_m = max(extent_m(each.sample_m) for each in (before, after))
+        far_m = min(_FAR_RADII * scales.cylinder_radius_m, _FAR_OF_SITE * site_m)
+        if chosen.lod == "m3c2":  # It has one cylinder, which neither moves nor widens.
+            radius_m = scales.cylinder_radius_m
+            scales = replace(scales, depth_m=scales.max_depth_m, max_radius_m=radius_m)
         core_m = after.sample_m if core is after.cloud else even_sample(core.index)
-        tiles = zip(core.tiles.fields, core.tiles.sizes, strict=True)
-        lacking = any(np.isnan(own_normals(*tile)).any() for tile in tiles)
-        guided = before.rays or after.rays or not (lacking or chosen.lod == "calibrated")
+        lacking, mixed = survey_normals(core)
+        guided = before.rays or after.rays or not (lacking or mixed or chosen.lod == "calibrated")
         comparison = Comparison(
             Epochs(before.epoch, after.epoch, scales),
             levels.Level((chosen.registration_error_mm or 0) / 1000),
@@ -91,6 +104,8 @@ def pair_epochs(
             after.rays,
             station_places_m(core.source.template),
             radius_holding(core.index, core_m, _AREA_POINTS),
+            far_m=chosen.max_depth_m or max(far_m, scales.max_depth_m),
+            mixed_signs=mixed,
         )
     return EpochPair(
         before=before, after=after, core_m=core_m, scales=scales, comparison=comparison
@@ -105,7 +120,7 @@ def register_epochs(
     chosen: ChangeSettings,
     marks: TiledCloud | None,
 ) -> Pose:
-    """Find AFTER's pose against BEFORE, by the marked ground or else by the stable majority."""
+    """Find AFTER's pose against BEFORE, by the marked ground or else by what seems stable."""
     if marks:
         return find_pose(asked, near_marks(marks.index))
     pose = find_pose(asked)
@@ -148,6 +163,12 @@ def find_level(
     if found.mostly_moved:
         reason = f"Most of the scene {sizes}: either it moved, or the epochs are not registered."
         return _without_ground(record, sources, reason)
+    if found.moved_share > _MUCH_MOVED and _is_one_motion(pair, found):
+        reason = (
+            "Much of the scene differs as if it had moved as one piece, so the epochs may not be "
+            "registered."
+        )
+        return _without_ground(record, sources, reason)
     if found.unexplained:
         doubt = (
             f"The stable ground {sizes}. The rest is taken for error, so the level of "
@@ -157,7 +178,16 @@ def find_level(
             doubt += f" If the whole scene has deformed, mark what did not with {option('stable')}."
             record = replace(record, doubt=doubt)
         warn(doubt)
-    sources.append("marked_ground" if marks else "stable_majority")
+    elif found.uneven:
+        doubt = (
+            "Wide parts of the scene differ much more than others, but smoothly. That is taken for "
+            "error, so the level of detection is high. If they may have moved, mark what did not "
+            f"with {option('stable')}."
+        )
+        record = replace(record, doubt=doubt)
+        warn(doubt)
+    found_ground = "stable_minority" if found.stable.mean() < 0.5 else "stable_majority"
+    sources.append("marked_ground" if marks else found_ground)
     if modelled:
         sources.append("error_model")
     record = replace(
@@ -179,67 +209,49 @@ def measure_change(work: Work, pair: EpochPair, level: levels.Level) -> StoredSe
 
 
 def find_regions(
-    work: Work, pair: EpochPair, level: levels.Level, results: StoredSets
+    work: Work, pair: EpochPair, level: levels.Level, results: StoredSets, least_mm: float
 ) -> FoundRegions:
     core, comparison = work.cloud, replace(pair.comparison, level=level)
-    radius_m = pair.scales.cylinder_radius_m
-    cell_m = max(2 * radius_m, 0.6 * comparison.area_radius_m)
-    cells = ChangeCells(np.median(pair.core_m, axis=0), cell_m)
+    chance = levels.Chance(pair.scales.cylinder_radius_m, level)
+    area_radius_m = comparison.area_radius_m
+    cell_m = max(2 * chance.radius_m, 0.6 * area_radius_m)
+    cells = ChangeCells(np.median(pair.core_m, axis=0), cell_m, least_mm)
+    levels_mm, changes_mm = Distribution(), Distribution()
     # Core points of the user's own say where to look; AFTER's cannot lie on what is gone.
+    limit = None
     if core is pair.after.cloud:
         find, before = comparison.find_vanished, pair.before.cloud
         for gone in work.engine.apply("Looking for what vanished", "vanished", find, before):
-            cells.add_vanished(gone["xyz_m"], gone["area_m2"])
+            cells.add(gone["xyz_m"], gone)
+    else:
+        radius_m = max(_CORE_RADII * area_radius_m, chance.radius_m)
+        limit = CoreLimit(core.index, radius_m, pair.scales.max_depth_m)
     with stage("Finding regions", results.count) as advance:
         for number, found in enumerate(results):
             cells.add(core.tiles.tree(number).xyz_m, found)
+            levels_mm.add(found["lod95_mm"])
+            changes_mm.add(found["change_mm"])
             advance(1)
-        metres_per_unit = core.source.template.metres_per_unit
-        regions, explained = cells.regions(radius_m, level.correlation, metres_per_unit)
-    return FoundRegions(cells, regions, explained)
+        groups, explained = cells.groups(chance)
+    with stage("Measuring volumes"):
+        earlier, later = pair.before.cloud.index, pair.after.cloud.index
+        level_m, change_m = (each.percentiles([0.5])[0] / 1000 for each in (levels_mm, changes_mm))
+        finder = Finder(
+            site=Site(before=earlier, after=later, chance=chance, least_m=least_mm / 1000),
+            usual_level_m=level_m if levels_mm.points else np.nan,
+            usual_change_m=1.96 * MAD_TO_SIGMA * change_m if comparison.published else 0,
+            max_depth_m=pair.scales.max_depth_m,
+            has_stations=bool(pair.before.rays or pair.after.rays),
+            limit=limit,
+        )
+        units = core.source.template.metres_per_unit
+        ranked = ranked_regions(finder.changes(groups), chance, cells.side_m, units)
+    cells.keep_numbers([change.groups for change, _ in ranked])
+    return FoundRegions(cells, [region for _, region in ranked], explained)
 
 
 def regions_table(regions: Sequence[ChangedRegion]) -> Table:
-    return Table(COLUMNS, [each.row(number) for number, each in enumerate(regions, 1)])
-
-
-class ChangeTally(Tally):
-    summed = ("change", "lod", "_statuses", "_significant")
-
-    def __init__(self) -> None:
-        self.change, self.lod = Distribution(), Distribution()
-        self._statuses, self._significant = np.zeros(WITHHELD_CODE, np.int64), 0
-
-    def add(self, found: Fields) -> None:
-        self.change.add(found["change_mm"])
-        self.lod.add(found["lod95_mm"])
-        self._statuses += np.bincount(found["change_status"], minlength=WITHHELD_CODE)
-        self._significant += int(found["significant"].sum())
-
-    def counts(self) -> ChangeCounts:
-        measured, appeared, vanished, unseen = self._statuses.tolist()
-        return ChangeCounts(measured, self._significant, appeared, vanished, unseen)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class WriteChange(Finisher):
-    tally: ChangeTally
-    cells: ChangeCells
-
-    @classmethod
-    def of(cls, results: StoredSets, cells: ChangeCells) -> "WriteChange":
-        skipped = {"change_status": WITHHELD_CODE}
-        return cls(
-            writes=CHANGE_TYPES,
-            found=results,
-            tally=ChangeTally(),
-            skipped_values=skipped,
-            cells=cells,
-        )
-
-    def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        self.tally.add(found)
-        return found | {"change_region": self.cells.numbers(snapped(chunk.xyz_m), found)}
+    return Table(REGION_COLUMNS, [each.row(number) for number, each in enumerate(regions, 1)])
 
 
 def _calibrate(
@@ -248,9 +260,7 @@ def _calibrate(
     """Return those of the points that can be measured, and what they teach if they suffice."""
     comparison = pair.comparison
     with stage("Learning the level of detection"):
-        normals, roughness_m2 = comparison.epochs.planes(xyz_m)
-        normals = comparison.oriented(xyz_m, normals)
-        measured = comparison.epochs.measure(xyz_m, normals, roughness_m2)
+        normals, measured = _measure(pair, xyz_m)
         used_m = xyz_m[np.isfinite(measured.change_m)]
         if len(used_m) < levels.FEWEST_POINTS:
             return used_m, None
@@ -258,6 +268,27 @@ def _calibrate(
             measured = without_rigid_motion(xyz_m, normals, measured)
         sizes_m = pair.scales.cylinder_radius_m, comparison.level.registration_error_m
         return used_m, levels.calibrate(xyz_m, normals, measured, *sizes_m, marked)
+
+
+def _is_one_motion(pair: EpochPair, found: levels.Calibration) -> bool:
+    """A shift leaves the surfaces that run along it as they were, and those would seem stable."""
+    xyz_m = pair.after.sample_m
+    normals, measured = _measure(pair, xyz_m)
+    fitted = without_rigid_motion(xyz_m, normals, measured, _FITTED_SHARE)
+    known = np.isfinite(measured.change_m)
+    ratios = abs(np.array([measured.change_m, fitted.change_m])) / found.level.lod_m(measured)
+    given, left = ratios[:, known]
+    # A tilt can hide a low step under the level, but it spoils the ground that was stable.
+    high = np.median(given[~found.stable]) > _HIGH_STEP
+    agrees = high or np.median(left) < _WORSE * np.median(given[found.stable])
+    return bool(agrees and np.mean(left > 1) < _LEFT_BY_MOTION * np.mean(given > 1))
+
+
+def _measure(pair: EpochPair, xyz_m: Floats) -> tuple[Floats, Measured]:
+    epochs = pair.comparison.epochs
+    normals, roughness_m2, _ = epochs.planes(xyz_m)
+    normals = pair.comparison.oriented(xyz_m, normals)
+    return normals, epochs.measure(xyz_m, normals, roughness_m2)
 
 
 def _without_ground(record: LevelRecord, sources: list[str], reason: str) -> DetectionLevel:

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from pointsure.changes.describing import total_volumes
 from pointsure.changes.epochs import EpochInput, load_epoch, open_epoch
 from pointsure.changes.settings import ChangeSettings
 from pointsure.changes.step import (
-    CHANGE_TYPES,
-    WriteChange,
     find_level,
     find_regions,
     measure_change,
@@ -16,6 +15,7 @@ from pointsure.changes.step import (
     regions_table,
     register_epochs,
 )
+from pointsure.changes.writing import CHANGE_TYPES, WriteChange
 from pointsure.core.cloud import NORMALS, STATION
 from pointsure.engine.inputs import Input, load_work, require_measurable
 from pointsure.engine.settings import Reading
@@ -60,9 +60,10 @@ def change(options: ChangeOptions) -> Result[ChangeSummary]:
             pair = pair_epochs(load_epoch(engine, unmoved), after, work.cloud, chosen)
             level, level_record = find_level(pair, chosen, marks, modelled=bool(given.model))
             results = measure_change(work, pair, level)
-            found = find_regions(work, pair, level, results)
-            finisher = WriteChange.of(results, found.cells)
+            found = find_regions(work, pair, level, results, chosen.least_change_mm or 0)
+            finisher = WriteChange.of(results, found.cells, found.regions)
             points = pipeline.write_points(work, [finisher])
+            regions = finisher.tally.counted(found.regions)
             summary = ChangeSummary(
                 **pipeline.header(work),
                 before=pair.before.record,
@@ -72,11 +73,13 @@ def change(options: ChangeOptions) -> Result[ChangeSummary]:
                 counts=finisher.tally.counts(),
                 change=finisher.tally.change.statistics(),
                 lod95=finisher.tally.lod.statistics(),
-                regions=found.regions,
+                regions=regions,
+                volumes=total_volumes(regions),
+                least_change_mm=chosen.least_change_mm,
                 explained_groups=found.explained_groups,
                 registration=pose.record if pose else None,
             )
-            tables = {"regions": regions_table(found.regions)} | (pose.tables if pose else {})
+            tables = {"regions": regions_table(regions)} | (pose.tables if pose else {})
             return pipeline.deliver(summary, points, tables)
 
 

@@ -251,7 +251,8 @@ class ChangeOptions(Writing, ChangeSettings, RegisterFirst, Delivery, Units, Til
         Option(_EPOCH, "Where to measure. Their nx, ny, nz are used.", "the later scan's points"),
     ] = None
     stable: Annotated[
-        "CloudLike | None", Option(_EPOCH, "A cloud of ground that did not move.", "the majority")
+        "CloudLike | None",
+        Option(_EPOCH, "A cloud of ground that did not move.", "found from the data"),
     ] = None
     model: Annotated[
         ModelLike | None,

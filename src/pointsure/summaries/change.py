@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointsure.changes.record import ChangeCounts, EpochRecord, LevelRecord
-from pointsure.changes.regions import ChangedRegion
+from pointsure.changes.record import ChangeCounts, ChangedRegion, EpochRecord, LevelRecord, Volumes
 from pointsure.changes.scales import Scales
 from pointsure.engine.inputs import CloudRecord
 from pointsure.formats.units import Frame
@@ -26,6 +25,9 @@ class ChangeSummary(Summary):
     change: Statistics | None
     lod95: Statistics | None
     regions: list[ChangedRegion]
+    volumes: Volumes | None = None
+    least_change_mm: float | None = None
+    """A smaller movement forms no region."""
     explained_groups: int
     """Groups of significant points that are no regions, since error can explain them."""
     registration: Registration | None = None

@@ -4,18 +4,22 @@ import sqlite3
 import struct
 from collections.abc import Mapping
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pyproj import CRS
 
+from pointsure.core.arrays import Floats
 from pointsure.formats.fields import distinct
+from pointsure.formats.gis.polygons import polygon_rings
 from pointsure.formats.gis.system import System
 
 Columns = Mapping[str, list[Any]]
 
 _BOX, _POINT = ("min_x", "min_y", "max_x", "max_y"), ("x", "y", "z")
+_OUTLINE = "outline"
 _NO_SYSTEM, _OWN_SYSTEM = -1, 100_000
 _WKB_POLYGON, _WKB_POINT_Z = 3, 1001
 _LEAST_SIDE = 1e-4
@@ -46,7 +50,10 @@ def has_places(table: Columns) -> bool:
 
 
 def write_geopackage(path: Path, layers: Mapping[str, Columns], system: System | None) -> None:
-    """A table with a box becomes polygons, and one with only x, y and z becomes points."""
+    """A table with a box becomes polygons, and one with only x, y and z becomes points.
+
+    A row that has an outline, as well-known text, is drawn by that and not by its box.
+    """
     systems = {
         _NO_SYSTEM: ("Undefined Cartesian SRS", "NONE", "undefined"),
         0: ("Undefined geographic SRS", "NONE", "undefined"),
@@ -69,12 +76,11 @@ def write_geopackage(path: Path, layers: Mapping[str, Columns], system: System |
 
 def _add_layer(database: sqlite3.Connection, name: str, table: Columns, system: int) -> None:
     boxed = table.keys() >= set(_BOX)
-    places = np.array([table[axis] for axis in (_BOX if boxed else _POINT)], float).T
-    if boxed:
-        places[:, 2:] = np.maximum(places[:, 2:], places[:, :2] + _LEAST_SIDE)
-    known = np.isfinite(places).all(1)
-    corners = places[known].reshape(-1, 2) if boxed else places[known, :2]
+    shapes = _polygons(table) if boxed else [[row[None]] for row in _places(table, _POINT)]
+    known = [bool(np.isfinite(rings[0]).all()) for rings in shapes]
+    corners = np.concatenate([np.empty((0, 2)), *(r[0][:, :2] for r in compress(shapes, known))])
     extent = [*corners.min(0), *corners.max(0)] if len(corners) else [None] * 4
+    table = {column: values for column, values in table.items() if column != _OUTLINE or not boxed}
     kind, names = "POLYGON" if boxed else "POINT", distinct(map(str.lower, table), ["fid", "geom"])
     columns = "".join(
         f", {_quoted(column)} {_column_type(values)}"
@@ -88,18 +94,29 @@ def _add_layer(database: sqlite3.Connection, name: str, table: Columns, system: 
         [name, name, *extent, system],
     )
     _insert(database, "gpkg_geometry_columns", name, "geom", kind, system, int(not boxed), 0)
-    for place, placed, *cells in zip(places, known, *table.values(), strict=True):
-        _insert(database, name, None, _geometry(place, system) if placed else None, *cells)
+    for rings, placed, *cells in zip(shapes, known, *table.values(), strict=True):
+        _insert(database, name, None, _geometry(rings, system) if placed else None, *cells)
 
 
-def _geometry(place: Any, system: int) -> bytes:
+def _places(table: Columns, names: tuple[str, ...]) -> Floats:
+    return np.array([table[name] for name in names], float).T
+
+
+def _polygons(table: Columns) -> list[list[Floats]]:
+    boxes = _places(table, _BOX)
+    boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2] + _LEAST_SIDE)
+    rings = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]]
+    texts = table.get(_OUTLINE, [None] * len(boxes))
+    return [polygon_rings(t) if t else [ring] for t, ring in zip(texts, rings, strict=True)]
+
+
+def _geometry(rings: list[Floats], system: int) -> bytes:
     """GeoPackage's header, little-endian and with no envelope, and then well-known binary."""
     header = struct.pack("<2sBBi", b"GP", 0, 1, system)
-    if len(place) == len(_POINT):
-        return header + struct.pack("<BI3d", 1, _WKB_POINT_Z, *place)
-    west, south, east, north = place
-    ring = west, south, east, south, east, north, west, north, west, south
-    return header + struct.pack("<B3I10d", 1, _WKB_POLYGON, 1, 5, *ring)
+    if rings[0].shape == (1, len(_POINT)):
+        return header + struct.pack("<BI3d", 1, _WKB_POINT_Z, *rings[0][0])
+    parts = (struct.pack("<I", len(ring)) + ring.astype("<f8").tobytes() for ring in rings)
+    return header + struct.pack("<B2I", 1, _WKB_POLYGON, len(rings)) + b"".join(parts)
 
 
 def _column_type(values: list[Any]) -> str:

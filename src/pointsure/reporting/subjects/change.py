@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
-from pointsure.changes.regions import ChangedRegion, Kind
+from pointsure.changes.record import ChangedRegion, Kind, Volumes
 from pointsure.core.errors import option
 from pointsure.core.words import counted, listed, mm, percent, place, sentences
 from pointsure.reporting.document import (
@@ -48,9 +48,13 @@ def answer(results: Results) -> Answer | None:
     ]
     fitted: Text = ["The two were first ", Span("registered", link="registration"), "."]
     largest = list(results.changes.items())[:_WORST]
+    moved = [each for each in results.changes.items() if each[1].kind == "moved"]
+    if moved and moved[0] not in largest:  # Furniture must not crowd out a wall that moved.
+        largest[-1] = moved[0]
     return Answer(
         sentence=_sentence(summary),
         detail="" if summary.level.cannot_tell else _detail(summary),
+        facts={"Volumes": [_totals(summary.volumes)]} if summary.volumes else {},
         rests_on=[compared, fitted] if summary.registration else [compared],
         findings=[_finding(tag, region) for tag, region in largest],
         limits=list(_limits(summary)),
@@ -96,6 +100,8 @@ def _sentence(summary: ChangeSummary) -> str:
         return f"{changed} {unknown}" if summary.level.doubt else changed
     if summary.level.doubt:
         return unknown
+    if summary.least_change_mm:
+        return f"No region surely moved by over {summary.least_change_mm:g} mm."
     came_or_went = counts.appeared + counts.vanished
     if counts.significant > _MANY * counts.measured or came_or_went > _MANY * counts.total:
         return "Many core points changed, but they form no region that is sure."
@@ -117,11 +123,28 @@ def _detail(summary: ChangeSummary) -> str:
 def _finding(tag: str, region: ChangedRegion) -> Text:
     what = f"{_amount(region.area_m2)} m² {region.kind}"
     if region.mean_mm is not None:
-        what += f" by {mm(abs(region.mean_mm))} mm on average"
+        way = f" {region.direction}" if region.direction else ""
+        what += f"{way} by {mm(abs(region.mean_mm))} mm on average"
+    if region.volume_m3 is not None:
+        what += f"; {_range(abs(region.volume_m3), region.volume_u95_m3)} m³"
+        what += ", partly unseen" if region.partial else ""
     return [Span(f"Region {tag}", link=f"region-{tag}"), f", near {place(region.centre)}: {what}."]
 
 
+def _totals(volumes: Volumes) -> str:
+    cut, fill = (
+        _range(volumes.cut_m3, volumes.cut_u95_m3),
+        _range(volumes.fill_m3, volumes.fill_u95_m3),
+    )
+    text = f"Cut {cut}, fill {fill}, net {_range(volumes.net_m3, volumes.net_u95_m3)} m³."
+    return f"{text} Parts were not seen." if volumes.partial else text
+
+
 def _limits(summary: ChangeSummary) -> Iterator[str]:
+    if "stable_minority" in summary.level.learned_from:
+        yield f"Only {percent(summary.level.stable_share)} of the site is taken for stable."
+    if summary.least_change_mm and summary.regions:
+        yield f"A movement under {summary.least_change_mm:g} mm forms no region."
     if unseen := summary.counts.unseen:
         yield (
             f"{percent(unseen / summary.counts.total)} of the places were not seen by both scans, "
@@ -144,8 +167,8 @@ def _next_step(summary: ChangeSummary) -> Text:
 def _maps(summary: ChangeSummary, results: Results, pictures: Pictures | None) -> Group:
     if pictures is None:
         return Group([])
-    moved = {tag: each for tag, each in results.changes.items() if each.kind == "moved"}
-    others = {tag: each for tag, each in results.changes.items() if tag not in moved}
+    moved = {tag: each for tag, each in results.changes.items() if each.volume_m3 is not None}
+    others = {tag: each for tag, each in results.changes.items() if each.kind != "moved"}
     first, movement = (
         {DETECTED: moved},
         "The first map shows the mean movement of the regions in line with each cell.",
@@ -169,7 +192,7 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
     rows = [
         [
             *shared.box_cells(tag, region, "" if region.kind == "moved" else "change_status"),
-            region.kind,
+            " ".join(filter(None, (region.kind, region.direction))),
             _amount(region.area_m2),
             mm(region.mean_mm),
             mm(region.lod95_mm),
@@ -179,9 +202,9 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
     ]
     notes = [
         "Movement and volume are positive along the normal, which points to the scanner where that "
-        "is known, and else up. A volume has a 95% range. Areas and volumes count only the points "
-        "that exceed the level of detection. Edges and corners often do not, so the true ones may "
-        "be larger than a range says.",
+        "is known, and else up. Fill is positive, and cut negative. A volume has a 95% range. East "
+        "is along x, and north along y. The first region has the largest area times the square of "
+        "its movement.",
         shared.first_regions(len(rows), len(summary.regions), summary, results),
     ]
     if summary.explained_groups:
@@ -193,8 +216,16 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
             "* It borders on much that was not measured, so this may be only a part of the volume."
         )
         blocks.append(Note(partial))
+    vectors = [
+        [tag, *map(mm, region.vector_mm), mm(region.p99_mm)]
+        for tag, region in results.changes.items()
+        if region.vector_mm
+    ]
+    if vectors:
+        headings = ["Region", *(f"Moved along {axis}, mm" for axis in "xyz"), "99% is under, mm"]
+        blocks.append(Table("movements", headings, vectors))
     blocks.append(Note(sentences(*notes)))
-    yield Group(blocks, "Regions, largest first", "regions", [Term.NORMAL])
+    yield Group(blocks, "Regions, the greatest change first", "regions", [Term.NORMAL])
 
 
 def _amount(value: float) -> str:
@@ -205,8 +236,11 @@ def _amount(value: float) -> str:
 def _volume(region: ChangedRegion) -> str:
     if region.volume_m3 is None:
         return "-"
-    doubt = _amount(float(f"{region.volume_u95_m3:.2g}"))
-    return f"{_amount(region.volume_m3)} ± {doubt}{'*' if region.partial else ''}"
+    return f"{_range(region.volume_m3, region.volume_u95_m3)}{'*' if region.partial else ''}"
+
+
+def _range(size: float, doubt: float | None) -> str:
+    return f"{_amount(size)} ± {_amount(float(f'{doubt:.2g}'))}" if doubt else _amount(size)
 
 
 def _scales(summary: ChangeSummary) -> str:
@@ -253,6 +287,7 @@ def _level(summary: ChangeSummary) -> str:
         f"{summary.after.passes or 'none'} after)",
         "marked_ground": f"{points} of the ground marked as stable",
         "stable_majority": f"the stable majority ({points}, {share} of a sample)",
+        "stable_minority": f"the ground that differs least ({points}, {share} of a sample)",
         "error_model": "the error model",
     }
     named = ["the spread in each cylinder", *(sources[name] for name in level.learned_from)]
