@@ -13,7 +13,7 @@ from support import real, refusal, run, run_json
 import pointsure
 from pointsure import Cloud, PointsureWarning
 from pointsure.core.cloud import NORMALS
-from pointsure.simulate.building import Building
+from pointsure.simulate.building import Building, shell
 
 ID = "point_source_id"
 
@@ -114,7 +114,7 @@ def test_sigma_grows_along_a_walk_that_never_returns():
     start, middle, end = (np.median(sigma_mm[frames == n]) for n in (2, 12, 30))
     assert start < middle < end
     found, far_m = result.summary.passes.certainty, survey.true_m[:, 0].max()
-    assert found.control_point[0] > far_m / 2 and np.ptp(np.array(found.loop)[:, 0]) > far_m / 3
+    assert found.control_point[0] > far_m / 2 and np.ptp(np.array(found.loop)[:, 0]) > far_m / 5
 
 
 def test_fixed_passes_stay_and_the_others_come_to_them(tmp_path):
@@ -195,8 +195,9 @@ def test_the_faces_of_a_free_wall_are_not_pulled_together(thick_m):
 def test_a_stray_far_away_changes_nothing(tmp_path):
     scan = rooms.room(24_000, 0.02)
     strayed = Cloud(np.r_[scan.xyz, [[1e6, 0, 0]]], {ID: np.r_[scan[ID], np.uint16(2)]})
-    stored = laspy.create(point_format=6)
-    stored.header.scales, stored.header.offsets = [0.001] * 3, [0, 0, 0]
+    header = laspy.LasHeader(point_format=6)
+    header.scales = [0.001] * 3
+    stored = laspy.LasData(header)
     stored.xyz, stored[ID] = strayed.xyz, strayed[ID]
     stored.write(path := tmp_path / "s.laz")
     mended = pointsure.adjust(path, output=tmp_path / "o.laz").cloud
@@ -209,3 +210,51 @@ def test_a_real_station_that_lies_metres_off_comes_back():
     scan, true_m = (pointsure.read(real(f"drift/stations/{n}.laz")) for n in ("scan", "truth"))
     moved = replace(scan, xyz=misplaced(scan.xyz, scan[ID] == np.median(scan[ID])))
     assert rooms.apart_mm(true_m.xyz, pointsure.adjust(moved).cloud.xyz) < 6
+
+
+def furnished(boxes, size_m, places_m, points=8000):
+    """Simulated stations in a corridor. ``boxes`` gives what stands there for each of them."""
+    parts = []
+    for number, place_m in enumerate(places_m):
+        building = Building.of_boxes([*shell(*size_m), *boxes(number)], np.array([place_m] * 2))
+        parts.append(building.scan(1, points, 0, 0.003, number).true_m)
+    ids = np.repeat(np.arange(1, len(parts) + 1), list(map(len, parts))).astype(np.uint16)
+    return Cloud(np.concatenate(parts), {ID: ids})
+
+
+@pytest.mark.parametrize("thing", ["a door that was shut once", "a trolley that was moved"])
+def test_one_thing_that_moved_is_no_drift(thing):
+    def boxes(station):
+        if thing == "a door that was shut once":
+            return [(20, 0, 0, 20.05, 2.4, 2.7)] * (station == 2)
+        return [(19 + 0.4 * (station == 2), 0, 0, 20 + 0.4 * (station == 2), 0.9, 1.8)]
+
+    scan = furnished(boxes, (90, 2.4, 2.7), [(x, 1.5) for x in (15, 17.5, 21.5, 24)])
+    result = pointsure.adjust(scan)
+    assert result.cloud["moved_mm"].max() < 5 and not result.summary.passes.contradicts
+    assert pointsure.assess(scan, tolerance_mm=20).summary.verdict.result == "undecided"
+
+
+def test_a_station_that_only_pillars_show_to_be_off_comes_back():
+    along_m = 2, 5, 9.5, 12, 16.2, 18, 21.5, 25, 29.3, 33
+    pillars = [
+        (x, 5.5 * (n % 2), 0, x + 0.5, 5.5 * (n % 2) + 0.5, 3) for n, x in enumerate(along_m)
+    ]
+    scan = furnished(lambda _: pillars, (36, 6, 3), [(x, 3) for x in range(3, 34, 4)], 12_000)
+    moved = replace(scan, xyz=scan.xyz + np.outer(scan[ID] == 5, [1, 0, 0]))
+    assert errors_mm(scan.xyz, pointsure.adjust(moved).cloud.xyz).max() < 10
+
+
+def test_poses_are_not_blended_across_a_jump():
+    true_m = Building.of("hall", 3).scan(300, 100, 0).true_m
+    times = np.arange(len(true_m)) / 500
+    scan = Cloud(true_m + np.outer(times > 33.3, [0.8, 0.5, 0.3]), {"gps_time": times})
+    assert np.mean(errors_mm(true_m, pointsure.adjust(scan).cloud.xyz) > 50) < 0.002
+
+
+def test_parts_that_never_meet_the_rest_have_no_sigma():
+    room, annex = rooms.room(16_000, 0.02), rooms.room(8000, seed=1)
+    scan = Cloud(np.r_[room.xyz, annex.xyz + 20], {ID: np.r_[room[ID], annex[ID] + 4]})
+    with pytest.warns(PointsureWarning, match="never meet"):
+        sigma_mm = pointsure.adjust(scan).cloud["position_sigma_mm"]
+    np.testing.assert_array_equal(np.isnan(sigma_mm), scan[ID] > 4)

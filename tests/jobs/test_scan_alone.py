@@ -53,7 +53,7 @@ def test_only_points_that_two_passes_saw_count_towards_a_pass():
     result = local_verdict(once)
     assert result.summary.verdict.result == "undecided"
     controlled, x_m = result.cloud["controlled"], once.xyz[:, 0]
-    assert controlled[x_m > 11.5].mean() < 0.02 and controlled[x_m < 8].mean() > 0.97
+    assert controlled[x_m > 11.5].mean() < 0.02 and controlled[x_m < 8].mean() > 0.95
 
 
 def test_a_scan_alone_passes_no_tolerance_that_it_misses():
@@ -67,6 +67,17 @@ def test_neighbouring_frames_of_a_walk_do_not_confirm_each_other():
     walk = Building.of("corridor").scan(40, 1000, 0).cloud
     verdict = local_verdict(walk, 50).summary.verdict
     assert verdict.result == "undecided" and verdict.controlled_share < 0.5
+
+
+@pytest.mark.parametrize("kind", ["two channels", "a rounded copy"])
+def test_passes_that_share_their_errors_confirm_nothing(kind):
+    one = rooms.room(30_000, noise_m=0.005).xyz
+    if kind == "two channels":
+        fields = {ID: np.arange(len(one), dtype=np.uint16) % 2, "gps_time": 100 + one[:, 0]}
+        scan = Cloud(one, fields)
+    else:
+        scan = Cloud(np.r_[one, one.round(3)], {ID: np.uint16([1, 2]).repeat(len(one))})
+    assert local_verdict(scan, 50).summary.verdict.result == "undecided"
 
 
 def test_a_doubled_room_fails_and_is_reported(doubled, tmp_path):

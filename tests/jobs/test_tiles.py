@@ -79,9 +79,10 @@ def test_buffers_count_once_after_rounding_and_after_joining(ground, grids):
     Path("tiles").mkdir()
     for i, j in np.ndindex(2, 2):
         own = ground[(abs(ground[:, :2] - [5 + 10 * i, 5 + 10 * j]) <= 8).all(1)]
-        tile = laspy.create(point_format=6)
-        tile.header.scales = [0.001] * 3
-        tile.header.offsets = np.full(3, 0.0004) if grids == "one" else own.min(0)
+        header = laspy.LasHeader(point_format=6)
+        header.scales = [0.001] * 3
+        header.offsets = np.full(3, 0.0004) if grids == "one" else own.min(0)
+        tile = laspy.LasData(header)
         tile.xyz = own
         tile.write(f"tiles/{i}{j}.laz")
     share = judged(ground).summary.verdict.share

@@ -205,6 +205,8 @@ _FAULTS: Words = _ON_PARTS | {
     "passes_miss": "Some scanner passes stood in the same place, but their surfaces do not meet.",
     "passes_clash": "Some scanner passes have surfaces where the rays of others passed through, "
     "and no move was found that mends this.",
+    "passes_copied": "The scanner passes share their noise, so they are copies and cannot check "
+    "each other.",
     "not_upright": lambda f: (
         f"By its floors and walls, the scan is {f.numbers['tilt_deg']:.1f}° from upright, which "
         f"`pointsure adjust` corrects with {option('level')}."

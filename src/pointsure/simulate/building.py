@@ -52,9 +52,12 @@ class Building:
         The route returns to its start in all but the last.
         """
         random = np.random.default_rng([seed, LAYOUTS.index(layout)])
-        shell, route_m, things = _PLANS[layout](random)
-        solids = np.array([*shell, *_furniture(random, shell, route_m, things)])
-        solids = np.c_[solids, np.full(len(solids), BOX)]
+        built, route_m, things = _PLANS[layout](random)
+        return cls.of_boxes([*built, *_furniture(random, built, route_m, things)], route_m)
+
+    @classmethod
+    def of_boxes(cls, boxes: list[Box], route_m: Floats) -> Self:
+        solids = np.c_[boxes, np.full(len(boxes), BOX)]
         return cls(build_mesh_tree(*triangulate(solids, np.zeros((len(solids), 3)))), route_m)
 
     def places_m(self, count: int) -> Floats:
@@ -112,7 +115,8 @@ def _drifted(
     return poses
 
 
-def _shell(long_m: float, wide_m: float, high_m: float) -> list[Box]:
+def shell(long_m: float, wide_m: float, high_m: float) -> list[Box]:
+    """The floor, the ceiling and the four walls round a room."""
     x, y, z, w = long_m, wide_m, high_m, _WALL_M
     return [
         *((-w, -w, low, x + w, y + w, low + w) for low in (-w, z)),
@@ -130,13 +134,13 @@ def _round(inset_m: float, long_m: float, wide_m: float) -> Floats:
 
 def _hall(random: np.random.Generator) -> tuple[list[Box], Floats, int]:
     long_m, wide_m, high_m = random.uniform([15, 10, 3.5], [30, 18, 7])
-    return _shell(long_m, wide_m, high_m), _round(3, long_m, wide_m), 20
+    return shell(long_m, wide_m, high_m), _round(3, long_m, wide_m), 20
 
 
 def _loop(random: np.random.Generator) -> tuple[list[Box], Floats, int]:
     long_m, wide_m, high_m, way_m = random.uniform([18, 12, 2.6, 2.2], [32, 20, 3.2, 3.2])
     block = way_m, way_m, 0.0, long_m - way_m, wide_m - way_m, high_m
-    return [*_shell(long_m, wide_m, high_m), block], _round(way_m / 2, long_m, wide_m), 20
+    return [*shell(long_m, wide_m, high_m), block], _round(way_m / 2, long_m, wide_m), 20
 
 
 def _bays(random: np.random.Generator) -> tuple[list[Box], Floats, int]:
@@ -150,26 +154,26 @@ def _bays(random: np.random.Generator) -> tuple[list[Box], Floats, int]:
     ]
     ends_m = 1.5, count * bay_m - 1.5
     route_m = [(ends_m[0], middle_m - 0.3), (ends_m[1], middle_m), (ends_m[0], middle_m + 0.3)]
-    return [*_shell(count * bay_m, wide_m, high_m), *walls], np.array(route_m), count
+    return [*shell(count * bay_m, wide_m, high_m), *walls], np.array(route_m), count
 
 
 def _corridor(random: np.random.Generator) -> tuple[list[Box], Floats, int]:
     long_m, wide_m, high_m = random.uniform([35, 2.2, 2.6], [70, 3.2, 3.2])
     route_m = np.array([(1.5, wide_m / 2), (long_m - 1.5, wide_m / 2)])
-    return _shell(long_m, wide_m, high_m), route_m, int(long_m / 4)
+    return shell(long_m, wide_m, high_m), route_m, int(long_m / 4)
 
 
 _PLANS = {"hall": _hall, "loop": _loop, "bays": _bays, "corridor": _corridor}
 
 
 def _furniture(
-    random: np.random.Generator, shell: list[Box], route_m: Floats, count: int
+    random: np.random.Generator, built: list[Box], route_m: Floats, count: int
 ) -> Iterator[Box]:
     """Cabinets that stand in the open or reach into a wall, and leave the route clear."""
     way_m = np.concatenate([np.linspace(*ends, 200) for ends in pairwise(route_m)])
-    walls_m = np.array(shell[6:]).reshape(-1, 2, 3)[:, :, :2]
+    walls_m = np.array(built[6:]).reshape(-1, 2, 3)[:, :, :2]
     while count:
-        middle_m, half_m = random.uniform(0, shell[0][3:5]), random.uniform(0.3, 0.8, 2)
+        middle_m, half_m = random.uniform(0, built[0][3:5]), random.uniform(0.3, 0.8, 2)
         hidden = ((middle_m > walls_m[:, 0]) & (middle_m < walls_m[:, 1])).all(1).any()
         if not hidden and not (abs(way_m - middle_m) < half_m + _AISLE_M).all(1).any():
             (x, y), (east, north) = middle_m - half_m, middle_m + half_m

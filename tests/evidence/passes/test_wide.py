@@ -34,7 +34,7 @@ def test_sigma_is_the_root_mean_square_of_the_drawn_errors(seed):
     windows = random.integers(0, 2, 6)
     errors_m = twists[:, windows, :3] + np.cross(twists[:, windows, 3:], xyz_m)
     plain_m = np.sqrt((errors_m**2).sum(2).mean(0) + 0.002**2)
-    doubt = Doubt.of(motion.as_small_matrices(twists), np.full(2, 0.002))
+    doubt = Doubt.of(motion.as_small_matrices(twists), np.full(2, 0.002), np.ones(2, bool))
     np.testing.assert_allclose(doubt.sigma_m(xyz_m, windows.astype(float)), plain_m)
 
 

@@ -9,6 +9,7 @@ from pointsure.core.notices import done_share, warn
 from pointsure.evidence.passes.calibration import find_usual_noise
 from pointsure.evidence.passes.describing import Drift
 from pointsure.evidence.passes.fitting import TIE_POINTS, Sampled, overlap, tie_points
+from pointsure.evidence.passes.jumps import find_jumps
 from pointsure.evidence.passes.level import LEVEL_POINTS, Upright, find_upright
 from pointsure.evidence.passes.mending import mend
 from pointsure.evidence.passes.motion import moves_at
@@ -46,12 +47,18 @@ def analyse(chunks: Chunks, count: int, offer: Offer, needs_noise: bool) -> Anal
     scanner = find_scanner(offer, even, timing.field if timing.frame_starts is None else None)
     for bare, passes in candidates(offer, even, ids, timing, window_count(count)):
         tried.append(passes.source)
-        scan = Sampled(chunks, count, even, passes, scanner, fixed_windows(offer, passes))
+        scan = Sampled(
+            chunks, count, even, passes, scanner, fixed_windows(offer, passes), offer.mends
+        )
         overlaps = overlap(scan.even_points if bare is passes else tie_points(even, bare, scanner))
         # Passes that lie metres apart share no tie plane, but their rays may still clash.
         if not overlaps and bare is not passes and passes.source == "file":
             continue
-        mending = mend(scan, overlaps, offer.mends)
+        mending = mend(scan, overlaps)
+        if mending.solution and len(jumps := find_jumps(scan, mending.solution)):
+            passes = passes.cut_at(jumps.tolist(), even.fields)
+            scan = replace(scan, passes=passes, fixed=fixed_windows(offer, passes))
+            mending = mend(scan, overlaps)
         if mending.solution:
             if untimed := np.isnan(scan.positions).mean():
                 warn(

@@ -18,31 +18,24 @@ def confirmed(
 ) -> Mask:
     """Mark the mended (n, 3) points on whose surface another visit to their cell lies.
 
-    Two visits are independent if their numbers are ``apart``, or further. A point with no normal
-    follows the others of its cell, and one with a visit of -1 is not marked.
+    Two visits are independent if their numbers are ``apart``, or further. At an edge there is no
+    normal, and another visit to the edges in the cell is enough. A visit of -1 is none.
     """
-    flat, found = (
-        np.flatnonzero(~np.isnan(normals[:, 0]) & (visits >= 0)),
-        np.zeros(len(cells), bool),
-    )
-    if not len(flat):
+    rows, found = np.flatnonzero(visits >= 0), np.zeros(len(cells), bool)
+    if not len(rows):
         return found
-    xyz_m, normals, own = xyz_m[flat], normals[flat], visits[flat]
-    faces = number_pairs(cells[flat], abs(normals).argmax(1).astype(np.int32))[0]
+    xyz_m, normals, own = xyz_m[rows], np.nan_to_num(normals[rows]), visits[rows]
+    facings = np.where(normals.any(1), abs(normals).argmax(1), 3).astype(np.int32)
+    faces = number_pairs(cells[rows], facings)[0]
     parts, face_of, visit_of = number_pairs(faces, own)
     counts, means_m = np.bincount(parts), group_means(parts, xyz_m, len(face_of))
     order = np.lexsort((visit_of, -counts, face_of))
     starts, sizes = np.searchsorted(face_of[order], faces), np.bincount(face_of)[faces]
     for rank in range(_TRIED):
-        rows = np.flatnonzero(~found[flat] & (sizes > rank))
-        other = order[starts[rows] + rank]
-        offsets_m = means_m[other] - xyz_m[rows]
-        on_it = abs(dot(offsets_m, normals[rows])) < _NOISES * noise_m[flat[rows]] + _TILT * length(
-            offsets_m
-        )
-        independent = (abs(visit_of[other] - own[rows]) >= apart) & (counts[other] >= _LEAST_POINTS)
-        found[flat[rows]] = on_it & independent
-    shares = group_means(cells[flat], found[flat].astype(float), cells.max() + 1)
-    rest = np.setdiff1d(np.flatnonzero(visits >= 0), flat, assume_unique=True)
-    found[rest] = shares[cells[rest]] > 0.5
+        left = np.flatnonzero(~found[rows] & (sizes > rank))
+        other = order[starts[left] + rank]
+        offsets_m = means_m[other] - xyz_m[left]
+        margins_m = _NOISES * noise_m[rows[left]] + _TILT * length(offsets_m)
+        independent = (abs(visit_of[other] - own[left]) >= apart) & (counts[other] >= _LEAST_POINTS)
+        found[rows[left]] = independent & (abs(dot(offsets_m, normals[left])) < margins_m)
     return found

@@ -40,6 +40,8 @@ CORRECTION_COLUMNS = (
     *("move_rms_mm", "free"),
 )
 
+_KINK_SHARE = 0.25
+"""Between its knots, a track strays from their blend by about this share of their kink."""
 _LEVEL = math.cos(math.radians(10))
 _TIMELINE_PARTS, _SECTION_POINTS, _MOST_NAMED = 60, 300, 5
 
@@ -76,16 +78,30 @@ class Drift:
             unexplained_m=unexplained_m,
             clash_m=clash_m,
             doubt=self.doubt_of(self.error_maps, unexplained_m),
+            height_doubt=self.doubt_of(self.error_maps[:, :, 2:], unexplained_m),
         )
 
-    def doubt_of(self, errors: Floats, unexplained_m: Floats) -> Doubt:
-        """A window that is contradicted may be off by as much as the rays show."""
-        return Doubt.of(errors, np.hypot(unexplained_m, self.mending.clashes.depths_m))
+    def doubt_of(self, errors: Floats, unexplained_m: Floats, held: bool = False) -> Doubt:
+        """Add what the gaps, the rays and the turns of a blended track show beyond the draws.
+
+        Unless control points have ``held`` them, parts that never meet the largest one get none.
+        """
+        found, run_of = self.solution, self.passes.windows.run_of
+        kinks = np.diff(found.twists, 2, axis=0, prepend=0, append=0)
+        inner = np.r_[False, run_of[2:] == run_of[:-2], False][: len(run_of)]
+        ways = errors.shape[2]
+        kinks_m = inner * _KINK_SHARE * found.bodies.rms_m(kinks) / math.sqrt(3)
+        more_m2 = ways * (unexplained_m**2 + kinks_m**2) + self.mending.clashes.depths_m**2
+        parts = found.adjustment.component_of
+        joined = np.isin(
+            parts, [np.bincount(parts, found.bodies.points).argmax(), *parts[self.scan.fixed]]
+        )
+        return Doubt.of(errors, np.sqrt(more_m2), joined | held | self.mending.clashes.found)
 
     def certainty(self, doubt: Doubt, errors: Floats, whole_m: Floats) -> Certainty:
         """``whole_m`` is the pose that follows the moves of the passes."""
         bodies = self.solution.bodies
-        sizes_mm = 1000 * doubt.rms_m(bodies) * (bodies.points > 0)
+        sizes_mm = 1000 * doubt.rms_m(bodies) * ((weights := bodies.points * doubt.known) > 0)
         moves_m = moves_at(
             self.solution.matrices, bodies.centre_m.copy(), np.arange(len(sizes_mm), dtype=float)
         )
@@ -93,7 +109,7 @@ class Drift:
         places = (places_m / self.offer.metres_per_unit).round(3).tolist()
         control, loop = best_additions(errors, bodies)
         return Certainty(
-            rms_mm=math.sqrt(np.average(sizes_mm**2, weights=bodies.points)),
+            rms_mm=math.sqrt(np.average(sizes_mm**2, weights=weights)),
             largest_mm=float(sizes_mm.max()),
             least_certain=places[sizes_mm.argmax()],
             control_point=places[control],

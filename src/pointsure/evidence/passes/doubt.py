@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from pointsure.core.arrays import Floats
+from pointsure.core.arrays import Floats, Mask
 from pointsure.evidence.passes.motion import Bodies, moves_at
+from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.vectors import dot, length
 
 _CANDIDATES = 60
@@ -20,25 +21,28 @@ class Doubt:
 
     roots: Floats
     """(windows, 4, 4), for places about the origin, with a 1 appended."""
+    known: Mask
+    """False for a window that nothing ties to the rest of the scan."""
 
     @classmethod
-    def of(cls, errors: Floats, unexplained_m: Floats) -> Self:
+    def of(cls, errors: Floats, more_m: Floats, known: Mask) -> Self:
         """``errors`` are (trials, windows, 3, 4) maps from a place to a draw of its error.
 
-        ``unexplained_m`` is what each window's gaps show beyond that, along one direction.
+        ``more_m`` is what each window may be off by beyond that.
         """
         squares = (errors.mT @ errors).mean(0)
-        squares[:, 3, 3] += unexplained_m**2
+        squares[:, 3, 3] += more_m**2
         sizes, axes = np.linalg.eigh(squares)
-        return cls((axes * np.sqrt(sizes.clip(0))[:, None]) @ axes.mT)
+        return cls((axes * np.sqrt(sizes.clip(0))[:, None]) @ axes.mT, known)
 
     def sigma_m(self, xyz_m: Floats, positions: Floats) -> Floats:
-        """For (n, 3) places, each between two windows. It is NaN for a place in none."""
+        """For (n, 3) places, each between two windows. It is NaN where nothing shows it."""
         first, rest = (
             moves_at(np.ascontiguousarray(part), xyz_m, positions)
             for part in (self.roots[:, :3], self.roots[:, 1:])
         )
-        return np.where(np.isnan(positions), np.nan, np.sqrt(dot(first, first) + rest[:, 2] ** 2))
+        known = np.append(self.known, False)[nearest_window(positions)]
+        return np.where(~known, np.nan, np.sqrt(dot(first, first) + rest[:, 2] ** 2))
 
     def rms_m(self, bodies: Bodies) -> Floats:
         """Over the points of each window."""
@@ -71,5 +75,6 @@ def best_additions(errors: Floats, bodies: Bodies) -> tuple[int, tuple[int, int]
     middles = np.c_[(places_m[first] + places_m[second]) / 2, np.ones(len(first))][:, :, None]
     apart_m = ((errors[:, some[first]] - errors[:, some[second]]) @ middles)[..., 0]
     walks_m = length(places_m[first] - places_m[second]) + np.ptp(places_m, axis=0).max() + 1e-9
-    loop = (explained(apart_m) / walks_m).argmax()
+    worth_it = length(places_m[first] - places_m[second]) >= np.ptp(places_m, axis=0).max() / 10
+    loop = (worth_it * explained(apart_m) / walks_m).argmax()
     return int(some[explained(moves_m).argmax()]), (int(some[first[loop]]), int(some[second[loop]]))

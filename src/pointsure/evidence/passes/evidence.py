@@ -58,6 +58,7 @@ class PassesEvidence(Evidence):
             "adjust_helps": drifts and record.drift_rms_mm > record.noise_mm,
             "passes_miss": self._passes_miss,
             "no_drift_stated": self.witness.stated_none,
+            "passes_copied": record.are_copies,
             "passes_clash": record.contradicts or self.history.contradicted,
             "chosen_by_error": self.history.chosen_by_error,
         }
@@ -124,7 +125,7 @@ def _gather(
     witness = replace(
         witness,
         stated_none=offer.asked == "none",
-        trusted=not case.history.contradicted,
+        trusted=not (case.history.contradicted or record.are_copies),
         may_be_faces=record.may_be_faces,
     )
     return PassesEvidence(

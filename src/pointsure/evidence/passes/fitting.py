@@ -10,6 +10,7 @@ from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import check_cancelled, done_share
 from pointsure.evidence.passes.calibration import LEAST_NOISE_M, UsualNoise, find_usual_noise
+from pointsure.evidence.passes.looks import ONE_THING_M
 from pointsure.evidence.passes.motion import Bodies, as_matrices, as_twists, composed, moves_at
 from pointsure.evidence.passes.points import noise_groups, window_places_m
 from pointsure.evidence.passes.sample import Chunks, PassSample, draw_blocks
@@ -37,12 +38,14 @@ from pointsure.geometry.hashing import chosen, number_keys
 from pointsure.geometry.rays import Scanner
 from pointsure.geometry.rigid import moves_of
 from pointsure.geometry.spacing import rounded_side_m, side_holding_m
+from pointsure.geometry.vectors import length
 
 TIE_POINTS = 48
 """What a typical cell of the finest size holds."""
 HELD_OUT_SHARE = 0.2
 
 _CELL_NOISES, _SPLIT_NOISES = 16, 6
+_CLEAR_NOISES, _NO_WORSE = 10.0, 1.05
 _LOOSE_NOISES, _LOOSER = 2.0, 4.0
 """A shift is not fixed if it is uncertain by so many noises, and so many times the surest one."""
 
@@ -58,6 +61,8 @@ class Sampled:
     scanner: Scanner
     fixed: Mask
     """The windows that must not move."""
+    cautious: bool
+    """The moves are going to be made. Otherwise a best estimate of the drift is wanted."""
 
     @cached_property
     def positions(self) -> Floats:
@@ -99,6 +104,8 @@ class Solution:
     """Whether overlap shows the window's drift."""
     errors: Floats
     """(trials, windows, 6): twists by which the corrections may be off."""
+    slides: Mask
+    """For each track, whether it can shift even against its neighbours."""
 
     @cached_property
     def twists(self) -> Floats:
@@ -157,7 +164,9 @@ def fit(
     windows, (points, noise, density) = scan.passes.windows, _prepare(scan, rough)
     placed = scan.bodies(points.cell_m / 4, rough)
     held = chosen(tilted_keys(points.xyz_m, points.cell_m), HELD_OUT_SHARE, 3)
-    used = ~np.any([each.hold(points.xyz_m) for each in left_out or ()], axis=0)
+    used = np.ones(len(held), bool)
+    for sheets in left_out or ():
+        used &= ~sheets.hold(points.xyz_m)
     adjustment = adjust_windows(points.select(~held & used), windows, placed, scan.fixed)
     matrices, bodies = as_matrices(adjustment.twists, placed.centre_m), placed
     if rough is not None:
@@ -167,14 +176,20 @@ def fit(
     held_out = _test(points.select(held & used), matrices, sizes_m)
     if held_out.tie_planes < LEAST_PLANES:
         return None
+    if not held_out.improved and sizes_m.max() > _CLEAR_NOISES * points.noise_m:
+        # A move that only pillars show leaves too few held-out planes to prove it.
+        shows = rests_on_many_things(_compare(points.select(used), matrices))
+        held_out = replace(
+            held_out, improved=shows and held_out.after_mm < _NO_WORSE * held_out.before_mm
+        )
+    unmade = as_twists(matrices, bodies.centre_m) * (not held_out.improved)
     if not held_out.improved:
         matrices = 0 * matrices
     elif windows.clock and rough is None:  # Drift within a pass was taken for noise at first.
         moves_m = moves_at(matrices, points.xyz_m, points.positions)
         noise = _usual_noise(points, scan.passes, moves_m, density)
 
-    ties = points.ties(matrices, LEVELS[:3], 3, lattice=1)
-    comparison = Comparison(ties.select(ties.gaps.overlapping))
+    comparison = _compare(points, matrices)
     ends = np.concatenate([comparison.ties.gaps.first, comparison.ties.gaps.second])
     shown = np.bincount(ends, np.tile(comparison.same_surface, 2), len(windows)) >= LEAST_TIES
     if not (shown & (bodies.points > 0)).any():
@@ -182,11 +197,27 @@ def fit(
     unseen = np.bincount(windows.track_of, shown)[windows.track_of] == 0
     matrices[unseen] = 0 if rough is None else rough[unseen]
     twists = as_twists(matrices, bodies.centre_m)
-    errors = draw_errors(adjustment.residuals, twists, windows, placed, scan.fixed)
+    errors = draw_errors(adjustment.residuals, twists, windows, placed, scan.fixed, scan.cautious)
+    errors += unmade * ~unseen[:, None]
+    slides = np.array([bool(each.shifts) for each in adjustment.free])
+    slides &= np.bincount(windows.track_of, shown) > 0
     adjustment = _with_loose_shifts(adjustment, errors, placed, windows.track_of, points.noise_m)
     return Solution(
-        points, bodies, matrices, adjustment, noise, held_out, comparison, shown, errors
+        points, bodies, matrices, adjustment, noise, held_out, comparison, shown, errors, slides
     )
+
+
+def rests_on_many_things(found: Comparison) -> bool:
+    """Gaps that close in one small place may be those of a trolley that was moved."""
+    places_m = found.closed_places_m()
+    if len(places_m) < 2 * LEAST_PLANES:
+        return False
+    return bool(np.quantile(length(places_m - np.median(places_m, axis=0)), 0.75) > ONE_THING_M)
+
+
+def _compare(points: TiePoints, matrices: Floats) -> Comparison:
+    ties = points.ties(matrices, LEVELS[:3], 3, lattice=1)
+    return Comparison(ties.select(ties.gaps.overlapping))
 
 
 def _with_loose_shifts(

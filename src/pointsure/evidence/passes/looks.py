@@ -15,7 +15,14 @@ from pointsure.core.notices import check_cancelled
 from pointsure.core.threads import map_in_threads
 from pointsure.evidence.motion import wall_axes
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.groups import first_rows, group_means, group_medians, group_sums
+from pointsure.geometry.groups import (
+    first_rows,
+    group_maxima,
+    group_means,
+    group_medians,
+    group_moments,
+    group_sums,
+)
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.index import nearest_points
 from pointsure.geometry.planes import fit_planes
@@ -36,9 +43,11 @@ _MEDIAN_POINTS, _MEDIAN_STEPS = 300, 12
 _REFUTED_WEIGHT = 3.0
 _FLYING_RANGES = 20.0
 """An aircraft is taken to have been this many of a look's own radii above it."""
-_LEAST_REFUTED, _LEAST_SHARE, _MOST_OF_AN_AXIS = 6, 0.04, 0.4
-"""Two looks clash if so many surfaces are refuted: in number, as a share of all that were tested,
-and as a share of those that face one way. People and doors are fewer than the walls behind them."""
+_LEAST_REFUTED, _MOST_OF_AN_AXIS = 6, 0.4
+"""Two looks clash only if so many of the surfaces that face one way are refuted, and this share."""
+_LEAST_SHARE, _NEARLY_ALL, ONE_THING_M = 0.04, 0.75, 1.5
+"""Those must be this share of all that were tested, or nearly all that face that way. And they
+must spread further than a door or a van does, as an RMS, unless each look refutes the other."""
 
 
 class Detail(NamedTuple):
@@ -54,14 +63,22 @@ class Tests(NamedTuple):
 
     confirmed: Floats
     refuted: Floats
+    mutual: Floats
+    """The fewer of those that the first refutes, and that the second does."""
+    spread_m: Floats
+    """How far the refuted discs lie from their middle, as an RMS."""
     depth_m: Floats
-    """(pairs,): the median of how far the rays ran on behind the refuted discs, or NaN."""
+    """(pairs,): the median of how far the rays ran on behind them, or NaN."""
 
     @property
     def clash(self) -> Mask:
+        """A wrong pose shows all over, or from both sides. A thing that came or went does not."""
         tested = self.confirmed + self.refuted
-        least = np.maximum(_LEAST_REFUTED, _LEAST_SHARE * tested.sum(1, keepdims=True))
-        return ((self.refuted >= least) & (self.refuted > _MOST_OF_AN_AXIS * tested)).any(1)
+        many = self.refuted >= _LEAST_SHARE * tested.sum(1, keepdims=True)
+        wide, mutual = self.spread_m > ONE_THING_M, self.mutual >= _LEAST_REFUTED / 2
+        all_over = wide & mutual & (self.refuted > _NEARLY_ALL * tested)
+        enough = (self.refuted >= _LEAST_REFUTED) & (self.refuted > _MOST_OF_AN_AXIS * tested)
+        return (enough & ((many & (wide | mutual)) | all_over)).any(1)
 
     @property
     def support(self) -> Floats:
@@ -70,8 +87,9 @@ class Tests(NamedTuple):
         return (np.sign(net) * np.sqrt(abs(net))).sum(1)
 
     def summed(self, groups: Rows, count: int) -> "Tests":
-        confirmed, refuted = (group_sums(groups, each, count) for each in self[:2])
-        return Tests(confirmed, refuted, np.full(count, np.nan))
+        confirmed, refuted, mutual = (group_sums(groups, each, count) for each in self[:3])
+        spread_m = group_maxima(groups, self.spread_m, count)
+        return Tests(confirmed, refuted, mutual, spread_m, np.full(count, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,12 +197,17 @@ class Looks:
         if poses is not None:
             discs = discs.moved(np.r_[poses, np.linalg.inv(poses)][places])
         ends_on, depths_m = self.rays.meet_discs(discs, seeing[places], margins * self.margin_m)
-        slots, refuted = 3 * pairs + self.axis_of[rows], depths_m > 0
-        counts = group_sums(slots, np.c_[ends_on, refuted].astype(float), 3 * count).reshape(
-            -1, 3, 2
-        )
+        slots, refuted = 3 * places + self.axis_of[rows], depths_m > 0
+        confirmed = np.bincount(slots[ends_on], minlength=6 * count).reshape(2, -1, 3).sum(0)
+        found = group_moments(slots[refuted], discs.centres_m[refuted], 6 * count)
+        each_way = found.counts.reshape(2, -1, 3)
+        spreads_m2 = np.trace(found.covariances_m2, axis1=1, axis2=2).reshape(2, -1, 3)
         return Tests(
-            counts[..., 0], counts[..., 1], group_medians(pairs[refuted], depths_m[refuted], count)
+            confirmed=confirmed.astype(float),
+            refuted=each_way.sum(0),
+            mutual=each_way.min(0),
+            spread_m=np.sqrt(spreads_m2.max(0).clip(0)),
+            depth_m=group_medians(pairs[refuted], depths_m[refuted], count),
         )
 
 

@@ -11,12 +11,13 @@ from pointsure.evidence.passes.contradiction import (
     detail_for,
     looks_of_windows,
 )
-from pointsure.evidence.passes.fitting import Sampled, Solution, fit
+from pointsure.evidence.passes.fitting import Sampled, Solution, fit, rests_on_many_things
 from pointsure.evidence.passes.looks import AIRBORNE_CELL_M, Detail, Looks
 from pointsure.evidence.passes.motion import as_moves, moves_at
 from pointsure.evidence.passes.points import window_places_m
 from pointsure.evidence.passes.sample import PassSample, draw_evenly
 from pointsure.evidence.passes.sheets import Sheets, lone_sheets
+from pointsure.evidence.passes.sources import MOST_STATIONS
 from pointsure.evidence.passes.wide.closing import find_rough_poses
 from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.groups import first_rows
@@ -29,6 +30,7 @@ _SLIGHT_MARGINS = 3.0
 _MOSTLY_MENDED = 0.1
 """Moves are made only if they leave under this share of the points contradicted."""
 _AS_MUCH = 0.995
+_PLACING_POINTS, _PLACING_TRIES = 20_000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,27 +43,27 @@ class Mending:
     is_wide: bool = False
 
 
-def mend(scan: Sampled, overlaps: bool, cautious: bool) -> Mending:
-    """``overlaps`` says that tie planes were found in the scan as it was given.
-
-    If it is ``cautious``, it makes no move that may do harm. Otherwise it gives its best estimate.
-    """
+def mend(scan: Sampled, overlaps: bool) -> Mending:
+    """``overlaps`` says that tie planes were found in the scan as it was given."""
     looks, look_of = _looks(scan, scan.even, None, False)
-    given = Contradictions.of(looks).select(look_of)
+    given = Mending(None, Contradictions.of(looks).select(look_of), [])
+
+    def fine() -> Mending:
+        return _fine(scan, given.clashes, looks) if overlaps else given
+
     wide_m = _WIDE_CELLS * scan.even_points.cell_m
-    far_apart = np.mean(given.depths_m > wide_m) > _MOSTLY_MENDED
-    best = Mending(None, given, [])
-    if overlaps and not far_apart:
-        best = _fine(scan, given, looks)
-    if best.clashes.found.any() or (best.solution and _may_be_wide(best.solution)):
-        if (wide := _wide(scan)) and _is_better(wide, best):
-            best = wide
-        elif overlaps and far_apart:
-            best = _fine(scan, given, looks)
-    if cautious and best.sheets:
+    if np.mean(given.clashes.depths_m > wide_m) > _MOSTLY_MENDED:
+        best = _better(_wide(scan), given) or fine()
+    elif _falls_short(best := fine()):
+        best = _better(_wide(scan), best) or best
+    return _without_harm(scan, best, given) if scan.cautious else best
+
+
+def _without_harm(scan: Sampled, best: Mending, given: Mending) -> Mending:
+    if best.sheets:
         return replace(best, solution=fit(scan, None, best.sheets) or _unmoved(best.solution))
-    if cautious and not _is_mostly_mended(best):
-        return replace(best, solution=_unmoved(best.solution), clashes=given)
+    if not _is_mostly_mended(best):
+        return replace(best, solution=_unmoved(best.solution), clashes=given.clashes)
     return best
 
 
@@ -84,23 +86,46 @@ def _wide(scan: Sampled) -> Mending | None:
         sample = draw_evenly(scan.chunks, scan.count, (), wanted)[0]
     looks = _looks(scan, sample, None, True)[0]
     walk_of = 0 * windows.track_of if scan.passes.are_frames else windows.track_of
-    poses, loose_m = find_rough_poses(looks, walk_of, scan.fixed)
-    poses = poses if scan.fixed.any() else _in_place(scan, poses, 4 * looks.margin_m)
-    if not ((solution := fit(scan, as_moves(poses))) and solution.held_out.improved):
+    poses, bodies, loose_m = find_rough_poses(looks, walk_of, scan.fixed)
+    # A part that was lost in a drifting scan is best left beside its neighbours.
+    bodies = np.where(loose_m > 0, np.bincount(bodies).argmax(), bodies)
+    for body in np.setdiff1d(bodies, bodies[scan.fixed]):
+        own = bodies == body
+        poses[own] = _keeping_in_place(scan, poses, own, 4 * looks.margin_m) @ poses[own]
+    solution = fit(scan, as_moves(poses))
+    if (
+        solution
+        and solution.bodies.rms_m(solution.adjustment.twists).max() > solution.points.cell_m
+    ):
+        solution = fit(
+            scan, solution.matrices
+        )  # The fine adjustment is exact only for small moves.
+    if not (solution and solution.held_out.improved):
         return None
     return Mending(solution, _contradictions(scan, solution.matrices).with_loose(loose_m), [], True)
 
 
-def _is_better(wide: Mending, narrow: Mending) -> bool:
+def _better(wide: Mending | None, narrow: Mending) -> Mending | None:
     """With no clash to tell by, rough poses win unless fewer surfaces meet by them."""
+    if wide is None:
+        return None
     if narrow.clashes.found.any():
-        return wide.clashes.count <= narrow.clashes.count / 2 and _is_mostly_mended(wide)
-    as_good = wide.clashes.support >= _AS_MUCH * narrow.clashes.support
-    return as_good and not wide.clashes.found.any()
+        wins = wide.clashes.count <= narrow.clashes.count / 2 and _is_mostly_mended(wide)
+    else:
+        assert wide.solution
+        as_good = wide.clashes.support >= _AS_MUCH * narrow.clashes.support
+        sound = rests_on_many_things(wide.solution.comparison) and not wide.clashes.found.any()
+        wins = as_good and sound
+    return wide if wins else None
 
 
-def _may_be_wide(solution: Solution) -> bool:
-    return solution.largest_m > _WIDE_CELLS * solution.points.cell_m
+def _falls_short(narrow: Mending) -> bool:
+    """A pass that slides where most others are held may have missed their surfaces."""
+    if not (solution := narrow.solution) or narrow.clashes.found.any():
+        return bool(narrow.clashes.found.any())
+    is_far = solution.largest_m > _WIDE_CELLS * solution.points.cell_m
+    few_slide = len(solution.slides) <= MOST_STATIONS and 0 < solution.slides.mean() < 0.5
+    return is_far or bool(few_slide and not narrow.sheets)
 
 
 def _is_mostly_mended(mending: Mending) -> bool:
@@ -143,14 +168,15 @@ def _contradictions(scan: Sampled, matrices: Floats) -> Contradictions:
     return Contradictions.of(looks).select(look_of)
 
 
-def _in_place(scan: Sampled, poses: Floats, near_m: float) -> Floats:
-    """Keep the scan where it was: most of it, if most of it agrees, or else the whole."""
-    rows = np.flatnonzero(~np.isnan(scan.positions))
-    rows = rows[:: len(rows) // 20_000 + 1]
+def _keeping_in_place(scan: Sampled, poses: Floats, own: Mask, near_m: float) -> Floats:
+    """The pose that brings some windows back: most of them, if most agree, or else their whole."""
+    rows = np.flatnonzero(np.append(own, False)[nearest_window(scan.positions)])[:_PLACING_POINTS]
+    if own.sum() == 1 or len(rows) < 3:
+        return inverse(poses[own][0])
     windows, given_m = nearest_window(scan.positions[rows]), scan.even.xyz_m[rows]
     placed_m = moved(poses[windows], given_m[:, None])[:, 0]
-    tried = inverse(poses[np.unique(np.linspace(0, len(poses) - 1, 20).astype(int))])
+    tried = inverse(poses[own][:: own.sum() // _PLACING_TRIES + 1])
     stays: Mask = np.linalg.norm(moved(tried, placed_m) - given_m, axis=2) < near_m
     most = stays[stays.sum(1).argmax()]
     weights = (most | (most.mean() <= 0.5)).astype(float)
-    return fit_poses(placed_m, given_m, weights[None])[0] @ poses
+    return fit_poses(placed_m, given_m, weights[None])[0]

@@ -18,6 +18,7 @@ from pointsure.evidence.passes.sources import Offer, Passes
 from pointsure.evidence.passes.windows import Windows, nearest_window
 from pointsure.formats.clocks import TIME
 from pointsure.geometry.cells import tilted_keys
+from pointsure.geometry.groups import group_boxes, linked_groups
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.rays import Scanner
 from pointsure.geometry.vectors import dot, length
@@ -70,10 +71,23 @@ def _visits(passes: Passes, windows: Rows) -> tuple[Rows, int]:
     Along a walk, the scanner must have moved on and come back: neighbours in time err alike.
     """
     planned = passes.windows
-    if not passes.are_frames:
-        return np.append(planned.track_of, -1).astype(np.int32)[windows], 1
+    outings = planned.track_of if passes.source == "stations" else _outings(planned)
+    if outings.any() and not passes.are_frames:
+        return np.append(outings, -1).astype(np.int32)[windows], 1
     ranks = np.argsort(np.argsort(planned.elapsed, kind="stable"))
     return np.append(ranks * _VISITS // len(ranks), -1).astype(np.int32)[windows], _APART_VISITS
+
+
+def _outings(windows: Windows) -> Rows:
+    """Tracks that ran at the same time, such as two channels of one scanner, share their errors."""
+    if windows.clock is None:
+        return windows.track_of
+    count = windows.track_of.max() + 1
+    starts, ends = (
+        each[:, 0] for each in group_boxes(windows.track_of, windows.elapsed[:, None], count)
+    )
+    together = np.nonzero((starts[:, None] <= ends) & (starts <= ends[:, None]))
+    return linked_groups(together[0], together[1], count)[windows.track_of]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +106,7 @@ class PassModel:
     clash_m: Floats = field(default_factory=lambda: np.zeros(1))
     """For a window that others contradict, how far their rays ran past its surfaces; else 0."""
     doubt: Doubt | None = None
+    height_doubt: Doubt | None = None
     confirms: bool = False
     """Whether to find the points that two passes saw."""
 
@@ -119,12 +134,11 @@ class PassModel:
         """Return the (n, 3) moves that mend some points, given their fields of id and time."""
         return moves_at(self.matrices, xyz_m - self.origin_m, self._positions(fields, len(xyz_m)))
 
-    def sigma_m(self, xyz_m: Floats, fields: Fields) -> Floats:
-        """Return the standard error of some mended points' places, in 3D, or NaN."""
-        if self.doubt is None:
-            return np.full(len(xyz_m), np.nan)
-        positions = self.passes.locate(fields) if self.passes else np.zeros(len(xyz_m))
-        return self.doubt.sigma_m(xyz_m - self.origin_m, positions)
+    def sigmas_m(self, xyz_m: Floats, fields: Fields) -> list[Floats]:
+        """Return the standard errors of some mended points' places, in 3D and in height, or NaN."""
+        positions, local_m = self._positions(fields, len(xyz_m)), xyz_m - self.origin_m
+        doubts = self.doubt, self.height_doubt
+        return [each.sigma_m(local_m, positions) if each else np.nan * positions for each in doubts]
 
     def measure(
         self, xyz_m: Floats, fields: Fields, count: int, used: NDArray[np.bool_] | None = None

@@ -8,6 +8,7 @@ from pointsure.evidence.passes.solving.agreement import HeldOut
 SIGMA = "position_sigma_mm"
 NOTABLE_DEG = 0.2
 """Floors and walls are built better than this, so a larger tilt is the scan's."""
+_COPIED = 0.35
 STRIP_LIMITS_MM = (80, 160)
 """The differences between strips at which the USGS changes colour."""
 
@@ -122,6 +123,12 @@ class PassesRecord:
     @property
     def contradicts(self) -> bool:
         return self.contradicted_share > 0
+
+    @property
+    def are_copies(self) -> bool:
+        """Passes that agree far better than their noise allows have the same noise."""
+        held = self.held_out
+        return bool(held and min(held.before_mm, held.after_mm) < _COPIED * held.noise_mm)
 
     @property
     def moves(self) -> bool:

@@ -1,7 +1,7 @@
 """Choosing what tells a scan's passes apart: stations, an id, the input files or time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -152,8 +152,18 @@ class Passes:
         return len(starts) > FEW_PASSES and bool(np.median(np.diff(starts)) < FRAME_S)
 
     def locate(self, fields: Fields) -> Floats:
-        ids = fields[self.id_field] if self.id_field else None
-        return self.windows.locate(ids, self.timing.times(fields))
+        return self.windows.locate(*self._told(fields))
+
+    def places(self, fields: Fields) -> Floats:
+        return self.windows.places(*self._told(fields))
+
+    def cut_at(self, jumps: Sequence[float], fields: Fields) -> "Passes":
+        """Lay the windows again, over the same sample."""
+        windows = Windows.plan(self.windows.ids, *self._told(fields), len(self.windows), jumps)
+        return replace(self, windows=windows)
+
+    def _told(self, fields: Fields) -> tuple[Floats | None, Floats | None]:
+        return fields[self.id_field] if self.id_field else None, self.timing.times(fields)
 
 
 def pass_names(offer: Offer, passes: Passes) -> list[str]:

@@ -5,6 +5,7 @@ neither the unit of time nor a pause matters.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -66,9 +67,14 @@ class Windows:
 
     @classmethod
     def plan(
-        cls, distinct_ids: Floats | None, ids: Floats | None, times: Floats | None, count: int
+        cls,
+        distinct_ids: Floats | None,
+        ids: Floats | None,
+        times: Floats | None,
+        count: int,
+        jumps: Sequence[float] = (),
     ) -> "Windows":
-        """Lay about ``count`` windows over an even sample of the points."""
+        """Lay about ``count`` windows over an even sample of the points. None spans the ``jumps``."""
         clock = None if times is None else Clock.of(times[np.isfinite(times)])
         places = np.sort(_places(distinct_ids, clock, ids, times))
         places = places[np.isfinite(places)]
@@ -77,7 +83,7 @@ class Windows:
         for number in range(1 if distinct_ids is None else len(distinct_ids)):
             own = places[slice(*np.searchsorted(places, [number, number + 1]))]
             runs = _runs(own, share) if clock and len(own) else [np.array([float(number)])]
-            parts = [_frames(run, share) for run in runs]
+            parts = [_frames(run, share, jumps) for run in runs]
             tracks += [
                 number + (distinct_ids is None) * n for n, part in enumerate(parts) for _ in part
             ]
@@ -105,9 +111,13 @@ class Windows:
             return (np.arange(len(self)) * min(_STRETCHES, len(self)) // len(self)).astype(np.int32)
         return self.track_of
 
+    def places(self, ids: NDArray[np.number] | None, times: NDArray[np.number] | None) -> Floats:
+        """Return where some points lie on the axis."""
+        return _places(self.ids, self.clock, ids, times)
+
     def locate(self, ids: NDArray[np.number] | None, times: NDArray[np.number] | None) -> Floats:
         """Return each point's window, with a fraction where it lies between two; NaN if none."""
-        places = _places(self.ids, self.clock, ids, times)
+        places = self.places(ids, times)
         if self.clock is None:
             return places
         runs = np.searchsorted(self.run_starts, places, "right") - 1
@@ -147,11 +157,12 @@ def _runs(places: Floats, windows_per_point: float) -> list[Floats]:
     return np.split(places, np.flatnonzero(gaps > limit) + 1)
 
 
-def _frames(places: Floats, windows_per_point: float) -> list[Floats]:
+def _frames(places: Floats, windows_per_point: float, jumps: Sequence[float]) -> list[Floats]:
     """Where each frame has one time, it has one pose, so no window may mix two frames."""
     starts = np.flatnonzero(np.diff(places)) + 1
     few = len(starts) <= min(_FRAMES_IN_WINDOW * windows_per_point * len(places), MAX_WINDOWS)
-    return np.split(places, starts) if few else [places]
+    parts = np.split(places, starts if few else np.unique(np.searchsorted(places, jumps)))
+    return [each for each in parts if len(each)]
 
 
 def _knots(places: Floats, count: int) -> Floats:

@@ -93,7 +93,7 @@ class PassesWitness:
     stated_none: bool = False
     """The user says that the scan has no drift."""
     trusted: bool = True
-    """False if the passes are known to contradict each other, wherever that may be."""
+    """False if the passes are copies, or are known to contradict each other somewhere."""
     may_be_faces: bool = False
     """The gap may be the thickness of a wall, and so no error."""
 
@@ -139,15 +139,18 @@ class PassesWitness:
         sight = joins.sight[windows] * (~np.isnan(fields["drift_mm"]) & self.trusted)
         drift = drift_offset(model, xyz_m, fields, sight, self.majority_mm)
         # An adjusted scan no longer shows the drift that its free directions may still hold.
-        sigma_mm = np.fmax(1000 * model.sigma_m(xyz_m, fields), fields.get(SIGMA, np.nan))
-        sigma_mm = np.sqrt(
-            (np.nan_to_num(sigma_mm) ** 2 - fields["unexplained_mm"] ** 2).clip(0) / 3
+        whole_mm, height_mm = (np.nan_to_num(1000 * each) for each in model.sigmas_m(xyz_m, fields))
+        plan_mm2 = (np.fmax(whole_mm, fields.get(SIGMA, 0)) ** 2 - height_mm**2) / 2
+        # The gaps that no move explains are in the noise already.
+        plan_mm, height_mm = (
+            np.sqrt((each - fields["unexplained_mm"] ** 2).clip(0), dtype=np.float32)
+            for each in (plan_mm2, height_mm**2)
         )
-        spread_mm = (sigma_mm.astype(np.float32),) * 2
+        spread_mm = plan_mm, height_mm
         drift = replace(
             drift,
             least_mm=0 * drift.least_mm if self.may_be_faces else drift.least_mm,
-            spread_mm=Readings((0.0, 0.0), spread_mm, spread_mm),
+            spread_mm=Readings((0.0, 0.0), spread_mm if SIGMA in fields else (0.0, 0.0), spread_mm),
             bounds={"drift": sight, "local": sight * fields.get("confirmed", False)},
         )
         found: list[ErrorFinding] = [drift]

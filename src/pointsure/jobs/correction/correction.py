@@ -101,12 +101,12 @@ class Correction:
                 control.site_m - self.middle_m, np.zeros(len(control.site_m), np.int32), 1, 1e-3
             )
             errors = _as_maps(bend, site, np.zeros((1, 3, 4)), self.middle_m)
-            return replace(held, doubt=Doubt.of(errors, np.zeros(1)))
+            return replace(held, doubt=Doubt.of(errors, np.zeros(1), np.ones(1, bool)))
         matrices = drift.solution.matrices + np.tensordot(bend.shares, drift.error_maps, 1)
         errors = np.tensordot(bend.share_draws, drift.error_maps, 1)
         errors += _as_maps(bend, drift.solution.bodies, matrices, self.middle_m)
         drift = replace(drift, solution=replace(drift.solution, matrices=matrices))
-        doubt = drift.doubt_of(errors, drift.model.unexplained_m)
+        doubt = drift.doubt_of(errors, drift.model.unexplained_m, held=True)
         certainty = drift.certainty(doubt, errors, control.matrix_m)
         return replace(
             held, record=replace(self.record, certainty=certainty), drift=drift, doubt=doubt

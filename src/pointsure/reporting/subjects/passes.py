@@ -63,7 +63,7 @@ def answer(results: Results) -> Answer | None:
         findings.append(_contradicted(record, results))
         steps = ["Look for doubled walls there, and place those parts with `pointsure register`."]
     elif certainty := record.certainty:
-        findings.append(_certain(certainty, bool(control)))
+        findings.append(_certain(certainty, bool(control), _slides(record)))
         if certainty.largest_mm > _NOTABLE_GAP * record.noise_mm:
             steps.append(_additions(certainty))
     if (record.tilt_deg or 0) > NOTABLE_DEG and not (summary.levelled or control):
@@ -175,13 +175,17 @@ def _contradicted(record: PassesRecord, results: Results) -> str:
     )
 
 
-def _certain(certainty: Certainty, held: bool) -> Text:
+def _slides(record: PassesRecord) -> bool:
+    return any(name.startswith("shift") for row in record.passes for name in row.free)
+
+
+def _certain(certainty: Certainty, held: bool, slides: bool) -> Text:
     against = "the control points" if held else "the scan as a whole"
     return [
         f"Against {against}, a point’s place is certain to {mm(certainty.rms_mm)} mm RMS, and at "
         f"worst to {mm(certainty.largest_mm)} mm, near ",
         _jump(certainty.least_certain),
-        ".",
+        ". Where it can slide, that is a guess from the usual drift." if slides else ".",
     ]
 
 

@@ -190,11 +190,12 @@ def _settle(
     metrics = group_sums(track_of, bodies.weighted, tracks)
     all_ties = group_sums(track_of, graph.diagonal() + own, tracks)
     with_others = group_sums(track_of, graph.diagonal(ends[0] != ends[1]) + own, tracks)
+    meets_others = np.isin(range(tracks), [each[ends[0] != ends[1]] for each in ends])
     names = []
     for track, metric in enumerate(metrics / metrics[:, :1, :1]):
         rows, free = track_of == track, free_twists(all_ties[track], metric)
         twists[rows] -= twists[rows] @ metric @ free @ free.T
-        if with_others[track].real.any():
+        if meets_others[track]:
             free = free_twists(with_others[track], metric)
         names.append(name_twists(free, metric))
     return Adjustment(twists * ~fixed[:, None], names, component_of, left)

@@ -62,6 +62,13 @@ class Comparison:
         scale = max(robust_sigma(scores), 1) if len(scores) else 1
         return scores < _SAME_SURFACE * scale
 
+    def closed_places_m(self) -> Floats:
+        """The centres of the planes where the moves closed a gap that was far beyond the noise."""
+        closed_m = abs(self.before_m) - 3 * abs(self.after_m)
+        # A slide along a wall seems to close small gaps too, by the noise of their normals.
+        closed = closed_m > np.maximum(_SAME_SURFACE * self.sigma_m, closed_m.max(initial=0) / 4)
+        return self.ties.planes.centre_m[np.unique(self.ties.gaps.plane[closed])]
+
     def rms_mm(self, values_m: Floats, groups: Rows, count: int) -> Floats:
         """The weighted root mean square in each group, over ties of one surface. NaN if none.
 

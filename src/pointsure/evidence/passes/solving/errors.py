@@ -19,9 +19,10 @@ from pointsure.evidence.passes.solving.weights import step_slopes
 from pointsure.evidence.passes.ties import Ties
 from pointsure.evidence.passes.windows import Windows
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.groups import group_means, group_sums
+from pointsure.geometry.groups import group_means, group_sums, linked_groups
 from pointsure.geometry.hashing import number_keys, number_pairs
 from pointsure.geometry.rigid import slopes_along
+from pointsure.geometry.vectors import length
 
 TRIALS = 64
 
@@ -33,6 +34,8 @@ _BLOCK_CELLS = 4
 _LONG_STEPS = 8
 """Drift keeps its direction for a while, so its steps are also measured over so many windows."""
 _WILD = 3.0
+_ODOMETRY = 0.02
+"""A step that no surface checks is taken to be off by this share of its length."""
 _SCATTER = 1.8
 """The gaps that are left understate the errors, since the fit has closed a part of each. This
 factor was set on simulated scans."""
@@ -50,11 +53,16 @@ class Residuals(NamedTuple):
 
 
 def draw_errors(
-    left: Residuals, twists: Floats, windows: Windows, bodies: Bodies, fixed: Mask
+    left: Residuals, twists: Floats, windows: Windows, bodies: Bodies, fixed: Mask, cautious: bool
 ) -> Floats:
-    """Return (trials, windows, 6) twists. ``twists`` are the whole corrections that were found."""
+    """Return (trials, windows, 6) twists. ``twists`` are the whole corrections that were found.
+
+    If it is ``cautious``, the drift is at least what odometry usually has, however little was seen.
+    """
     random, count = np.random.default_rng(0), len(windows)
-    drift, links, own = _drift_like(twists, windows, bodies, left.noise_m, fixed, random)
+    drift, links, own = _drift_like(
+        twists, windows, bodies, left.noise_m, cautious * _ODOMETRY, fixed, random
+    )
     drift[:, fixed], own[fixed] = 0, HOLD * np.eye(6)
     nodes, blend = _nodes(windows.track_of)
     graph, chain = left.graph, np.arange(count)
@@ -77,7 +85,13 @@ def draw_errors(
         alone[1:] += links
         errors += np.linalg.solve(alone.real + alone.imag, pulls)
     errors = errors.transpose(2, 0, 1)
-    return errors if fixed.any() else errors - bodies.common(errors)[:, None]
+    track_of = windows.track_of
+    parts = linked_groups(track_of[graph.first], track_of[graph.second], track_of.max() + 1)[
+        track_of
+    ]
+    common = np.array([bodies.common_in(each, parts) for each in errors])
+    common[:, parts[fixed]] = 0
+    return errors - common[:, parts]
 
 
 def _drift_like(
@@ -85,6 +99,7 @@ def _drift_like(
     windows: Windows,
     bodies: Bodies,
     noise_m: float,
+    least_share: float,
     fixed: Mask,
     random: np.random.Generator,
 ) -> tuple[Floats, Floats, Complexes]:
@@ -106,9 +121,9 @@ def _drift_like(
     steps = np.zeros_like(drift)
     for rows in filter(np.any, (linked, ~linked)):
         steps_m = (slopes[rows] @ np.diff(twists, axis=0)[rows, :, None]).reshape(-1, 2, 3)
-        roots[rows] = (
-            slopes[rows] / np.repeat(_usual_step_m(steps_m).clip(noise_m / 100), 3)[:, None]
-        )
+        least_m = least_share * np.median(length(np.diff(bodies.centre_m, axis=0))[rows])
+        usual_m = np.maximum(_usual_step_m(steps_m), [least_m, 0]).clip(noise_m / 100)
+        roots[rows] = slopes[rows] / np.repeat(usual_m, 3)[:, None]
         steps[1:][rows] = np.linalg.solve(roots[rows], random.normal(size=(rows.sum(), 6, TRIALS)))
     walk = steps.cumsum(0)
     drift += walk - (walk[fixed][0] if fixed.any() else walk.mean(0))

@@ -50,7 +50,9 @@ _RIVAL_SCORE, _APART_MARGINS = 0.8, 4.0
 
 class RoughPoses(NamedTuple):
     poses: Floats
-    """(looks, 4, 4). Together they may still hold any common motion."""
+    """(looks, 4, 4). Those of one body may still hold any common motion."""
+    bodies: Rows
+    """A number that each look shares with all that it was fitted to, directly or not."""
     loose_m: Floats
     """For a look that lost the rest of a drifting scan, how far off it may be; else 0."""
 
@@ -84,7 +86,7 @@ def find_rough_poses(looks: Looks, walk_of: Rows, fixed: Mask) -> RoughPoses:
             break
     first, second = np.reshape([*joined], (-1, 2)).T.astype(np.int32)
     bodies = linked_groups(first, second, len(stretches)).repeat([len(own) for own in stretches])
-    return RoughPoses(poses, blind_m * (bodies != np.bincount(bodies).argmax()))
+    return RoughPoses(poses, bodies, blind_m * (bodies != np.bincount(bodies).argmax()))
 
 
 def _stretches(lost: Mask) -> list[Rows]:
