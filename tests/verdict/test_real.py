@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rooms import apart_mm
 from support import real
 
 import pointsure
@@ -19,12 +20,12 @@ def test_the_spacing_of_a_reference_does_not_fail_a_true_walk():
     assert "fail" not in result.summary.verdict.results.values()
 
 
-def test_a_walk_that_is_metres_wrong_passes_nothing_before_or_after_it_is_adjusted():
-    model = pointsure.ErrorModel(sample_points=5000)
-    model.fit(walk("truth"), pointsure.read(real("drift/walk/reference.laz")))
-    for scan in (walk("svo"), pointsure.adjust(walk("svo"))):
-        verdict = pointsure.assess(scan, model=model, tolerance_mm=200).summary.verdict
-        assert "pass" not in verdict.results.values()
+def test_a_walk_that_is_metres_wrong_fails_until_it_is_adjusted():
+    scan, truth = (pointsure.read(real(f"drift/walk/{name}.laz")) for name in ("svo", "truth"))
+    rows = np.isin(scan["point_source_id"], np.unique(scan["point_source_id"])[::4])
+    verdict = pointsure.assess(scan.select(rows), tolerance_mm=200).summary.verdict
+    assert verdict.result == "fail" and "pass" not in verdict.results.values()
+    assert apart_mm(truth.xyz[rows], pointsure.adjust(scan.select(rows)).cloud.xyz) < 40
 
 
 def test_airborne_lidar_passes_in_height_on_its_surveyed_points():

@@ -74,7 +74,7 @@ class Windows:
         count: int,
         jumps: Sequence[float] = (),
     ) -> "Windows":
-        """Lay about ``count`` windows over an even sample of the points. None spans the ``jumps``."""
+        """Lay about ``count`` windows over an even sample of the points. None spans a jump."""
         clock = None if times is None else Clock.of(times[np.isfinite(times)])
         places = np.sort(_places(distinct_ids, clock, ids, times))
         places = places[np.isfinite(places)]
