@@ -21,6 +21,7 @@ from pointsure.registration.fine import fit_finely
 from pointsure.registration.movable import without_sole_support
 from pointsure.registration.sampling import Points, draw_sample
 from pointsure.registration.search import Search
+from pointsure.registration.second_fit import on_what_stayed
 from pointsure.registration.settings import RegistrationSettings
 from pointsure.registration.structure import what_stays
 from pointsure.registration.ties import beats_rivals
@@ -109,6 +110,81 @@ def test_a_car_does_not_fix_a_yard():
         return xyz[(xyz[:, 2] < 2) & (abs(xyz[:, :2] - [9, 6]) < [8.5, 5.5]).all(1)]
 
     assert len(checked_fit(yard(0), yard(1), np.eye(4)).free) == 3
+
+
+@pytest.mark.parametrize("length_m", [12, 19])
+def test_a_container_of_any_length_does_not_fix_a_yard_with_one_wall(length_m):
+    def yard(seed):
+        xyz = faces(seed, (30, 20, 5), [((5, 7, 0), (length_m, 2.5, 3.6))], ends=False, per_m2=20)
+        return xyz[(xyz[:, 2] < 4.5) & (xyz[:, 1] < 19)]
+
+    fit = without_sole_support(fit_finely(*samples(yard(0), yard(1)), np.eye(4), 0.25, 0))
+    assert (len(fit.free), len(fit.left_out_m)) == (1, 1)
+
+
+def stripped(share, huts):
+    """A site, and its fit to the share of the ground that was lowered by 100 mm."""
+
+    def site(seed, depth_m):
+        random = np.random.default_rng(seed)
+        x, y = random.uniform(0, 16, (2, 6000))
+        z = 0.3 * np.sin(x) * np.cos(0.8 * y) - depth_m * (x < 16 * share)
+        boxes = [scenes.box(random, np.full(3, 3.0), 1200, 0) + at_m for at_m in huts]
+        xyz = np.concatenate([np.c_[x, y, z], *(each[each[:, 2] > 0.4] for each in boxes)])
+        return random.normal(xyz, 0.003)
+
+    scan = site(0, 0.1)
+    return scan, fit_finely(*samples(scan, site(1, 0)), shift(np.r_[0, 0, 0.1]), 0.2, 0)
+
+
+HUTS_M = [(12, 2, 0), (12.5, 11, 0)]
+
+
+def test_the_pose_follows_the_buildings_and_not_the_larger_ground_that_was_stripped():
+    scan, fit = stripped(0.65, HUTS_M)
+    assert miss_mm(fit.pose, scan) > 90
+    fit = on_what_stayed(fit, 0.2, np.zeros(3))
+    assert fit.overruled
+    assert miss_mm(fit.pose, scan) < 3
+
+
+@pytest.mark.parametrize(("share", "huts"), [(0.65, []), (1, HUTS_M)], ids=["bare", "only roofs"])
+def test_stripped_ground_is_refused_where_nothing_shows_what_stayed(share, huts):
+    with pytest.raises(verify.Doubt):
+        on_what_stayed(stripped(share, huts)[1], 0.2, np.zeros(3))
+
+
+def lengthened(wall_m, furniture_m):
+    """A room with a column, and its fit from the pose that follows its moved end wall."""
+
+    def room(seed, wall_m, furniture_m):
+        things = [cabinet(0.8 + furniture_m), ((0, 1.5, 0), (0.4, 0.6, 2.6))]
+        return faces(seed, (3.5 + wall_m, 3, 2.6), things, per_m2=200)
+
+    scan, start = room(0, wall_m, furniture_m), shift(np.r_[-furniture_m, 0, 0])
+    return scan, fit_finely(*samples(scan, room(1, 0, 0)), start, CELL_M, 0)
+
+
+def test_a_wall_that_moved_with_the_furniture_is_refused_unless_picked_pairs_decide():
+    scan, fit = lengthened(0.1, 0.1)
+    with pytest.raises(verify.Doubt):
+        on_what_stayed(fit, CELL_M, np.zeros(3))
+    picked_m = np.random.default_rng(0).normal(scan[:3], 0.005), scan[:3]
+    assert miss_mm(on_what_stayed(fit, CELL_M, np.zeros(3), picked_m).pose, scan) < 2
+
+
+def test_a_wall_that_moved_alone_is_overruled():
+    scan, fit = lengthened(0.045, 0)
+    fit = on_what_stayed(fit, CELL_M, np.zeros(3))
+    assert fit.undecided is None
+    assert miss_mm(fit.pose, scan) < 2
+
+
+def test_the_uncertainty_covers_two_poses_that_are_a_few_millimetres_apart():
+    scan, fit = lengthened(0.007, 0.007)
+    fit = on_what_stayed(fit, CELL_M, np.zeros(3))
+    u95_mm = 2000 * fit.sigma_m(fit.covariance() + hidden_covariance(fit), scan)
+    assert miss_mm(fit.pose, scan) < u95_mm < 20
 
 
 def test_a_large_thing_that_was_pushed_is_overruled_by_small_ones_that_stayed():

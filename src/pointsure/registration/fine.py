@@ -9,6 +9,7 @@ from scipy.linalg import block_diag, eigh
 
 from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.geometry.cells import cell_keys
+from pointsure.geometry.index import nearest_points
 from pointsure.geometry.rigid import (
     SHIFT,
     as_poses,
@@ -19,12 +20,15 @@ from pointsure.geometry.rigid import (
     slopes_in_space,
 )
 from pointsure.geometry.spacing import spread_m
-from pointsure.geometry.vectors import dot, length
+from pointsure.geometry.tree import build_tree
+from pointsure.geometry.vectors import dot
 from pointsure.registration import icp, unchanged
 from pointsure.registration.sampling import CellSample
 from pointsure.registration.surface import CellSurface, Probes, finest_surfaces
 
 LEAST_PAIRS = 100
+AROUND_CELLS = 16
+"""A surface within so many of the search's cells of the other cloud may have moved there."""
 
 _PROBES, _MOST_STEPS = 30_000, 40
 _WIDTH_GAPS = 6
@@ -52,12 +56,18 @@ class Fit:
     reference: CellSurface
     probes: Probes
     """In the scan's frame. The pairs are made from these."""
+    around: Probes
+    """The same, with those that lie some cells from the reference, and with equal weights."""
     faint_relief: bool = False
     """Noise hid the relief that holds the pose, until the cells were made larger."""
     much_changed: bool = False
     """Much of the overlap has moved a little, so the weights are narrow."""
     unconfirmed: Floats | None = None
     """The motion to the pose that the rest gives, if one movable thing decides a motion."""
+    undecided: Floats | None = None
+    """The motion to a second pose, which another part of the surfaces fits as well."""
+    overruled: bool = False
+    """Another part fits a second pose, but is taken to have moved."""
     left_out_m: tuple[Floats, ...] = ()
     """The middles of movable things that the pose must not rest on."""
 
@@ -124,13 +134,23 @@ class Fit:
         step, covariance = self._jackknife(self._fixed)
         return float(step[-1]) / self.radius_m, float(covariance[-1, -1]) ** 0.5 / self.radius_m
 
-    def without(self, centre_m: Floats, radius_m: float) -> "Fit | None":
-        """Fit again, without a ball. What the ball has overruled may be some cells away."""
-        outside = length(moved(self.pose, self.probes.xyz_m) - centre_m) > radius_m
-        probes = self.probes.select(outside)
+    def without(self, centres_m: Floats, radius_m: float) -> "Fit | None":
+        """Fit again, without some balls. What they have overruled may be some cells away."""
+        tree = build_tree(centres_m)
+        probes, around = (
+            each.select(
+                nearest_points(tree, moved(self.pose, each.xyz_m), 1, radius_m)[1][:, 0] < 0
+            )
+            for each in (self.probes, self.around)
+        )
         reach_m = 2 * (self.width_m if self.much_changed else self.reference.cell_m)
         fit = _fit(probes, self.reference, self.pose, reach_m, self.much_changed)
-        return fit and replace(fit, faint_relief=self.faint_relief)
+        return fit and replace(fit, faint_relief=self.faint_relief, around=around)
+
+    def again(self, probes: Probes, pose: Floats) -> "Fit | None":
+        """Fit other probes as closely, from another pose."""
+        fit = _fit(probes, self.reference, pose, 2 * self.width_m, self.much_changed)
+        return fit and replace(fit, faint_relief=self.faint_relief, left_out_m=self.left_out_m)
 
     def motion_to(self, pose: Floats) -> Floats:
         """(6,): the small motion that leads to another pose."""
@@ -236,7 +256,7 @@ def fit_finely(
     stable: Callable[[Floats], Mask] | None = None,
 ) -> Fit | None:
     """Fit in the smallest cells that show surfaces. Return None if too few of them meet."""
-    placed_m, side_m = moved(pose, scan.xyz_m), 4 * search_cell_m
+    placed_m, side_m = moved(pose, scan.xyz_m), AROUND_CELLS * search_cell_m
     scan = scan.near(placed_m, reference.xyz_m, side_m)
     reference = reference.near(reference.xyz_m, placed_m, side_m)
     if min(len(scan.xyz_m), len(reference.xyz_m)) < LEAST_PAIRS:
@@ -249,11 +269,11 @@ def fit_finely(
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(ours.flat))
         if stable:
             rows = rows[stable(ours.xyz_m[rows])]
-        rows = rows[theirs.closest(moved(pose, ours.xyz_m[rows]), 2 * search_cell_m).found]
-        rows = rows[:_PROBES]
-        probes = Probes(ours.xyz_m[rows], ours.normals[rows], np.ones(len(rows)))
-        fit = _fit(probes, theirs, pose, search_cell_m)
-        return fit and (_on_unchanged(fit, pose, search_cell_m) or fit)
+        flats = Probes(ours.xyz_m[rows], ours.normals[rows], np.ones(len(rows)))
+        near = theirs.closest(moved(pose, flats.xyz_m), 2 * search_cell_m).found
+        fit = _fit(flats.select(np.flatnonzero(near)[:_PROBES]), theirs, pose, search_cell_m)
+        fit = fit and (_on_unchanged(fit, pose, search_cell_m) or fit)
+        return fit and replace(fit, around=flats.select(np.s_[:_PROBES]))
 
     fit = fit_in(cells_m, pose)
     for cells in _COARSER_CELLS:
@@ -310,7 +330,8 @@ def _paired(probes: Probes, surface: CellSurface, pose: Floats, width_m: float) 
     pairs = icp.pair(probes, surface, pose, width_m)
     if (used := pairs.weights > 0).sum() < LEAST_PAIRS:
         return None
-    return Fit(pose, icp.Pairs._make(each[used] for each in pairs), width_m, surface, probes)
+    pairs = icp.Pairs._make(each[used] for each in pairs)
+    return Fit(pose, pairs, width_m, surface, probes, around=probes)
 
 
 def _symmetric(matrices: Floats) -> Floats:

@@ -5,25 +5,37 @@ as close as any, wherever the cabinet stood. A second thing that agrees is evide
 part of the building.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Mask
+from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.geometry.cells import cell_indices
+from pointsure.geometry.index import nearest_neighbours, nearest_points
 from pointsure.geometry.planes import PARALLEL
+from pointsure.geometry.regions import grow_regions
 from pointsure.geometry.spacing import spread_m
+from pointsure.geometry.tree import build_tree
 from pointsure.geometry.vectors import length
 from pointsure.registration.fine import Fit
 from pointsure.registration.rivals import main_axes
+from pointsure.registration.structure import is_structure
+from pointsure.registration.surface import Probes
 from pointsure.registration.uncertainty import hidden_covariance
 
-_MOST_THINGS = 3
-"""So many things may each disagree with the rest in turn."""
+_MOST_THINGS = 4
+"""So many things are held against the rest in turn."""
 _DECIDING_SHARE = 0.5
 """A part decides a motion if it gives over this share of the resistance to it."""
 _SEEDS = 10
 _LARGEST_RADII, _LARGEST_SPREAD_M = 0.4, 6.5
-"""What spreads further is no furniture, but the subject of the scan, or larger than a lorry."""
+"""What spreads further is no furniture, but the subject of the scan, or a vehicle."""
+_GAUGE_M = 5.5
+"""What goes by road or rail is less wide and high than this, and so are two containers."""
+_SUBJECT_SHARE = 1 / 3
+"""A vehicle that has over this share of the overlap is the subject of the scan."""
 _LONGEST_M = 4.0
 """Narrow faces that stand up to so far behind each other may be the ends of one piece."""
 _MARGIN_CELLS = 4
@@ -44,33 +56,49 @@ def without_sole_support(fit: Fit) -> Fit | None:
     If nothing else resists that motion, it is free in the new fit. ``left_out_m`` says where the
     things are. Return None if too little is left.
     """
+    confirmed: list[tuple[Floats, float]] = []
     for _ in range(_MOST_THINGS):
-        if (thing := _deciding_thing(fit)) is None:
+        things = chain(_deciding_vehicles(fit), _deciding_things(fit))
+        # A thing that is confirmed says nothing of another, which decides another motion.
+        if not (thing := next((each for each in things if _is_new(each[0], confirmed)), None)):
             break
-        centre_m, radius_m = thing
-        if not (rest := fit.without(centre_m, radius_m)):
+        if not (rest := fit.without(*thing)):
             return None
-        if len(rest.free) <= len(fit.free) and _confirms(rest, fit):
-            return replace(fit, unconfirmed=fit.motion_to(rest.pose))
-        fit = replace(rest, left_out_m=(*fit.left_out_m, centre_m))
+        if len(rest.free) > len(fit.free) or not _confirms(rest, fit):
+            fit = replace(rest, left_out_m=(*fit.left_out_m, thing[0].mean(0)))
+            continue
+        confirmed.append((thing[0].mean(0), thing[1]))
+        motions = [each for each in (fit.unconfirmed, _difference(rest, fit)) if each is not None]
+        fit = replace(fit, unconfirmed=max(motions, key=lambda each: float(length(each))))
     return fit
 
 
+def _is_new(centres_m: Floats, known: list[tuple[Floats, float]]) -> bool:
+    return all(length(centres_m.mean(0) - centre_m) > radius_m for centre_m, radius_m in known)
+
+
+def _difference(rest: Fit, fit: Fit) -> Floats:
+    """The motion from the fit to the rest's pose, but for what either could slide anyway."""
+    motion = fit.motion_to(rest.pose)
+    return motion - fit.free @ motion @ fit.free
+
+
 def _confirms(rest: Fit, fit: Fit) -> bool:
-    apart_m, (least, most) = fit.apart_m(rest.pose), _AGREEING_WIDTHS
+    motion, (least, most) = _difference(rest, fit), _AGREEING_WIDTHS
+    apart_m = fit.sigma_m(np.outer(motion, motion), fit.pairs.xyz_m)
     sigma_m = rest.sigma_m(rest.covariance() + hidden_covariance(rest), rest.pairs.xyz_m)
     return bool(
         apart_m < np.clip(_AGREEING_SIGMAS * sigma_m, least * fit.width_m, most * fit.width_m)
     )
 
 
-def _deciding_thing(fit: Fit) -> tuple[Floats, float] | None:
-    """The centre and the radius of a ball round it. The largest part is tried first, since the two
-    ends of one cabinet must not vouch for each other.
+def _deciding_things(fit: Fit) -> Iterator[tuple[Floats, float]]:
+    """The centre and the radius of a ball round each. The largest part is tried first, since the
+    two ends of one cabinet must not vouch for each other.
     """
     xyz_m, (ours, theirs) = fit.pairs.xyz_m, fit.resistance()
     if not ours.size:
-        return None
+        return
     strongest = np.argsort(-(ours * theirs).sum(1))[: 20 * _SEEDS : 20]
     largest_m = min(_LARGEST_RADII * fit.radius_m, _LARGEST_SPREAD_M)
     for reach_m in (max(2 * largest_m, _LONGEST_M), largest_m, largest_m / 2):
@@ -87,8 +115,44 @@ def _deciding_thing(fit: Fit) -> tuple[Floats, float] | None:
             away_m = length(xyz_m - centre_m)
             alone = _decided_by(away_m < radius_m, ours, theirs) is not None
             if alone and not _is_built_in(fit, faces_m, away_m < 2 * radius_m):
-                return centre_m, radius_m
-    return None
+                yield centre_m[None], radius_m
+
+
+def _deciding_vehicles(fit: Fit) -> Iterator[tuple[Floats, float]]:
+    """The centres and the radius of small balls that cover a container, a lorry or a train.
+
+    Its ends are far apart, so it is known for one thing by the sides that join them.
+    """
+    pairs, (ours, theirs) = fit.pairs, fit.resistance()
+    if not ours.size:
+        return
+    xyz_m, normals = pairs.xyz_m, pairs.other_normals
+    spacing_m = np.median(length(xyz_m[nearest_neighbours(xyz_m, 3)[:, 2]] - xyz_m))
+    link_m = _EDGE_CELLS * max(fit.reference.cell_m, float(spacing_m))
+    probes = Probes(xyz_m, normals, pairs.weights).by_planes(fit.reference.cell_m)
+    things = _things(xyz_m, is_structure(probes, fit.reference.cell_m), link_m)
+    sizes = np.bincount(things + 1)[1:]
+    for number in np.flatnonzero((sizes > _SEEDS) & (sizes < _SUBJECT_SHARE * len(xyz_m))):
+        part = things == number
+        if (held := _decided_by(part, ours, theirs)) is None:
+            continue
+        *across_m, along_m = np.sort(np.ptp(xyz_m[part] @ main_axes(normals[part][:400]), axis=0))
+        if along_m < _LONGEST_M or not link_m / 2 < across_m[0] <= across_m[1] < _GAUGE_M:
+            continue
+        faces_m = xyz_m[held > np.average(held, weights=held.clip(0)) / 3]
+        around = ~part & (length(xyz_m - xyz_m[part].mean(0)) < along_m)
+        if not (around.any() and _is_built_in(fit, faces_m, around)):
+            yield xyz_m[part], 2 * link_m
+
+
+def _things(xyz_m: Floats, structure: Mask, link_m: float) -> Integers:
+    """Number the connected things. The structure gets -1, with the corners that run along it."""
+    things = np.full(len(xyz_m), -1)
+    loose = nearest_points(build_tree(xyz_m[structure]), xyz_m, 1, link_m / 2)[1][:, 0] < 0
+    if loose.any():
+        cells, places = np.unique(cell_indices(xyz_m[loose], link_m), axis=0, return_inverse=True)
+        things[loose] = grow_regions(cells, corners=True)[places]
+    return things
 
 
 def _decided_by(part: Mask, ours: Floats, theirs: Floats) -> Floats | None:

@@ -27,6 +27,7 @@ from pointsure.registration.movable import without_sole_support
 from pointsure.registration.record import Registration
 from pointsure.registration.sampling import CellSample, Points, draw_sample
 from pointsure.registration.search import LEAST_CELLS, Search
+from pointsure.registration.second_fit import on_what_stayed
 from pointsure.registration.settings import RegistrationSettings
 from pointsure.registration.starts import UNIT_FACTORS, Start, scale_advice
 from pointsure.registration.surface import size_m
@@ -54,6 +55,8 @@ class Solution:
     """The part of it that is noise. No pose that is further off than this leaves smaller gaps."""
     fit_sigma_m: float
     """That part, as an RMS over the scan."""
+    overruled: bool = False
+    """A large part fits a second pose, but is taken to have moved, even if it is the larger."""
 
 
 def solve(
@@ -86,6 +89,7 @@ def solve(
         fit = fit_finely(*parts, choice.pose, choice.cell_m, seed, on_stable)
         if fit and not stable:  # What is marked as stable has not moved.
             fit = without_sole_support(fit)
+            fit = fit and on_what_stayed(fit, choice.cell_m, theirs.origin_m, picked_m)
         fit = verify.require_firm(
             fit, ours, theirs.origin_m, choice, bool(picked_m), asked.keeps_frame
         )
@@ -143,7 +147,7 @@ def solve(
     _warn(record, fit, theirs.origin_m)
     error = partial(PlaceError.of, fit, matrix_m=matrix_m, origin_m=theirs.origin_m)
     errors = error(covariance), error(noise), fit.sigma_m(noise, moved(pose, ours.held_out_m))
-    return Solution(matrix_m, middle_m, after_m, record, *errors)
+    return Solution(matrix_m, middle_m, after_m, record, *errors, fit.overruled)
 
 
 def _choose(
@@ -234,6 +238,11 @@ def _warn(record: Registration, fit: Fit, origin_m: Floats) -> None:
         warn(
             f"One thing {verify.place_words(centre_m + origin_m)} may have moved. It would have "
             "decided the pose in one direction, so it was left out of the fit."
+        )
+    if fit.undecided is not None:
+        warn(
+            "Two parts of the scan fit at different poses, and nothing shows which has moved. "
+            f"The pose's uncertainty of {record.u95_mm:.3g} mm covers both."
         )
     if record.free_motions:
         warn(

@@ -51,8 +51,8 @@ class PlaceError:
 
 def hidden_covariance(fit: Fit) -> Floats:
     """(6, 6), of the motions that are not free: what ``Fit.covariance`` cannot see."""
-    motion = np.zeros(6) if fit.unconfirmed is None else fit.unconfirmed
-    return _drift_covariance(fit) + np.outer(motion, motion)
+    motions = [each for each in (fit.unconfirmed, fit.undecided) if each is not None]
+    return _drift_covariance(fit) + sum(np.outer(each, each) for each in motions)
 
 
 def _drift_covariance(fit: Fit) -> Floats:

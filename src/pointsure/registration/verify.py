@@ -152,7 +152,7 @@ class _Scores:
             raise Doubt(
                 f"The best pose has a rival, {self.versus(standing[1])}, that fits about as well. "
                 "The cause may be a symmetric room, a corridor, a small overlap or two different "
-                f"places. {_pick()}",
+                f"places. {pick_words()}",
                 no_fit=self.shares[0] < _RIVAL_LIMITS[0][1],
                 best=choice,
                 rivals=self.search.flipped(standing[1:]),
@@ -166,7 +166,7 @@ def choose(search: Search, poses: Floats) -> Choice:
         raise Doubt(
             "Even at the best one, too few of their surfaces agree. Check that both show the same "
             f"place, in the stated units. If they do, the overlap is too small or much has moved. "
-            f"{_pick()}",
+            f"{pick_words()}",
             no_fit=True,
             best=scores.choice(),
         )
@@ -248,12 +248,12 @@ def require_firm(
         raise Doubt(
             "In one direction, the pose rests on one thing that may have moved, "
             f"{place_words(fit.left_out_m[0] + origin_m)}. Without that, the scan can slide or "
-            f"turn. {_pick()}"
+            f"turn. {pick_words()}"
         )
     if len(fit.free) and not free:
         raise Doubt(
             "The common surfaces let the scan slide or turn, as a floor, a corridor or a smooth "
-            f"pipe does. {_pick()}"
+            f"pipe does. {pick_words()}"
         )
     places_m = fit.pairs.xyz_m if only_overlap else moved(fit.pose, scan.held_out_m)
     covariance = fit.covariance()
@@ -288,5 +288,5 @@ def place_words(xyz_m: Floats) -> str:
     return f"round {', '.join(f'{each:.2f}' for each in xyz_m)} m in the reference"
 
 
-def _pick() -> str:
+def pick_words() -> str:
     return f"Pick three places in both clouds, and give them with {option('picked_pairs')}."
