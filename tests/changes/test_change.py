@@ -239,7 +239,8 @@ def test_a_core_point_without_a_normal_gets_one():
     result = pointsure.change(ground(0), raised(ground(1), 2, 5, 0.05), core_points=core)
     fields = result.cloud.fields
     np.testing.assert_allclose(fields["change_mm"], [-50, 50], atol=2)
-    assert fields["significant"].all() and "Many core points changed" in repr(result)
+    assert fields["significant"].all()
+    assert [region.partial for region in result.summary.regions] == [True, True]
 
 
 @pytest.mark.parametrize("lod", ["calibrated", "m3c2"])

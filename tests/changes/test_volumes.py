@@ -174,6 +174,26 @@ def test_core_points_limit_a_volume():
     assert region.partial and region.volume_m3 == pytest.approx(0.9, rel=0.15)
 
 
+@pytest.mark.parametrize("apart_m", [1.5, 4])
+def test_sparse_core_points_find_a_heap(apart_m):
+    """At the wider spacing, only one of them lies on it."""
+    plan_m = 1 + apart_m * np.indices((int(8 / apart_m) + 1,) * 2).reshape(2, -1).T
+    region = only_region(ground(0), heap(0.4), core_points=np.c_[plan_m, np.zeros(len(plan_m))])
+    assert_volume(region, np.pi * 3**2 * 0.4)
+
+
+def test_a_weak_change_has_its_whole_area_and_its_true_mean():
+    before, after = (ground(n, 6000) * [1, 1, 10] for n in (0, 1))
+    region = only_region(before, raised(after, -1, [5, 11], -0.018))
+    assert (region.area_m2, region.mean_mm) == pytest.approx((50, -18), rel=0.08)
+
+
+def test_a_least_change_leaves_a_heap_a_heap_with_the_mean_of_its_top():
+    region = only_region(ground(0), heap(0.4), least_change_mm=600)
+    assert (region.kind, region.mean_mm) == ("moved", pytest.approx(800, rel=0.05))
+    assert_volume(region, np.pi * 3**2 * 0.4, widest=0.5)
+
+
 def test_a_large_movement_ranks_above_a_wide_one_and_a_least_change_leaves_only_it():
     before, after = (ground(n) * [1, 1, 0.05] for n in (0, 1))
     after = raised(raised(after, 0.5, [4, 9.5], 0.0038), 7, 8.2, -0.077)

@@ -10,6 +10,7 @@ from support import plane, real, refusal, run, run_json
 
 import pointsure
 from pointsure.core.transforms import pose_matrix
+from pointsure.registration.uncertainty import PlaceError
 from pointsure.reporting.terminal import describe
 from pointsure.simulate.hall import Hall
 
@@ -92,8 +93,10 @@ def test_feet_give_the_same_millimetres(site):
 
 
 @pytest.mark.parametrize("marked", [False, True])
-def test_registration_rests_on_what_did_not_move(marked):
+def test_registration_rests_on_what_did_not_move(marked, monkeypatch):
     """A third of the hall's floor rises by 15 mm, and the later scan is in another frame."""
+    # A known error of the pose, which must show in the level and in the range of the volume.
+    monkeypatch.setattr(PlaceError, "sigma_m", lambda _, xyz_m: np.full(len(xyz_m), 0.004))
     xyz = Hall(0).reference(60_000).xyz
     before, after = xyz[::2], xyz[1::2].copy()
     low, high = np.quantile(after[:, 1], [0.1, 0.45])
@@ -109,6 +112,9 @@ def test_registration_rests_on_what_did_not_move(marked):
     np.testing.assert_array_equal(result.cloud.xyz, after)
     assert np.median(result.cloud.fields["change_mm"][moved]) == pytest.approx(15, abs=1)
     assert f"{result.summary.registration.matrix[0][0]:.15f}" in describe(result.summary, True)
+    assert np.nanmin(result.cloud.fields["lod95_mm"]) == pytest.approx(1.96 * 4, abs=0.5)
+    floor = result.summary.regions[0]
+    assert floor.volume_u95_m3 >= 1.96 * 0.004 * floor.area_m2
 
 
 def test_an_error_model_joins_the_level():

@@ -20,6 +20,8 @@ _NEAR = 1.5
 _EDGE_DOUBT, _SKIRT_DOUBT, _LEAST_DOUBT = 0.25, 0.25, 0.02
 """How far an edge may be misplaced, in radii; the share of the faint skirt that may lie beyond it;
 and the share of any volume that rounding off its corners may cost."""
+_WEAK_NOISES, _MOST_SMOOTHINGS = 4, 8
+"""A change of under so many times its noise is smoothed, up to so often, to find its edge."""
 _AT_STEP, _AT_TOE, _RISING = 0.5, 0.15, 1.3
 """The share of the thickness nearby that a column shows at a step, and at the toe of a slope. A
 slope is so much thicker twice as far in."""
@@ -55,7 +57,8 @@ class Body:
     @cached_property
     def volume(self) -> Volume:
         growth, columns, thickness_m = self._growth, self._columns, self._thickness_m
-        size_m3, chance = self._column_m2 * thickness_m.sum(), growth.site.chance
+        cancelled_m3, chance = self._cancelled_m3(), growth.site.chance
+        size_m3 = self._column_m2 * thickness_m.sum() + cancelled_m3
         counted_m2 = self._column_m2 * np.count_nonzero(thickness_m)
         steps_m = abs(np.append(thickness_m, 0)[self._beside] - thickness_m[:, None])
         unsure = ~columns.clear[:, None] | ~np.append(columns.clear, True)[self._beside]
@@ -65,7 +68,8 @@ class Body:
         doubts_m3 = (
             counted_m2 * chance.doubt_of_mean_m(self.level_m, counted_m2),
             _EDGE_DOUBT * growth.reach_m * faces_m2,
-            _SKIRT_DOUBT * skirt_m3,
+            (_SKIRT_DOUBT + self._unfinished_share()) * skirt_m3,
+            cancelled_m3,
             _LEAST_DOUBT * size_m3,
         )
         # An unseen side may stand upright at either end of its gap, and most do.
@@ -75,18 +79,29 @@ class Body:
         partial = goes_on[self._rim].mean() > _OPEN_SHARE or guessed_m3 > _GUESSED_SHARE * size_m3
         return Volume(float(size_m3), float(np.linalg.norm(doubts_m3) + guessed_m3), bool(partial))
 
-    @cached_property
+    @property
     def footprint(self) -> Mask:
+        return self._inside_and_blurred[0]
+
+    @cached_property
+    def _inside_and_blurred(self) -> tuple[Mask, Mask]:
         """A column blurs an edge, so that lies where a share of the thickness nearby is reached."""
-        highest_m, around = [self._thickness_m], self._neighbours(AROUND)
+        thickness_m, around = self._thickness_m, self._neighbours(AROUND)
+        # Or the edge would run round every column that noise has made thinner.
+        members = self._columns.pick(self._growth.members)
+        noise_m = min(self.level_m, np.median(members.noise_m))
+        weakness = _WEAK_NOISES * noise_m / np.median(members.change_m)
+        for _ in range(min(int(weakness**2), _MOST_SMOOTHINGS)):
+            sums_m = thickness_m + np.append(thickness_m, 0)[around].sum(1)
+            thickness_m = sums_m / (1 + (around >= 0).sum(1))
+        highest_m = [thickness_m]
         for _ in range(4):
             highest_m.append(np.maximum(highest_m[-1], np.append(highest_m[-1], 0)[around].max(1)))
         shares = np.where(highest_m[4] > _RISING * highest_m[2], _AT_TOE, _AT_STEP)
-        least_m = np.maximum(
-            shares * highest_m[2], max(self.level_m / 2, self._growth.site.least_m)
-        )
-        inside = (self._thickness_m > least_m) & (self._near | self._guessed)
-        return inside if inside.any() else self._growth.members
+        edge_m, least_m = shares * highest_m[2], max(self.level_m / 2, self._growth.site.least_m)
+        inside = (thickness_m > np.maximum(edge_m, least_m)) & (self._near | self._guessed)
+        inside = inside if inside.any() else self._growth.members
+        return inside, ~inside & (edge_m > np.maximum(thickness_m, least_m))
 
     @cached_property
     def way(self) -> Floats:
@@ -97,6 +112,13 @@ class Body:
     @property
     def area_m2(self) -> float:
         return float(self._column_m2 * self.footprint.sum() / (self.way @ self.raster.axes[2]))
+
+    @property
+    def mean_m(self) -> float:
+        """Along its ``way``. It has what was blurred over its edge, but not the faint skirt."""
+        inside, blurred = self._inside_and_blurred
+        along = self.way @ self.raster.axes[2]
+        return float(self._thickness_m[inside | blurred].sum() / inside.sum() * along)
 
     @property
     def seen_m2(self) -> float:
@@ -174,6 +196,10 @@ class Body:
         height_m = np.median(columns.change_m[members])
         ground = self._rim & columns.clear & ~self._growth.foreign
         abrupt = np.median(columns.change_m[self._border]) > _ABRUPT_SHARE * height_m
+        # The user's least change ends the members, but not the slope on which they lie.
+        beyond = ~members & columns.clear & self._near & ~self._growth.foreign
+        if self._growth.site.least_m > self.level_m and beyond.any():
+            abrupt &= np.median(columns.change_m[beyond]) < _FLUSH_SHARE * self._growth.site.least_m
         if not abrupt or height_m < self._growth.sounding.radius_m or ground.sum() < PLANE_POINTS:
             return None
         # The usual half of it, since another surface may stand beside it.
@@ -193,6 +219,25 @@ class Body:
     def thickness_at_m(self, xyz_m: Floats) -> Floats:
         """What was only guessed does not count."""
         return np.append(self._thickness_m * ~self._guessed, 0)[self._rows_at(xyz_m)]
+
+    def _cancelled_m3(self) -> float:
+        """What the columns blur across its edge, where a change the other way cancels it.
+
+        The mean over a disc differs from the middle by r²/8 times the curvature. Over the body,
+        that adds up to r²/8 times the slope across its edge.
+        """
+        growth, columns = self._growth, self._columns
+        opposite = np.append(columns.clear & growth.foreign & (columns.change_m < 0), False)
+        own, side = np.nonzero((columns.clear & ~growth.foreign)[:, None] & opposite[self._beside])
+        steps_m = columns.change_m[own] - columns.change_m[self._beside[own, side]]
+        return float(growth.sounding.radius_m**2 / 8 * steps_m.sum())
+
+    def _unfinished_share(self) -> float:
+        """Of its skirt: how much more may lie beyond, where the user's least change cut it off."""
+        rim, least_m = self._rim & self._columns.clear, self._growth.site.least_m
+        if least_m <= self.level_m or not rim.any():
+            return 0.0
+        return float(np.clip(2 * np.median(self._columns.change_m[rim]) / least_m, 0, 1))
 
     def _rows_at(self, xyz_m: Floats) -> Rows:
         indices, heights_m = self.raster.locate(xyz_m)

@@ -11,6 +11,7 @@ from pointsure.changes.finding import Change
 from pointsure.changes.level import Chance
 from pointsure.changes.record import ChangedRegion, Volumes
 from pointsure.changes.regions import MOST_REGIONS, Group
+from pointsure.changes.relief import Reshaped
 from pointsure.core.arrays import Floats
 from pointsure.formats.gis.polygons import polygon_text
 from pointsure.geometry.cells import POINTS
@@ -42,20 +43,20 @@ def ranked_regions(
     return [(each, _region(each, chance, cell_m, metres_per_unit)) for each in first]
 
 
-def total_volumes(regions: Sequence[ChangedRegion]) -> Volumes | None:
+def total_volumes(regions: Sequence[ChangedRegion], reshaped: Reshaped) -> Volumes | None:
     """The ranges are added whole, since the regions share much of their error."""
-    if not (sided := [each for each in regions if each.cut_m3 is not None]):
+    sided = [each for each in regions if each.cut_m3 is not None]
+    if not (sided or reshaped.area_m2):
         return None
-    cut_m3, fill_m3, doubts_m3 = np.array(
-        [[each.cut_m3, each.fill_m3, each.volume_u95_m3] for each in sided], float
-    ).T
+    figures_m3 = [[each.cut_m3, each.fill_m3, each.volume_u95_m3] for each in sided]
+    cut_m3, fill_m3, doubts_m3 = np.array(figures_m3, float).reshape(-1, 3).T
     return Volumes(
         cut_m3=_rounded(cut_m3.sum()),
-        cut_u95_m3=_rounded(doubts_m3[cut_m3 > 0].sum()),
+        cut_u95_m3=_rounded(doubts_m3[cut_m3 > 0].sum() + reshaped.cut_m3),
         fill_m3=_rounded(fill_m3.sum()),
-        fill_u95_m3=_rounded(doubts_m3[fill_m3 > 0].sum()),
+        fill_u95_m3=_rounded(doubts_m3[fill_m3 > 0].sum() + reshaped.fill_m3),
         net_m3=_rounded(fill_m3.sum() - cut_m3.sum()),
-        net_u95_m3=_rounded(doubts_m3.sum()),
+        net_u95_m3=_rounded(doubts_m3.sum() + max(reshaped.cut_m3, reshaped.fill_m3)),
         partial=any(each.partial for each in sided),
     )
 
@@ -100,17 +101,21 @@ def _region(
     if not body and kind != "moved":
         return region
     size_m3, doubt_m3, partial = body.volume if body else _swept_volume(group, chance)
+    doubt_m3 = float(np.hypot(doubt_m3, area_m2 * chance.doubt_of_pose_m(centre_m)))
     size_m3, doubt_m3 = size_m3 + change.rest_m3, doubt_m3 + change.rest_m3
+    doubt_m3 += size_m3 if change.leaves else 0
     signed_m3 = _rounded({"appeared": 1, "vanished": -1}.get(kind, change.sign) * size_m3)
     region = replace(
         region,
         volume_m3=signed_m3,
         volume_u95_m3=_rounded(doubt_m3),
         partial=partial,
+        leaves=change.leaves,
         cut_m3=max(0.0, -signed_m3) if change.sided else None,
         fill_m3=max(0.0, signed_m3) if change.sided else None,
     )
-    return _with_movement(region, change, size_m3 / area_m2) if kind == "moved" else region
+    mean_m = body.mean_m if body else size_m3 / area_m2
+    return _with_movement(region, change, mean_m) if kind == "moved" else region
 
 
 def _with_movement(region: ChangedRegion, change: Change, mean_m: float) -> ChangedRegion:

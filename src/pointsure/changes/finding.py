@@ -6,12 +6,13 @@ that seems to have sunk from the height of its lid. They lie in one body, so the
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
 from pointsure.changes.bodies import Body
 from pointsure.changes.growth import Seeds, Site, grow
+from pointsure.changes.lookalikes import Lookalikes
 from pointsure.changes.record import Kind
 from pointsure.changes.regions import FEWEST_CYLINDERS, MOST_REGIONS, Group, without_rims
 from pointsure.core.arrays import Floats, Mask
@@ -30,6 +31,8 @@ _UPRIGHT = 0.05
 _TALL = {"vanished": 0.1, "appeared": 0.3}
 """What stands proud is a thing if its sides were scanned, or its height is this share of its width.
 A slab may be lifted from the ground, but hardly sinks until it is just flush with it."""
+_BRINK_RELIEF = 0.7
+"""Of the movement. A face gives about 1, and the flank of a heap under a half."""
 _SLENDER = 2
 """A body is slender if it is this much higher than wide."""
 
@@ -42,6 +45,8 @@ class Change:
     body: Body | None = None
     rest_m3: float = 0.0
     """What moved along with the body, but turns away from its columns."""
+    leaves: bool = False
+    """It may be no more than a deeper view into leaves."""
 
     @property
     def facing(self) -> Floats:
@@ -106,13 +111,24 @@ class Finder:
     """The site's median level of detection, or NaN if there is none."""
     usual_change_m: float
     """What 95% of the site would stay under, where the level does not allow for that; or else 0."""
+    least_relief_m: float
+    """What noise does not explain, of the difference between the epochs' spreads."""
     max_depth_m: float
     has_stations: bool
     limit: CoreLimit | None
+    lookalikes: Lookalikes
+    mistaken: list[Group] = field(default_factory=list)
+    """The groups that come only from seeing a thing from two sides."""
     _solid: list[tuple[Body, Change]] = field(default_factory=list)
     _boxes_m: Floats = field(default_factory=lambda: np.empty((0, 2, 3)))
 
     def changes(self, groups: Sequence[Group]) -> list[Change]:
+        backs = [
+            each.kind == "moved" and self.lookalikes.are_two_faces(np.array(each.ends_m))
+            for each in groups
+        ]
+        self.mistaken = list(compress(groups, backs))
+        groups = list(compress(groups, np.logical_not(backs)))
         things, radius_m = _Things(groups), self.site.chance.radius_m
         feet = [(each, things.standing_on(each, radius_m)) for each in groups]
         moving = [each for each, thing in feet if each.kind == "moved" and thing is None]
@@ -120,16 +136,37 @@ class Finder:
         for group in sorted(moving[:MOST_REGIONS], key=self._turn):
             if not (self._joins(group, _NEARLY_ALL) or self._settles(group)):
                 left.append(group)
-        left = [each for each in left if not self._joins(each, _MOST) and not each.far]
+        left = [each for each in left if not self._joins(each, _MOST)]
+        left = without_rims([g for g in left if not (g.far or g.lone)], moving + self.mistaken)
         changes = [change for _, change in self._solid]
-        changes += [Change([each], self.has_stations) for each in without_rims(left, moving)]
+        changes += [Change([each], self.has_stations) for each in left]
         owners = {id(group): change for change in changes for group in change.groups}
         for foot, thing in feet:
             if thing is not None:
                 if id(thing) not in owners:
                     changes.append(owners.setdefault(id(thing), Change([thing], self.has_stations)))
                 owners[id(thing)].groups.append(foot)
+        brinks = [each for each in changes if self._is_brink(each)]
+        self.mistaken += [group for each in brinks for group in each.groups]
+        changes = [each for each in changes if each not in brinks]
+        for change in changes:
+            if change.kind == "moved":
+                ends_m = change.body.surfaces_m if change.body else change.groups[0].ends_m
+                change.leaves = self.lookalikes.are_leaves(np.array(ends_m))
         return changes
+
+    def _is_brink(self, change: Change) -> bool:
+        """A face that only one epoch saw pulls down the mean of the roof at its brink.
+
+        That spreads the points by about as much as it moves them, and lies beside a shadow.
+        """
+        beside = change.body.volume.partial if change.body else change.groups[0].borders_unmeasured
+        return beside and all(
+            group.kind == "moved"
+            and group.size_m <= self.site.chance.radius_m
+            and group.mean("relief_m3") > max(_BRINK_RELIEF * group.size_m, self.least_relief_m)
+            for group in change.groups
+        )
 
     def _turn(self, group: Group) -> tuple[bool, np.float32]:
         """Columns can follow a change from its deepest part upwards, but cannot step down into it.
@@ -160,7 +197,7 @@ class Finder:
         else:
             others = [each for each, _ in self._near(np.concatenate(group.ends_m))]
             share = _share_in(group, [body, *others])
-            sure = share >= _NEARLY_ALL and (large or not others)
+            sure = share >= _NEARLY_ALL and (large or not (others or group.lone))
             change.rest_m3 = abs(group.total("swept_m3")) * (1 - share)
         if sure := sure and body.volume.size_m3 > 0:
             self._solid.append((body, change))

@@ -20,6 +20,7 @@ from pointsure.core.arrays import Floats, Mask
 from pointsure.core.notices import check_cancelled
 from pointsure.geometry.index import nearest_neighbours
 from pointsure.geometry.vectors import dot, length
+from pointsure.registration.uncertainty import PlaceError
 from pointsure.stats.metrics import MAD_TO_SIGMA, robust_sigma
 
 FEWEST_POINTS = 200
@@ -86,6 +87,10 @@ class Level:
             variance_m2 = sum(each.variance_m2 / each.counts for each in measured[:2])
         return _Z95 * (np.sqrt(variance_m2) + self.registration_error_m)
 
+    def with_pose(self, lod_m: Floats, sigma_m: Floats | float) -> Floats:
+        """Add the standard error of a fitted pose at each place."""
+        return lod_m + _Z95 * sigma_m
+
 
 @dataclass(frozen=True)
 class LearnedLevel(Level):
@@ -104,6 +109,10 @@ class LearnedLevel(Level):
         lod_m = np.sqrt(np.maximum(square_m2, least_m2))
         return np.where(np.isfinite(measured.change_m), lod_m, np.nan)
 
+    def with_pose(self, lod_m: Floats, sigma_m: Floats | float) -> Floats:
+        """The stable ground cannot show that error, since the pose was fitted to it."""
+        return np.hypot(lod_m, _Z95 * sigma_m)
+
 
 @dataclass(frozen=True)
 class Chance:
@@ -111,6 +120,7 @@ class Chance:
 
     radius_m: float
     level: Level
+    pose_error: PlaceError | None = None
 
     @property
     def cylinder_m2(self) -> float:
@@ -127,6 +137,10 @@ class Chance:
         # Error that neighbours share may still average out over a wider area.
         left = min([left, *(share for m2, share in self.level.wide_errors if m2 <= area_m2)])
         return max(level_m * left, _Z95 * self.level.registration_error_m)
+
+    def doubt_of_pose_m(self, place_m: Floats) -> float:
+        """The same for a fitted pose at one place, which no area averages out."""
+        return float(_Z95 * self.pose_error.sigma_m(place_m[None])[0]) if self.pose_error else 0.0
 
     def ratio_needed(self, cylinders: Floats, places: float) -> Floats:
         """The ratio of change to level that error hardly reaches, in a group of this size.

@@ -20,12 +20,15 @@ from pointsure.geometry.radius import heights_in_cylinder, planes_in_radius
 from pointsure.geometry.rays import Rays
 from pointsure.geometry.samples import drawn
 from pointsure.geometry.vectors import dot
+from pointsure.registration.uncertainty import PlaceError
 
 MEASURED, APPEARED, VANISHED, UNSEEN, WITHHELD_CODE = range(5)
 """The values of the field ``change_status``."""
 _BATCH_POINTS = 2**14
 _SEARCHED_SHARE = 4 / CYLINDER_POINTS
 _WIDE_RADII = 4
+_ROUGHER = 3
+"""A surface was reshaped if one epoch's points spread so many times more than the other's."""
 _STEEP_NZ = 0.2
 """On a steeper surface, to face up would give neighbours opposite signs."""
 
@@ -47,6 +50,8 @@ class Comparison:
     """How far a surface that only one epoch has looks for the one that took its place."""
     mixed_signs: bool
     """The core points' own normals were never oriented."""
+    pose_error: PlaceError | None = None
+    """Of the registration that brought the epochs together, if this job made one."""
 
     @property
     def published(self) -> bool:
@@ -68,7 +73,8 @@ class Comparison:
     def find_vanished(self, patch: Patch) -> Fields:
         """Search a sample of a tile of BEFORE. Return the ``xyz_m`` of what AFTER lacks.
 
-        With them come the arrays that ``measure_core`` gives.
+        With them come the arrays that ``measure_core`` gives, and ``lost`` for those of which
+        nothing can be said, as for ground under water.
         """
         before, after, scales = self.epochs.before, self.epochs.after, self.epochs.scales
         xyz_m = patch.tree.xyz_at(drawn(patch.tree, _SEARCHED_SHARE))
@@ -86,7 +92,9 @@ class Comparison:
         nothing = EpochSurface(np.zeros(len(xyz_m)), *np.full((5, len(xyz_m)), np.nan))
         found = self._found(xyz_m, turned, Measured(earlier, nothing, roughness_m2[firm]))
         found["change_status"][later.counts[firm] > 0] = UNSEEN
-        rows = _in_regions(found)
+        # A cylinder that had to widen counts one point.
+        found["lost"] = ~_in_regions(found) & (later.counts[firm] <= 1)
+        rows = _in_regions(found) | found["lost"]
         area_m2 = _area_m2(before.index, xyz_m[rows], turned[rows], 2 * scales.cylinder_radius_m)
         found = {name: each[rows] for name, each in found.items()}
         return found | {"xyz_m": xyz_m[rows], "area_m2": area_m2 / _SEARCHED_SHARE}
@@ -115,7 +123,8 @@ class Comparison:
         normals[rows] = self.oriented(xyz_m[rows], normals[rows], scanner_m[rows])
 
         found = self._found(xyz_m, normals, self.epochs.measure(xyz_m, normals, roughness_m2))
-        rows, area_m2 = np.flatnonzero(_in_regions(found)), np.zeros(len(xyz_m), np.float32)
+        rows = np.flatnonzero(_in_regions(found) | found["reshaped"])
+        area_m2 = np.zeros(len(xyz_m), np.float32)
         area_m2[rows] = _area_m2(core, xyz_m[rows], normals[rows], self.area_radius_m)
         signs = np.ones(len(xyz_m), np.int8)
         if self.published:
@@ -128,7 +137,8 @@ class Comparison:
     def _found(self, xyz_m: Floats, normals: Floats, measured: Measured) -> Fields:
         epochs, (earlier, later, _) = self.epochs, measured
         change_mm = (1000 * measured.change_m).astype(np.float32)
-        lod_mm = (1000 * self.level.lod_m(measured)).astype(np.float32)
+        pose_m = self.pose_error.sigma_m(xyz_m) if self.pose_error else 0.0
+        lod_mm = (1000 * self.level.with_pose(self.level.lod_m(measured), pose_m)).astype("f4")
         status = np.where(np.isfinite(change_mm), MEASURED, UNSEEN).astype(np.uint8)
         heights_m = np.array([earlier.height_m, later.height_m])
         both, counts = (epochs.before, epochs.after), (earlier.counts, later.counts)
@@ -142,6 +152,8 @@ class Comparison:
                 both[has], both[lacks], places_m, normals[rows], self.far_m
             )
         far_m = np.where(status == MEASURED, np.nan, heights_m[1] - heights_m[0])
+        firm = np.minimum(*counts) >= FIRM_POINTS
+        smooth_m2, rough_m2 = np.sort([earlier.variance_m2, later.variance_m2], axis=0)
         return {
             "change_mm": change_mm,
             "lod95_mm": lod_mm,
@@ -150,7 +162,9 @@ class Comparison:
             "far_mm": (1000 * far_m).astype(np.float32),
             "start_mm": (1000 * heights_m[0]).astype(np.float32),
             "normal": normals.astype(np.float16),
-            "firm": (np.minimum(*counts) >= FIRM_POINTS) | (status != MEASURED),
+            "firm": firm | (status != MEASURED),
+            "relief_mm": (1000 * np.sqrt(rough_m2 - smooth_m2)).astype(np.float32),
+            "reshaped": firm & (rough_m2 > _ROUGHER**2 * smooth_m2),
         }
 
 

@@ -9,10 +9,13 @@ from pointsure.stats.regions import PLACE_COLUMNS
 
 Kind = Literal["moved", "appeared", "vanished"]
 
+EARLIER_CLOUD = "The earlier cloud"
+"""What it is called if it is no file."""
+
 REGION_COLUMNS = (
     "region", "kind", "points", "area_m2", "mean_mm", "lod95_mm", "volume_m3", "volume_u95_m3",
     "partial", *PLACE_COLUMNS, "cut_m3", "fill_m3", "p99_mm", "direction", "vector_x_mm",
-    "vector_y_mm", "vector_z_mm",
+    "vector_y_mm", "vector_z_mm", "leaves",
 )  # fmt: skip
 
 
@@ -83,14 +86,28 @@ class ChangedRegion:
     """Its mean movement, in words and along x, y and z."""
     outline: str | None = None
     """A polygon round it, seen from above, as well-known text."""
+    leaves: bool = False
+    """It may be only leaves that one epoch saw deeper into, so its volume may be none."""
 
     def row(self, number: int) -> list[object]:
         """As ``REGION_COLUMNS`` names it."""
         figures = self.area_m2, self.mean_mm, self.lod95_mm, self.volume_m3, self.volume_u95_m3
         place = int(self.partial), *self.centre, *self.size_m, *self.min, *self.max
         movement = self.p99_mm, self.direction, *(self.vector_mm or ("", "", ""))
-        cells = *figures, *place, self.cut_m3, self.fill_m3, *movement
+        cells = *figures, *place, self.cut_m3, self.fill_m3, *movement, int(self.leaves)
         return [number, self.kind, self.points, *("" if each is None else each for each in cells)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unresolved:
+    """The areas in which the epochs differ, but not in a way that tells what moved."""
+
+    lost_m2: float = 0.0
+    """At least so much of BEFORE has no counterpart, and was not seen to be gone."""
+    two_faced_m2: float = 0.0
+    """Each epoch saw the other side of it."""
+    reshaped_m2: float = 0.0
+    """It went both up and down within a cylinder's width."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,6 +46,10 @@ _LEAST_RATIOS = (0, 1.5, 2.5, 4, 8)
 grouped again above each."""
 _CYLINDER_POINTS = 4
 """Fewer points in one spot are given more area than they cover, so they count as less."""
+_CELL_RADII, _SPARSE_CELL_RADII = 0.6, 0.33
+"""Of the disc that gives a core point's area. A cell holds about six, or under two sparse ones."""
+_NO_CHANGE = MOST_REGIONS + 1
+"""The number of the points whose counterpart is another surface."""
 _RIM_SHARE = 0.7
 """What appeared or vanished is only the rim of a step if so many of its cells have also moved."""
 _UNMEASURED_SHARE = 0.1
@@ -63,6 +67,8 @@ class Group(NamedTuple):
     middle_m: Floats
     """The origin of the cells."""
     borders_unmeasured: bool
+    lone: bool = False
+    """It is only a sparse core point or two, so the scans round it must bear it out."""
 
     @property
     def kind(self) -> Kind:
@@ -112,8 +118,13 @@ class Group(NamedTuple):
 class ChangeCells:
     """Gathers the points of each tile in cells, then finds the groups, then numbers the points."""
 
-    def __init__(self, middle_m: Floats, cell_m: float, least_mm: float) -> None:
+    def __init__(
+        self, middle_m: Floats, radius_m: float, disc_m: float, least_mm: float, sparse: bool
+    ) -> None:
+        """``sparse`` core points lie so far apart that each has a cylinder to itself."""
+        cell_m = max(2 * radius_m, (_SPARSE_CELL_RADII if sparse else _CELL_RADII) * disc_m)
         self._middle_m, self._grid, self._least_mm = middle_m, RegionGrid(cell_m), least_mm
+        self._sparse = sparse
         self._numbered: dict[str, tuple[KeyTable, NDArray[np.uint16]]] = {}
         """For each sort, the cells that are in a region, and the number of each one's region."""
 
@@ -134,32 +145,42 @@ class ChangeCells:
         # A surface crosses one and a half cells for each cell's worth of its area.
         places = self._grid.cell_count(_SEEN) * max(self.side_m**2 / chance.cylinder_m2 / 1.5, 1)
         groups, explained = list[Group](), 0
-        for sort in _KINDS:
-            sure, doubted = _sure_groups(self._candidates(sort), sort in _TESTED, chance, places)
-            groups += [Group(sort, each, self._middle_m, self._borders(each)) for each in sure]
-            explained += doubted
+        lone, points = list[Group](), 1 if self._sparse else _CYLINDER_POINTS
         least_m2 = _FEWEST_SPANNED * chance.cylinder_m2
-        return [each for each in groups if each.span_m2 >= least_m2], explained
+        for sort, kind in _KINDS.items():
+            cells = self._candidates(sort)
+            sure, doubted = _sure_groups(cells, sort in _TESTED, chance, places, points)
+            found = [Group(sort, each, self._middle_m, self._borders(each)) for each in sure]
+            found = [each for each in found if each.span_m2 >= least_m2]
+            groups, explained = groups + found, explained + doubted
+            if self._sparse and kind == "moved":
+                lone += self._lone(sort, found, float(chance.ratio_needed(np.ones(1), places)[0]))
+        return groups + lone, explained
 
-    def keep_numbers(self, regions: Sequence[Sequence[Group]]) -> None:
+    def keep_numbers(self, regions: Sequence[Sequence[Group]], mistaken: Sequence[Group]) -> None:
         """Take each region's groups. Keep only what numbers points, since it goes to workers."""
         for sort in _KINDS:
             cells, of_cell = KeyTable(3), []
-            for number, groups in enumerate(regions, 1):
+            for number, groups in *enumerate(regions, 1), (_NO_CHANGE, mistaken):
                 for group in (each for each in groups if each.sort == sort):
                     cells.add(group.cells.indices)
                     of_cell += [number] * len(group.cells)
             self._numbered[sort] = cells, np.array([*of_cell, 0], np.uint16)
         self._grid = RegionGrid(self.side_m)
 
-    def numbers(self, xyz_m: Floats, found: Fields) -> NDArray[np.uint16]:
-        """Return each point's region, counted from 1, or 0. Call ``keep_numbers`` first."""
+    def numbers(self, xyz_m: Floats, found: Fields) -> tuple[NDArray[np.uint16], Mask]:
+        """Return each point's region, counted from 1, or 0; and mark those of mistaken groups.
+
+        Call ``keep_numbers`` first.
+        """
         numbers = np.zeros(len(xyz_m), np.uint16)
         for sort, rows in self._changed(found).items():
             cells, of_cell = self._numbered[sort]
             own = of_cell[cells.find(cell_indices(xyz_m[rows] - self._middle_m, self.side_m))]
             numbers[rows] = np.where(own > 0, own, numbers[rows])
-        return numbers
+        mistaken = numbers == _NO_CHANGE
+        numbers[mistaken] = 0
+        return numbers, mistaken
 
     def _changed(self, found: Fields) -> dict[str, Mask]:
         """Mark the points of each sort in ``_KINDS``."""
@@ -187,6 +208,7 @@ class ChangeCells:
             "swept_m3": area_m2 * change_m,
             "square_m4": area_m2 * change_m**2,
             "level_m3": area_m2 * lod_m,
+            "relief_m3": area_m2 * np.where(found["reshaped"], found["relief_mm"], 0) / 1000,
             "facing_m2": area_m2[:, None] * normals,
             "vector_m3": (area_m2 * change_m)[:, None] * normals,
             "place_m3": area_m2[:, None] * xyz_m,
@@ -201,6 +223,19 @@ class ChangeCells:
         if sort not in _TESTED:
             return cells
         return cells.pick(2 * cells.points >= self._grid.points_in(_SEEN, cells.indices))
+
+    def _lone(self, sort: str, groups: Sequence[Group], least_ratio: float) -> list[Group]:
+        """The cells that are in none of these groups, but are far beyond chance by themselves."""
+        cells, taken = self._grid.marked(sort), KeyTable(3)
+        if not len(cells):
+            return []
+        for group in groups:
+            taken.add(group.cells.indices)
+        ratios = cells.sums["ratio_m2"] / np.maximum(cells.sums["area_m2"], 1e-30)
+        strong = (ratios > least_ratio) & (cells.sums["firm_m2"] > 0)
+        rows = np.flatnonzero(strong & (taken.find(cells.indices) < 0))
+        rows = rows[np.argsort(-ratios[rows].astype(np.float32), kind="stable")[:MOST_REGIONS]]
+        return [Group(sort, cells.pick([row]), self._middle_m, False, lone=True) for row in rows]
 
     def _borders(self, cells: Marked) -> bool:
         sorts = _UNSEEN, "appeared", "vanished"
@@ -222,7 +257,7 @@ def without_rims(groups: Sequence[Group], moved: Sequence[Group]) -> list[Group]
 
 
 def _sure_groups(
-    cells: Marked, tested: bool, chance: Chance, places: float
+    cells: Marked, tested: bool, chance: Chance, places: float, cylinder_points: int
 ) -> tuple[list[Marked], int]:
     """Return the groups that error cannot explain, and count the large ones that it can."""
     groups, doubted = [], 0
@@ -236,7 +271,7 @@ def _sure_groups(
         numbers = grow_regions(cells.indices[rows], corners=True)
         firm_m2 = cells.sums["firm_m2"][rows]
         group_m2, points = np.bincount(numbers, firm_m2), np.bincount(numbers, cells.points[rows])
-        cylinders = np.minimum(group_m2 / chance.cylinder_m2, points / _CYLINDER_POINTS).clip(1e-9)
+        cylinders = np.minimum(group_m2 / chance.cylinder_m2, points / cylinder_points).clip(1e-9)
         sure = large = np.minimum(cylinders, np.bincount(numbers)) >= FEWEST_CYLINDERS
         if tested:
             over = ratios[rows] > chance.ratio_needed(cylinders, places)[numbers]

@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from pointsure.changes import level as levels
-from pointsure.changes.describing import ranked_regions
+from pointsure.changes.describing import ranked_regions, total_volumes
 from pointsure.changes.epochs import LoadedEpoch, load_epoch, open_epoch
 from pointsure.changes.finding import CoreLimit, Finder
 from pointsure.changes.growth import Site
+from pointsure.changes.lookalikes import Lookalikes, View
 from pointsure.changes.measuring import Epochs, Measured
 from pointsure.changes.normals import survey_normals
 from pointsure.changes.points import UNSEEN, Comparison
-from pointsure.changes.record import REGION_COLUMNS, ChangedRegion, LevelRecord
-from pointsure.changes.regions import ChangeCells
+from pointsure.changes.record import REGION_COLUMNS, ChangedRegion, LevelRecord, Unresolved, Volumes
+from pointsure.changes.regions import FEWEST_CYLINDERS, ChangeCells
+from pointsure.changes.relief import ReliefCells
 from pointsure.changes.scales import Scales, choose_scales, radius_holding
 from pointsure.changes.settings import ChangeSettings
 from pointsure.changes.stable import (
@@ -48,6 +50,10 @@ _FAR_RADII, _FAR_OF_SITE = 256, 1 / 3
 """A trench is looked for as deep as the less of these, which bounds the time that it takes."""
 _CORE_RADII = 0.35
 """Of that disc. In so small a one, a place among the core points still has about six."""
+_SPARSE_POINTS = 2
+"""Core points are sparse if a cylinder holds fewer of them."""
+_OVER_USUAL_RELIEF = 5
+"""Noise makes the epochs' spreads differ everywhere, so relief counts from so many medians."""
 _MUCH_MOVED, _FITTED_SHARE, _LEFT_BY_MOTION = 1 / 3, 0.85, 1 / 3
 """If so much of a scene differs, one rigid motion is fitted to nearly all of it. The epochs are not
 registered if that leaves under this share of what differed."""
@@ -78,10 +84,16 @@ class FoundRegions(NamedTuple):
     cells: ChangeCells
     regions: list[ChangedRegion]
     explained_groups: int
+    volumes: Volumes | None
+    unresolved: Unresolved
 
 
 def pair_epochs(
-    before: LoadedEpoch, after: LoadedEpoch, core: TiledCloud, chosen: ChangeSettings
+    before: LoadedEpoch,
+    after: LoadedEpoch,
+    core: TiledCloud,
+    chosen: ChangeSettings,
+    pose: Pose | None = None,
 ) -> EpochPair:
     with stage("Choosing scales and normals"):
         scales = choose_scales(chosen, [(e.cloud.index, e.sample_m) for e in (before, after)])
@@ -106,6 +118,7 @@ def pair_epochs(
             radius_holding(core.index, core_m, _AREA_POINTS),
             far_m=chosen.max_depth_m or max(far_m, scales.max_depth_m),
             mixed_signs=mixed,
+            pose_error=pose.solution.error if pose else None,
         )
     return EpochPair(
         before=before, after=after, core_m=core_m, scales=scales, comparison=comparison
@@ -212,46 +225,83 @@ def find_regions(
     work: Work, pair: EpochPair, level: levels.Level, results: StoredSets, least_mm: float
 ) -> FoundRegions:
     core, comparison = work.cloud, replace(pair.comparison, level=level)
-    chance = levels.Chance(pair.scales.cylinder_radius_m, level)
-    area_radius_m = comparison.area_radius_m
-    cell_m = max(2 * chance.radius_m, 0.6 * area_radius_m)
-    cells = ChangeCells(np.median(pair.core_m, axis=0), cell_m, least_mm)
-    levels_mm, changes_mm = Distribution(), Distribution()
+    chance = levels.Chance(pair.scales.cylinder_radius_m, level, comparison.pose_error)
+    radius_m, disc_m, given = (
+        chance.radius_m,
+        comparison.area_radius_m,
+        core is not pair.after.cloud,
+    )
+    sparse = given and _AREA_POINTS * radius_m**2 < _SPARSE_POINTS * disc_m**2
+    middle_m = np.median(pair.core_m, axis=0)
+    cells = ChangeCells(middle_m, radius_m, disc_m, least_mm, sparse)
     # Core points of the user's own say where to look; AFTER's cannot lie on what is gone.
-    limit = None
-    if core is pair.after.cloud:
+    limit, lost_m2 = None, 0.0
+    if given:
+        limit = CoreLimit(core.index, max(_CORE_RADII * disc_m, radius_m), pair.scales.max_depth_m)
+    else:
         find, before = comparison.find_vanished, pair.before.cloud
         for gone in work.engine.apply("Looking for what vanished", "vanished", find, before):
-            cells.add(gone["xyz_m"], gone)
-    else:
-        radius_m = max(_CORE_RADII * area_radius_m, chance.radius_m)
-        limit = CoreLimit(core.index, radius_m, pair.scales.max_depth_m)
+            lost_m2 += float(gone["area_m2"][gone["lost"]].sum())
+            shown = {name: each[~gone["lost"]] for name, each in gone.items()}
+            cells.add(shown["xyz_m"], shown)
     with stage("Finding regions", results.count) as advance:
+        level_mm, change_mm, relief_mm = _medians(results, "lod95_mm", "change_mm", "relief_mm")
+        noise_mm = float(np.maximum(_OVER_USUAL_RELIEF * relief_mm, level_mm))
+        relief = ReliefCells(middle_m, cells.side_m, float(np.maximum(noise_mm, least_mm)))
         for number, found in enumerate(results):
-            cells.add(core.tiles.tree(number).xyz_m, found)
-            levels_mm.add(found["lod95_mm"])
-            changes_mm.add(found["change_mm"])
+            xyz_m = core.tiles.tree(number).xyz_m
+            cells.add(xyz_m, found)
+            relief.add(xyz_m, found)
             advance(1)
         groups, explained = cells.groups(chance)
     with stage("Measuring volumes"):
-        earlier, later = pair.before.cloud.index, pair.after.cloud.index
-        level_m, change_m = (each.percentiles([0.5])[0] / 1000 for each in (levels_mm, changes_mm))
+        earlier, later = (
+            View(each.cloud.index, each.rays, each.sample_m) for each in (pair.before, pair.after)
+        )
         finder = Finder(
-            site=Site(before=earlier, after=later, chance=chance, least_m=least_mm / 1000),
-            usual_level_m=level_m if levels_mm.points else np.nan,
-            usual_change_m=1.96 * MAD_TO_SIGMA * change_m if comparison.published else 0,
+            site=Site(
+                before=earlier.index, after=later.index, chance=chance, least_m=least_mm / 1000
+            ),
+            usual_level_m=level_mm / 1000,
+            usual_change_m=1.96 * MAD_TO_SIGMA * change_mm / 1000 if comparison.published else 0,
+            least_relief_m=noise_mm / 1000,
             max_depth_m=pair.scales.max_depth_m,
-            has_stations=bool(pair.before.rays or pair.after.rays),
+            has_stations=bool(earlier.rays or later.rays),
             limit=limit,
+            lookalikes=Lookalikes(earlier, later, radius_m),
         )
         units = core.source.template.metres_per_unit
         ranked = ranked_regions(finder.changes(groups), chance, cells.side_m, units)
-    cells.keep_numbers([change.groups for change, _ in ranked])
-    return FoundRegions(cells, [region for _, region in ranked], explained)
+        changes, regions = [each for each, _ in ranked], [each for _, each in ranked]
+        reshaped = relief.beyond(changes)
+    # The published method measures to whatever lies in the cylinder.
+    mistaken = [] if comparison.published else finder.mistaken
+    cells.keep_numbers([each.groups for each in changes], mistaken)
+    two_faced_m2 = sum(each.total("area_m2") for each in finder.mistaken if not each.far)
+    unresolved = Unresolved(
+        lost_m2=_noted_m2(lost_m2, chance),
+        two_faced_m2=_noted_m2(two_faced_m2, chance),
+        reshaped_m2=_noted_m2(reshaped.area_m2, chance),
+    )
+    return FoundRegions(cells, regions, explained, total_volumes(regions, reshaped), unresolved)
 
 
 def regions_table(regions: Sequence[ChangedRegion]) -> Table:
     return Table(REGION_COLUMNS, [each.row(number) for number, each in enumerate(regions, 1)])
+
+
+def _medians(results: StoredSets, *names: str) -> list[float]:
+    """Of the sizes of these arrays, or NaN."""
+    sizes = {name: Distribution() for name in names}
+    for found in results:
+        for name, each in sizes.items():
+            each.add(found[name])
+    return [each.percentiles([0.5])[0] if each.points else np.nan for each in sizes.values()]
+
+
+def _noted_m2(area_m2: float, chance: levels.Chance) -> float:
+    """An area that could form no region is not worth a word."""
+    return float(f"{area_m2:.3g}") if area_m2 >= FEWEST_CYLINDERS * chance.cylinder_m2 else 0.0
 
 
 def _calibrate(

@@ -68,8 +68,9 @@ class WriteChange(Finisher):
         )
 
     def finish(self, chunk: Cloud, found: Fields, fields: Fields) -> Fields:
-        numbers = self.cells.numbers(snapped(chunk.xyz_m), found)
+        numbers, mistaken = self.cells.numbers(snapped(chunk.xyz_m), found)
         signs, levels_mm = np.where(found["sign"], found["sign"], np.nan), self.levels_mm[numbers]
+        signs[mistaken] = np.nan
         # A distant surface is a point's counterpart once a region has shown it to be.
         reached = np.isfinite(found["far_mm"] + levels_mm + signs)
         change_mm = signs * np.where(reached, found["far_mm"], found["change_mm"])

@@ -18,7 +18,16 @@ def mm(size_mm: float | None, tolerance_mm: float | None = None) -> str:
     """To a tenth of a millimetre, or finer for small sizes."""
     size = abs(size_mm or 0)
     passed = [limit for limit in (*LOA_LIMITS_MM.values(), tolerance_mm) if limit and limit < size]
-    return number(size_mm, 1 if size >= 1 or not size else 2 if size >= 0.2 else 3, passed)
+    return number(size_mm, _decimals(size), passed)
+
+
+def plain_mm(size_mm: float | None) -> str:
+    """The same, for a size that no limit grades."""
+    return number(size_mm, _decimals(abs(size_mm or 0)))
+
+
+def _decimals(size_mm: float) -> int:
+    return 1 if size_mm >= 1 or not size_mm else 2 if size_mm >= 0.2 else 3
 
 
 def percent(share: float | None) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pointsure.changes.describing import total_volumes
 from pointsure.changes.epochs import EpochInput, load_epoch, open_epoch
+from pointsure.changes.record import EARLIER_CLOUD
 from pointsure.changes.settings import ChangeSettings
 from pointsure.changes.step import (
     find_level,
@@ -57,7 +57,7 @@ def change(options: ChangeOptions) -> Result[ChangeSummary]:
                     work, given.registering, unmoved.source, after, chosen, marks
                 )
                 unmoved = replace(unmoved, source=pose.to_scan_frame(unmoved.source))
-            pair = pair_epochs(load_epoch(engine, unmoved), after, work.cloud, chosen)
+            pair = pair_epochs(load_epoch(engine, unmoved), after, work.cloud, chosen, pose)
             level, level_record = find_level(pair, chosen, marks, modelled=bool(given.model))
             results = measure_change(work, pair, level)
             found = find_regions(work, pair, level, results, chosen.least_change_mm or 0)
@@ -74,7 +74,8 @@ def change(options: ChangeOptions) -> Result[ChangeSummary]:
                 change=finisher.tally.change.statistics(),
                 lod95=finisher.tally.lod.statistics(),
                 regions=regions,
-                volumes=total_volumes(regions),
+                volumes=found.volumes,
+                unresolved=found.unresolved,
                 least_change_mm=chosen.least_change_mm,
                 explained_groups=found.explained_groups,
                 registration=pose.record if pose else None,
@@ -84,7 +85,7 @@ def change(options: ChangeOptions) -> Result[ChangeSummary]:
 
 
 _ROLES = {
-    "before": "The earlier cloud",
+    "before": EARLIER_CLOUD,
     "after": "The later cloud",
     "core_points": "The core points",
     "stable": "The stable ground",

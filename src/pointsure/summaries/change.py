@@ -1,9 +1,16 @@
 """The summary of ``change``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pointsure.changes.record import ChangeCounts, ChangedRegion, EpochRecord, LevelRecord, Volumes
+from pointsure.changes.record import (
+    ChangeCounts,
+    ChangedRegion,
+    EpochRecord,
+    LevelRecord,
+    Unresolved,
+    Volumes,
+)
 from pointsure.changes.scales import Scales
 from pointsure.engine.inputs import CloudRecord
 from pointsure.formats.units import Frame
@@ -26,6 +33,7 @@ class ChangeSummary(Summary):
     lod95: Statistics | None
     regions: list[ChangedRegion]
     volumes: Volumes | None = None
+    unresolved: Unresolved = field(default_factory=Unresolved)
     least_change_mm: float | None = None
     """A smaller movement forms no region."""
     explained_groups: int

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
-from pointsure.changes.record import ChangedRegion, Kind, Volumes
+from pointsure.changes.record import EARLIER_CLOUD, ChangedRegion, Kind, Unresolved, Volumes
 from pointsure.core.errors import option
-from pointsure.core.words import counted, listed, mm, percent, place, sentences
+from pointsure.core.words import counted, listed, percent, place, plain_mm, sentences
 from pointsure.reporting.document import (
     Answer,
     Block,
@@ -44,7 +44,9 @@ def answer(results: Results) -> Answer | None:
     compared: Text = [
         f"{after}, ",
         Span("compared", link="change"),
-        f" with the earlier scan, {before}.",
+        " with the earlier one."
+        if before == EARLIER_CLOUD
+        else f" with the earlier scan, {before}.",
     ]
     fitted: Text = ["The two were first ", Span("registered", link="registration"), "."]
     largest = list(results.changes.items())[:_WORST]
@@ -78,7 +80,8 @@ def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
     histograms = []
     if sizes := summary.change:
         facts["Change"] = (
-            f"Median size {mm(sizes.median_mm)} mm; 95th percentile {mm(sizes.p95_mm)} mm."
+            f"Median size {plain_mm(sizes.median_mm)} mm; "
+            f"95th percentile {plain_mm(sizes.p95_mm)} mm."
         )
         histograms.append(shared.histogram("Change", sizes, estimated=False))
     if summary.lod95:
@@ -100,6 +103,10 @@ def _sentence(summary: ChangeSummary) -> str:
         return f"{changed} {unknown}" if summary.level.doubt else changed
     if summary.level.doubt:
         return unknown
+    if summary.unresolved.reshaped_m2:
+        return "Ground was reshaped, but too finely to form a region."
+    if summary.unresolved.two_faced_m2:
+        return "No region surely moved, but the scans saw some things from opposite sides."
     if summary.least_change_mm:
         return f"No region surely moved by over {summary.least_change_mm:g} mm."
     came_or_went = counts.appeared + counts.vanished
@@ -116,18 +123,22 @@ def _detail(summary: ChangeSummary) -> str:
         "detection"
     )
     if summary.lod95:
-        detail += f", which is typically {mm(summary.lod95.median_mm)} mm"
-    return f"{detail}." if summary.level.method == "m3c2" else f"{detail}. About 5% do by chance."
+        detail += f", which is typically {plain_mm(summary.lod95.median_mm)} mm"
+    detail += "." if summary.level.method == "m3c2" else ". About 5% do by chance."
+    if lost_m2 := summary.unresolved.lost_m2:
+        detail += f" The later scan lacks at least {_amount(lost_m2)} m² of the earlier one."
+    return detail
 
 
 def _finding(tag: str, region: ChangedRegion) -> Text:
     what = f"{_amount(region.area_m2)} m² {region.kind}"
     if region.mean_mm is not None:
         way = f" {region.direction}" if region.direction else ""
-        what += f"{way} by {mm(abs(region.mean_mm))} mm on average"
+        what += f"{way} by {plain_mm(abs(region.mean_mm))} mm on average"
     if region.volume_m3 is not None:
         what += f"; {_range(abs(region.volume_m3), region.volume_u95_m3)} m³"
         what += ", partly unseen" if region.partial else ""
+        what += ", perhaps only leaves" if region.leaves else ""
     return [Span(f"Region {tag}", link=f"region-{tag}"), f", near {place(region.centre)}: {what}."]
 
 
@@ -150,6 +161,10 @@ def _limits(summary: ChangeSummary) -> Iterator[str]:
             f"{percent(unseen / summary.counts.total)} of the places were not seen by both scans, "
             f"or moved by more than {summary.scales.max_depth_m:g} m."
         )
+    if area_m2 := summary.unresolved.two_faced_m2:
+        yield f"{_amount(area_m2)} m² were seen from opposite sides, so may or may not have moved."
+    if area_m2 := summary.unresolved.reshaped_m2:
+        yield f"{_amount(area_m2)} m² have cut and fill too close together to be measured well."
     if summary.level.method == "m3c2":
         yield "This level of detection leaves out the error that neighbours share."
     yield "A surface that slides along itself does not show."
@@ -161,6 +176,8 @@ def _next_step(summary: ChangeSummary) -> Text:
     if summary.regions:
         regions = Span("each listed region", link="regions")
         return ["Look at ", regions, ", and confirm on site those that matter."]
+    if summary.unresolved != Unresolved():
+        return "Look on site at what could not be compared, or scan it again."
     return "If a movement under the level of detection would matter, survey more precisely."
 
 
@@ -192,10 +209,11 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
     rows = [
         [
             *shared.box_cells(tag, region, "" if region.kind == "moved" else "change_status"),
-            " ".join(filter(None, (region.kind, region.direction))),
+            " ".join(filter(None, (region.kind, region.direction)))
+            + (", perhaps only leaves" if region.leaves else ""),
             _amount(region.area_m2),
-            mm(region.mean_mm),
-            mm(region.lod95_mm),
+            plain_mm(region.mean_mm),
+            plain_mm(region.lod95_mm),
             _volume(region),
         ]
         for tag, region in results.changes.items()
@@ -217,7 +235,7 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
         )
         blocks.append(Note(partial))
     vectors = [
-        [tag, *map(mm, region.vector_mm), mm(region.p99_mm)]
+        [tag, *map(plain_mm, region.vector_mm), plain_mm(region.p99_mm)]
         for tag, region in results.changes.items()
         if region.vector_mm
     ]
@@ -293,4 +311,5 @@ def _level(summary: ChangeSummary) -> str:
     named = ["the spread in each cylinder", *(sources[name] for name in level.learned_from)]
     if error_mm is not None:
         named.append(f"a stated registration error of {error_mm:g} mm")
-    return f"Learned from {listed(named)}."
+    pose = " The error of the registration is added at each place." if summary.registration else ""
+    return f"Learned from {listed(named)}.{pose}"
