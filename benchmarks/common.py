@@ -17,6 +17,7 @@ import laspy
 import pointsure
 from benchmarks import stored
 from pointsure.core.threads import thread_count
+from pointsure.core.words import counted
 
 PAIRS = ("hall", "motorcycle", "bunny", "open-space")
 HALL_M = 500
@@ -54,7 +55,8 @@ def machine():
     from llvmlite.binding import get_host_cpu_name
 
     versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scipy"))
-    return f"{thread_count()} threads of {get_host_cpu_name()}, {platform.system()}; {versions}"
+    threads = counted(thread_count(), "thread")
+    return f"{threads} of {get_host_cpu_name()}, {platform.system()}; {versions}"
 
 
 def best_of(count, *jobs):
