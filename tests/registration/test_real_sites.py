@@ -122,19 +122,20 @@ def test_a_container_of_any_length_does_not_fix_a_yard_with_one_wall(length_m):
     assert (len(fit.free), len(fit.left_out_m)) == (1, 1)
 
 
+def site(seed, share, huts):
+    """Rolling ground, of which a share was lowered by 100 mm."""
+    random = np.random.default_rng(seed)
+    x, y = random.uniform(0, 16, (2, 6000))
+    z = 0.3 * np.sin(x) * np.cos(0.8 * y) - 0.1 * (x < 16 * share)
+    boxes = [scenes.box(random, np.full(3, 3.0), 1200, 0) + at_m for at_m in huts]
+    xyz = np.concatenate([np.c_[x, y, z], *(each[each[:, 2] > 0.4] for each in boxes)])
+    return random.normal(xyz, 0.003)
+
+
 def stripped(share, huts):
-    """A site, and its fit to the share of the ground that was lowered by 100 mm."""
-
-    def site(seed, depth_m):
-        random = np.random.default_rng(seed)
-        x, y = random.uniform(0, 16, (2, 6000))
-        z = 0.3 * np.sin(x) * np.cos(0.8 * y) - depth_m * (x < 16 * share)
-        boxes = [scenes.box(random, np.full(3, 3.0), 1200, 0) + at_m for at_m in huts]
-        xyz = np.concatenate([np.c_[x, y, z], *(each[each[:, 2] > 0.4] for each in boxes)])
-        return random.normal(xyz, 0.003)
-
-    scan = site(0, 0.1)
-    return scan, fit_finely(*samples(scan, site(1, 0)), shift(np.r_[0, 0, 0.1]), 0.2, 0)
+    """A site, and its fit to the ground that was lowered."""
+    scan = site(0, share, huts)
+    return scan, fit_finely(*samples(scan, site(1, 0, huts)), shift(np.r_[0, 0, 0.1]), 0.2, 0)
 
 
 HUTS_M = [(12, 2, 0), (12.5, 11, 0)]
@@ -146,6 +147,14 @@ def test_the_pose_follows_the_buildings_and_not_the_larger_ground_that_was_strip
     fit = on_what_stayed(fit, 0.2, np.zeros(3))
     assert fit.overruled
     assert miss_mm(fit.pose, scan) < 3
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_a_change_that_registers_first_does_not_take_that_cut_for_fill():
+    huts_m = [(12, 1, 0), (11, 5.5, 0), (12.5, 12, 0)]
+    epochs = site(1, 0, huts_m), site(0, 0.65, huts_m)
+    volumes = pointsure.change(*epochs, register=True, initial_matrix=np.eye(4)).summary.volumes
+    assert volumes.cut_m3 == pytest.approx(0.65 * 16**2 * 0.1, rel=0.1) and volumes.fill_m3 < 1
 
 
 @pytest.mark.parametrize(("share", "huts"), [(0.65, []), (1, HUTS_M)], ids=["bare", "only roofs"])

@@ -137,6 +137,8 @@ def register_epochs(
     if marks:
         return find_pose(asked, near_marks(marks.index))
     pose = find_pose(asked)
+    if pose.solution.overruled:  # It has found what stayed already, and that is the smaller part.
+        return pose
     # Small movements pull on any fit of the whole scene, so it is made again without them.
     rough = load_epoch(work.engine, open_epoch(pose.to_scan_frame(before), False, None))
     pair = pair_epochs(rough, after, work.cloud, chosen)
