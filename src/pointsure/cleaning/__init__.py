@@ -1,0 +1,1 @@
+"""What does not belong in a scan: strays, transients and reflections."""

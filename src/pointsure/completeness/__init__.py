@@ -1,0 +1,1 @@
+"""What is missing from a scan, and where to stand to fill it."""
