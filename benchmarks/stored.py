@@ -20,6 +20,7 @@ CHAPTERS = {
     "Verdicts": ("verdicts", "shift", "check_points", "designs"),
     "Error models": ("tables", "ablation", "transfer", "no_gain"),
     "Noise and drift": ("passes", "drift"),
+    "What does not belong": ("clean",),
     "Registration": ("registration",),
     "Change": ("change",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pointsure.jobs.adjust import adjust
     from pointsure.jobs.assess import assess, distance
     from pointsure.jobs.change import change
+    from pointsure.jobs.clean import clean
     from pointsure.jobs.common.result import Result
     from pointsure.jobs.demo import demo
     from pointsure.jobs.error_model import ErrorModel
@@ -50,6 +51,7 @@ _HOMES = {
     "assess": "jobs.assess",
     "audit": "jobs.segment.audit",
     "change": "jobs.change",
+    "clean": "jobs.clean",
     "compute_features": "geometry.features",
     "demo": "jobs.demo",
     "distance": "jobs.assess",
@@ -87,6 +89,7 @@ __all__ = [
     "assess",
     "audit",
     "change",
+    "clean",
     "compute_features",
     "demo",
     "distance",

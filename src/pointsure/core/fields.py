@@ -11,6 +11,10 @@ LOA_LIMITS_MM = {50: 1.0, 40: 5.0, 30: 15.0, 20: 50.0}
 MATCHED, UNSEEN, OUT_OF_REACH, NOT_TAKING_PART = range(4)
 """The values of the field ``unmatched``."""
 
+OUTLIER = "outlier"
+STRAY, TRANSIENT, REFLECTION = 1, 2, 3
+"""That field, and its values beside 0."""
+
 
 @dataclass(frozen=True)
 class Field:
@@ -49,6 +53,7 @@ _TABLE = (
         "position_sigma_mm", "Uncertainty of its place", "size", "mm", missing="no overlap shows it"
     ),
     _coded("repeated", "Repeats a point of another tile", {0: "no", 1: "yes"}),
+    _coded(OUTLIER, "Outlier", dict(enumerate(["no", "stray", "transient", "reflection"]))),
     Field("abs_error_mm", "Miss of the estimate", "size", "mm", missing="not measured"),
     Field("distance_mm", "Measured distance, signed", "signed", "mm", missing="not measured"),
     Field("residual_mm", "Measured minus estimated", "signed", "mm", missing="not measured"),

@@ -1,7 +1,7 @@
 """The clouds that a job is given: paths, a ``Cloud``, an earlier ``Result`` or an array."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -18,7 +18,7 @@ from pointsure.engine.settings import Reading
 from pointsure.formats.files import Paths, list_clouds, open_cloud, require_points, source_of
 from pointsure.formats.mesh.model import Mesh
 from pointsure.formats.mesh.reader import read_mesh
-from pointsure.formats.reader import Reader
+from pointsure.formats.reader import BLOCK_POINTS, Reader
 from pointsure.formats.source import Source
 from pointsure.formats.units import require_metric, warn_if_millimetres
 from pointsure.geometry.spacing import spacing_m
@@ -149,6 +149,24 @@ class _CloudReader(Reader):
 
     def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
         return (self._cloud.select(slice(at, at + size)) for at in range(0, len(self._cloud), size))
+
+
+def without_flagged(source: Source, flag: str) -> Source:
+    """The points whose field ``flag`` is 0, without that field. They are still read in chunks."""
+    return Source([], [_UnflaggedReader(source, flag)])
+
+
+class _UnflaggedReader(Reader):
+    def __init__(self, source: Source, flag: str) -> None:
+        self._source, self._flag, self.format, self.dropped = source, flag, "memory", {}
+        fields = {name: each for name, each in source.template.fields.items() if name != flag}
+        self.template = replace(source.template, fields=fields)
+        self.point_count = sum(map(len, self.chunks(BLOCK_POINTS, ())))
+
+    def chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
+        for chunk in self._source.chunks(size, [*fields, self._flag]):
+            if len(chunk := chunk.select(chunk.fields[self._flag] == 0)):
+                yield chunk
 
 
 def load_cloud(engine: Engine, source: Source, selection: Selection) -> TiledCloud:

@@ -53,7 +53,7 @@ def cell_centres_m(keys: Integers, side_m: float) -> Floats:
     return (np.column_stack(unpack(keys)) - MIDDLE + 0.5) * side_m
 
 
-def find_keys(sorted_keys: Integers, wanted: Integers) -> Integers:
+def find_keys(sorted_keys: NDArray[Any], wanted: NDArray[Any]) -> Integers:
     """Return the place of each wanted key among some sorted ones, or -1."""
     if not len(sorted_keys):
         return np.full(len(wanted), -1)

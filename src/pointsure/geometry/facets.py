@@ -13,12 +13,11 @@ from pointsure.geometry.groups import (
     group_sums,
     linked_groups,
 )
-from pointsure.geometry.planes import CLOSELY_PARALLEL, Planes
-from pointsure.geometry.vectors import dot, length, unit
+from pointsure.geometry.planes import CLOSELY_PARALLEL, Planes, plane_axes
+from pointsure.geometry.vectors import dot, length
 
 _ROUNDS = 4
 """Linked places may run round a corner. Each round takes one more plane from them."""
-_LEVEL_NZ = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,7 @@ class Facets:
     counts: Floats
     centres_m: Floats
     axes: Floats
-    """(m, 3, 3), as rows: a level way along it, a second one, and its normal, of either sign."""
+    """(m, 3, 3), as ``plane_axes`` gives them. The normal is of either sign."""
     low_m: Floats
     high_m: Floats
     """(m, 2): the corners of the rectangle round its places, along the first two axes."""
@@ -42,12 +41,10 @@ class Facets:
     def of(cls, xyz_m: Floats, numbers: Rows) -> Self:
         """Fit a plane to each group of (n, 3) places. A number of -1 is in none."""
         rows = np.flatnonzero(numbers >= 0)
-        _, groups, counts = np.unique(numbers[rows], return_inverse=True, return_counts=True)
-        groups = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)[groups]
+        _, ranks, counts = np.unique(numbers[rows], return_inverse=True, return_counts=True)
+        groups = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)[ranks]
         centres_m, normals = _planes_of(xyz_m[rows], groups, len(counts))
-        across = np.where(abs(normals[:, 2:]) > _LEVEL_NZ, [0.0, 1, 0], [0.0, 0, 1])
-        first = unit(np.cross(across, normals))
-        axes = np.stack([first, np.cross(normals, first), normals], axis=1)
+        axes = plane_axes(normals)
         along_m = dot(axes[groups, :2], (xyz_m[rows] - centres_m[groups])[:, None])
         of_places = np.full(len(xyz_m), -1, np.int32)
         of_places[rows] = groups

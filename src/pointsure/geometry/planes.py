@@ -26,6 +26,7 @@ FLAT_FOR_NOISE = 0.25**2
 """Scatter is taken for the scanner's noise only where little of it can be shape."""
 FLAT_FOR_TIES = 0.03
 """A gap between two passes is wanted to under their noise, and a tilt of the plane adds to it."""
+_LEVEL_NZ = 0.9
 _LINE = 1e-6
 """Points lie in a line if their second variance is under this share of the first."""
 
@@ -87,6 +88,15 @@ def planes_around(index: PointIndex, xyz_m: Floats, count: int = PLANE_POINTS) -
 def principal_axes(xyz_m: Floats) -> Floats:
     """Return the axes of one set of (k, 3) points, as rows. The last is their plane's normal."""
     return _fit(xyz_m[None], None)[2][0]
+
+
+def plane_axes(normals: Floats) -> Floats:
+    """Return (n, 3, 3) axes as rows: a level way along each plane, a second one, and the normal.
+
+    On a wall, the second way is up.
+    """
+    first = unit(np.cross(np.where(abs(normals[:, 2:]) > _LEVEL_NZ, [0, 1, 0], [0, 0, 1]), normals))
+    return np.stack([first, np.cross(normals, first), normals], axis=1)
 
 
 @lean_part

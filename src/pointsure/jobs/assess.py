@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from pointsure.cleaning.evidence import plan_outliers
 from pointsure.engine.inputs import Input
 from pointsure.engine.settings import Reading
 from pointsure.evidence.case import Case, EvidenceKind, gather_evidence, plan_evidence
@@ -34,6 +35,7 @@ from pointsure.verdict.tolerances import Tolerances
 EVIDENCE: list[EvidenceKind] = [
     plan_reference,
     plan_passes,
+    plan_outliers,
     plan_design,
     plan_model,
     plan_check_points,

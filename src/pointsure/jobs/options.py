@@ -207,6 +207,22 @@ class AdjustOptions(
 
 
 @dataclass(frozen=True)
+class CleanOptions(Writing, PassSettings, Delivery, Units, Tiling, JobOptions):
+    """Remove strays, people and vehicles that passed, and reflections.
+
+    All but plain strays need the scanner's positions, from the file's stations or a trajectory.
+    What is in doubt stays. No point is moved.
+    """
+
+    job = "clean"
+    scan: Annotated["CloudLike", _SCAN]
+    _: KW_ONLY
+    mark: Annotated[
+        bool, Option(FLAG, "Keep every point, and give its kind in the field outlier.")
+    ] = False
+
+
+@dataclass(frozen=True)
 class DistanceOptions(Writing, Judging, MatchSettings, Delivery, Reading, Tiling, JobOptions):
     """Measure every point's distance to a reference cloud or a mesh.
 
@@ -433,8 +449,8 @@ class ReportOptions(JobOptions):
         AnyPath,
         Option(
             File(),
-            "The output of assess, adjust, distance, register, change, validate or segment "
-            "predict.",
+            "The output of assess, adjust, clean, distance, register, change, validate or "
+            "segment predict.",
             is_argument=True,
         ),
     ]
@@ -625,6 +641,7 @@ JOBS: dict[str, type[JobOptions]] = {
     "demo": DemoOptions,
     "assess": AssessOptions,
     "adjust": AdjustOptions,
+    "clean": CleanOptions,
     "distance": DistanceOptions,
     "register": RegisterOptions,
     "change": ChangeOptions,

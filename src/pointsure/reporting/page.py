@@ -105,6 +105,7 @@ def _kind(results: Results) -> str:
         "Change between two scans": results.changed,
         "Test of an error model": results.validated,
         "Test of a labelling model": results.evaluation,
+        "What does not belong in a scan": results.cleaned,
         "Scan adjustment": results.adjusted,
     }
     return next((kind for kind, summary in kinds.items() if summary), "Scan labels")

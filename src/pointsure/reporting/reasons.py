@@ -264,6 +264,10 @@ _LIMITS: Words = {
     "be good.",
 }
 _REMEDIES: Words = {
+    "outliers": lambda f: (
+        "`pointsure clean` can remove "
+        f"{listed([f'{count:,.0f} {kind}' for kind, count in f.numbers.items() if count])}."
+    ),
     "adjust_helps": "`pointsure adjust` can reduce the drift.",
     "survey_walls_and_floors": _near(
         "survey check points on walls and floors, four for each direction"

@@ -9,6 +9,7 @@ from pointsure.reporting.file_names import FileNames
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
+from pointsure.summaries.clean import CleanSummary
 from pointsure.summaries.labels import (
     AuditSummary,
     EvaluateSummary,
@@ -39,6 +40,9 @@ class Results:
         self.adjusted, self.registered = self.of(AdjustSummary), self.of(RegisterSummary)
         self.labels, self.evaluation = self.of(PredictSummary), self.of(EvaluateSummary)
         self.changed = self.of(ChangeSummary)
+        self.cleaned = self.of(CleanSummary)
+        with_outliers = self.cleaned or self.assessed
+        self.outliers = with_outliers.outliers if with_outliers else None
         self.accuracy = accuracy = self.assessed or self.of(DistanceSummary)
         self.errors = accuracy or self.validated
         """The job that measured or estimated errors, whichever it was."""
@@ -72,6 +76,10 @@ class Results:
         self.doubts = _tagged("D", self.labels.regions[:_LISTED_REGIONS] if self.labels else [])
         self.changes = _tagged("C", self.changed.regions[:_LISTED_CHANGES] if self.changed else [])
         self.regions: dict[str, Any] = self.rescans | self.unseen | self.doubts | self.changes
+        self.outlier_regions = _tagged(
+            "X", self.outliers.regions[:_LISTED_REGIONS] if self.outliers else []
+        )
+        self.regions |= self.outlier_regions
 
     def of(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.summaries if isinstance(each, kind)), None)

@@ -1,17 +1,20 @@
 """Simulated buildings, and scans of them whose poses have drifted by metres."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import STATION, Cloud
+from pointsure.core.fields import REFLECTION, TRANSIENT
 from pointsure.geometry.mesh import MeshTree, build_mesh_tree, cross_mesh
 from pointsure.geometry.rigid import as_poses, fit_poses, moved
 from pointsure.geometry.vectors import length
+from pointsure.simulate.intruders import Glass, Visitor
 from pointsure.simulate.scene import BOX
 from pointsure.simulate.triangles import triangulate
 
@@ -22,7 +25,7 @@ Box = tuple[float, float, float, float, float, float]
 
 RANGE_M, EYE_M = 30.0, 1.5
 _WALL_M, _AISLE_M = 0.2, 0.5
-_FRAME_S = 0.5
+_FRAME_S, _SKIN_M = 0.5, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class Survey:
     path_m: Floats
     true_path_m: Floats
     """A row for each frame: its time, and then where the scanner was."""
+    outliers: NDArray[np.uint8]
+    """What each point truly is, in the codes of the field ``outlier``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,9 @@ class Building:
 
     mesh: MeshTree
     route_m: Floats
+    boxes: Sequence[Box] = ()
+    visitors: Sequence[Visitor] = ()
+    glass: Sequence[Glass] = ()
 
     @classmethod
     def of(cls, layout: Layout, seed: int = 0) -> Self:
@@ -58,7 +66,8 @@ class Building:
     @classmethod
     def of_boxes(cls, boxes: list[Box], route_m: Floats) -> Self:
         solids = np.c_[boxes, np.full(len(boxes), BOX)]
-        return cls(build_mesh_tree(*triangulate(solids, np.zeros((len(solids), 3)))), route_m)
+        mesh = build_mesh_tree(*triangulate(solids, np.zeros((len(solids), 3))))
+        return cls(mesh, route_m, boxes)
 
     def places_m(self, count: int) -> Floats:
         """Return (count, 3) places of the scanner, evenly along the route."""
@@ -75,24 +84,53 @@ class Building:
         The poses drift as odometry does, until the worst frame's points are ``drift_m`` off.
         """
         random, places_m = np.random.default_rng(seed), self.places_m(frames)
-        seen = [self._seen_m(random, place_m, points, noise_m) for place_m in places_m]
+        times = _FRAME_S * np.arange(1, frames + 1)
+        looks = (
+            self._seen_m(random, *each, points, noise_m)
+            for each in zip(places_m, times, strict=True)
+        )
+        seen, kinds = map(list, zip(*looks, strict=True))
         poses = _drifted(random, places_m, [each[:200] for each in seen], drift_m)
         numbers = np.repeat(np.arange(frames), [len(each) for each in seen])
         fields = {"gps_time": _FRAME_S * (numbers + 1), STATION: (numbers + 1).astype(np.uint16)}
         xyz_m = np.concatenate([moved(*each) for each in zip(poses, seen, strict=True)])
-        times, path_m = _FRAME_S * np.arange(1, frames + 1), moved(poses, places_m[:, None])[:, 0]
+        path_m = moved(poses, places_m[:, None])[:, 0]
         cloud = Cloud(xyz_m, fields, None, "metre", "metre")
-        return Survey(cloud, np.concatenate(seen), np.c_[times, path_m], np.c_[times, places_m])
+        paths_m = np.c_[times, path_m], np.c_[times, places_m]
+        return Survey(cloud, np.concatenate(seen), *paths_m, np.concatenate(kinds))
 
     def _seen_m(
-        self, random: np.random.Generator, place_m: Floats, count: int, noise_m: float
-    ) -> Floats:
+        self,
+        random: np.random.Generator,
+        place_m: Floats,
+        time_s: float,
+        count: int,
+        noise_m: float,
+    ) -> tuple[Floats, NDArray[np.uint8]]:
         heading, up = random.uniform(0, 2 * np.pi, count), random.uniform(-0.77, 0.77, count)
         level = np.sqrt(1 - up**2)
         beams = np.c_[level * np.cos(heading), level * np.sin(heading), up]
-        ranges_m = RANGE_M * cross_mesh(self.mesh, place_m, place_m + RANGE_M * beams).share
+        ranges_m, kinds = self._ranges_m(place_m, beams, time_s)
+        for glass in self.glass:
+            near_m = glass.ranges_m(place_m, beams)
+            reflected = random.random(count) < glass.reflects
+            rows = np.flatnonzero(reflected & (near_m < np.minimum(ranges_m, RANGE_M) + _SKIN_M))
+            turned = beams[rows] - 2 * np.outer(beams[rows] @ glass.normal, glass.normal)
+            starts_m = place_m + near_m[rows, None] * beams[rows] + _SKIN_M * turned
+            ranges_m[rows] = near_m[rows] + _SKIN_M + self._ranges_m(starts_m, turned, time_s)[0]
+            kinds[rows] = REFLECTION
         ranges_m += random.normal(0, noise_m, count)
-        return (place_m + ranges_m[:, None] * beams)[np.isfinite(ranges_m)]
+        returned = np.isfinite(ranges_m)
+        return place_m + ranges_m[returned, None] * beams[returned], kinds[returned]
+
+    def _ranges_m(
+        self, starts_m: Floats, beams: Floats, time_s: float
+    ) -> tuple[Floats, NDArray[np.uint8]]:
+        """Return each beam's range, which is infinite for the sky, and the kind of its point."""
+        ends_m, times_s = starts_m + RANGE_M * beams, np.full(len(beams), time_s)
+        built = np.nan_to_num(cross_mesh(self.mesh, starts_m, ends_m).share, nan=np.inf)
+        shares = np.min([built, *(e.shares(starts_m, ends_m, times_s) for e in self.visitors)], 0)
+        return RANGE_M * shares, np.where(shares < built, TRANSIENT, 0).astype(np.uint8)
 
 
 def _drifted(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointsure.cleaning.record import Outliers
 from pointsure.engine.inputs import CloudRecord
 from pointsure.evidence.check_points.record import CheckPointRecord
 from pointsure.evidence.design.elements import DesignCheck
@@ -37,6 +38,8 @@ class AssessSummary(Summary):
     applicability: Applicability | None = None
     """Both are None if no error model was used."""
     passes: PassesRecord | None = None
+    outliers: Outliers | None = None
+    """None in a summary from before outliers were sought."""
     check_points: CheckPointRecord | None = None
     verdict: Verdict | None
     parts: list[Part]

@@ -143,7 +143,7 @@ class Ledger:
             )
             least, best, most = least * (1 - perhaps), best * (1 - likely), most * (1 - surely)
             blame[each.source] = blame.get(each.source, 0) + float(np.sum(surely, dtype=float))
-        best = np.minimum(best, most)
+        best = np.where(self.void(accuracy), np.nan, np.minimum(best, most))
         least = np.minimum(least, np.nan_to_num(best))
         chances = Readings(*(each.astype(np.float32) for each in (least, best, most)))
         return Budget(chances, self.cover(accuracy), blame)
@@ -174,7 +174,16 @@ class Ledger:
             further_mm = np.maximum(further_mm, np.where(each.chances.best > 1 - LEVEL, size_mm, 0))
         own_mm = np.maximum(own_mm, further_mm)
         bound_mm = np.fmax(np.maximum(bound_mm, further_mm), own_mm)
+        bound_mm[self.void(accuracy)] = np.nan
         return bound_mm.astype(np.float32), own_mm.astype(np.float32)
+
+    def void(self, accuracy: Accuracy) -> Mask:
+        """The points of which no estimate says anything."""
+        found = np.zeros(self._count, bool)
+        for each in self._widest(Suspicion, accuracy):
+            if each.voids_estimates:
+                found |= self._suspected_mm(each, accuracy, self._measured(accuracy)).most > 0
+        return found
 
     @cached_property
     def normals(self) -> Singles:

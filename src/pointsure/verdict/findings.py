@@ -93,6 +93,8 @@ class Suspicion(_Finding):
     """That a point does have it."""
     spares_measured: bool = False
     """It does not fall on a point whose own error was measured."""
+    voids_estimates: bool = False
+    """The points that may have it lie on no surface, so they get no bound and no best chance."""
 
 
 ErrorFinding = Scatter | Offset | Suspicion

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.cloud import FILE, Cloud, Fields
+from pointsure.core.fields import OUTLIER
 from pointsure.core.tally import Tally
 from pointsure.stats.regions import MAX_REGIONS, PLACE_COLUMNS, Region, RegionFinder
 from pointsure.verdict.sizes import deciding_mm
@@ -63,7 +64,8 @@ class RescanFinder(Tally):
             if basis == "internal":
                 # The scan's own scatter may be texture, as in gravel, which no rescan would mend.
                 sizes_mm = np.where(outside, fields.get("error_p95_mm", np.nan), np.nan)
-            judged = ~np.isnan(fields.get(TOLERANCE, 0))
+            # No rescan mends a stray, or a person who has walked on.
+            judged = ~np.isnan(fields.get(TOLERANCE, 0)) & (fields.get(OUTLIER, 0) == 0)
             rows = np.flatnonzero((measured == (basis == "measured")) & judged)
             over = (sizes_mm > fields.get(TOLERANCE, self._tolerance_mm))[rows]
             files = chunk.fields[FILE][rows] if FILE in chunk.fields else None

@@ -20,7 +20,7 @@ from pointsure.evidence.passes.record import NOTABLE_DEG, SIGMA
 from pointsure.evidence.passes.settings import PassSettings
 from pointsure.evidence.passes.sources import Offer
 from pointsure.evidence.passes.step import MeasuredPasses, measure_passes, offer_of, plan_reading
-from pointsure.evidence.passes.witness import PASS, PROBES, PassesWitness, find_strays
+from pointsure.evidence.passes.witness import PASS, PROBES, PassesWitness, find_off_surface
 from pointsure.verdict.accuracies import Accuracy
 from pointsure.verdict.record import Finding
 
@@ -115,8 +115,8 @@ def _gather(
         if case.alone and math.isnan(record.noise_mm):
             warn(f"{case.scan.name} has too few flat spots, so its noise cannot be measured.")
         if measured.has_noise:  # Then the noise may bound a point, and must not bound a stray.
-            function = partial(find_strays, model.noise.search.largest_m)
-            results = work.apply("Finding strays", "strays", function, None, results)
+            function = partial(find_off_surface, model.noise.search.largest_m)
+            results = work.apply("Finding its surfaces", "surfaces", function, None, results)
         probes = probe(work, "passes", PROBES, case.judged, results)
         if model.passes:
             probes[PASS] = model.pass_numbers(probes)

@@ -140,6 +140,15 @@ class PassModel:
         doubts = self.doubt, self.height_doubt
         return [each.sigma_m(local_m, positions) if each else np.nan * positions for each in doubts]
 
+    def sigma_m(self, xyz_m: Floats, fields: Fields) -> Floats:
+        """The first of those alone."""
+        positions = self._positions(fields, len(xyz_m))
+        return (
+            self.doubt.sigma_m(xyz_m - self.origin_m, positions)
+            if self.doubt
+            else np.nan * positions
+        )
+
     def measure(
         self, xyz_m: Floats, fields: Fields, count: int, used: NDArray[np.bool_] | None = None
     ) -> Fields:

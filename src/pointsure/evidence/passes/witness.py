@@ -35,8 +35,8 @@ PROBES = 60_000
 PASS = " pass"
 """Each point's row among the passes. No input has a field of this name."""
 
-_STRAY_NEIGHBOURS, _STRAY_RATIO, _STRAY_NOISES = 12, 0.75, 4.0
-"""Seen from a stray, its nearest and its twelfth neighbour are nearly equally far."""
+_APART_NEIGHBOURS, _APART_RATIO, _APART_NOISES = 12, 0.75, 4.0
+"""Seen from a point that lies apart, its nearest and its twelfth neighbour are nearly equally far."""
 _FAR_CELLS = 2.0
 """So is a point on no surface whose neighbours lie beyond so many of the largest cells."""
 _MAJORITY = 0.6
@@ -58,28 +58,29 @@ def measure_patch(model: PassModel, judged: JudgedClasses, patch: Patch) -> Fiel
     return model.measure(patch.xyz_m, patch.fields, patch.size, used)
 
 
-def find_strays(largest_m: float, patch: Patch) -> Fields:
-    """Add ``stray`` and ``on_surface`` to what ``measure_patch`` found in cells up to this size.
+def find_off_surface(largest_m: float, patch: Patch) -> Fields:
+    """Add ``apart`` and ``on_surface`` to what ``measure_patch`` found in cells up to this size.
 
     A point off the flat spots takes the noise of those near it. That holds only on a surface.
+    This doubts far more points than ``cleaning`` removes, since a doubt costs only their bound.
     """
     known, order = patch.known, patch.order
-    stray, on_surface = np.zeros(patch.size, bool), known["near_flat"].copy()
+    apart, on_surface = np.zeros(patch.size, bool), known["near_flat"].copy()
     wanted = np.flatnonzero(patch.own)
     wanted = wanted[~known["flat"][order[wanted]]]
 
     def examine(start: int, stop: int) -> None:
         xyz_m, rows = patch.tree.xyz_at(wanted[start:stop]), order[wanted[start:stop]]
-        around_m = patch.whole.nearest(xyz_m, _STRAY_NEIGHBOURS + 1, np.inf)
+        around_m = patch.whole.nearest(xyz_m, _APART_NEIGHBOURS + 1, np.inf)
         first_m, last_m = length(around_m[:, 1]), length(around_m[:, -1])
-        limit_m, lone = _STRAY_NOISES * known["noise_mm"][rows] / 1000, ~on_surface[rows]
-        stray[rows] = (first_m > _STRAY_RATIO * last_m) & (first_m > limit_m)
+        limit_m, lone = _APART_NOISES * known["noise_mm"][rows] / 1000, ~on_surface[rows]
+        apart[rows] = (first_m > _APART_RATIO * last_m) & (first_m > limit_m)
         own_m = np.nan_to_num(around_m[lone])
         on_surface[rows[lone]] = fit_planes(own_m).scatter_m < limit_m[lone] / 2
-        stray[rows] |= ~on_surface[rows] & (last_m > _FAR_CELLS * largest_m)
+        apart[rows] |= ~on_surface[rows] & (last_m > _FAR_CELLS * largest_m)
 
     run_in_chunks(examine, len(wanted), 2**14, share=1)
-    return known | {"stray": stray, "on_surface": on_surface & ~stray}
+    return known | {"apart": apart, "on_surface": on_surface & ~apart}
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +119,7 @@ class PassesWitness:
 
     def _noise(self, fields: Fields) -> Scatter:
         sigma_mm = np.hypot(fields["noise_mm"], fields["unexplained_mm"])
-        best_mm = np.where(fields.get("stray", False), np.nan, np.float32(SIGMAS_95) * sigma_mm)
+        best_mm = np.where(fields.get("apart", False), np.nan, np.float32(SIGMAS_95) * sigma_mm)
         # Off flat spots, scatter may be shape. On them, it may be texture.
         limit_mm = self.noise_limits_mm[fields.get(PASS, -1)].astype(np.float32)
         shown_mm = np.hypot(np.minimum(fields["noise_mm"], limit_mm), fields["unexplained_mm"])

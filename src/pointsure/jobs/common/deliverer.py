@@ -24,11 +24,13 @@ if TYPE_CHECKING:  # Few runs need tifffile.
 
 
 class Deliverer:
-    """``new`` are the fields that the job adds to the ``scan``."""
+    """``new`` are the fields that the job adds to the ``scan``. One may be ``hidden`` from users."""
 
-    def __init__(self, run: Run, delivery: Delivery, scan: Source, new: FieldTypes) -> None:
+    def __init__(
+        self, run: Run, delivery: Delivery, scan: Source, new: FieldTypes, hidden: str | None = None
+    ) -> None:
         self._run, self._outputs, self._delivery = run, run.outputs, delivery
-        self.left_out = left_out(delivery, scan, new)
+        self.left_out = left_out(delivery, scan, new) | ({hidden} if hidden else set())
         self.narrowed = partial(without, self.left_out)
         self.settings: dict[str, Any] = {"left_out": sorted(self.left_out)} if self.left_out else {}
         """For the summary. Of these, only ``left_out`` bears on the points that are written."""
@@ -45,7 +47,9 @@ class Deliverer:
 
             _ = scan.template.metres_per_unit  # Degrees are refused.
             fields = scan.template.fields | {name: np.empty(0, new[name]) for name in new}
-            self._bands = raster.choose_bands(delivery.raster_fields, fields, new or fields)
+            fields.pop(hidden or "", None)
+            leading = fields.keys() & (new or fields)
+            self._bands = raster.choose_bands(delivery.raster_fields, fields, leading)
             if delivery.cell_m:
                 raster.check_size(scan, delivery.cell_m)
         _check_side_files(delivery)

@@ -153,6 +153,10 @@ class AddUpErrors(Finisher):
         fields = fields | {"controlled": cover.controlled}
         if self.has_bound:
             fields |= {"error_p95_mm": bound_mm, "loa": level_of(bound_mm)}
+        if "error_mm" in fields:
+            fields["error_mm"] = np.where(
+                ledger.void(self.accuracy), np.float32(np.nan), fields["error_mm"]
+            )
         if "measured_error_mm" in fields:
             fields["measured_error_mm"] = own_mm
         if tally.counts and tally.rescans:

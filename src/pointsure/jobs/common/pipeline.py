@@ -63,7 +63,10 @@ class Pipeline:
         *,
         tiling: Tiling | None = None,
         largest_class: int | None = None,
+        drop_by: str | None = None,
     ) -> None:
+        """Points that have the new field ``drop_by`` set are not written, and nor is that field."""
+        self._drop_by = drop_by
         self._tiling = tiling or options.part(Tiling)
         plan, writing = joined_plans(plans), options.part(Writing)
         self._run, self._scan, self._options, self._plan = run, scan, options, plan
@@ -73,7 +76,7 @@ class Pipeline:
             self._destination = Destination(run, self._output, scan, plan.tables, largest_class)
         self._drafts = {path: run.outputs.add(path) for path in plan.files}
         self._report_draft = run.report_output(as_path(writing.report))
-        self._deliverer = Deliverer(run, options.part(Delivery), scan, plan.writes)
+        self._deliverer = Deliverer(run, options.part(Delivery), scan, plan.writes, drop_by)
         if self._destination:
             self._destination.check(scan, plan.writes, self._deliverer.narrowed)
         warn_of_stale(scan.template, plan.outdates, plan.writes)
@@ -102,14 +105,13 @@ class Pipeline:
         """Give each point its new fields, in input order, and write the cloud and the raster."""
         before, after = work.cloud.source, work.engine.finish(work.cloud, finishers)
         new = merged(each.writes for each in finishers)
+        points = Points(before, after, new, self._largest_class, self._drop_by)
         if self._destination:
-            self._destination.write(
-                before, after, new, self._deliverer.narrowed, engine=work.engine
-            )
-        self._deliverer.write_raster(after)
+            points.write(self._destination, self._deliverer.narrowed, work.engine)
+        self._deliverer.write_raster(after, points.kept_chunks)
         if not self._output_holds_all:
             work.engine.hand_over(after)
-        return Points(before, after, new, self._largest_class)
+        return points
 
     def write_chosen(self, choose: Choose, choose_again: Choose) -> None:
         """Write some of the scan's points as they are read, with no tiles and no new fields."""

@@ -1,6 +1,6 @@
 """What a job returns: its summary, and its cloud with the new fields."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
@@ -9,9 +9,11 @@ from typing import Any, Generic
 
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError
+from pointsure.engine.inputs import without_flagged
+from pointsure.engine.runner import Engine
 from pointsure.engine.steps import Attachment, FieldTypes
 from pointsure.formats.source import Source
-from pointsure.jobs.common.destination import Destination
+from pointsure.jobs.common.destination import Destination, Narrow
 from pointsure.jobs.common.run import AnySummary, Run
 from pointsure.jobs.delivery.fields import left_out, without
 from pointsure.jobs.delivery.settings import FieldChoice
@@ -28,6 +30,33 @@ class Points:
     after: Source
     new: FieldTypes
     largest_class: int | None = None
+    drop_by: str | None = None
+    """A new field. The points that have it set show in the report, but are not handed on."""
+
+    def write(self, destination: Destination, narrow: Narrow, engine: Engine | None = None) -> None:
+        if self.drop_by:
+            narrow = partial(_without_field, self.drop_by, narrow)
+            destination.write(self.before, self.after, self.new, narrow, choose=self._kept)
+        else:
+            destination.write(self.before, self.after, self.new, narrow, engine=engine)
+
+    def kept_chunks(self, size: int, fields: Collection[str]) -> Iterator[Cloud]:
+        """Yield each point that is handed on, once."""
+        if not self.drop_by:
+            return self.after.distinct_chunks(size, fields)
+        return map(self._kept, self.after.distinct_chunks(size, [*fields, self.drop_by]))
+
+    def kept(self) -> Source:
+        return without_flagged(self.after, self.drop_by) if self.drop_by else self.after
+
+    def _kept(self, chunk: Cloud) -> Cloud:
+        return chunk.select(chunk.fields[self.drop_by or ""] == 0)
+
+
+def _without_field(
+    name: str, narrow: Narrow, source: Source, new: FieldTypes
+) -> tuple[Source, FieldTypes]:
+    return without([name], *narrow(source, new))
 
 
 class Result(Generic[AnySummary]):
@@ -53,7 +82,7 @@ class Result(Generic[AnySummary]):
 
     @cached_property
     def cloud(self) -> Cloud:
-        """The input, point for point, with the new fields."""
+        """The input, point for point, with the new fields. Only ``clean`` and ``filter`` drop any."""
         return self._open().read()
 
     def details(self) -> str:
@@ -81,7 +110,7 @@ class Result(Generic[AnySummary]):
         with run.outputs:
             destination = Destination(run, path, points.before, self._tables, points.largest_class)
             destination.check(points.before, points.new, narrow)
-            destination.write(points.before, points.after, points.new, narrow)
+            points.write(destination, narrow)
             changes: dict[str, Any] = {"written": run.outputs.paths}
             now = run.record()
             record = replace(record, output=now.output, files=now.files, checksums=now.checksums)
@@ -107,7 +136,7 @@ class Result(Generic[AnySummary]):
         with run.outputs:
             draft = run.report_output(Path(path))
             assert draft
-            points = self._open() if self._find_points else None
+            points = self._points().after if self._find_points else None
             write_report(self.summary, points, draft, Heading(title, note, project, client, author))
 
     def __repr__(self) -> str:
@@ -119,7 +148,7 @@ class Result(Generic[AnySummary]):
         return html_fragment(self.summary)
 
     def _open(self) -> Source:
-        return self._points().after
+        return self._points().kept()
 
     def _points(self) -> Points:
         if self._find_points is None:

@@ -16,6 +16,7 @@ from pointsure.jobs.common.run import describe_file, describe_files, summary_pat
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
+from pointsure.summaries.clean import CleanSummary
 from pointsure.summaries.files import FeaturesSummary, FilterSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
@@ -25,10 +26,11 @@ CLOUD_ROLES = ("scan", "cloud")
 
 _MOST_BYTES = 2**26
 """A JSON file that is larger is no summary, and is not worth the memory to find that out."""
-_JOB_NAMES = "assess, distance, validate, adjust, register, change or segment predict"
+_JOB_NAMES = "assess, distance, validate, adjust, clean, register, change or segment predict"
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
     "adjust": AdjustSummary,
+    "clean": CleanSummary,
     "validate": ValidateSummary,
     "distance": DistanceSummary,
     "register": RegisterSummary,

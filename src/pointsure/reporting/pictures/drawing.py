@@ -7,6 +7,7 @@ import numpy as np
 
 from pointsure.core.cloud import WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError, option
+from pointsure.core.fields import OUTLIER
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
 from pointsure.reporting.pictures.maps import Grid, lay_grids, off_map_share
@@ -41,9 +42,9 @@ class Pictures:
         values = fields[name]
         if name == DETECTED:
             values = np.where(fields["change_region"] * fields["significant"], values, np.nan)
-        if name == "change_status":
+        if name in ("change_status", OUTLIER):
             # A new chair has fewer points than the floor and the ceiling in line with it.
-            listed = (fields["change_region"] > 0) & (values > 0)
+            listed = (values > 0) & (name == OUTLIER or fields["change_region"] > 0)
             hidden = [np.isin(grid.cells, grid.cells[listed]) & ~listed for grid in self.grids]
             shown = zip(
                 self.grids, (np.where(each, np.nan, values) for each in hidden), strict=True
@@ -56,7 +57,9 @@ def draw_pictures(
     results: Results, source: Source, names: Sequence[str], tally: ClassTally | None
 ) -> Pictures:
     """Read the fields ``names`` in one pass, which also fills ``tally``."""
-    if missing := [name for name in names if name not in source.template.fields]:
+    # The output of clean has no outliers left, and so no such field.
+    absent = [name for name in names if name not in source.template.fields]
+    if missing := [name for name in absent if name != OUTLIER or not results.cleaned]:
         raise InputError(
             f"{source.name} lacks {', '.join(missing)}. Run its job again: with "
             f"{option('report')}, or without {option('fields')} and {option('drop_fields')}."
@@ -70,6 +73,7 @@ def draw_pictures(
                 chunk = chunk.select(withheld == 0)
             if not len(chunk):
                 continue
+            chunk = chunk.with_fields(dict.fromkeys(absent, np.zeros(len(chunk), np.uint8)))
             if tally:
                 tally.add(chunk, chunk.fields)
             if frame := results.frame:  # PLY, PCD and CSV files do not keep their units.

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
+from pointsure.core.fields import OUTLIER
 from pointsure.stats.regions import Region
 
 EVEN, WORST, IN_REGION = range(3)
@@ -71,6 +72,7 @@ def draw_sample(
     even = _Keeper(size, 1 - (size + 5 * size**0.5) / total)
     worst: dict[str, _Keeper] = {}
     inside = [_Keeper(_REGION_POINTS) for _ in regions] if total > size else []
+    outliers = _Keeper(int(_WORST_SHARE * size))
     for chunk in chunks:
         chunk = chunk.with_fields({_ROW: np.arange(start, start := start + len(chunk))})
         lots = random.random(len(chunk))
@@ -79,6 +81,7 @@ def draw_sample(
             if name in chunk.fields:
                 keeper = worst.setdefault(name, _Keeper(int(_WORST_SHARE * size)))
                 keeper.add(chunk, sign * chunk.fields[name])
+        outliers.add(chunk, np.where(chunk.fields.get(OUTLIER, 0), lots, -np.inf))
         for keeper, region in zip(inside, regions, strict=False):
             rows = np.flatnonzero(lots > keeper.floor)
             for axis, (low, high) in enumerate(zip(region.min, region.max, strict=True)):
@@ -89,7 +92,7 @@ def draw_sample(
     drawn = even.best()
     groups = [(EVEN, drawn)]
     groups += [(WORST, keeper.best()) for keeper in worst.values()]
-    groups += [(IN_REGION, keeper.best()) for keeper in inside]
+    groups += [(IN_REGION, keeper.best()) for keeper in (*inside, outliers)]
     rows = np.concatenate([points.fields[_ROW] for _, points in groups])
     reasons = np.concatenate([np.full(len(points), why, np.uint8) for why, points in groups])
     firsts = np.sort(np.unique(rows, return_index=True)[1])

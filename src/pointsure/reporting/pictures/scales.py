@@ -47,6 +47,7 @@ _CODE_COLOURS = {
     "label_applicable": (BLUES[1], ALARM),
     "significant": (NO_VALUE, ALARM),
     "change_status": (BLUES[0], _ORANGES[1], BLUES[3], _UNDETECTED, NO_VALUE),
+    "outlier": (NO_VALUE, _ORANGES[0], _ORANGES[1], BLUES[3]),
     "unmatched": (BLUES[2], ALARM, NO_VALUE),
 }
 
