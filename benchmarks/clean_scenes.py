@@ -47,7 +47,7 @@ class Scene(NamedTuple):
 
 
 def thin_things(random, long_m, wide_m, high_m):
-    """Return the boxes of wires, a railing, pipes, an open door and a bush, and those round them."""
+    """The boxes of wires, a railing, pipes, an open door and a bush; and those round each."""
     y = wide_m / 2 + random.uniform(-0.5, 0.5)
     wires = [
         (0, y + n, high_m - 0.6, long_m, y + n + d, high_m - 0.6 + d)
@@ -122,7 +122,7 @@ def _wall_with_gap(x_m, wide_m, high_m, gap):
 
 
 def glazed(kind, seed, frames=40, points=8000, drift_m=0.0):
-    """A furnished room with a mirror, a window or a wet floor; or with only a doorway to its twin."""
+    """A furnished room with a mirror, a window or a wet floor, or a doorway to its twin."""
     random = np.random.default_rng([seed, 29])
     long_m, wide_m, high_m = random.uniform([6, 5, 2.6], [10, 7, 3.5])
     boxes, left_m, span_m = shell(long_m, wide_m, high_m), *random.uniform([0.8, 1.2], [1.8, 2.8])
@@ -154,7 +154,7 @@ def glazed(kind, seed, frames=40, points=8000, drift_m=0.0):
 
 
 def real_walk(name, seed, people=8):
-    """The real walk, with simulated people who stop its rays. They follow its path at a distance."""
+    """The real walk, with simulated people near its path, who stop its rays."""
     random, path = np.random.default_rng([seed, 30]), real(f"drift/walk/{name}.laz")
     cloud, true_m = pointsure.read(path), pointsure.read(path.with_stem("truth")).xyz
     path_m, true_path_m = (np.loadtxt(path.with_name(f"{n}.tum"))[:, :4] for n in (name, "truth"))
@@ -195,7 +195,7 @@ def _floor(xyz_m, path_m):
 def with_birds(cloud, seed, count=200):
     """Add birds 5 to 100 m over the top of a real tile, and low points 1 to 20 m under its ground.
 
-    A fifth of each come in twos and threes. Return the cloud, and 1 for a bird or 2 for a low point.
+    Some come in twos and threes. Return the cloud, and 1 for a bird or 2 for a low point.
     """
     random, xyz_m = np.random.default_rng([seed, 31]), cloud.xyz
     ground_m, added = xyz_m[cloud["classification"] == 2], []
@@ -211,7 +211,7 @@ def with_birds(cloud, seed, count=200):
 
 
 def forest(seed, ground_share=0.005, count=200_000):
-    """Airborne returns from a closed canopy on a slope. Return them, and mark those on the ground."""
+    """Airborne returns from a closed canopy on a slope. Also mark those on the ground."""
     random = np.random.default_rng([seed, 32])
     x, y = random.uniform(0, 120, (2, count))
     crowns_m = 18 + 3 * np.sin(x / 2) * np.sin(y / 2.3) - random.exponential(1.5, count)

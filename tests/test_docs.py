@@ -16,6 +16,7 @@ from surveys import ORIGIN, ground, on_ground, save, surveyed
 
 import pointsure
 from benchmarks import stored
+from benchmarks.clean_scenes import walk
 from benchmarks.common import store
 from pointsure.simulate.hall import Hall
 from pointsure.simulate.survey import survey
@@ -68,6 +69,9 @@ def files(tmp_path_factory):
     for name, cloud in clouds.items():
         (folder / name).parent.mkdir(exist_ok=True)
         pointsure.write(cloud, folder / f"{name}.laz")
+    walked = walk("bays", 0, frames=24, points=1000, people=2)
+    pointsure.write(walked.cloud, folder / "walk.laz")
+    walked.trajectory(folder)
     floor_m = clouds["reference"].xyz[clouds["reference"]["classification"] == 1]
     save(folder / "control.csv", floor_m[9 :: len(floor_m) // 6])
     save(folder / "points.csv", survey(hall), row="CP{p},{e},{n},{z}")

@@ -62,7 +62,7 @@ class Bodies:
         return self.reach_m + 2 * self.sights.move_m if len(self.looks) else 0.0
 
     def transients(self, seen: Rays, used: Mask, count: int) -> Mask:
-        """Mark those of the first ``count`` rays that end on a body. Only the ``used`` take part."""
+        """Mark those of the first ``count`` rays that end on a body, among the ``used``."""
         found = np.zeros(count, bool)
         rows = np.flatnonzero(used & self._are_near(seen.ends_m))
         if not len(rows):

@@ -1,4 +1,4 @@
-"""Outliers as evidence for ``assess``: they lie on no real surface, so nothing bounds their error."""
+"""Outliers as evidence for ``assess``: they lie on no real surface, so they get no bound."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -97,7 +97,7 @@ class Surfaces:
         return Match(found, ways_m < NEAR_M, rows, gaps_m)
 
     def seen_from_behind(self, pane: "Pane", xyz_m: Floats, limits_m: Floats) -> Mask:
-        """Mark the places on which a scanner on the far side of the pane had a point. They are real."""
+        """Mark the places that a scanner on the far side of the pane saw. They are real."""
         gaps_m, rows = nearest_points(self._ends, xyz_m, min(_WITNESSES, len(self._ends)))
         near = gaps_m < limits_m[:, None] + self.cell_m
         return np.any(near & (pane.depths_m(self.rays.starts_m[rows]) > 0), axis=1)

@@ -56,7 +56,7 @@ _SEEN_SHARE, _PIERCED_SHARE = 0.3, 0.6
 """Of the supposed images, at most the first share may have been seen from the far side. In glass,
 real rays must run through the second."""
 _ALIEN_SHARE, _OPAQUE_SHARE = 0.03, 0.8
-"""A pane is a mirror if fewer of its points have an image far from all that is real, and more fit."""
+"""A pane is a mirror if fewer of its images lie far from all that is real, and more fit."""
 _TOUCHING_SHARE = 0.01
 
 
@@ -197,7 +197,7 @@ def _is_shown(
 
 
 def _are_pierced(xyz_m: Floats, rays: Rays) -> bool:
-    """Whether other rays run on through most of these points, as they do through images in glass."""
+    """Whether other rays run on through most of these points, as through images in glass."""
     xyz_m = xyz_m[:_FIT_RAYS]
     spacing_m = np.median(nearest_points(build_tree(xyz_m), xyz_m, 3)[0][:, -1])
     arms_m, beams_m = xyz_m[:, None] - rays.starts_m, rays.ends_m - rays.starts_m
@@ -213,7 +213,7 @@ def _place_count(match: Match, rows: Mask) -> int:
 def _real_planes(
     surfaces: Surfaces, facets: Facets, pane: Pane, rays: Rays, match: Match
 ) -> Iterator[RealPlane]:
-    """A plane that is its own image may be real behind the glass, if real things adjoin it there."""
+    """A plane that is its own image may be real behind glass, if real things adjoin it."""
     loosely = surfaces.match(pane.images_m(rays.ends_m), pane.limits_m(rays) + _ONE_DEPTH_M)
     real, numbers = (
         rays.select(~loosely.found),

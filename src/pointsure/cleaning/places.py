@@ -26,7 +26,7 @@ class Places:
     xyz_m: Floats
     tree: Tree
     neighbours: Rows
-    """(n, k): the place itself, and then the nearest others. It stands in for those out of reach."""
+    """(n, k): the place itself, and the nearest others. It stands in for those out of reach."""
     rings_m: Floats
     """The distance to the last neighbour, or the reach."""
     planes: Planes

@@ -104,7 +104,7 @@ class Sights:
     def rays(self, xyz_m: Floats, fields: Fields, known: Fields | None = None) -> Rays:
         """Return a ray for each point. Its look is -1 if it can take no part.
 
-        ``known`` is what ``measure_passes`` found for the first rows. The rest are taken as typical.
+        ``known`` is what ``measure_passes`` found for the first rows. The rest are typical.
         """
         model, count = self.model, len(xyz_m)
         starts_m, moves_m = model.scanner.of_points(fields, count), model.moves_m(xyz_m, fields)

@@ -99,7 +99,7 @@ def edge_on(normals: Floats, xyz_m: Floats, scanner_m: Floats) -> Mask:
 
 
 def sheet_normals(around_m: Floats) -> Floats:
-    """The normal of each point that lies in a plane with its neighbours and among them, or zeros."""
+    """The normal of each point that lies among its neighbours and in their plane, or zeros."""
     planes = fit_planes(around_m[:, 1:])
     width_m = np.sqrt(planes.variances_m2[:, 1])
     in_plane = abs(dot(planes.centroid_m, planes.normals)) < 3 * planes.scatter_m + width_m / 10

@@ -21,9 +21,9 @@ from pointsure.geometry.tree import build_tree
 from pointsure.geometry.vectors import dot, length, unit
 
 _LINE_NEIGHBOURS, _LINE_STEPS, _IN_LINE, _LINE_ANGLE = 24, 8, 4, 0.015
-"""Among so many loose points, those of a wire fill so many steps of a line, to within this angle."""
+"""Among so many loose points, those of a wire fill so many steps of a line, within this angle."""
 _FLOCK_POINTS, _FLOCK_M, _SLENDER = 300, 30.0, 0.25**2
-"""A flock has at most so many points, and is so far above the rest. Few trees have so tall a stem."""
+"""A flock has at most so many points, and is so far above the rest. Few stems are so tall."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ REACH_CELLS = 7.0
 
 _GRIDS, _WIDEST_CELLS, _RING_WIDTHS = (1.0, 2.2), 2.8, 1.75
 """Places are laid in cells of two sizes, since the rays of other times may be far sparser than the
-points. A square is a cell wide, or wider where places are sparse, but stays well within its ring."""
+points. A square is a cell wide, or wider where places are sparse, but well within its ring."""
 _QUARTERS = np.array([0x0033, 0x00CC, 0x3300, 0xCC00], np.uint16)
 _LEAST_PARTS = 5
 """Parts are counted, and not rays, since a scanner that stands still repeats its rays."""
@@ -110,7 +110,7 @@ def _squares(places: Places, side_m: float, widest_m: float) -> Squares:
 def _rays_near(
     all_rays: StoredSets, places: Places, reach_m: float, mirrors: Mirrors
 ) -> Iterator[Rays]:
-    """Yield the rays of each tile that may reach these places. A mirror bends those that meet it."""
+    """Yield the rays of each tile that may reach these places, unless a mirror bent them."""
     low_m, high_m = places.tree.box_m
     for stored in all_rays:
         if (stored["box_m"][0] < high_m + reach_m).all() and (
@@ -137,7 +137,7 @@ def _passes(squares: Squares, tiles: Iterator[Rays]) -> _Table:
 
 
 def _crossed_all_over(groups: Integers, parts: np.ndarray) -> tuple[Integers, Mask]:
-    """Return the first row of each run of equal groups, and whether its rays show it to be empty."""
+    """Return the first row of each run of equal groups, and whether rays show it to be empty."""
     firsts = np.flatnonzero(np.diff(groups, prepend=-1))
     parts = np.bitwise_or.reduceat(parts, firsts)
     return firsts, (parts[:, None] & _QUARTERS).all(1) & (np.bitwise_count(parts) >= _LEAST_PARTS)

@@ -64,7 +64,7 @@ def walking(corners_m: Floats, start_s: float, speed: float = 1.3, wait_s: float
 def shadowed(
     visitors: Sequence[Visitor], starts_m: Floats, ends_m: Floats, times_s: Floats
 ) -> tuple[Floats, Mask]:
-    """Stop each ray at the first visitor in its way. Return the new ends, and those that changed."""
+    """Stop each ray at the first visitor in its way. Return the ends, and which changed."""
     shares = np.min([each.shares(starts_m, ends_m, times_s) for each in visitors], 0)
     stopped = shares < 1
     stops_m = starts_m + np.minimum(shares, 1)[..., None] * (ends_m - starts_m)

@@ -36,7 +36,7 @@ PASS = " pass"
 """Each point's row among the passes. No input has a field of this name."""
 
 _APART_NEIGHBOURS, _APART_RATIO, _APART_NOISES = 12, 0.75, 4.0
-"""Seen from a point that lies apart, its nearest and its twelfth neighbour are nearly equally far."""
+"""From a point that lies apart, the nearest and the twelfth neighbour are nearly equally far."""
 _FAR_CELLS = 2.0
 """So is a point on no surface whose neighbours lie beyond so many of the largest cells."""
 _MAJORITY = 0.6

@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # Few runs need tifffile.
 
 
 class Deliverer:
-    """``new`` are the fields that the job adds to the ``scan``. One may be ``hidden`` from users."""
+    """``new`` are the fields that the job adds to the ``scan``. One may be ``hidden``."""
 
     def __init__(
         self, run: Run, delivery: Delivery, scan: Source, new: FieldTypes, hidden: str | None = None

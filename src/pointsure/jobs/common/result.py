@@ -82,7 +82,7 @@ class Result(Generic[AnySummary]):
 
     @cached_property
     def cloud(self) -> Cloud:
-        """The input, point for point, with the new fields. Only ``clean`` and ``filter`` drop any."""
+        """The input, point for point, with the new fields. ``clean`` and ``filter`` drop some."""
         return self._open().read()
 
     def details(self) -> str:
