@@ -26,9 +26,10 @@ from pointsure.geometry.planes import fit_planes, plane_axes
 REACH_CELLS = 7.0
 """Neighbours lie within so many cells."""
 
-_GRIDS, _WIDEST_CELLS, _RING_WIDTHS = (1.0, 2.2), 2.8, 1.75
-"""Places are laid in cells of two sizes, since the rays of other times may be far sparser than the
-points. A square is a cell wide, or wider where places are sparse, but well within its ring."""
+_GRIDS, _WIDEST_CELLS, _RING_WIDTHS = {1.0: REACH_CELLS, 2.0: 4.2}, 2.8, 1.75
+"""Places are laid in cells of two sizes, each with its reach, since the rays of other times may be
+far sparser than the points.
+ A square is a cell wide, or wider where places are sparse, but well within its ring."""
 _QUARTERS = np.array([0x0033, 0x00CC, 0x3300, 0xCC00], np.uint16)
 _LEAST_PARTS = 5
 """Parts are counted, and not rays, since a scanner that stands still repeats its rays."""
@@ -66,7 +67,7 @@ class _Table(NamedTuple):
 
 def halo_m(sights: Sights) -> float:
     """A seed rests on its neighbours, and each of those on its own."""
-    return 2 * (REACH_CELLS * sights.cell_m + _GRIDS[-1] * sights.cell_halo_m + sights.move_m)
+    return 2 * (REACH_CELLS * sights.cell_m + max(_GRIDS) * sights.cell_halo_m + sights.move_m)
 
 
 def find_voids(sights: Sights, mirrors: Mirrors, all_rays: StoredSets, patch: Patch) -> Fields:
@@ -74,9 +75,9 @@ def find_voids(sights: Sights, mirrors: Mirrors, all_rays: StoredSets, patch: Pa
     seen = sights.rays(patch.xyz_m, patch.fields)
     rows = np.flatnonzero((seen.looks >= 0) & ~mirrors.reflections(seen))
     found = [_listed(np.empty((0, 3)), np.empty(0), np.empty(0, np.int64), np.empty(0, bool))]
-    for size in _GRIDS if (rows < patch.size).any() else ():
+    for size, reach in _GRIDS.items() if (rows < patch.size).any() else ():
         side_m = size * sights.cell_m
-        places = Places.of(seen.ends_m[rows], side_m, REACH_CELLS * sights.cell_m)
+        places = Places.of(seen.ends_m[rows], side_m, reach * sights.cell_m)
         keys = _keys(places.cells, seen.looks[rows])
         hits = _Table.of(keys, np.ones(len(keys)), np.zeros(len(keys), np.uint16))
         squares = _squares(places, side_m, _WIDEST_CELLS * sights.cell_m)
