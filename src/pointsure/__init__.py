@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pointsure.jobs.assess import assess, distance
     from pointsure.jobs.change import change
     from pointsure.jobs.common.result import Result
+    from pointsure.jobs.coverage import coverage
     from pointsure.jobs.demo import demo
     from pointsure.jobs.error_model import ErrorModel
     from pointsure.jobs.explain import explain
@@ -51,6 +52,7 @@ _HOMES = {
     "audit": "jobs.segment.audit",
     "change": "jobs.change",
     "compute_features": "geometry.features",
+    "coverage": "jobs.coverage",
     "demo": "jobs.demo",
     "distance": "jobs.assess",
     "evaluate": "jobs.segment.evaluate",
@@ -88,6 +90,7 @@ __all__ = [
     "audit",
     "change",
     "compute_features",
+    "coverage",
     "demo",
     "distance",
     "evaluate",

@@ -61,6 +61,7 @@ _TABLE = (
         dict(enumerate(["measured", "appeared", "vanished", "unseen", "withheld"])),
     ),
     Field("change_region", "Region of change", "count", dtype=np.uint16),
+    Field("spacing_mm", "Spacing on the surface", "size", "mm", missing="not measured"),
     Field("within_tolerance", "Chance of being within tolerance", "chance"),
     _coded("controlled", "Every part of the error bounded", {1: "bounded", 0: "not bounded"}),
     _coded("loa", "Estimated Level of Accuracy"),

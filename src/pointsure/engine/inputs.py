@@ -36,9 +36,9 @@ CloudLike = Paths | Cloud | HasPoints | ArrayLike
 OneCloud = str | PathLike[str] | Cloud | HasPoints
 LabelledClouds = OneCloud | Iterable[OneCloud]
 
-CLASSES = "classification"
+CLASSES, NOISE_CLASSES = "classification", (7, 18)
 
-_NOISE_CLASSES, _NOISE_SHARE = (7, 18), 0.02
+_NOISE_SHARE = 0.02
 _PROBES = 500
 
 
@@ -180,7 +180,7 @@ def warn_of_noise_classes(cloud: TiledCloud) -> None:
 
     They take part, since other class lists give these codes to real surfaces, such as tables.
     """
-    for code in _NOISE_CLASSES:
+    for code in NOISE_CLASSES:
         count = sum(np.count_nonzero(tile.get(CLASSES) == code) for tile in cloud.tiles.fields)
         if 0 < count < _NOISE_SHARE * cloud.point_count:
             warn(

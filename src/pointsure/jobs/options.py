@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, get_args
 
 from pointsure.changes.settings import ChangeSettings
+from pointsure.completeness.settings import CoverageSettings
 from pointsure.core.errors import InputError, option
 from pointsure.core.options import (
     FLAG,
@@ -274,6 +275,21 @@ class ChangeOptions(Writing, ChangeSettings, RegisterFirst, Delivery, Units, Til
             raise InputError(
                 f"{option('lod')} m3c2 learns nothing, so {unused} has no use. Leave one out."
             )
+
+
+@dataclass(frozen=True)
+class CoverageOptions(Writing, CoverageSettings, Delivery, Units, Tiling, JobOptions):
+    """Find where a scan is missing or too thin, and where to stand next.
+
+    Each hole gets its outline and its area. Where the scanner's places are known, its rays tell a
+    shadow from a real opening.
+
+    With a spacing or a quality level, the exit code is 0 for a pass, 1 for a fail and 3 if
+    undecided.
+    """
+
+    job = "coverage"
+    scan: Annotated["CloudLike", _SCAN]
 
 
 @dataclass(frozen=True)
@@ -628,6 +644,7 @@ JOBS: dict[str, type[JobOptions]] = {
     "distance": DistanceOptions,
     "register": RegisterOptions,
     "change": ChangeOptions,
+    "coverage": CoverageOptions,
     "train": TrainOptions,
     "validate": ValidateOptions,
     "explain": ExplainOptions,

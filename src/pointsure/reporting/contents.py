@@ -9,6 +9,7 @@ from pointsure.reporting.subjects import (
     accuracy,
     change,
     check_points,
+    coverage,
     design,
     label_studies,
     labels,
@@ -23,6 +24,7 @@ _ANSWERS = (
     verdict.answer,
     model.answer,
     change.answer,
+    coverage.answer,
     passes.answer,
     registration.answer,
     labels.answer,
@@ -31,6 +33,7 @@ _ANSWERS = (
 """The first that has an answer gives it."""
 _SECTIONS = (
     change.sections,
+    coverage.sections,
     check_points.sections,
     design.sections,
     accuracy.sections,
@@ -43,6 +46,7 @@ _SECTIONS = (
 )
 _FIELDS = (
     change.fields,
+    coverage.fields,
     design.fields,
     accuracy.fields,
     passes.fields,

@@ -103,6 +103,7 @@ def _kind(results: Results) -> str:
         return "Scan accuracy and labels" if results.labels else "Scan accuracy"
     kinds = {
         "Change between two scans": results.changed,
+        "Scan coverage": results.covered,
         "Test of an error model": results.validated,
         "Test of a labelling model": results.evaluation,
         "Scan adjustment": results.adjusted,

@@ -9,6 +9,7 @@ from pointsure.reporting.file_names import FileNames
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
+from pointsure.summaries.coverage import CoverageSummary
 from pointsure.summaries.labels import (
     AuditSummary,
     EvaluateSummary,
@@ -22,6 +23,7 @@ Kind = TypeVar("Kind", bound=Summary)
 Place = TypeVar("Place")
 
 _LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES = 10, 3, 20
+_LISTED_HOLES = 20
 
 
 class Results:
@@ -72,6 +74,13 @@ class Results:
         self.doubts = _tagged("D", self.labels.regions[:_LISTED_REGIONS] if self.labels else [])
         self.changes = _tagged("C", self.changed.regions[:_LISTED_CHANGES] if self.changed else [])
         self.regions: dict[str, Any] = self.rescans | self.unseen | self.doubts | self.changes
+
+        self.covered = covered = self.of(CoverageSummary)
+        self.holes = _tagged("H", covered.holes[:_LISTED_HOLES] if covered else [])
+        self.stands = _tagged("S", covered.stands if covered else [])
+        self.regions |= self.holes
+        if covered and covered.verdict:
+            self.tolerance_mm = covered.verdict.spacing_mm
 
     def of(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.summaries if isinstance(each, kind)), None)

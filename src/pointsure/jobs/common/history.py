@@ -18,7 +18,7 @@ from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.files import FilterSummary
 from pointsure.summaries.run import Summary
 
-_ERROR_FIELDS = {name for name, field in FIELDS.items() if field.unit == "mm"}
+_ERROR_FIELDS = {name for name, field in FIELDS.items() if field.unit == "mm"} - {"spacing_mm"}
 _ERROR_FIELDS |= {"within_tolerance", "loa", "unmatched", "element_state", "significant"}
 """The sizes of errors, and the fields that follow from holding them against a limit."""
 _TOLERANCE_FAULTS = ("over_tolerance", "accuracy_unknown")

@@ -16,6 +16,7 @@ from pointsure.jobs.common.run import describe_file, describe_files, summary_pat
 from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, ValidateSummary
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
+from pointsure.summaries.coverage import CoverageSummary
 from pointsure.summaries.files import FeaturesSummary, FilterSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
@@ -33,6 +34,7 @@ _REPORTED: dict[str, type[Summary]] = {
     "distance": DistanceSummary,
     "register": RegisterSummary,
     "change": ChangeSummary,
+    "coverage": CoverageSummary,
     "segment predict": PredictSummary,
 }
 _TYPES = _REPORTED | {"features": FeaturesSummary, "filter": FilterSummary}

@@ -182,3 +182,19 @@ function drawMarks(canvas, camera, box, picked, cross) {
   }
   Object.assign(pen, { strokeStyle: "#1b2430", lineWidth: 1.2 }).stroke(lines);
 }
+
+// The rims of holes and the places to stand, over the marks.
+function drawTraces(canvas, camera, traces) {
+  const project = camera.projection(), pen = canvas.getContext("2d");
+  for (const { corners, colour, label } of traces) {
+    const line = new Path2D(), [x, y] = project(...corners[0]);
+    for (const corner of corners) {
+      const spot = project(...corner);
+      line.lineTo(spot[0], spot[1]);
+    }
+    Object.assign(pen, { strokeStyle: "#ffffffcc", lineWidth: 3 }).stroke(line);
+    pen.strokeText(label, x, y - 8);
+    Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.5 }).stroke(line);
+    pen.fillText(label, x, y - 8);
+  }
+}

@@ -97,6 +97,7 @@ async function start() {
       waiting = false;
       painter.draw(camera);
       drawMarks(byId("marks"), camera, region?.outline, picked === null ? null : points.localOf(picked), canvas.matches(":focus-visible"));
+      drawTraces(byId("marks"), camera, points.traces);
     });
   }
 

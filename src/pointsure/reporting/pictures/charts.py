@@ -16,6 +16,7 @@ from pointsure.reporting.document import Histogram, Picture
 from pointsure.reporting.pictures.axes import Axis, Tick, round_up
 from pointsure.reporting.pictures.maps import Grid
 from pointsure.reporting.pictures.scales import Scale
+from pointsure.reporting.pictures.traces import Trace
 
 _PASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
 """Okabe and Ito's."""
@@ -131,6 +132,11 @@ class Maps(Picture):
     """Each with the data address of its picture."""
     regions: Mapping[str, Any]
     missing: str | None
+    traces: Sequence[Trace] = ()
+    """If there are any, they take the place of the regions' boxes."""
+
+    def keys(self) -> dict[str, str]:
+        return {each.kind: each.colour for each in self.traces}
 
 
 class Arrow(NamedTuple):

@@ -12,6 +12,7 @@ from pointsure.formats.source import Source
 from pointsure.reporting.pictures.maps import Grid, lay_grids, off_map_share
 from pointsure.reporting.pictures.sample import EVEN, JUDGED, WORST, ViewSample, draw_sample
 from pointsure.reporting.pictures.scales import DETECTED, choose_scales
+from pointsure.reporting.pictures.traces import traces_of
 from pointsure.reporting.results import Results
 from pointsure.verdict.sizes import deciding_mm
 from pointsure.verdict.tally import ClassTally
@@ -33,6 +34,7 @@ class Pictures:
             floor = replace(self.scales["error_p95_mm"], title="95% bound, at least")
             self.scales["error_p95_mm"] = floor
         self.total, self.even, self.worst = sample.total, sample.count(EVEN), sample.count(WORST)
+        self.traces = traces_of(results)
         self.off_map = off_map_share(sample, self.grids)
 
     def maps(self, name: str) -> list[tuple[Grid, str]]:

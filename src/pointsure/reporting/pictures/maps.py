@@ -67,6 +67,11 @@ class Grid:
             return None
         return [left, bottom, round(right - left, 3), round(top - bottom, 3)]
 
+    def line(self, corners: list[list[float]]) -> str:
+        """The corners of an SVG line, in per cent from the top left."""
+        x, y = self.axes
+        return " ".join(f"{self.across.at(c[x]):.2f},{100 - self.up.at(c[y]):.2f}" for c in corners)
+
     def picture(self, scale: Scale, values: NDArray[np.number]) -> str:
         size, on = self.shape[0] * self.shape[1], self.cells >= 0
         known = on & np.isfinite(values)

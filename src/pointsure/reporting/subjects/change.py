@@ -23,6 +23,7 @@ from pointsure.reporting.pictures.drawing import Pictures
 from pointsure.reporting.pictures.scales import DETECTED
 from pointsure.reporting.results import Results
 from pointsure.reporting.subjects import shared
+from pointsure.reporting.subjects.shared import amount
 from pointsure.reporting.words import Term
 from pointsure.summaries.change import ChangeSummary
 
@@ -126,12 +127,12 @@ def _detail(summary: ChangeSummary) -> str:
         detail += f", which is typically {plain_mm(summary.lod95.median_mm)} mm"
     detail += "." if summary.level.method == "m3c2" else ". About 5% do by chance."
     if lost_m2 := summary.unresolved.lost_m2:
-        detail += f" The later scan lacks at least {_amount(lost_m2)} m² of the earlier one."
+        detail += f" The later scan lacks at least {amount(lost_m2)} m² of the earlier one."
     return detail
 
 
 def _finding(tag: str, region: ChangedRegion) -> Text:
-    what = f"{_amount(region.area_m2)} m² {region.kind}"
+    what = f"{amount(region.area_m2)} m² {region.kind}"
     if region.mean_mm is not None:
         way = f" {region.direction}" if region.direction else ""
         what += f"{way} by {plain_mm(abs(region.mean_mm))} mm on average"
@@ -162,9 +163,9 @@ def _limits(summary: ChangeSummary) -> Iterator[str]:
             f"or moved by more than {summary.scales.max_depth_m:g} m."
         )
     if area_m2 := summary.unresolved.two_faced_m2:
-        yield f"{_amount(area_m2)} m² were seen from opposite sides, so may or may not have moved."
+        yield f"{amount(area_m2)} m² were seen from opposite sides, so may or may not have moved."
     if area_m2 := summary.unresolved.reshaped_m2:
-        yield f"{_amount(area_m2)} m² have cut and fill too close together to be measured well."
+        yield f"{amount(area_m2)} m² have cut and fill too close together to be measured well."
     if summary.level.method == "m3c2":
         yield "This level of detection leaves out the error that neighbours share."
     yield "A surface that slides along itself does not show."
@@ -211,7 +212,7 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
             *shared.box_cells(tag, region, "" if region.kind == "moved" else "change_status"),
             " ".join(filter(None, (region.kind, region.direction)))
             + (", perhaps only leaves" if region.leaves else ""),
-            _amount(region.area_m2),
+            amount(region.area_m2),
             plain_mm(region.mean_mm),
             plain_mm(region.lod95_mm),
             _volume(region),
@@ -246,11 +247,6 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
     yield Group(blocks, "Regions, the greatest change first", "regions", [Term.NORMAL])
 
 
-def _amount(value: float) -> str:
-    """An area or a volume, to three figures."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def _volume(region: ChangedRegion) -> str:
     if region.volume_m3 is None:
         return "-"
@@ -258,7 +254,7 @@ def _volume(region: ChangedRegion) -> str:
 
 
 def _range(size: float, doubt: float | None) -> str:
-    return f"{_amount(size)} ± {_amount(float(f'{doubt:.2g}'))}" if doubt else _amount(size)
+    return f"{amount(size)} ± {amount(float(f'{doubt:.2g}'))}" if doubt else amount(size)
 
 
 def _scales(summary: ChangeSummary) -> str:

@@ -61,7 +61,7 @@ def scan_names(results: Results) -> list[str]:
 
 def _facts(results: Results) -> Iterator[tuple[str, str]]:
     summary = results.errors
-    if with_scan := summary or results.adjusted:
+    if with_scan := summary or results.adjusted or results.covered:
         yield "Scan", _cloud(with_scan.scan, results)
     elif results.labels:
         yield "Scan", f"{scan_names(results)[0]}: {results.labels.points:,} points."

@@ -22,17 +22,24 @@ def check_the_moved_scan() -> Text:
     return ["Check it at points that took no part: give ", command, f" {option('check_points')}."]
 
 
+def amount(value: float) -> str:
+    """An area or a volume, to three figures."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def box_cells(tag: str, region: Any, field: str = "") -> list[Text]:
     """A region's tag, and its corners under ``BOX_HEADINGS``."""
     return [Jump(tag, region.min, region.max, field, pinned=True), *corners(region.min, region.max)]
 
 
-def first_regions(shown: int, total: int, summary: Summary, results: Results) -> str:
+def first_regions(
+    shown: int, total: int, summary: Summary, results: Results, table: str = "regions"
+) -> str:
     """Say where the other regions are, if there are any."""
     if shown == total:
         return ""
     output = summary.run.output
-    where = f" in {results.files.name(output.path)}.regions.csv" if output else ""
+    where = f" in {results.files.name(output.path)}.{table}.csv" if output else ""
     return f"These are the first {shown} of {total}{where}."
 
 

@@ -29,11 +29,14 @@ def section(results: Results, pictures: Pictures) -> Section:
     overruled = ESTIMATES if results.training and "c2c_mm" in pictures.scales else ()
     packed = view.packed(scales)
     packed |= {"estimated": "error_p95_mm" in pictures.scales, "overruled": overruled}
+    packed["traces"] = [each._asdict() | {"colour": each.colour} for each in pictures.traces]
     viewer = Viewer(view, scales, draw_still(view, scales[0]), packed, bool(pictures.worst))
     notes = [_extent(results, pictures)]
     if scales[0].past is not None and scales[0].unit == "mm" and not results.tolerance_mm:
         notes.append("Orange marks the worst points, and is no failure.")
     notes.append("Shadows only show shape.")
+    if pictures.traces:
+        notes[-1] = "Lines show the holes, even behind points, in the colours of the plan below."
     if scales[0].name == JUDGED and "c2c_mm" in pictures.scales:
         notes.append(
             "A bound is cautious, so estimated parts look worse than measured ones of the same "

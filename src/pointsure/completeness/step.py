@@ -1,0 +1,221 @@
+"""The steps of ``coverage``: from a loaded scan to its holes, the places to stand and a verdict."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+
+from pointsure.completeness import judging
+from pointsure.completeness.ground import Ground, is_from_above
+from pointsure.completeness.places import Places
+from pointsure.completeness.record import (
+    HOLE_COLUMNS,
+    Check,
+    CoverageVerdict,
+    FirstReturns,
+    Hole,
+    Kind,
+    Stand,
+    Surface,
+)
+from pointsure.completeness.returns import RETURN, Counted, count_returns
+from pointsure.completeness.settings import LEVELS, CoverageSettings, Level
+from pointsure.completeness.shapes import UPRIGHT_NZ, Found, distinct
+from pointsure.completeness.sheets import THICKNESS, find_sheets
+from pointsure.completeness.sight import Sight, Views
+from pointsure.completeness.sparse import find_sparse, too_sparse
+from pointsure.completeness.stands import find_stands
+from pointsure.completeness.surfaces import LEAST_PLACES, Searched, Site
+from pointsure.completeness.thinning import CELL_SHARE, CELLS_IN_HOLE, choose_side_m, thin
+from pointsure.completeness.writing import SPACING_TYPES
+from pointsure.core.arrays import Floats, Rows
+from pointsure.core.cloud import STATION
+from pointsure.core.notices import stage
+from pointsure.core.threads import map_in_threads
+from pointsure.engine.inputs import CLASSES
+from pointsure.engine.runner import Work
+from pointsure.engine.steps import Plan, Table
+from pointsure.evidence.passes.sources import Offer
+from pointsure.evidence.passes.step import find_passes
+from pointsure.geometry.rays import Scanner
+
+MOST_HOLES = 1000
+"""The largest are listed, and all are counted."""
+
+_AIRBORNE_M = 0.1
+"""A scan from above that is sparser was flown. It has no walls to speak of, and nowhere to stand."""
+_SCATTERED_CELLS = 2
+"""Places that are on no sheet, and further apart than this, are no surface."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The scan's surfaces. Each array has a row for each place."""
+
+    places: Places
+    coarsened: bool
+    """The cells are wider than the scan's spacing asks for, because of its size."""
+    ground: Ground | None
+    """If the site was seen from above."""
+    airborne: bool
+    views: Views | None
+    sheets: Rows
+    areas_m2: Floats
+    spacing_m: Floats
+    searched_share: float
+    holes: list[Found]
+
+    def spacing_at_m(self, share: float) -> float | None:
+        """The spacing that this share of the area has at most."""
+        if not self.areas_m2.any():
+            return None
+        return float(
+            np.quantile(self.spacing_m, share, weights=self.areas_m2, method="inverted_cdf")
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    """The entries of the summary."""
+
+    surface: Surface
+    holes: list[Hole]
+    stands: list[Stand]
+    first_returns: FirstReturns | None
+    verdict: CoverageVerdict | None
+
+
+def plan_coverage(offer: Offer, settings: CoverageSettings) -> Plan:
+    reads = [CLASSES, *([STATION] if offer.stations_m else [])]
+    reads += [
+        *(offer.time_fields if offer.trajectory else []),
+        *([RETURN] if settings.quality_level else []),
+    ]
+    chosen = {"spacing_mm": settings.spacing_mm, "quality_level": settings.quality_level}
+    return Plan(reads=reads, writes=SPACING_TYPES, tables=["holes"], settings={"coverage": chosen})
+
+
+def locate_scanner(work: Work, offer: Offer) -> Scanner:
+    if offer.trajectory:
+        return find_passes(work.cloud.source, replace(offer, asked="none", id_fields={})).scanner
+    # A walk may be stored as one scan, with the pose of its start.
+    walked = len(offer.stations_m) == 1 and offer.time_fields
+    return Scanner({} if walked else offer.stations_m)
+
+
+def survey_surfaces(work: Work, scanner: Scanner, flown: bool) -> Survey:
+    """``flown`` states that the scan is airborne. Otherwise the scan itself tells."""
+    side_m, coarsened = choose_side_m(work)
+    thinned = thin(work, side_m, scanner)
+    with stage("Measuring the spacing"):
+        places = Places.of(thinned, side_m, work.cloud.index)
+    with stage("Finding holes"):
+        ground = Ground(places) if flown or is_from_above(places) else None
+        airborne = flown or bool(ground and np.median(places.spacing_m) > _AIRBORNE_M)
+        views, sheets = Views.of(places), np.full(len(places), -1, np.int32)
+        searched = [ground.search()] if ground else []
+        if not airborne:
+            found = find_sheets(places)
+            wanted, sheets = found.facets.counts >= LEAST_PLACES, found.facets.of_places
+            if ground:
+                wanted &= abs(found.facets.axes[:, 2, 2]) < UPRIGHT_NZ
+            site = Site(places, found, work.cloud.index, views)
+            searched += map_in_threads(site.search, np.flatnonzero(wanted).tolist())
+        areas_m2, spacing_m, share = _measured(places, searched)
+        holes = distinct([hole for each in searched for hole in each.holes], THICKNESS * side_m)
+    return Survey(
+        places, coarsened, ground, airborne, views, sheets, areas_m2, spacing_m, share, holes
+    )
+
+
+def _measured(places: Places, searched: list[Searched]) -> tuple[Floats, Floats, float]:
+    """Return each place's area and spacing, and the share of the places that were searched."""
+    areas_m2, spacing_m = np.full(len(places), -1.0), places.spacing_m.copy()
+    for each in searched:
+        larger = each.areas_m2 > areas_m2[each.rows]
+        rows = each.rows[larger]
+        areas_m2[rows], spacing_m[rows] = each.areas_m2[larger], each.spacing_m[larger]
+    loose = (areas_m2 < 0) & ~places.stray
+    share = np.sum(areas_m2 >= 0) / max(np.sum(~places.stray), 1)
+    solid = loose & (spacing_m < _SCATTERED_CELLS * places.side_m)
+    areas_m2[solid] = np.minimum(places.counts * spacing_m**2, CELL_SHARE * places.side_m**2)[solid]
+    return areas_m2.clip(0), spacing_m, float(share)
+
+
+def describe_coverage(
+    work: Work, survey: Survey, offer: Offer, settings: CoverageSettings
+) -> Coverage:
+    places, holes, counted = survey.places, survey.holes, None
+    level = LEVELS[settings.quality_level] if settings.quality_level else None
+    limit_m = settings.spacing_mm / 1000 if settings.spacing_mm else level and level.cell_m
+    if level:
+        site_m = places.xyz_m[~places.stray]
+        counted = count_returns(work.cloud.tiles, site_m, survey.spacing_at_m(0.9) or 0, level)
+        holes = _with_voids(survey, counted, level)
+    with stage("Explaining the holes"):
+        sight, factors = Sight(places), work.cloud.source.template.metres_per_unit
+        holes = survey.views.explain(holes, sight) if survey.views else holes
+        if limit_m:
+            holes = holes + find_sparse(
+                places, survey.sheets, survey.areas_m2, survey.spacing_m, limit_m
+            )
+        holes = sorted(holes, key=lambda each: (not each.is_missing, -each.shape.area_m2))
+        stands = [] if survey.airborne else find_stands(places, sight, survey.views, holes, factors)
+        listed = [each.record(factors) for each in holes[:MOST_HOLES]]
+    surface, checks = _surface(survey, holes), list[Check]()
+    if limit_m and settings.spacing_mm:
+        dense_m2 = float(survey.areas_m2[~too_sparse(survey.spacing_m, limit_m)].sum())
+        checks += [
+            judging.check_spacing(surface, dense_m2),
+            judging.check_holes(surface, holes, survey.coarsened),
+        ]
+    if level and counted and survey.ground:
+        checks += judging.check_returns(counted, holes, survey.ground, level)
+        checks += judging.check_strips(find_passes(work.cloud.source, offer, True).record, level)
+    verdict = None
+    if checks:
+        verdict = CoverageVerdict(
+            result=judging.worst(checks),
+            spacing_mm=settings.spacing_mm,
+            quality_level=settings.quality_level,
+            checks=checks,
+        )
+    first_returns = counted.first_returns if counted else None
+    return Coverage(
+        surface=surface, holes=listed, stands=stands, first_returns=first_returns, verdict=verdict
+    )
+
+
+def holes_table(holes: list[Hole]) -> Table:
+    return Table(HOLE_COLUMNS, [hole.row(number) for number, hole in enumerate(holes, 1)])
+
+
+def _with_voids(survey: Survey, counted: Counted, level: Level) -> list[Found]:
+    """Add the level's own voids. Where both searches find one, the triangles measure it better."""
+    assert survey.ground
+    large = [each for each in survey.holes if judging.is_void_of(level, each)]
+    small = [each for each in survey.holes if not judging.is_void_of(level, each)]
+    return distinct([*large, *map(survey.ground.lay, counted.voids), *small], np.inf)
+
+
+def _surface(survey: Survey, holes: list[Found]) -> Surface:
+    dry = [each for each in holes if not each.water]
+    counts, kinds = Counter(each.kind for each in dry), get_args(Kind)
+
+    def total_m2(some: list[Found]) -> float:
+        return round(sum(each.shape.area_m2 for each in some), 6)
+
+    median_m, high_m = survey.spacing_at_m(0.5), survey.spacing_at_m(judging.DENSE_SHARE)
+    return Surface(
+        area_m2=round(float(survey.areas_m2.sum()), 6),
+        spacing_mm=median_m and round(1000 * median_m, 3),
+        spacing_p95_mm=high_m and round(1000 * high_m, 3),
+        searched_share=round(survey.searched_share, 4),
+        least_hole_m=float(f"{CELLS_IN_HOLE * survey.places.side_m:.2g}"),
+        from_above=survey.ground is not None,
+        has_rays=survey.views is not None,
+        counts={kind: counts[kind] for kind in kinds},
+        areas_m2={kind: total_m2([each for each in dry if each.kind == kind]) for kind in kinds},
+        water_m2=total_m2([each for each in holes if each.water]),
+    )
