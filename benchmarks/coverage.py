@@ -34,7 +34,7 @@ def real_scans():
     yield "`open-space`", [real("pairs/open-space/scan.laz")] * 3, 20, False
     yield "`stations`", [real("drift/stations/truth.laz")] * 3, 20, False
     yield "Offices", sorted(labelled().glob("rooms/t*/*.laz"))[::2], 4, False
-    yield "Building site", [real("change/construction/before.ply")], 40, True
+    yield "Building site", [real("change/construction/before.ply")] * 2, 20, False
     for name in "town", "village":
         yield f"The {name}", [airborne(name)], 40, True
 
@@ -150,7 +150,7 @@ def densities(folder):
         plain = counts[inner].sum() / (inner.sum() * first.block_m**2)
         yield (
             f"The {name}",
-            f"{first.count / first.area_m2:.3f}",
+            f"{first.density_per_m2:.3f}",
             f"{plain:.3f}",
             _by_pdal(cloud, folder),
         )

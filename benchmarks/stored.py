@@ -22,6 +22,7 @@ CHAPTERS = {
     "Noise and drift": ("passes", "drift"),
     "Registration": ("registration",),
     "Change": ("change",),
+    "Coverage": ("coverage",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),
     "Speed and memory": ("end_to_end", "scale", "many_files", "semantics", "kernels", "meshes"),
     "Files for a GIS": ("gis",),

@@ -20,7 +20,7 @@ _FOOT_CELLS = 2.4
 """A thing touches the surface if it comes this near. Its lowest part is often hidden."""
 _RIM_CELLS = 1.5
 _WITHIN_SHARE = 0.7
-"""A surface is part of a thing if so much of it is over the gap. The other face of a wall is not."""
+"""A surface is part of a thing if so much of it is over the gap. A wall's other face is not."""
 _LEAST_PLACES = 6
 
 
@@ -66,4 +66,4 @@ def within_hull(hull: ConvexHull, spots: Floats) -> Mask:
 
 
 def _within(hull: ConvexHull, shape: tuple[int, ...]) -> Mask:
-    return within_hull(hull, np.indices(shape).reshape(2, -1).T + 0.5).reshape(shape)
+    return within_hull(hull, np.indices(shape, float).reshape(2, -1).T + 0.5).reshape(shape)

@@ -11,14 +11,13 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import Delaunay, QhullError
 
+from pointsure.completeness.delaunay import triangulate
 from pointsure.completeness.thinning import CELL_SHARE
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.geometry.cells import cell_indices
-from pointsure.geometry.groups import group_maxima, group_rows, linked_groups
+from pointsure.geometry.groups import group_maxima, group_rows, group_sums, linked_groups
 from pointsure.geometry.hashing import KeyTable
-from pointsure.geometry.vectors import length
 
 _LONG = 2.6
 """In pitches. About one edge in a hundred is longer by chance, which is too few to link up."""
@@ -34,7 +33,7 @@ width. The pitch is at least this share of that length."""
 _EDGE_CELLS = 1.8 * 1.2 ** np.arange(11)
 """The lengths that are tried. Among solid places, fewer reach the first."""
 _JITTER = 1e-3
-"""In cells. Places on a grid or in a line have no one triangulation, and slow Qhull down."""
+"""In cells. Places on a grid or in a line have no one triangulation."""
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
@@ -62,16 +61,15 @@ class Gaps(NamedTuple):
 def find_gaps(uv_m: Floats, own: Mask, spacing_m: Floats, side_m: float) -> Gaps:
     """Take (n, 2) places. Those that are not the surface's ``own`` only close its gaps."""
     jitter_m = _JITTER * side_m * np.random.default_rng(0).random(uv_m.shape)
-    try:
-        mesh = _Mesh.of(uv_m - uv_m.mean(0) + jitter_m)
-    except QhullError:  # They are too few.
+    if len(uv_m) < 3:
         return Gaps([], np.zeros(len(uv_m)), spacing_m)
+    mesh = _Mesh.of(uv_m + jitter_m)
     pitch_m, edges_m = np.sqrt(spacing_m**2 + CELL_SHARE * side_m**2), np.zeros(len(uv_m))
     edges_m[own] = _usual_edges_m(uv_m[own], mesh.longest_m(own)[own], side_m)
     lined = edges_m > _LONG * pitch_m
     spacing_m = np.where(lined, edges_m / 2, spacing_m)
     pitch_m = np.maximum(pitch_m, _LINED_PITCH * edges_m)
-    least_m = own * np.maximum(_RADIUS_PITCHES * pitch_m, _RADIUS_SPACINGS * spacing_m)
+    least_m = np.where(own, np.maximum(_RADIUS_PITCHES * pitch_m, _RADIUS_SPACINGS * spacing_m), 0)
     found = _Open(mesh, own, pitch_m, least_m)
     return Gaps(list(found.gaps(spacing_m)), found.areas_m2(spacing_m), spacing_m)
 
@@ -82,7 +80,8 @@ def _usual_edges_m(uv_m: Floats, longest_m: Floats, side_m: float) -> Floats:
     slots = squares * len(lengths_m) + np.searchsorted(lengths_m, longest_m, "right") - 1
     counts = np.bincount(slots, minlength=(len(table) + 1) * len(lengths_m))
     reaching = counts.reshape(-1, len(lengths_m))[:, ::-1].cumsum(1)[:, ::-1]
-    around = sum(reaching[table.find(table.keys + step)] for step in product((-1, 0, 1), repeat=2))
+    steps = product((-1, 0, 1), repeat=2)
+    around = np.sum([reaching[table.find(table.keys + step)] for step in steps], axis=0)
     return lengths_m[np.sum(around >= _LINED_SHARE * around[:, :1], axis=1) - 1][squares]
 
 
@@ -98,11 +97,12 @@ class _Mesh:
 
     @classmethod
     def of(cls, uv_m: Floats) -> "_Mesh":
-        found = Delaunay(uv_m, qhull_options="Qbb Qz Q5 Q12")
-        edges_m = uv_m[found.simplices[:, _NEXT]] - uv_m[found.simplices[:, _LAST]]
-        (east, north), (next_east, next_north) = edges_m[:, 0].T, edges_m[:, 1].T
-        areas_m2 = abs(east * next_north - north * next_east) / 2
-        return cls(found.simplices, found.neighbors, length(edges_m), areas_m2)
+        corners, beside = triangulate(uv_m)
+        east, north = (
+            each[:, _NEXT] - each[:, _LAST] for each in (axis.take(corners) for axis in uv_m.T)
+        )
+        areas_m2 = abs(east[:, 0] * north[:, 1] - north[:, 0] * east[:, 1]) / 2
+        return cls(corners, beside, np.sqrt(east**2 + north**2), areas_m2)
 
     def longest_m(self, own: Mask) -> Floats:
         """The longest edge from each place to one of the surface's own, inside the outer rim."""
@@ -136,7 +136,9 @@ class _Open:
         # The circle of an obtuse triangle has its centre in another.
         radii_m = lengths_m.prod(1) / (4 * mesh.areas_m2[self._rows]).clip(1e-30)
         needed_m = least_m[mesh.corners[self._rows]].max(1, initial=0)
-        self._radii_m = group_maxima(self._groups, radii_m * (~obtuse & (radii_m >= needed_m)), count)
+        self._radii_m = group_maxima(
+            self._groups, radii_m * (~obtuse & (radii_m >= needed_m)), count
+        )
         self._wide = self._radii_m > 0
 
     def _drain_outwards(self, obtuse: Mask, longest: Integers) -> Mask:
@@ -184,10 +186,10 @@ class _Open:
         mesh, count = self._mesh, len(self._own)
         closed_m2 = mesh.areas_m2.copy()
         closed_m2[self._rows] = 0
-        areas_m2 = sum(np.bincount(corner, closed_m2 / 3, count) for corner in mesh.corners.T)
+        areas_m2 = group_sums(mesh.corners.ravel(), closed_m2.repeat(3) / 3, count)
         leaks = (self._long & ~self._inner).any(1).astype(float)
         enclosed = group_maxima(self._groups, leaks, len(self._wide)) == 0
         narrow = self._rows[(enclosed & ~self._wide)[self._groups]]
         corners = mesh.corners[narrow]
         sparsest = corners[np.arange(len(narrow)), (self._own * spacing_m)[corners].argmax(1)]
-        return self._own * (areas_m2 + np.bincount(sparsest, mesh.areas_m2[narrow], count))
+        return self._own * (areas_m2 + group_sums(sparsest, mesh.areas_m2[narrow], count))

@@ -87,7 +87,7 @@ class Ground:
         return Found(laid, water=self.is_water(shape))
 
     def _spacing_m(self, rows: np.ndarray) -> Floats:
-        """Open surfaces keep their own. In and under trees, it is that of all the points in plan."""
+        """Open surfaces keep their own. In and under trees, all the points in plan count."""
         places = self._places
         plan_m, counts = places.xyz_m[rows] * _PLAN, places.counts[rows]
         neighbours, spacing_m = nearest_neighbours(plan_m, _NEIGHBOURS), np.empty(len(rows))

@@ -66,7 +66,8 @@ def check_returns(
     counted: Counted, holes: list[Found], ground: Ground, level: Level
 ) -> Iterator[Check]:
     """With no return numbers every point was counted, so these checks can fail but not pass."""
-    first, unsure = counted.first_returns, None if counted.numbered else "no_return_numbers"
+    first = counted.first_returns
+    unsure: Doubt | None = None if counted.numbered else "no_return_numbers"
 
     def check(
         name: CheckName, value: float, limit: float, fails: bool, doubt: Doubt | None
@@ -75,7 +76,7 @@ def check_returns(
         return Check(name, result, value, limit, None if fails else doubt or unsure)
 
     if first.cells:
-        density, share = first.count / first.area_m2, first.filled_cells / first.cells
+        density, share = first.density_per_m2, first.filled_cells / first.cells
         yield check("density", density, level.density_per_m2, density < level.density_per_m2, None)
         yield check("distribution", share, FILLED_SHARE, share < FILLED_SHARE, None)
     else:

@@ -1,6 +1,6 @@
 """The thinned scan in which holes are sought, with the normal and the spacing at each place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -29,6 +29,8 @@ _FAR_NEIGHBOURS = 48
 """They reach a line that is twenty cells away."""
 _ROUND = 0.12
 """Points fix a plane if their second variance is over this share of the first."""
+_FLAT_SHARE = 0.4
+"""If fewer places are flat, the noise is nearly as wide as a cell."""
 _STRAY = 3.0
 """A stray's spacing is so many times that of the places round it."""
 
@@ -39,7 +41,9 @@ class Places:
     xyz_m: Floats
     keys: Integers
     counts: Floats
-    """Of the tilted cell that each stands for, and of the points in it."""
+    """Of the tilted cell that each stands for, and of the distinct points in it."""
+    distinct_share: float
+    """Of the scan's points, about so many are no copies of others."""
     water: Mask
     scanner_m: Floats | None
     neighbours: Rows
@@ -64,15 +68,46 @@ class Places:
         stray = own_m > _STRAY * usual_m
         return cls(
             side_m=side_m,
+            counts=thinned["counts"] * measuring.distinct,
+            distinct_share=float(np.average(measuring.distinct, weights=thinned["counts"])),
             scanner_m=thinned.get("scanner_m"),
             neighbours=neighbours,
             normals=measuring.normals,
-            flat=measuring.normals.any(1),
+            flat=length(measuring.normals) > 0,
             in_line=measuring.in_line,
             stray=stray,
             spacing_m=np.where(stray, own_m, usual_m),
-            **{name: thinned[name] for name in ("xyz_m", "keys", "counts", "water")},
+            **{name: thinned[name] for name in ("xyz_m", "keys", "water")},
         )
+
+    def for_sheets(self) -> Self:
+        """Take a haze of loose points for strays, and find the normals of a very noisy scan.
+
+        Both would be wrong for trees that are seen from above.
+        """
+        places = self._smoothed() if self.flat[~self.stray].mean() < _FLAT_SHARE else self
+        loose = np.flatnonzero(self.spacing_m > _STRAY * np.median(self.spacing_m))
+        stray = self.stray.copy()
+        stray[loose] |= (places.flat & ~self.stray)[self.neighbours[loose]].mean(1) < 0.5
+        return replace(places, stray=stray)
+
+    def _smoothed(self) -> Self:
+        """Fit to the middles of the neighbourhoods, in which the noise has averaged out."""
+        middles_m, normals = np.empty(self.xyz_m.shape), np.zeros(self.xyz_m.shape)
+
+        def average(start: int, stop: int) -> None:
+            beside = self.neighbours[start:stop]
+            weights = self.counts[beside][:, :, None].astype(float)
+            middles_m[start:stop] = (self.xyz_m[beside] * weights).sum(1) / weights.sum(1)
+
+        def fit(start: int, stop: int) -> None:
+            beside = self.neighbours[self.neighbours[start:stop], -3:].reshape(stop - start, -1)
+            planes = fit_planes(middles_m[beside] - middles_m[start:stop, None])
+            normals[start:stop] = np.where(_fix_a_plane(planes)[:, None], planes.normals, 0)
+
+        for step in average, fit:
+            run_in_chunks(step, len(self), CHUNK)
+        return replace(self, normals=normals, flat=length(normals) > 0)
 
     @cached_property
     def tree(self) -> Tree:
@@ -110,7 +145,7 @@ class _Measuring:
         self._xyz_m, self._weights, self._index = xyz_m, np.sqrt(counts), index
         self._tree, self.neighbours = build_tree(xyz_m), nearest_neighbours(xyz_m, NEIGHBOURS)
         self.normals, self.spacing_m = np.zeros(xyz_m.shape), np.zeros(len(xyz_m))
-        self.in_line = np.zeros(len(xyz_m), bool)
+        self.in_line, self.distinct = np.zeros(len(xyz_m), bool), np.ones(len(xyz_m))
 
     def measure(self, start: int, stop: int) -> None:
         """The places' own plane averages noise out. That of the points tells two faces apart."""
@@ -121,7 +156,7 @@ class _Measuring:
         for planes in nearby.planes, fit_planes(around_m, self._weights[neighbours]):
             flat = _fix_a_plane(planes)
             self.normals[rows][flat] = planes.normals[flat]
-        piled = ~(nearby.spacing_m > 0)
+        piled, self.distinct[rows] = ~(nearby.spacing_m > 0), nearby.distinct
         self.spacing_m[rows] = np.where(piled, length(around_m[:, 2]), nearby.spacing_m)
         if (lined := np.flatnonzero(nearby.in_line)).size:
             self._cross_lines(start + lined, nearby, lined, around_m[lined])

@@ -71,6 +71,8 @@ class Stand:
     floor_z: float
     fills_m2: float
     """What it sees of the missing and sparse areas that no place before it sees."""
+    beyond_m2: float
+    """A guess at what it sees past the rims at which the scan breaks off."""
 
     @property
     def min(self) -> list[float]:
@@ -112,6 +114,12 @@ class FirstReturns:
     cell_m: float
     cells: int
     filled_cells: int
+    distinct_share: float
+    """Of the scan's points, to the nearest hundredth. Exact copies add nothing to the density."""
+
+    @property
+    def density_per_m2(self) -> float:
+        return self.count * self.distinct_share / self.area_m2
 
 
 @dataclass(frozen=True)

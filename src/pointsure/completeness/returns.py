@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from pointsure.completeness.places import Places
 from pointsure.completeness.record import FirstReturns
 from pointsure.completeness.settings import Level
 from pointsure.completeness.shapes import Shape
 from pointsure.completeness.thinning import WATER
-from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.core.arrays import Integers, Mask
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import stage
 from pointsure.engine.inputs import CLASSES, NOISE_CLASSES
@@ -40,14 +41,14 @@ class Counted(NamedTuple):
     """At the height of zero."""
 
 
-def count_returns(tiles: Tiles, places_m: Floats, spacing_m: float, level: Level) -> Counted:
-    """``places_m`` show where the site lies, and ``spacing_m`` is that of its sparser parts."""
+def count_returns(tiles: Tiles, places: Places, spacing_m: float, level: Level) -> Counted:
+    """``spacing_m`` is that of the site's sparser parts."""
     numbered = any(np.any(fields.get(RETURN, 0)) for fields in tiles.fields)
     cells = int(np.clip(math.ceil(_BLOCK_SPACINGS * spacing_m / level.cell_m), *_BLOCK_CELLS))
     block, fine_m = cells * _FINE, level.cell_m / _FINE
     panel, margin = (block * math.ceil(each / block) for each in (_PANEL, _MARGIN))
-    keys = number_keys(cell_indices(places_m[:, :2], fine_m) // panel)[1]
-    totals, voids = np.zeros(3, np.int64), []
+    keys = number_keys(cell_indices(places.xyz_m[~places.stray, :2], fine_m) // panel)[1]
+    totals, voids = np.zeros(3, np.int64), list[Shape]()
     with stage("Counting first returns", len(keys)) as advance:
         for key in np.unique(keys, axis=0):
             low, high = key * panel, (key + 1) * panel
@@ -57,7 +58,8 @@ def count_returns(tiles: Tiles, places_m: Floats, spacing_m: float, level: Level
             advance(1)
     count, all_cells, filled = totals.tolist()
     area_m2, block_m = round(all_cells * level.cell_m**2, 4), round(cells * level.cell_m, 4)
-    record = FirstReturns(count, area_m2, block_m, level.cell_m, all_cells, filled)
+    distinct = round(places.distinct_share, 2)
+    record = FirstReturns(count, area_m2, block_m, level.cell_m, all_cells, filled, distinct)
     return Counted(record, numbered, voids)
 
 

@@ -28,6 +28,8 @@ edges cut so many square cells off the corners. All were fitted to holes in simu
 _NECK, _CORNER = 0.7, 1.45
 """What a circle of this share of the least radius cannot reach is no part of a hole. That circle
 is then grown by the second, so that square corners stay."""
+_DEEP = 0.85
+"""A circle within a rim's straight edges is smaller than one through its places."""
 _PLANAR = 0.1
 """A rim has a slope of its own if it lies within this share of its width of a plane."""
 
@@ -79,7 +81,7 @@ class Shape:
 
     def holds(self, places: Floats, cells: Mask | None = None) -> Mask:
         """Mark those of the (n, 2) places from ``locate`` that are in its cells, or in others."""
-        inside = ((places >= 0) & (places < self.cells.shape)).all(1)
+        inside = np.all((places >= 0) & (places < self.cells.shape), axis=1)
         inside[inside] = (self.cells if cells is None else cells)[*places[inside].astype(int).T]
         return inside
 
@@ -101,7 +103,7 @@ class Found:
 
     def record(self, metres_per_unit: Floats) -> Hole:
         shape, points_m = self.shape, self.shape.points_m()
-        cells = np.argwhere(shape.cells) + 0.5
+        cells = np.argwhere(shape.cells).astype(float) + 0.5
         side = max(math.sqrt(len(cells)) / _OUTLINE_CELLS, 1.0)
         rings_m = [shape.corner_m + ring @ shape.steps_m for ring in outline_m(cells, side)]
         if shape.upright:
@@ -159,21 +161,27 @@ class Cutout:
         rim_m, cut_m2 = gap.lengths_m[between], _CUT_CELLS * side_m**2
         return cls(shape, gap.least_radius_m, middles, rim_m, back_m, cut_m2)
 
+    @cached_property
+    def _depths(self) -> Floats:
+        return ndimage.distance_transform_edt(self.shape.cells)
+
+    @property
+    def is_wide(self) -> bool:
+        return bool(self._depths.max() * self.shape.cell_m >= _DEEP * self.least_radius_m)
+
     def holes(self, covered: Mask | None = None) -> Iterator[Shape]:
         """Yield each part that is left and is wide enough."""
         shape, least = self.shape, self.least_radius_m / self.shape.cell_m
-        if not shape.cells.any():
-            return
-        depths = whole = ndimage.distance_transform_edt(shape.cells)
+        depths = whole = self._depths
         if covered is not None and covered.any():
             depths = ndimage.distance_transform_edt(shape.cells & ~covered)
-        if depths.max() < _NECK * least:
+        if depths.max() < _DEEP * least:
             return
         reach = ndimage.distance_transform_edt(depths < _NECK * least)
         parts = ndimage.label((depths > 0) & (reach <= _CORNER * _NECK * least))[0]
         rim_parts = ndimage.maximum_filter(parts, 2 * _BORDER - 1)[*self.rim_cells.T]
         cell_m2 = shape.area_m2 / shape.cells.sum()
-        for part in np.unique(parts[depths >= (1 + _NECK) / 2 * least]):
+        for part in np.unique(parts[depths >= _DEEP * least]):
             cells = parts == part
             area_m2 = cells.sum() * cell_m2 + self.cut_m2
             area_m2 -= self.back_m * self.rim_m[rim_parts == part].sum()

@@ -128,7 +128,7 @@ def _bends_m(places: Places, facets: Facets) -> Floats:
 
 
 def _joined(pieces: Facets, bends_m: Floats, side_m: float) -> Rows:
-    """A shadow may cut a floor in two. Each flat piece joins the largest that it is in line with."""
+    """A shadow may cut a floor in two. So each flat piece joins the largest in its plane."""
     numbers, normals = np.arange(len(pieces), dtype=np.int32), pieces.axes[:, 2]
     radii_m = length(pieces.high_m - pieces.low_m) / 2
     free = bends_m < THICKNESS * side_m

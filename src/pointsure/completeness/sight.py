@@ -11,7 +11,7 @@ from pointsure.completeness.sheets import THICKNESS
 from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.notices import check_cancelled
 from pointsure.geometry.cells import cell_indices, tilted_keys
-from pointsure.geometry.groups import group_rows
+from pointsure.geometry.groups import group_means, group_rows
 from pointsure.geometry.hashing import KeyTable, number_keys
 from pointsure.geometry.vectors import dot, length, unit
 
@@ -93,18 +93,26 @@ class Views:
         probes_m = shape.probes_m(_PROBES)
         return len(np.unique(KDTree(probes_m).query(crossings_m)[1])) / len(probes_m)
 
-    def explain(self, found: list[Found], sight: Sight) -> list[Found]:
-        """Tell shadows and openings from voids, in which the scanner looked and got nothing."""
-        lines = [self._lines(each.shape) for each in found]
-        if not lines:
-            return found
-        spots_m, normals, rough_m, eyes_m = map(np.concatenate, zip(*lines, strict=True))
+    def hidden(self, spots_m: Floats, normals: Floats, rough_m: Floats, sight: Sight) -> Mask:
+        """Mark the (n, 3) spots on a surface that the nearest viewpoints could not see."""
+        count = min(_VIEWPOINTS, len(self.viewpoints_m))
+        eyes_m = self.viewpoints_m[KDTree(self.viewpoints_m).query(spots_m, count)[1].ravel()]
+        spots_m, normals, rough_m = (each.repeat(count, 0) for each in (spots_m, normals, rough_m))
         clear = abs(dot(normals, unit(eyes_m - spots_m))) > _EDGE_ON
         clear &= sight.clear(spots_m, normals, rough_m, eyes_m)
-        parts = np.split(clear, np.cumsum([len(each[0]) for each in lines])[:-1])
-        count = min(_VIEWPOINTS, len(self.viewpoints_m))
-        hidden = [np.mean(each.reshape(-1, count).mean(1) <= _LEAKS) for each in parts]
-        return [self._explained(*each) for each in zip(found, hidden, strict=True)]
+        return clear.reshape(-1, count).mean(1) <= _LEAKS
+
+    def explain(self, found: list[Found], sight: Sight) -> list[Found]:
+        """Tell shadows and openings from voids, in which the scanner looked and got nothing."""
+        if not found:
+            return found
+        probes = [each.shape.probes_m(_PROBES) for each in found]
+        owners = np.arange(len(found)).repeat([len(each) for each in probes])
+        normals = np.array([each.shape.normal for each in found])[owners]
+        rough_m = np.array([each.shape.rough_m for each in found])[owners]
+        hidden = self.hidden(np.concatenate(probes), normals, rough_m, sight)
+        shares = group_means(owners, hidden.astype(float), len(found))
+        return [self._explained(*each) for each in zip(found, shares, strict=True)]
 
     def _explained(self, found: Found, hidden: float) -> Found:
         if found.kind == "opening":
@@ -114,15 +122,6 @@ class Views:
         if through >= SEEN_THROUGH or partly:
             return replace(found, kind="opening", seen_through=through)
         return replace(found, kind="shadow" if hidden >= 0.5 else "void", seen_through=through)
-
-    def _lines(self, shape: Shape) -> tuple[Floats, Floats, Floats, Floats]:
-        eyes_m, probes_m = (
-            self.viewpoints_m[self._nearest(shape)[:_VIEWPOINTS]],
-            shape.probes_m(_PROBES),
-        )
-        count = len(eyes_m) * len(probes_m)
-        surface = np.tile(shape.normal, (count, 1)), np.full(count, shape.rough_m)
-        return probes_m.repeat(len(eyes_m), 0), *surface, np.tile(eyes_m, (len(probes_m), 1))
 
     def _nearest(self, shape: Shape) -> Integers:
         middle_m = shape.corner_m + np.divide(shape.cells.shape, 2) @ shape.steps_m

@@ -30,20 +30,22 @@ class Nearby(NamedTuple):
     in_line: Mask
     farthest_m: Floats
     """(n, 3): the offset to the last neighbour, which runs along the line if there is one."""
+    distinct: Floats
+    """The share of the neighbours that are no copies."""
 
 
 def look_nearby(index: PointIndex, xyz_m: Floats) -> Nearby:
     """Look round (n, 3) points of the cloud. Copies of a point count once."""
     near_m = index.nearest(xyz_m, _POINTS, np.inf)
     distinct = np.isfinite(near_m[:, :, 0])
-    near_m[~distinct] = 0
+    near_m[~distinct], found = 0, distinct.sum(1)
     steps_m = near_m[:, 1:] - near_m[:, :-1]
     distinct[:, 1:] &= dot(steps_m, steps_m) > 0
     planes = fit_planes(near_m, distinct)
     # A lone point beside a dense surface has a small patch of that for its neighbours.
     spacing_m = np.maximum(np.sqrt(area_m2(planes) / planes.counts), length(near_m[:, 3]) / 2)
     most, middle, _ = planes.variances_m2.T
-    return Nearby(planes, spacing_m, middle < _LINE * most, near_m[:, -1])
+    return Nearby(planes, spacing_m, middle < _LINE * most, near_m[:, -1], planes.counts / found)
 
 
 def area_m2(planes: Planes) -> Floats:

@@ -4,8 +4,8 @@ import numpy as np
 
 from pointsure.completeness.places import Places
 from pointsure.completeness.record import Stand
-from pointsure.completeness.shapes import Found
 from pointsure.completeness.sight import Sight, Views
+from pointsure.completeness.targets import Targets
 from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.geometry.cells import cell_indices
 from pointsure.geometry.groups import group_boxes, group_means
@@ -26,58 +26,43 @@ _FURNITURE_M = 0.3, 2.3
 """What is level, and so far above a larger floor, is a table or the top of a cabinet."""
 _WALKED_M, _STOREY_M = 2.5, 15.0
 _RANGE_M, _SPARSE_RANGE_M = 15.0, 6.0
+_NEARER = 0.2
+"""What is seen at the full range counts this much less, as its points are poorer."""
 _GRAZING, _BLIND = 0.15, 0.87
 """The sines of the flattest angle that gives good points, and of the steepest that a scanner on a
 tripod looks down."""
-_SPOT_M, _MOST_SPOTS, _CANDIDATES, _TARGETS, _MOST_HOLES = 0.5, 4000, 250, 400, 80
+_SPOT_M, _MOST_SPOTS, _CANDIDATES = 0.5, 4000, 250
 _UP = np.array([0.0, 0, 1])
 
 
 def find_stands(
-    places: Places, sight: Sight, views: Views | None, holes: list[Found], metres_per_unit: Floats
+    places: Places, sight: Sight, views: Views | None, targets: Targets, metres_per_unit: Floats
 ) -> list[Stand]:
-    """Choose each in turn for what the earlier ones leave. ``holes`` come largest first."""
-    if not (holes := [each for each in holes if each.is_missing][:_MOST_HOLES]):
+    """Choose each in turn, for what the earlier ones leave."""
+    if not len(targets.xyz_m):
         return []
-    sizes_m2 = np.array([each.shape.area_m2 for each in holes])
-    wanted = np.ceil(_TARGETS * sizes_m2 / sizes_m2.sum()).astype(int)
-    probes = [each.shape.probes_m(count) for each, count in zip(holes, wanted, strict=True)]
-    counts = np.array([len(each) for each in probes])
-    targets_m, owners = np.concatenate(probes), np.arange(len(holes)).repeat(counts)
-    if not len(floors_m := _standing_room_m(places, sight, views, targets_m)):
-        return []
-    eyes_m, weights_m2 = floors_m + _EYE_M * _UP, (sizes_m2 / counts)[owners]
-    seen, stands = _seen(sight, eyes_m, targets_m, holes, owners), list[Stand]()
-    # Of two places that see as much, the nearer gets the better points.
-    worth = seen * (1 - 0.2 * length(eyes_m[:, None] - targets_m) / _RANGE_M)
-    while len(stands) < _MOST_STANDS:
-        best = int((worth @ weights_m2).argmax())
-        if (gain_m2 := seen[best] @ weights_m2) < _LEAST_GAIN * sizes_m2.sum():
+    floors_m = _standing_room_m(places, sight, views, targets.xyz_m)
+    eyes_m, left_m2, stands = floors_m + _EYE_M * _UP, targets.areas_m2, list[Stand]()
+    lines_m = eyes_m[:, None] - targets.xyz_m
+    ways, ranges_m = unit(lines_m), length(lines_m)
+    seen = ranges_m < np.where(targets.sparse, _SPARSE_RANGE_M, _RANGE_M)
+    seen &= (abs(dot(ways, targets.normals)) > _GRAZING) & (ways[:, :, 2] < _BLIND)
+    eye, spot = np.nonzero(seen)
+    surface = targets.normals[spot], targets.rough_m[spot]
+    seen[eye, spot] = sight.clear(targets.xyz_m[spot], *surface, eyes_m[eye])
+    worth = seen * (1 - _NEARER * ranges_m / _RANGE_M)
+    while len(eyes_m) and len(stands) < _MOST_STANDS:
+        best = int((worth @ left_m2).argmax())
+        gains_m2 = seen[best] * left_m2
+        if gains_m2.sum() < _LEAST_GAIN * targets.areas_m2.sum():
             break
         centre, foot = (
             (np.array([eyes_m[best], floors_m[best]]) / metres_per_unit).round(2).tolist()
         )
-        stands.append(Stand(centre, foot[2], float(f"{gain_m2:.3g}")))
-        weights_m2 = weights_m2 * ~seen[best]
+        sums_m2 = (float(f"{gains_m2 @ each:.3g}") for each in (targets.listed, ~targets.listed))
+        stands.append(Stand(centre, foot[2], *sums_m2))
+        left_m2 = left_m2 - gains_m2
     return stands
-
-
-def _seen(
-    sight: Sight, eyes_m: Floats, targets_m: Floats, holes: list[Found], owners: np.ndarray
-) -> Mask:
-    """(eyes, targets)."""
-    normals = np.array([each.shape.normal for each in holes])[owners]
-    rough_m = np.array([each.shape.rough_m for each in holes])[owners]
-    sparse = np.array([each.kind == "sparse" for each in holes])[owners]
-    lines_m = eyes_m[:, None] - targets_m
-    ways = unit(lines_m)
-    seen = length(lines_m) < np.where(sparse, _SPARSE_RANGE_M, _RANGE_M)
-    seen &= (abs(dot(ways, normals)) > _GRAZING) & (ways[:, :, 2] < _BLIND)
-    eye, target = np.nonzero(seen)
-    seen[eye, target] = sight.clear(
-        targets_m[target], normals[target], rough_m[target], eyes_m[eye]
-    )
-    return seen
 
 
 def _standing_room_m(

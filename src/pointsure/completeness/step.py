@@ -27,6 +27,7 @@ from pointsure.completeness.sight import Sight, Views
 from pointsure.completeness.sparse import find_sparse, too_sparse
 from pointsure.completeness.stands import find_stands
 from pointsure.completeness.surfaces import LEAST_PLACES, Searched, Site
+from pointsure.completeness.targets import Targets, in_holes, past_rims
 from pointsure.completeness.thinning import CELL_SHARE, CELLS_IN_HOLE, choose_side_m, thin
 from pointsure.completeness.writing import SPACING_TYPES
 from pointsure.core.arrays import Floats, Rows
@@ -44,7 +45,7 @@ MOST_HOLES = 1000
 """The largest are listed, and all are counted."""
 
 _AIRBORNE_M = 0.1
-"""A scan from above that is sparser was flown. It has no walls to speak of, and nowhere to stand."""
+"""A sparser scan from above was flown. It has no walls to speak of, and nowhere to stand."""
 _SCATTERED_CELLS = 2
 """Places that are on no sheet, and further apart than this, are no surface."""
 
@@ -116,6 +117,7 @@ def survey_surfaces(work: Work, scanner: Scanner, flown: bool) -> Survey:
         views, sheets = Views.of(places), np.full(len(places), -1, np.int32)
         searched = [ground.search()] if ground else []
         if not airborne:
+            places = places.for_sheets()
             found = find_sheets(places)
             wanted, sheets = found.facets.counts >= LEAST_PLACES, found.facets.of_places
             if ground:
@@ -137,7 +139,7 @@ def _measured(places: Places, searched: list[Searched]) -> tuple[Floats, Floats,
         rows = each.rows[larger]
         areas_m2[rows], spacing_m[rows] = each.areas_m2[larger], each.spacing_m[larger]
     loose = (areas_m2 < 0) & ~places.stray
-    share = np.sum(areas_m2 >= 0) / max(np.sum(~places.stray), 1)
+    share = np.mean(areas_m2[~places.stray] >= 0)
     solid = loose & (spacing_m < _SCATTERED_CELLS * places.side_m)
     areas_m2[solid] = np.minimum(places.counts * spacing_m**2, CELL_SHARE * places.side_m**2)[solid]
     return areas_m2.clip(0), spacing_m, float(share)
@@ -150,8 +152,7 @@ def describe_coverage(
     level = LEVELS[settings.quality_level] if settings.quality_level else None
     limit_m = settings.spacing_mm / 1000 if settings.spacing_mm else level and level.cell_m
     if level:
-        site_m = places.xyz_m[~places.stray]
-        counted = count_returns(work.cloud.tiles, site_m, survey.spacing_at_m(0.9) or 0, level)
+        counted = count_returns(work.cloud.tiles, places, survey.spacing_at_m(0.9) or 0, level)
         holes = _with_voids(survey, counted, level)
     with stage("Explaining the holes"):
         sight, factors = Sight(places), work.cloud.source.template.metres_per_unit
@@ -161,7 +162,7 @@ def describe_coverage(
                 places, survey.sheets, survey.areas_m2, survey.spacing_m, limit_m
             )
         holes = sorted(holes, key=lambda each: (not each.is_missing, -each.shape.area_m2))
-        stands = [] if survey.airborne else find_stands(places, sight, survey.views, holes, factors)
+        stands = [] if survey.airborne else _stands(survey, holes, sight, factors)
         listed = [each.record(factors) for each in holes[:MOST_HOLES]]
     surface, checks = _surface(survey, holes), list[Check]()
     if limit_m and settings.spacing_mm:
@@ -189,6 +190,14 @@ def describe_coverage(
 
 def holes_table(holes: list[Hole]) -> Table:
     return Table(HOLE_COLUMNS, [hole.row(number) for number, hole in enumerate(holes, 1)])
+
+
+def _stands(survey: Survey, holes: list[Found], sight: Sight, factors: Floats) -> list[Stand]:
+    """With no rays, the rim of open ground or of a scan without holes is taken for the site's."""
+    places, views, parts = survey.places, survey.views, in_holes(holes)
+    if views or (parts and not survey.ground):
+        parts.append(past_rims(places, survey.sheets, survey.areas_m2, sight, views))
+    return find_stands(places, sight, views, Targets.joined(parts), factors) if parts else []
 
 
 def _with_voids(survey: Survey, counted: Counted, level: Level) -> list[Found]:

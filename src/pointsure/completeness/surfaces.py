@@ -18,9 +18,9 @@ from pointsure.completeness.places import Places
 from pointsure.completeness.shapes import Cutout, Found, Shape
 from pointsure.completeness.sheets import THICKNESS, Sheets
 from pointsure.completeness.sight import SEEN_THROUGH, Views
-from pointsure.core.arrays import Floats, Integers, Mask
+from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.geometry.cells import cell_indices
-from pointsure.geometry.groups import group_rows
+from pointsure.geometry.groups import Groups, group_rows
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.index import PointIndex, nearest_points
 from pointsure.geometry.planes import NEARER_PARALLEL
@@ -50,7 +50,7 @@ _LONG_FREE = 0.08, 12
 _LEAST_WIDTH_CELLS = 2.5
 """A narrower ring of surface is a frame."""
 _HULL_SHARE = 0.35
-"""Half of a square hole in a corner is within the hull of its surface. The air round a table is not."""
+"""Half of a square hole in a corner is within the hull of its floor. Air round a table is not."""
 _PASSING_CELLS, _PASSING_SHARES, _SMALL_SHARE = 3.2, (0.05, 0.2), 1 / 3
 """A wall ends at a floor, but passes a row of desks by at least so far. Hardly any of the rim may
 pass beyond the hull, and little within it, unless the gap is this small beside its surface."""
@@ -125,7 +125,7 @@ class _Sheet:
         holes = [hole for gap in found.gaps for hole in self._holes_of(gap, areas_m2.sum())]
         return Searched(holes, rows, areas_m2, found.spacing_m[counted])
 
-    def _sheet_of(self, rows: Integers) -> Integers:
+    def _sheet_of(self, rows: Groups) -> Rows:
         return self._site.sheets.facets.of_places[rows]
 
     def _find_corners(self) -> _Corners:
@@ -167,12 +167,12 @@ class _Sheet:
         known, others = np.flatnonzero(members & self._places.flat[rows]), np.flatnonzero(~members)
         plan_m = local_m * [1, 1, 0]
         apart_m, nearest = nearest_points(build_tree(plan_m[known]), plan_m[others])
-        nearest = known[nearest[:, 0]]
-        offsets_m = local_m[others] - local_m[nearest]
+        beside = known[nearest[:, 0]]
+        offsets_m = local_m[others] - local_m[beside]
         heights_m[others], spare_m[others] = offsets_m[:, 2], slope * apart_m[:, 0]
         if slope > _BENT_SLOPES[0]:
-            heights_m[others] = dot(offsets_m @ self._axes, normals[nearest])
-            facing[others] = abs(dot(normals[others], normals[nearest]))
+            heights_m[others] = dot(offsets_m @ self._axes, normals[beside])
+            facing[others] = abs(dot(normals[others], normals[beside]))
         return heights_m, facing, spare_m.clip(None, _BLOCK_CELLS * self._side_m)
 
     def _fences(
@@ -223,11 +223,11 @@ class _Sheet:
             # Its frame shows that the part which no ray crossed is open too.
             share = 1.0 if framed else through
             yield from (Found(each, "opening", enclosed, False, share) for each in cutout.holes())
-        elif not framed:
+        elif not framed and cutout.is_wide:
             shapes = cutout.holes(self._covered(cutout.shape))
             yield from (Found(each, enclosed=enclosed) for each in shapes if self._is_empty(each))
 
-    def _turns(self, corners: Integers) -> Mask:
+    def _turns(self, corners: Rows) -> Mask:
         """Mark the corners at which a face stands out from the sheet."""
         places, rows = self._places, self._corners.rows[corners]
         beside = places.neighbours[rows]
@@ -235,7 +235,7 @@ class _Sheet:
         standing = abs(offsets_m @ self._axes[2]) > THICKNESS * self._side_m
         return (standing & self._crosses(beside)).any(-1)
 
-    def _crosses(self, rows: Integers) -> Mask:
+    def _crosses(self, rows: Groups) -> Mask:
         """Mark the places of the sheets that stand at an angle to this one."""
         across = abs(self._site.sheets.facets.axes[:, 2] @ self._axes[2]) < NEARER_PARALLEL
         return np.append(across, False)[self._sheet_of(rows)]
@@ -259,7 +259,7 @@ class _Sheet:
         members = self._corners.own & (self._sheet_of(self._corners.rows) == self._number)
         return ConvexHull(self._corners.local_m[members, :2], qhull_options="QJ")
 
-    def _passes(self, edges: Integers) -> Mask:
+    def _passes(self, edges: Rows) -> Mask:
         """Mark the edges through which another surface runs on to both sides of the sheet."""
         middles_m = self._origin_m + self._corners.local_m[edges].mean(1) @ self._axes
         step_m = _PASSING_CELLS * self._side_m * self._axes[2]

@@ -88,7 +88,8 @@ def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
 
 
 def _verdict(summary: CoverageSummary) -> str:
-    assert (verdict := summary.verdict)
+    verdict = summary.verdict
+    assert verdict
     spacing = f"a spacing of {verdict.spacing_mm:g} mm with no holes" if verdict.spacing_mm else ""
     level = f"{verdict.quality_level}’s checks of coverage and strips"
     asked = listed([each for each in (spacing, verdict.quality_level and level) if each])
@@ -99,7 +100,7 @@ def _verdict(summary: CoverageSummary) -> str:
 def _found(summary: CoverageSummary) -> str:
     surface = summary.surface
     parts = [
-        f"{counted(count, _NOUNS[kind])} of {shared.amount(surface.areas_m2[kind])} m²"
+        f"{counted(count, _NOUNS[kind])} ({shared.amount(surface.areas_m2[kind])} m²)"
         for kind, count in surface.counts.items()
         if count
     ]
@@ -119,7 +120,7 @@ def _finding(tag: str, hole: Hole) -> Text:
 
 
 def _kind(hole: Hole) -> str:
-    kind = "water" if hole.water else hole.kind
+    kind: str = "water" if hole.water else hole.kind
     kind += f" at {plain_mm(hole.spacing_mm)} mm" if hole.spacing_mm else ""
     return kind + ", upright" * hole.upright + ", open to the rim" * (not hole.enclosed)
 
@@ -139,13 +140,10 @@ def _limits(summary: CoverageSummary) -> Iterator[str]:
 
 def _next_step(summary: CoverageSummary) -> Text:
     if summary.stands:
-        first, total_m2 = summary.stands[0], sum(each.fills_m2 for each in summary.stands)
-        text: Text = [
-            "Scan from ",
-            Span(counted(len(summary.stands), "more place"), link="stands"),
-            f" to fill about {shared.amount(total_m2)} m². Start at {place(first.centre)}.",
-        ]
-        return text
+        total_m2 = sum(each.fills_m2 for each in summary.stands)
+        aim = f"fill about {shared.amount(total_m2)} m²" if total_m2 else "see past the scan’s rim"
+        places = Span(counted(len(summary.stands), "more place"), link="stands")
+        return ["Scan from ", places, f" to {aim}. Start at {place(summary.stands[0].centre)}."]
     if any(each.kind != "opening" and not each.water for each in summary.holes):
         return ["Look at ", Span("each listed hole", link="holes"), ", and scan those that matter."]
     if not summary.verdict:
@@ -186,11 +184,17 @@ def _stands(results: Results) -> Iterator[Group]:
             Jump(tag, stand.min, stand.max, pinned=True),
             place(stand.centre),
             shared.amount(stand.fills_m2),
+            shared.amount(stand.beyond_m2),
         ]
 
     if rows := [row(*each) for each in results.stands.items()]:
-        table = Table("stand-list", ["Place", "Scanner: x, y, z", "Fills, m²"], rows)
-        note = "Each is on a scanned floor, and is chosen for what those before it leave."
+        table = Table(
+            "stand-list", ["Place", "Scanner: x, y, z", "Fills, m²", "Beyond the rim, m²"], rows
+        )
+        note = (
+            "Each is on a scanned floor, and is chosen for what those before it leave. What lies "
+            "beyond the rim of the scan is a guess."
+        )
         yield Group([table, Note(note)], "Where to stand next", "stands")
 
 
@@ -204,7 +208,8 @@ def _checks(summary: CoverageSummary) -> Iterator[Block]:
     if first := summary.first_returns:
         text = (
             f"{first.count:,} in {first.area_m2:,.0f} m², without the site’s rim, water and large "
-            f"voids. {first.filled_cells:,} of {first.cells:,} cells of {first.cell_m:g} m hold one."
+            f"voids. Of {first.cells:,} cells of {first.cell_m:g} m, {first.filled_cells:,} hold "
+            "one."
         )
         yield Facts({"First returns": text})
 
@@ -220,4 +225,5 @@ def _against(check: Check) -> str:
     if check.name == "density":
         return f"{number(check.value, 2, [check.limit])}, against at least {check.limit:g}"
     size = number(check.value, 1, [check.limit])
-    return f"{size} mm for {check.strips}, against at most {check.limit:g}"
+    strips = "strip" if check.name == "within_strips" else "strips"
+    return f"{size} mm in {strips} {check.strips}, against at most {check.limit:g}"
