@@ -20,7 +20,7 @@ from benchmarks.common import copy_seconds, labelled, real, repeated, span, spaw
 from pointsure.geometry.mesh import cross_mesh
 from pointsure.simulate.building import EYE_M, LAYOUTS, Building
 
-SEED = 100
+SEED = 200
 """The thresholds were set on lower seeds."""
 
 

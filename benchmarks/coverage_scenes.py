@@ -121,6 +121,7 @@ def cut_holes(xyz_m, count, seed, outdoors=False, classes=None):
         edges_m = np.linspace(-0.9, 0.9, 7) * width_m
         counts = np.histogram2d(*local_m[on, :2].T, [edges_m, edges_m])[0]
         upright = abs(axes[2, 2]) < 0.2
+        on &= classes is None or classes[row] == 2
         whole = counts.min() >= 3 and counts.mean() >= 9 and on.mean() > 0.9
         if not (whole and (upright or abs(axes[2, 2]) > 0.95)):
             continue
@@ -128,7 +129,7 @@ def cut_holes(xyz_m, count, seed, outdoors=False, classes=None):
         kept[rows[np.linalg.norm(local_m[:, :2], 2 if disc else np.inf, axis=1) < width_m / 2]] = (
             False
         )
-        surface = "ground" if outdoors else "walls" if upright else "floors and ceilings"
+        surface = "ground" if outdoors else "walls" if upright else "level surfaces"
         cuts.append(Cut(surface, centre_m, width_m, width_m**2 * (np.pi / 4 if disc else 1)))
         if len(cuts) == count:
             break

@@ -84,6 +84,14 @@ def test_a_hole_shows_in_a_tunnel_and_through_heavy_noise():
         assert [each.area_m2 for each in covered(xyz_m).holes] == pytest.approx([1], rel=0.15)
 
 
+def test_beams_over_open_ground_do_not_cut_its_hole_up():
+    ground_m = without(face(RANDOM, (0, 0, 0), (8, 8, 0), 0.05), (3, 3, 0, 5, 5, 0))
+    beams = [face(RANDOM, (x, 1, 3), (x + 0.1, 7, 3), 0.05) for x in (3.4, 4.4)]
+    summary = covered(np.concatenate([ground_m, *beams]))
+    assert summary.surface.from_above
+    assert [each.area_m2 for each in summary.holes] == pytest.approx([4], rel=0.1)
+
+
 def test_the_gaps_between_a_tripods_rings_are_no_holes_but_its_blind_circle_is():
     mesh = Building.of_boxes(shell(16, 12, 4), None).mesh
     (hole,) = covered(scenes.from_stations(mesh, [(4, 4, 1.5)], 0.3, 2, noise_m=0.01)).holes
@@ -102,7 +110,7 @@ def test_only_rays_tell_a_window_from_a_shadow_and_the_first_stand_sees_the_shad
     assert {each.kind for each in blind.holes} == {"void"}
     stand = summary.stands[0]
     assert stand.fills_m2 > 0.9 * summary.surface.areas_m2["shadow"]
-    assert all(5.3 < each.centre[0] < 8 and abs(each.floor_z) < 0.02 for each in summary.stands[:1])
+    assert stand.centre[0] > 5.3 and abs(stand.floor_z) < 0.02
     assert all(each.centre[0] < 8 for each in summary.stands), "Nobody can get behind the window."
 
 

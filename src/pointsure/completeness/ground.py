@@ -9,7 +9,8 @@ import numpy as np
 
 from pointsure.completeness.gaps import find_gaps
 from pointsure.completeness.places import CHUNK, Places, medians_among
-from pointsure.completeness.shapes import UPRIGHT_NZ, Cutout, Found, Shape
+from pointsure.completeness.shapes import UPRIGHT_NZ, Cutout, Found, Shape, distinct
+from pointsure.completeness.sight import Views
 from pointsure.completeness.spacing import area_m2
 from pointsure.completeness.surfaces import FREE_SHARE, Searched, is_channel
 from pointsure.core.arrays import Floats, Mask
@@ -29,6 +30,8 @@ _SHADED = 0.6
 """Ground lies under something if the spacing in plan is under this share of its own."""
 _WATER_SHARE, _PROBES = 0.5, 64
 """A void is water if the nearest point is water for this share of it."""
+_WALKED_M, _OPEN_SHARE = 4.0, 0.4
+"""A scanner on the ground is so near to a surface. So much of an open hole is empty in plan."""
 _PLAN = np.array([1.0, 1, 0])
 
 
@@ -71,6 +74,23 @@ class Ground:
                     Found(each, enclosed=enclosed, water=self.is_water(each)) for each in shapes
                 ]
         return Searched(holes, rows, areas_m2, spacing_m)
+
+    def with_overhung(
+        self, voids: list[Found], on_sheets: list[Found], views: Views | None
+    ) -> list[Found]:
+        """Add the holes of level sheets, which a beam or a branch may cross in plan.
+
+        Unless the scanner was on the ground, one that is mostly under something is covered.
+        """
+        places, walked = self._places, False
+        if views:
+            walked = np.median(nearest_points(places.tree, views.viewpoints_m)[0]) < _WALKED_M
+        holes = list(voids)
+        for hole in on_sheets:
+            apart_m = nearest_points(self._tree, hole.shape.probes_m(_PROBES) * _PLAN)[0]
+            if walked or np.mean(apart_m > places.side_m) >= _OPEN_SHARE:
+                holes.append(replace(hole, water=self.is_water(hole.shape)))
+        return distinct(sorted(holes, key=lambda each: -each.shape.area_m2), np.inf)
 
     def is_water(self, shape: Shape) -> bool:
         nearest = nearest_points(self._tree, shape.probes_m(_PROBES) * _PLAN)[1]

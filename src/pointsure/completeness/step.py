@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import get_args
 
 import numpy as np
@@ -44,7 +45,7 @@ from pointsure.geometry.rays import Scanner
 MOST_HOLES = 1000
 """The largest are listed, and all are counted."""
 
-_AIRBORNE_M = 0.1
+_AIRBORNE_M = 0.13
 """A sparser scan from above was flown. It has no walls to speak of, and nowhere to stand."""
 _SCATTERED_CELLS = 2
 """Places that are on no sheet, and further apart than this, are no surface."""
@@ -119,11 +120,20 @@ def survey_surfaces(work: Work, scanner: Scanner, flown: bool) -> Survey:
         if not airborne:
             places = places.for_sheets()
             found = find_sheets(places)
-            wanted, sheets = found.facets.counts >= LEAST_PLACES, found.facets.of_places
+            numbers, sheets = (
+                np.flatnonzero(found.facets.counts >= LEAST_PLACES),
+                found.facets.of_places,
+            )
+            on_sheets = map_in_threads(Site(places, found, work.cloud.index, views).search, numbers)
             if ground:
-                wanted &= abs(found.facets.axes[:, 2, 2]) < UPRIGHT_NZ
-            site = Site(places, found, work.cloud.index, views)
-            searched += map_in_threads(site.search, np.flatnonzero(wanted).tolist())
+                upright = abs(found.facets.axes[numbers, 2, 2]) < UPRIGHT_NZ
+                level = [hole for each in compress(on_sheets, ~upright) for hole in each.holes]
+                holes = ground.with_overhung(searched[0].holes, level, views)
+                searched, on_sheets = (
+                    [searched[0]._replace(holes=holes)],
+                    list(compress(on_sheets, upright)),
+                )
+            searched += on_sheets
         areas_m2, spacing_m, share = _measured(places, searched)
         holes = distinct([hole for each in searched for hole in each.holes], THICKNESS * side_m)
     return Survey(

@@ -205,6 +205,8 @@ class _Sheet:
         rim_m, enclosed = gap.lengths_m.sum(), not gap.mouth.any()
         if not (enclosed or is_channel(gap, surface_m2)):
             return
+        if self._is_anothers(gap):
+            return
         own = corners.own[gap.edges].all(1) & ~gap.mouth
         free_m = gap.lengths_m[own & ~self._turns(gap.edges).any(1)].sum()
         least_share, least_cells = _LONG_FREE
@@ -226,6 +228,15 @@ class _Sheet:
         elif not framed and cutout.is_wide:
             shapes = cutout.holes(self._covered(cutout.shape))
             yield from (Found(each, enclosed=enclosed) for each in shapes if self._is_empty(each))
+
+    def _is_anothers(self, gap: Gap) -> bool:
+        """Sheets in one plane share their corners. A gap is left to those with most of its rim."""
+        rim = gap.edges[self._corners.own[gap.edges]]
+        counts = np.bincount(
+            self._sheet_of(self._corners.rows[rim]) + 1, minlength=self._number + 2
+        )[1:]
+        searched = self._site.sheets.facets.counts[: len(counts)] >= LEAST_PLACES
+        return bool(2 * counts[self._number] < counts[searched].max())
 
     def _turns(self, corners: Rows) -> Mask:
         """Mark the corners at which a face stands out from the sheet."""
