@@ -1,7 +1,7 @@
 """Delaunay triangles in a plane, by inserting each place and flipping the edges round it.
 
-SciPy's takes fifteen times as long, and ten times the memory. This one needs places in general
-position: no two alike, and no three in a line.
+SciPy's takes about eight times as long. This one needs places in general position: no two alike,
+and no three in a line.
 """
 
 import numpy as np

@@ -84,7 +84,9 @@ class Ground:
         """
         places, walked = self._places, False
         if views:
-            walked = np.median(nearest_points(places.tree, views.viewpoints_m)[0]) < _WALKED_M
+            walked = (
+                float(np.median(nearest_points(places.tree, views.viewpoints_m)[0])) < _WALKED_M
+            )
         holes = list(voids)
         for hole in on_sheets:
             apart_m = nearest_points(self._tree, hole.shape.probes_m(_PROBES) * _PLAN)[0]

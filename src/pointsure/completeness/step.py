@@ -124,7 +124,9 @@ def survey_surfaces(work: Work, scanner: Scanner, flown: bool) -> Survey:
                 np.flatnonzero(found.facets.counts >= LEAST_PLACES),
                 found.facets.of_places,
             )
-            on_sheets = map_in_threads(Site(places, found, work.cloud.index, views).search, numbers)
+            on_sheets = map_in_threads(
+                Site(places, found, work.cloud.index, views).search, numbers.tolist()
+            )
             if ground:
                 upright = abs(found.facets.axes[numbers, 2, 2]) < UPRIGHT_NZ
                 level = [hole for each in compress(on_sheets, ~upright) for hole in each.holes]

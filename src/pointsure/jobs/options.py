@@ -449,8 +449,8 @@ class ReportOptions(JobOptions):
         AnyPath,
         Option(
             File(),
-            "The output of assess, adjust, distance, register, change, validate or segment "
-            "predict.",
+            "The output of assess, adjust, distance, register, change, coverage, validate or "
+            "segment predict.",
             is_argument=True,
         ),
     ]

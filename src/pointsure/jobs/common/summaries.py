@@ -26,7 +26,7 @@ CLOUD_ROLES = ("scan", "cloud")
 
 _MOST_BYTES = 2**26
 """A JSON file that is larger is no summary, and is not worth the memory to find that out."""
-_JOB_NAMES = "assess, distance, validate, adjust, register, change or segment predict"
+_JOB_NAMES = "assess, distance, validate, adjust, register, change, coverage or segment predict"
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
     "adjust": AdjustSummary,
