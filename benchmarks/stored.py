@@ -23,6 +23,7 @@ CHAPTERS = {
     "What does not belong": ("clean",),
     "Registration": ("registration",),
     "Change": ("change",),
+    "Coverage": ("coverage",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),
     "Speed and memory": ("end_to_end", "scale", "many_files", "semantics", "kernels", "meshes"),
     "Files for a GIS": ("gis",),

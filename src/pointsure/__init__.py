@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pointsure.jobs.change import change
     from pointsure.jobs.clean import clean
     from pointsure.jobs.common.result import Result
+    from pointsure.jobs.coverage import coverage
     from pointsure.jobs.demo import demo
     from pointsure.jobs.error_model import ErrorModel
     from pointsure.jobs.explain import explain
@@ -53,6 +54,7 @@ _HOMES = {
     "change": "jobs.change",
     "clean": "jobs.clean",
     "compute_features": "geometry.features",
+    "coverage": "jobs.coverage",
     "demo": "jobs.demo",
     "distance": "jobs.assess",
     "evaluate": "jobs.segment.evaluate",
@@ -91,6 +93,7 @@ __all__ = [
     "change",
     "clean",
     "compute_features",
+    "coverage",
     "demo",
     "distance",
     "evaluate",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, get_args
 
 from pointsure.changes.settings import ChangeSettings
+from pointsure.completeness.settings import CoverageSettings
 from pointsure.core.errors import InputError, option
 from pointsure.core.options import (
     FLAG,
@@ -293,6 +294,21 @@ class ChangeOptions(Writing, ChangeSettings, RegisterFirst, Delivery, Units, Til
 
 
 @dataclass(frozen=True)
+class CoverageOptions(Writing, CoverageSettings, Delivery, Units, Tiling, JobOptions):
+    """Find where a scan is missing or too thin, and where to stand next.
+
+    Each hole gets its outline and its area. Where the scanner's places are known, its rays tell a
+    shadow from a real opening.
+
+    With a spacing or a quality level, the exit code is 0 for a pass, 1 for a fail and 3 if
+    undecided.
+    """
+
+    job = "coverage"
+    scan: Annotated["CloudLike", _SCAN]
+
+
+@dataclass(frozen=True)
 class TrainOptions(MatchSettings, ModelSettings, Reading, Tiling, JobOptions):
     """Learn one error model from several scans and their references.
 
@@ -449,7 +465,7 @@ class ReportOptions(JobOptions):
         AnyPath,
         Option(
             File(),
-            "The output of assess, adjust, clean, distance, register, change, validate or "
+            "The output of assess, adjust, clean, coverage, distance, register, change, validate or "
             "segment predict.",
             is_argument=True,
         ),
@@ -645,6 +661,7 @@ JOBS: dict[str, type[JobOptions]] = {
     "distance": DistanceOptions,
     "register": RegisterOptions,
     "change": ChangeOptions,
+    "coverage": CoverageOptions,
     "train": TrainOptions,
     "validate": ValidateOptions,
     "explain": ExplainOptions,

@@ -9,6 +9,7 @@ from pointsure.reporting.subjects import (
     accuracy,
     change,
     check_points,
+    coverage,
     design,
     label_studies,
     labels,
@@ -24,6 +25,7 @@ _ANSWERS = (
     verdict.answer,
     model.answer,
     change.answer,
+    coverage.answer,
     passes.answer,
     outliers.answer,
     registration.answer,
@@ -33,6 +35,7 @@ _ANSWERS = (
 """The first that has an answer gives it."""
 _SECTIONS = (
     change.sections,
+    coverage.sections,
     check_points.sections,
     design.sections,
     accuracy.sections,
@@ -46,6 +49,7 @@ _SECTIONS = (
 )
 _FIELDS = (
     change.fields,
+    coverage.fields,
     design.fields,
     accuracy.fields,
     passes.fields,

@@ -10,6 +10,7 @@ from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, Validat
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.clean import CleanSummary
+from pointsure.summaries.coverage import CoverageSummary
 from pointsure.summaries.labels import (
     AuditSummary,
     EvaluateSummary,
@@ -23,6 +24,7 @@ Kind = TypeVar("Kind", bound=Summary)
 Place = TypeVar("Place")
 
 _LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES = 10, 3, 20
+_LISTED_HOLES = 20
 
 
 class Results:
@@ -80,6 +82,13 @@ class Results:
             "X", self.outliers.regions[:_LISTED_REGIONS] if self.outliers else []
         )
         self.regions |= self.outlier_regions
+
+        self.covered = covered = self.of(CoverageSummary)
+        self.holes = _tagged("H", covered.holes[:_LISTED_HOLES] if covered else [])
+        self.stands = _tagged("S", covered.stands if covered else [])
+        self.regions |= self.holes
+        if covered and covered.verdict:
+            self.tolerance_mm = covered.verdict.spacing_mm
 
     def of(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.summaries if isinstance(each, kind)), None)

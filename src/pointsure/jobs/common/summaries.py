@@ -17,6 +17,7 @@ from pointsure.summaries.accuracy import AssessSummary, DistanceSummary, Validat
 from pointsure.summaries.alignment import AdjustSummary, RegisterSummary
 from pointsure.summaries.change import ChangeSummary
 from pointsure.summaries.clean import CleanSummary
+from pointsure.summaries.coverage import CoverageSummary
 from pointsure.summaries.files import FeaturesSummary, FilterSummary
 from pointsure.summaries.labels import PredictSummary
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
@@ -26,7 +27,9 @@ CLOUD_ROLES = ("scan", "cloud")
 
 _MOST_BYTES = 2**26
 """A JSON file that is larger is no summary, and is not worth the memory to find that out."""
-_JOB_NAMES = "assess, distance, validate, adjust, clean, register, change or segment predict"
+_JOB_NAMES = (
+    "assess, distance, validate, adjust, clean, coverage, register, change or segment predict"
+)
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
     "adjust": AdjustSummary,
@@ -35,6 +38,7 @@ _REPORTED: dict[str, type[Summary]] = {
     "distance": DistanceSummary,
     "register": RegisterSummary,
     "change": ChangeSummary,
+    "coverage": CoverageSummary,
     "segment predict": PredictSummary,
 }
 _TYPES = _REPORTED | {"features": FeaturesSummary, "filter": FilterSummary}
