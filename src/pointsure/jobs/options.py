@@ -465,8 +465,8 @@ class ReportOptions(JobOptions):
         AnyPath,
         Option(
             File(),
-            "The output of assess, adjust, clean, coverage, distance, register, change, validate or "
-            "segment predict.",
+            "The output of assess, adjust, clean, coverage, distance, register, change, validate "
+            "or segment predict.",
             is_argument=True,
         ),
     ]
