@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
-from pointsure.completeness.delaunay import triangulate
 from pointsure.completeness.gaps import find_gaps
+from pointsure.geometry.delaunay import triangulate
 
 
 def _as_set(corners):

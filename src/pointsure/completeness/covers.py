@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 from pointsure.completeness.places import Places
 from pointsure.completeness.shapes import Shape
-from pointsure.completeness.sheets import THICKNESS
+from pointsure.completeness.sheets import THICKNESS_CELLS
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.geometry.cells import cell_indices
 from pointsure.geometry.hashing import number_keys
@@ -37,7 +37,7 @@ def covered_cells(
     numbers = pieces[rows]
     within = np.bincount(numbers[low] + 1, minlength=len(sizes) + 1)[1:] > _WITHIN_SHARE * sizes
     within[numbers[~low & (numbers >= 0)]] = False
-    part = low & (heights_m > THICKNESS * side_m) & np.append(within, True)[numbers]
+    part = low & (heights_m > THICKNESS_CELLS * side_m) & np.append(within, True)[numbers]
     if part.sum() < _LEAST_PLACES:
         return covered
     things, spots, heights_m = places.groups(rows[part]), spots[part], heights_m[part]

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointsure.completeness.delaunay import triangulate
 from pointsure.completeness.thinning import CELL_SHARE
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.geometry.cells import cell_indices
+from pointsure.geometry.delaunay import triangulate
 from pointsure.geometry.groups import group_maxima, group_rows, group_sums, linked_groups
 from pointsure.geometry.hashing import KeyTable
 
@@ -155,10 +155,8 @@ class _Open:
         corners, backed = self._mesh.corners[self._rows], self._backed()
         rows, columns = np.nonzero(~self._inner & self._wide[self._groups, None])
         edges = np.c_[corners[:, _NEXT][rows, columns], corners[:, _LAST][rows, columns]]
-        lengths_m, mouth = (
-            self._mesh.lengths_m[self._rows][rows, columns],
-            self._long[rows, columns],
-        )
+        lengths_m = self._mesh.lengths_m[self._rows][rows, columns]
+        mouth = self._long[rows, columns]
         areas_m2 = np.bincount(self._groups, self._mesh.areas_m2[self._rows])
         order, starts = group_rows(self._groups[rows], len(self._wide))
         for group in np.flatnonzero(self._wide):

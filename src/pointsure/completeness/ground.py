@@ -10,9 +10,9 @@ import numpy as np
 from pointsure.completeness.gaps import find_gaps
 from pointsure.completeness.places import CHUNK, Places, medians_among
 from pointsure.completeness.shapes import UPRIGHT_NZ, Cutout, Found, Shape, distinct
+from pointsure.completeness.sheet_holes import FREE_SHARE, Searched, is_channel
 from pointsure.completeness.sight import Views
 from pointsure.completeness.spacing import area_m2
-from pointsure.completeness.surfaces import FREE_SHARE, Searched, is_channel
 from pointsure.core.arrays import Floats, Mask
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.cells import cell_indices

@@ -11,7 +11,7 @@ from pointsure.completeness.places import Places
 from pointsure.completeness.record import FirstReturns
 from pointsure.completeness.settings import Level
 from pointsure.completeness.shapes import Shape
-from pointsure.completeness.thinning import WATER
+from pointsure.completeness.thinning import WATER_CLASS
 from pointsure.core.arrays import Integers, Mask
 from pointsure.core.cloud import Fields
 from pointsure.core.notices import stage
@@ -82,12 +82,10 @@ class _Panel(NamedTuple):
         shape = np.minimum(high, (boxes[near, 1].max(0) // block + 2) * block) - low
         counts, wet = np.zeros(shape, np.int64), np.zeros(shape // block, bool)
         for number in near.tolist():
-            cells, fields = (
-                cell_indices(tiles.tree(number).xyz_m[:, :2], fine_m) - low,
-                tiles.fields[number],
-            )
+            cells = cell_indices(tiles.tree(number).xyz_m[:, :2], fine_m) - low
+            fields = tiles.fields[number]
             inside = ((cells >= 0) & (cells < shape)).all(1)
-            wet[*(cells[inside & (fields.get(CLASSES, 0) == WATER)] // block).T] = True
+            wet[*(cells[inside & (fields.get(CLASSES, 0) == WATER_CLASS)] // block).T] = True
             x, y = cells[inside & _are_first(fields, numbered)].T
             counts += np.bincount(x * shape[1] + y, minlength=counts.size).reshape(shape)
         return cls(low, counts, wet)

@@ -18,8 +18,8 @@ from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.planes import CLOSELY_PARALLEL
 from pointsure.geometry.vectors import dot, length
 
-THICKNESS = 0.4
-"""In cells: a place this near to a surface is on it. The faces of a thin wall are further apart."""
+THICKNESS_CELLS = 0.4
+"""A place this near to a surface is on it. The faces of a thin wall are further apart."""
 
 _LEAST_PLACES = 20
 _ROUNDS = 6
@@ -63,7 +63,10 @@ def find_sheets(places: Places) -> Sheets:
             pieces[rows[~above]] = pieces.max() + 1 + groups[~above]
     _take_in_edges(places, pieces)
     apart = Facets.of(places.xyz_m, pieces)
-    numbers = _joined(apart, _bends_m(places, apart), places.side_m)
+    # A shadow may cut a floor in two. So each flat piece joins the largest in its plane.
+    thickness_m = THICKNESS_CELLS * places.side_m
+    flat = _bends_m(places, apart) < thickness_m
+    numbers = apart.largest_in_plane(flat, thickness_m, _JOINED_CELLS * places.side_m)
     facets = Facets.of(places.xyz_m, np.append(numbers, -1)[apart.of_places])
     return Sheets(facets, apart.of_places, _bends_m(places, facets))
 
@@ -75,7 +78,7 @@ def _links(places: Places) -> Mask:
         beside, normals = places.neighbours[start:stop], places.normals[start:stop, None]
         offsets_m = places.xyz_m.take(beside, axis=0) - places.xyz_m[start:stop, None]
         # Far neighbours stray further from the plane, as its normal is a little off.
-        near_m = THICKNESS * np.maximum(places.side_m, length(offsets_m) / 3)
+        near_m = THICKNESS_CELLS * np.maximum(places.side_m, length(offsets_m) / 3)
         parallel = abs(dot(places.normals.take(beside, axis=0), normals)) > CLOSELY_PARALLEL
         linked[start:stop] = parallel & (abs(dot(offsets_m, normals)) < near_m)
 
@@ -114,7 +117,9 @@ def _take_in_edges(places: Places, pieces: Rows) -> None:
         offsets_m = places.xyz_m[beside] - places.xyz_m[loose[start:stop], None]
         off_m = np.where(pieces[beside] >= 0, abs(dot(offsets_m, places.normals[beside])), np.inf)
         nearest = beside[np.arange(len(beside)), off_m.argmin(1)]
-        found[start:stop] = np.where(off_m.min(1) < THICKNESS * places.side_m, pieces[nearest], -1)
+        found[start:stop] = np.where(
+            off_m.min(1) < THICKNESS_CELLS * places.side_m, pieces[nearest], -1
+        )
 
     run_in_chunks(take, len(loose), CHUNK)
     pieces[loose] = found
@@ -125,18 +130,3 @@ def _bends_m(places: Places, facets: Facets) -> Floats:
     numbers = facets.of_places[rows]
     off_m = dot(places.xyz_m[rows] - facets.centres_m[numbers], facets.axes[numbers, 2])
     return np.sqrt(group_means(numbers, off_m**2, len(facets)))
-
-
-def _joined(pieces: Facets, bends_m: Floats, side_m: float) -> Rows:
-    """A shadow may cut a floor in two. So each flat piece joins the largest in its plane."""
-    numbers, normals = np.arange(len(pieces), dtype=np.int32), pieces.axes[:, 2]
-    radii_m = length(pieces.high_m - pieces.low_m) / 2
-    free = bends_m < THICKNESS * side_m
-    for number in np.flatnonzero(free):
-        if free[number]:
-            rows = np.flatnonzero(free & (abs(normals @ normals[number]) > CLOSELY_PARALLEL))
-            offsets_m = pieces.centres_m[rows] - pieces.centres_m[number]
-            near = length(offsets_m) < radii_m[rows] + radii_m[number] + _JOINED_CELLS * side_m
-            rows = rows[near & (abs(offsets_m @ normals[number]) < THICKNESS * side_m)]
-            numbers[rows], free[rows] = number, False
-    return numbers

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from pointsure.completeness.places import Places
 from pointsure.completeness.shapes import Found, Shape
-from pointsure.completeness.sheets import THICKNESS
+from pointsure.completeness.sheets import THICKNESS_CELLS
 from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.notices import check_cancelled
 from pointsure.geometry.cells import cell_indices, tilted_keys
@@ -44,7 +44,7 @@ class Sight:
         steps_m = _STEP * places.side_m * unit(lines_m)
         # The last cells hold whoever carried the scanner.
         counts = np.minimum((length(lines_m) / places.side_m - 2) / _STEP, _MOST_STEPS)
-        own_m = THICKNESS * places.side_m + 2 * rough_m
+        own_m = THICKNESS_CELLS * places.side_m + 2 * rough_m
         clear, rows = np.ones(len(spots_m), bool), np.arange(len(spots_m))
         taken = np.arange(1, _STEPS_AT_ONCE + 1)
         while len(rows := rows[clear[rows] & (counts[rows] >= taken[0])]):
@@ -85,7 +85,7 @@ class Views:
         starts_m, ends_m = self._scanner_m.take(rows, 0), self._places.xyz_m.take(rows, 0)
         level_m = shape.corner_m @ shape.normal
         before_m, behind_m = starts_m @ shape.normal - level_m, ends_m @ shape.normal - level_m
-        margin_m = 2 * (THICKNESS * self._places.side_m + shape.rough_m)
+        margin_m = 2 * (THICKNESS_CELLS * self._places.side_m + shape.rough_m)
         over = np.flatnonzero((before_m * behind_m < 0) & (abs(behind_m) > margin_m))
         shares = before_m[over] / (before_m[over] - behind_m[over])
         crossings_m = starts_m[over] + shares[:, None] * (ends_m[over] - starts_m[over])

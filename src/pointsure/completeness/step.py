@@ -2,14 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import get_args
 
 import numpy as np
 
 from pointsure.completeness import judging
-from pointsure.completeness.ground import Ground, is_from_above
-from pointsure.completeness.places import Places
 from pointsure.completeness.record import (
     HOLE_COLUMNS,
     Check,
@@ -22,19 +19,17 @@ from pointsure.completeness.record import (
 )
 from pointsure.completeness.returns import RETURN, Counted, count_returns
 from pointsure.completeness.settings import LEVELS, CoverageSettings, Level
-from pointsure.completeness.shapes import UPRIGHT_NZ, Found, distinct
-from pointsure.completeness.sheets import THICKNESS, find_sheets
-from pointsure.completeness.sight import Sight, Views
+from pointsure.completeness.shapes import Found, distinct
+from pointsure.completeness.sight import Sight
 from pointsure.completeness.sparse import find_sparse, too_sparse
 from pointsure.completeness.stands import find_stands
-from pointsure.completeness.surfaces import LEAST_PLACES, Searched, Site
+from pointsure.completeness.survey import Survey
 from pointsure.completeness.targets import Targets, in_holes, past_rims
-from pointsure.completeness.thinning import CELL_SHARE, CELLS_IN_HOLE, choose_side_m, thin
+from pointsure.completeness.thinning import CELLS_IN_HOLE
 from pointsure.completeness.writing import SPACING_TYPES
-from pointsure.core.arrays import Floats, Rows
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import STATION
 from pointsure.core.notices import stage
-from pointsure.core.threads import map_in_threads
 from pointsure.engine.inputs import CLASSES
 from pointsure.engine.runner import Work
 from pointsure.engine.steps import Plan, Table
@@ -44,37 +39,6 @@ from pointsure.geometry.rays import Scanner
 
 MOST_HOLES = 1000
 """The largest are listed, and all are counted."""
-
-_AIRBORNE_M = 0.13
-"""A sparser scan from above was flown. It has no walls to speak of, and nowhere to stand."""
-_SCATTERED_CELLS = 2
-"""Places that are on no sheet, and further apart than this, are no surface."""
-
-
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """The scan's surfaces. Each array has a row for each place."""
-
-    places: Places
-    coarsened: bool
-    """The cells are wider than the scan's spacing asks for, because of its size."""
-    ground: Ground | None
-    """If the site was seen from above."""
-    airborne: bool
-    views: Views | None
-    sheets: Rows
-    areas_m2: Floats
-    spacing_m: Floats
-    searched_share: float
-    holes: list[Found]
-
-    def spacing_at_m(self, share: float) -> float | None:
-        """The spacing that this share of the area has at most."""
-        if not self.areas_m2.any():
-            return None
-        return float(
-            np.quantile(self.spacing_m, share, weights=self.areas_m2, method="inverted_cdf")
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,57 +68,6 @@ def locate_scanner(work: Work, offer: Offer) -> Scanner:
     # A walk may be stored as one scan, with the pose of its start.
     walked = len(offer.stations_m) == 1 and offer.time_fields
     return Scanner({} if walked else offer.stations_m)
-
-
-def survey_surfaces(work: Work, scanner: Scanner, flown: bool) -> Survey:
-    """``flown`` states that the scan is airborne. Otherwise the scan itself tells."""
-    side_m, coarsened = choose_side_m(work)
-    thinned = thin(work, side_m, scanner)
-    with stage("Measuring the spacing"):
-        places = Places.of(thinned, side_m, work.cloud.index)
-    with stage("Finding holes"):
-        ground = Ground(places) if flown or is_from_above(places) else None
-        airborne = flown or bool(ground and np.median(places.spacing_m) > _AIRBORNE_M)
-        views, sheets = Views.of(places), np.full(len(places), -1, np.int32)
-        searched = [ground.search()] if ground else []
-        if not airborne:
-            places = places.for_sheets()
-            found = find_sheets(places)
-            numbers, sheets = (
-                np.flatnonzero(found.facets.counts >= LEAST_PLACES),
-                found.facets.of_places,
-            )
-            on_sheets = map_in_threads(
-                Site(places, found, work.cloud.index, views).search, numbers.tolist()
-            )
-            if ground:
-                upright = abs(found.facets.axes[numbers, 2, 2]) < UPRIGHT_NZ
-                level = [hole for each in compress(on_sheets, ~upright) for hole in each.holes]
-                holes = ground.with_overhung(searched[0].holes, level, views)
-                searched, on_sheets = (
-                    [searched[0]._replace(holes=holes)],
-                    list(compress(on_sheets, upright)),
-                )
-            searched += on_sheets
-        areas_m2, spacing_m, share = _measured(places, searched)
-        holes = distinct([hole for each in searched for hole in each.holes], THICKNESS * side_m)
-    return Survey(
-        places, coarsened, ground, airborne, views, sheets, areas_m2, spacing_m, share, holes
-    )
-
-
-def _measured(places: Places, searched: list[Searched]) -> tuple[Floats, Floats, float]:
-    """Return each place's area and spacing, and the share of the places that were searched."""
-    areas_m2, spacing_m = np.full(len(places), -1.0), places.spacing_m.copy()
-    for each in searched:
-        larger = each.areas_m2 > areas_m2[each.rows]
-        rows = each.rows[larger]
-        areas_m2[rows], spacing_m[rows] = each.areas_m2[larger], each.spacing_m[larger]
-    loose = (areas_m2 < 0) & ~places.stray
-    share = np.mean(areas_m2[~places.stray] >= 0)
-    solid = loose & (spacing_m < _SCATTERED_CELLS * places.side_m)
-    areas_m2[solid] = np.minimum(places.counts * spacing_m**2, CELL_SHARE * places.side_m**2)[solid]
-    return areas_m2.clip(0), spacing_m, float(share)
 
 
 def describe_coverage(

@@ -21,8 +21,8 @@ CELLS_IN_HOLE = 4
 """A hole must be so many cells wide to be found for certain."""
 CELL_SHARE = 2 / 3
 """A surface has this share of a tilted cell's face for each cell that it cuts."""
-WATER = 9
-"""LAS's class."""
+WATER_CLASS = 9
+"""As LAS numbers it."""
 
 _SIDE_M = 0.5 / CELLS_IN_HOLE
 _CELLS_ACROSS = 40
@@ -70,7 +70,7 @@ def _thin_patch(side_m: float, scanner: Scanner, patch: Patch) -> Fields:
     positions, counts = _one_for_each_key(keys, xyz_m, None)
     rows = patch.order[positions]
     fields = {name: values[rows] for name, values in patch.fields.items()}
-    water = fields.get(CLASSES, np.zeros(len(rows))) == WATER
+    water = fields.get(CLASSES, np.zeros(len(rows))) == WATER_CLASS
     found = {"xyz_m": xyz_m[positions], "keys": keys[positions], "counts": counts, "water": water}
     return found | ({"scanner_m": scanner.of_points(fields, len(rows))} if scanner.is_known else {})
 

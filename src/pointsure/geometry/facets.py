@@ -59,20 +59,23 @@ class Facets:
 
     def joined(self, xyz_m: Floats, tolerance_m: float, gap_m: float, most: int) -> "Facets":
         """Keep the ``most`` largest, and join those in one plane that are under a gap apart."""
-        centres_m, normals = self.centres_m[:most], self.axes[:most, 2]
-        radii_m, offsets_m = (
-            length(self.high_m - self.low_m)[:most] / 2,
-            centres_m[:, None] - centres_m,
-        )
+        kept = np.arange(len(self)) < most
+        numbers = np.where(kept, self.largest_in_plane(kept, tolerance_m, gap_m), -1)
+        return Facets.of(xyz_m, np.append(numbers, -1)[self.of_places])
+
+    def largest_in_plane(self, among: Mask, tolerance_m: float, gap_m: float) -> Rows:
+        """The facet that each of those marked would join. Any other has its own number."""
+        numbers, normals = np.arange(len(self), dtype=np.int32), self.axes[:, 2]
+        radii_m, free = length(self.high_m - self.low_m) / 2, among.copy()
         # The larger facet comes first, and has the better plane.
-        linked = abs(dot(offsets_m, normals[:, None])) < tolerance_m
-        linked &= abs(normals @ normals.T) > CLOSELY_PARALLEL
-        linked &= length(offsets_m) < radii_m[:, None] + radii_m + gap_m
-        numbers = np.full(len(self) + 1, -1, np.int32)
-        for row in range(len(centres_m)):
-            if numbers[row] < 0:
-                numbers[: len(centres_m)][linked[row] & (numbers[: len(centres_m)] < 0)] = row
-        return Facets.of(xyz_m, numbers[self.of_places])
+        for number in np.flatnonzero(among):
+            if free[number]:
+                rows = np.flatnonzero(free & (abs(normals @ normals[number]) > CLOSELY_PARALLEL))
+                offsets_m = self.centres_m[rows] - self.centres_m[number]
+                near = length(offsets_m) < radii_m[rows] + radii_m[number] + gap_m
+                rows = rows[near & (abs(offsets_m @ normals[number]) < tolerance_m)]
+                numbers[rows], free[rows] = number, False
+        return numbers
 
 
 def find_facets(

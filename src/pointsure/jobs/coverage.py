@@ -6,8 +6,8 @@ from pointsure.completeness.step import (
     holes_table,
     locate_scanner,
     plan_coverage,
-    survey_surfaces,
 )
+from pointsure.completeness.survey import survey_surfaces
 from pointsure.completeness.writing import WriteSpacing
 from pointsure.engine.inputs import Input
 from pointsure.engine.settings import Reading

@@ -16,7 +16,7 @@ from pointsure.completeness.covers import TALLEST_CELLS, covered_cells, within_h
 from pointsure.completeness.gaps import Gap, find_gaps
 from pointsure.completeness.places import Places
 from pointsure.completeness.shapes import Cutout, Found, Shape
-from pointsure.completeness.sheets import THICKNESS, Sheets
+from pointsure.completeness.sheets import THICKNESS_CELLS, Sheets
 from pointsure.completeness.sight import SEEN_THROUGH, Views
 from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.geometry.cells import cell_indices
@@ -85,10 +85,8 @@ class Site:
 
     def rows_near(self, origin_m: Floats, axes: Floats, low_m: Floats, high_m: Floats) -> Integers:
         """Those of the blocks that may reach into a box along some axes."""
-        local_m, spare_m = (
-            (self._middles_m - origin_m) @ axes.T,
-            self._block_m * abs(axes).sum(1) / 2,
-        )
+        local_m = (self._middles_m - origin_m) @ axes.T
+        spare_m = self._block_m * abs(axes).sum(1) / 2
         blocks = np.flatnonzero(((local_m > low_m - spare_m) & (local_m < high_m + spare_m)).all(1))
         sizes = np.diff(self._starts)[blocks]
         firsts = np.repeat(self._starts[blocks] - (sizes.cumsum() - sizes), sizes)
@@ -140,7 +138,7 @@ class _Sheet:
         members = self._sheet_of(rows) == self._number
         heights_m, facing, spare_m = self._against(rows, local_m, members)
         parallel = facing > NEARER_PARALLEL
-        on = abs(heights_m) < THICKNESS * side_m + spare_m
+        on = abs(heights_m) < THICKNESS_CELLS * side_m + spare_m
         near = ~parallel & (abs(heights_m) < side_m + spare_m)
         own = members | (on & parallel)
         # A rough or noisy surface has places without its normal, among those that have it.
@@ -161,7 +159,7 @@ class _Sheet:
         """Each place's height over the sheet, how well it faces that, and the height's doubt."""
         normals, heights_m = self._places.normals.take(rows, axis=0), local_m[:, 2].copy()
         facing, spare_m = abs(normals @ self._axes[2]), np.zeros(len(rows))
-        if self._bend_m < THICKNESS * self._side_m:
+        if self._bend_m < THICKNESS_CELLS * self._side_m:
             return heights_m, facing, spare_m
         slope = min(10 * self._bend_m / self._size_m.min(), _BENT_SLOPES[1])
         known, others = np.flatnonzero(members & self._places.flat[rows]), np.flatnonzero(~members)
@@ -185,15 +183,13 @@ class _Sheet:
         meets = np.bincount(numbers[closing], minlength=count) >= _FENCE_PLACES
         meets &= np.bincount(numbers[far], minlength=count) >= _FENCE_PLACES
         normals = sheets.facets.axes[:, 2] @ self._axes.T
-        flat = sheets.bends_m < 2 * THICKNESS * self._side_m
+        flat = sheets.bends_m < 2 * THICKNESS_CELLS * self._side_m
         meets &= np.r_[False, flat & (abs(normals[:, 2]) < NEARER_PARALLEL)]
         cast = np.flatnonzero(meets[numbers])
         numbers, posts_m = numbers[cast] - 1, local_m[cast]
         posts_m[:, 2] -= heights_m[cast]
-        centres_m, normals = (
-            (sheets.facets.centres_m - self._origin_m) @ self._axes.T,
-            normals[numbers],
-        )
+        centres_m = (sheets.facets.centres_m - self._origin_m) @ self._axes.T
+        normals = normals[numbers]
         off_m = dot(posts_m - centres_m[numbers], normals) / (1 - normals[:, 2] ** 2)
         posts_m[:, :2] -= off_m[:, None] * normals[:, :2]
         cells = number_keys(cell_indices(posts_m[:, :2], self._side_m))[0]
@@ -243,7 +239,7 @@ class _Sheet:
         places, rows = self._places, self._corners.rows[corners]
         beside = places.neighbours[rows]
         offsets_m = places.xyz_m[beside] - places.xyz_m[rows][..., None, :]
-        standing = abs(offsets_m @ self._axes[2]) > THICKNESS * self._side_m
+        standing = abs(offsets_m @ self._axes[2]) > THICKNESS_CELLS * self._side_m
         return (standing & self._crosses(beside)).any(-1)
 
     def _crosses(self, rows: Groups) -> Mask:
@@ -290,9 +286,9 @@ class _Sheet:
         """Ask the whole scan. The two faces of a thin wall share cells, so each loses places."""
         middle_m, radius_m = shape.deepest()
         near_m = self._site.index.nearest(middle_m[None], 2 * _FILLING_POINTS, 0.6 * radius_m)[0]
-        return (abs(near_m @ shape.normal) < THICKNESS * self._side_m).sum() < _FILLING_POINTS or (
-            radius_m > 4 * self._side_m
-        )
+        return (
+            abs(near_m @ shape.normal) < THICKNESS_CELLS * self._side_m
+        ).sum() < _FILLING_POINTS or (radius_m > 4 * self._side_m)
 
 
 def is_channel(gap: Gap, surface_m2: float) -> bool:
