@@ -84,8 +84,9 @@ def complete_rooms(count=20):
             (x, y, z), random.uniform(0.02, 0.08), cabinets, random.uniform(0, 0.01), seed
         )
         turn = Rotation.from_euler("zx", random.uniform(0, [90, 20]), degrees=True)
-        listed.append(len(pointsure.coverage(turn.apply(xyz_m)).summary.holes))
-    yield count, np.count_nonzero(listed)
+        summary = pointsure.coverage(turn.apply(xyz_m), spacing_mm=120).summary
+        listed.append([bool(summary.holes), summary.verdict.result == "pass"])
+    yield count, *np.sum(listed, axis=0)
 
 
 def _seen(building, stations_m, spots_m):
@@ -113,6 +114,7 @@ def _true_surface(building, random):
 
 
 def stands(seeds=range(SEED, SEED + 3)):
+    everything = []
     for layout in LAYOUTS:
         filled = []
         for seed in seeds:
@@ -136,6 +138,9 @@ def stands(seeds=range(SEED, SEED + 3)):
             )
         own, by_chance, best = 100 * np.transpose(filled)
         yield layout, *(span(each, ".0f") for each in (own, by_chance, best)), span(own / by_chance)
+        everything += filled
+    means = 100 * np.mean(everything, axis=0)
+    yield "The mean of all", *(f"{each:.0f}" for each in means), f"{means[0] / means[1]:.1f}"
 
 
 def densities(folder):
@@ -196,7 +201,8 @@ def main(*names):
             ]
             store("coverage.holes", [*header, "Within 20% by a raster in plan"], holes())
         if "rooms" in names:
-            store("coverage.rooms", ["Complete rooms", "With any hole listed"], complete_rooms())
+            header = ["Complete rooms", "With any hole listed", "Pass a spacing of 120 mm"]
+            store("coverage.rooms", header, complete_rooms())
         if "stands" in names:
             header = ["Building", "Suggested, %", "Random, %", "Knowing the truth, %"]
             store("coverage.stands", [*header, "Suggested over random"], stands())

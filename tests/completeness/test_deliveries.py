@@ -11,6 +11,7 @@ from support import refusal, run, run_json
 import pointsure
 from benchmarks.coverage_scenes import MAP_ORIGIN, flight, inside, room, without
 from pointsure.completeness import returns
+from pointsure.core.cloud import STATION
 from pointsure.formats.gis.polygons import polygon_rings
 
 pytestmark = pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
@@ -85,6 +86,32 @@ def test_water_excuses_a_void_and_a_gap_between_strips_is_no_pass():
     summary, faults = checked(lake)
     assert faults == {} and [each.water for each in summary.holes] == [True]
     assert checked(GOOD.select(~square(10, -1, 15, 61)))[1] == {"voids": "may_be_excused"}
+
+
+@pytest.mark.parametrize(
+    ("cut", "area_m2"), [((5, -1, 22, 61), 1020), ((20, -1, 40, 20), 400)], ids=["strip", "tile"]
+)
+def test_a_wide_gap_that_opens_onto_the_rim_is_no_pass(cut, area_m2):
+    summary, faults = checked(GOOD.select(~square(*cut)))
+    assert faults == {"voids": "may_be_excused"}
+    assert [each.area_m2 for each in summary.holes] == pytest.approx([area_m2], rel=0.1)
+
+
+def test_a_site_in_the_shape_of_an_l_passes():
+    assert checked(GOOD.select(~square(30, 30, 61, 61)))[1] == {}
+
+
+def test_a_strip_that_overlaps_no_other_is_not_passed_with_them():
+    lone = LOCAL_M[:, 0] > 45
+    cloud = replace(GOOD, xyz=GOOD.xyz + np.outer(lone, [0, 0, 0.5]))
+    cloud = cloud.with_fields({STATION: np.where(lone, np.uint16(3), GOOD[STATION])})
+    assert checked(cloud)[1] == {"between_strips": "lone_strips"}
+
+
+def test_a_dense_part_does_not_make_up_for_a_thin_one():
+    thin = (LOCAL_M[:, 0] > 40) & (np.arange(len(GOOD)) % 5 < 3)
+    summary, faults = checked(GOOD.select(~thin))
+    assert summary.first_returns.density_per_m2 > 4 and faults["density"] == "uneven"
 
 
 @pytest.mark.parametrize(

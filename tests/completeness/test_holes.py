@@ -1,6 +1,7 @@
 """Holes of known size in simulated rooms, and in real scans."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from support import real
 import pointsure
 from benchmarks import coverage_scenes as scenes
 from benchmarks.coverage_scenes import face, room, without
+from pointsure.core.cloud import STATION
 from pointsure.simulate.building import Building, shell
 
 CABINETS = [(1, 1, 0, 2, 2.5, 1.2), (4, 0, 0, 5.5, 0.6, 2), (3, 3, 0, 3.6, 3.6, 3)]
@@ -112,6 +114,49 @@ def test_only_rays_tell_a_window_from_a_shadow_and_the_first_stand_sees_the_shad
     assert stand.fills_m2 > 0.9 * summary.surface.areas_m2["shadow"]
     assert stand.centre[0] > 5.3 and abs(stand.floor_z) < 0.02
     assert all(each.centre[0] < 8 for each in summary.stands), "Nobody can get behind the window."
+
+
+@pytest.mark.parametrize(
+    ("cut", "length_m"),
+    [((4, 3, -1, 7, 6, 4), 14), ((-1, 0, -1, 7, 0, 4), 18), ((-1, -1, 0, 7, 6, 0), 22)],
+    ids=["a corner", "a wall", "the floor"],
+)
+def test_a_room_that_breaks_off_does_not_pass(cut, length_m):
+    summary = covered(without(ROOM, cut), spacing_mm=70)
+    assert results(summary)["holes"] == ("undecided", "breaks_off")
+    assert summary.surface.breaks_off.length_m == pytest.approx(length_m, rel=0.3)
+    assert all(each.floor_z < 1 for each in summary.stands), "Nobody stands on the ceiling."
+
+
+def test_the_rims_of_a_facade_a_roofless_room_and_long_tables_are_no_breaks():
+    tables = [face(RANDOM, (x, 1, 0.75), (x + 1.6, 4, 0.75), 0.05) for x in (1, 3.6)]
+    facade_m, roofless_m = ROOM[ROOM[:, 1] < 0.02], ROOM[ROOM[:, 2] < 2.9]
+    for xyz_m in facade_m, roofless_m, np.concatenate([ROOM, *tables]):
+        assert covered(xyz_m, spacing_mm=70).verdict.result == "pass"
+
+
+def test_a_slice_that_is_gone_leaves_a_hole_in_each_surface():
+    holes = covered(without(ROOM, (2, -1, -1, 3.5, 6, 4))).holes
+    assert [each.area_m2 for each in holes] == pytest.approx([7.5, 7.5, 4.5, 4.5], rel=0.2)
+
+
+@pytest.mark.parametrize(("sill_m", "passes"), [(1, True), (0, False)], ids=["window", "door"])
+def test_a_room_behind_a_door_is_missing_but_one_behind_a_window_is_not(sill_m, passes):
+    wall = [(6, 0, 0, 6.15, 1.5, 3), (6, 3.5, 0, 6.15, 5, 3), (6, 1.5, 2.6, 6.15, 3.5, 3)]
+    wall += [(6, 1.5, -0.1, 6.15, 3.5, sill_m - 0.01)]
+    mesh = Building.of_boxes([*shell(12, 5, 3), *wall], None).mesh
+    summary = covered(scenes.from_stations(mesh, [(2, 2, 1.5), (4.3, 3, 1.5)]), spacing_mm=200)
+    assert (summary.verdict.result == "pass", not summary.stands) == (passes, passes)
+
+
+def test_a_puddle_that_mirrors_the_room_is_no_sure_opening():
+    mesh = Building.of_boxes(shell(6, 5, 3), None).mesh
+    cloud = scenes.from_stations(mesh, [(1.5, 2.5, 1.5), (3.5, 1, 1.5)], 0.8)
+    wet = scenes.inside(cloud.xyz, (4, 3, 0, 5.2, 4.2, 0))
+    places_m = np.array([each.pose[:3, 3] for each in cloud.stations])[cloud[STATION] - 1]
+    images_m = cloud.xyz + wet[:, None] * (cloud.xyz - places_m) / 2
+    summary = covered(replace(cloud, xyz=images_m), spacing_mm=200)
+    assert results(summary)["holes"] == ("undecided", "may_reflect")
 
 
 def test_a_walks_trajectory_shows_its_shadows(tmp_path):

@@ -62,7 +62,7 @@ def covered_cells(
 
 
 def within_hull(hull: ConvexHull, spots: Floats) -> Mask:
-    return (spots @ hull.equations[:, :2].T + hull.equations[:, 2] <= 0).all(1)
+    return (spots @ hull.equations[:, :-1].T + hull.equations[:, -1] <= 0).all(1)
 
 
 def _within(hull: ConvexHull, shape: tuple[int, ...]) -> Mask:

@@ -32,6 +32,8 @@ So take the length of edge that this share of the places reach, in three by thre
 width. The pitch is at least this share of that length."""
 _EDGE_CELLS = 1.8 * 1.2 ** np.arange(11)
 """The lengths that are tried. Among solid places, fewer reach the first."""
+_BANK_SHARE = 0.3
+"""The shorter bank of a gap that splits a surface has this share of the longer."""
 _JITTER = 1e-3
 """In cells. Places on a grid or in a line have no one triangulation."""
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
@@ -48,6 +50,22 @@ class Gap(NamedTuple):
     """That of an empty circle which counts here."""
     spacing_m: float
     """The median on its rim."""
+    backed: bool
+    """Solid surface lies round it, and not mere lines."""
+
+    @property
+    def mouth_share(self) -> float:
+        return float(self.lengths_m[self.mouth].sum() / self.lengths_m.sum())
+
+    @property
+    def splits(self) -> bool:
+        """Whether it runs right across, between two solid parts of its surface."""
+        if not (self.backed and self.mouth.any()):
+            return False
+        ends = np.unique(self.edges[~self.mouth].ravel(), return_inverse=True)[1].reshape(-1, 2)
+        banks = linked_groups(ends[:, 0], ends[:, 1], ends.max() + 1)[ends[:, 0]]
+        banks_m = np.bincount(banks, self.lengths_m[~self.mouth])
+        return bool(np.sum(banks_m >= _BANK_SHARE * banks_m.max()) > 1)
 
 
 class Gaps(NamedTuple):
@@ -165,11 +183,12 @@ class _Open:
             if not len(rim := rim[self._own[rim]]):
                 continue
             least_m, usual_m = np.median([self._least_m[rim], spacing_m[rim]], axis=1).tolist()
-            if backed[rim].mean() < _BACKED_SHARE:
+            if not (solid := bool(backed[rim].mean() >= _BACKED_SHARE)):
                 if self._radii_m[group] < _AMONG_LINES * least_m:
                     continue
                 least_m = self._radii_m[group] / _AMONG_LINES
-            yield Gap(edges[mine], lengths_m[mine], mouth[mine], areas_m2[group], least_m, usual_m)
+            area_m2 = areas_m2[group]
+            yield Gap(edges[mine], lengths_m[mine], mouth[mine], area_m2, least_m, usual_m, solid)
 
     def _backed(self) -> Mask:
         """Mark the places that share a triangle with one that no gap touches."""

@@ -10,7 +10,7 @@ import numpy as np
 from pointsure.completeness.gaps import find_gaps
 from pointsure.completeness.places import CHUNK, Places, medians_among
 from pointsure.completeness.shapes import UPRIGHT_NZ, Cutout, Found, Shape, distinct
-from pointsure.completeness.sheet_holes import FREE_SHARE, Searched, is_channel
+from pointsure.completeness.sheet_holes import FREE_SHARE, Searched
 from pointsure.completeness.sight import Views
 from pointsure.completeness.spacing import area_m2
 from pointsure.core.arrays import Floats, Mask
@@ -32,6 +32,8 @@ _WATER_SHARE, _PROBES = 0.5, 64
 """A void is water if the nearest point is water for this share of it."""
 _WALKED_M, _OPEN_SHARE = 4.0, 0.4
 """A scanner on the ground is so near to a surface. So much of an open hole is empty in plan."""
+_MOUTH_SHARE = 0.3
+"""A missing tile at the edge has a quarter of its rim open. The inner corner of an L has 0.4."""
 _PLAN = np.array([1.0, 1, 0])
 
 
@@ -64,12 +66,13 @@ class Ground:
         areas_m2, facing = np.zeros(len(rows)), abs(places.normals[corners, 2])
         areas_m2[kept] = found.areas_m2 / np.where(facing > UPRIGHT_NZ, facing, 1)
         areas_m2[places.water[rows]], spacing_m[kept] = 0, found.spacing_m
-        holes, upright, surface_m2 = [], _upright(places), found.areas_m2.sum()
+        holes, upright = [], _upright(places)
         for gap in found.gaps:
             walled = upright[places.neighbours[corners[gap.edges]]].any((1, 2))
             free = gap.lengths_m[~walled].sum() >= FREE_SHARE * gap.lengths_m.sum()
-            if free and ((enclosed := not gap.mouth.any()) or is_channel(gap, surface_m2)):
+            if free and (gap.mouth_share <= _MOUTH_SHARE or gap.splits):
                 shapes = Cutout.of(gap, local_m, own, origin_m, np.eye(3), places.side_m).holes()
+                enclosed = not gap.mouth.any()
                 holes += [
                     Found(each, enclosed=enclosed, water=self.is_water(each)) for each in shapes
                 ]

@@ -24,6 +24,7 @@ from pointsure.geometry.vectors import length, unit
 NEIGHBOURS = 11
 """A place itself, and those about two cells round it."""
 CHUNK = 2**13
+UP = np.array([0.0, 0, 1])
 
 _FAR_NEIGHBOURS = 48
 """They reach a line that is twenty cells away."""

@@ -14,13 +14,17 @@ CheckName = Literal[
 Doubt = Literal[
     "few_surfaces",
     "too_large",
+    "may_reflect",
     "may_be_real",
+    "breaks_off",
     "small_holes",
     "no_return_numbers",
     "too_narrow",
     "may_be_excused",
     "no_strips",
     "no_level_ground",
+    "lone_strips",
+    "uneven",
 ]
 
 HOLE_COLUMNS = ("hole", "kind", "area_m2", "spacing_mm", "water", *PLACE_COLUMNS)
@@ -83,6 +87,15 @@ class Stand:
         return self.centre
 
 
+@dataclass(frozen=True)
+class Break:
+    """The rims at which large surfaces end in the air, though the site seems to go on."""
+
+    length_m: float
+    centre: list[float]
+    """Of the longest stretch, in the scan's own units."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Surface:
     """All that was scanned, and all that was not. The list of holes may be cut short."""
@@ -102,6 +115,7 @@ class Surface:
     areas_m2: dict[str, float]
     """Both by the kind of hole, without water."""
     water_m2: float
+    breaks_off: Break | None
 
 
 @dataclass(frozen=True)
@@ -114,6 +128,8 @@ class FirstReturns:
     cell_m: float
     cells: int
     filled_cells: int
+    thin_cells: int
+    """Those round which the density is surely under the level's."""
     distinct_share: float
     """Of the scan's points, to the nearest hundredth. Exact copies add nothing to the density."""
 

@@ -27,6 +27,8 @@ _FINE = 4
 _VOID = 2 * _FINE
 _BLOCK_SPACINGS, _BLOCK_CELLS = 4, (2, 64)
 """A block is so wide that it is empty only beyond the site or in a void."""
+_PART_CELLS, _CHANCE = 10, 2.5
+"""A square about so wide is thin if it lacks so many standard deviations of its returns."""
 _PANEL, _MARGIN = 2048, 256
 """In fine cells. A void that runs on beyond the margin is wide enough to be found as a hole."""
 _MOST_VOIDS = 100
@@ -48,18 +50,19 @@ def count_returns(tiles: Tiles, places: Places, spacing_m: float, level: Level) 
     block, fine_m = cells * _FINE, level.cell_m / _FINE
     panel, margin = (block * math.ceil(each / block) for each in (_PANEL, _MARGIN))
     keys = number_keys(cell_indices(places.xyz_m[~places.stray, :2], fine_m) // panel)[1]
-    totals, voids = np.zeros(3, np.int64), list[Shape]()
+    distinct = round(places.distinct_share, 2)
+    due = level.density_per_m2 * level.cell_m**2 / max(distinct, 0.01)
+    totals, voids = np.zeros(4, np.int64), list[Shape]()
     with stage("Counting first returns", len(keys)) as advance:
         for key in np.unique(keys, axis=0):
             low, high = key * panel, (key + 1) * panel
             if found := _Panel.of(tiles, low - margin, high + margin, block, fine_m, numbered):
-                totals += found.totals(low, high, block)
+                totals += found.totals(low, high, block, due)
                 voids += found.voids(low, high, fine_m)
             advance(1)
-    count, all_cells, filled = totals.tolist()
+    count, all_cells, filled, thin = totals.tolist()
     area_m2, block_m = round(all_cells * level.cell_m**2, 4), round(cells * level.cell_m, 4)
-    distinct = round(places.distinct_share, 2)
-    record = FirstReturns(count, area_m2, block_m, level.cell_m, all_cells, filled, distinct)
+    record = FirstReturns(count, area_m2, block_m, level.cell_m, all_cells, filled, thin, distinct)
     return Counted(record, numbered, voids)
 
 
@@ -90,22 +93,22 @@ class _Panel(NamedTuple):
             counts += np.bincount(x * shape[1] + y, minlength=counts.size).reshape(shape)
         return cls(low, counts, wet)
 
-    def totals(self, low: Integers, high: Integers, block: int) -> Integers:
-        """The first returns, cells and filled cells of the inner blocks between two corners."""
-        cells = _pooled(self.counts, _FINE)
-        blocks, filled = (_pooled(each, block // _FINE) for each in (cells, cells > 0))
+    def totals(self, low: Integers, high: Integers, block: int, due: float) -> Integers:
+        """The first returns, cells, filled cells and thin cells of the inner blocks between two
+        corners. ``due`` are the returns that a cell should hold.
+        """
+        cells, width = _pooled(self.counts, _FINE), block // _FINE
+        blocks, filled = (_pooled(each, width) for each in (cells, cells > 0))
         inner = ndimage.binary_erosion(blocks > 0, np.ones((3, 3))) & ~self.wet
+        sizes, part = inner * width**2, np.ones(2 * [_PART_CELLS // width | 1], int)
+        held = ndimage.correlate(blocks * inner, part, mode="constant")
+        wanted = due * ndimage.correlate(sizes, part, mode="constant")
+        thin = wanted - held > _CHANCE * np.sqrt(wanted)
         own = tuple(
             map(slice, (low - self.corner).clip(0) // block, (high - self.corner).clip(0) // block)
         )
-        inner = inner[own]
-        return np.array(
-            [
-                blocks[own][inner].sum(),
-                inner.sum() * (block // _FINE) ** 2,
-                filled[own][inner].sum(),
-            ]
-        )
+        counts = blocks, sizes, filled, sizes * thin
+        return np.array([(each * inner)[own].sum() for each in counts])
 
     def voids(self, low: Integers, high: Integers, fine_m: float) -> Iterator[Shape]:
         """Yield the largest unions of empty squares that are enclosed, and start in the panel."""

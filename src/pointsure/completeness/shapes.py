@@ -74,6 +74,12 @@ class Shape:
         cell = np.array(np.unravel_index(depths.argmax(), depths.shape))
         return self.corner_m + (cell + 0.5) @ self.steps_m, float(depths.max()) * self.cell_m
 
+    def grown(self, margin_m: float) -> "Shape":
+        """With a margin all round it. The area stays that of the hole."""
+        count = math.ceil(margin_m / self.cell_m)
+        cells = ndimage.distance_transform_edt(~np.pad(self.cells, count)) <= count
+        return replace(self, corner_m=self.corner_m - count * self.steps_m.sum(0), cells=cells)
+
     def locate(self, xyz_m: Floats) -> tuple[Floats, Floats]:
         """Return where (n, 3) places lie over it, in cells, and how high."""
         local = (xyz_m - self.corner_m) @ np.linalg.inv(np.r_[self.steps_m, self.normal[None]])
@@ -96,6 +102,10 @@ class Found:
     water: bool = False
     seen_through: float | None = None
     spacing_m: float | None = None
+    may_reflect: bool = False
+    """Rays went down through it, but no scanner stood below. A puddle looks the same."""
+    banks: Integers | None = None
+    """The places on its rim, if it is a hole only because it splits their surface."""
 
     @property
     def is_missing(self) -> bool:

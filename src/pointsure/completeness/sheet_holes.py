@@ -29,9 +29,11 @@ from pointsure.geometry.vectors import dot, length
 
 LEAST_PLACES = 80
 """A smaller sheet has no room for a hole and a rim."""
-MOUTH_SHARE, MOUTHED_SHARE = 0.2, 0.2
+_MOUTH_SHARE, _MOUTHED_SHARE = 0.2, 0.2
 """A gap that opens onto the outer rim is a hole only if it is a channel: if its mouth is under the
 first share of its rim, and it has under the second of the surface's area."""
+_SPLIT_SHARE = 0.6
+"""One that splits its sheet, as a column's shadow does a wall, may have this share of mouth."""
 FREE_SHARE = 0.2
 """The surface ends in the air along this share of a hole's rim. Elsewhere it may turn a corner."""
 
@@ -54,7 +56,10 @@ _HULL_SHARE = 0.35
 _PASSING_CELLS, _PASSING_SHARES, _SMALL_SHARE = 3.2, (0.05, 0.2), 1 / 3
 """A wall ends at a floor, but passes a row of desks by at least so far. Hardly any of the rim may
 pass beyond the hull, and little within it, unless the gap is this small beside its surface."""
-_FILLING_POINTS = 6
+_BACKING_CELLS, _BACKED_SHARE = 12, 0.3
+"""A surface lies behind a gap if it is so near, and fills this share of it."""
+_FILLING_POINTS, _SURELY_EMPTY_CELLS = 6, 4
+"""So many points in its middle fill a hole, unless its radius is over the second."""
 
 
 class Searched(NamedTuple):
@@ -199,7 +204,9 @@ class _Sheet:
     def _holes_of(self, gap: Gap, surface_m2: float) -> Iterator[Found]:
         corners, views = self._corners, self._site.views
         rim_m, enclosed = gap.lengths_m.sum(), not gap.mouth.any()
-        if not (enclosed or is_channel(gap, surface_m2)):
+        channel = gap.mouth_share <= _MOUTH_SHARE and gap.area_m2 <= _MOUTHED_SHARE * surface_m2
+        across = gap.mouth_share <= _SPLIT_SHARE and gap.area_m2 <= surface_m2 and gap.splits
+        if not (enclosed or channel or across):
             return
         if self._is_anothers(gap):
             return
@@ -216,14 +223,17 @@ class _Sheet:
         )
         if not cutout.shape.cells.any() or not self._goes_on(gap, cutout.shape, own, surface_m2):
             return
+        banks = None if enclosed or channel else corners.rows[gap.edges[own, 0]]
+        if banks is not None and self._is_backed(cutout.shape):
+            return
         through = views.seen_through(cutout.shape) if views else 0.0
         if through >= (SEEN_THROUGH / 2 if framed else SEEN_THROUGH):
             # Its frame shows that the part which no ray crossed is open too.
             share = 1.0 if framed else through
             yield from (Found(each, "opening", enclosed, False, share) for each in cutout.holes())
         elif not framed and cutout.is_wide:
-            shapes = cutout.holes(self._covered(cutout.shape))
-            yield from (Found(each, enclosed=enclosed) for each in shapes if self._is_empty(each))
+            shapes = filter(self._is_empty, cutout.holes(self._covered(cutout.shape)))
+            yield from (Found(each, enclosed=enclosed, banks=banks) for each in shapes)
 
     def _is_anothers(self, gap: Gap) -> bool:
         """Sheets in one plane share their corners. A gap is left to those with most of its rim."""
@@ -250,7 +260,7 @@ class _Sheet:
     def _goes_on(self, gap: Gap, shape: Shape, own: Mask, surface_m2: float) -> bool:
         """Whether the sheet can be expected in a gap that other surfaces help to close."""
         rim_m = gap.lengths_m.sum()
-        if gap.lengths_m[~own].sum() <= MOUTH_SHARE * rim_m:
+        if gap.lengths_m[~own].sum() <= _MOUTH_SHARE * rim_m:
             return True
         probes_m = (shape.probes_m(100) - self._origin_m) @ self._axes[:2].T
         within = within_hull(self._hull, probes_m).mean() >= _HULL_SHARE
@@ -275,22 +285,28 @@ class _Sheet:
         standing = (met >= 0) & (abs(self._places.normals[met] @ self._axes[2]) < NEARER_PARALLEL)
         return standing.reshape(2, -1).all(0)
 
+    def _is_backed(self, shape: Shape) -> bool:
+        """Whether a like surface lies behind it, as between two desks or two cabinets."""
+        places, rows = self._places, self._rows_over(shape)
+        rows = rows[abs(places.normals[rows] @ shape.normal) > NEARER_PARALLEL]
+        spots, heights_m = shape.locate(places.xyz_m[rows])
+        behind = shape.holds(spots) & (abs(heights_m) < _BACKING_CELLS * self._side_m)
+        return bool(behind.sum() * self._side_m**2 > _BACKED_SHARE * shape.area_m2)
+
     def _covered(self, shape: Shape) -> Mask:
-        site, depth_m = self._site, _DEPTH_CELLS * self._side_m
-        high_m = np.r_[length(shape.steps_m) * shape.cells.shape, depth_m]
-        rows = site.rows_near(shape.corner_m, self._axes, np.array([0, 0, -depth_m]), high_m)
-        rows = rows[self._sheet_of(rows) != self._number]
+        site, rows = self._site, self._rows_over(shape)
         return covered_cells(shape, self._places, rows, site.sheets.pieces, site.piece_sizes)
+
+    def _rows_over(self, shape: Shape) -> Integers:
+        """The places of other surfaces that may lie over it or under it."""
+        depth_m = _DEPTH_CELLS * self._side_m
+        high_m = np.r_[length(shape.steps_m) * shape.cells.shape, depth_m]
+        rows = self._site.rows_near(shape.corner_m, self._axes, np.array([0, 0, -depth_m]), high_m)
+        return rows[self._sheet_of(rows) != self._number]
 
     def _is_empty(self, shape: Shape) -> bool:
         """Ask the whole scan. The two faces of a thin wall share cells, so each loses places."""
         middle_m, radius_m = shape.deepest()
         near_m = self._site.index.nearest(middle_m[None], 2 * _FILLING_POINTS, 0.6 * radius_m)[0]
-        return (
-            abs(near_m @ shape.normal) < THICKNESS_CELLS * self._side_m
-        ).sum() < _FILLING_POINTS or (radius_m > 4 * self._side_m)
-
-
-def is_channel(gap: Gap, surface_m2: float) -> bool:
-    narrow = gap.lengths_m[gap.mouth].sum() <= MOUTH_SHARE * gap.lengths_m.sum()
-    return bool(narrow and gap.area_m2 <= MOUTHED_SHARE * surface_m2)
+        filling = abs(near_m @ shape.normal) < THICKNESS_CELLS * self._side_m
+        return filling.sum() < _FILLING_POINTS or radius_m > _SURELY_EMPTY_CELLS * self._side_m

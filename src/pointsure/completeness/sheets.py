@@ -117,9 +117,8 @@ def _take_in_edges(places: Places, pieces: Rows) -> None:
         offsets_m = places.xyz_m[beside] - places.xyz_m[loose[start:stop], None]
         off_m = np.where(pieces[beside] >= 0, abs(dot(offsets_m, places.normals[beside])), np.inf)
         nearest = beside[np.arange(len(beside)), off_m.argmin(1)]
-        found[start:stop] = np.where(
-            off_m.min(1) < THICKNESS_CELLS * places.side_m, pieces[nearest], -1
-        )
+        on = off_m.min(1) < THICKNESS_CELLS * places.side_m
+        found[start:stop] = np.where(on, pieces[nearest], -1)
 
     run_in_chunks(take, len(loose), CHUNK)
     pieces[loose] = found

@@ -1,18 +1,20 @@
 """Lines of sight among the places, and what the scanner's own rays say of a hole."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from pointsure.completeness.places import Places
-from pointsure.completeness.shapes import Found, Shape
+from pointsure.completeness.places import UP, Places
+from pointsure.completeness.shapes import UPRIGHT_NZ, Found, Shape
 from pointsure.completeness.sheets import THICKNESS_CELLS
 from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.notices import check_cancelled
 from pointsure.geometry.cells import cell_indices, tilted_keys
 from pointsure.geometry.groups import group_means, group_rows
 from pointsure.geometry.hashing import KeyTable, number_keys
+from pointsure.geometry.index import nearest_points
 from pointsure.geometry.vectors import dot, length, unit
 
 SEEN_THROUGH = 0.6
@@ -27,6 +29,10 @@ _VIEWPOINT_CELLS, _VIEWPOINTS, _MOST_RAYS = 8, 12, 150_000
 _PROBES = 16
 _EDGE_ON = 0.05
 """The sine of the angle under which a surface returns next to nothing."""
+_SILL_M = 0.3
+"""A window has wall so far under it, and a door has none."""
+_OUTSIDE_SHARE = 0.2
+"""One bank of a gap has at least this share of its rim."""
 _LEAKS = 0.1
 """This share of the lines finds a way between the cells of a solid thing."""
 
@@ -82,6 +88,27 @@ class Views:
         near = self._nearest(shape)
         near = near[: np.searchsorted(np.diff(self._starts)[near].cumsum(), _MOST_RAYS) + 1]
         rows = np.concatenate([self._rows[self._starts[n] : self._starts[n + 1]] for n in near])
+        probes_m, crossings_m = shape.probes_m(_PROBES), self._crossings(shape, rows)[1]
+        return len(np.unique(KDTree(probes_m).query(crossings_m)[1])) / len(probes_m)
+
+    def through_windows(self, found: list[Found], rows: Integers) -> Mask:
+        """Mark those of some places that were seen through a window, or in a mirror."""
+        through = np.zeros(len(rows), bool)
+        for each in found:
+            if each.kind == "opening" and not self._is_door(each.shape):
+                with_frame = each.shape.grown(self._places.side_m)
+                through[self._crossings(with_frame, rows)[0]] = True
+        return through
+
+    def _is_door(self, shape: Shape) -> bool:
+        places, points_m = self._places, shape.points_m()
+        below_m = points_m[points_m[:, 2] < points_m[:, 2].min() + shape.cell_m] - _SILL_M * UP
+        met = nearest_points(places.tree, below_m, 1, _SILL_M / 2)[1][:, 0]
+        wall = (met >= 0) & places.flat[met] & (abs(places.normals[met, 2]) < UPRIGHT_NZ)
+        return shape.upright and bool(wall.mean() < 0.5)
+
+    def _crossings(self, shape: Shape, rows: Integers) -> tuple[Integers, Floats]:
+        """Return which of some places' rays went through it, and where."""
         starts_m, ends_m = self._scanner_m.take(rows, 0), self._places.xyz_m.take(rows, 0)
         level_m = shape.corner_m @ shape.normal
         before_m, behind_m = starts_m @ shape.normal - level_m, ends_m @ shape.normal - level_m
@@ -89,9 +116,8 @@ class Views:
         over = np.flatnonzero((before_m * behind_m < 0) & (abs(behind_m) > margin_m))
         shares = before_m[over] / (before_m[over] - behind_m[over])
         crossings_m = starts_m[over] + shares[:, None] * (ends_m[over] - starts_m[over])
-        crossings_m = crossings_m[shape.holds(shape.locate(crossings_m)[0])]
-        probes_m = shape.probes_m(_PROBES)
-        return len(np.unique(KDTree(probes_m).query(crossings_m)[1])) / len(probes_m)
+        through = shape.holds(shape.locate(crossings_m)[0])
+        return over[through], crossings_m[through]
 
     def hidden(self, spots_m: Floats, normals: Floats, rough_m: Floats, sight: Sight) -> Mask:
         """Mark the (n, 3) spots on a surface that the nearest viewpoints could not see."""
@@ -112,7 +138,23 @@ class Views:
         rough_m = np.array([each.shape.rough_m for each in found])[owners]
         hidden = self.hidden(np.concatenate(probes), normals, rough_m, sight)
         shares = group_means(owners, hidden.astype(float), len(found))
-        return [self._explained(*each) for each in zip(found, shares, strict=True)]
+        found = [self._explained(*each) for each in zip(found, shares, strict=True)]
+        return self._within_site([replace(e, may_reflect=self._may_reflect(e)) for e in found])
+
+    def _may_reflect(self, found: Found) -> bool:
+        if found.kind != "opening" or found.shape.upright:
+            return False
+        return bool(found.shape.points_m()[:, 2].mean() < self.viewpoints_m[:, 2].min())
+
+    def _within_site(self, found: list[Found]) -> list[Found]:
+        """The floor beyond a window is level with that before it, but none is missing between."""
+        banks = [np.empty(0, int) if each.banks is None else each.banks for each in found]
+        owners = np.arange(len(found)).repeat([len(each) for each in banks])
+        if not len(owners):
+            return found
+        through = self.through_windows(found, np.concatenate(banks))
+        shares = group_means(owners, through.astype(float), len(found))
+        return list(compress(found, ~(shares > _OUTSIDE_SHARE)))
 
     def _explained(self, found: Found, hidden: float) -> Found:
         if found.kind == "opening":

@@ -9,6 +9,7 @@ import numpy as np
 from pointsure.completeness import judging
 from pointsure.completeness.record import (
     HOLE_COLUMNS,
+    Break,
     Check,
     CoverageVerdict,
     FirstReturns,
@@ -18,6 +19,7 @@ from pointsure.completeness.record import (
     Surface,
 )
 from pointsure.completeness.returns import RETURN, Counted, count_returns
+from pointsure.completeness.rims import find_break, find_rims, unexplained
 from pointsure.completeness.settings import LEVELS, CoverageSettings, Level
 from pointsure.completeness.shapes import Found, distinct
 from pointsure.completeness.sight import Sight
@@ -87,9 +89,11 @@ def describe_coverage(
                 places, survey.sheets, survey.areas_m2, survey.spacing_m, limit_m
             )
         holes = sorted(holes, key=lambda each: (not each.is_missing, -each.shape.area_m2))
-        stands = [] if survey.airborne else _stands(survey, holes, sight, factors)
+        stands, breaks_off = list[Stand](), None
+        if not survey.airborne:
+            stands, breaks_off = _look_past_rims(survey, holes, sight, factors)
         listed = [each.record(factors) for each in holes[:MOST_HOLES]]
-    surface, checks = _surface(survey, holes), list[Check]()
+    surface, checks = _surface(survey, holes, breaks_off), list[Check]()
     if limit_m and settings.spacing_mm:
         dense_m2 = float(survey.areas_m2[~too_sparse(survey.spacing_m, limit_m)].sum())
         checks += [
@@ -117,12 +121,19 @@ def holes_table(holes: list[Hole]) -> Table:
     return Table(HOLE_COLUMNS, [hole.row(number) for number, hole in enumerate(holes, 1)])
 
 
-def _stands(survey: Survey, holes: list[Found], sight: Sight, factors: Floats) -> list[Stand]:
-    """With no rays, the rim of open ground or of a scan without holes is taken for the site's."""
+def _look_past_rims(
+    survey: Survey, holes: list[Found], sight: Sight, factors: Floats
+) -> tuple[list[Stand], Break | None]:
+    """With no rays, the rim of open ground is the site's, as is that of a whole scan."""
     places, views, parts = survey.places, survey.views, in_holes(holes)
-    if views or (parts and not survey.ground):
-        parts.append(past_rims(places, survey.sheets, survey.areas_m2, sight, views))
-    return find_stands(places, sight, views, Targets.joined(parts), factors) if parts else []
+    rims = find_rims(places, survey.sheets, survey.areas_m2)
+    rims = unexplained(rims, places, holes[:MOST_HOLES], sight, views)
+    breaks_off = None if survey.ground else find_break(rims, places, survey.sheets, sight, factors)
+    if breaks_off or (views and survey.ground) or (parts and not survey.ground):
+        parts.append(past_rims(places, rims))
+    if not parts:
+        return [], None
+    return find_stands(places, sight, views, Targets.joined(parts), factors), breaks_off
 
 
 def _with_voids(survey: Survey, counted: Counted, level: Level) -> list[Found]:
@@ -133,7 +144,7 @@ def _with_voids(survey: Survey, counted: Counted, level: Level) -> list[Found]:
     return distinct([*large, *map(survey.ground.lay, counted.voids), *small], np.inf)
 
 
-def _surface(survey: Survey, holes: list[Found]) -> Surface:
+def _surface(survey: Survey, holes: list[Found], breaks_off: Break | None) -> Surface:
     dry = [each for each in holes if not each.water]
     counts, kinds = Counter(each.kind for each in dry), get_args(Kind)
 
@@ -152,4 +163,5 @@ def _surface(survey: Survey, holes: list[Found]) -> Surface:
         counts={kind: counts[kind] for kind in kinds},
         areas_m2={kind: total_m2([each for each in dry if each.kind == kind]) for kind in kinds},
         water_m2=total_m2([each for each in holes if each.water]),
+        breaks_off=breaks_off,
     )

@@ -67,9 +67,8 @@ def survey_surfaces(work: Work, scanner: Scanner, flown: bool) -> Survey:
             places = places.for_sheets()
             sheets, searched = _search_sheets(places, work.cloud.index, ground, views)
         areas_m2, spacing_m, share = _measured(places, searched)
-        holes = distinct(
-            [hole for each in searched for hole in each.holes], THICKNESS_CELLS * side_m
-        )
+        holes = [hole for each in searched for hole in each.holes]
+        holes = distinct(holes, THICKNESS_CELLS * side_m)
     return Survey(
         places, coarsened, ground, airborne, views, sheets, areas_m2, spacing_m, share, holes
     )

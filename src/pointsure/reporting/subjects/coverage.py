@@ -37,13 +37,17 @@ _CHECKS: dict[CheckName, str] = {
 _DOUBTS: dict[Doubt, str] = {
     "few_surfaces": "Too little of the scan lies on surfaces for a hole to show.",
     "too_large": "The site is too large for small holes to show. Check it in parts.",
+    "may_reflect": "An opening in the floor may be a wet or polished patch that reflects.",
     "may_be_real": "Some holes may be windows or doors, or lie beyond the site.",
+    "breaks_off": "Where its surfaces break off, a wall or a room may be missing.",
     "small_holes": "The holes are all small. Look whether they matter.",
     "no_return_numbers": "The returns have no numbers, so the first ones cannot be counted.",
     "too_narrow": "The site is too narrow for its returns to be counted.",
     "may_be_excused": "The voids may be shadows of tall things, dark ground, or beyond the site.",
     "no_strips": "No two overlapping strips can be told apart, by their ids, files or times.",
     "no_level_ground": "The strips share too little level ground to be compared.",
+    "lone_strips": "Some strips have too little flat ground or overlap to be checked.",
+    "uneven": "The mean density is enough, but over a tenth of the site has less.",
 }
 
 
@@ -111,7 +115,13 @@ def _found(summary: CoverageSummary) -> str:
             f"It has {listed(parts)}." * bool(parts),
             "No surface is large enough to search for holes.",
         )
-    return f"The scan has {listed(parts)}." if parts else "No hole was found."
+    rim = surface.breaks_off
+    return sentences(
+        f"The scan has {listed(parts)}." if parts else "No hole was found.",
+        f"Its surfaces break off along about {rim.length_m:,.0f} m, as at {place(rim.centre)}."
+        if rim
+        else "",
+    )
 
 
 def _finding(tag: str, hole: Hole) -> Text:
@@ -209,7 +219,7 @@ def _checks(summary: CoverageSummary) -> Iterator[Block]:
         text = (
             f"{first.count:,} in {first.area_m2:,.0f} m², without the site’s rim, water and large "
             f"voids. Of {first.cells:,} cells of {first.cell_m:g} m, {first.filled_cells:,} hold "
-            "one."
+            f"one, and {first.thin_cells:,} lie in parts that lack the density."
         )
         yield Facts({"First returns": text})
 
