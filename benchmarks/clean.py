@@ -18,7 +18,7 @@ from benchmarks.common import copy_seconds, labelled, pair, repeated, spawn, sto
 from pointsure.core.cloud import STATION
 from pointsure.simulate.building import LAYOUTS
 
-SEEDS = (100, 101)
+SEEDS = (200, 201)
 DUFOMAP_SETTINGS = (0.1, 0.2, 2), (0.25, 0.2, 1)
 """Its cell, and its two margins: in metres, and in cells."""
 
@@ -84,7 +84,7 @@ def transients():
 
 
 def reflection_row(kind):
-    own = [scenes.glazed(kind, seed, 30, drift_m=0.03 * (seed % 2)) for seed in range(100, 106)]
+    own = [scenes.glazed(kind, seed, 30, drift_m=0.03 * (seed % 2)) for seed in range(200, 206)]
     found = [(scene, gone(scene)) for scene in own]
     return [
         kind.capitalize(),

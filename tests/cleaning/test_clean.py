@@ -105,8 +105,9 @@ def test_assess_gives_outliers_no_bound_and_no_rescan(passed):
         assert bool(finder.regions()) == regions
 
 
-def test_a_door_that_is_opened_stays_and_a_box_that_is_taken_goes():
-    shut, opened = (4, 2, 0.02, 4.04, 2.9, 2.05), (4, 2, 0.02, 4.9, 2.04, 2.05)
+@pytest.mark.parametrize("width_m", [0.9, 1.8])
+def test_a_door_that_is_opened_stays_and_a_box_that_is_taken_goes(width_m):
+    shut, opened = (4, 2, 0.02, 4.04, 2 + width_m, 2.05), (4, 2, 0.02, 4.9, 2.04, 2.05)
     early, late = (
         room(*things).scan(2, 30_000, 0, 0.002)
         for things in ([shut, (2, 3, 0, 2.6, 3.6, 1.2)], [opened])
@@ -134,6 +135,47 @@ def test_images_go_and_a_twin_room_stays(kind):
         # The image of a window's sill lies on the real sill.
         clear = scene.cloud.xyz[:, 0] > scene.cloud.xyz[scene.truth == REFLECTION, 0].min() + 0.3
         assert np.mean(found[(scene.truth == REFLECTION) & clear] == REFLECTION) > 0.85
+
+
+def _with_stairwell():
+    below = [(8, 0, -3.2, 8.2, 6, 0), (0, 6, -3.2, 8, 6.2, 0), (0, 0, -3.4, 8, 6, -3.2)]
+    return [*shell(8, 6, 3)[1:], (0, 0, -0.25, 5, 6, 0), (5, 0, -0.25, 8, 4.9, 0), *below]
+
+
+def _with_twin(thick_m, sill_m):
+    wall = [(0, 0, 2, 3), (3.6, 0, 6, 3), (2, 2.1, 3.6, 3), (2, -0.1, 3.6, sill_m)]
+    wall = [(8, y, z, 8 + thick_m, north, top) for y, z, north, top in wall]
+    cabinets = [(x, 2, 0, x + 0.6, 3.4, 2) for x in (0, 15.4 + thick_m)]
+    return [*shell(16 + thick_m, 6, 3), *wall, *cabinets]
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [*shell(8, 6, 3), (3, 0, 0, 4.6, 0.8, 0.75), (3, 5.2, 0.72, 5, 5.9, 0.75)],
+        _with_stairwell(),
+        _with_twin(0.15, 0.9),
+        _with_twin(0.075, -0.05),
+    ],
+    ids=["tables", "stairwell", "hatch", "thin partition"],
+)
+def test_a_symmetric_building_has_no_reflections(boxes):
+    building = Building.of_boxes(boxes, np.array([(3, 3), (5.5, 2.5), (4, 3.5)]))
+    scene = scenes.Scene.of(building.scan(2, 50_000, 0, 0.002)).from_stations()
+    assert REFLECTION not in marks(scene.cloud)
+
+
+def test_a_site_too_large_for_one_sample_of_rays_still_shows_its_mirror(monkeypatch):
+    monkeypatch.setattr("pointsure.cleaning.districts.SAMPLE_RAYS", 20_000)
+    scene = scenes.glazed("mirror", 7, 4, 25_000).from_stations()
+    assert np.mean((marks(scene.cloud) == REFLECTION) != (scene.truth == REFLECTION)) < 0.002
+
+
+def test_the_zeros_that_stand_for_no_return_go():
+    site_m = np.random.default_rng(0).normal([5e5, 5e6, 100], [2, 2, 0.002], (5000, 3))
+    found = marks(np.r_[np.zeros((400, 3)), site_m])
+    assert found[:400].all()
+    assert found[400:].mean() < 0.002
 
 
 def test_mixed_pixels_go_from_between_an_edge_and_a_wall():

@@ -23,8 +23,8 @@ _LINKS, _LOOK_CELLS = 10, 3.0
 """A sighting is linked to so many others. The next look counts as so many cells away."""
 _LEAST_SEEDS, _SEED_REACH_CELLS = 3, 20.0
 """A wire that a person touched is part of the body only so near to its seeds."""
-_SAME_PLACE_CELLS = 3.0
-_DOOR_WIDTHS_M, _DOOR_HEIGHTS_M, _DOOR_THICKNESS_M = (0.5, 1.5), (1.5, 3.0), 0.025
+_SAME_PLACE_CELLS, _LEAF_CELLS = 3.0, 4.0
+_DOOR_WIDTHS_M, _DOOR_HEIGHTS_M, _DOOR_THICKNESS_M = (0.5, 2.6), (1.5, 3.0), 0.025
 """The void part of a door that swung during the scan. The thickness is a standard deviation."""
 _ZONE_CELLS, _ZONE_RINGS, _ZONE_TALL = 2.0, 0.55, 2.3
 """Feet are not void, since rays end on the floor beside them. They lie in a zone round what is,
@@ -49,7 +49,7 @@ class Bodies:
         """Take all that ``find_voids`` gave."""
         rows = np.unique(np.c_[voids["look"], voids["xyz_m"]], axis=0, return_index=True)[1]
         xyz_m, looks, seeds = (voids[name][rows] for name in ("xyz_m", "look", "seed"))
-        kept = _near_seeds(xyz_m, looks, seeds, sights.cell_m) if seeds.any() else seeds
+        kept = _near_seeds(xyz_m, looks, seeds, sights) if seeds.any() else seeds
         zones_m = np.maximum(_ZONE_CELLS * sights.cell_m, _ZONE_RINGS * voids["ring_m"][rows])
         return cls(sights, xyz_m[kept], looks[kept], zones_m[kept])
 
@@ -118,7 +118,8 @@ class Bodies:
         return np.where(planes.flat, off_plane, gaps_m > margins_m + spacings_m)
 
 
-def _near_seeds(xyz_m: Floats, looks: Integers, seeds: Mask, cell_m: float) -> Mask:
+def _near_seeds(xyz_m: Floats, looks: Integers, seeds: Mask, sights: Sights) -> Mask:
+    cell_m = sights.cell_m
     places_m = np.c_[xyz_m, _LOOK_CELLS * cell_m * looks]
     tree, workers = KDTree(places_m, balanced_tree=False), thread_count()
     others = tree.query(places_m, _LINKS + 1, 0, 2, REACH_CELLS * cell_m, workers)[1]
@@ -126,6 +127,12 @@ def _near_seeds(xyz_m: Floats, looks: Integers, seeds: Mask, cell_m: float) -> M
     second = others[first, rank]
     bodies = linked_groups(first, second, len(looks))
     seeds = seeds & (np.bincount(bodies, seeds) >= _LEAST_SEEDS)[bodies] & ~_doors(xyz_m, bodies)
+    if not sights.walks:
+        # A door that stands open at the next station joins its shut self at the hinge.
+        near = (looks[first] == looks[second]) & (
+            length(xyz_m[first] - xyz_m[second]) < _LEAF_CELLS * cell_m
+        )
+        seeds &= ~_doors(xyz_m, linked_groups(first[near], second[near], len(looks)))
     if not seeds.any():
         return seeds
     reach_m = _SEED_REACH_CELLS * cell_m

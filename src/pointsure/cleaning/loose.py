@@ -85,7 +85,8 @@ def find_loose(solids: Solids, scanner: Scanner, patch: Patch) -> Fields:
     loose = wanted[states >= 0]
     cells, keys = number_keys(cell_keys(xyz_m, solids.island_cell_m))
     listed = {"xyz_m": xyz_m[loose], "spacing_m": spacings_m[loose], "state": states[states >= 0]}
-    return listed | {"cells": keys, "counts": np.bincount(cells)}
+    # A heap of equal points, such as the zeros that stand for no return, is no thing.
+    return listed | {"cells": keys, "counts": np.bincount(cells, rings_m > 0)}
 
 
 def _states(

@@ -5,7 +5,7 @@ A ray that such a pane reflects gives a point behind it, whose mirror image lies
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -80,6 +80,11 @@ class Surfaces:
     @cached_property
     def _ends(self) -> Tree:
         return build_tree(self.rays.ends_m)
+
+    def with_rays_near(self, xyz_m: Floats) -> Self:
+        """Drop the other rays, which take most of the memory."""
+        gaps_m = nearest_points(build_tree(xyz_m), self.rays.ends_m, 1, NEAR_M)[0][:, 0]
+        return replace(self, rays=self.rays.select(gaps_m < NEAR_M))
 
     def normals_at(self, xyz_m: Floats) -> Floats:
         """Zeros where the surface is not flat."""
@@ -160,24 +165,24 @@ class Pane:
 class Mirrors:
     """All the panes of a site. It can be sent to a worker."""
 
-    panes: Sequence[Pane] = ()
-    surfaces: Surfaces | None = None
+    panes: Sequence[tuple[Pane, Surfaces]] = ()
+    """Each with the surfaces of its district."""
 
     def __bool__(self) -> bool:
         return bool(self.panes)
 
     def meet(self, rays: Rays) -> Mask:
         met = np.zeros(len(rays.looks), bool)
-        for pane in self.panes:
+        for pane, _ in self.panes:
             met[pane.meet(rays)] = True
         return met
 
     def reflections(self, rays: Rays) -> Mask:
         found = np.zeros(len(rays.looks), bool)
-        for pane in self.panes:
+        for pane, surfaces in self.panes:
             rows = pane.meet(rays)
-            if self.surfaces and len(rows := rows[rays.looks[rows] >= 0]):
-                found[rows] |= pane.reflections(self.surfaces, rays.select(rows))
+            if len(rows := rows[rays.looks[rows] >= 0]):
+                found[rows] |= pane.reflections(surfaces, rays.select(rows))
         return found
 
 

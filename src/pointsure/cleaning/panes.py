@@ -7,6 +7,8 @@ surfaces that *face* the opening count, and buildings are symmetric often enough
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,6 @@ from pointsure.cleaning.mirrors import (
     NEAR_M,
     PANE_CELL_M,
     Match,
-    Mirrors,
     Pane,
     RealPlane,
     Surfaces,
@@ -35,16 +36,20 @@ from pointsure.geometry.regions import grow_regions
 from pointsure.geometry.tree import build_tree
 from pointsure.geometry.vectors import dot, length, unit
 
-SAMPLE_RAYS = 1_000_000
-
 _TRIED_RAYS, _MOST_CROSSINGS = 250_000, 4
 _FACET_PLACES, _MOST_FACETS, _WIDEST_PANE_M, _RIM_M = 60, 1500, 6.0, 0.3
 _FACET_DOUBTS, _LEAST_FACET_M = 2.5, 0.02
 _LEAST_RAYS, _FIT_RAYS, _JUDGED_RAYS, _MOST_OPENINGS = 30, 400, 3000, 300
 _RECESSES_M, _GATES_M = (0.0, 0.12, 0.24), (0.2, 0.1, 0.05)
 """Glass may sit so far back in its wall. A fit from there looks for surfaces within each gate."""
-_FLUSH_M, _MOST_TILT = 0.045, np.sin(np.radians(2))
-"""Rooms mirror each other about the middle of their wall, so a plane there is in doubt."""
+_PROUD_M, _SUNK_M, _MOST_TILT = 0.045, 0.012, np.sin(np.radians(2))
+"""A flush pane lies at most so far before its wall, or in it. Rooms and storeys mirror each other
+about the middle of a wall or a slab, so a plane there is in doubt."""
+_DIM = 0.6
+"""Glass against the sky returns under this share of the rays. A real opening returns them all."""
+_LEAK = 1.3
+"""A pane is framed. Beside the edge of a table, so many times the rays pass in the next cells."""
+_AHEAD_M, _RIM_SHARE = 0.4, 0.1
 _SILL_M = 0.25
 """An opening that reaches nearer to the foot of its wall may be a doorway."""
 _FLOOR_NZ, _SLAB_M, _ALL_BUT_NOISE = 0.9, 0.4, 0.9
@@ -60,25 +65,34 @@ _ALIEN_SHARE, _OPAQUE_SHARE = 0.03, 0.8
 _TOUCHING_SHARE = 0.01
 
 
-def find_mirrors(rays: Rays, sights: Sights) -> Mirrors:
+class Opening(NamedTuple):
+    pane: Pane
+    rays: Rays
+    doorway: bool
+    """It reaches the foot of its wall."""
+
+
+def find_mirrors(rays: Rays, sights: Sights) -> list[tuple[Pane, Surfaces]]:
     """Take rays in random order."""
     if len(rays.looks) < _FACET_PLACES:
-        return Mirrors()
+        return []
     surfaces = Surfaces.of(rays, sights)
     places, tolerance_m = surfaces.places, max(_FACET_DOUBTS * sights.doubt_m, _LEAST_FACET_M)
     facets = find_facets(places.xyz_m, places.neighbours, places.planes, tolerance_m, _FACET_PLACES)
     if not len(facets):
-        return Mirrors()
+        return []
     facets = facets.joined(places.xyz_m, tolerance_m, _WIDEST_PANE_M, _MOST_FACETS)
-    openings = _openings(facets, rays.select(np.arange(min(len(rays.looks), _TRIED_RAYS))))
-    largest = sorted(openings, key=lambda each: -len(each[1].looks))[:_MOST_OPENINGS]
-    panes = map_in_threads(lambda each: _as_mirror(surfaces, facets, *each), largest)
-    found = [pane for pane in panes if pane]
-    return Mirrors(found, surfaces if found else None)
+    tried = rays.select(np.arange(min(len(rays.looks), _TRIED_RAYS)))
+    largest = sorted(_openings(facets, tried), key=lambda each: -len(each.rays.looks))
+    test = partial(_as_mirror, surfaces, facets, tried, max(_SUNK_M, sights.doubt_m))
+    panes = [pane for pane in map_in_threads(test, largest[:_MOST_OPENINGS]) if pane]
+    if panes:
+        behind_m = np.concatenate([rays.ends_m[pane.meet(rays)] for pane in panes])
+        surfaces = surfaces.with_rays_near(behind_m)
+    return [(pane, surfaces) for pane in panes]
 
 
-def _openings(facets: Facets, rays: Rays) -> Iterator[tuple[Pane, Rays, bool]]:
-    """Yield each as a pane, with its rays, and whether it may be a doorway."""
+def _openings(facets: Facets, rays: Rays) -> Iterator[Opening]:
     widened = replace(facets, low_m=facets.low_m - _RIM_M, high_m=facets.high_m + _RIM_M)
     triangles = 4 * np.arange(len(facets))[:, None] + [0, 1, 2, 0, 2, 3]
     mesh = build_mesh_tree(widened.corners_m.reshape(-1, 3), triangles.reshape(-1, 3))
@@ -102,18 +116,20 @@ def _openings(facets: Facets, rays: Rays) -> Iterator[tuple[Pane, Rays, bool]]:
         )
         pane = Pane(places_m[own].mean(0), plane_axes(normal[None])[0], np.empty(0, np.int64))
         sill_m = np.quantile(local_m[own, 1], 0.02) - facets.low_m[number, 1]
-        yield pane, rays.select(np.sort(rows[own])), abs(normal[2]) < 0.5 and sill_m < _SILL_M
+        doorway = abs(normal[2]) < 0.5 and sill_m < _SILL_M
+        yield Opening(pane, rays.select(np.sort(rows[own])), doorway)
 
 
 def _as_mirror(
-    surfaces: Surfaces, facets: Facets, opening: Pane, rays: Rays, doorway: bool
+    surfaces: Surfaces, facets: Facets, tried: Rays, sunk_m: float, candidate: Opening
 ) -> Pane | None:
-    all_rays, rays = rays, rays.select(np.arange(min(len(rays.looks), _JUDGED_RAYS)))
+    opening, all_rays, doorway = candidate
+    rays = all_rays.select(np.arange(min(len(all_rays.looks), _JUDGED_RAYS)))
     normals = surfaces.normals_at(rays.ends_m)
     facing = abs(normals @ opening.axes[2]) > _FACING
     some = rays.select(np.flatnonzero(facing)[:_FIT_RAYS])
     if len(some.looks) < _LEAST_PLACES or facing.mean() < _LEAST_SHARE:
-        is_puddle = _is_puddle(surfaces, opening, rays, normals)
+        is_puddle = _is_puddle(surfaces, opening, rays, normals) and _is_framed(candidate, tried)
         return replace(opening, cells=_cells(opening, all_rays), opaque=True) if is_puddle else None
     if surfaces.seen_from_behind(opening, some.ends_m, opening.limits_m(some)).mean() > _NEARLY_ALL:
         return None
@@ -123,10 +139,15 @@ def _as_mirror(
     if not matches:
         return None
     pane, match = max(matches, key=lambda each: (each[1].found & facing).sum())
-    flush = bool(abs(opening.depths_m(pane.centre_m)) < _FLUSH_M)
-    if (doorway and not flush) or not _is_shown(
-        surfaces, pane, rays, match, facing, flush, doorway
-    ):
+    depth_m = float(opening.depths_m(pane.centre_m))
+    flush = -_PROUD_M < depth_m < sunk_m
+    if doorway and not flush:
+        return None
+    if not _is_shown(surfaces, pane, rays, match, facing, flush, doorway):
+        return None
+    if not _is_framed(candidate, tried):
+        return None
+    if depth_m > sunk_m and match.found.mean() > _NEARLY_ALL and not _is_dim(candidate, tried):
         return None
     opaque = bool(np.mean(~match.near) < _ALIEN_SHARE and np.mean(match.found) > _OPAQUE_SHARE)
     real = () if opaque else _real_planes(surfaces, facets, pane, rays, match)
@@ -143,9 +164,36 @@ def _is_puddle(surfaces: Surfaces, opening: Pane, rays: Rays, normals: Floats) -
     fits = (
         match.found.mean() > _ALL_BUT_NOISE and not (shallow & ~match.found).mean() > _ALIEN_SHARE
     )
-    return bool(
-        fits and _place_count(match, match.found) >= _LEAST_RAYS and seen.mean() < _SEEN_SHARE
+    # Where a wall bounds the far side, as in a stairwell, there is no such edge to show.
+    ways = unit((rays.ends_m - rays.starts_m) @ opening.axes.T * [1, 1, 0])
+    ahead_m = opening.centre_m + (opening.crossings_m(rays) + _AHEAD_M * ways) @ opening.axes
+    on_floor = surfaces.match(ahead_m, least_depths_m(rays) / 2).found
+    on_floor &= abs(surfaces.normals_at(ahead_m)[:, 2]) > _FLOOR_NZ
+    shown = _place_count(match, match.found) >= _LEAST_RAYS and on_floor.mean() > _RIM_SHARE
+    return bool(fits and shown and seen.mean() < _SEEN_SHARE)
+
+
+def _is_framed(opening: Opening, tried: Rays) -> bool:
+    widened = replace(opening.pane, cells=_cells(opening.pane, opening.rays))
+    return len(widened.meet(tried)) < _LEAK * len(opening.rays.looks)
+
+
+def _is_dim(opening: Opening, tried: Rays) -> bool:
+    """Whether clearly fewer rays come back from each cell of it than from the wall round it."""
+    pane, own = opening.pane, opening.rays
+    inside = cell_keys(pane.crossings_m(own), PANE_CELL_M)
+    on_wall = abs(pane.depths_m(tried.ends_m)) < _PROUD_M + tried.margins_m
+    wall = tried.select(on_wall & (pane.depths_m(tried.starts_m) < -NEAR_M))
+    beside = cell_keys(pane.crossings_m(wall), PANE_CELL_M)
+    near = np.isin(beside, _cells(pane, own)) & ~np.isin(beside, inside)
+    if not near.any():
+        return False
+    # The cells at a rim are only partly covered, so the fuller ones are compared.
+    through, stopped = (
+        np.quantile(np.bincount(np.unique(keys, return_inverse=True)[1], weights), 0.75)
+        for keys, weights in ((inside, own.weights), (beside[near], wall.weights[near]))
     )
+    return bool(through < _DIM * stopped)
 
 
 def _fitted(surfaces: Surfaces, opening: Pane, rays: Rays, recess_m: float) -> Pane | None:

@@ -6,11 +6,12 @@ import numpy as np
 
 from pointsure.cleaning import voids
 from pointsure.cleaning.bodies import Bodies
+from pointsure.cleaning.districts import district_count, district_samples
 from pointsure.cleaning.loose import find_loose
-from pointsure.cleaning.mirrors import Mirrors
-from pointsure.cleaning.panes import SAMPLE_RAYS, find_mirrors
+from pointsure.cleaning.mirrors import Mirrors, Pane, Surfaces
+from pointsure.cleaning.panes import find_mirrors
 from pointsure.cleaning.record import Obstacle
-from pointsure.cleaning.sights import Rays, Sights, draw_rays, stored_rays
+from pointsure.cleaning.sights import Sights, draw_rays
 from pointsure.cleaning.solids import GROUP, Solids, draw_solids
 from pointsure.cleaning.strays import Strays
 from pointsure.cleaning.writing import UNCHECKED, OutlierTally, WriteOutliers
@@ -21,7 +22,6 @@ from pointsure.engine.runner import Work
 from pointsure.engine.tiles import Halo, StoredSets
 from pointsure.evidence.case import probe
 from pointsure.evidence.passes.step import EVERY_CLASS, MeasuredPasses
-from pointsure.evidence.probes import pick
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.rays import Scanner
 
@@ -74,8 +74,7 @@ def _find_by_rays(
 
     function, halo = partial(draw_rays, sights), Halo(distance_m=sights.cell_halo_m)
     rays = work.apply("Following the rays", "rays", function, halo, *measured.known)
-    with stage("Finding mirrors") as advance, one_piece(advance):
-        mirrors = find_mirrors(_sample_of(rays), sights)
+    mirrors = _find_mirrors(rays, sights)
     bodies = None
     if model.passes:
         function = partial(voids.find_voids, sights, mirrors, rays)
@@ -89,13 +88,14 @@ def _find_by_rays(
     return found, {} if bodies else {"transients": "one_look"}
 
 
-def _sample_of(rays: StoredSets) -> Rays:
-    """An even sample, in random order."""
-    share = SAMPLE_RAYS / max(sum(len(each["lots"]) for each in rays), 1)
-    names = [*Rays._fields, "lots"]
-    parts = [pick({name: each[name] for name in names}, each["lots"] < share) for each in rays]
-    joined = {name: np.concatenate([part[name] for part in parts]) for name in names}
-    return stored_rays(joined).select(np.unique(joined["lots"], return_index=True)[1])
+def _find_mirrors(rays: StoredSets, sights: Sights) -> Mirrors:
+    found: list[tuple[Pane, Surfaces]] = []
+    with stage("Finding mirrors") as advance:
+        share = 1 / district_count(rays)
+        for sample in district_samples(rays):
+            with one_piece(lambda done: advance(share * done)):
+                found += find_mirrors(sample, sights)
+    return Mirrors(found)
 
 
 def _mark(sights: Sights, mirrors: Mirrors, bodies: Bodies | None, patch: Patch) -> Fields:

@@ -24,6 +24,8 @@ _LINE_NEIGHBOURS, _LINE_STEPS, _IN_LINE, _LINE_ANGLE = 24, 8, 4, 0.015
 """Among so many loose points, those of a wire fill so many steps of a line, within this angle."""
 _FLOCK_POINTS, _FLOCK_M, _SLENDER = 300, 30.0, 0.25**2
 """A flock has at most so many points, and is so far above the rest. Few stems are so tall."""
+_ABROAD_M = 1000.0
+"""So small an island is no part of the site if it lies this far from it, in any direction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,7 @@ def _in_line(loose_m: Floats, rows: Integers, spacings_m: Floats) -> Mask:
 
 
 def _flocks(keys: Integers, counts: Integers, side_m: float) -> Integers:
-    """Return the sorted keys of the cells of small islands that lie high above the rest."""
+    """Return the sorted keys of the cells of small islands that lie high above the rest, or far."""
     keys, cells = np.unique(keys, return_inverse=True)
     regions = grow_regions(np.column_stack(unpack(keys)), corners=True)
     small = np.bincount(regions[cells], counts) <= _FLOCK_POINTS
@@ -87,9 +89,11 @@ def _flocks(keys: Integers, counts: Integers, side_m: float) -> Integers:
         return keys[:0]
     places_m = cell_centres_m(keys, side_m)
     islands = group_moments(regions, places_m - places_m[0], len(small))
-    land = PointIndex.of(build_tree(places_m[~small[regions]]))
-    to_land_m = land.nearest(islands.centres_m[small] + places_m[0], 1, np.inf)[:, 0]
+    land = build_tree(places_m[~small[regions]])
+    to_land_m = PointIndex.of(land).nearest(islands.centres_m[small] + places_m[0], 1, np.inf)[:, 0]
     _, wide_m2, long_m2 = np.linalg.eigvalsh(islands.covariances_m2[small]).T
     wire = (long_m2 > side_m**2) & (wide_m2 < _SLENDER * long_m2)
-    small[small] = (-to_land_m[:, 2] > np.maximum(_FLOCK_M, UPRIGHT * length(to_land_m))) & ~wire
+    aloft = -to_land_m[:, 2] > np.maximum(_FLOCK_M, UPRIGHT * length(to_land_m))
+    abroad = length(to_land_m) > max(_ABROAD_M, float(length(np.ptp(land.box_m, axis=0))))
+    small[small] = (aloft & ~wire) | abroad
     return keys[small[regions]]

@@ -45,7 +45,9 @@ def answer(results: Results) -> Answer | None:
         return None
     found, name = summary.outliers, results.files.name(summary.scan.name)
     counts = [
-        f"{getattr(found, kind):,} {kind}" for kind in _MEANINGS if kind not in found.not_sought
+        counted(getattr(found, kind), kind[:-1])
+        for kind in _MEANINGS
+        if kind not in found.not_sought
     ]
     largest = list(results.outlier_regions.items())[:_WORST]
     return Answer(
