@@ -123,7 +123,7 @@ def test_paths_that_hold_no_cloud(tmp_path, saved):
         (Cloud(np.eye(3), {"a": np.ones(2)}), "a.ply", "one row for each"),
         (Cloud(np.eye(3), {"a": np.array(["x"] * 3)}), "a.csv", "pass numbers"),
         (Cloud(np.eye(3), {"a": np.full(3, 2**60 + 1)}), "a.ply", "64-bit"),
-        (Cloud(np.eye(3)), "a.COPC.laz", "does not write"),
+        (Cloud(np.eye(3)), "a.COPC.las", "always compressed"),
         (Cloud(np.eye(3)), "a.dwg", "End the name in"),
         (Cloud(np.eye(3)), "absent/a.laz", "cannot be written"),
     ],

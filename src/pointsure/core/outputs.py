@@ -13,6 +13,13 @@ from filelock import FileLock, Timeout
 from pointsure.core.errors import OutputError
 from pointsure.core.notices import renaming
 
+COPC = ".copc.laz"
+
+
+def is_copc(path: Path) -> bool:
+    """It is the one format that its last suffix does not tell."""
+    return path.name.lower().endswith(COPC)
+
 
 class Outputs:
     """The files of one job. They get their real names together, when the block ends well."""
@@ -40,7 +47,7 @@ class Outputs:
             else:
                 self._cleanup.enter_context(locked(path.with_name(f"{stem}.lock")))
             # The draft keeps the suffix, by which writers choose a format.
-            draft = path.with_name(f"{stem}-draft{path.suffix}")
+            draft = path.with_name(f"{stem}-draft{COPC if is_copc(path) else path.suffix}")
             draft.unlink(missing_ok=True)  # A run that was killed leaves its draft.
             draft.touch(exist_ok=False)
         except Timeout:

@@ -16,7 +16,7 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.crs import unreadable_crs
 from pointsure.core.errors import InputError, OutputError, option
 from pointsure.core.notices import check_cancelled, warn
-from pointsure.core.outputs import Outputs, writing
+from pointsure.core.outputs import COPC, Outputs, is_copc, writing
 from pointsure.formats.clocks import TIME
 from pointsure.formats.las.reader import LasReader
 from pointsure.formats.reader import Reader, SurveyedReader, long_stage, reading
@@ -45,6 +45,7 @@ _READERS |= dict.fromkeys(_TEXT, "text.reader")
 _WRITERS = {
     ".las": ("las.writer", "LasWriter"),
     ".laz": ("las.writer", "LasWriter"),
+    COPC: ("las.copc.writer", "CopcWriter"),
     ".ply": ("ply", "PlyWriter"),
     ".pcd": ("pcd", "PcdWriter"),
     ".e57": ("e57.writer", "E57Writer"),
@@ -68,7 +69,10 @@ def read(
 
 
 def write(cloud: Cloud, path: str | PathLike[str]) -> None:
-    """Write .laz, .las, .ply, .pcd, .e57 or .csv, with a warning for what it cannot hold."""
+    """Write .laz, .las, .ply, .pcd, .e57 or .csv, with a warning for what it cannot hold.
+
+    A name that ends in .copc.laz gives COPC, whose points are ordered by place.
+    """
     if not isinstance(cloud, Cloud):
         raise InputError(f"A {type(cloud).__name__} is no cloud. Call write(cloud, path).")
     source = source_of(cloud)
@@ -234,16 +238,14 @@ def _open(path: Path, columns: str | None, keep: bool) -> Reader:
 def _writer(
     path: Path, source: Source, new_fields: Mapping[str, DTypeLike], largest_class: int | None
 ) -> Writer:
-    if path.suffix.lower() not in _WRITERS:
+    suffix = COPC if is_copc(path) else path.suffix.lower()
+    if suffix not in _WRITERS:
         raise OutputError(
             f"{path} is in no format that pointsure writes. End the name in {', '.join(_WRITERS)}. "
             "If it is to be a folder, make it first."
         )
-    if path.name.lower().endswith((".copc.laz", ".copc.las")):
-        raise OutputError(
-            f"{path} is named as COPC, which pointsure does not write, since COPC reorders the "
-            "points. Leave .copc out of the name; `pdal translate` converts the result to COPC."
-        )
+    if path.name.lower().endswith(".copc.las"):
+        raise OutputError(f"{path} is named as COPC, which is always compressed. End it in {COPC}.")
     if (conflict := source.template._time_conflict) and TIME in source.template.fields:
         raise OutputError(
             f"{conflict}. One file cannot hold both. Write to a folder, where each file keeps its "
@@ -254,7 +256,7 @@ def _writer(
         layouts = [reader.template._origin for reader in source.readers]
         narrow = "classification" not in new and all(e and e.standard.id < 6 for e in layouts)
         largest_class = 31 if narrow else 255
-    module, name = _WRITERS[path.suffix.lower()]
+    module, name = _WRITERS[suffix]
     target = Target(path, source, source.template.with_fields(new), tuple(new), largest_class)
     writer: Writer = getattr(import_module(f"pointsure.formats.{module}"), name)(target)
     return writer

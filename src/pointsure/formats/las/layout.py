@@ -31,6 +31,7 @@ WKT, GEO_KEYS = (PROJECTION, 2112), (PROJECTION, 34735)
 EXTRA_BYTES, WAVEFORMS = (b"LASF_Spec", 4), (b"LASF_Spec", 65535)
 LASZIP = (b"laszip encoded", 22204)
 HISTORY = (b"pointsure", 1)
+COPC_INFO, COPC_HIERARCHY = (b"copc", 1), (b"copc", 1000)
 STANDS_FOR = b"Stands for "
 """Describes extra bytes that hold a standard field whose values LAS cannot, such as 0.37."""
 

@@ -16,6 +16,7 @@ from pointsure.core.cloud import Fields
 from pointsure.core.errors import OutputError
 from pointsure.core.fields import find_field
 from pointsure.core.lengths import METRES_PER_UNIT
+from pointsure.core.outputs import is_copc
 from pointsure.formats.fields import COLOURS, LARGEST, distinct, flattened
 from pointsure.formats.las.layout import (
     EXTRA_BYTES,
@@ -38,6 +39,9 @@ from pointsure.formats.writer import Target
 
 MAX_EXTRAS = MAX_VLR_BYTES // ExtraBytesStruct.size()
 _LARGEST_INTEGER = 2**31 - 1
+_COPC_FORMATS = (6, 7, 8)
+_LASINDEX = (b"LAStools", 30)
+"""An index of the points, by their order."""
 
 
 def plan_layout(target: Target, notes: list[str]) -> Layout:
@@ -45,7 +49,13 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
     standard = _point_format(target, origin)
     extras = _extras(target, origin, standard, notes)
     minor = max(origin.header.version.minor, 2) if origin else 4
-    if origin and standard.id >= 6 > origin.standard.id:
+    copc = is_copc(target.path)
+    if origin and copc and origin.standard.id not in _COPC_FORMATS:
+        notes.append(
+            f"COPC cannot have point format {origin.standard.id}, so {target.path} is LAS 1.4, "
+            f"point format {standard.id}."
+        )
+    elif origin and standard.id >= 6 > origin.standard.id:
         notes.append(
             f"Point format {origin.standard.id} cannot hold some values, such as classes above 31, "
             f"so {target.path} is LAS 1.4, point format {standard.id}."
@@ -54,7 +64,7 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
     long_history = len(history) > MAX_VLR_BYTES
     # PDAL, for one, looks for extra bytes only in LAS 1.4. A long record needs that version too.
     if extras != (origin.extras if origin else []) or standard.id >= 6 or long_history:
-        minor = max(minor, 4)
+        minor = 4 if copc else max(minor, 4)
     header = LasHeader(version=f"1.{minor}", point_format=PointFormat(standard.id))
     if width := sum(extra.stored.itemsize for extra in extras):
         header.point_format.add_extra_dimension(ExtraBytesParams("bytes", f"{width}u1"))
@@ -69,6 +79,8 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
         if header.global_encoding.waveform_data_packets_internal:
             header.global_encoding.waveform_data_packets_internal = False
             notes.append(f"The waveforms are not copied to {target.path}.")
+        if copc:
+            header.global_encoding.waveform_data_packets_external = False
     records = _records(target, origin, header, notes)
     if extras:
         content = b"".join(extra.descriptor for extra in extras)
@@ -97,6 +109,9 @@ def _point_format(target: Target, origin: Layout | None) -> PointFormat:
         origin is None or origin.standard.id >= 6 or "nir" in wanted or target.largest_class > 31
     )
     formats = [standard_format(number) for number in (range(6, 11) if modern else range(6))]
+    if is_copc(target.path):  # A wave packet becomes extra bytes.
+        modern, formats = True, list(map(standard_format, _COPC_FORMATS))
+        wanted.discard("wavepacket_index")
     if origin and not modern and slots <= wanted:
         formats.insert(0, origin.standard)
     return next(each for each in formats if wanted <= set(each.dimension_names))
@@ -243,18 +258,24 @@ def _fit(steps: NDArray[Any]) -> bool:
 def _records(
     target: Target, origin: Layout | None, header: LasHeader, notes: list[str]
 ) -> list[Record]:
+    copc = is_copc(target.path)
+    outdated = [LASZIP, EXTRA_BYTES, WAVEFORMS, HISTORY, *([_LASINDEX] if copc else [])]
     records = [
         record
         for record in (origin.records if origin else [])
-        if record.key not in (LASZIP, EXTRA_BYTES, WAVEFORMS, HISTORY) and record.key[0] != b"copc"
+        if record.key not in outdated and record.key[0] != b"copc"
     ]
-    if origin and any(record.key[0] == b"copc" for record in origin.records):
+    if origin and not copc and any(record.key[0] == b"copc" for record in origin.records):
         notes.append(f"{target.path} is a plain {target.path.suffix[1:].upper()}, not COPC.")
     place, modern = crs.Georeference.of(target.template), header.point_format.id >= 6
     if origin:
         # --units says how to read a file that has a CRS; the CRS itself is handed back as it was.
         unchanged = place == origin.place or (place.crs and place.crs == origin.place.crs)
-        if unchanged and (origin.standard.id >= 6 or not modern):
+        # Readers of COPC look only for WKT.
+        by_keys = origin.content(GEO_KEYS) and not (
+            origin.content(WKT) and header.global_encoding.wkt
+        )
+        if unchanged and (origin.standard.id >= 6 or not modern) and not (copc and by_keys):
             # Once it is LAS 1.4, a file's WKT counts only if its header says so.
             needed = modern or (header.version.minor >= 4 and place.crs)
             if needed and not origin.content(GEO_KEYS):

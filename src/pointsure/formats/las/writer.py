@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import OutputError
 from pointsure.core.notices import tell
+from pointsure.core.outputs import is_copc
 from pointsure.formats.clocks import ADJUSTED_S, TIME, WEEK_S
 from pointsure.formats.las.layout import LASZIP, OWN_TIME_OFFSET, Layout, Record
 from pointsure.formats.las.laz import in_parallel
@@ -34,20 +35,27 @@ class Encoded(NamedTuple):
     """How many points have each return number."""
 
 
-def compression(layout: Layout) -> Any:
+def compression(layout: Layout, varying_chunks: bool = False) -> Any:
     form = layout.header.point_format
-    return lazrs.LazVlr.new_for_compression(form.id, form.num_extra_bytes)
+    return lazrs.LazVlr.new_for_compression(form.id, form.num_extra_bytes, varying_chunks)
 
 
-def _offset_to_adjust(cloud: Cloud) -> float | None:
+def chunks_in(content: bytes, settings: Any) -> tuple[bytes, list[tuple[int, int]]]:
+    """The codec gives the place of its table, the chunks, and the table. Return the last two."""
+    table = lazrs.read_chunk_table(io.BytesIO(content), settings)
+    return content[8 : int.from_bytes(content[:8], "little")], table
+
+
+def _offset_to_adjust(cloud: Cloud, layout: Layout) -> float | None:
     """The offset of its clock, unless that is undated, or the one that its LAS header states."""
-    is_stated = cloud._origin and cloud._origin.time_offset_s == cloud._time_offset_s
+    stated = cloud._origin and cloud._origin.time_offset_s
+    is_stated = stated == layout.time_offset_s == cloud._time_offset_s
     return None if is_stated else cloud._time_offset_s
 
 
 class Encoder:
-    def __init__(self, layout: Layout, source: Source) -> None:
-        self._layout, self._name = layout, source.name
+    def __init__(self, layout: Layout, source: Source, compress: bool) -> None:
+        self._layout, self._name, self._compress = layout, source.name, compress
         self._dtype, self._bits = layout.dtype, bit_fields(layout)
         self._slots = list(layout.standard.dimension_names)[3:]
         stretched = any(e.name == "intensity" and not e.stored.shape for e in layout.extras)
@@ -69,13 +77,11 @@ class Encoder:
         times = np.asarray(fields.get("gps_time", ()), np.float64)
         bounds[:, 3] = np.fmin.reduce(times, initial=np.inf), np.fmax.reduce(times, initial=-np.inf)
         returns = np.bincount(fields["return_number"], minlength=16)
-        if not self._layout.header.are_points_compressed:
+        if not self._compress:
             return Encoded(stored.tobytes(), [], bounds, returns)
-        # The codec gives the place of its chunk table, the chunks, and the table.
         settings = compression(self._layout)
         content = lazrs.compress_points(settings, stored.view(np.uint8), in_parallel())
-        table = lazrs.read_chunk_table(io.BytesIO(content), settings)
-        return Encoded(content[8 : int.from_bytes(content[:8], "little")], table, bounds, returns)
+        return Encoded(*chunks_in(content, settings), bounds, returns)
 
     def _standard_columns(self, fields: Fields, chunk: Cloud) -> Fields:
         if "scan_angle" in self._slots and "scan_angle_rank" in fields:
@@ -85,7 +91,7 @@ class Encoder:
         # The format has no return 0, and PDAL warns of it.
         fields.setdefault("return_number", np.ones(len(chunk), np.uint8))
         fields.setdefault("number_of_returns", fields["return_number"])
-        if TIME in fields and (offset_s := _offset_to_adjust(chunk)) is not None:
+        if TIME in fields and (offset_s := _offset_to_adjust(chunk, self._layout)) is not None:
             fields[TIME] = fields[TIME] + (offset_s - ADJUSTED_S)
         columns: Fields = {}
         for name in filter(fields.__contains__, self._slots):
@@ -126,11 +132,13 @@ class LasWriter(Writer):
         self._records, self._table = list(layout.records), list[tuple[int, int]]()
         self._low, self._high = np.full(4, np.inf), np.full(4, -np.inf)
         self._returns, self._waiting = np.zeros(16, np.int64), list[Cloud]()
-        self._compression = compression(layout)
+        self._compression = compression(layout, varying_chunks=is_copc(target.path))
+        self._chunk_points, self._table_at = compression(layout).chunk_size(), b""
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self._layout, self.target.source)
+        compress = self._layout.header.are_points_compressed and not is_copc(self.target.path)
+        return Encoder(self._layout, self.target.source, compress)
 
     def start(self) -> None:
         super().start()
@@ -145,14 +153,13 @@ class LasWriter(Writer):
         """Only the last compressed chunk may be short, so some points wait for the next call."""
         self._waiting.append(chunk)
         count = sum(map(len, self._waiting))
-        if ready := count - count % self._compression.chunk_size():
+        if ready := count - count % self._chunk_points:
             points = joined_chunks(self._waiting)
             self._waiting = [points.select(slice(ready, None))] if ready < count else []
             self.append(self.encoder(points.select(slice(ready))))
 
     def append(self, encoded: Encoded) -> None:
-        self.file.write(encoded.content)
-        self._table += encoded.table
+        self._add(encoded)
         self._returns += encoded.returns
         self._low = np.minimum(self._low, encoded.bounds[0])
         self._high = np.maximum(self._high, encoded.bounds[1])
@@ -160,28 +167,42 @@ class LasWriter(Writer):
     def finish(self) -> None:
         if self._waiting:
             self.append(self.encoder(joined_chunks(self._waiting)))
-        header, table_at = self._layout.header, b""
-        if header.are_points_compressed:
-            table_at, table = self.file.tell().to_bytes(8, "little"), io.BytesIO()
-            lazrs.write_chunk_table(table, self._table, self._compression)
-            self.file.write(table.getvalue())
+        self._end_points()
+        header = self._layout.header
         if extended := [record for record in self._records if record.extended]:
             header.start_of_first_evlr, header.number_of_evlrs = self.file.tell(), len(extended)
             self.file.writelines(map(bytes, extended))
         header.point_count = int(self._returns.sum())
         if header.point_count:
-            ends = np.array([self._low[:3], self._high[:3]]) * header.scales + header.offsets
-            header.mins, header.maxs = ends.min(0), ends.max(0)
+            header.mins, header.maxs = self._bounds
             header.min_gps_time, header.max_gps_time = self._low[3], self._high[3]
         template = self.target.template
         # Seconds of the week may run on into the next.
         looks_dated = not template._origin and self._high[3] > 2 * WEEK_S
-        if looks_dated or _offset_to_adjust(template) is not None:
+        if looks_dated or _offset_to_adjust(template, self._layout) is not None:
             header.global_encoding.value &= ~OWN_TIME_OFFSET
             header.global_encoding.gps_time_type = 1
         header.number_of_points_by_return = self._returns[1:]
         self.file.seek(0)
-        self.file.write(self._head() + table_at)
+        self.file.write(self._head() + self._table_at)
+
+    def _add(self, encoded: Encoded) -> None:
+        self.file.write(encoded.content)
+        self._table += encoded.table
+
+    def _end_points(self) -> None:
+        if self._layout.header.are_points_compressed:
+            self._table_at, table = self.file.tell().to_bytes(8, "little"), io.BytesIO()
+            lazrs.write_chunk_table(table, self._table, self._compression)
+            self.file.write(table.getvalue())
+
+    @property
+    def _bounds(self) -> Bounds:
+        header = self._layout.header
+        steps = (
+            np.array([self._low[:3], self._high[:3]]) if self._returns.any() else np.zeros((2, 3))
+        )
+        return np.sort(steps * header.scales + header.offsets, axis=0)
 
     def _head(self) -> bytearray:
         header, stream = self._layout.header, io.BytesIO()

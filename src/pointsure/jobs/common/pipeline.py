@@ -14,6 +14,7 @@ from pointsure.core.cloud import Cloud, warn_of_stale
 from pointsure.core.errors import InputError
 from pointsure.core.notices import stage, tell, warn
 from pointsure.core.options import as_path
+from pointsure.core.outputs import is_copc
 from pointsure.engine.chunks import CHUNK_POINTS
 from pointsure.engine.inputs import CloudRecord, describe_cloud, load_work
 from pointsure.engine.runner import Engine, Work
@@ -162,7 +163,8 @@ class Pipeline:
     @property
     def _output_holds_all(self) -> bool:
         """Then the output of a large cloud takes the place of the work folder."""
-        return self._destination is not None and not self._deliverer.left_out
+        in_order = self._destination is not None and not is_copc(self._destination.output)
+        return in_order and not self._deliverer.left_out
 
 
 def _earlier_summary(run: Run, output: Path, settings: object) -> Any:
