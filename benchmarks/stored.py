@@ -26,7 +26,7 @@ CHAPTERS = {
     "Coverage": ("coverage",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),
     "Speed and memory": ("end_to_end", "scale", "many_files", "semantics", "kernels", "meshes"),
-    "Files for a GIS": ("gis",),
+    "Files for a GIS": ("gis", "copc"),
 }
 """Every benchmark, under its heading on the page."""
 NAMES = tuple(name for names in CHAPTERS.values() for name in names)

@@ -307,6 +307,15 @@ def test_copc_is_read_as_it_lies_and_written_again(written, tmp_path):
     np.testing.assert_array_equal(plain.number, read.fields["number"])
 
 
+def test_points_with_no_value_come_first_in_their_node(written):
+    """Or else QGIS would paint each in the colour of a point that has one."""
+    path, _ = written
+    ends = np.cumsum([node.count for node in checked_nodes(path)])
+    blank = np.split(np.isnan(laspy.read(path).error_mm), ends[:-1])
+    assert sum(each.any() and not each.all() for each in blank) > 20
+    assert all((each == np.sort(each)[::-1]).all() for each in blank)
+
+
 def test_cancelling_while_the_points_are_ordered_leaves_nothing(tmp_path, monkeypatch):
     cancel, build = threading.Event(), octree.Octree.build
     monkeypatch.setattr(octree.Octree, "build", lambda tree: (cancel.set(), build(tree)))

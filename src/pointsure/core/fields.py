@@ -1,6 +1,6 @@
 """The fields that jobs add to a cloud. Writers, reports and docs/formats.md follow this table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -107,6 +107,12 @@ def find_field(name: str) -> Field | None:
     if code.removeprefix("-").isdecimal() and (family := FIELDS.get(f"{stem}_<code>")):
         return replace(family, name=name, title=family.title.replace("<code>", code))
     return FIELDS.get(name)
+
+
+def leading_field(new: Collection[str], fields: Collection[str]) -> str | None:
+    """Return the result that a cloud is first shown by. A job's ``new`` fields come first."""
+    results = [name for name in FIELDS if name in fields and name != "repeated"]
+    return next((name for name in results if name in new), results[0] if results else None)
 
 
 def field_types(names: Iterable[str]) -> dict[str, type]:

@@ -28,6 +28,10 @@ class History:
     """``filter`` dropped points by their measured or estimated error."""
     contradicted: bool = False
     """Passes still contradicted each other after the latest ``adjust``."""
+    reordered: bool = False
+    """The points have times, and were put in order of place, for COPC."""
+    frame_times: tuple[str, ...] = ()
+    """The fields of time that started again with each frame, which only the old order showed."""
 
 
 def as_places(xyz_m: ArrayLike) -> tuple[Place, ...]:
@@ -52,6 +56,8 @@ def joined_history(histories: Iterable[History]) -> History:
         registered_to=tuple(dict.fromkeys(count for each in parts for count in each.registered_to)),
         chosen_by_error=any(each.chosen_by_error for each in parts),
         contradicted=any(each.contradicted for each in parts),
+        reordered=any(each.reordered for each in parts),
+        frame_times=tuple(dict.fromkeys(name for each in parts for name in each.frame_times)),
     )
 
 

@@ -21,6 +21,11 @@ def is_copc(path: Path) -> bool:
     return path.name.lower().endswith(COPC)
 
 
+def plain_stem(path: Path) -> str:
+    """The name without its suffix, and without the .copc before that."""
+    return path.stem[: -len(".copc")] if path.stem.lower().endswith(".copc") else path.stem
+
+
 class Outputs:
     """The files of one job. They get their real names together, when the block ends well."""
 

@@ -11,6 +11,7 @@ from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.deliverer import Deliverer
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run, summary_path
+from pointsure.jobs.common.styles import Shown
 from pointsure.jobs.common.summaries import load_summary, output_files
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.jobs.options import ExportOptions
@@ -50,4 +51,5 @@ def export(options: ExportOptions) -> Result[ExportSummary]:
             cloud=CloudRecord.of(source),
             written=run.outputs.paths,
         )
+        deliverer.write_style(Shown(summary, source, given))
         return Result(deliverer.write_tables(summary, earlier))

@@ -78,8 +78,9 @@ def _output(text: str, kind: File | None = None) -> Option:
 
 
 _CLOUD_OUTPUT = _output(
-    "The cloud to write, as .laz, .las, .ply, .pcd or .csv. An .e57 file can hold points, but no "
-    "results. If you give a folder, it gets one file for each input file."
+    "The cloud to write, as .laz, .las, .ply, .pcd or .csv, or as .copc.laz, which orders the "
+    "points by place. An .e57 file can hold points, but no results. If you give a folder, it gets "
+    "one file for each input file."
 )
 _MODEL_OUTPUT = _output("The model to write, as a .zip file.")
 

@@ -8,6 +8,7 @@ import numpy as np
 from pointsure.core.arrays import Floats, Integers, Mask
 from pointsure.core.cloud import FILE, ROW, STATION, Cloud, Fields, station_places_m
 from pointsure.core.errors import InputError, option
+from pointsure.core.history import History
 from pointsure.core.notices import warn
 from pointsure.core.words import listed
 from pointsure.evidence.passes.sample import (
@@ -15,11 +16,11 @@ from pointsure.evidence.passes.sample import (
     Chunks,
     PassSample,
     frame_starts,
-    restarting_times,
 )
 from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.evidence.passes.windows import Windows
 from pointsure.formats.fields import time_fields
+from pointsure.formats.restarts import restarting_times
 
 FRAME_S, FEW_PASSES = 2.0, 10
 """Passes that follow each other faster than this are the frames of one walk, unless they are few.
@@ -49,6 +50,9 @@ class Offer:
     """The moves are going to be made, so none that is in doubt may be among them."""
     fixed: Sequence[str] = ()
     """The ids or names of the passes that must not move."""
+    history: History = field(default_factory=History)
+    in_order: bool = True
+    """Whether the points may still be in the order of their scanning. In COPC they are not."""
 
     @classmethod
     def of(
@@ -96,9 +100,11 @@ class Offer:
         }
         factors, stations_m = template.metres_per_unit, station_places_m(template)
         times = [] if asked == "none" and not trajectory else times
-        return cls(
+        offer = cls(
             name, factors, ids, times, asked, names, stations_m, trajectory, template._time_offset_s
         )
+        by_place = template._history.reordered or (template._origin and template._origin.is_copc)
+        return replace(offer, history=template._history, in_order=not by_place)
 
     @property
     def may_have_passes(self) -> bool:
@@ -192,7 +198,9 @@ def fixed_windows(offer: Offer, passes: Passes) -> Mask:
 
 def find_timing(offer: Offer, sample: PassSample, chunks: Chunks) -> Timing:
     """Take the first field of time that runs on, or else the frames of one that starts again."""
-    restarting = restarting_times(chunks, offer.time_fields)
+    restarting = [name for name in offer.time_fields if name in offer.history.frame_times]
+    if not offer.history.reordered:  # The nodes of an octree can look just like frames.
+        restarting = restarting_times(chunks(), offer.time_fields)
     for name in (each for each in offer.time_fields if each not in restarting):
         times = sample.fields[name][np.isfinite(sample.fields[name])]
         if 2 * len(times) > len(sample.xyz_m) and times.min() < times.max():
@@ -202,7 +210,7 @@ def find_timing(offer: Offer, sample: PassSample, chunks: Chunks) -> Timing:
     for name in () if offer.trajectory else restarting:
         starts = frame_starts(chunks, name)
         # In a file that is not in the order of its times, they fall every few points.
-        if 1 < len(starts) < (sample.fields[ROW].max() + 1) / _FEWEST_IN_FRAME:
+        if offer.in_order and 1 < len(starts) < (sample.fields[ROW].max() + 1) / _FEWEST_IN_FRAME:
             return Timing(name, starts)
         warn(
             f"The {name} of {offer.scan_name} starts again with each frame, but the frames are "

@@ -120,6 +120,10 @@ class Layout:
             return 1e6 * float(self.header.gps_time_offset)
         return ADJUSTED_S if flags & 1 else None
 
+    @property
+    def is_copc(self) -> bool:
+        return any(record.key[0] == COPC_INFO[0] for record in self.records)
+
     def content(self, key: tuple[bytes, int]) -> bytes | None:
         return next((record.content for record in self.records if record.key == key), None)
 

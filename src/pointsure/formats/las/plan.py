@@ -40,8 +40,8 @@ from pointsure.formats.writer import Target
 MAX_EXTRAS = MAX_VLR_BYTES // ExtraBytesStruct.size()
 _LARGEST_INTEGER = 2**31 - 1
 _COPC_FORMATS = (6, 7, 8)
-_LASINDEX = (b"LAStools", 30)
-"""An index of the points, by their order."""
+_OUTDATED_IN_COPC = ((b"LAStools", 30), (b"qgis", 0))
+"""An index of the points by their order, and the statistics of the fields that QGIS had seen."""
 
 
 def plan_layout(target: Target, notes: list[str]) -> Layout:
@@ -86,8 +86,12 @@ def plan_layout(target: Target, notes: list[str]) -> Layout:
         content = b"".join(extra.descriptor for extra in extras)
         records.append(Record(EXTRA_BYTES, content, b"Extra Bytes Record"))
     if history:
-        records.append(Record(HISTORY, history, b"History of the points, as JSON", long_history))
+        records.append(history_record(history, long_history))
     return Layout(header, records, extras, crs.Georeference.of(target.template))
+
+
+def history_record(content: bytes, extended: bool) -> Record:
+    return Record(HISTORY, content, b"History of the points, as JSON", extended)
 
 
 def stored_fields(fields: Fields, whole: set[str]) -> Fields:
@@ -259,13 +263,13 @@ def _records(
     target: Target, origin: Layout | None, header: LasHeader, notes: list[str]
 ) -> list[Record]:
     copc = is_copc(target.path)
-    outdated = [LASZIP, EXTRA_BYTES, WAVEFORMS, HISTORY, *([_LASINDEX] if copc else [])]
+    outdated = [LASZIP, EXTRA_BYTES, WAVEFORMS, HISTORY, *(_OUTDATED_IN_COPC if copc else ())]
     records = [
         record
         for record in (origin.records if origin else [])
         if record.key not in outdated and record.key[0] != b"copc"
     ]
-    if origin and not copc and any(record.key[0] == b"copc" for record in origin.records):
+    if origin and not copc and origin.is_copc:
         notes.append(f"{target.path} is a plain {target.path.suffix[1:].upper()}, not COPC.")
     place, modern = crs.Georeference.of(target.template), header.point_format.id >= 6
     if origin:

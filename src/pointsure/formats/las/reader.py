@@ -54,8 +54,7 @@ class LasReader(Reader):
             self._whole_path = path.resolve()  # A worker has its own current folder.
             self._check_count()
             self._has_bounds = self._bounds_hold_first_point()
-        copc = any(record.key[0] == b"copc" for record in layout.records)
-        kind = "COPC" if copc else "LAZ" if self._codec else "LAS"
+        kind = "COPC" if layout.is_copc else "LAZ" if self._codec else "LAS"
         self.format = f"{kind} {header.version}, point format {layout.standard.id}"
         fields = {
             name: np.empty(0, np.uint8 if name in self._bits else self._dtype[name])

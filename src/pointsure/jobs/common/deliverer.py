@@ -14,6 +14,7 @@ from pointsure.formats.gis.system import system_of, with_crs
 from pointsure.formats.source import Source
 from pointsure.formats.text.table import write_table
 from pointsure.jobs.common.run import AnySummary, Run
+from pointsure.jobs.common.styles import Shown, reserve_style, write_raster_style
 from pointsure.jobs.delivery.fields import left_out, without
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.summaries.run import Summary
@@ -59,6 +60,7 @@ class Deliverer:
         self._raster, self._layers, self._overview = (
             self._outputs.add(Path(path)) if path else None for path in paths
         )
+        self._style = reserve_style(run.outputs, Path(delivery.raster)) if delivery.raster else None
 
     def write_raster(self, points: Source, chunks: "Chunks | None" = None) -> None:
         """Draw all the ``points``, with their new fields; or only those that ``chunks`` gives."""
@@ -71,8 +73,13 @@ class Deliverer:
                 self._delivery.cell_m,
                 self._system,
             )
-            cell_m = write_raster(self._raster, points.template, *given)
+            cell_m, self._cells = write_raster(self._raster, points.template, *given)
             self.settings |= {"raster_fields": list(map(str, self._bands)), "cell_m": cell_m}
+
+    def write_style(self, shown: Shown) -> None:
+        """Call it after ``write_raster``."""
+        if self._style:
+            write_raster_style(self._style, shown, *self._bands[0], self._cells)
 
     def write_tables(self, summary: AnySummary, of: Summary | None = None) -> AnySummary:
         """Write the tables of the summary, or ``of`` another. Return it with all files listed."""

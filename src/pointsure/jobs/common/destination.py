@@ -11,8 +11,9 @@ import numpy as np
 
 from pointsure.core.cloud import REPEATED, Cloud
 from pointsure.core.errors import InputError, OutputError
-from pointsure.core.fields import field_types
+from pointsure.core.fields import field_types, leading_field
 from pointsure.core.notices import stage, warn
+from pointsure.core.outputs import is_copc, plain_stem
 from pointsure.core.threads import prefetch
 from pointsure.engine.chunks import CHUNK_POINTS, even_chunks
 from pointsure.engine.runner import Engine
@@ -21,6 +22,7 @@ from pointsure.formats.files import CloudWriter
 from pointsure.formats.repeats import Repeats
 from pointsure.formats.source import Source
 from pointsure.jobs.common.run import Run, describe_file, is_folder, summary_path
+from pointsure.jobs.common.styles import Shown, reserve_style, write_cloud_style
 from pointsure.jobs.common.summaries import describe_folder, read_summary
 from pointsure.summaries.run import RunRecord
 
@@ -57,8 +59,13 @@ class Destination:
     ) -> None:
         self.output, self._largest_class = output, largest_class
         self._planned: dict[Path, tuple[FieldTypes, CloudWriter]] = {}
+        self._style: Path | None = None
+        self._leading: str | None = None
+        self._kept: list[str] = []
+        self.keeps_order = is_folder(output) or not is_copc(output)
         if not is_folder(output):
             self._files = [_File(output, run.main_output(output, tables), range(scan.point_count))]
+            self._style = None if self.keeps_order else reserve_style(run.outputs, output)
             return
         sources = [scan.of_file(number) for number in range(len(scan.readers))]
         paths = _paths_in(output, sources)
@@ -105,6 +112,10 @@ class Destination:
         if repeats := before.repeats if joins_tiles else None:
             new = {**new, **field_types([REPEATED])}
         writers = [self._writer(file, file.draft, before, new, narrow) for file in self._files]
+        narrowed, kept_new = narrow(before, new)
+        own = [name for name, empty in narrowed.template.fields.items() if empty.ndim == 1]
+        self._kept = [*own, *kept_new]
+        self._leading = leading_field(kept_new, self._kept)
         with stage("Writing", after.point_count) as advance:
             if engine and engine.has_workers and not repeats and self._can_share(before, writers):
                 self._write_by_workers(engine, after, writers, advance)
@@ -116,6 +127,11 @@ class Destination:
                     for chunk in _chunks_of(file, marked, before, new):
                         writer.write(choose(chunk))
                         advance(len(chunk))
+
+    def write_style(self, shown: Shown) -> None:
+        """Call it after ``write``. Only COPC has one."""
+        if self._style:
+            write_cloud_style(self._style, shown, self._leading, self._kept)
 
     def _writer(
         self, file: _File, path: Path, scan: Source, new: FieldTypes, narrow: Narrow
@@ -165,7 +181,7 @@ def _remove_outdated(run: Run, folder: Path, paths: list[Path]) -> None:
     dropped = _dropped_tiles(then, run)
     for path in outdated:
         intact = all_intact or describe_file("output", path).sha256 == then.checksums.get(path.name)
-        if _stem(path).casefold() in dropped and intact and run.outputs.remove(path):
+        if plain_stem(path).casefold() in dropped and intact and run.outputs.remove(path):
             warn(f"{path} is from an earlier run, and is removed: its input is gone.")
         else:
             warn(
@@ -182,12 +198,10 @@ def _dropped_tiles(then: RunRecord, run: Run) -> set[str]:
     before, now = ({Path(each.path).resolve() for each in r.inputs} for r in (then, run))
     folders = {path.parent for path in before & now} if then.job == run.job else set()
     return {
-        _stem(path).casefold() for path in before if path.parent in folders and not path.exists()
+        plain_stem(path).casefold()
+        for path in before
+        if path.parent in folders and not path.exists()
     }
-
-
-def _stem(path: Path) -> str:
-    return path.stem[: -len(".copc")] if path.stem.lower().endswith(".copc") else path.stem
 
 
 def _marked(chunks: Iterator[Cloud], repeats: Repeats) -> Iterator[Cloud]:
@@ -230,7 +244,9 @@ def _paths_in(folder: Path, sources: list[Source]) -> list[Path]:
                 f"Give the name of a file, such as {folder / 'points.laz'}."
             )
         given = Path(source.name)
-        name = _stem(given) + (given.suffix if given.suffix.lower() in _KEPT_SUFFIXES else ".laz")
+        name = plain_stem(given) + (
+            given.suffix if given.suffix.lower() in _KEPT_SUFFIXES else ".laz"
+        )
         # Windows and macOS take names that differ only in case for one file.
         if name.casefold() in paths:
             raise OutputError(

@@ -35,6 +35,7 @@ from pointsure.jobs.common.run import (
     summary_path,
     to_json,
 )
+from pointsure.jobs.common.styles import Shown
 from pointsure.jobs.common.summaries import describe_folder, read_summary
 from pointsure.jobs.delivery.settings import Delivery
 from pointsure.jobs.options import JobOptions, Writing
@@ -145,7 +146,12 @@ class Pipeline:
         points: Points | Callable[[], Points],
         tables: Mapping[str, Attachment] | None = None,
     ) -> Result[AnySummary]:
-        """Write the summary, its tables and the report."""
+        """Write the summary, its tables, the styles and the report."""
+        source = points.after if isinstance(points, Points) else self._scan
+        shown = Shown(summary, source, getattr(self._options, "cloud", None))
+        if self._destination:
+            self._destination.write_style(shown)
+        self._deliverer.write_style(shown)
         summary = self._deliverer.write_tables(summary)
         if self._report_draft and isinstance(points, Points):
             from pointsure.jobs.common.page import write_report
@@ -163,7 +169,7 @@ class Pipeline:
     @property
     def _output_holds_all(self) -> bool:
         """Then the output of a large cloud takes the place of the work folder."""
-        in_order = self._destination is not None and not is_copc(self._destination.output)
+        in_order = self._destination is not None and self._destination.keeps_order
         return in_order and not self._deliverer.left_out
 
 
@@ -226,4 +232,6 @@ def _require_room(
         if scan.paths and all(path.suffix.lower() == suffix or not suffix for path in scan.paths):
             output_bytes = sum(path.stat().st_size for path in scan.paths)
         output_bytes += scan.point_count * new_bytes
+        if is_copc(output):  # Its points wait beside it, uncompressed and numbered.
+            output_bytes += scan.point_count * (max(12 + own_bytes, 30) + new_bytes + 8)
     engine.require_room(sources, own_bytes + new_bytes, output_bytes)

@@ -15,6 +15,7 @@ from pointsure.engine.steps import Attachment, FieldTypes
 from pointsure.formats.source import Source
 from pointsure.jobs.common.destination import Destination, Narrow
 from pointsure.jobs.common.run import AnySummary, Run
+from pointsure.jobs.common.styles import Shown
 from pointsure.jobs.delivery.fields import left_out, without
 from pointsure.jobs.delivery.settings import FieldChoice
 from pointsure.reporting.terminal import describe
@@ -99,6 +100,7 @@ class Result(Generic[AnySummary]):
         """Write the cloud, with its summary and its tables beside it, as the command does.
 
         ``fields`` and ``drop_fields`` choose what is written, in place of the job's own choice.
+        A name that ends in .copc.laz gives COPC, ordered by place, with a QGIS style beside it.
         """
         path, points, record = Path(path), self._points(), self.summary.run
         if fields is not None or drop_fields is not None:
@@ -111,6 +113,7 @@ class Result(Generic[AnySummary]):
             destination = Destination(run, path, points.before, self._tables, points.largest_class)
             destination.check(points.before, points.new, narrow)
             points.write(destination, narrow)
+            destination.write_style(Shown(self.summary, points.after))
             changes: dict[str, Any] = {"written": run.outputs.paths}
             now = run.record()
             record = replace(record, output=now.output, files=now.files, checksums=now.checksums)

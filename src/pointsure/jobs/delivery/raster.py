@@ -26,6 +26,7 @@ Chunks = Callable[[int, Collection[str]], Iterable[Cloud]]
 
 _DENSITY, _HEIGHT = "density", "z"
 _CHUNK_POINTS, _MOST_BANDS, _FINEST_M = 500_000, 64, 1e-4
+_SAMPLE_CELLS = 20_000
 
 
 class Band(NamedTuple):
@@ -89,8 +90,11 @@ def write_raster(
     bands: list[Band],
     cell_m: float | None,
     system: System | None,
-) -> float:
-    """Write the points that are not withheld. Return the side of a cell, in metres."""
+) -> tuple[float, NDArray[Any]]:
+    """Write the points that are not withheld.
+
+    Return the side of a cell, in metres, and a sample of the values of the first band.
+    """
     unit_m = float(template.metres_per_unit[0])
 
     def points(names: Collection[str]) -> Iterator[Cloud]:
@@ -118,17 +122,33 @@ def write_raster(
                 f"No point is left for the raster. Keep some, or leave out {option('raster')}."
             )
         factors = np.array([1 if band.statistic else cell_m**-2 for band in bands], dtype)
+        sample = _CellSample()
         names = [(str(band), _unit(band, template)) for band in bands]
         layout = Layout(raster.shape, raster.corner, side, grid.BLOCK, dtype, names)
         tiles = (each if each is None else each * factors for each in raster.tiles())
-        write_geotiff(draft, tiles, layout, system)
+        write_geotiff(draft, map(sample.add, tiles), layout, system)
     if empty := [
         band.field for band, any_value in zip(bands, filled, strict=True) if not any_value
     ]:
         warn(f"No point has a value of {', '.join(empty)}, so the raster shows none.")
     size = " × ".join(f"{count:,}" for count in raster.shape[::-1])
     tell(f"The raster has {size} cells of {cell_m:.6g} m, with {', '.join(map(str, bands))}.")
-    return cell_m
+    return cell_m, sample.values
+
+
+class _CellSample:
+    """Every so-many-th value of the first band, from which its style takes its range."""
+
+    def __init__(self) -> None:
+        self.values, self._step = np.empty(0), 1
+
+    def add(self, tile: NDArray[Any] | None) -> NDArray[Any] | None:
+        if tile is not None:
+            first = tile[..., 0]
+            self.values = np.r_[self.values, first[np.isfinite(first)][:: self._step]]
+            while len(self.values) > _SAMPLE_CELLS:
+                self.values, self._step = self.values[::3], 3 * self._step
+        return tile
 
 
 def _values(chunk: Cloud, band: Band) -> NDArray[Any]:

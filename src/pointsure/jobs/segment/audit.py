@@ -11,6 +11,7 @@ import numpy as np
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.notices import warn
 from pointsure.core.options import as_path
+from pointsure.core.outputs import plain_stem
 from pointsure.formats.datasets import Item
 from pointsure.formats.fields import distinct
 from pointsure.formats.files import CloudWriter, source_of
@@ -112,7 +113,7 @@ def audit(options: AuditOptions) -> AuditResult:
 
 
 def _output_paths(items: list[Item], folder: Path) -> list[Path]:
-    stems = distinct(item.path.resolve().stem for item in items)
+    stems = distinct(plain_stem(item.path.resolve()) for item in items)
     suffixes = [item.path.suffix.lower() for item in items]
     return [
         folder / (stem + (suffix if suffix in _KEPT_SUFFIXES else ".laz"))

@@ -43,12 +43,16 @@ Store = Callable[[Key, int, Iterable[Points]], None]
 """Takes a node, how many points it has, and those points in blocks."""
 
 
+def held_points(spill: Spill) -> int:
+    return max(HELD_BYTES // spill.width, LEAF_POINTS)
+
+
 class Octree:
     """Each of its steps stores a node and all below it, and returns the points for the parent."""
 
     def __init__(self, cube: Cube, spill: Spill, store: Store) -> None:
         self._cube, self._spill, self._store = cube, spill, store
-        self._held = max(HELD_BYTES // spill.width, LEAF_POINTS)
+        self._held = held_points(spill)
         self._grid_levels = min(_GRID_LEVELS, int(math.log2(_FULL_GRID_BYTES / spill.width) / 3))
         self.spacing = cube.side / 2**self._grid_levels
         """Of the points of the root."""
@@ -123,9 +127,8 @@ class Octree:
         """Points in one place cannot be parted, so they fill the nodes that lie one in another."""
 
         def blocks(start: int, stop: int) -> Iterable[Points]:
-            return (
-                between(at, min(at + self._held, stop)) for at in range(start, stop, self._held)
-            )
+            starts = range(start, stop, LEAF_POINTS)
+            return (between(at, min(at + LEAF_POINTS, stop)) for at in starts)
 
         first = between(0, LEAF_POINTS)
         share = max(LEAF_POINTS, math.ceil(count / (self._cube.deepest - key.level + 1)))

@@ -60,6 +60,10 @@ class Spill:
             self._file.readinto(part.data)  # type: ignore[attr-defined]
         return points
 
+    def blocks(self, size: int) -> Iterator[Points]:
+        """Yield all the points. Until they are sorted, they are in the order of the input."""
+        return (self.read(part_of(self.whole, at, at + size)) for at in range(0, self._count, size))
+
     def sort(
         self, runs: Runs, cells_of: Callable[[Points], NDArray[np.uint16]], block_points: int
     ) -> tuple[Runs, Integers]:

@@ -4,21 +4,28 @@ import io
 import struct
 import tempfile
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import lazrs
 import numpy as np
+from numpy.typing import NDArray
 
 from pointsure.core.errors import OutputError
-from pointsure.core.notices import Advance, tell
+from pointsure.core.fields import leading_field
+from pointsure.core.history import History
+from pointsure.core.notices import Advance, tell, warn
+from pointsure.formats.fields import time_fields
 from pointsure.formats.las.copc.cube import Cube, Key
 from pointsure.formats.las.copc.hierarchy import Entry, paged
-from pointsure.formats.las.copc.octree import HELD_BYTES, Octree
-from pointsure.formats.las.copc.spill import NUMBER_BYTES, Points, Spill
+from pointsure.formats.las.copc.octree import HELD_BYTES, Octree, held_points
+from pointsure.formats.las.copc.spill import NUMBER_BYTES, Points, Spill, steps_of
 from pointsure.formats.las.layout import COPC_HIERARCHY, COPC_INFO, Record
 from pointsure.formats.las.laz import in_parallel
+from pointsure.formats.las.plan import history_record
 from pointsure.formats.las.writer import Encoded, LasWriter, chunks_in
-from pointsure.formats.reader import long_stage
+from pointsure.formats.reader import history_text, long_stage
+from pointsure.formats.restarts import restarting_times
 
 _INFO = struct.Struct("<5d2Q2d88x")
 _BATCH_BYTES = HELD_BYTES // 2
@@ -43,10 +50,11 @@ class CopcWriter(LasWriter):
 
     def _end_points(self) -> None:
         header, count = self._layout.header, int(self._returns.sum())
+        self._record_the_order()
         cube = Cube.around(self._bounds, header.scales, header.offsets)
         with long_stage("Ordering the points by place", count) as advance:
             nodes = _Nodes(self.file, self._compression, advance)
-            octree = Octree(cube, self._spill, nodes.store)
+            octree = Octree(cube, self._spill, partial(self._store, nodes))
             octree.build()
             nodes.flush()
         if any(each.byte_count >= 2**31 for each in nodes.entries):
@@ -63,6 +71,44 @@ class CopcWriter(LasWriter):
         place = *(cube.corner + half), half, octree.spacing
         info = _INFO.pack(*place, root.offset, root.byte_count, *times)
         self._records[:1] = _info(info), _hierarchy(pages)
+
+    def _record_the_order(self) -> None:
+        """Keep what only the input's order tells, so that no later job is misled by the new one."""
+        names = time_fields(self._scalars)
+        if not names or self.target.template._history.reordered:
+            return
+        scales, size = self._layout.header.scales, held_points(self._spill) // 4
+        chunks = (
+            (steps_of(points) * scales, {name: self._column(points, name) for name in names})
+            for points in self._spill.blocks(size)
+        )
+        history = History(reordered=True, frame_times=tuple(restarting_times(chunks, names)))
+        self._records.append(history_record(history_text(history).encode(), extended=True))
+        for name in history.frame_times:
+            warn(
+                f"The {name} of {self.target.source.name} starts again with each frame, and COPC "
+                "mixes the frames. To check or mend drift later, use the input, or write .laz."
+            )
+
+    def _store(self, nodes: "_Nodes", key: Key, count: int, blocks: Iterable[Points]) -> None:
+        nodes.store(key, count, map(self._blanks_first, blocks))
+
+    def _blanks_first(self, points: Points) -> Points:
+        """QGIS gives a NaN the colour of the point before it. At a node's start it has none."""
+        name = leading_field(self.target.new, self._scalars)
+        if name and (blank := np.isnan(self._column(points, name))).any():
+            return points.take((~blank).argsort(kind="stable"), axis=0)
+        return points
+
+    @property
+    def _scalars(self) -> list[str]:
+        return [name for name, empty in self.target.template.fields.items() if empty.ndim == 1]
+
+    def _column(self, points: Points, name: str) -> NDArray[Any]:
+        """A field as it is stored."""
+        extras = {extra.name: str(number) for number, extra in enumerate(self._layout.extras)}
+        kind, at = self._layout.dtype.fields[extras.get(name, name)][:2]  # type: ignore[index]
+        return points[:, at : at + kind.itemsize].view(kind)[:, 0]
 
 
 class _Nodes:
