@@ -27,6 +27,7 @@ from pointsure.reporting.pictures.drawing import draw_pictures
 from pointsure.reporting.results import Results
 from pointsure.simulate.hall import Hall
 
+PARTS = ("sizes", "large", "qgis")
 MILLION = 10**6
 BOX = np.array([[2.00005, 2.00005, -9], [5.00005, 5.00005, 9]])
 # It prints the colour at each of some places, or null where nothing is drawn.
@@ -154,37 +155,26 @@ def qgis(folder):
         )
 
 
-PARTS = {
-    sizes: [
-        "Million points",
-        "The copy, s",
-        "As LAZ",
-        "As COPC",
-        "Peak GB of each",
-        "Size against LAZ",
-    ],
-    large: ["What", "Measured"],
-    qgis: [
-        "QGIS",
-        "Layer",
-        "Places with a value",
-        "Largest miss, of 255",
-        "Places with none that stay blank",
-    ],
-}
+def measure(part, folder):
+    if part == "sizes":
+        header = ["Million points", "The copy, s", "As LAZ", "As COPC", "Peak GB of each"]
+        store("copc.sizes", [*header, "Size against LAZ"], sizes(folder))
+    elif part == "large":
+        store("copc.large", ["What", "Measured"], large(folder))
+    elif "POINTSURE_QGIS_PYTHON" in os.environ:
+        header = ["QGIS", "Layer", "Places with a value", "Largest miss, of 255"]
+        store("copc.qgis", [*header, "Places with none that stay blank"], qgis(folder))
+    else:
+        print("QGIS is left out. Set POINTSURE_QGIS_PYTHON to a Python that can import it.")
 
 
 def main():
     warnings.simplefilter("ignore", pointsure.PointsureWarning)
-    parts = {part.__name__: part for part in PARTS}
-    if unknown := set(sys.argv[1:]) - set(parts):
-        sys.exit(f"There is no part {min(unknown)}; choose from {', '.join(parts)}.")
-    for name in sys.argv[1:] or parts:
-        if name == "qgis" and "POINTSURE_QGIS_PYTHON" not in os.environ:
-            print("QGIS is left out. Set POINTSURE_QGIS_PYTHON to a Python that can import it.")
-            continue
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"There is no part {min(unknown)}; choose from {', '.join(PARTS)}.")
+    for part in sys.argv[1:] or PARTS:
         with TemporaryDirectory() as folder:
-            store(f"copc.{name}", PARTS[parts[name]], parts[name](Path(folder)))
+            measure(part, Path(folder))
 
 
 if __name__ == "__main__":

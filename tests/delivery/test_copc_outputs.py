@@ -13,6 +13,7 @@ import pointsure
 from pointsure import Cloud
 from pointsure.formats.files import open_cloud
 from pointsure.formats.las.copc import octree
+from pointsure.formats.restarts import restarting_times
 from pointsure.reporting.contents import pictured_fields
 from pointsure.reporting.pictures.drawing import draw_pictures
 from pointsure.reporting.pictures.scales import BLUES, NO_VALUE
@@ -54,7 +55,7 @@ def by_number(cloud):
 
 def test_only_the_file_changes_its_order_and_tiles_change_no_byte(tmp_path):
     whole = measured(output="whole.copc.laz", threads=1)
-    tiled = measured(output="tiled.copc.laz", tile_points=1000)
+    tiled = measured(output="tiled.copc.laz", tile_points=2000)
     whole.write("later.copc.laz")
     for ending in (".copc.laz", ".copc.qml"):
         names = "whole", "tiled", "later"
@@ -169,9 +170,12 @@ def test_a_time_that_started_again_with_each_frame_is_not_taken_for_one_that_run
 
 def test_the_nodes_are_not_taken_for_frames(monkeypatch):
     monkeypatch.setattr(octree, "LEAF_POINTS", 20_000)
+    monkeypatch.setattr(octree, "_GRID_LEVELS", 7)
     scan = walk(lambda rows: rows / 100)
     scan.xyz[0] = 1e5  # Each level down to the room then runs through all its times.
     pointsure.write(scan, "a.copc.laz")
+    stored = pointsure.read("a.copc.laz")
+    assert restarting_times([(stored.xyz, stored.fields)], ["t"]) == ["t"]
     passes = pointsure.assess("a.copc.laz").summary.passes
     assert passes.time_field == "t"
     assert passes.drift_rms_mm == pytest.approx(150, rel=0.1)

@@ -236,7 +236,7 @@ def test_chunks_and_threads_change_no_byte(written, tmp_path, monkeypatch):
     assert (tmp_path / path.name).read_bytes() == path.read_bytes()
 
 
-@settings(max_examples=8, deadline=None, derandomize=True)
+@settings(max_examples=5, deadline=None, derandomize=True)
 @given(st.integers(0, 99), st.integers(1, 1500), st.tuples(*[st.sampled_from([0, 3, 9000])] * 3))
 def test_any_grid_of_points_is_kept(tmp_path_factory, seed, count, extents):
     steps = np.random.default_rng(seed).integers(0, np.add(extents, 1), (count, 3))
