@@ -24,6 +24,7 @@ CHAPTERS = {
     "Registration": ("registration",),
     "Change": ("change",),
     "Coverage": ("coverage",),
+    "Measuring a building": ("measure",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),
     "Speed and memory": ("end_to_end", "scale", "many_files", "semantics", "kernels", "meshes"),
     "Files for a GIS": ("gis", "copc"),

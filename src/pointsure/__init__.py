@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pointsure.jobs.features import features
     from pointsure.jobs.filter import filter
     from pointsure.jobs.info import info
+    from pointsure.jobs.measure import measure
     from pointsure.jobs.register import register
     from pointsure.jobs.report import report
     from pointsure.jobs.segment.ablate import segment_ablate
@@ -64,6 +65,7 @@ _HOMES = {
     "filter": "jobs.filter",
     "guided_loss": "labels.training.loss",
     "info": "jobs.info",
+    "measure": "jobs.measure",
     "nsa_aggregate": "labels.uncertainty.measures",
     "read": "formats.files",
     "register": "jobs.register",
@@ -103,6 +105,7 @@ __all__ = [
     "filter",
     "guided_loss",
     "info",
+    "measure",
     "nsa_aggregate",
     "progress",
     "read",

@@ -67,6 +67,8 @@ _TABLE = (
     ),
     Field("change_region", "Region of change", "count", dtype=np.uint16),
     Field("spacing_mm", "Spacing on the surface", "size", "mm", missing="not measured"),
+    Field("unevenness_mm", "Unevenness of its surface", "signed", "mm", missing="on no surface"),
+    Field("surface", "Surface, by number", "codes", dtype=np.uint32),
     Field("within_tolerance", "Chance of being within tolerance", "chance"),
     _coded("controlled", "Every part of the error bounded", {1: "bounded", 0: "not bounded"}),
     _coded("loa", "Estimated Level of Accuracy"),

@@ -34,7 +34,11 @@ from pointsure.core.values import (
     Whole,
 )
 from pointsure.engine.settings import Reading, Tiling, Units
-from pointsure.evidence.check_points.settings import CheckPointSettings, ControlPointSettings
+from pointsure.evidence.check_points.settings import (
+    CheckPointSettings,
+    ControlPointSettings,
+    SurveySettings,
+)
 from pointsure.evidence.model.settings import (
     SHAP_POINTS,
     FeatureSettings,
@@ -50,6 +54,7 @@ from pointsure.jobs.delivery.settings import Delivery, FieldChoice, RasterChoice
 from pointsure.labels import settings as labels
 from pointsure.registration.settings import RegisterFirst, Starting
 from pointsure.stats.settings import BLOCK_M, FOLDS, MAX_FOLDS
+from pointsure.surfaces.settings import FlatnessSettings
 from pointsure.verdict.settings import Judging
 
 if TYPE_CHECKING:
@@ -310,6 +315,22 @@ class CoverageOptions(Writing, CoverageSettings, Delivery, Units, Tiling, JobOpt
 
 
 @dataclass(frozen=True)
+class MeasureOptions(
+    Writing, FlatnessSettings, SurveySettings, PassSettings, Delivery, Units, Tiling, JobOptions
+):
+    """Measure how flat, level and plumb a building is, and its spans.
+
+    Floors, ceilings and walls are found in the scan alone, and furniture is left out. Every figure
+    has a 95% uncertainty. That holds the scan's scale and level only if check points bound them.
+
+    With a tolerance, the exit code is 0 for a pass, 1 for a fail and 3 if undecided.
+    """
+
+    job = "measure"
+    scan: Annotated["CloudLike", _SCAN]
+
+
+@dataclass(frozen=True)
 class TrainOptions(MatchSettings, ModelSettings, Reading, Tiling, JobOptions):
     """Learn one error model from several scans and their references.
 
@@ -466,8 +487,8 @@ class ReportOptions(JobOptions):
         AnyPath,
         Option(
             File(),
-            "The output of assess, adjust, clean, coverage, distance, register, change, validate "
-            "or segment predict.",
+            "The output of assess, adjust, clean, coverage, measure, distance, register, change, "
+            "validate or segment predict.",
             is_argument=True,
         ),
     ]
@@ -663,6 +684,7 @@ JOBS: dict[str, type[JobOptions]] = {
     "register": RegisterOptions,
     "change": ChangeOptions,
     "coverage": CoverageOptions,
+    "measure": MeasureOptions,
     "train": TrainOptions,
     "validate": ValidateOptions,
     "explain": ExplainOptions,

@@ -13,6 +13,7 @@ from pointsure.reporting.subjects import (
     design,
     label_studies,
     labels,
+    measure,
     model,
     outliers,
     passes,
@@ -26,6 +27,7 @@ _ANSWERS = (
     model.answer,
     change.answer,
     coverage.answer,
+    measure.answer,
     passes.answer,
     outliers.answer,
     registration.answer,
@@ -36,6 +38,7 @@ _ANSWERS = (
 _SECTIONS = (
     change.sections,
     coverage.sections,
+    measure.sections,
     check_points.sections,
     design.sections,
     accuracy.sections,
@@ -50,6 +53,7 @@ _SECTIONS = (
 _FIELDS = (
     change.fields,
     coverage.fields,
+    measure.fields,
     design.fields,
     accuracy.fields,
     passes.fields,

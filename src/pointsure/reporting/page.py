@@ -104,6 +104,7 @@ def _kind(results: Results) -> str:
     kinds = {
         "Change between two scans": results.changed,
         "Scan coverage": results.covered,
+        "Measurements of a building": results.building,
         "Test of an error model": results.validated,
         "Test of a labelling model": results.evaluation,
         "What does not belong in a scan": results.cleaned,

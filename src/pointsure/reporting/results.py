@@ -17,6 +17,7 @@ from pointsure.summaries.labels import (
     PredictSummary,
     SegmentTrainSummary,
 )
+from pointsure.summaries.measure import MeasureSummary
 from pointsure.summaries.run import Summary
 from pointsure.verdict.parts import Part
 
@@ -24,7 +25,7 @@ Kind = TypeVar("Kind", bound=Summary)
 Place = TypeVar("Place")
 
 _LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES = 10, 3, 20
-_LISTED_HOLES = 20
+_LISTED_HOLES, _PINNED_SURFACES = 20, 40
 
 
 class Results:
@@ -89,6 +90,16 @@ class Results:
         self.regions |= self.holes
         if covered and covered.verdict:
             self.tolerance_mm = covered.verdict.spacing_mm
+
+        self.building = building = self.of(MeasureSummary)
+        surfaces = building.surfaces if building else []
+        self.surfaces = {
+            str(e.id): e
+            for e in surfaces
+            if len(surfaces) <= _PINNED_SURFACES or e.state == "outside"
+        }
+        if building and building.verdict:
+            self.tolerance_mm = building.verdict.tolerance_mm
 
     def of(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.summaries if isinstance(each, kind)), None)

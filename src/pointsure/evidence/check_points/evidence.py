@@ -17,7 +17,7 @@ from pointsure.core.notices import stage, warn
 from pointsure.core.words import counted
 from pointsure.engine.cutting import Selection, TiledCloud
 from pointsure.engine.runner import Work
-from pointsure.engine.steps import Attachment
+from pointsure.engine.steps import Attachment, Plan
 from pointsure.evidence.case import UNSETTLED, Case, Claim, Dossier, Evidence, EvidencePlan, Needs
 from pointsure.evidence.check_points import standards
 from pointsure.evidence.check_points.analysis import Analysis, objection_words
@@ -29,7 +29,7 @@ from pointsure.evidence.check_points.record import (
     list_points,
 )
 from pointsure.evidence.check_points.residuals import find_repeats, measure
-from pointsure.evidence.check_points.settings import CheckPointSettings
+from pointsure.evidence.check_points.settings import CheckPointSettings, SurveySettings
 from pointsure.evidence.check_points.surveyed import SurveyInput, points_table
 from pointsure.evidence.check_points.witness import SOURCE, CheckPointWitness, Sightings
 from pointsure.evidence.passes.evidence import PassesEvidence
@@ -101,21 +101,29 @@ class CheckPointEvidence(Evidence):
 
 def plan_check_points(case: Case, earlier: Sequence[EvidencePlan]) -> EvidencePlan | None:
     asked, template = case.options.part(CheckPointSettings), case.scan.template
-    if asked.check_points is None:
+    if (survey := open_survey(asked, template)) is None:
         return None
-    stated = SurveyFormat(asked.check_point_columns, asked.check_point_units)
-    survey = SurveyInput(asked.check_points, stated, template)
-    used = vars(asked) | {"survey_error_mm": asked.survey_errors_mm}
-    del used["check_points"]
     return EvidencePlan(
-        reads=_reads(template),
-        tables=["check_points"],
-        settings={"check_points_sha256": survey.checksum, "check_points": used},
+        **vars(plan_survey(asked, survey, template)),
         # The scan's noise and drift come on top of what the points show.
         needs=Needs.NOISE,
         confirms_noise=case.tolerance_mm is not None,
         gather=partial(_gather, case, asked, survey),
     )
+
+
+def open_survey(asked: SurveySettings, template: Cloud) -> SurveyInput | None:
+    if asked.check_points is None:
+        return None
+    stated = SurveyFormat(asked.check_point_columns, asked.check_point_units)
+    return SurveyInput(asked.check_points, stated, template)
+
+
+def plan_survey(asked: SurveySettings, survey: SurveyInput, template: Cloud) -> Plan:
+    used = vars(asked) | {"survey_error_mm": asked.survey_errors_mm}
+    del used["check_points"]
+    settings = {"check_points_sha256": survey.checksum, "check_points": used}
+    return Plan(reads=_reads(template), tables=["check_points"], settings=settings)
 
 
 def _reads(template: Cloud) -> list[str]:
@@ -129,7 +137,7 @@ def _gather(
     if case.judged.field:
         chosen = Selection(_reads(template), WITHHELD, only=(case.judged.field, case.judged.codes))
         cloud = work.engine.load(cloud.source, chosen)
-    analysis, unused = _analyse(Work(work.engine, cloud), survey, asked, case.history)
+    analysis, unused = analyse_points(Work(work.engine, cloud), survey, asked, case.history)
 
     objection, witness, outlook, more = analysis.objection(cloud.index), None, None, None
     if objection:
@@ -155,8 +163,8 @@ def _gather(
     )
 
 
-def _analyse(
-    work: Work, given: SurveyInput, asked: CheckPointSettings, history: History
+def analyse_points(
+    work: Work, given: SurveyInput, asked: SurveySettings, history: History
 ) -> tuple[Analysis, dict[int, str]]:
     """Measure the points. Also return why some are not used, by row."""
     site, placement = given.place(work)

@@ -16,7 +16,7 @@ _CHECK, _CONTROL = "check_points", "control_points"
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckPointSettings(Options):
+class SurveySettings(Options):
     heading = "Surveyed points"
 
     check_points: Annotated[
@@ -41,6 +41,16 @@ class CheckPointSettings(Options):
             needs=_CHECK,
         ),
     ] = None
+
+    @property
+    def survey_errors_mm(self) -> tuple[float, float] | None:
+        """Horizontal and vertical."""
+        sizes_mm = self.survey_error_mm
+        return (sizes_mm[0], sizes_mm[-1]) if sizes_mm else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckPointSettings(SurveySettings):
     asprs_class_cm: Annotated[
         Sequence[float] | None,
         Option(
@@ -50,12 +60,6 @@ class CheckPointSettings(Options):
             needs=_CHECK,
         ),
     ] = None
-
-    @property
-    def survey_errors_mm(self) -> tuple[float, float] | None:
-        """Horizontal and vertical."""
-        sizes_mm = self.survey_error_mm
-        return (sizes_mm[0], sizes_mm[-1]) if sizes_mm else None
 
     @property
     def asprs_classes_cm(self) -> dict[str, float]:

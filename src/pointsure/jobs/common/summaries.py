@@ -20,6 +20,7 @@ from pointsure.summaries.clean import CleanSummary
 from pointsure.summaries.coverage import CoverageSummary
 from pointsure.summaries.files import FeaturesSummary, FilterSummary
 from pointsure.summaries.labels import PredictSummary
+from pointsure.summaries.measure import MeasureSummary
 from pointsure.summaries.run import FileRecord, RunRecord, Summary
 
 CLOUD_ROLES = ("scan", "cloud")
@@ -28,7 +29,8 @@ CLOUD_ROLES = ("scan", "cloud")
 _MOST_BYTES = 2**26
 """A JSON file that is larger is no summary, and is not worth the memory to find that out."""
 _JOB_NAMES = (
-    "assess, distance, validate, adjust, clean, coverage, register, change or segment predict"
+    "assess, distance, validate, adjust, clean, coverage, measure, register, change or segment "
+    "predict"
 )
 _REPORTED: dict[str, type[Summary]] = {
     "assess": AssessSummary,
@@ -39,6 +41,7 @@ _REPORTED: dict[str, type[Summary]] = {
     "register": RegisterSummary,
     "change": ChangeSummary,
     "coverage": CoverageSummary,
+    "measure": MeasureSummary,
     "segment predict": PredictSummary,
 }
 _TYPES = _REPORTED | {"features": FeaturesSummary, "filter": FilterSummary}

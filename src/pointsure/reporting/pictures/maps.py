@@ -111,6 +111,13 @@ def data_address(pixels: NDArray[np.uint8], kind: str) -> str:
 def _grid(sample: ViewSample, title: str, axes: tuple[int, int]) -> Grid:
     factors = sample.even.metres_per_unit[list(axes)]
     box_m, points_m = sample.box[:, axes] * factors, sample.even.xyz[:, axes] * factors
+    return grid_over(points_m, box_m, factors, title, axes)
+
+
+def grid_over(
+    points_m: Floats, box_m: Floats, factors: Floats, title: str, axes: tuple[int, int]
+) -> Grid:
+    """Lay cells over (n, 2) points in a box. ``factors`` are the metres in each axis's unit."""
     width_m, height_m = 1.04 * np.maximum(np.ptp(box_m, axis=0), 0.01)
     spans_m = np.array([max(width_m, height_m / _TALLEST), max(height_m, _FLATTEST * width_m)])
     low_m = box_m.mean(0) - spans_m / 2

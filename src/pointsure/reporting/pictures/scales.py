@@ -48,6 +48,7 @@ _CODE_COLOURS = {
     "significant": (NO_VALUE, ALARM),
     "change_status": (BLUES[0], _ORANGES[1], BLUES[3], _UNDETECTED, NO_VALUE),
     "outlier": (NO_VALUE, _ORANGES[0], _ORANGES[1], BLUES[3]),
+    "surface": (NO_VALUE, *_CLASSES * 100),
     "unmatched": (BLUES[2], ALARM, NO_VALUE),
 }
 
@@ -165,6 +166,10 @@ def _code_names(
 ) -> Mapping[int, str]:
     if name == "loa":
         return {level: ", ".join(band) for level, band in LOA_BANDS.items()}
+    if name == "surface" and results.building:
+        return {0: "none"} | {
+            each.id: f"{each.kind} {each.id}" for each in results.building.surfaces
+        }
     if row.name == "label":
         codes = results.labels.classes if results.labels and name == "label" else _codes(values)
         return {code: results.class_name(code) for code in codes}

@@ -61,7 +61,8 @@ def scan_names(results: Results) -> list[str]:
 
 def _facts(results: Results) -> Iterator[tuple[str, str]]:
     summary = results.errors
-    if with_scan := summary or results.adjusted or results.cleaned or results.covered:
+    others = results.adjusted or results.cleaned or results.covered or results.building
+    if with_scan := summary or others:
         yield "Scan", _cloud(with_scan.scan, results)
     elif results.labels:
         yield "Scan", f"{scan_names(results)[0]}: {results.labels.points:,} points."
