@@ -138,9 +138,7 @@ def check(
     elif not used.any():
         warn(f"No point of {found.survey.name} could be used. The list of points says why.")
     elif blunders:
-        warn(
-            f"Of {found.survey.name}, {listed(blunders)} missed the scan by far more than the rest."
-        )
+        warn(f"These check points missed the scan by far more than the rest: {listed(blunders)}.")
     else:
         sightings = Sightings.of(
             found, used, analysis.blunders, asked.survey_errors_mm or (0.0, 0.0)
