@@ -126,7 +126,7 @@ def _own_cells(panel: Panel, every: Panels, thickness_m: float) -> Mask:
 
 def _warp_m(panel: Panel, places: Places) -> Floats:
     """Smooth its places' own planes, more widely where it has few. Its edges must not bend it."""
-    planes, shape = Planes(*(each[panel.rows] for each in places.planes)), panel.filled.shape
+    planes, shape = Planes._make(each[panel.rows] for each in places.planes), panel.filled.shape
     sure = planes.flat & (abs(planes.normals @ panel.normal) > PARALLEL)
     cells = np.ravel_multi_index(panel.cells(panel.local_m[sure]), shape)
     heights_m = panel.local_m[sure, 2] + planes.centroid_m[sure] @ panel.normal

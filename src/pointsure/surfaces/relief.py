@@ -88,7 +88,9 @@ class Relief:
         few = counts < _FEW_POINTS
         stands = (before > _CLEAR * counts) | (few & (before_by > _CLEAR * counts_by))
         clear, offsets_m = inner & ~stands, sums[..., NEAR_SUM] / near.clip(1)
-        doubled = clear & filled & (near_by > _CLEAR * counts_by)
+        # Along the edge of a ledge, both layers show too, but only in a narrow band.
+        mixed = (near_by > _CLEAR * counts_by) & (counts_by > 0)
+        doubled = clear & filled & ndimage.grey_opening(mixed, 2 * width + 1)
         is_doubled = doubled.sum() > _TWO_SHEETS * np.sum(clear & filled)
         # The side of a doorway or of a board runs through the surface's own layer too.
         haze = (

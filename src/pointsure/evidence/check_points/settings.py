@@ -50,7 +50,9 @@ class SurveySettings(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckPointSettings(SurveySettings):
+class AsprsSettings(Options):
+    heading = SurveySettings.heading
+
     asprs_class_cm: Annotated[
         Sequence[float] | None,
         Option(
@@ -69,8 +71,13 @@ class CheckPointSettings(SurveySettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckPointSettings(SurveySettings, AsprsSettings):
+    """All that a scan is judged by."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ControlPointSettings(Options):
-    heading = CheckPointSettings.heading
+    heading = SurveySettings.heading
 
     control_points: Annotated[
         "AnyPath | ArrayLike | None",
