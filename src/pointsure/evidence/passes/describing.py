@@ -19,16 +19,15 @@ from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.record import (
     STRIP_LIMITS_MM,
     Certainty,
-    CrossSection,
     PairRow,
     PassesRecord,
     PassRow,
     Timeline,
     Vertical,
 )
+from pointsure.evidence.passes.section import worst_section
 from pointsure.evidence.passes.solving.agreement import LEAST_TIES
 from pointsure.evidence.passes.sources import Offer, Passes, pass_names
-from pointsure.evidence.passes.windows import nearest_window
 from pointsure.geometry.groups import group_rows
 from pointsure.geometry.hashing import number_pairs
 from pointsure.geometry.rigid import moved, slopes_in_space
@@ -43,7 +42,7 @@ CORRECTION_COLUMNS = (
 _KINK_SHARE = 0.25
 """Between its knots, a track strays from their blend by about this share of their kink."""
 _LEVEL = math.cos(math.radians(10))
-_TIMELINE_PARTS, _SECTION_POINTS, _MOST_NAMED = 60, 300, 5
+_TIMELINE_PARTS, _MOST_NAMED = 60, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +140,13 @@ class Drift:
             passes=rows,
             pairs=sorted(self._pair_rows(), key=lambda row: -row.before_mm),
             timeline=self._timeline(),
-            section=self._section(),
+            section=worst_section(
+                self.solution,
+                self.passes.windows.pass_of,
+                self.model.origin_m,
+                self.offer.metres_per_unit,
+                self.offer.mends,
+            ),
         )
 
     def corrections(self) -> list[list[object]]:
@@ -267,42 +272,6 @@ class Drift:
         )
         return Timeline(labels, before, after)
 
-    def _section(self) -> CrossSection | None:
-        """Cut where the adjustment closed the widest gap: in a wall, unless a floor is worse."""
-        found, planes = self.solution.comparison, self.solution.comparison.ties.planes
-        closed_m = abs(found.before_m) - 3 * (abs(found.after_m) + found.sigma_m)
-        if closed_m.max() <= 0:
-            return None
-        # Two sheets show only where the gap is wide beside their own thickness.
-        closed_m /= planes.noise_m.clip(self.solution.points.noise_m)[found.ties.gaps.plane]
-        tie = (
-            closed_m * np.where(abs(planes.normal[found.ties.gaps.plane, 2]) < 0.5, 2, 1)
-        ).argmax()
-        plane, gap_m = found.ties.gaps.plane[tie], abs(found.before_m[tie])
-        normal, centre_m, size_m = (
-            planes.normal[plane],
-            planes.centre_m[plane],
-            planes.size_m[plane],
-        )
-        along = np.cross(normal, [0, 0, 1] if abs(normal[2]) < 0.9 else [0, 1, 0])
-        along /= np.linalg.norm(along)
-        axes = np.array([along, np.cross(normal, along), normal])
-        places_m = (self.solution.points.xyz_m - centre_m) @ axes.T
-        reach_m = [size_m, size_m / 2, 1.5 * gap_m + 5 * self.solution.points.noise_m]
-        rows = np.flatnonzero((abs(places_m) < reach_m).all(1))
-        rows = np.random.default_rng(0).permutation(rows)[:_SECTION_POINTS]
-        positions = self.solution.points.positions[rows]
-        moves_m = moves_at(self.model.matrices, self.solution.points.xyz_m[rows], positions)
-        along_mm, _, before_mm = 1000 * places_m[rows].T
-        return CrossSection(
-            centre=((centre_m + self.model.origin_m) / self.offer.metres_per_unit).tolist(),
-            gap_mm=1000 * float(gap_m),
-            along_mm=_rounded(along_mm),
-            before_mm=_rounded(before_mm),
-            after_mm=_rounded(before_mm + 1000 * moves_m @ normal),
-            passes=self.passes.windows.pass_of[nearest_window(positions)].tolist(),
-        )
-
     def _on_sheets_alone(self, rows: list[PassRow]) -> list[PassRow]:
         if self.model.scanner.is_known or self._airborne:
             return []
@@ -331,7 +300,3 @@ class Drift:
 
 def _listed(names: list[str]) -> str:
     return f"the scanner {'pass' if len(names) == 1 else 'passes'} {listed(names, _MOST_NAMED)}"
-
-
-def _rounded(values: Floats) -> list[float]:
-    return [float(f"{value:.4g}") for value in values]

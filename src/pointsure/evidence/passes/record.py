@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from statistics import median
 
 from pointsure.evidence.passes.solving.agreement import HeldOut
 
@@ -71,6 +72,25 @@ class CrossSection:
     """Each point's place across the surface."""
     passes: list[int]
     """Each point's row among the passes."""
+
+    @property
+    def sheets(self) -> list[list[int]]:
+        """The rows of the points that the adjustment moves down the picture, and then up."""
+        moves_mm = [b - a for a, b in zip(self.before_mm, self.after_mm, strict=True)]
+        middle_mm = (min(moves_mm, default=0) + max(moves_mm, default=0)) / 2
+        return [
+            [row for row, move_mm in enumerate(moves_mm) if (move_mm > middle_mm) == rises]
+            for rises in (False, True)
+        ]
+
+    @property
+    def levels_mm(self) -> list[float]:
+        """Where each of those sheets was scanned."""
+        return [median(self.before_mm[row] for row in rows) for rows in self.sheets if rows]
+
+    @property
+    def drawn_gap_mm(self) -> float:
+        return max(self.levels_mm, default=0) - min(self.levels_mm, default=0)
 
 
 @dataclass(frozen=True)
