@@ -44,11 +44,17 @@ def test_two_faults_are_found_worst_first_among_sprinkled_points(chunks):
 
 
 def test_a_sprawling_fault_is_cut_into_places_to_go_to():
-    xyz = plane(400, 0.1)
+    xyz = plane(350, 0.1)
     regions = regions_of(xyz, np.ones(len(xyz)))
     assert sum(region.points for region in regions) == len(xyz)
-    assert max(max(region.size_m) for region in regions) <= 20
+    assert max(max(region.size_m) for region in regions) <= 5
     assert regions_of(xyz, np.zeros(len(xyz))) == []
+
+
+def test_regions_grow_with_a_wide_site():
+    xyz = plane(400, 2.5)
+    widest_m = max(max(region.size_m) for region in regions_of(xyz, np.ones(len(xyz))))
+    assert 20 < widest_m < 40
 
 
 @given(st.integers(0, 999), st.integers(2, 6))

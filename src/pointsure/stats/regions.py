@@ -24,6 +24,8 @@ _MIN_CELLS, _MAX_CELLS, _CHUNK_CELLS = 64, 300_000, 2**15
 _FINEST_M = 2.0**-10
 _MIN_FLAGGED = 5
 _WIDEST_CELLS = 16
+_WIDEST_M, _ACROSS_A_SITE = 5.0, 30
+"""A region is one that a station covers. On a wide site, so many of them span its surfaces."""
 _MOST_FILES = 2**20
 _ALL, _FLAGGED = "all", "flagged"
 
@@ -57,7 +59,7 @@ class RegionFinder:
 
     def __init__(self, point_count: int, metres_per_unit: Floats, widest_m: float = 0) -> None:
         self._limit = min(max(point_count // _POINTS_PER_CELL, _MIN_CELLS), _MAX_CELLS)
-        self._widest_m, self._finest_m = widest_m or math.inf, _FINEST_M
+        self._widest_m, self._finest_m = widest_m, _FINEST_M
         if widest_m:
             self._limit = _MAX_CELLS
             self._finest_m = max(2.0 ** math.ceil(math.log2(widest_m / _WIDEST_CELLS)), _FINEST_M)
@@ -99,7 +101,9 @@ class RegionFinder:
         if not dense.any():
             dense = cells.points / points == (cells.points / points).max()
         cells = cells.pick(dense)
-        widest = int(np.clip(self._widest_m / grid.side_m, 1, _WIDEST_CELLS))
+        site_m = math.sqrt(grid.cell_count(_ALL)) * grid.side_m
+        widest_m = self._widest_m or max(_WIDEST_M, site_m / _ACROSS_A_SITE)
+        widest = int(np.clip(widest_m / grid.side_m, 1, _WIDEST_CELLS))
         found = cells.merged(grow_regions(cells.indices, widest=widest))
         found = found.pick(found.points >= min(_MIN_FLAGGED, found.points.max()))
         worst = np.argsort(-found.sums["value"], kind="stable")[:MAX_REGIONS]
