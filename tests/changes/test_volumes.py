@@ -8,8 +8,8 @@ from sites import MAP_M, NOISE_M, ground, inside, raised
 
 import pointsure
 from benchmarks.change_scenes import box, faces, trench
-from pointsure.changes.describing import direction_of
 from pointsure.changes.points import MEASURED
+from pointsure.core.words import direction_of
 from pointsure.reporting.terminal import describe
 
 
@@ -215,4 +215,4 @@ def test_a_large_movement_ranks_above_a_wide_one_and_a_least_change_leaves_only_
     ],
 )
 def test_a_way_has_its_words(vector, words):
-    assert direction_of(np.array(vector)) == words
+    assert direction_of(vector) == words

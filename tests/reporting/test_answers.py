@@ -9,7 +9,9 @@ import pytest
 from support import plane, run
 
 import pointsure
+from pointsure.core.notices import recording_warnings, warn
 from pointsure.jobs.common.page import write_report
+from pointsure.jobs.common.run import Run
 from pointsure.jobs.common.summaries import read_summary
 from pointsure.reporting.file_names import FileNames
 from pointsure.reporting.reasons import sentence_for
@@ -193,3 +195,36 @@ def test_the_terminal_and_the_page_give_the_classes_their_names(three_classes, t
 def test_a_labelled_scan_keeps_the_names_of_its_model(site):
     printed = describe(read_summary(site.output.with_name("out.laz.json")), details=True)
     assert re.search(r"^floor +[\d,]+ ", printed, re.MULTILINE)
+
+
+def test_a_command_in_a_message_is_shown_as_code(page_of, stored):
+    run = replace(stored.run, warnings=["Run `pointsure filter --where <b>` on a`b`.laz."])
+    page = page_of(
+        run=run, verdict=verdict_like(stored, "undecided", 0, 1, Finding("place_passes"))
+    )
+    assert "<code>pointsure register</code>" in part(page, "next")
+    assert "<code>pointsure filter --where &lt;b&gt;</code> on a`b`.laz" in part(page, "warnings")
+
+
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_a_note_on_storage_stands_with_the_files_and_not_among_the_warnings(
+    three_classes, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("pointsure.reporting.subjects.view.draw_still", lambda *_: "data:,")
+    (scan, reference), page = three_classes, tmp_path / "r.html"
+    withheld = np.arange(len(scan)) < 5
+    scan = scan.with_fields({"c2c_mm": np.zeros(len(scan), "f4"), "withheld": withheld})
+    pointsure.write(scan, tmp_path / "scan.ply")
+    job = pointsure.distance(
+        tmp_path / "scan.ply", reference, output=tmp_path / "o.ply", report=page
+    )
+    assert set() < set(job.summary.run.storage_notes) < set(job.summary.run.warnings)
+    assert "withheld" in part(page, "warnings") and "c2c_mm" not in part(page, "warnings")
+    assert "c2c_mm" in part(page, "settings")
+
+
+def test_a_warning_of_an_input_is_no_note_on_storage():
+    job = Run("distance", [FileRecord("scan", "a.laz", 1, "")], [])
+    with recording_warnings() as job.warnings, pytest.warns(match="a.laz"), job.storing():
+        warn("a.laz may be damaged.")
+    assert job.record().warnings and not job.record().storage_notes

@@ -52,11 +52,11 @@ def test_title_note_and_class_names(tmp_path):
     assert list(table(page, "by-class")) == ["class 1", "Wände"]
 
 
-def draw(xyz, values, chunk_points=7000, regions=()):
+def draw(xyz, values, chunk_points=7000, boxes=()):
     cloud = pointsure.Cloud(xyz, {JUDGED: values})
     starts = range(0, len(xyz), chunk_points)
     chunks = (cloud.select(slice(start, start + chunk_points)) for start in starts)
-    return sample.draw_sample(chunks, len(xyz), 1, regions)
+    return sample.draw_sample(chunks, len(xyz), 1, boxes)
 
 
 def test_the_sample_is_even_and_keeps_the_worst_whatever_the_chunks():
@@ -64,8 +64,8 @@ def test_the_sample_is_even_and_keeps_the_worst_whatever_the_chunks():
     xyz = xyz[np.argsort(xyz[:, 0])]
     values = np.random.default_rng(1).random(len(xyz))
     values[::3] = np.nan
-    region = SimpleNamespace(min=[1, 1, 0], max=[1.2, 1.2, 1])
-    drawn, other = (draw(xyz, values, size, [region]) for size in (7000, 90_000))
+    box = np.array([[1, 1, 0], [1.2, 1.2, 1]])
+    drawn, other = (draw(xyz, values, size, [box]) for size in (7000, 90_000))
     np.testing.assert_array_equal(drawn.view.xyz, other.view.xyz)
     even = drawn.view.xyz[drawn.reasons == sample.EVEN]
     assert len(even) == VIEW_POINTS
@@ -73,7 +73,7 @@ def test_the_sample_is_even_and_keeps_the_worst_whatever_the_chunks():
     assert set(np.sort(values[np.isfinite(values)])[-300:]) < set(drawn.view.fields[JUDGED])
 
     def inside(points):
-        return ((points >= region.min) & (points <= region.max)).all(1).sum()
+        return ((points >= box[0]) & (points <= box[1])).all(1).sum()
 
     assert inside(drawn.view.xyz) == inside(xyz) > 100
 
@@ -95,8 +95,9 @@ def test_a_map_puts_each_value_in_its_place():
     address = plan.picture(scale, drawn.even.fields[JUDGED])
     picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
 
-    centres = {"R1": [8, 4], "R2": [1, 1], "R3": [8.1, 4], "R4": [50, 1]}
-    pins = plan.pins({tag: SimpleNamespace(centre=centre) for tag, centre in centres.items()})
+    centres = {"R1": [8, 4], "R2": [1, 1], "R3": [8.1, 4], "R4": [50, 1], "wall": [10.6, 2]}
+    pins = plan.pins({tag: SimpleNamespace(centre=c, min=c, max=c) for tag, c in centres.items()})
+    assert pins[100, plan.up.at(2)] == ["wall"]  # Its middle lies behind its scanned face.
     assert pins[plan.across.at(8), plan.up.at(4)] == ["R1", "R3"] and pins[None] == ["R4"]
 
     def colour(x, y):

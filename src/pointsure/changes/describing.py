@@ -13,15 +13,13 @@ from pointsure.changes.record import ChangedRegion, Volumes
 from pointsure.changes.regions import MOST_REGIONS, Group
 from pointsure.changes.relief import Reshaped
 from pointsure.core.arrays import Floats
+from pointsure.core.words import direction_of
 from pointsure.formats.gis.polygons import polygon_text
 from pointsure.geometry.cells import POINTS
 from pointsure.geometry.outlines import outline_m
 from pointsure.geometry.regions import Place
 from pointsure.geometry.vectors import length
 
-_COMPASS = "east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"
-_SLANTED = np.tan(np.pi / 8)
-"""A part of a movement is named if it is at least this share of the other."""
 _THING_M = 0.25
 """What only one epoch has ranks as if it had moved by a quarter of its width, up to this."""
 _COUNT_ERROR, _RIM_RADII = 0.05, 4
@@ -59,15 +57,6 @@ def total_volumes(regions: Sequence[ChangedRegion], reshaped: Reshaped) -> Volum
         net_u95_m3=_rounded(doubts_m3.sum() + max(reshaped.cut_m3, reshaped.fill_m3)),
         partial=any(each.partial for each in sided),
     )
-
-
-def direction_of(vector: Floats) -> str:
-    """East is along x, and north along y."""
-    level, rise = np.hypot(*vector[:2]), vector[2]
-    words = ["up" if rise > 0 else "down"] if abs(rise) >= _SLANTED * level else []
-    if level > _SLANTED * abs(rise):
-        words.append(_COMPASS[round(4 * np.arctan2(vector[1], vector[0]) / np.pi) % 8])
-    return " and ".join(words)
 
 
 def _weight_m4(change: Change) -> float:
@@ -130,7 +119,7 @@ def _with_movement(region: ChangedRegion, change: Change, mean_m: float) -> Chan
         p99_mm=_rounded(1000 * max(p99_m, mean_m)),
         lod95_mm=_rounded(1000 * (body.level_m if body else group.mean("level_m3"))),
         vector_mm=((1000 * vector_m).round(3) + 0).tolist(),
-        direction=direction_of(vector_m) if body or group.goes_one_way else "several ways",
+        direction=direction_of(vector_m.tolist()) if body or group.goes_one_way else "several ways",
     )
 
 

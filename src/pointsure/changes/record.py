@@ -89,6 +89,11 @@ class ChangedRegion:
     leaves: bool = False
     """It may be only leaves that one epoch saw deeper into, so its volume may be none."""
 
+    @property
+    def what(self) -> str:
+        """Such as "moved east"."""
+        return f"{self.kind} {self.direction}" if self.direction else self.kind
+
     def row(self, number: int) -> list[object]:
         """As ``REGION_COLUMNS`` names it."""
         figures = self.area_m2, self.mean_mm, self.lod95_mm, self.volume_m3, self.volume_u95_m3

@@ -5,6 +5,10 @@ from collections.abc import Callable, Collection, Sequence
 
 from pointsure.core.fields import LOA_LIMITS_MM
 
+_COMPASS = "east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"
+_SLANTED = math.tan(math.pi / 8)
+"""A part of a movement is named if it is at least this share of the other."""
+
 
 def number(value: float | None, decimals: int = 2, limits: Collection[float] = ()) -> str:
     if value is None or math.isnan(value):
@@ -63,6 +67,16 @@ def sentences(*parts: str) -> str:
 def place(xyz: Sequence[float]) -> str:
     """Plain enough to paste into other software."""
     return ", ".join(f"{round(value, 2) + 0:.2f}" for value in xyz)
+
+
+def direction_of(vector: Sequence[float]) -> str:
+    """East is along x, and north along y."""
+    x, y, rise = vector
+    level = math.hypot(x, y)
+    words = ["up" if rise > 0 else "down"] if abs(rise) >= _SLANTED * level else []
+    if level > _SLANTED * abs(rise):
+        words.append(_COMPASS[round(4 * math.atan2(y, x) / math.pi) % 8])
+    return " and ".join(words)
 
 
 def corners(low: Sequence[float], high: Sequence[float]) -> tuple[str, str]:

@@ -45,6 +45,14 @@ class Jump:
     """The one to colour the points by."""
     pinned: bool = False
     """Its pin on a map leads here."""
+    name: str = ""
+    """What the view calls it, if ``text`` is only a tag."""
+    reach_m: float = 0
+    """How far outside the box its points may lie."""
+    only: tuple[str, int] | None = None
+    """A field and its value, which tell its points from the others in the box."""
+    toured: bool = False
+    """The view's button for the next worst place stops here."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +153,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class Folded:
-    """Blocks that most readers do not need."""
+    """Blocks that most readers do not need. Paper shows them all the same."""
 
     title: str
     blocks: Sequence["Block"]

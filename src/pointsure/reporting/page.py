@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -30,6 +31,8 @@ from pointsure.verdict.tally import ClassTally
 
 _SCRIPTS = ("points.js", "camera.js", "painter.js", "sight.js", "viewer.js")
 _SIMULATORS_FIELD = "true_error_mm"
+_CODE = re.compile(r"(?<![\w`])`([a-z-][^`]*)`(?![\w`])")
+"""Messages mark a command or an option so, for the terminal."""
 _PHONE_LETTERS, _LEAST_LETTERS = 30, 7
 """What a phone has room for beside the first column, and what the narrowest column takes."""
 
@@ -128,7 +131,12 @@ def _context(results: Results, on_page: bool) -> dict[str, Any]:
         explained.update(new)
         return new
 
-    warnings = dict.fromkeys(each for summary in results.summaries for each in summary.run.warnings)
+    warnings = dict.fromkeys(
+        warning
+        for run in (summary.run for summary in results.summaries)
+        for warning in run.warnings
+        if not (on_page and warning in run.storage_notes)  # Those stand with the files.
+    )
     return {
         "on_page": on_page,
         "warnings": [results.files.in_text(warning) for warning in warnings],
@@ -173,6 +181,7 @@ def _environment() -> Environment:
         "kind": lambda part: type(part).__name__,
         "pieces": pieces,
         "words": _words,
+        "split_at_code": _CODE.split,
         "column_titles": _column_titles,
         "histogram_columns": histogram_columns,
         "counted": counted,

@@ -24,8 +24,9 @@ from pointsure.verdict.parts import Part
 Kind = TypeVar("Kind", bound=Summary)
 Place = TypeVar("Place")
 
+FAILING_STATES = ("outside", "missing")
 _LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES = 10, 3, 20
-_LISTED_HOLES, _PINNED_SURFACES = 20, 40
+_LISTED_HOLES, _LISTED_ELEMENTS, _PINNED_SURFACES = 20, 15, 40
 
 
 class Results:
@@ -83,6 +84,10 @@ class Results:
             "X", self.outliers.regions[:_LISTED_REGIONS] if self.outliers else []
         )
         self.regions |= self.outlier_regions
+        elements = accuracy.design.worst_first() if accuracy and accuracy.design else []
+        failing = [each for each in elements if each.state in FAILING_STATES and each.min]
+        self.elements = {str(each.element): each for each in failing[:_LISTED_ELEMENTS]}
+        """Those of a design that fail, by their numbers."""
 
         self.covered = covered = self.of(CoverageSummary)
         self.holes = _tagged("H", covered.holes[:_LISTED_HOLES] if covered else [])

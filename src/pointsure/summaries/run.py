@@ -1,6 +1,6 @@
 """What every summary holds: how its result was made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pointsure._version import __version__
@@ -29,6 +29,8 @@ class RunRecord:
     """The main output, by whose checksum a summary is known to belong to it."""
     settings: dict[str, Any]
     warnings: list[str]
+    storage_notes: list[str] = field(default_factory=list)
+    """Those of the warnings that are only about how the outputs are stored."""
     version: str = __version__
     files: list[str]
     """The names of the clouds in the output, if that is a folder."""

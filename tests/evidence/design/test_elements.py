@@ -159,6 +159,7 @@ def test_a_stretch_of_wall_that_stands_forward_is_no_furniture(tmp_path):
     elements = check(tmp_path, {"Stretch": box("", (4, 0, 0), (8, 0.6, 3))})[1]
     assert others(elements) == {"South": "undecided"}
     assert elements["South"].cause == "stand_in"
+    assert elements["South"].reach_m == pytest.approx(0.6, abs=0.05)
 
 
 def test_a_wall_of_the_next_room_is_hidden_only_by_a_wall_of_the_design(tmp_path):

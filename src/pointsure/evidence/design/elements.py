@@ -14,6 +14,7 @@ import numpy as np
 from pointsure.core.arrays import Floats, Mask
 from pointsure.core.words import mm, sentences
 from pointsure.evidence.design.built import LEAST_POINTS, LEAST_SHARE, Measured, is_measured
+from pointsure.evidence.design.fitting import PERHAPS_MOVED_M
 from pointsure.evidence.design.unseen import Unseen
 from pointsure.formats.mesh.model import Element
 from pointsure.stats.metrics import LEVEL, ONE_SIDED
@@ -72,6 +73,8 @@ _TELLING_SHARE = 2 * LEAST_SHARE
 """The share of its surface from which beams, or rough points, say something of a whole element."""
 _FAILING_ROOM = 1.5
 """A design has thousands of elements, so chance is given this much more room before one fails."""
+_TELLING_OFFSET = 0.25
+"""The middle of a wall that leans from its foot moves by half of its 95th percentile."""
 _NAN = float("nan")
 
 
@@ -102,6 +105,8 @@ class ElementResult:
     p95_mm: float = _NAN
     p95_least_mm: float = _NAN
     p95_most_mm: float = _NAN
+    stand_in_m: float = _NAN
+    """How far from it a surface stands that may be the element itself."""
     min: list[float] = field(default_factory=list)
     max: list[float] = field(default_factory=list)
     """Its corners in the design, in the scan's coordinates."""
@@ -109,6 +114,19 @@ class ElementResult:
     @property
     def centre(self) -> list[float]:
         return [(low + high) / 2 for low, high in zip(self.min, self.max, strict=True)]
+
+    @property
+    def reach_m(self) -> float:
+        """How far outside its corners it may have been built."""
+        sizes_m = self.p95_most_mm / 1000, self.offset_mm / 1000, self.stand_in_m
+        in_front_m = PERHAPS_MOVED_M if self.cause == "something_in_front" else 0
+        return float(np.nanmax([*sizes_m, in_front_m]))
+
+    @property
+    def move_mm(self) -> list[float] | None:
+        """Its offset, unless that is so small beside its distance that its shape is at fault."""
+        moved = self.offset_mm > _TELLING_OFFSET * self.p95_mm
+        return [self.dx_mm, self.dy_mm, self.dz_mm] if moved else None
 
     @property
     def title(self) -> str:
@@ -199,7 +217,8 @@ def judge(
         state, cause = _state_if_unmeasured(facets)
     sizes = {"open_m2": facets.open_m2, "stand_in_m": unseen.stand_in_m, "bare_m2": unseen.bare_m2}
     note = _NOTES[cause].format(**sizes) if cause else ""
-    return replace(blank, state=state, cause=cause, note=note)
+    stand_in_m = round(unseen.stand_in_m, 4) if cause == "stand_in" else _NAN
+    return replace(blank, state=state, cause=cause, note=note, stand_in_m=stand_in_m)
 
 
 class _Percentiles(NamedTuple):

@@ -17,7 +17,7 @@ from pointsure.geometry.vectors import dot
 _PRIOR = np.repeat([0.1, np.radians(1.5)], 3)
 """The usual size of a pose. It leaves at zero the moves that the faces seen do not show."""
 _GUESSES = 48
-_SURELY_MOVED_M, _PERHAPS_MOVED_M = 0.15, 0.25
+_SURELY_MOVED_M, PERHAPS_MOVED_M = 0.15, 0.25
 """Up to these distances, a surface that covers a face is taken to be that face, or may be."""
 
 
@@ -79,11 +79,11 @@ def fit_element(seen: Observed, tolerance_m: float, solid: bool) -> Fit:
         if seen.area_m2[fits].sum() >= 0.6 * seen.area_m2.sum():
             if filled >= 0.5 and gap_m <= max(_SURELY_MOVED_M, near_m):
                 break
-            doubtful |= layer & (gap_m <= _PERHAPS_MOVED_M and (filled >= 0.5 or layer_m2 >= 4))
+            doubtful |= layer & (gap_m <= PERHAPS_MOVED_M and (filled >= 0.5 or layer_m2 >= 4))
         usable &= ~(covered & (ahead_m > near_m))
     else:
         # No one move explains an element that is too large on every side.
-        doubtful |= _filling(seen, abs(seen.offset_m) <= _PERHAPS_MOVED_M)
+        doubtful |= _filling(seen, abs(seen.offset_m) <= PERHAPS_MOVED_M)
         return Fit(np.zeros(6), counted, doubtful, seen.offset_m, seen.sigma_m)
 
     raised = usable & (miss_m >= limit_m)
@@ -94,7 +94,7 @@ def fit_element(seen: Observed, tolerance_m: float, solid: bool) -> Fit:
         joined = _joined_smoothly(seen, miss_m, raised, counted, tolerance_m)
         counted |= raised & (joined | (near & bare))
         # A wall that is too thick looks like one that has a lining.
-        lined = raised & bare & (ahead_m <= _PERHAPS_MOVED_M)
+        lined = raised & bare & (ahead_m <= PERHAPS_MOVED_M)
         doubtful |= raised & ~counted & (near | _filling(seen, lined))
     return _estimate(seen, weights, counted, doubtful, near_m)
 

@@ -74,13 +74,14 @@ class Pipeline:
         self._run, self._scan, self._options, self._plan = run, scan, options, plan
         self._output, self._largest_class = as_path(writing.output), largest_class
         self._destination = None
-        if self._output:
-            self._destination = Destination(run, self._output, scan, plan.tables, largest_class)
-        self._drafts = {path: run.outputs.add(path) for path in plan.files}
-        self._report_draft = run.report_output(as_path(writing.report))
-        self._deliverer = Deliverer(run, options.part(Delivery), scan, plan.writes, drop_by)
-        if self._destination:
-            self._destination.check(scan, plan.writes, self._deliverer.narrowed)
+        with run.storing():
+            if self._output:
+                self._destination = Destination(run, self._output, scan, plan.tables, largest_class)
+            self._drafts = {path: run.outputs.add(path) for path in plan.files}
+            self._report_draft = run.report_output(as_path(writing.report))
+            self._deliverer = Deliverer(run, options.part(Delivery), scan, plan.writes, drop_by)
+            if self._destination:
+                self._destination.check(scan, plan.writes, self._deliverer.narrowed)
         warn_of_stale(scan.template, plan.outdates, plan.writes)
         self._settings = {**plan.settings, "reading": options.part(Reading)}
 

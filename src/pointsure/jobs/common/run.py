@@ -36,6 +36,7 @@ class Run:
 
     def __init__(self, job: str, inputs: list[FileRecord], protected: Iterable[Path]) -> None:
         self.inputs, self.outputs, self.warnings = inputs, Outputs(protected), list[str]()
+        self._storage_notes: list[str] = []
         self.resumable = True
         """False if an input is no file, and so has no checksum to be recognised by."""
         self.job, self._started, self._clock = job, datetime.now(UTC), time.perf_counter()
@@ -75,6 +76,21 @@ class Run:
             raise OutputError(f"{path} is no name for a report. End it in .html.")
         return path and self.outputs.add(path)
 
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        """The block's warnings are about the outputs, and do not bear on the result.
+
+        Planning an output may read the inputs, so one that names only an input still does.
+        """
+        first = len(self.warnings)
+        yield
+        for warning in self.warnings[first:]:
+            rest = warning
+            for each in self.inputs:
+                rest = rest.replace(each.path, "")
+            if rest == warning or (self._main and str(self._main) in rest):
+                self._storage_notes.append(warning)
+
     def identity(self, **settings: Any) -> object:
         """Return all that the results depend on, by which a stopped run is recognised, or None."""
         checksums = [(each.role, each.sha256) for each in self.inputs]
@@ -93,6 +109,7 @@ class Run:
             output=describe_files(self._main, clouds) if self._main else None,
             settings=plain(settings),
             warnings=list(self.warnings),
+            storage_notes=list(self._storage_notes),
             files=list(listed),
             fingerprint=self.fingerprint,
             checksums={n: each.sha256 for n, each in clouds.items() if n in listed},
@@ -100,7 +117,8 @@ class Run:
 
     def brought_up_to_date(self, summary: AnySummary) -> AnySummary:
         """Return the summary with every warning and every file, as they stand now."""
-        record = replace(summary.run, warnings=list(self.warnings))
+        notes = list(self._storage_notes)
+        record = replace(summary.run, warnings=list(self.warnings), storage_notes=notes)
         changes: dict[str, Any] = {"run": record, "written": self.outputs.paths}
         return replace(summary, **changes)
 

@@ -183,7 +183,7 @@ function drawMarks(canvas, camera, box, picked, cross) {
   Object.assign(pen, { strokeStyle: "#1b2430", lineWidth: 1.2 }).stroke(lines);
 }
 
-// The rims of holes and the places to stand, over the marks.
+// The rims of holes, the places to stand and the boxes of what is not there, over the marks.
 function drawTraces(canvas, camera, traces) {
   const project = camera.projection(), pen = canvas.getContext("2d");
   for (const { corners, colour, label } of traces) {
@@ -196,5 +196,30 @@ function drawTraces(canvas, camera, traces) {
     pen.strokeText(label, x, y - 8);
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.5 }).stroke(line);
     pen.fillText(label, x, y - 8);
+  }
+}
+
+// Labels on what changed or failed, each with an arrow if it moved. The first keep their room.
+function drawPointers(canvas, camera, pointers) {
+  const project = camera.projection(), [right, up] = camera.axes, pen = canvas.getContext("2d"), taken = [];
+  for (const { place, way, label } of pointers) {
+    const [x, y] = project(...place), arrow = new Path2D();
+    const dx = way ? 60 * dot(way, right) : 0, dy = way ? -60 * dot(way, up) : 0, angle = Math.atan2(dy, dx);
+    arrow.arc(x, y, 1.5, 0, 2 * Math.PI);
+    if (Math.hypot(dx, dy) > 15) {
+      arrow.moveTo(x, y);
+      arrow.lineTo(x + dx, y + dy);
+      for (const barb of [angle - 0.5, angle + 0.5]) {
+        arrow.moveTo(x + dx, y + dy);
+        arrow.lineTo(x + dx - 10 * Math.cos(barb), y + dy - 10 * Math.sin(barb));
+      }
+    }
+    Object.assign(pen, { strokeStyle: "#ffffffcc", lineWidth: 5 }).stroke(arrow);
+    Object.assign(pen, { strokeStyle: "#1b2430", lineWidth: 2 }).stroke(arrow);
+    const half = pen.measureText(label).width / 2 + 3, line = y + (dy > 0 ? -16 : 16);
+    if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.line - line) < 16)) continue;
+    taken.push({ x, line, half });
+    Object.assign(pen, { fillStyle: "#ffffffdd" }).fillRect(x - half, line - 8, 2 * half, 16);
+    Object.assign(pen, { fillStyle: "#1b2430" }).fillText(label, x, line);
   }
 }

@@ -36,6 +36,7 @@ async function loadPoints(data) {
     reasons: await unpack(data.reasons, Uint8Array),
     local,
     traces: data.traces.map((trace) => ({ ...trace, corners: trace.corners.map(local) })),
+    pointers: data.pointers.map((pointer) => ({ ...pointer, place: local(pointer.place) })),
     site: data.box.map(local),
     localOf: (i) => [positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]],
     place: (i) => steps.map((column, axis) => data.origin[axis] + column[i] / data.stepsPerUnit),

@@ -30,6 +30,11 @@ function inFront([low, high], place, eye) {
   return enters <= leaves;
 }
 
+// A region's points are those in its box, unless a field tells them from the others.
+function isSubject(region, i, place) {
+  return region.owns ? region.owns(i) : inside(region.box, place);
+}
+
 // Sets each point to HIDDEN, FAINT or SHOWN, in the place of its opacity.
 function reveal(points, colours, { passes, filters, cut, worst, region, eye }) {
   const { positions, reasons } = points, place = [0, 0, 0];
@@ -38,17 +43,17 @@ function reveal(points, colours, { passes, filters, cut, worst, region, eye }) {
     const level = dot(place, cut.normal), near = !region || inside(region.around, place);
     const hidden = level > cut.most || level < cut.least || (reasons[i] === WORST && !worst) ||
       (reasons[i] === IN_REGION && !(region && near)) || filters.some(([values, codes]) => codes.has(values[i]));
-    const blocks = region && near && !inside(region.box, place) && inFront(region.box, place, eye);
+    const blocks = region && near && !isSubject(region, i, place) && inFront(region.box, place, eye);
     colours[4 * i + 3] = hidden ? HIDDEN : near && !blocks && passes(i) ? SHOWN : FAINT;
   }
 }
 
 // The yaw and pitch from which the region's own surfaces hide the fewest of its bad points.
-function bestSide(points, field, box) {
-  const own = [], limit = field.worse === "low" ? -field.low : field.high;
+function bestSide(points, field, region) {
+  const { box } = region, own = [], limit = field.worse === "low" ? -field.low : field.high;
   for (let i = 0; i < points.count; i++) {
     const place = points.localOf(i);
-    if (inside(box, place)) own.push({ place, bad: !field.coded && badness(field, i) > limit });
+    if (isSubject(region, i, place)) own.push({ place, bad: !field.coded && badness(field, i) > limit });
   }
   const some = own.filter((_, n) => n % Math.ceil(own.length / 3000) === 0), anyBad = some.some((point) => point.bad);
   const cellM = Math.hypot(...box[1].map((value, a) => value - box[0][a])) / Math.sqrt(some.length / 2 + 1);
@@ -92,4 +97,14 @@ function nextWorst(points, colours, field, last) {
     if ((last === null || isWorse(last, i)) && (found === null || isWorse(i, found))) found = i;
   }
   return found;
+}
+
+// A point that stands for a region: among its worst, but not the very worst, which may be a stray.
+function tellingPoint(points, colours, field, region) {
+  const own = [];
+  for (let i = 0; i < points.count; i++) {
+    if (colours[4 * i + 3] === SHOWN && !Number.isNaN(field.values[i]) && isSubject(region, i, points.localOf(i))) own.push(i);
+  }
+  own.sort((i, j) => badness(field, i) - badness(field, j));
+  return field.coded && !region.owns ? null : (own[Math.floor(0.8 * own.length)] ?? null);
 }

@@ -10,6 +10,7 @@ const element = (tag, textContent, className = "") => Object.assign(document.cre
 // No estimate is certain, so a chance is never rounded to 0% or 100%.
 function worded(field, value) {
   if (Number.isNaN(value)) return field.missing || "none";
+  if (field.names) return field.names[value] ?? "none";
   if (field.coded) return field.codes[value]?.[0] ?? String(value);
   if (field.worse === "low") return value > 0.999 ? "over 99.9%" : value < 0.001 ? "under 0.1%" : `${(100 * value).toFixed(1)}%`;
   const decimals = field.unit !== "mm" ? (Number.isInteger(value) ? 0 : 3) : field.high < 2 ? 2 : 1;
@@ -41,7 +42,7 @@ function describe(points, i, current) {
     const [title, value] = certain ? ["Within the tolerance", field.values[i] ? "yes" : "no"] : [field.title, worded(field, field.values[i])];
     return [element("dt", title, field === current ? "current" : ""), element("dd", value)];
   };
-  const fields = points.fields.filter((field) => field.name !== "judged_mm");
+  const fields = points.fields.filter((field) => field.name !== "judged_mm").sort((a, b) => Number(!a.names) - Number(!b.names));
   const place = points.place(i).flatMap((value, a) => [element("dt", "xyz"[a]), element("dd", value.toFixed(4))]);
   byId("picked").replaceChildren(...place, ...fields.filter((field) => !isOverruled(field)).flatMap(row));
   byId("overruled").lastElementChild.replaceChildren(...fields.filter(isOverruled).flatMap(row));
@@ -63,6 +64,7 @@ async function start() {
   const switchedOff = new Map(points.fields.map((field) => [field, new Set()]));
   let field = null, colours = null, normal = null, region = null, picked = null, lastWorst = null;
   let stale = true, waiting = false;
+  const jumps = all(".jump"), tour = byId("next-worst").hasAttribute("data-tours") ? all(".jump[data-toured]") : null;
 
   const cut = () => cutThrough(region?.around ?? site, normal, shareOf(depth), +thin.value);
   const keyOf = (key) => [switchedOff.get(points.fields.find((f) => f.name === key.parentNode.dataset.field)), +key.dataset.code];
@@ -98,6 +100,7 @@ async function start() {
       painter.draw(camera);
       drawMarks(byId("marks"), camera, region?.outline, picked === null ? null : points.localOf(picked), canvas.matches(":focus-visible"));
       drawTraces(byId("marks"), camera, points.traces);
+      drawPointers(byId("marks"), camera, points.pointers.filter(({ tag }) => !region || tag === region.button.textContent));
     });
   }
 
@@ -118,6 +121,13 @@ async function start() {
   }
 
   function pickWorst() {
+    if (byId("next-worst").hasAttribute("disabled")) return;
+    if (tour) {
+      show(tour[(tour.indexOf(region?.button) + 1) % tour.length]);
+      update();
+      select(tellingPoint(points, colours, field, region));
+      return;
+    }
     update();
     lastWorst = nextWorst(points, colours, field, picked === lastWorst ? picked : null);
     select(lastWorst);
@@ -147,14 +157,22 @@ async function start() {
     if (button) {
       const outline = JSON.parse(button.dataset.box).map(points.local);
       const sizeM = Math.max(...outline[1].map((value, a) => value - outline[0][a]));
-      const box = grown(outline, (sizeM ? 2 : 20) * points.widthUnit);
-      region = { button, box, outline: sizeM ? outline : box, around: grown(box, 0.15 * sizeM + 30 * points.widthUnit) };
-      byId("focus-text").textContent = button.textContent;
+      const box = grown(outline, (sizeM ? 2 : 20) * points.widthUnit + Number(button.dataset.reach ?? 0));
+      const [name, code] = JSON.parse(button.dataset.only ?? "[]"), owners = points.fields.find((each) => each.name === name)?.values;
+      const owns = owners?.includes(code) ? (i) => owners[i] === code : null;
+      region = { button, box, owns, outline: sizeM ? outline : box, around: grown(box, 0.15 * sizeM + 30 * points.widthUnit) };
+      byId("focus-text").textContent = button.dataset.name ?? button.textContent;
     }
     setDepth(region || points.cut === null ? 0 : cut().depthOf(points.local([0, 0, points.cut])));
     select(null);
-    const [yaw, pitch] = region ? bestSide(points, field, region.box) : [points.yaw, points.pitch];
+    const [yaw, pitch] = region ? bestSide(points, field, region) : [points.yaw, points.pitch];
     look(yaw, pitch);
+  }
+
+  function show(button) {
+    showAll();
+    choose(Math.max([...fieldList.options].findIndex((each) => each.value === button.dataset.field), 0));
+    goTo(button);
   }
 
   function choose(index) {
@@ -162,7 +180,7 @@ async function start() {
     field = points.fields[index];
     colours = paint(points, field);
     Object.assign(slider, { value: 0, disabled: field.coded });
-    byId("next-worst").toggleAttribute("disabled", Boolean(field.coded));
+    byId("next-worst").toggleAttribute("disabled", tour ? !tour.length : Boolean(field.coded));
     for (const legend of all(".legend[data-field]")) legend.hidden = legend.dataset.field !== field.name;
     lastWorst = null;
     select(picked);
@@ -185,7 +203,7 @@ async function start() {
       pickAt([x, y], 10);
       if (twice && picked !== null) camera.target = points.localOf(picked);
     },
-    keys: { Enter: () => pickAt(camera.size.map((pixels) => pixels / 2), Infinity), n: () => field.coded || pickWorst() },
+    keys: { Enter: () => pickAt(camera.size.map((pixels) => pixels / 2), Infinity), n: pickWorst },
   });
   for (const name of ["focus", "blur"]) canvas.addEventListener(name, redraw);
   addEventListener("keydown", (event) => event.key === "Escape" && picked !== null && actions.close());
@@ -229,19 +247,23 @@ async function start() {
       toggle();
     });
   }
-  for (const button of all(".jump")) {
+  // A jump is a step in the browser's history, so that Back returns to the place that it came from.
+  for (const [number, button] of jumps.entries()) {
     button.addEventListener("click", () => {
-      choose(Math.max(points.fields.findIndex((each) => each.name === button.dataset.field), 0));
-      goTo(button);
+      history.pushState({ jump: number }, "");
+      show(button);
       view.scrollIntoView();
       canvas.focus({ preventScroll: true });
     });
   }
+  addEventListener("popstate", ({ state }) => {
+    if (jumps[state?.jump]) show(jumps[state.jump]);
+  });
 
   const goLive = (live) => {
     view.hidden = !live;
     document.body.classList.toggle("is-live", live);
-    for (const button of all(".jump")) button.disabled = !live;
+    for (const button of jumps) button.disabled = !live;
   };
   canvas.addEventListener("webglcontextlost", () => goLive(false));
   goLive(true);

@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from pointsure.core.arrays import Floats
 from pointsure.core.cloud import WITHHELD, Cloud, Fields
 from pointsure.core.errors import InputError, option
 from pointsure.core.fields import OUTLIER
 from pointsure.core.notices import stage
 from pointsure.formats.source import Source
 from pointsure.reporting.pictures.maps import Grid, lay_grids, off_map_share
+from pointsure.reporting.pictures.owners import Owners, owners_of
 from pointsure.reporting.pictures.sample import EVEN, JUDGED, WORST, ViewSample, draw_sample
 from pointsure.reporting.pictures.scales import DETECTED, choose_scales
-from pointsure.reporting.pictures.traces import traces_of
+from pointsure.reporting.pictures.traces import pointers_of, traces_of
 from pointsure.reporting.results import Results
 from pointsure.verdict.sizes import deciding_mm
 from pointsure.verdict.tally import ClassTally
@@ -22,11 +24,14 @@ ESTIMATES = ("error_p95_mm", "error_mm", "loa")
 """The fields that mean nothing where the error model does not apply."""
 
 _CHUNK_POINTS = 100_000
+_MOST_SUBJECTS = 3
 
 
 class Pictures:
-    def __init__(self, results: Results, sample: ViewSample, names: Sequence[str]) -> None:
-        self.sample, self.grids = sample, lay_grids(sample)
+    def __init__(
+        self, results: Results, sample: ViewSample, names: Sequence[str], owners: dict[str, Owners]
+    ) -> None:
+        self.sample, self.grids, self.owners = sample, lay_grids(sample), owners
         self.scales = choose_scales(results, {name: sample.even.fields[name] for name in names})
         if "applicable" in names:
             for name in self.scales.keys() & {*ESTIMATES, "within_tolerance"}:
@@ -35,7 +40,8 @@ class Pictures:
             floor = replace(self.scales["error_p95_mm"], title="95% bound, at least")
             self.scales["error_p95_mm"] = floor
         self.total, self.even, self.worst = sample.total, sample.count(EVEN), sample.count(WORST)
-        self.traces = traces_of(results)
+        self.traces, self.pointers = traces_of(results), pointers_of(results)
+        self.subjects = _subjects(results, sample.view)
         self.off_map = off_map_share(sample, self.grids)
 
     def maps(self, name: str) -> list[tuple[Grid, str]]:
@@ -67,8 +73,10 @@ def draw_pictures(
             f"{option('report')}, or without {option('fields')} and {option('drop_fields')}."
         )
 
+    owners = owners_of(results, source.template)
+
     def chunks() -> Iterator[Cloud]:
-        needed = {*names, WITHHELD, *(tally.source.needed if tally else ())}
+        needed = {*names, *owners, WITHHELD, *(tally.source.needed if tally else ())}
         for chunk in source.chunks(_CHUNK_POINTS, needed):
             advance(len(chunk))
             if np.any(withheld := chunk.fields.get(WITHHELD, 0)):
@@ -78,10 +86,7 @@ def draw_pictures(
             chunk = chunk.with_fields(dict.fromkeys(absent, np.zeros(len(chunk), np.uint8)))
             if tally:
                 tally.add(chunk, chunk.fields)
-            if frame := results.frame:  # PLY, PCD and CSV files do not keep their units.
-                chunk = replace(
-                    chunk, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit
-                )
+            chunk = _with_units(chunk, results)
             if results.errors:
                 judged_mm = np.full(len(chunk), deciding_mm(chunk.fields), np.float32)
                 chunk = chunk.with_fields({JUDGED: judged_mm})
@@ -93,11 +98,37 @@ def draw_pictures(
                 chunk = chunk.with_fields(_where_applicable(chunk.fields))
             yield chunk
 
+    boxes = [np.array([each.min, each.max]) for each in results.regions.values()]
+    boxes += _element_boxes(results, _with_units(source.template, results))
     with stage("Sampling for the report", source.point_count) as advance:
-        sample = draw_sample(chunks(), source.point_count, len(names), results.regions.values())
+        sample = draw_sample(chunks(), source.point_count, len(names), boxes)
     if results.changed and not results.changed.level.cannot_tell:
         names = [DETECTED, *names]
-    return Pictures(results, sample, [JUDGED, *names] if results.errors else names)
+    return Pictures(results, sample, [JUDGED, *names] if results.errors else names, owners)
+
+
+def _with_units(cloud: Cloud, results: Results) -> Cloud:
+    """PLY, PCD and CSV files do not keep theirs."""
+    if not (frame := results.frame):
+        return cloud
+    return replace(cloud, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit)
+
+
+def _element_boxes(results: Results, cloud: Cloud) -> list[Floats]:
+    """Round the failing elements, as they were built."""
+    return [
+        np.array([each.min, each.max]) + np.outer([-1, 1], each.reach_m / cloud.metres_per_unit)
+        for each in results.elements.values()
+    ]
+
+
+def _subjects(results: Results, cloud: Cloud) -> list[Floats]:
+    """The boxes of what the first view must show, the most important first."""
+    failed = results.verdict and results.verdict.result == "fail"
+    worst = list(results.rescans.values())[: 1 if failed else 0]
+    regions = [np.array([each.min, each.max]) for each in results.changes.values()]
+    regions += [np.array([each.min, each.max]) for each in worst]
+    return [*_element_boxes(results, cloud), *regions][:_MOST_SUBJECTS]
 
 
 def _where_applicable(fields: Fields) -> Fields:

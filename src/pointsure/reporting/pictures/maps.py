@@ -18,6 +18,8 @@ from pointsure.stats.regions import Region
 _MOST_CELLS, _FEWEST_CELLS = 360, 24
 _POINTS_PER_CELL = 5
 _FLATTEST, _TALLEST = 0.2, 1.25
+_BESIDE = 15
+"""Per cent of a map. A box that is so close, as a wall behind its scanned face is, is on it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +48,33 @@ class Grid:
         rows, columns = self.shape
         return self.across.ticks(4 if self.far else 8), self.up.ticks(max(7 * rows // columns, 3))
 
+    @property
+    def height(self) -> float:
+        """If its width is 100."""
+        return round(100 * self.shape[0] / self.shape[1], 3)
+
     def pins(self, regions: Mapping[str, Region]) -> dict[tuple[float, float] | None, list[str]]:
         """The regions' tags by place; None is off the map. Close ones share a pin."""
         pins: dict[tuple[float, float] | None, list[str]] = {}
-        tall = self.shape[0] / self.shape[1]
+        tall = self.height / 100
         for tag, region in regions.items():
-            x, y = self.across.at(region.centre[0]), self.up.at(region.centre[1])
+            x, y = self.nearest(region.centre)
             close = (p for p in pins if p and abs(p[0] - x) < 8 and abs(p[1] - y) * tall < 4)
-            place = next(close, (x, y)) if 0 <= x <= 100 and 0 <= y <= 100 else None
+            place = next(close, (x, y)) if self.outline(region) else None
             pins.setdefault(place, []).append(tag)
         return pins
 
+    def nearest(self, xyz: list[float]) -> tuple[float, float]:
+        """The closest place on the map, in per cent from the bottom left."""
+        x, y = np.clip([self.across.at(xyz[self.axes[0]]), self.up.at(xyz[self.axes[1]])], 0, 100)
+        return float(x), float(y)
+
     def outline(self, region: Region) -> list[float] | None:
         """The left, bottom, width and height of its box, as far as that is on the map."""
-        (left, right), (bottom, top) = (
-            np.clip([axis.at(region.min[n]), axis.at(region.max[n])], 0, 100).tolist()
-            for axis, n in zip((self.across, self.up), self.axes, strict=True)
-        )
-        if left == 100 or right == 0 or bottom == 100 or top == 0:
-            return None
+        for axis, n in zip((self.across, self.up), self.axes, strict=True):
+            if axis.at(region.min[n]) > 100 + _BESIDE or axis.at(region.max[n]) < -_BESIDE:
+                return None
+        (left, bottom), (right, top) = self.nearest(region.min), self.nearest(region.max)
         return [left, bottom, round(right - left, 3), round(top - bottom, 3)]
 
     def line(self, corners: list[list[float]]) -> str:

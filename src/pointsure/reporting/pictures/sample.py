@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from pointsure.core.arrays import Floats
 from pointsure.core.cloud import Cloud
 from pointsure.core.fields import OUTLIER
-from pointsure.stats.regions import Region
 
 EVEN, WORST, IN_REGION = range(3)
 """Why a point is in the 3D view."""
@@ -65,13 +64,14 @@ class _Keeper:
 
 
 def draw_sample(
-    chunks: Iterable[Cloud], total: int, field_count: int, regions: Collection[Region]
+    chunks: Iterable[Cloud], total: int, field_count: int, boxes: Collection[Floats]
 ) -> ViewSample:
+    """Each of the (2, 3) ``boxes`` gets points of its own, so that a jump to it shows some."""
     size = min(VIEW_POINTS, _VIEW_VALUES // (3 + field_count))
     random, start = np.random.default_rng(0), 0
     even = _Keeper(size, 1 - (size + 5 * size**0.5) / total)
     worst: dict[str, _Keeper] = {}
-    inside = [_Keeper(_REGION_POINTS) for _ in regions] if total > size else []
+    inside = [_Keeper(_REGION_POINTS) for _ in boxes] if total > size else []
     outliers = _Keeper(int(_WORST_SHARE * size))
     for chunk in chunks:
         chunk = chunk.with_fields({_ROW: np.arange(start, start := start + len(chunk))})
@@ -82,9 +82,9 @@ def draw_sample(
                 keeper = worst.setdefault(name, _Keeper(int(_WORST_SHARE * size)))
                 keeper.add(chunk, sign * chunk.fields[name])
         outliers.add(chunk, np.where(chunk.fields.get(OUTLIER, 0), lots, -np.inf))
-        for keeper, region in zip(inside, regions, strict=False):
+        for keeper, box in zip(inside, boxes, strict=False):
             rows = np.flatnonzero(lots > keeper.floor)
-            for axis, (low, high) in enumerate(zip(region.min, region.max, strict=True)):
+            for axis, (low, high) in enumerate(box.T):
                 along = chunk.xyz[rows, axis]
                 rows = rows[(along >= low - 1e-4) & (along <= high + 1e-4)]
             keeper.add(chunk.select(rows), lots[rows])

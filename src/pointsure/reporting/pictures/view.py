@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from pointsure.core.arrays import Floats
 from pointsure.reporting.pictures.axes import round_up
+from pointsure.reporting.pictures.opening import PITCH, opening
 from pointsure.reporting.pictures.sample import EVEN, ViewSample
 from pointsure.reporting.pictures.scales import NO_VALUE, Scale
 
-YAW, PITCH = 0.42, 0.8
 _STEPS_PER_UNIT = 10_000
 SHADING = 0.085
 SHADE_STEPS = (
@@ -23,7 +24,6 @@ SHADE_STEPS = (
 )  # fmt: skip
 """The pixels, each way, against which a pixel's depth is compared."""
 _USUAL_WIDTH = 4
-_ROOF_CELLS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +34,11 @@ class View:
     """How wide to draw each point, in that unit, so that sparse surfaces close up too."""
     cut_z: float | None
     """Where the first view is cut open, if a roof would hide the site."""
+    yaw: float
 
     @classmethod
-    def of(cls, sample: ViewSample) -> "View":
+    def of(cls, sample: ViewSample, subjects: Sequence[Floats] = ()) -> "View":
+        """It opens so that the boxes ``subjects`` show."""
         xyz_m, even = sample.view.xyz_m, sample.reasons == EVEN
         # Doubled points would give no gap, and slow the tree.
         spots_m = np.unique(xyz_m[even].view("V24")).view(float).reshape(-1, 3)
@@ -46,7 +48,8 @@ class View:
         widths = np.rint(1.1 * gaps_m / unit_m).clip(1, 2.5 * _USUAL_WIDTH)
         # A point far from all others is no surface.
         widths[~even | (gaps_m > 5 * _USUAL_WIDTH * unit_m)] = _USUAL_WIDTH
-        return cls(sample, unit_m, widths.astype(np.uint8), _roof_cut(sample))
+        cut_z, yaw = opening(sample, subjects, _USUAL_WIDTH * unit_m)
+        return cls(sample, unit_m, widths.astype(np.uint8), cut_z, yaw)
 
     @property
     def thicknesses_m(self) -> list[float]:
@@ -71,7 +74,7 @@ class View:
             "widths": _deflated(self.widths),
             "shadeSteps": SHADE_STEPS,
             "cut": self.cut_z,
-            "yaw": YAW,
+            "yaw": self.yaw,
             "pitch": PITCH,
             "shading": SHADING,
             "noValue": NO_VALUE,
@@ -82,18 +85,6 @@ class View:
                 for s in scales
             ],
         }
-
-
-def _roof_cut(sample: ViewSample) -> float | None:
-    """A site is roofed if most of its plan has points both near the top and near the bottom."""
-    low, high = sample.box
-    places = (sample.even.xyz[:100_000] - low) / np.maximum(high - low, 1e-9)
-    places = places[((places >= 0) & (places <= 1)).all(1)]
-    cells = (places[:, :2] * _ROOF_CELLS).astype(np.intp) @ [1, _ROOF_CELLS + 1]
-    upper, lower = np.unique(cells[places[:, 2] > 0.6]), np.unique(cells[places[:, 2] < 0.4])
-    if len(np.intersect1d(upper, lower)) <= 0.6 * len(np.unique(cells)):
-        return None
-    return round(float(low[2] + 0.5 * (high[2] - low[2])), 2)
 
 
 def _short(values: NDArray[np.number]) -> NDArray[np.float32]:

@@ -12,6 +12,7 @@ from pointsure.reporting.document import (
     Block,
     Card,
     Group,
+    Jump,
     Note,
     Pair,
     Paragraph,
@@ -69,7 +70,7 @@ def fields(results: Results) -> list[str]:
 def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
     if not (summary := results.accuracy):
         return
-    if parts := list(_parts(results, summary)):
+    if parts := list(_parts(results, summary, pictures)):
         why = Paragraph(
             "A small bad part can hide in a good whole. So each part is also judged alone, and a "
             "file, strip or station that is clearly bad fails the delivery. Parts that fail come "
@@ -184,7 +185,9 @@ def _level_reached(level: Level) -> int:
 # Each part
 
 
-def _parts(results: Results, summary: AccuracySummary) -> Iterator[Group]:
+def _parts(
+    results: Results, summary: AccuracySummary, pictures: Pictures | None
+) -> Iterator[Group]:
     for kind in PART_KINDS:
         parts = sorted((part for part in summary.parts if part.kind == kind), key=_worst_first)
         # Scanner passes and classes have tables of figures already, so theirs must say more.
@@ -192,7 +195,7 @@ def _parts(results: Results, summary: AccuracySummary) -> Iterator[Group]:
         if not any(always or part.result in ("pass", "fail") for part in parts):
             continue
         title = "scanner pass" if kind == "pass" else kind
-        rows = [_part_cells(part, results, summary) for part in parts[:_MOST_PARTS]]
+        rows = [_part_cells(part, results, summary, pictures) for part in parts[:_MOST_PARTS]]
         shown = [heading for heading in rows[0] if any(row[heading] != "-" for row in rows)]
         cells = [[row[heading] for heading in shown] for row in rows]
         blocks: list[Block] = [Table(f"each-{kind}", [title.capitalize(), *shown[1:]], cells)]
@@ -218,14 +221,29 @@ def _worst_first(part: Part) -> tuple[int, float]:
     return 1 if part.result == "undecided" else 2, 0
 
 
-def _part_cells(part: Part, results: Results, summary: AccuracySummary) -> dict[str, Text]:
+def _own_points(
+    part: Part, summary: AccuracySummary, pictures: Pictures | None
+) -> tuple[str, int] | None:
+    """The field and the value that mark a part's points, since its box may hold all the others."""
+    if part.kind == "class" and summary.classes:
+        return summary.classes.field, int(part.name)
+    owners = pictures.owners if pictures and part.kind == "pass" else {}
+    codes = ((field, code) for field, own in owners.items() for code in own.names)
+    return next((each for each in codes if owners[each[0]].names[each[1]] == part.name), None)
+
+
+def _part_cells(
+    part: Part, results: Results, summary: AccuracySummary, pictures: Pictures | None
+) -> dict[str, Text]:
     name, tolerance_mm = results.files.in_text(part.name), None
     if part.kind == "class":
         own_mm = summary.verdict.class_tolerances_mm if summary.verdict else {}
         rest_mm = summary.run.settings.get("tolerances", {}).get("general_mm")
         name, tolerance_mm = results.part_name(part), own_mm.get(int(part.name), rest_mm)
+    only = _own_points(part, summary, pictures) if part.result == "fail" else None
+    jump = Jump(name, part.min, part.max, name=results.part_name(part), only=only)
     return {
-        "": Span(name),
+        "": jump if part.result == "fail" and part.min else Span(name),
         "Points": f"{part.points:,}",
         "95th percentile, mm": mm(part.p95_mm),
         "Median bound, mm": mm(part.bound_mm),

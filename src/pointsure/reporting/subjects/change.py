@@ -6,12 +6,13 @@ from typing import get_args
 
 from pointsure.changes.record import EARLIER_CLOUD, ChangedRegion, Kind, Unresolved, Volumes
 from pointsure.core.errors import option
-from pointsure.core.words import counted, listed, percent, place, plain_mm, sentences
+from pointsure.core.words import corners, counted, listed, percent, place, plain_mm, sentences
 from pointsure.reporting.document import (
     Answer,
     Block,
     Facts,
     Group,
+    Jump,
     Note,
     Pair,
     Section,
@@ -197,7 +198,7 @@ def _maps(summary: ChangeSummary, results: Results, pictures: Pictures | None) -
     note = sentences(
         movement,
         "The second shows regions that only one epoch has, and elsewhere whether most points were "
-        "measured. What vanished has no point in the later scan, so only its label shows. "
+        "measured. What vanished has no point in the later scan, so only its box shows. "
         f"Coordinates are the scan’s own ({summary.frame.horizontal_unit}).",
     )
     return Group([*maps, Note(note)], terms=[Term.EPOCH])
@@ -207,17 +208,17 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
     if not results.changes:
         return
     sizes = ["Area, m²", "Mean, mm", "Level, mm", "Volume, m³"]
-    rows = [
+    rows: list[list[Text]] = [
         [
-            *shared.box_cells(tag, region, "" if region.kind == "moved" else "change_status"),
-            " ".join(filter(None, (region.kind, region.direction)))
-            + (", perhaps only leaves" if region.leaves else ""),
+            _jump(tag, number, region),
+            *corners(region.min, region.max),
+            region.what + (", perhaps only leaves" if region.leaves else ""),
             amount(region.area_m2),
             plain_mm(region.mean_mm),
             plain_mm(region.lod95_mm),
             _volume(region),
         ]
-        for tag, region in results.changes.items()
+        for number, (tag, region) in enumerate(results.changes.items(), 1)
     ]
     notes = [
         "Movement and volume are positive along the normal, which points to the scanner where that "
@@ -245,6 +246,19 @@ def _regions(summary: ChangeSummary, results: Results) -> Iterator[Group]:
         blocks.append(Table("movements", headings, vectors))
     blocks.append(Note(sentences(*notes)))
     yield Group(blocks, "Regions, the greatest change first", "regions", [Term.NORMAL])
+
+
+def _jump(tag: str, number: int, region: ChangedRegion) -> Jump:
+    return Jump(
+        tag,
+        region.min,
+        region.max,
+        "" if region.kind == "moved" else "change_status",
+        pinned=True,
+        name=f"{tag}, {region.what}",
+        only=None if region.kind == "vanished" else ("change_region", number),
+        toured=True,
+    )
 
 
 def _volume(region: ChangedRegion) -> str:

@@ -1,9 +1,10 @@
 """Check points or control points: their figures, the statements of accuracy, and each residual."""
 
 from collections.abc import Iterator
-from math import isnan
+from math import hypot, isnan
 
-from pointsure.core.words import counted, mm, number, place
+from pointsure.core.errors import option
+from pointsure.core.words import counted, listed, mm, number, place
 from pointsure.evidence.check_points.record import (
     Asprs,
     CheckPointRecord,
@@ -34,6 +35,9 @@ _DIRECTIONS = {"vertical": "Vertical", "horizontal": "Across walls", "3d": "3D, 
 _RMSES = {"vertical": "vertical RMSE", "horizontal": "RMSE across walls", "3d": "3D RMSE"}
 _AXES = {"V": "vertical", "H": "horizontal", "3D": "3D"}
 _KINDS = {"steep": "across a wall", "pair": "picked pair"}
+_MOST_NAMED = 3
+_ALIKE = 0.8
+"""Residuals share one offset if their mean is this much of their RMSE."""
 
 
 def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
@@ -89,6 +93,46 @@ def worst(results: Results) -> Iterator[Text]:
             yield f"Check point {point.id} is a blunder, of {size}."
         elif "check_points" in results.deciding:
             yield f"Check point {point.id} has the largest residual: {size}."
+
+
+def exclusions(results: Results) -> str:
+    """What the user left out can turn a result, so it is said wherever the result is."""
+    if not (results.checks and results.assessed):
+        return ""
+    ids = results.assessed.run.settings.get("check_points", {}).get("exclude_points") or ()
+    points = sorted((p for p in results.checks.points if p.id in ids), key=_size_mm, reverse=True)
+    if not points:
+        return ""
+    tolerance_mm, named = results.tolerance_mm, []
+    for point in points:
+        size = f"{mm(_size_mm(point), tolerance_mm)} mm off" if point.vector_mm else "not measured"
+        over = ", over the tolerance" if tolerance_mm and _size_mm(point) > tolerance_mm else ""
+        named.append(f"{point.id} ({size}{over})")
+    count = counted(len(points), "check point")
+    return f"At the user's request, this result leaves out {count}: {listed(named, _MOST_NAMED)}."
+
+
+def after_fail(checks: CheckPointRecord, tolerance_mm: float) -> Iterator[Text]:
+    """A move is advised only if the points agree on one. A blunder says nothing of the rest."""
+    gross = [p.id for p in checks.points if p.used and p.blunder and _size_mm(p) > tolerance_mm]
+    if gross:
+        yield (
+            f"Look at id {listed(gross, _MOST_NAMED)} on site. If the survey is at fault there, "
+            f"say so with {option('exclude_points')}."
+        )
+    rest = {each.direction: each.without_blunders or each.figures for each in checks.directions}
+    if gross and all(2 * each.rmse_mm <= tolerance_mm for each in rest.values()):
+        return
+    residuals, heights = Span("the residuals", link="check-points"), rest.get("vertical")
+    if heights and abs(heights.mean_mm) > max(_ALIKE * heights.rmse_mm, tolerance_mm / 2):
+        way = f"{mm(abs(heights.mean_mm))} mm too {'high' if heights.mean_mm > 0 else 'low'}"
+        yield ["By ", residuals, f", the scan lies {way}. Correct that, and check it again."]
+    else:
+        yield ["Look in ", residuals, " for a shift, a tilt or a step, and correct its cause."]
+
+
+def _size_mm(point: SurveyedPoint) -> float:
+    return hypot(*point.vector_mm or ())
 
 
 def _how_read(record: SurveyRecord, results: Results) -> str:
@@ -195,7 +239,7 @@ def _residuals(record: SurveyRecord, results: Results) -> Group:
     limits_mm = [results.tolerance_mm] if results.tolerance_mm else []
     rows: list[list[Text]] = [
         [
-            Jump(point.id, point.xyz, point.xyz),
+            Jump(point.id, point.xyz, point.xyz, reach_m=_size_mm(point) / 1000),
             place(point.xyz),
             Span(
                 number(point.residual_mm, decimals, limits_mm), "alarm" if point.blunder else None

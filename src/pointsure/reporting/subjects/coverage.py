@@ -159,7 +159,7 @@ def _next_step(summary: CoverageSummary) -> Text:
     if not summary.verdict:
         return f"For a verdict, give {option('spacing_mm')} or {option('quality_level')}."
     if summary.verdict.result == "pass":
-        return "Nothing needs to be scanned again, within the limits above."
+        return "Nothing needs to be scanned again, within the limits of this result."
     return "Do not accept the scan until each check passes."
 
 

@@ -114,7 +114,7 @@ def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
             blocks.append(Note(Span(across, "page")))
         way = "over time" if record.time_field else "one by one"
         groups.append(Group(blocks, f"Gap between scanner passes, {way}, in mm RMS", "gaps"))
-    if record.section:
+    if record.section and record.section.drawn_gap_mm:
         groups.append(_doubled(record.section, record))
     if record.count:
         groups.append(_tables(record))
@@ -257,10 +257,11 @@ def _free_directions(record: PassesRecord) -> list[str]:
 
 
 def _doubled(section: CrossSection, record: PassesRecord) -> Group:
-    where = Jump(place(section.centre), section.centre, section.centre, "drift_mm")
-    how = " The surface runs across the picture, and its thickness is stretched."
-    apart = f", two scanner passes lie {mm(section.gap_mm)} mm apart."
-    note = Note(["At ", where, apart, Span(f"{how} Each colour is one of them.", "page")])
+    centre, gap_mm = section.centre, section.drawn_gap_mm
+    where = Jump(place(centre), centre, centre, "drift_mm", reach_m=gap_mm / 1000)
+    apart = f", one surface was scanned as two sheets that lie {mm(gap_mm)} mm apart."
+    how = " The dashed lines mark them. The picture stretches the gap, and shows no other points."
+    note = Note(["At ", where, apart, Span(how, "page")])
     picture = DoubledSurface(section, [row.name for row in record.passes])
     return Group([picture, note], "The worst doubled surface, in mm", "doubled")
 

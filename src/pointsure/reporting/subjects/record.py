@@ -11,6 +11,7 @@ from pointsure.reporting.document import (
     Facts,
     Group,
     Inline,
+    Note,
     Paragraph,
     Section,
     Settings,
@@ -34,7 +35,8 @@ def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
 
 def page_sections(results: Results) -> Iterator[Section]:
     """What a client needs beside that, and the one who ran the job does not."""
-    steps = [Group([_files(results)])]
+    notes = dict.fromkeys(note for each in results.summaries for note in each.run.storage_notes)
+    steps = [Group([_files(results), *(Note(results.files.in_text(note)) for note in notes)])]
     command = None
     for number, summary in enumerate(results.summaries, 1):
         run = summary.run

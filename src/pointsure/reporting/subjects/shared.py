@@ -64,7 +64,13 @@ def maps(
     if pictures is None:
         return []
     figures = [
-        Maps(pictures.scales[name], pictures.maps(name), regions, (missing or {}).get(name))
+        Maps(
+            pictures.scales[name],
+            pictures.maps(name),
+            regions,
+            (missing or {}).get(name),
+            pointers=[each for each in pictures.pointers if each.tag in regions],
+        )
         for name, regions in pins.items()
         if name in pictures.scales
     ]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from pointsure.core.errors import option
-from pointsure.core.words import counted, listed, mm, percent
+from pointsure.core.words import counted, listed, mm, percent, sentences
 from pointsure.evidence.check_points.record import DIRECTION_WORDS
 from pointsure.evidence.design.elements import CAVEAT
 from pointsure.reporting.document import Answer, Card, Inline, Span, Text
@@ -31,10 +32,11 @@ def answer(results: Results) -> Answer | None:
     if not (summary := results.accuracy):
         return None
     verdict = summary.verdict
-    headline = _judged(verdict) if verdict else _unjudged(results, summary)
+    headline = _judged(results, verdict) if verdict else _unjudged(results, summary)
     asprs = check_points.asprs_outcome(results.checks) if results.checks else ""
     answer = replace(
         headline,
+        detail=sentences(check_points.exclusions(results), headline.detail),
         facts={**headline.facts, "ASPRS": [asprs]},
         rests_on=list(_grounds(results, summary)),
         cards=list(_cards(results, summary)),
@@ -47,7 +49,7 @@ def answer(results: Results) -> Answer | None:
     return _demonstrated(answer, summary) if isinstance(summary, DemoSummary) else answer
 
 
-def _judged(verdict: Verdict) -> Answer:
+def _judged(results: Results, verdict: Verdict) -> Answer:
     judged = "what was built" if verdict.basis == "design" else "the scan"
     tolerance = f"the {verdict.tolerance_mm:g} mm tolerance"
     if verdict.class_tolerances_mm:
@@ -65,7 +67,8 @@ def _judged(verdict: Verdict) -> Answer:
     detail, remarks = opening(verdict.findings, verdict.tolerance_mm, None), []
     if verdict.accuracy and (verdict.basis, verdict.result) == ("design", "fail"):
         # One element fails a design, however many of the points are within.
-        detail, remarks = "Every element must be present, and within the tolerance.", [detail]
+        rule = "Every element must be present, and within the tolerance."
+        detail, remarks = sentences(rule, design.failing(results)), [detail]
     return Answer(
         sentence=sentence,
         detail=detail,
@@ -164,11 +167,26 @@ def _told(results: Results, role: Role, without: Sequence[str] = ()) -> list[str
     return [results.files.in_text(each) for each in told(findings, role, titles)]
 
 
+def _faults(results: Results) -> Iterator[Text]:
+    """Parts that fail come first, with a link. The headline has the points that were excluded."""
+    if not (results.accuracy and results.verdict):
+        return
+    on_parts = ["parts_fail_delivery", "parts_fail_alone"]
+    others = [each.code for each in results.verdict.findings if each.code not in on_parts]
+    listed_below = any(part.result == "fail" for part in results.accuracy.parts)
+    for words in _told(results, "fault", others):
+        yield [words, " ", Span("See where.", "turning", "each-part")] if listed_below else words
+    yield from _told(results, "fault", [*on_parts, "excluded_points"])
+
+
 def _findings(results: Results) -> list[Text]:
     """The verdict's own findings, and then the worst places, as far as there is room."""
     on_a_card = ["check_points"] if "check_points" in results.deciding else []
-    found: list[Text] = [*_told(results, "fault"), *_told(results, "figure", on_a_card)]
-    places = [*design.worst(results), *check_points.worst(results), *accuracy.worst(results)]
+    found = [*_faults(results), *_told(results, "figure", on_a_card)]
+    elements = list(islice(design.worst(results), _WORST))
+    if results.elements:  # An element that fails is never crowded out.
+        found, elements = [elements[0], *found, *elements[1 : len(results.elements)]], []
+    places = [*elements, *check_points.worst(results), *accuracy.worst(results)]
     return found + places[: max(_WORST - len(found), 0)]
 
 
@@ -225,7 +243,7 @@ def _after_verdict(results: Results, verdict: Verdict) -> Iterator[Text]:
     elif verdict.result == "undecided":
         judged = "the work" if verdict.basis == "design" else "the scan"
         refusal = f"Neither accept nor reject {judged} on this report."
-        yield Span(refusal, "more") if remedies else f"{refusal} Deal with the cause above."
+        yield Span(refusal, "more") if remedies else f"{refusal} Deal with what was found."
     elif verdict.basis == "design":
         yield [
             "Look on site at ",
@@ -234,15 +252,17 @@ def _after_verdict(results: Results, verdict: Verdict) -> Iterator[Text]:
         ]
     else:
         yield f"Do not use the scan as it is for work that needs {limit}."
-        remedies = remedies or [_after_fail(results, verdict)]
+        if verdict.basis == "check_points" and results.checks:
+            remedies = [*check_points.after_fail(results.checks, verdict.tolerance_mm), *remedies]
+        remedies = remedies or [_after_fail(results)]
     yield from remedies
 
 
 def _after_pass(results: Results, verdict: Verdict, limit: str) -> Iterator[Text]:
     if verdict.basis == "design":
-        yield "The scanned elements can be accepted, within the limits above."
+        yield "The scanned elements can be accepted, within the limits of this result."
     else:
-        yield f"The scan can be used for work that needs {limit}, within the limits above."
+        yield f"The scan can be used for work that needs {limit}, within the limits of this result."
     if verdict.failing_parts:
         parts = Span("the parts that fail on their own", "strong", link="each-part")
         yield ["Leave out or rescan ", parts, "."]
@@ -252,14 +272,7 @@ def _after_pass(results: Results, verdict: Verdict, limit: str) -> Iterator[Text
         yield "An estimate is no certificate. Before you sign, confirm it with check points."
 
 
-def _after_fail(results: Results, verdict: Verdict) -> Text:
-    if verdict.basis == "check_points":
-        residuals = Span("the residuals", link="check-points")
-        return [
-            "If most of ",
-            residuals,
-            " have one sign, correct its position, and check it again.",
-        ]
+def _after_fail(results: Results) -> Text:
     if results.rescans:
         regions = Span("the worst regions", link="regions")
         return ["Correct or rescan ", regions, " first, and assess it again."]
