@@ -167,6 +167,7 @@ def test_the_command_writes_outlines_a_table_and_a_report(tmp_path):
     assert len((tmp_path / "out.laz.holes.csv").read_text().splitlines()) == 2
     run("report", output, "-o", tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text("utf-8")
-    assert page.count("<polyline") == 2 * (1 + len(summary["stands"]))
+    # On the plan, the elevation and the still.
+    assert page.count("<polyline") == 3 * (1 + len(summary["stands"]))
     assert 'id="region-H1"' in page and 'id="region-S1"' in page
     assert "QL3" in refusal("coverage", scan, "--quality-level", "QL9", folder=tmp_path)
