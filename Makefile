@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 OLDEST ?= .venv-oldest
 NODE_BIN := node_modules/.bin
+VENDOR := src/pointsure/app/static/vendor
 
 # Two test processes share the cores, so idle threads must sleep, not spin. Many tests start a
 # process of their own, which would compile the package anew if no bytecode were kept.
 TEST_ENV := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 
-.PHONY: demo test test-oldest lint lint-style lint-types lint-imports lint-js benchmark
+.PHONY: demo test test-oldest test-wheel lint lint-style lint-types lint-imports lint-js vendor benchmark
 
 demo: .venv/.installed
 	$(BIN)/pointsure demo
@@ -18,6 +19,12 @@ test: .venv/.installed-dev
 # Numba's cache belongs to one version, so this run keeps its own.
 test-oldest: $(OLDEST)/.installed
 	NUMBA_CACHE_DIR=$(abspath $(OLDEST))/kernels $(TEST_ENV) $(OLDEST)/bin/pytest -q -n 2 $(TESTS)
+
+# The app's page is not Python, so only a wheel shows that all of it is packed.
+test-wheel: .venv/.installed-dev
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT \
+		&& $(BIN)/python -m pip install -q --no-deps --target "$$folder" . \
+		&& PYTHONPATH="$$folder" $(BIN)/pytest -q tests/app/test_guard.py -k "address or licence"
 
 lint: lint-style lint-types lint-imports lint-js
 
@@ -31,10 +38,22 @@ lint-types: .venv/.installed-dev
 lint-imports: .venv/.installed-dev
 	$(BIN)/lint-imports
 
-# Only this check needs Node.js. The page's scripts ship as they are written.
+# Only this check and the next target need Node.js. Our own scripts ship as they are written.
 lint-js: node_modules/.installed
 	$(NODE_BIN)/biome lint --error-on-warnings
 	$(NODE_BIN)/tsc
+	$(NODE_BIN)/tsc -p tsconfig.app.json
+
+# The viewer's libraries are committed, so that a wheel needs no Node.js. Each .d.ts file names what
+# its bundle holds. laz-perf's package has no licence file, so that one is kept by hand.
+vendor: node_modules/.installed
+	$(NODE_BIN)/esbuild three=$(VENDOR)/three.d.ts copc=$(VENDOR)/copc.d.ts --outdir=$(VENDOR) \
+		--bundle --minify --format=esm --target=es2022 --log-level=warning \
+		--alias:laz-perf=laz-perf/lib/worker --external:fs
+	cp node_modules/laz-perf/lib/worker/laz-perf.wasm $(VENDOR)/laz-perf.wasm
+	cp node_modules/three/LICENSE $(VENDOR)/LICENSE-three.txt
+	cp node_modules/copc/license $(VENDOR)/LICENSE-copc.txt
+	cp node_modules/cross-fetch/LICENSE $(VENDOR)/LICENSE-cross-fetch.txt
 
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks
@@ -43,7 +62,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e .
+	$(BIN)/python -m pip install -q -e ".[app]"
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python

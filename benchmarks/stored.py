@@ -27,6 +27,7 @@ CHAPTERS = {
     "Measuring a building": ("measure",),
     "Labels": ("semantics_quality", "paper_arms", "backbones"),
     "Speed and memory": ("end_to_end", "scale", "many_files", "semantics", "kernels", "meshes"),
+    "The app": ("app",),
     "Files for a GIS": ("gis", "copc"),
 }
 """Every benchmark, under its heading on the page."""

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 # which needs none. The slow folders follow, so that both workers end together, on quick files.
 _FIRST = ("test_docs.py", "formats", "labels", "reporting", "engine", "cli", "verdict", "evidence")
 _LAST = ("geometry", "frozen", "simulate", "stats", "core")
-_SHARING_FIXTURES = ("labels", "reporting")
+_SHARING_FIXTURES = ("labels", "reporting", "app")
 """Each of these folders goes to one worker, so that its model or its site is made only once."""
 
 

@@ -6,7 +6,7 @@ import io
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -15,8 +15,10 @@ from typing import Any
 import click
 
 from pointsure._version import __version__
+from pointsure.app.settings import AppOptions
+from pointsure.cli.serving import run_app
 from pointsure.cli.terminal import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERNAL, VerdictExit, run_job
-from pointsure.core.options import Declared
+from pointsure.core.options import Declared, Options, declared
 from pointsure.core.values import INPUT_FILE, INPUT_FILE_OR_OBJECT, CloudPairs, Clouds, Flag
 from pointsure.jobs.options import JOBS, command_options
 
@@ -29,15 +31,20 @@ class _Commands(click.Group):
 _INPUTS = (INPUT_FILE, INPUT_FILE_OR_OBJECT)
 
 
-class _Job(click.Command):
+class _Command(click.Command):
     """Click only sorts the words. The options check them, exactly as they do for Python."""
 
-    def __init__(self, function: str) -> None:
-        kind = JOBS[function]
-        self.options, text = command_options(kind), inspect.getdoc(kind) or ""
+    def __init__(
+        self,
+        name: str,
+        kind: type[Options],
+        options: dict[str, Declared],
+        run: Callable[[dict[str, Any]], None],
+    ) -> None:
+        self.options, text = options, inspect.getdoc(kind) or ""
         super().__init__(
-            kind.job.split()[-1],
-            callback=partial(_run, function),
+            name,
+            callback=partial(_run, run),
             params=list(map(_parameter, self.options.values())),
             help=text,
             short_help=" ".join(text.partition("\n\n")[0].split()),
@@ -117,8 +124,8 @@ def _parameter(declared: Declared) -> click.Parameter:
     return click.Option([*declared.flags, name], multiple=kind.repeats, nargs=count)
 
 
-def _run(function: str, **words: Any) -> None:
-    run_job(function, {name: each for name, each in words.items() if each not in (None, ())})
+def _run(run: Callable[[dict[str, Any]], None], /, **words: Any) -> None:
+    run({name: each for name, each in words.items() if each not in (None, ())})
 
 
 def _build() -> click.Group:
@@ -126,6 +133,7 @@ def _build() -> click.Group:
         "pointsure",
         help="Find out how far to trust each point of a 3D laser scan.\n\n"
         "Start with `pointsure demo`, or with `pointsure assess scan.laz --report report.html`. "
+        "`pointsure app` runs the jobs in your browser. "
         "To see the options of a command, add --help to it.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
@@ -134,8 +142,11 @@ def _build() -> click.Group:
     )
     about = "Label every point, and say how doubtful each label is."
     segment = _Commands("segment", help=about, short_help=about)
+    root.add_command(_Command("app", AppOptions, declared(AppOptions), run_app))
     for function, kind in JOBS.items():
-        (segment if kind.job.startswith("segment ") else root).add_command(_Job(function))
+        name, run = kind.job.split()[-1], partial(run_job, function)
+        group = segment if kind.job.startswith("segment ") else root
+        group.add_command(_Command(name, kind, command_options(kind), run))
     root.add_command(segment)
     return root
 

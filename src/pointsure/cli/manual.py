@@ -4,8 +4,9 @@ import inspect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from pointsure.app.settings import AppOptions
 from pointsure.cli.app import as_typed, under_headings
-from pointsure.core.options import Declared
+from pointsure.core.options import Declared, declared
 from pointsure.jobs.options import JOBS, command_options
 
 _INTRODUCTION = """\
@@ -21,6 +22,7 @@ a list. `--json` and `--details` belong to the command only.
 def options_page() -> str:
     """List each job's own options, and then once each group that several jobs share."""
     lines, shared = [_INTRODUCTION], defaultdict[str, dict[str, Declared]](dict)
+    lines += ["## app\n", f"{inspect.getdoc(AppOptions)}\n", *_table(declared(AppOptions).values())]
     for function, kind in JOBS.items():
         groups = under_headings(command_options(kind).values())
         own = [*groups.pop("Arguments", ()), *groups.pop("Options", ())]

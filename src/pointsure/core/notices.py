@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pointsure.core.errors import Cancelled, PointsureWarning
@@ -26,6 +27,12 @@ class Listener:
 
     def check(self) -> None:
         """Raise ``KeyboardInterrupt`` again, if one was lost in some clean-up."""
+
+    def replacing(self, path: Path) -> None:
+        """The job means to write or remove this file, which may exist. An error refuses that."""
+
+    def littering(self, path: Path, only_if_empty: bool = False) -> None:
+        """The job has made this draft or folder, and would leave it behind if it were killed."""
 
     def renamed(self) -> None:
         """Some outputs have just been given their real names."""
@@ -66,6 +73,10 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _record: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
+def current_listener() -> Listener:
+    return _listener.get() or Listener()
+
+
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     """Send the block's progress and warnings to ``listener``."""
@@ -88,7 +99,7 @@ def progress(
     """
     token = _cancel.set(cancel or _cancel.get())
     try:
-        with listening(_Reporter(callback) if callback else _listener.get() or Listener()):
+        with listening(_Reporter(callback) if callback else current_listener()):
             yield
     finally:
         _cancel.reset(token)
@@ -116,7 +127,7 @@ def renaming() -> Iterator[None]:
         }
     try:
         yield
-        (_listener.get() or Listener()).renamed()
+        current_listener().renamed()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
@@ -148,19 +159,19 @@ def warn(message: str) -> None:
         if message in record:
             return
         record.append(message)
-    (_listener.get() or Listener()).warn(message)
+    current_listener().warn(message)
 
 
 def tell(message: str) -> None:
     """Say something about the run that does not bear on its result."""
-    (_listener.get() or Listener()).say(message)
+    current_listener().say(message)
 
 
 @contextmanager
 def stage(title: str, total: float = 1) -> Iterator[Advance]:
     """Mark a step of the work. Call the yielded function with each part of ``total`` done."""
     check_cancelled()
-    with (_listener.get() or Listener()).stage(title, total) as report:
+    with current_listener().stage(title, total) as report:
 
         def advance(amount: float) -> None:
             report(amount)

@@ -11,7 +11,7 @@ from types import TracebackType
 from filelock import FileLock, Timeout
 
 from pointsure.core.errors import OutputError
-from pointsure.core.notices import renaming
+from pointsure.core.notices import current_listener, renaming
 
 COPC = ".copc.laz"
 
@@ -47,13 +47,16 @@ class Outputs:
         stem = f".pointsure-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}"
         try:
             self._check(path)
+            current_listener().replacing(path)
             if among_many:
                 self._among_many.add(path)
             else:
-                self._cleanup.enter_context(locked(path.with_name(f"{stem}.lock")))
+                self._cleanup.enter_context(locked(lock := path.with_name(f"{stem}.lock")))
+                current_listener().littering(lock)
             # The draft keeps the suffix, by which writers choose a format.
             draft = path.with_name(f"{stem}-draft{COPC if is_copc(path) else path.suffix}")
             draft.unlink(missing_ok=True)  # A run that was killed leaves its draft.
+            current_listener().littering(draft)
             draft.touch(exist_ok=False)
         except Timeout:
             raise OutputError(
@@ -77,6 +80,8 @@ class Outputs:
         except OSError as error:
             raise _unwritable(path, error) from error
         self._new_folders = new + self._new_folders
+        for folder in new:
+            current_listener().littering(folder, only_if_empty=True)
         return path
 
     def _check(self, path: Path) -> None:
@@ -100,6 +105,7 @@ class Outputs:
         """Have an earlier output removed when the block ends well, unless it is an input now."""
         if _identity(path) in self._inputs:
             return False
+        current_listener().replacing(path)
         self._outdated.append(path)
         return True
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from pointsure.core.errors import OutputError, option
-from pointsure.core.notices import tell
+from pointsure.core.notices import current_listener, tell
 from pointsure.core.outputs import locked, writing
 from pointsure.engine.store import DiskStore
 
@@ -34,6 +34,7 @@ class WorkFolder:
                 f"{self.path} cannot be made: {error.strerror}. Give another "
                 f"{option('work_folder')}."
             ) from error
+        current_listener().littering(self.path)
         self.store, stored_key = DiskStore(self.path), self.path / _KEY
         if stored_key.is_file() and stored_key.read_bytes() == key.encode():
             tell(f"Resuming from the finished tiles in {self.path}.")

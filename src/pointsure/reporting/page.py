@@ -48,8 +48,10 @@ class Heading:
     author: str | None = None
 
 
-def write_page(results: Results, source: Source | None, path: Path, heading: Heading) -> None:
-    """``source`` holds the output's points. It is read once, in chunks."""
+def write_page(
+    results: Results, source: Source | None, path: Path, heading: Heading
+) -> Pictures | None:
+    """``source`` holds the output's points. It is read once, in chunks, for the pictures."""
     # Registering gives the points no field to show.
     shown = source if results.last is not results.registered else None
     pictures = _read_points(results, shown) if shown else None
@@ -79,6 +81,7 @@ def write_page(results: Results, source: Source | None, path: Path, heading: Hea
         )
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
             file.writelines(html)
+    return pictures
 
 
 def html_fragment(summary: Summary) -> str:

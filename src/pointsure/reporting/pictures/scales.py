@@ -30,6 +30,7 @@ _CLASSES = (
     "#88ccee", "#ddcc77", "#332288", "#cc6677", "#117733", "#aa4499", "#44aa99",
     "#882255", "#999933", "#e69f00", "#0072b2", "#555555", "#d55e00", "#f0e442",
 )  # fmt: skip
+CODE_COLOURS = _CLASSES
 
 LOA_BANDS = {
     level: (
@@ -110,6 +111,22 @@ def choose_scales(results: Results, fields: Fields) -> dict[str, Scale]:
     order = [JUDGED, DETECTED, *FIELDS]
     names = sorted(rows, key=lambda name: order.index(rows[name].name))
     return {name: _scale(results, name, rows[name], fields) for name in names}
+
+
+def unit_scale(row: Field) -> Scale:
+    """For a field that no summary describes. The app stretches it to the values that it meets."""
+    scale = Scale(row.name, row.title, row.unit, missing=row.missing)
+    match row.scale:
+        case "size":
+            return replace(scale, past=2)
+        case "signed":
+            return replace(scale, low=-1, stops=_SIGNED, worse="far")
+        case "chance":
+            return replace(scale, low=0.5, stops=BLUES[::-1], worse="low", past=0)
+    levels = {level: ", ".join(band) for level, band in LOA_BANDS.items()}
+    names = levels if row.name == "loa" else row.codes
+    named = zip(names.items(), cycle(_CODE_COLOURS.get(row.name, _CLASSES)))
+    return replace(scale, codes={code: (text, colour) for (code, text), colour in named})
 
 
 def _row(results: Results, name: str) -> Field:
