@@ -168,6 +168,13 @@ def test_a_time_that_started_again_with_each_frame_is_not_taken_for_one_that_run
             pointsure.assess(name, passes="time")
 
 
+def test_a_brief_time_is_normal_for_a_tile_but_not_for_a_whole_scan():
+    tile = slope().with_fields({"gps_time": 4e8 + np.arange(3600) / 36_000})
+    assert not pointsure.filter(tile, output="a.copc.laz").summary.run.warnings
+    with pytest.raises(pointsure.PointsureError, match="each frame"):
+        pointsure.assess("a.copc.laz", passes="time")
+
+
 def test_the_nodes_are_not_taken_for_frames(monkeypatch):
     monkeypatch.setattr(octree, "LEAF_POINTS", 20_000)
     monkeypatch.setattr(octree, "_GRID_LEVELS", 7)

@@ -16,11 +16,14 @@ _ENDS = 0.25
 """A frame starts and stops within this share of the ends of the range of times."""
 
 
-def restarting_times(chunks: Iterable[tuple[Floats, Fields]], names: Sequence[str]) -> list[str]:
+def restarting_times(
+    chunks: Iterable[tuple[Floats, Fields]], names: Sequence[str], whole_scan: bool = True
+) -> list[str]:
     """Return those of the fields of time that start again with each frame.
 
     A window of such time holds a slice of every frame, so the windows agree whatever the drift.
-    The ``chunks`` give coordinates and fields, in the order of the file.
+    The ``chunks`` give coordinates and fields, in the order of the file. A tile is no
+    ``whole_scan``, and may well be brief.
     """
     parts, count = [], 0
     for xyz_m, fields in chunks if names else ():
@@ -29,15 +32,21 @@ def restarting_times(chunks: Iterable[tuple[Floats, Fields]], names: Sequence[st
             break
     if not count:
         return []
-    rows, whole = np.concatenate(parts), count < _EXAMINED_POINTS
+    rows, whole = np.concatenate(parts), whole_scan and count < _EXAMINED_POINTS
     return [n for at, n in enumerate(names, 3) if _restarts(rows[:, at], rows[:, :3], whole)]
+
+
+def is_too_brief(times: Floats) -> bool:
+    """Whether a whole scan's times span no more than a frame does. Their order does not matter."""
+    known = times[np.isfinite(times)]
+    return bool(len(known) and 0 < np.ptp(known) < _SHORTEST_WALK_S)
 
 
 def _restarts(times: Floats, xyz_m: Floats, whole: bool) -> bool:
     timed = np.isfinite(times)
     if not timed.any() or not (span := np.ptp(times := times[timed])):
         return False
-    if whole and span < _SHORTEST_WALK_S:
+    if whole and is_too_brief(times):
         return True
     progress = (times - times.min()) / span
     steps = np.diff(progress)

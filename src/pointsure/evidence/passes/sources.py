@@ -20,7 +20,7 @@ from pointsure.evidence.passes.sample import (
 from pointsure.evidence.passes.trajectory import Trajectory
 from pointsure.evidence.passes.windows import Windows
 from pointsure.formats.fields import time_fields
-from pointsure.formats.restarts import restarting_times
+from pointsure.formats.restarts import is_too_brief, restarting_times
 
 FRAME_S, FEW_PASSES = 2.0, 10
 """Passes that follow each other faster than this are the frames of one walk, unless they are few.
@@ -198,8 +198,13 @@ def fixed_windows(offer: Offer, passes: Passes) -> Mask:
 
 def find_timing(offer: Offer, sample: PassSample, chunks: Chunks) -> Timing:
     """Take the first field of time that runs on, or else the frames of one that starts again."""
-    restarting = [name for name in offer.time_fields if name in offer.history.frame_times]
-    if not offer.history.reordered:  # The nodes of an octree can look just like frames.
+    if offer.history.reordered:  # The nodes of an octree can look just like frames.
+        restarting = [
+            name
+            for name in offer.time_fields
+            if name in offer.history.frame_times or is_too_brief(sample.fields[name])
+        ]
+    else:
         restarting = restarting_times(chunks(), offer.time_fields)
     for name in (each for each in offer.time_fields if each not in restarting):
         times = sample.fields[name][np.isfinite(sample.fields[name])]

@@ -82,7 +82,8 @@ class CopcWriter(LasWriter):
             (steps_of(points) * scales, {name: self._column(points, name) for name in names})
             for points in self._spill.blocks(size)
         )
-        history = History(reordered=True, frame_times=tuple(restarting_times(chunks, names)))
+        restarting = restarting_times(chunks, names, whole_scan=False)
+        history = History(reordered=True, frame_times=tuple(restarting))
         self._records.append(history_record(history_text(history).encode(), extended=True))
         for name in history.frame_times:
             warn(
