@@ -43,7 +43,7 @@ _FIRST_PICTURE = """() => new Promise((resolve) => {
     resolve((performance.now() - start) / 1000);
   });
   observer.observe(document.body, { subtree: true, attributeFilter: ["data-drawn"] });
-  document.querySelector("#files button").click();
+  document.querySelector("#files .look").click();
 })""".replace("FINISHED", _FINISHED)
 
 

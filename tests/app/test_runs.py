@@ -137,6 +137,20 @@ def test_a_file_that_only_the_job_knows_of_is_not_replaced_unasked(app):
     side.unlink()
 
 
+def test_a_model_is_saved_though_it_goes_through_a_second_draft(app):
+    pair = ["scan.laz", "dense.laz"]
+    learned = app.ended(app.begin("train", pair=pair, output="errors.zip", sample_points="500"))
+    assert (learned["state"], learned["written"]) == ("done", ["errors.zip"])
+    assert pointsure.info(app.folder / "errors.zip").summary.kind
+
+
+def test_cancelling_a_job_of_several_steps_removes_what_it_had_finished(app):
+    before, demo = app.files(), app.begin("demo")
+    until((app.folder / "pointsure-demo" / "simulated-scan.laz").exists)
+    app.ask(f"runs/{demo['id']}/cancel", {})
+    assert (app.ended(demo)["state"], app.files()) == ("cancelled", before)
+
+
 def test_cancel_leaves_nothing_behind(app, page):
     before = app.files()
     fill_in(page, "assess", **SLOW)

@@ -113,10 +113,10 @@ class Runs:
                     process.start()
                 self._follow(run, process, ours, litter, start)
             process.join()
-            if process.exitcode:
-                _sweep(litter)
-                if not self._cancels[run.id].is_set():
-                    run.message = _death(process.exitcode)
+            is_cancelled = self._cancels[run.id].is_set()
+            _sweep(litter, bool(process.exitcode), is_cancelled and not run.answered)
+            if process.exitcode and not is_cancelled:
+                run.message = _death(process.exitcode)
         except Exception as error:
             run.message = f"The job could not be started: {error}."
         self._settle(run, time.monotonic() - start)
@@ -174,12 +174,14 @@ def _process_context() -> Any:
     return context
 
 
-def _sweep(litter: list[Litter]) -> None:
-    """Remove what a job that was killed could not."""
+def _sweep(litter: list[Litter], was_killed: bool, is_unwanted: bool) -> None:
+    """A job that ends by itself removes its own drafts."""
+    goes = {"draft": was_killed, "finished": is_unwanted, "folder": False}
     for each in litter:
-        if not each.only_if_empty:
+        if goes[each.kind]:
             remove(each.path)
-    for folder in sorted((each.path for each in litter if each.only_if_empty), reverse=True):
+    folders = [each.path for each in litter if each.kind == "folder"]
+    for folder in sorted(folders, reverse=True) if was_killed or is_unwanted else ():
         with suppress(OSError):
             folder.rmdir()
 

@@ -66,6 +66,8 @@ class Showing:
         elif job == "demo" or "report" in options_of(job):
             points = result._points() if result._find_points else None
             folder = output.parent if output else Path()
+            if job == "demo" and output:  # Its own answer is about the files to open.
+                summary = read_summary(summary_path(output))
             results = Results(with_other_half(summary, folder))
             pictures = self._show_report(results, points.after if points else None)
             if points:

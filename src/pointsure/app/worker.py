@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pointsure
 from pointsure.app.filled import Filled, field_at_fault
@@ -42,16 +42,19 @@ class Task:
 
 @dataclass(frozen=True)
 class Litter:
-    """What must go if the job is killed."""
+    """What the job has made, and must go if it does not end well."""
 
     path: Path
-    only_if_empty: bool
+    kind: Literal["draft", "folder", "finished"]
+    """Only a job of several steps, such as the demo, finishes a file before its end."""
 
 
 class _Messenger(Listener):
     def __init__(self, task: Task, pipe: Connection) -> None:
         self._task, self._pipe, self._lock = task, pipe, threading.RLock()
         self._free = set(task.may_replace)
+        self._drafts: set[Path] = set()
+        self._new: set[Path] = set()
         self._stages: list[list[Any]] = []
         self._notices: list[str] = []
         self._told_at = 0.0
@@ -70,6 +73,8 @@ class _Messenger(Listener):
         self.tell(compiles=True)
 
     def replacing(self, path: Path) -> None:
+        if self._drafts & {path.absolute(), *path.absolute().parents}:
+            return  # A model saves itself through a draft of its own.
         folder = self._task.folder
         name = folder.name(folder.place(path.parent) / path.name)
         folder.place(name)
@@ -77,9 +82,18 @@ class _Messenger(Listener):
             self.tell(in_the_way=sorted({name, *self._task.may_replace}))
             raise OutputError(f"{name} exists, and this job would replace it.")
         self._free.add(name)
+        if not path.exists():
+            self._new.add(path.absolute())
+
+    def renamed(self) -> None:
+        for path in list(filter(Path.exists, self._new)):
+            self._new.remove(path)
+            self._send(Litter(path, "finished"))
 
     def littering(self, path: Path, only_if_empty: bool = False) -> None:
-        self._send(Litter(path.absolute(), only_if_empty))
+        if not only_if_empty:
+            self._drafts.add(path.absolute())
+        self._send(Litter(path.absolute(), "folder" if only_if_empty else "draft"))
 
     @contextmanager
     def stage(self, title: str, total: float) -> Iterator[Advance]:

@@ -3,10 +3,10 @@
 import { ask } from "./api.js";
 import { button, fill, h, sizeText } from "./dom.js";
 import { startRun } from "./form.js";
-import { suits } from "./picker.js";
+import { suits, trailTo } from "./picker.js";
 import { formPlace } from "./places.js";
 
-const MOST_FILES = 12;
+const MOST_FILES = 50;
 
 export function homePage(app) {
   const forms = [...app.forms.values()], files = h("section", { id: "files" });
@@ -20,22 +20,23 @@ export function homePage(app) {
     files);
 }
 
-async function listClouds(app, section) {
-  const entries = await ask("files", { path: "" }).catch(() => []), problem = h("p", { class: "problem", role: "alert" });
+async function listClouds(app, section, path = "") {
+  const entries = await ask("files", { path }).catch(() => []), problem = h("p", { class: "problem", role: "alert" });
+  const folders = entries.filter((entry) => entry.is_folder), names = new Set(entries.map((entry) => entry.name));
   const clouds = entries.filter((entry) => !entry.is_folder && suits("scans", entry.name));
+  const enter = (inner) => listClouds(app, section, inner);
   const start = (job, values) => () => startRun(app, job, values).catch((error) => fill(problem, error.message));
-  const row = (entry) => h("li", {}, h("b", {}, entry.name), h("span", {}, sizeText(entry.bytes)),
+  const folderRow = (entry) => h("li", {}, button(h("b", { class: "is-folder" }, entry.name), () => enter(entry.path), { class: "row" }));
+  const cloudRow = (entry) => h("li", {}, h("b", {}, entry.name), h("span", {}, sizeText(entry.bytes)),
     h("a", { class: "button", href: formPlace("assess", { scan: [entry.path] }) }, "Check accuracy"),
-    button("Look", start("view", { cloud: [entry.path] }), { "aria-label": `Look at ${entry.name}` }));
+    button(names.has(`${entry.name}.json`) ? "Open result" : "Look", start("view", { cloud: [entry.path] }), { class: "look" }));
   const rest = clouds.length - MOST_FILES;
   fill(section,
-    h("h2", {}, "Scans in ", h("code", {}, app.folder)),
-    h("ul", { class: "rows" }, clouds.slice(0, MOST_FILES).map(row)),
+    h("h2", { class: "trail" }, "Scans in ", trailTo(path, app.folder, enter)),
+    h("ul", { class: "rows" }, folders.slice(0, MOST_FILES).map(folderRow), clouds.slice(0, MOST_FILES).map(cloudRow)),
     rest > 0 && h("p", { class: "soft" }, `There are ${rest} more. Choose a job to pick from all of them.`),
-    !clouds.length && h("div", { class: "empty" },
-      h("p", {}, entries.some((entry) => entry.is_folder)
-        ? "There are none at its top. Choose a job to pick from the folders inside it."
-        : "There are none yet. Copy your scans into this folder, and load the page again."),
+    !clouds.length && !path && h("div", { class: "empty" },
+      h("p", {}, folders.length ? "There are no scans at the top of this folder." : "There are none yet. Copy your scans here, and load the page again."),
       button(app.forms.get("demo").title, start("demo", {}), { class: "primary" })),
     problem);
 }

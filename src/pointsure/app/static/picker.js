@@ -14,6 +14,12 @@ export function suits(wanted, name) {
   return !SCANS.test(name) && (/\.matrix\.txt$/.test(name) || !BY_PRODUCTS.test(name));
 }
 
+// A button for each folder on the way from the app's own to this one.
+export function trailTo(path, topName, enter) {
+  const parts = path.split("/").filter(Boolean);
+  return [topName, ...parts].map((name, n) => button(name, () => enter(parts.slice(0, n).join("/"))));
+}
+
 // Resolves with a list of paths, or with null. `wanted` is "clouds", which may be a folder, or "file".
 export function pickFiles({ title, wanted, several, start = "" }) {
   return modal(title, (close) => {
@@ -36,8 +42,8 @@ export function pickFiles({ title, wanted, several, start = "" }) {
 
     async function enter(path) {
       here = path;
-      const parts = path.split("/").filter(Boolean), note = (text) => h("li", { class: "soft" }, text);
-      fill(trail, ["The app's folder", ...parts].map((name, n) => button(name, () => enter(parts.slice(0, n).join("/")))));
+      const note = (text) => h("li", { class: "soft" }, text);
+      fill(trail, trailTo(path, "The app's folder", enter));
       try {
         const entries = await ask("files", { path });
         const shown = entries.filter((entry) => entry.is_folder || every.checked || suits(wanted, entry.name));
