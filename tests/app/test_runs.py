@@ -138,8 +138,8 @@ def test_a_file_that_only_the_job_knows_of_is_not_replaced_unasked(app):
 
 
 def test_a_model_is_saved_though_it_goes_through_a_second_draft(app):
-    pair = ["scan.laz", "dense.laz"]
-    learned = app.ended(app.begin("train", pair=pair, output="errors.zip", sample_points="500"))
+    pair = ["later.laz", "dense.laz"]
+    learned = app.ended(app.begin("train", pair=pair, output="errors.zip", sample_points="1000"))
     assert (learned["state"], learned["written"]) == ("done", ["errors.zip"])
     assert pointsure.info(app.folder / "errors.zip").summary.kind
 

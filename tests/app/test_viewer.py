@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from support import plane, run
 
 import pointsure
 from app.serving import click_at, ending, millimetres_per_pixel, picked, picture, settled
+from pointsure.reporting.pictures.drawing import _where_applicable
 from pointsure.reporting.pictures.scales import CODE_COLOURS, Scale
+from pointsure.verdict.sizes import deciding_mm
 
 GAP_MM, US_FOOT_M = 40, 1200 / 3937
 PATCH = np.array([[1.0, 0, 0.8], [1.6, 0.1, 1.4]])
@@ -134,6 +137,25 @@ def test_a_point_has_the_colour_and_the_values_that_the_report_gives_it(app, pag
         point = judged.select([nearest])
         assert float(values["c2c_mm"].split()[0]) == pytest.approx(point["c2c_mm"][0], abs=0.05)
         assert abs(pixels[row, column] - scale.colours(point[scale.name])[0]).max() <= 1
+
+
+def test_the_viewer_derives_the_reports_own_fields_as_the_report_does(app, page):
+    names = "c2c_mm", "measured_error_mm", "error_p95_mm", "within_tolerance", "applicable"
+    table = np.array(list(product([1, np.nan], [2, np.nan], [3, np.nan], [0.5], [0, 1])))
+    script = """async ([address, names, rows]) => {
+      const columns = names.map((name, n) => [name, { at: 8 * n, type: "float64", scale: 1, offset: 0 }]);
+      const header = { pointDataRecordLength: 8 * names.length, scale: [], offset: [] };
+      const fields = new (await import(address)).Fields(Object.fromEntries(columns), header);
+      const node = { points: { records: new DataView(new Float64Array(rows.flat()).buffer) } };
+      const drawn = (name) => [name, rows.map((_, i) => fields.drawn(node, name)(i))];
+      return Object.fromEntries(["judged_mm", "error_p95_mm", "within_tolerance"].map(drawn));
+    }"""
+    drawn = page.evaluate(script, [f"/{app.token}/static/viewer/fields.js", names, table.tolist()])
+    fields = dict(zip(names, table.T, strict=True))
+    np.testing.assert_equal(
+        {name: np.array(values) for name, values in drawn.items()},
+        {"judged_mm": deciding_mm(fields), **_where_applicable(fields)},
+    )
 
 
 def test_zooming_in_reaches_every_point(app, page, monkeypatch):

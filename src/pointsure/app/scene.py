@@ -1,6 +1,6 @@
 """What the viewer must know of a COPC file: where its fields lie, and how to colour them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -23,7 +23,7 @@ from pointsure.reporting.results import Results
 
 FILE_FIELD = "input_file"
 """Only the viewer's copy has it."""
-_RESULTS, _PASSES, _OTHERS = "Results", "Passes", "The scan's fields"
+_GROUPS = _RESULTS, _PASSES, _OTHERS = "Results", "Passes", "The scan's fields"
 _TIME_SPANS, _TIME_SAMPLE = 12, 1_000_000
 _EDGE_DOUBT = 0.01
 """Of the points. The shares of the passes come from a sample, and may be this far off."""
@@ -82,7 +82,8 @@ def describe_scene(
     path: Path, source: Source, results: Results | None, pictures: Pictures | None
 ) -> Scene:
     """``path`` holds the points of the ``source``, perhaps with more fields."""
-    columns, template = dict(_columns(read_layout(path))), source.template
+    template = source.template
+    columns = dict(_columns(read_layout(path), template.fields))
     if results and (frame := results.frame) and not frame.assumed:
         template = replace(
             template, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit
@@ -101,7 +102,7 @@ def describe_scene(
         metres_per_unit=template.metres_per_unit.tolist(),
         frame=frame.statement,
         columns=columns,
-        colourings=sorted(colourings, key=lambda each: each.group != _RESULTS),
+        colourings=sorted(colourings, key=lambda each: _GROUPS.index(each.group)),
         assurance=_assurance(results, frame.assumed),
     )
     return _with_overlay(scene, pictures) if pictures else scene
@@ -118,13 +119,17 @@ def _with_overlay(scene: Scene, pictures: Pictures) -> Scene:
     )
 
 
-def _columns(layout: Layout) -> Iterator[tuple[str, Column]]:
-    """Each part of a field that has several is a column of its own."""
+def _columns(layout: Layout, known: Container[str]) -> Iterator[tuple[str, Column]]:
+    """Each part of a field that has several is a column of its own.
+
+    A field that is not ``known``, and is there only because LAS has it, is left out.
+    """
     stored: Any = layout.dtype.fields
     bits = bit_fields(layout)
     for name in list(layout.standard.dimension_names)[3:]:
         byte, shift, mask = bits.get(name, (name, 0, None))
-        yield name, Column(stored[byte][1], stored[byte][0].name, shift, mask)
+        if name in known:
+            yield name, Column(stored[byte][1], stored[byte][0].name, shift, mask)
     for number, extra in enumerate(layout.extras):
         kind, at = stored[str(number)]
         parts = int(np.prod(kind.shape))

@@ -74,7 +74,7 @@ class Showing:
                 # What `clean` took out, or a field that was left out, is only in a copy.
                 is_whole = output and output.is_file() and not summary.run.settings.get("left_out")
                 streamed = self._streamed(points, [output] if output and is_whole else [])
-                self._show_scene(streamed, points.before, results, pictures)
+                self._show_scene(streamed, _with_new_fields(points), results, pictures)
 
     def show_files(
         self, cloud: Sequence[str], units: str | None = None, columns: str | None = None
@@ -159,6 +159,12 @@ class _OnlyProgress(Listener):
     def stage(self, title: str, total: float) -> Iterator[Advance]:
         with self._listener.stage(title, total) as advance:
             yield advance
+
+
+def _with_new_fields(points: Points) -> Source:
+    """The input, which knows its files, described with what the job added."""
+    new = {name: np.empty(0, kind) for name, kind in points.new.items()}
+    return points.before.with_template(points.before.template.with_fields(new))
 
 
 def _write_copy(points: Points, path: Path) -> None:

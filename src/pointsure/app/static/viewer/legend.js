@@ -9,6 +9,7 @@ export function showLegend(element, colouring, changed) {
   const { scale, scene, fit, isCoded } = colouring;
   element.hidden = fit === "rgb";
   fill(element, isCoded ? codes(colouring, changed) : ramp(colouring, changed),
+    scale.name === "detected_mm" && h("span", { class: "key" }, swatch(scale.ramp.find(([value]) => value === 0)[1]), "under the level of detection"),
     scale.missing && h("span", { class: "key" }, swatch(scene.no_value), scale.missing));
 }
 

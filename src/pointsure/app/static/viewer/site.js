@@ -39,10 +39,10 @@ export class Site {
     return roofed > ROOFED_SHARE * cells.size && size.z > 1 ? min.z + 0.6 * size.z : null;
   }
 
-  // Some places round all that these planes keep, to fit a view to.
+  // Some of the places that these planes keep, to fit a view to.
   outline(planes) {
     const kept = this.places.filter((place) => planes.every((plane) => plane.distanceToPoint(place) >= 0));
-    return corners(kept.length > 20 ? new Box3().setFromPoints(kept) : this.box);
+    return kept.length > 20 ? kept : corners(this.box);
   }
 
   // A finding's box with some room round it, and a side from which its own surfaces do not hide it.
@@ -53,7 +53,7 @@ export class Site {
     const box = found.clone().expandByScalar(marginM + reachM), [least, next] = [...size].sort((a, b) => a - b);
     const thin = least < FLAT * next ? [...size].indexOf(least) : -1;
     const facing = [Math.sign(inward.x || 1) * (Math.PI / 2), inward.y > 0 ? Math.PI : 0][thin];
-    const eye = thin === 2 ? eyeAt(0.42, 1) : eyeAt(facing === undefined ? Math.atan2(inward.x, -inward.y) + 0.2 : facing + 0.3, 0.3);
+    const eye = thin === 2 ? eyeAt(0.42, 1) : eyeAt(facing === undefined ? Math.atan2(inward.x, -inward.y) + 0.2 : facing + 0.3, size.z < next / 2 ? 0.7 : 0.3);
     const planes = [0, 1, 2].flatMap((axis) => [
       new Plane(new Vector3().setComponent(axis, 1), -box.min.getComponent(axis)),
       new Plane(new Vector3().setComponent(axis, -1), box.max.getComponent(axis)),

@@ -148,6 +148,7 @@ export class Viewer {
   colourBy(number) {
     this.fieldList.value = number;
     this.colouring = this.colourings[number];
+    this.fieldList.title = this.colouring.scale.title;
     this.listedCodes = -1;
     this.recolour();
     this.showPoints();
@@ -173,7 +174,7 @@ export class Viewer {
   }
 
   lookFrom(eye) {
-    this.camera.fit(this.focus ? corners(this.focus.box) : this.site.outline(this.cut.planes), eye, this.focus ? 1.3 : 1.1);
+    this.camera.fit(this.focus ? corners(this.focus.box) : this.site.outline(this.cut.planes), eye, this.focus ? 1.3 : 1.15);
   }
 
   // Show a finding of the report. Nothing that was cut or hidden before may hide it.
@@ -295,8 +296,9 @@ export class Viewer {
     this.busySince = hasMore ? now : 0;
     if (colouring.seen.size !== this.listedCodes) showLegend(this.legend, colouring, () => this.recolour());
     this.listedCodes = colouring.seen.size;
+    const traces = this.traces.filter(({ places }) => !focus || places.every((place) => focus.box.containsPoint(place)));
     const pointers = this.pointers.filter(({ tag }) => !focus || tag === focus.tag), caption = this.distance ? distanceText(this.distance) : "";
-    drawMarks(this.marks, camera, { outline: focus?.outline, traces: this.traces, pointers, points: this.points, caption });
+    drawMarks(this.marks, camera, { outline: focus?.outline, traces, pointers, points: this.points, caption });
     this.showStatus(hasMore);
     if (hasMore) this.redraw();
   }
@@ -306,7 +308,7 @@ export class Viewer {
     const isBusy = hasMore || !isSettled || nodes.some((node) => !node.points && !node.hasFailed);
     const drawn = [...this.painter.drawn].reduce((sum, node) => sum + node.count, 0);
     const state = problem ? `Points are missing. ${problem}` : isBusy ? "Loading…" : isComplete ? "Every point in view is drawn" : "Zoom in to see every point";
-    fill(this.count, `${whole(header.pointCount)} points · `, h("b", { class: problem && "problem" }, state));
+    fill(this.count, `${whole(header.pointCount)} ${header.pointCount > 1 ? "points" : "point"} · `, h("b", { class: problem && "problem" }, state));
     Object.assign(this.element.dataset, { drawn, complete: isComplete && !isBusy && !problem });
     this.element.setAttribute("aria-busy", String(isBusy));
   }
