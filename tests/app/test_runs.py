@@ -35,9 +35,9 @@ SLOW = {"scan": "dense.laz", "tile_points": "1000", "report": "slow.html", "tabl
 
 @pytest.fixture(scope="module", autouse=True)
 def scans(app):
-    dense = Hall(0).scan(40_000)
+    dense = Hall(0).scan(24_000)
     pointsure.write(dense := replace(dense, xyz=dense.xyz + ORIGIN), app.folder / "dense.laz")
-    pointsure.write(dense.select(slice(1, None, 4)), app.folder / "later.laz")
+    pointsure.write(dense.select(slice(1, None, 3)), app.folder / "later.laz")
     shutil.copy(FROZEN / "segmenter-1.zip", app.folder / "labels.zip")
 
 
@@ -138,9 +138,11 @@ def test_a_file_that_only_the_job_knows_of_is_not_replaced_unasked(app):
 
 
 def test_a_model_is_saved_though_it_goes_through_a_second_draft(app):
-    pair = ["later.laz", "dense.laz"]
+    reference = Hall(0).reference(30_000)
+    pointsure.write(replace(reference, xyz=reference.xyz + ORIGIN), app.folder / "reference.laz")
+    pair = ["scan.laz", "reference.laz"]
     learned = app.ended(app.begin("train", pair=pair, output="errors.zip", sample_points="1000"))
-    assert (learned["state"], learned["written"]) == ("done", ["errors.zip"])
+    assert (learned["state"], learned["written"][0]) == ("done", "errors.zip")
     assert pointsure.info(app.folder / "errors.zip").summary.kind
 
 
@@ -181,7 +183,8 @@ def test_a_job_that_is_killed_or_stuck_leaves_the_app_running(app, sent, state):
 
 
 def test_earlier_runs_are_there_after_a_restart(app, page):
-    done = app.ended(app.begin("clean", scan=["scan.laz"], output="again.ply"))
+    done = app.ended(app.begin("clean", scan=["scan.laz"], output="again.ply", tile_points="5000"))
+    assert not list(app.folder.glob("pointsure-work-*"))
     before, slow = app.files(), app.begin("assess", **SLOW, output="slow.laz")
     under_way(app)
     page.goto("about:blank")

@@ -143,7 +143,8 @@ def test_the_viewer_derives_the_reports_own_fields_as_the_report_does(app, page)
     names = "c2c_mm", "measured_error_mm", "error_p95_mm", "within_tolerance", "applicable"
     table = np.array(list(product([1, np.nan], [2, np.nan], [3, np.nan], [0.5], [0, 1])))
     script = """async ([address, names, rows]) => {
-      const columns = names.map((name, n) => [name, { at: 8 * n, type: "float64", scale: 1, offset: 0 }]);
+      const column = (n) => ({ at: 8 * n, type: "float64", scale: 1, offset: 0 });
+      const columns = names.map((name, n) => [name, column(n)]);
       const header = { pointDataRecordLength: 8 * names.length, scale: [], offset: [] };
       const fields = new (await import(address)).Fields(Object.fromEntries(columns), header);
       const node = { points: { records: new DataView(new Float64Array(rows.flat()).buffer) } };
@@ -159,16 +160,16 @@ def test_the_viewer_derives_the_reports_own_fields_as_the_report_does(app, page)
 
 
 def test_zooming_in_reaches_every_point(app, page, monkeypatch):
-    """With small nodes and a small allowance, 8,100 points need what 100 million do."""
+    """With small nodes and a small allowance, 4,096 points need what 100 million do."""
     monkeypatch.setattr("pointsure.formats.las.copc.octree.LEAF_POINTS", 100)
     monkeypatch.setattr("pointsure.formats.las.copc.octree._GRID_LEVELS", 3)
     monkeypatch.setattr("pointsure.formats.las.copc.hierarchy.PAGE_LEVELS", 2)
     monkeypatch.setattr("pointsure.formats.las.copc.hierarchy.LEAST_PAGE_NODES", 2)
-    cloud = pointsure.Cloud(plane(90, 0.05) + ORIGIN)
+    cloud = pointsure.Cloud(plane(64, 0.05) + ORIGIN)
     pointsure.write(cloud, app.folder / "floor.copc.laz")
 
     def with_small_allowance(route):
-        script = route.fetch().text().replace("MOST_POINTS = 5e6", "MOST_POINTS = 1500")
+        script = route.fetch().text().replace("MOST_POINTS = 5e6", "MOST_POINTS = 1000")
         script = script.replace("SURVEY_POINTS = 20000", "SURVEY_POINTS = 200")
         route.fulfill(body=script, content_type="text/javascript")
 
@@ -179,11 +180,11 @@ def test_zooming_in_reaches_every_point(app, page, monkeypatch):
     assert not list((app.folder / ".pointsure" / run["id"]).glob("*.laz"))
     viewer = settled(page)
     assert viewer.get_attribute("data-complete") == "false"
-    assert 0 < int(viewer.get_attribute("data-drawn")) <= 1500
+    assert 0 < int(viewer.get_attribute("data-drawn")) <= 1000
 
     page.click("text=Plan")
     page.evaluate(
-        "for (let n = 0; n < 4; n++) document.querySelector('[aria-label=\"Zoom in\"]').click()"
+        "for (let n = 0; n < 3; n++) document.querySelector('[aria-label=\"Zoom in\"]').click()"
     )
     drawn = (picture(page) < 250).any(2)
     assert viewer.get_attribute("data-complete") == "true"

@@ -24,8 +24,6 @@ from pointsure.core.errors import InputError, OutputError
 _GRACE_S = 3.0
 """A job stops within two seconds, unless it is compiling. After this long it is killed."""
 _GLANCE_S = 0.1
-_MAIN_JOBS = ("assess", "adjust", "clean", "change", "coverage", "register")
-_PRELOADED = ["pointsure.app.showing", *(f"pointsure.jobs.{name}" for name in _MAIN_JOBS)]
 
 
 class Runs:
@@ -169,7 +167,7 @@ def _process_context() -> Any:
     from multiprocessing import forkserver
 
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_PRELOADED)
+    context.set_forkserver_preload(["pointsure.app.preload"])
     forkserver.ensure_running()
     return context
 

@@ -1,9 +1,11 @@
 """One run, in its own process. It tells the app its news as changes to the run's record."""
 
+import gc
 import os
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -146,9 +148,8 @@ def work(task: Task, pipe: Connection) -> None:
     except BaseException as error:  # A panic in the LAZ codec is no Exception.
         messenger.tell(message=f"Internal error: {error!r}. Please report it.")
         if os.environ.get("POINTSURE_TRACEBACK"):
-            import traceback
-
             traceback.print_exc()
+    gc.collect()  # A result that held its work folder removes it only then.
 
 
 def _await_cancel(pipe: Connection, cancel: threading.Event) -> None:

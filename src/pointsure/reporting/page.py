@@ -92,6 +92,12 @@ def html_fragment(summary: Summary) -> str:
     return template.render(_context(results, on_page=False), document=document)
 
 
+def load_templates() -> None:
+    """Compile them now, so that the first page comes sooner."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 def _read_points(results: Results, source: Source) -> Pictures:
     tally = ClassTally(source.template, results.recount_field) if results.recount_field else None
     pictures = draw_pictures(results, source, pictured_fields(results), tally)
