@@ -43,8 +43,11 @@ class App {
     this.refresh();
   }
 
-  route() {
-    const { page, name, values } = presentPlace();
+  async route() {
+    const { page, name, values } = presentPlace(), { hash } = location;
+    // The address may name a run that another tab has just started.
+    if (page === "run" && !this.runs.some((each) => each.id === name)) await this.refresh();
+    if (hash !== location.hash) return;
     const run = page === "run" && this.runs.find((each) => each.id === name);
     const form = page === "new" && this.forms.get(name);
     this.runPage?.close();
@@ -71,12 +74,7 @@ const about = await ask("about"), app = new App(about);
 Object.assign(byId("folder"), { textContent: about.folder.split(/[\\/]/).at(-1) || about.folder, title: about.folder });
 byId("version").textContent = `Version ${about.version}`;
 await app.refresh();
-addEventListener("hashchange", async () => {
-  // The address may name a run that another tab started.
-  const { page, name } = presentPlace();
-  if (page === "run" && !app.runs.some((run) => run.id === name)) await app.refresh();
-  app.route();
-});
-app.route();
+addEventListener("hashchange", () => app.route());
+await app.route();
 // If this browser cannot draw, that is said where a cloud is opened.
 if (!app.runPage) setTimeout(() => import("./viewer/viewer.js").then((viewer) => app.runPage || viewer.prepare()).catch(() => {}), BUSY_MS);
