@@ -127,7 +127,9 @@ class _Messenger(Listener):
 
 
 def work(task: Task, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the app, which then cancels.
+    # Ctrl-C and a closed terminal stop the app. That cancels the job, which can then tidy up.
+    for name in {"SIGINT", "SIGHUP"} & vars(signal).keys():
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
     os.chdir(task.folder.root)
     cancel, messenger, filled = threading.Event(), _Messenger(task, pipe), task.filled
     threading.Thread(target=_await_cancel, args=(pipe, cancel), daemon=True).start()
