@@ -135,10 +135,13 @@ def _own_errors(finding: Finding) -> str:
 
 
 def _motion(finding: Finding) -> str:
-    return (
-        f"Against the reference, the scan is shifted or turned by up to "
-        f"{mm(finding.numbers['rigid_mm'])} mm, and that counts for every point."
-    )
+    moved = f"shifted or turned by up to {mm(finding.numbers['rigid_mm'])} mm"
+    if "scale_mm" in finding.numbers:
+        return (
+            f"The scan may be scaled, and {moved}. One wall out of place looks much the same, but "
+            "to be safe it counts for every point."
+        )
+    return f"Against the reference, the scan is {moved}, and that counts for every point."
 
 
 def _directions(finding: Finding) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from designs import ROOM, scan_of, write_obj
 from rooms import box
 from scipy.spatial.transform import Rotation
 from support import plane, real, run_json
@@ -111,6 +112,15 @@ def test_an_unregistered_pair_fails_only_if_its_motion_is_found(scan, reference,
     assert summary.training is None and summary.verdict.results["relative"] != "fail"
     assert np.isnan(summary.reference.check.realignment_mm)
     assert not any("about" in warning.lower() for warning in summary.run.warnings)
+
+
+@pytest.mark.parametrize(("moving", "doubted"), [(["East"], True), (ROOM, False)])
+def test_a_motion_that_one_wall_may_have_made_is_given_as_doubtful(tmp_path, moving, doubted):
+    built = ROOM | {name: ROOM[name].moved(-0.03, 0, 0) for name in moving}
+    mesh = write_obj(tmp_path / "room.obj", [each._replace(name="Room") for each in ROOM.values()])
+    result = pointsure.distance(scan_of(built.values(), 6000), reference=mesh, tolerance_mm=15)
+    (motion,) = (each for each in result.summary.verdict.findings if each.code == "motion")
+    assert (result.summary.verdict.result, "scale_mm" in motion.numbers) == ("fail", doubted)
 
 
 def test_nothing_is_learned_from_an_unregistered_pair(scan, reference):

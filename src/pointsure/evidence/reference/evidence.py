@@ -15,7 +15,7 @@ from pointsure.engine.settings import Reading
 from pointsure.engine.steps import Attachment, FieldTypes, Plan, joined_plans
 from pointsure.engine.tiles import StoredSets
 from pointsure.evidence.case import UNSETTLED, Case, Claim, Dossier, Evidence, EvidencePlan, probe
-from pointsure.evidence.motion import RIGID
+from pointsure.evidence.motion import RIGID, SCALE
 from pointsure.evidence.probes import JUDGED, XYZ, JudgedClasses, pick
 from pointsure.evidence.reference.gauge import Gauge, Gauging
 from pointsure.evidence.reference.motion import PROBES, ReferenceMotion
@@ -82,7 +82,10 @@ class ReferenceEvidence(Evidence):
         if (motion := self.motion) is None:
             return found
         if self.notable_shift_m and "frame" in INCLUDED[accuracy]:
-            found.append(Finding("motion", {"rigid_mm": 1000 * self.notable_shift_m}))
+            # One wall that is out of place passes for a shift with a scale of the same size.
+            scale_m = motion.largest_m(SCALE)
+            scaled = {"scale_mm": 1000 * scale_m} if scale_m > self.notable_shift_m / 2 else {}
+            found.append(Finding("motion", {"rigid_mm": 1000 * self.notable_shift_m} | scaled))
         wanted = np.array([accuracy != "vertical", accuracy != "vertical", True])
         kinds = {"free_directions": ~motion.seen, "loose_directions": motion.seen & ~motion.firm}
         for code, rows in kinds.items():
