@@ -190,6 +190,11 @@ def test_a_bad_request_gets_a_message(app, outside, body):
     assert status in (400, 422) and answer["message"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder cannot be locked there")
+def test_a_second_app_in_the_folder_is_refused(app, tmp_path):
+    assert app.folder.name in refusal("app", app.folder, "--no-browser", folder=tmp_path)
+
+
 def test_the_command_refuses_what_it_cannot_use(tmp_path, monkeypatch):
     assert "absent" in refusal("app", tmp_path / "absent", folder=tmp_path)
     assert "--port" in refusal("app", tmp_path, "--port", 70_000, folder=tmp_path)

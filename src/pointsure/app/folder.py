@@ -2,8 +2,9 @@
 
 import glob
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,31 @@ class Folder:
         if not root.is_dir():
             raise InputError(f"{root} is no folder. Give the folder that holds your scans.")
         self.root = root.resolve()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep a second app out. It would take this one's runs for interrupted, and remove them."""
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        try:
+            descriptor = os.open(self.root, os.O_RDONLY)
+        except OSError as error:
+            raise InputError(f"{self.root} cannot be listed: {error.strerror}.") from error
+        try:
+            with suppress(OSError):  # A network drive may have no locks.
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise InputError(
+                        f"An app is already running in {self.root}. Open the address that it "
+                        "printed, or stop it with Ctrl-C."
+                    ) from None
+            yield
+        finally:
+            os.close(descriptor)
 
     def place(self, given: AnyPath) -> Path:
         """Return where a path leads, with every link followed. It need not exist."""

@@ -39,8 +39,8 @@ def launch(options: AppOptions, announce: Callable[[str], None]) -> None:
             f"The port {options.port} cannot be used. Give another {option('port')}, or leave it "
             "out."
         ) from error
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), listener, closing(Runs(folder)) as runs:
+    with suppress(KeyboardInterrupt), listener, folder.held(), closing(Runs(folder)) as runs:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         port = listener.getsockname()[1]
         config = uvicorn.Config(
             Guard(build_app(folder, runs, token), token, port),
