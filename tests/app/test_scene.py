@@ -4,10 +4,14 @@ from types import SimpleNamespace
 
 import laspy
 import numpy as np
+import pytest
+from support import plane
 
 import pointsure
 from pointsure.app.scene import _by_pass, describe_scene
 from pointsure.formats.files import open_cloud
+from pointsure.reporting.pictures.drawing import in_units_of_results
+from pointsure.reporting.results import Results
 
 
 def scene_of(cloud, folder):
@@ -34,6 +38,17 @@ def test_each_column_holds_its_field(tmp_path):
         np.testing.assert_array_equal(stored * column.scale + column.offset, cloud[name])
     assert scene.colourings[0].name == "c2c_mm"
     assert {each.reads for each in scene.colourings} == {"z", *cloud.fields}
+
+
+def test_an_e57_file_stays_in_metres_though_its_job_worked_in_feet(tmp_path):
+    in_feet = pointsure.Cloud(plane(5, 1.0) + 100, {}, None, "foot", "foot")
+    with pytest.warns(pointsure.PointsureWarning):
+        results = Results([pointsure.filter(in_feet, output=tmp_path / "out.e57").summary])
+    source, (_, path) = open_cloud(tmp_path / "out.e57"), scene_of(in_feet, tmp_path)
+    scene = describe_scene(path, source, results, None)
+    assert (scene.metres_per_unit, scene.metres_per_reported_unit) == ([1] * 3, [0.3048] * 3)
+    drawn = in_units_of_results(source.read(), results)
+    np.testing.assert_allclose(drawn.xyz, in_feet.xyz, atol=1e-3)
 
 
 def test_passes_that_were_told_by_time_end_at_their_pauses(tmp_path):

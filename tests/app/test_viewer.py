@@ -90,11 +90,38 @@ def test_a_section_shows_two_passes_as_far_apart_as_its_ruler_says(app, page):
     assert page.text_content("#ruler-caption") == page.inner_text("#distance")
     # No summary says what those bounds include.
     assert page.get_attribute("#distance", "data-bounded") == "false"
-    assert page.get_attribute(".doubt", "data-doubt") == "unknown_accuracy"
+    doubts = [each.get_attribute("data-doubt") for each in page.locator(".doubt").all()]
+    assert doubts == ["unknown_accuracy", "height_unit_assumed"]
+    assert float(picked(page)["feet"][:-3]) == pytest.approx(GAP_MM / 1000 / US_FOOT_M, abs=1e-3)
 
     page.click(".legend button >> nth=0")
     pixels = picture(page)
     assert [(pixels == rgb(CODE_COLOURS[n])).all(2).any() for n in (1, 2)] == [False, True]
+
+    assert "height" in picked(page)
+    page.select_option("#cut", "z")
+    for _ in range(2):
+        page.press("canvas", "Enter")
+    page.wait_for_selector("#distance")
+    assert "height" not in picked(page)
+
+
+def test_a_cloud_keeps_its_units_and_takes_none_from_another_clouds_summary(app, page):
+    def metres_per_unit(run):
+        return app.ask(f"runs/{app.ended(run)['id']}/scene")[1]["metres_per_unit"]
+
+    in_feet = pointsure.Cloud(plane(10, 1.0) + ORIGIN, crs="EPSG:2263")
+    pointsure.write(in_feet, app.folder / "feet.laz")
+    converted = app.begin("filter", cloud=["feet.laz"], output="feet.csv")
+    assert metres_per_unit(converted) == pytest.approx([US_FOOT_M] * 3)
+    assert metres_per_unit(app.begin("view", cloud=["feet.csv"])) == metres_per_unit(converted)
+    page.goto(f"{app.address}#/run/{converted['id']}")
+    page.wait_for_selector(f"#runs [aria-current][href$='{converted['id']}']")
+    page.select_option(".actions select", "assess")
+    assert page.input_value("#field-units") == "US survey foot"
+
+    np.savetxt(app.folder / "feet.csv", plane(10, 0.3) + ORIGIN, delimiter=",")
+    assert metres_per_unit(app.begin("view", cloud=["feet.csv"])) == [1, 1, 1]
 
 
 def test_a_jump_leaves_its_subject_visible(app, page, judged):

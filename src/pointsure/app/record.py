@@ -49,6 +49,8 @@ class Run:
     """The job itself has ended well. Only its view may still be in the making."""
     result: str | None = None
     written: list[str] = field(default_factory=list)
+    units: str | None = None
+    """What the next job must be told, since the cloud itself does not say."""
     message: str = ""
     """What went wrong."""
     field_at_fault: str = ""

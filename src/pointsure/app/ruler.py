@@ -16,6 +16,7 @@ Doubt = Literal[
     "local",
     "vertical",
     "unit_assumed",
+    "height_unit_assumed",
 ]
 
 _SIGMAS_95 = 1.96
@@ -33,7 +34,9 @@ _WORDS: dict[Doubt, str] = {
     "scale may add to this.",
     "local": "The bounds are for the local accuracy. Scale and bending are not bounded.",
     "vertical": "The bounds are for heights. They say nothing of errors in plan.",
-    "unit_assumed": "The file states no unit, so metres are assumed.",
+    "unit_assumed": "The file states no unit, so metres are assumed. If it has another, give "
+    "“Units” under “Change and repeat”.",
+    "height_unit_assumed": "The file states no unit for heights, so that of x and y is assumed.",
 }
 
 
@@ -44,6 +47,7 @@ class Assurance:
     accuracy: str | None = None
     against_design: bool = False
     unit_assumed: bool = False
+    height_unit_assumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,8 @@ def measure_between(first: End, second: End, assurance: Assurance) -> Distance:
         doubts.append("vertical")
     if assurance.unit_assumed:
         doubts.append("unit_assumed")
+    elif assurance.height_unit_assumed:
+        doubts.append("height_unit_assumed")
     return Distance(
         distance_m=math.hypot(east, north, up),
         horizontal_m=math.hypot(east, north),

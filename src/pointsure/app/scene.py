@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from pointsure.app.ruler import Assurance
-from pointsure.core.cloud import STATION
+from pointsure.core.cloud import STATION, Cloud
 from pointsure.core.fields import find_field
 from pointsure.engine.chunks import CHUNK_POINTS
 from pointsure.formats.fields import COLOURS, time_fields
@@ -16,7 +16,7 @@ from pointsure.formats.las.layout import Layout, read_layout
 from pointsure.formats.las.reader import bit_fields
 from pointsure.formats.source import Source
 from pointsure.formats.units import describe_frame
-from pointsure.reporting.pictures.drawing import Pictures
+from pointsure.reporting.pictures.drawing import Pictures, in_units_of_results
 from pointsure.reporting.pictures.scales import CODE_COLOURS, NO_VALUE, Scale, unit_scale
 from pointsure.reporting.pictures.view import View
 from pointsure.reporting.results import Results
@@ -63,6 +63,8 @@ class Colouring:
 @dataclass(frozen=True)
 class Scene:
     metres_per_unit: list[float]
+    metres_per_reported_unit: list[float]
+    """For the places that the report gives: its boxes, traces, pointers and cut."""
     frame: str
     columns: dict[str, Column]
     colourings: list[Colouring]
@@ -84,11 +86,13 @@ def describe_scene(
     """``path`` holds the points of the ``source``, perhaps with more fields."""
     template = source.template
     columns = dict(_columns(read_layout(path), template.fields))
-    if results and (frame := results.frame) and not frame.assumed:
-        template = replace(
-            template, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit
-        )
-    frame = describe_frame(template)
+    # A file's own unit comes first: an E57 file is in metres, whatever its job worked in.
+    reported = in_units_of_results(template, results) if results else template
+    is_stated = template.horizontal_unit and template.vertical_unit
+    if not is_stated and results and results.frame and not results.frame.assumed:
+        template = reported
+    elif (template.metres_per_unit != 1).any():  # Only a file in metres may have been converted.
+        reported = template
     scales = pictures.scales if pictures else {}
     own = [Colouring(name, _RESULTS, name, _plain(scale)) for name, scale in scales.items()]
     others = (_colouring(name, each, results) for name, each in columns.items())
@@ -100,10 +104,11 @@ def describe_scene(
     ]
     scene = Scene(
         metres_per_unit=template.metres_per_unit.tolist(),
-        frame=frame.statement,
+        metres_per_reported_unit=reported.metres_per_unit.tolist(),
+        frame=describe_frame(template).statement,
         columns=columns,
         colourings=sorted(colourings, key=lambda each: _GROUPS.index(each.group)),
-        assurance=_assurance(results, frame.assumed),
+        assurance=_assurance(results, template),
     )
     return _with_overlay(scene, pictures) if pictures else scene
 
@@ -228,12 +233,16 @@ def _colouring(name: str, column: Column, results: Results | None) -> Colouring:
     return Colouring(name, group, name, _plain(scale), fit, "class" if is_class else "")
 
 
-def _assurance(results: Results | None, unit_assumed: bool) -> Assurance:
+def _assurance(results: Results | None, template: Cloud) -> Assurance:
+    units = Assurance(
+        unit_assumed=template.horizontal_unit is None,
+        height_unit_assumed=template.vertical_unit is None,
+    )
     if not (results and results.accuracy):
-        return Assurance(unit_assumed=unit_assumed)
+        return units
     verdict, settings = results.verdict, results.accuracy.run.settings
-    return Assurance(
+    return replace(
+        units,
         accuracy=verdict.accuracy if verdict else settings.get("accuracy"),
         against_design=bool(results.accuracy.design),
-        unit_assumed=unit_assumed,
     )

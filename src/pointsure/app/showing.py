@@ -25,6 +25,7 @@ from pointsure.formats.source import Source
 from pointsure.jobs.common.result import Points, Result
 from pointsure.jobs.common.run import describe_file, summary_path
 from pointsure.jobs.common.summaries import (
+    is_summary_of,
     load_summary,
     output_files,
     read_summary,
@@ -59,8 +60,9 @@ class Showing:
             return
         self._show_page(_with_style(html_fragment(summary)))
         output = Path(summary.run.output.path) if summary.run.output else None
+        self._tell(units=(units := _lost_units(output, summary) if output else None))
         if job in _WRITE_CLOUDS and output:
-            source = open_cloud(output_files(output), units=_units(summary))
+            source = open_cloud(output_files(output), units=units)
             if source.point_count:
                 self._show_scene(self._streamed(Points(source, source, {}), source.paths), source)
         elif job == "demo" or "report" in options_of(job):
@@ -84,7 +86,7 @@ class Showing:
         is_output = len(cloud) == 1 and summary_path(output).is_file()
         if is_output:
             try:
-                units = units or _units(read_summary(summary_path(output)))
+                units = units or _summarised_units(output)
             except InputError:  # Other software leaves JSON beside clouds too.
                 is_output = False
         paths = output_files(output) if is_output else cloud
@@ -93,7 +95,7 @@ class Showing:
         _ = source.template.metres_per_unit  # Degrees are refused before any copy is made.
         streamed = self._streamed(Points(source, source, {}), source.paths)
         self._show_scene(streamed, source)
-        self._tell(answered=True)
+        self._tell(answered=True, units=units)
         if is_output:
             try:
                 with stage("Reading the result"):
@@ -186,12 +188,22 @@ def _is_copc(path: Path) -> bool:
     return is_laz and open_cloud(path, units="m").readers[0].format.startswith("COPC")
 
 
-def _units(summary: Summary) -> str | None:
-    """PLY, PCD and CSV files do not keep theirs."""
-    frame = getattr(summary, "frame", None)
-    if frame is None or frame.assumed:
+def _lost_units(output: Path, summary: Summary) -> str | None:
+    """The units of a job's output, if it would be taken for metres. Only CSV cannot state them."""
+    frame, names = getattr(summary, "frame", None), summary.run.files or [output.name]
+    if frame is None or not any(name.lower().endswith(".csv") for name in names):
         return None
-    return f"{frame.horizontal_unit},{frame.vertical_unit}"
+    units = dict.fromkeys([frame.horizontal_unit, frame.vertical_unit])
+    return None if [*units] == ["metre"] else ",".join(units)
+
+
+def _summarised_units(output: Path) -> str | None:
+    """Another cloud may have taken the output's name since, and left its summary there."""
+    summary = read_summary(summary_path(output))
+    if (units := _lost_units(output, summary)) is None:
+        return None
+    sha256 = describe_file("output", output_files(output)[0]).sha256
+    return units if is_summary_of(output, summary, sha256) else None
 
 
 def _outcome(summary: Any) -> str | None:

@@ -16,6 +16,7 @@ from pointsure.engine.settings import Reading
 from pointsure.engine.steps import Plan
 from pointsure.formats.reader import BLOCK_POINTS
 from pointsure.formats.source import Source, joined_chunks
+from pointsure.formats.units import describe_frame
 from pointsure.jobs.common.calling import job
 from pointsure.jobs.common.history import history_beside, names_error, recorded
 from pointsure.jobs.common.pipeline import Pipeline
@@ -45,6 +46,7 @@ def filter(options: FilterOptions) -> Result[FilterSummary]:
         summary = FilterSummary(
             run=pipeline.record(),
             cloud=CloudRecord.of(source),
+            frame=describe_frame(source.template),
             kept=chooser.kept,
             kept_by_estimate=chooser.unmeasured if "error_p95_mm" in source.template.fields else 0,
             kept_uncontrolled=chooser.uncontrolled,

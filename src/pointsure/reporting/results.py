@@ -121,7 +121,7 @@ class Results:
     @property
     def frame(self) -> Frame | None:
         """A stated frame comes before an assumed one: a file in between may have lost its units."""
-        frames = [each.frame for each in reversed(self.summaries) if hasattr(each, "frame")]
+        frames = filter(None, (getattr(each, "frame", None) for each in reversed(self.summaries)))
         return min(frames, key=lambda frame: frame.assumed, default=None)
 
     @property

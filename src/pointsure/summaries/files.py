@@ -52,6 +52,7 @@ class FeaturesSummary(Summary):
 @dataclass(frozen=True, kw_only=True)
 class FilterSummary(Summary):
     cloud: CloudRecord
+    frame: Frame | None = None
     kept: int
     kept_by_estimate: int
     """Of those kept, the points judged by their estimated bound, for want of a measurement."""

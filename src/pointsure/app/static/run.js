@@ -110,13 +110,15 @@ export class RunPage {
     const next = [...this.app.forms.values()].filter((form) => fieldsOf(form)[0].control === "clouds" && form.job !== "view" &&
       (form.job !== "report" || (run.pages > 0 && (run.job === "view" || hasReport(this.form)))));
     const onchange = ({ target }) => {
-      location.hash = formPlace(target.value, { [fieldsOf(this.app.forms.get(target.value))[0].name]: cloud });
+      // Without these, the next job would read the cloud otherwise than the viewer did.
+      const reading = { units: run.units ?? undefined, columns: run.job === "view" ? run.values.columns : undefined };
+      location.hash = formPlace(target.value, { [fieldsOf(this.app.forms.get(target.value))[0].name]: cloud, ...reading });
     };
     return [
       run.pages > 0 && h("a", { class: "button", href: address(`runs/${run.id}/report`), target: "_blank", rel: "noopener" }, "Open as a page"),
       run.answered && cloud && h("select", { "aria-label": "Use this cloud in another job", onchange },
         h("option", { value: "", hidden: true }, "Use this cloud to…"), next.map((form) => h("option", { value: form.job }, form.title))),
-      run.answered && run.job !== "view" && h("a", { class: "button", href: formPlace(run.job, { output: "", ...run.values }) }, "Change and repeat"),
+      run.answered && h("a", { class: "button", href: formPlace(run.job, { output: "", ...run.values }) }, "Change and repeat"),
       button("Remove", () => this.forget()),
     ];
   }

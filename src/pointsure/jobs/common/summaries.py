@@ -80,9 +80,7 @@ def load_summary(output: Path, sha256: str) -> Summary:
             "and keep its summary with it."
         )
     summary = read_summary(path)
-    if not _describes(
-        summary, describe_folder(output, summary).sha256 if output.is_dir() else sha256
-    ):
+    if not is_summary_of(output, summary, sha256):
         raise InputError(
             f"{path} describes another file: {output} has been changed or replaced since. "
             "Run the job again."
@@ -92,6 +90,13 @@ def load_summary(output: Path, sha256: str) -> Summary:
             f"{output} comes from {job}, which has no report. Give an output of {_JOB_NAMES}."
         )
     return summary
+
+
+def is_summary_of(output: Path, summary: Summary, sha256: str) -> bool:
+    """Whether the output, which has that checksum unless it is a folder, is still the job's."""
+    return _describes(
+        summary, describe_folder(output, summary).sha256 if output.is_dir() else sha256
+    )
 
 
 def with_other_half(summary: Summary, folder: Path) -> list[Summary]:

@@ -86,7 +86,7 @@ def draw_pictures(
             chunk = chunk.with_fields(dict.fromkeys(absent, np.zeros(len(chunk), np.uint8)))
             if tally:
                 tally.add(chunk, chunk.fields)
-            chunk = _with_units(chunk, results)
+            chunk = in_units_of_results(chunk, results)
             if results.errors:
                 judged_mm = np.full(len(chunk), deciding_mm(chunk.fields), np.float32)
                 chunk = chunk.with_fields({JUDGED: judged_mm})
@@ -99,7 +99,7 @@ def draw_pictures(
             yield chunk
 
     boxes = [np.array([each.min, each.max]) for each in results.regions.values()]
-    boxes += _element_boxes(results, _with_units(source.template, results))
+    boxes += _element_boxes(results, in_units_of_results(source.template, results))
     with stage("Sampling for the report", source.point_count) as advance:
         sample = draw_sample(chunks(), source.point_count, len(names), boxes)
     if results.changed and not results.changed.level.cannot_tell:
@@ -107,11 +107,15 @@ def draw_pictures(
     return Pictures(results, sample, [JUDGED, *names] if results.errors else names, owners)
 
 
-def _with_units(cloud: Cloud, results: Results) -> Cloud:
-    """PLY, PCD and CSV files do not keep theirs."""
+def in_units_of_results(cloud: Cloud, results: Results) -> Cloud:
+    """In the units of the results. A CSV file does not keep them, and an E57 file is in metres."""
     if not (frame := results.frame):
         return cloud
-    return replace(cloud, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit)
+    ours = replace(cloud, horizontal_unit=frame.horizontal_unit, vertical_unit=frame.vertical_unit)
+    in_metres = cloud.horizontal_unit == cloud.vertical_unit == "metre"
+    if in_metres and (ours.metres_per_unit != 1).any():
+        return replace(ours, xyz=cloud.xyz / ours.metres_per_unit)
+    return ours
 
 
 def _element_boxes(results: Results, cloud: Cloud) -> list[Floats]:

@@ -2,6 +2,8 @@
 
 import { button, h } from "../dom.js";
 
+const FEET = [{ footM: 0.3048, title: "In feet" }, { footM: 1200 / 3937, title: "In US survey feet" }];
+
 const rows = (pairs) => h("dl", {}, pairs.map(([title, text, attributes = {}]) => [h("dt", attributes, title), h("dd", {}, text)]));
 const heading = (title, close) => h("h3", {}, title, button("×", close, { "aria-label": "Close" }));
 const metres = (value) => `${value.toFixed(4)} m`.replace("-", "−");
@@ -31,15 +33,19 @@ export function distanceText({ distance_m, u95_mm, is_bounded }) {
   return u95_mm === null ? metres(distance_m) : `${metres(distance_m)} ${plusMinus(u95_mm)}${is_bounded ? "" : " or more"}`;
 }
 
-export function distancePanel(distance, close) {
+export function distancePanel(distance, metresPerUnit, close) {
   const { horizontal_m, vertical_m, u95_mm, vertical_u95_mm, is_bounded, doubts } = distance;
   const heightOnly = u95_mm === null && vertical_u95_mm !== null && ` ${plusMinus(vertical_u95_mm)}${is_bounded ? "" : " or more"}`;
   const basis = is_bounded ? "At 95% or better: the sum of the two points' own bounds." : "This is not the whole uncertainty.";
+  const inFeet = FEET.filter(({ footM }) => Math.abs(footM - metresPerUnit) < 1e-8)
+    .map(({ footM, title }) => [title, `${(distance.distance_m / footM).toFixed(3)} ft`, { "data-field": "feet" }]);
+  // A level section puts both ends at its own height, which is that of neither.
+  const parts = distance.isLevel ? [] : [["In plan", metres(horizontal_m)], ["In height", [metres(vertical_m), heightOnly], { "data-field": "height" }]];
   return [
     heading(distance.inSection ? "Distance in the section" : "Distance", close),
     h("p", { id: "distance", "data-bounded": String(is_bounded && u95_mm !== null) }, distanceText(distance)),
     h("p", { class: "soft" }, u95_mm === null ? "Its uncertainty is not known." : basis),
-    rows([["In plan", metres(horizontal_m)], ["In height", [metres(vertical_m), heightOnly]]]),
+    rows([...inFeet, ...parts]),
     Object.entries(doubts).map(([code, text]) => h("p", { class: "doubt", "data-doubt": code }, text)),
   ];
 }

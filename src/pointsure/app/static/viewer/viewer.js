@@ -135,8 +135,8 @@ export class Viewer {
   describe(scene) {
     this.scene = scene;
     this.fields = new Fields(scene.columns, this.octree.header);
-    this.traces = scene.traces.map((trace) => ({ ...trace, places: trace.corners.map((corner) => this.octree.inMetres(corner)) }));
-    this.pointers = scene.pointers.map((pointer) => ({ ...pointer, place: this.octree.inMetres(pointer.place) }));
+    this.traces = scene.traces.map((trace) => ({ ...trace, places: trace.corners.map((corner) => this.inMetres(corner)) }));
+    this.pointers = scene.pointers.map((pointer) => ({ ...pointer, place: this.inMetres(pointer.place) }));
     const { offered, first } = colouringsOf(scene, this.fields, this.octree.sample), groups = new Set(offered.map((each) => each.group));
     this.colourings = offered;
     const option = (each, n) => h("option", { value: n, "data-name": each.name }, each.scale.title);
@@ -159,14 +159,19 @@ export class Viewer {
     this.changed();
   }
 
+  // A place that the report gives.
+  inMetres(xyz) {
+    return new Vector3(...xyz).multiply(new Vector3(...this.scene.metres_per_reported_unit));
+  }
+
   boxOf(pair) {
-    return new Box3().setFromPoints(pair.map((corner) => this.octree.inMetres(corner)));
+    return new Box3().setFromPoints(pair.map((corner) => this.inMetres(corner)));
   }
 
   // A result opens as its report does, which keeps the findings in sight. Any other cloud loses its roof.
   reset() {
-    const { opening, metres_per_unit } = this.scene;
-    const roofM = opening ? opening.cut_z && opening.cut_z * metres_per_unit[2] : this.site.roofCutM();
+    const { opening, metres_per_reported_unit } = this.scene;
+    const roofM = opening ? opening.cut_z && opening.cut_z * metres_per_reported_unit[2] : this.site.roofCutM();
     this.setFocus(null);
     this.cut.set(roofM === null ? "none" : "top", new Vector3(0, 0, roofM ?? 0));
     this.useTool("pick");
@@ -250,11 +255,11 @@ export class Viewer {
     if (points.length < 2) return;
     if (this.tool === "line") return this.cutThrough([points[0], points[1]]);
     // The depth of a section cannot be seen, so it must not be in the distance.
-    const inSection = this.cut.isThin;
+    const inSection = this.cut.isThin, isLevel = inSection && this.cut.kind.axis === 2;
     const ends = points.map(({ xyzM, values }) => ({ xyz_m: inSection ? this.cut.flattened(xyzM) : xyzM, fields: Object.fromEntries(values) }));
     try {
       const distance = await ask("ruler", { ends, assurance: this.scene.assurance });
-      if (this.points === points) this.distance = { ...distance, inSection };
+      if (this.points === points) this.distance = { ...distance, inSection, isLevel };
       this.showPoints();
     } catch (error) {
       fill(this.hint, error.message);
@@ -263,7 +268,7 @@ export class Viewer {
 
   showPoints() {
     const close = () => this.useTool(this.tool), [point] = this.points, hints = HINTS[this.tool];
-    const panel = this.distance ? distancePanel(this.distance, close) : this.tool === "pick" && point && pointPanel(point, this, close);
+    const panel = this.distance ? distancePanel(this.distance, this.scene.metres_per_unit[0], close) : this.tool === "pick" && point && pointPanel(point, this, close);
     this.readout.hidden = !panel;
     fill(this.readout, panel);
     fill(this.hint, hints[Math.min(this.points.length, hints.length - 1)]);
