@@ -18,11 +18,11 @@ def test_the_output_is_the_input_with_its_results(site):
     assert np.array_equal(scan.xyz, output.xyz)
     assert all(np.array_equal(values, output.fields[name]) for name, values in scan.fields.items())
     new = [name for name in output.fields if name not in scan.fields]
-    shown = ["c2c_mm", "unmatched", "measured_error_mm", "noise_mm", "drift_mm"]
+    shown = ["c2c_mm", "unmatched", "measured_error_mm", "noise_mm", "drift_mm", "outlier"]
     assert new == [*shown, *ESTIMATES, "within_tolerance", "controlled"]
     fields = output.fields
     assert not (fields["error_p95_mm"] < fields["error_mm"]).any()
-    assert (fields["error_mm"] >= 0).all()
+    assert np.array_equal(fields["error_mm"] >= 0, fields["outlier"] == 0)
     assert np.array_equal(np.isnan(fields["c2c_mm"]), fields["unmatched"] != 0)
     assert np.isnan(fields["c2c_mm"][scan.xyz[:, 0] > 9]).all()
 

@@ -296,7 +296,7 @@ def test_drift_that_a_model_never_learned_widens_its_bound_and_stops_a_pass(site
     true_mm = scan.fields["true_error_mm"]
     options = {"model": site.model, "tolerance_mm": float(np.quantile(true_mm, 0.93))}
     seen, blind = (pointsure.assess(scan, passes=each, **options) for each in ("auto", "none"))
-    assert np.array_equal(seen.cloud.fields["error_mm"], blind.cloud.fields["error_mm"])
+    np.testing.assert_array_equal(seen.cloud.fields["error_mm"], blind.cloud.fields["error_mm"])
     covered = [np.mean(true_mm <= each.cloud.fields["error_p95_mm"]) for each in (seen, blind)]
     assert covered[0] > max(covered[1], 0.95)
     assert seen.summary.verdict.least_share < 0.93
