@@ -8,7 +8,7 @@ VENDOR := src/pointsure/app/static/vendor
 # process of their own, which would compile the package anew if no bytecode were kept.
 TEST_ENV := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 
-.PHONY: demo test test-oldest test-wheel lint lint-style lint-types lint-imports lint-js vendor benchmark
+.PHONY: demo test test-oldest test-wheel lint lint-style lint-types lint-imports lint-js vendor benchmark model
 
 demo: .venv/.installed
 	$(BIN)/pointsure demo
@@ -57,6 +57,10 @@ vendor: node_modules/.installed
 
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks
+
+# It takes about 45 minutes, and needs no real scan.
+model: .venv/.installed-dev
+	$(BIN)/python -m pointsure.labels.built_in.build
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

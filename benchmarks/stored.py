@@ -25,7 +25,7 @@ CHAPTERS = {
     "Change": ("change",),
     "Coverage": ("coverage",),
     "Measuring a building": ("measure",),
-    "Labels": ("semantics_quality", "paper_arms", "backbones"),
+    "Labels": ("built_in", "semantics_quality", "paper_arms", "backbones"),
     "Speed and memory": ("end_to_end", "scale", "many_files", "semantics", "kernels", "meshes"),
     "The app": ("app",),
     "Files for a GIS": ("gis", "copc"),

@@ -242,8 +242,27 @@ def test_a_patch_and_an_impossible_label_outrank_scattered_doubts():
     doubt = label_doubt(xyz, given, rival, 0.5)
     assert patch[np.argsort(-doubt)[: patch.sum()]].mean() > 0.95 and doubt[lone] > 0.9
     assert doubt.min() >= 0 and doubt.max() <= 1
-    assert class_weights(np.array([1, 2]), "classification") == pytest.approx([1 / 3, 1])
-    assert class_weights(np.array([1, 2]), "part").tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("ground", "sheet", "bush", "field", "weights"),
+    [
+        (2, 6, 1, "classification", [1 / 3, 1, 1]),
+        (2, 6, 1, "part", [1, 1, 1]),
+        (1, 0, 2, "classification", [1, 1, 1]),
+        (2, 0, 1, "classification", [1, 1 / 3, 1]),
+        (3, 2, 1, "classification", [1, 1, 1]),
+    ],
+    ids=["LAS", "another field", "floor and ceiling", "a ceiling over the ground", "no LAS"],
+)
+def test_the_audit_discounts_only_what_was_left_over(ground, sheet, bush, field, weights):
+    xyz = np.random.default_rng(0).random((9000, 3)) * np.repeat(
+        [[4, 4, 0], [4, 4, 0], [1] * 3], 3000, 0
+    )
+    xyz[3000:6000, 2] = 3
+    cloud = pointsure.Cloud(xyz, {field: np.repeat([ground, sheet, bush], 3000)})
+    data = TrainingSet.of([cloud], SegmenterSettings(label_field=field))
+    assert class_weights(data) == pytest.approx(weights)
 
 
 def test_ablate_scores_each_arm_on_labels_that_it_never_saw(files, tmp_path):

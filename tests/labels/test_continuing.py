@@ -69,6 +69,15 @@ def test_what_the_model_knew_stays_known_and_it_gets_no_surer(model, taught, uns
     assert further.training_.spacing_m == model.training_.spacing_m
 
 
+@pytest.mark.parametrize("code", [30, WALL], ids=["a new class", "an old one"])
+@pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")
+def test_points_that_were_cut_out_are_refused(model, unseen, code):
+    walls = unseen.select(unseen["classification"] == WALL)
+    walls = walls.with_fields({"classification": np.full(len(walls), code)})
+    with pytest.raises(PointsureError, match="would forget"):
+        Segmenter(steps=1).fit(walls, start=model)
+
+
 def test_the_models_own_labels_are_noticed(model, unseen):
     with pytest.warns(PointsureWarning, match="seem to be the earlier model's own"):
         Segmenter(steps=1).fit(model.predict(unseen, classify=True), start=model)

@@ -210,6 +210,8 @@ class File(Kind):
     """From Python, an array or a model may take the file's place."""
     suffixes: tuple[str, ...] = ()
     """A slip of the name must not put a page or a raster in the place of a cloud."""
+    names: tuple[str, ...] = ()
+    """These words stand for files that come with pointsure, and stay as they are."""
     placeholder = "PATH"
 
     @property
@@ -225,7 +227,7 @@ class File(Kind):
             raise ValueError
         if self.suffixes and Path(value).suffix.lower() not in self.suffixes:
             raise ValueError
-        return Path(value)
+        return value if value in self.names else Path(value)
 
 
 INPUT_FILE, INPUT_FILE_OR_OBJECT = File(is_input=True), File(is_input=True, or_object=True)

@@ -21,7 +21,6 @@ from pointsure.core.options import (
 )
 from pointsure.core.values import (
     CODE,
-    INPUT_FILE,
     INPUT_FILE_OR_OBJECT,
     POSITIVE,
     AnyPath,
@@ -52,6 +51,7 @@ from pointsure.evidence.passes.settings import PassSettings, PassSource, Traject
 from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.jobs.delivery.settings import Delivery, FieldChoice, RasterChoice, TableChoice
 from pointsure.labels import settings as labels
+from pointsure.labels.built_in import BUILT_IN
 from pointsure.registration.settings import RegisterFirst, Starting
 from pointsure.stats.settings import BLOCK_M, FOLDS, MAX_FOLDS
 from pointsure.surfaces.settings import FlatnessSettings
@@ -68,7 +68,10 @@ _LABELLED = Option(
 _REFERENCE = Option(
     Clouds(), "A more accurate scan of the same place: files, a folder, a mesh or an IFC design."
 )
-_SEGMENTER = Option(INPUT_FILE_OR_OBJECT, "A model from `segment train`.")
+_SEGMENTER = Option(
+    File(is_input=True, or_object=True, names=(BUILT_IN,)),
+    "A model from `segment train`, or the built-in model of buildings.",
+)
 _SPLIT = Option(
     Choice(get_args(labels.Split)),
     "Use only the train part or the test part of one of the paper's data sets, or all of it.",
@@ -558,7 +561,9 @@ class SegmentTrainOptions(labels.SegmenterSettings, Units, JobOptions):
     start: Annotated[
         AnyPath | None,
         Option(
-            INPUT_FILE, "Go on from this model, with new labels or new classes.", flags=("--from",)
+            File(is_input=True, names=(BUILT_IN,)),
+            f"Go on from this model, or from {BUILT_IN}, with new labels or new classes.",
+            flags=("--from",),
         ),
     ] = None
     unlabelled: Annotated[
@@ -578,7 +583,7 @@ class SegmentPredictOptions(Writing, labels.PredictSettings, Delivery, Units, Ti
 
     job = "segment predict"
     cloud: Annotated["CloudLike", _CLOUD]
-    model: Annotated[labels.SegmenterLike, _SEGMENTER]
+    model: Annotated[labels.SegmenterLike, _SEGMENTER] = BUILT_IN
     _: KW_ONLY
     device: labels.NetworkDevice = "auto"
 
@@ -593,7 +598,7 @@ class EvaluateOptions(Units, JobOptions):
 
     job = "segment evaluate"
     clouds: Annotated["LabelledClouds", _LABELLED]
-    model: Annotated[labels.SegmenterLike, _SEGMENTER]
+    model: Annotated[labels.SegmenterLike, _SEGMENTER] = BUILT_IN
     _: KW_ONLY
     output: Annotated[AnyPath | None, _output("A folder for the JSON, tables and plots.")] = None
     report: Annotated[AnyPath | None, _REPORT] = None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from pointsure.core.notices import warn
 from pointsure.core.plain import from_plain, plain
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry.patch import Patch
+from pointsure.labels.built_in import model_path
 from pointsure.labels.channels import Channels, NetworkInput, Peaks
 from pointsure.labels.codes import code_type
 from pointsure.labels.nets.voxel.pyramid import ShapeFeatures
@@ -183,6 +185,7 @@ class LabelModel:
             tempered = self.combiner.tempered(logits, cues_of(logits, found.means, context))
             p = softmax(tempered, self.calibrations[method].temperature)
             p[isolated] = evened(p[isolated])
+        p = self.applicability.faded(p, novelty)
         applicable = (novelty <= self.applicability.limit) & ~isolated
         return Estimates(found.means, p, novelty, applicable)
 
@@ -244,8 +247,8 @@ class LabelModel:
         save_archive(ModelArchive("segmenter", plain(manifest), arrays), path)
 
     @classmethod
-    def load(cls, path: Path, device: Device) -> "LabelModel":
-        with open_archive(path, "segmenter") as archive:
+    def load(cls, given: str | PathLike[str], device: Device) -> "LabelModel":
+        with open_archive(path := model_path(given), "segmenter") as archive:
             if "unfinished" in archive.manifest:
                 raise ModelError(
                     f"{path} is the checkpoint of an unfinished run. "
@@ -261,6 +264,8 @@ class LabelModel:
             calibrations = {method: stored.calibration[method] for method in methods}
             if any(len(c.least_by_class) != len(classes) for c in calibrations.values()):
                 raise ValueError("its sets do not fit its classes")
+            if stored.combiner and len(stored.combiner.by_label) not in (0, len(classes)):
+                raise ValueError("its calibration does not fit its classes")
             parts = None if stored.parts is None else np.array(stored.parts)
             sampler = LogitSampler(
                 stored.settings,

@@ -19,6 +19,8 @@ class HeldOutScores:
     block_m: float | None
     files: list[str]
     methods: dict[Method, MainScores]
+    simulated: bool = False
+    """True for the built-in model."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Continuation:
     new_classes: list[int]
     model_labelled_points: int
     """Points without a label, which took the earlier model's."""
+    simulated_scans: int = 0
+    """Those of the built-in model, which it learned from again."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,13 @@ class TrainingRecord:
     cloud_digests: list[str]
     """Of the labelled clouds, with those of the models that this one went on from."""
     continued: Continuation | None = None
+    from_built_in: bool = False
+    """It has classes of its own, but its network started as the built-in model's."""
+
+    @property
+    def can_rehearse(self) -> bool:
+        """Whether it has the built-in model's classes, whose data can be simulated again."""
+        return self.held_out.simulated or bool(self.continued and self.continued.simulated_scans)
 
 
 def cloud_digest(xyz_m: Floats) -> str:

@@ -380,7 +380,7 @@ def continued(earlier: SegmenterSettings, **given: Any) -> SegmenterSettings:
     settings = with_preset(**kept | given)
     for name in _STRUCTURE:
         own, wanted = getattr(earlier, name), getattr(settings, name)
-        if {*own} != {*wanted} if name == "inputs" else own != wanted:
+        if {*(own or ())} != {*(wanted or ())} if name == "inputs" else own != wanted:
             if name == "inputs":
                 own, wanted = (", ".join(each) or "none" for each in (own, wanted))
             raise InputError(

@@ -15,7 +15,8 @@ from pointsure.formats.source import Source
 from pointsure.labels.channels import Peaks, field_names, find_peaks
 from pointsure.labels.classify import Classifier
 from pointsure.labels.model import LabelModel, optional_fields
-from pointsure.labels.scale import tree_spacing_m
+from pointsure.labels.patches import PATCH_VOXELS
+from pointsure.labels.scale import tree_spacing_m, voxel_side_m
 from pointsure.labels.settings import PredictSettings
 from pointsure.labels.tally import LabelTally
 from pointsure.labels.uncertainty.novelty import warn_if_unfamiliar
@@ -61,7 +62,7 @@ def prepare_labelling(source: Source, model: LabelModel, asked: PredictSettings)
         reads=field_names(model.training.inputs),
         writes=writes,
         outdates=optional_fields(source.template),
-        tables=["regions"],
+        tables=["regions", "patches"],
         settings=vars(asked) | {"model": model.settings},
     )
     return Labelling(model, asked, classifier, plan)
@@ -79,10 +80,12 @@ def label_points(work: Work, labelling: Labelling) -> WriteLabels:
     model.sampler.channels.check_light(tile.select(np.s_[:: 1 + size // 100_000]), peaks)
     model.check_spacing(source.name, tree_spacing_m(tiles.tree(int(tiles.sizes.argmax()))))
     function = partial(model.label, labelling.asked, peaks, source.name)
+    patch_m = PATCH_VOXELS * (voxel_side_m(model.settings) or model.training.spacing_m)
+    tally = LabelTally(model.classes, labelling.asked, source, patch_m)
     return WriteLabels(
         writes=labelling.plan.writes,
         found=work.apply("Labelling", "labels", function, Halo(distance_m=model.halo_m)),
-        tally=_Counts(LabelTally(model.classes, labelling.asked, source), labelling.classifier),
+        tally=_Counts(tally, labelling.classifier),
         keeps_skipped=["classification"],
     )
 
@@ -92,9 +95,9 @@ def warn_of_unfamiliar_files(source: Source, tally: LabelTally) -> None:
     warn_if_unfamiliar({names[n]: share for n, share in tally.applicable_shares().items()})
 
 
-def regions_table(regions: Sequence[Region]) -> Table:
+def regions_table(regions: Sequence[Region], noun: str = "region") -> Table:
     rows = [
         [number, *region.place(), region.points, round(1 - region.mean_value, 3)]
         for number, region in enumerate(regions, 1)
     ]
-    return Table(["region", *PLACE_COLUMNS, "points", "mean_confidence"], rows)
+    return Table([noun, *PLACE_COLUMNS, "points", "mean_confidence"], rows)

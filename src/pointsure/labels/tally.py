@@ -9,6 +9,7 @@ from pointsure.core.arrays import Floats, Integers
 from pointsure.core.cloud import Fields
 from pointsure.core.tally import Tally
 from pointsure.formats.source import Source
+from pointsure.labels.patches import PatchFinder
 from pointsure.labels.settings import PredictSettings
 from pointsure.stats.regions import RegionFinder
 
@@ -33,9 +34,11 @@ class LabelHistogram:
 
 
 class LabelTally(Tally):
-    summed = ("_sums", "_by_file", "_counts", "doubts")
+    summed = ("_sums", "_by_file", "_counts", "doubts", "patches")
 
-    def __init__(self, codes: Integers, asked: PredictSettings, source: Source) -> None:
+    def __init__(
+        self, codes: Integers, asked: PredictSettings, source: Source, patch_m: float
+    ) -> None:
         self._codes, self._doubtful_below = codes, asked.doubtful_below
         self._sums = np.zeros((3 + len(_AVERAGED), len(codes)))
         self._by_file = np.zeros((2, len(source.readers)))
@@ -46,6 +49,7 @@ class LabelTally(Tally):
         self._counts = {name: np.zeros(len(e) - 1, np.int64) for name, e in self._edges.items()}
         self.doubts = RegionFinder(source.point_count, source.template.metres_per_unit)
         """Finds the regions where doubtful points gather."""
+        self.patches = PatchFinder(patch_m, source.template.metres_per_unit)
 
     def add(self, xyz_m: Floats, fields: Fields, file: Integers | None) -> None:
         number = np.searchsorted(self._codes, fields["label"])
@@ -61,6 +65,7 @@ class LabelTally(Tally):
             bins = ((fields[name] - edges[0]) / (edges[1] - edges[0])).astype(np.intp)
             self._counts[name] += np.bincount(bins.clip(0, len(edges) - 2), None, len(edges) - 1)
         self.doubts.add(xyz_m, doubtful, 1 - fields["confidence"])
+        self.patches.add(xyz_m, number, 1 - fields["confidence"])
 
     def overall(self) -> LabelFigures:
         return _figures(self._sums.sum(1))

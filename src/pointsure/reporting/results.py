@@ -83,7 +83,8 @@ class Results:
         self.outlier_regions = _tagged(
             "X", self.outliers.regions[:_LISTED_REGIONS] if self.outliers else []
         )
-        self.regions |= self.outlier_regions
+        self.patches = _tagged("P", self.labels.patches[:_LISTED_REGIONS] if self.labels else [])
+        self.regions |= self.outlier_regions | self.patches
         elements = accuracy.design.worst_first() if accuracy and accuracy.design else []
         failing = [each for each in elements if each.state in FAILING_STATES and each.min]
         self.elements = {str(each.element): each for each in failing[:_LISTED_ELEMENTS]}

@@ -1,6 +1,6 @@
 """The summaries of the ``segment`` jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pointsure.formats.units import Frame
@@ -40,6 +40,8 @@ class PredictSummary(Summary):
     held_out: HeldOutScores
     written: list[Path]
     classified: Classified | None = None
+    patches: list[Region] = field(default_factory=list)
+    """What a person should label next, the best first. Their value is as for the regions."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ from pointsure._version import __version__
 from pointsure.core.errors import InputError, OutputError, option
 from pointsure.core.migrations.settings import migrate_key
 from pointsure.core.options import Declared, as_path
-from pointsure.core.values import ByClass, CloudPairs, Clouds, File, Flag, Listed
+from pointsure.core.values import ByClass, CloudPairs, Clouds, File, Flag, Kind, Listed
 from pointsure.jobs.options import JOBS, JobOptions, command_options
 
 Entries = dict[str, Any]
@@ -179,7 +179,7 @@ def _as_given(folder: Path, declared: Declared, stored: Any) -> Any:
     if isinstance(kind, Clouds | File):
         if len(texts) != 1:
             raise InputError(f"{option(declared.name)} is {stored!r:.80}; give one path.")
-        return _path(folder, texts[0])
+        return texts[0] if _is_name(kind, texts[0]) else _path(folder, texts[0])
     return declared.parse(",".join(texts))
 
 
@@ -194,6 +194,10 @@ def _texts(declared: Declared, stored: Any) -> list[str]:
             f"{shown}. Between double quotes, a backslash starts an escape. Use single quotes."
         )
     return texts
+
+
+def _is_name(kind: Kind, value: Any) -> bool:
+    return isinstance(kind, File) and isinstance(value, str) and value in kind.names
 
 
 def _path(folder: Path, text: str) -> Path:
@@ -236,7 +240,7 @@ def _as_stored(folder: Path, declared: Declared, value: Any) -> Any:
     kind = declared.option.kind
     if isinstance(kind, ByClass):
         return {str(code): item for code, item in value.items()}
-    if not isinstance(kind, File | Clouds | CloudPairs):
+    if not isinstance(kind, File | Clouds | CloudPairs) or _is_name(kind, value):
         return value
     if isinstance(value, list | tuple):
         return [_as_stored(folder, declared, each) for each in value]

@@ -28,8 +28,8 @@ Row = list[object]
 def evaluate(options: EvaluateOptions) -> Result[EvaluateSummary]:
     """Score a segmenter on labelled clouds, with its uncertainty methods side by side.
 
-    ``clouds`` are paths, folders or clouds, and ``model`` is a ``Segmenter`` or its file. Nothing
-    is written unless ``output`` names a folder or ``report`` a page.
+    ``clouds`` are paths, folders or clouds, and ``model`` is a ``Segmenter``, its file or
+    "built-in". Nothing is written unless ``output`` names a folder or ``report`` a page.
     """
     model = load_segmenter(options.model, options.device)
     trained, folder = model.settings, as_path(options.output)

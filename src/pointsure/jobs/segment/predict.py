@@ -15,6 +15,7 @@ from pointsure.jobs.common.pipeline import Pipeline
 from pointsure.jobs.common.result import Result
 from pointsure.jobs.common.run import start_run
 from pointsure.jobs.options import SegmentPredictOptions
+from pointsure.labels.built_in import BUILT_IN, MODEL_FILE
 from pointsure.labels.model import LabelModel
 from pointsure.labels.settings import Device, FittedSegmenter, PredictSettings, SegmenterLike
 from pointsure.labels.step import (
@@ -28,11 +29,15 @@ from pointsure.summaries.labels import PredictSummary
 
 @job(SegmentPredictOptions)
 def segment_predict(options: SegmentPredictOptions) -> Result[PredictSummary]:
-    """Label every point that is not withheld. ``model`` is a ``Segmenter``, or its file."""
+    """Label every point that is not withheld.
+
+    ``model`` is a ``Segmenter`` or its file. The default is the built-in model of buildings.
+    """
     given = _one_cloud(options.cloud)
-    with start_run(options, cloud=given) as run:
+    built_in = [MODEL_FILE] if options.model == BUILT_IN else []
+    with start_run(options, cloud=given, model=built_in) as run:
         model = load_segmenter(options.model, options.device)
-        run.resumable &= isinstance(options.model, Path)
+        run.resumable &= isinstance(options.model, Path | str)
         # The paper's data sets are in metres, whatever the options say.
         source = given.open(Reading() if given.files and given.points else options.part(Reading))
         labelling = prepare_labelling(source, model, options.part(PredictSettings))
@@ -68,16 +73,21 @@ def segment_predict(options: SegmentPredictOptions) -> Result[PredictSummary]:
                 classes=tally.classes(),
                 histograms=tally.histograms(),
                 regions=tally.doubts.regions(),
+                patches=tally.patches.patches(),
                 classified=classifier.record() if classifier else None,
                 held_out=model.training.held_out,
                 written=run.outputs.paths,
             )
-            return pipeline.deliver(summary, points, {"regions": regions_table(summary.regions)})
+            tables = {
+                "regions": regions_table(summary.regions),
+                "patches": regions_table(summary.patches, "patch"),
+            }
+            return pipeline.deliver(summary, points, tables)
 
 
 def load_segmenter(given: SegmenterLike, device: Device) -> LabelModel:
     if isinstance(given, str | PathLike):
-        return LabelModel.load(Path(given), device)
+        return LabelModel.load(given, device)
     if not isinstance(given, FittedSegmenter):
         raise InputError(f"{option('model')} is {given!r:.80}; give a path or a Segmenter.")
     model: LabelModel = given._named()

@@ -101,7 +101,7 @@ class Segmenter:
         self._trained = fit_clouds(
             clouds, settings, self._device, as_path(checkpoint), earlier, others
         )
-        if start:
+        if start and not self._trained.training.from_built_in:
             self.class_names = {**start.class_names, **self.class_names}
         return self
 
@@ -157,8 +157,8 @@ class Segmenter:
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:
-        """Read a model that ``save`` or ``pointsure segment train`` wrote."""
-        trained = LabelModel.load(Path(path), device)
+        """Read a model that ``save`` or ``pointsure segment train`` wrote, or "built-in"."""
+        trained = LabelModel.load(path, device)
         self = cls(device=device, **asdict(trained.settings))
         self._trained, self.class_names, self._loaded = trained, trained.class_names, True
         return self

@@ -20,6 +20,7 @@ from pointsure.labels.sampler import require_torch
 from pointsure.labels.settings import Device, SegmenterSettings, continued, with_preset
 from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import TrainingSet
+from pointsure.labels.training.transfer import has_own_classes
 from pointsure.summaries.labels import SegmentTrainSummary
 
 
@@ -30,7 +31,7 @@ def segment_train(options: SegmentTrainOptions) -> Result[SegmentTrainSummary]:
     ``Segmenter.load`` reads the file, and ``segment_predict`` takes it as its ``model``.
     """
     output, device = Path(options.output), options.device
-    earlier = LabelModel.load(Path(options.start), device) if options.start else None
+    earlier = LabelModel.load(options.start, device) if options.start else None
     settings = settings_for(
         options.given(SegmenterSettings), earlier, options.unlabelled is not None
     )
@@ -65,7 +66,10 @@ def settings_for(
     given: Mapping[str, Any], start: LabelModel | None, unlabelled: bool
 ) -> SegmenterSettings:
     if start:
-        return continued(replace(start.settings, inputs=tuple(start.training.inputs)), **given)
+        # With classes of its own, a model that starts from the built-in one may take any inputs.
+        free = start.training.held_out.simulated
+        inputs = given.get("inputs") if free else tuple(start.training.inputs)
+        return continued(replace(start.settings, inputs=inputs), **given)
     if unlabelled:
         raise InputError(
             "Unlabelled clouds need a model that labels them. Train without them first, and "
@@ -84,10 +88,29 @@ def fit_clouds(
 ) -> LabelModel:
     from pointsure.labels.training.fitting import fit  # It loads PyTorch.
 
-    data = TrainingSet.of([without_withheld(cloud) for cloud in clouds], settings, start)
+    labelled, base = [without_withheld(cloud) for cloud in clouds], None
+    if start and has_own_classes(labelled, settings, start):
+        tell(
+            "No label has a code of the built-in model, so your classes take the place of its own."
+        )
+        start, base = None, start
+    elif start and start.training.held_out.simulated:
+        if settings.inputs:
+            raise InputError(
+                f"With its own classes, the built-in model takes positions alone. Leave out "
+                f"{option('inputs')}, or give labels that have none of the codes 64 to 70."
+            )
+        settings = replace(settings, inputs=())
+    data = TrainingSet.of(labelled, settings, start)
     others = [data.unlabelled(without_withheld(cloud)) for cloud in unlabelled]
+    if base and others:
+        raise InputError(
+            "The built-in model cannot give your classes to unlabelled clouds. Train without them "
+            f"first, and then go on from that model with {option('start')}."
+        )
     try:
-        return fit(data, device, checkpoint, earlier=EarlierModel(start, others) if start else None)
+        earlier = EarlierModel(start, others) if start else None
+        return fit(data, device, checkpoint, earlier=earlier, base=base)
     except KeyboardInterrupt:
         if checkpoint and checkpoint.exists():
             tell(f"Training so far is kept in {checkpoint}. Repeat the command to resume.")

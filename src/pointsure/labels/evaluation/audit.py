@@ -6,11 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Integers, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import option
 from pointsure.core.notices import check_cancelled, stage, warn
+from pointsure.geometry.groups import group_boxes
+from pointsure.geometry.index import PointIndex
+from pointsure.geometry.planes import planes_around
+from pointsure.geometry.tree import build_tree
 from pointsure.labels.averages import sample_rows
+from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.codes import code_type
 from pointsure.labels.grid import cell_means, cells
 from pointsure.labels.scale import voxel_side_m
@@ -30,6 +35,8 @@ LONE_ODDS = 50
 UNCLASSIFIED, UNCLASSIFIED_WEIGHT = (0, 1), 1 / 3
 """In LAS, these codes are what is left when nobody gave a class. Objects are often left in them,
 so the models learn to suggest them too often."""
+GROUND = 2
+_COLUMN_VOXELS, _SAMPLE, _MOSTLY, _LARGE = 2, 20_000, 0.7, 0.3
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ def audit_labels(
 
     codes = data.classes.astype(code_type(data.classes))
     voxel_m = voxel_side_m(data.settings) or data.spacing_m
-    weights = class_weights(data.classes, data.settings.label_field)
+    weights = class_weights(data)
     audits = [
         CloudAudit(
             cloud, codes[target], codes[target], np.full(len(cloud), np.nan, np.float32), voxel_m
@@ -169,10 +176,37 @@ def commonest_swaps(audits: Sequence[CloudAudit]) -> list[Swap]:
     return [Swap(given, suggested, points) for given, suggested, points in rows]
 
 
-def class_weights(codes: Integers, label_field: str) -> Singles:
-    """Return how much the models' probability of each class counts."""
-    left_over = np.isin(codes, UNCLASSIFIED) & (label_field == "classification")
-    return np.where(left_over, UNCLASSIFIED_WEIGHT, 1).astype(np.float32)
+def class_weights(data: TrainingSet) -> Singles:
+    """Return how much the models' probability of each class counts.
+
+    A file may use its codes in its own way, such as 0 for ceilings and 1 for floors. So a code is
+    left over only if 2 is the ground, as in LAS, and if its points are no large, flat surface.
+    """
+    weights = np.ones(len(data.classes), np.float32)
+    if data.settings.label_field != "classification" or GROUND not in data.classes:
+        return weights
+    side_m = _COLUMN_VOXELS * (voxel_side_m(data.settings) or data.spacing_m)
+    parts = [_lowest_and_flat(cloud, side_m) for cloud in data.clouds]
+    target, lowest, flat = map(np.concatenate, zip(*parts, strict=True))
+    codes = data.classes[target]
+    if np.mean(lowest[codes == GROUND]) > _MOSTLY:
+        for code in np.intersect1d(UNCLASSIFIED, codes):
+            own = codes == code
+            if np.mean(flat[own]) < _MOSTLY or own.sum() < _LARGE * np.sum(codes == GROUND):
+                weights[data.classes == code] = UNCLASSIFIED_WEIGHT
+    return weights
+
+
+def _lowest_and_flat(cloud: TrainingCloud, side_m: float) -> tuple[Integers, Mask, Mask]:
+    """Return the class of some labelled points, and whether each is at the foot of its column,
+    and on a flat surface.
+    """
+    xyz_m, rows = cloud.xyz_m, np.flatnonzero(cloud.target >= 0)
+    rows, (column, count) = rows[:: 1 + len(rows) // _SAMPLE], cells(xyz_m * [1, 1, 0], side_m)
+    foot_m = group_boxes(column, xyz_m[:, 2], count)[0][column[rows]]
+    cell, count = cells(xyz_m, side_m / _COLUMN_VOXELS)
+    planes = planes_around(PointIndex.of(build_tree(cell_means(xyz_m, cell, count))), xyz_m[rows])
+    return cloud.target[rows], xyz_m[rows, 2] - foot_m < side_m, planes.flat
 
 
 def rival_share(probabilities: Singles, given: Integers) -> Singles:

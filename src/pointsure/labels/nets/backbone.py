@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pointsure.core.arrays import Floats, Integers, Mask, Singles
+from pointsure.core.arrays import Floats, Integers, Singles
 from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.nets.passes import DropoutMasks
 from pointsure.labels.settings import SegmenterSettings
@@ -25,8 +25,6 @@ class Batch:
     favour: Singles | None = None
     """The logarithm of how much more often each class is drawn than it occurs. The loss adds
     it to the logits, so that the network learns rare classes but keeps their true odds."""
-    guessed: Mask | None = None
-    """Which targets an earlier model gave."""
 
 
 class Network(nn.Module):

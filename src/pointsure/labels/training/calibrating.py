@@ -143,7 +143,10 @@ def calibrate_methods(
         kept, known = (
             (earlier.model.combiner, earlier.model.applicability) if earlier else (None, None)
         )
-        combiner = kept or Combiner.fit(logits, cues, truth)
+        if kept and earlier:
+            combiner = kept.with_classes(earlier.new(data.classes))
+        else:
+            combiner = Combiner.fit(logits, cues, truth)
         applicability = (
             known.admitting(logits, context) if known else Applicability.fit(logits, context)
         )

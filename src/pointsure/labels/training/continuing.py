@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pointsure.core.arrays import Floats, Integers, Mask
-from pointsure.core.errors import option
+from pointsure.core.errors import InputError, option
 from pointsure.core.notices import stage, warn
 from pointsure.geometry.patch import Patch
-from pointsure.labels.channels import TrainingCloud
+from pointsure.labels.channels import TrainingCloud, count_targets
 from pointsure.labels.model import LabelModel
 from pointsure.labels.nets.dense import Weights
 from pointsure.labels.record import Continuation, TrainingRecord, cloud_digest
 from pointsure.labels.settings import DOUBTFUL_BELOW, Method, PredictSettings
 from pointsure.labels.training.data import SplitUnits, TrainingSet
+from pointsure.labels.training.transfer import rehearsal
 from pointsure.labels.uncertainty.measures import ALWAYS_IN_SET, Estimates, LabelCalibration
 from pointsure.labels.uncertainty.novelty import warn_if_unfamiliar
 
@@ -25,6 +26,8 @@ CONFUSED_SHARE, ENOUGH_LABELS = 0.2, 100
 COPIED_SHARE = 0.8
 """True labels agree with about half of a model's doubtful ones. This much shows a copy."""
 NEW_CLASS_LIMIT = 0.01
+FEW_EXAMPLES, CUT_OUT_SHARE = 20, 0.9
+_REHEARSED = "a simulated scan"
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,12 @@ class EarlierModel:
             target[guessed] = number[label[guessed]]
             if target.max() >= 0:
                 taught.append(replace(cloud, target=target, guessed=guessed))
+        if self.model.training.can_rehearse:
+            for cloud in rehearsal(data):
+                cloud.target[np.isin(cloud.target, number[~trusted])] = -1
+                taught.append(replace(cloud, name=_REHEARSED))
+        else:
+            self._refuse_to_forget(count_targets(taught, len(new))[~new])
         source = np.where(new, taken_for.argmax(1), np.cumsum(~new) - 1)
         weights = {
             name: values[source] if name.startswith(("out.", "out_coarse.")) else values
@@ -141,12 +150,35 @@ class EarlierModel:
         return replace(data, clouds=taught), weights
 
     def record(self, own: TrainingRecord, taught: TrainingSet) -> TrainingRecord:
-        guessed = sum(int(cloud.guessed.sum()) for cloud in taught.clouds)
+        real = [cloud for cloud in taught.clouds if cloud.name is not _REHEARSED]
+        guessed = sum(int(cloud.guessed.sum()) for cloud in real)
+        new = taught.classes[self.new(taught.classes)].tolist()
         return replace(
             own,
             cloud_digests=[*dict.fromkeys(self.model.training.cloud_digests + own.cloud_digests)],
-            continued=Continuation(taught.classes[self.new(taught.classes)].tolist(), guessed),
+            continued=Continuation(new, guessed, len(taught.clouds) - len(real)),
         )
+
+    def refuse_cut_outs(self, data: TrainingSet) -> None:
+        """A network knows a thing by its surroundings. Without them, it unlearns all else."""
+        new = np.append(self.new(data.classes), False)
+        own = [(cloud.name, new[cloud.target].mean()) for cloud in data.clouds]
+        own = [(name, share) for name, share in own if share]
+        if own and min(share for _, share in own) > CUT_OUT_SHARE:
+            raise InputError(
+                f"{own[0][0]} holds hardly anything but {_codes(data.classes[new[:-1]].tolist())}, "
+                f"so the model would forget its own classes. {_keep_the_scan()}"
+            )
+
+    def _refuse_to_forget(self, examples: Integers) -> None:
+        """A model does not hold its training points, which may be a client's."""
+        classes, lacking = self.model.classes, examples < FEW_EXAMPLES
+        points = np.array([self.model.training.class_points.get(code, 0) for code in classes])
+        if lacking.mean() > 0.5 and 2 * points[lacking].sum() > points.sum():
+            raise InputError(
+                f"These clouds show nothing of {_codes(classes[lacking].tolist())}, which the "
+                f"model would forget. {_keep_the_scan()} Or add its training files."
+            )
 
     def _known(self, data: TrainingSet) -> list[bool]:
         return [cloud_digest(c.xyz_m) in self.model.training.cloud_digests for c in data.clouds]
@@ -163,6 +195,13 @@ class EarlierModel:
             if cloud.target.max() < 0:
                 warn_if_unfamiliar({cloud.name: float(found.applicable.mean())})
         return found.probabilities.argmax(1), sure
+
+
+def _keep_the_scan() -> str:
+    return (
+        "Leave the labelled points in their scan, and give its other points a code to "
+        f"{option('ignore')}."
+    )
 
 
 def _trusted(classes: Integers, new: Mask, taken_for: Floats) -> Mask:

@@ -23,6 +23,7 @@ from pointsure.labels.training.calibrating import admit_guesses, calibrate_metho
 from pointsure.labels.training.continuing import EarlierModel
 from pointsure.labels.training.data import TrainingSet, hold_out
 from pointsure.labels.training.loop import TrainingLoop, Watch
+from pointsure.labels.training.transfer import transplanted
 
 LEAST_LABELS = 50
 
@@ -33,14 +34,16 @@ def fit(
     checkpoint: Path | None = None,
     watch: Watch | None = None,
     earlier: EarlierModel | None = None,
+    base: LabelModel | None = None,
 ) -> LabelModel:
     """Train a model. With a ``checkpoint``, the same call resumes after an interruption.
 
+    The classes of an ``earlier`` model stay. Of a ``base``, only the network is used.
     A run that is cancelled keeps a checkpoint only if it found one.
     """
     resuming = checkpoint is not None and checkpoint.exists()
     try:
-        model = _fit(data, device, checkpoint, watch, earlier)
+        model = _fit(data, device, checkpoint, watch, earlier, base)
     except Cancelled:
         if checkpoint and not resuming:
             checkpoint.unlink(missing_ok=True)
@@ -56,11 +59,14 @@ def _fit(
     checkpoint: Path | None,
     watch: Watch | None,
     earlier: EarlierModel | None,
+    base: LabelModel | None,
 ) -> LabelModel:
     settings, classes, channels = data.settings, data.classes, data.channels
     shapes: ShapeFeatures = earlier.model.sampler.shape_features if earlier else "surfaces"
     with stage("Holding out", 3) as advance:
-        data = earlier.without_copies(data) if earlier else data
+        if earlier:
+            earlier.refuse_cut_outs(data)
+            data = earlier.without_copies(data)
         advance(1)
         if (counts := data.class_points()).sum() < LEAST_LABELS:
             raise InputError(
@@ -77,8 +83,11 @@ def _fit(
         backbone.net.set_weights(start)
     else:
         taught = data.without(hidden)
+    if base:
+        backbone.net.set_weights(transplanted(base.sampler.weights, backbone.net.weights()))
     loop = TrainingLoop(backbone, taught.clouds, earlier.new(classes) if earlier else None)
-    schedule = loop.run(checkpoint, _fingerprint(taught, earlier) if checkpoint else "", watch)
+    origin = earlier.model if earlier else base
+    schedule = loop.run(checkpoint, _fingerprint(taught, origin) if checkpoint else "", watch)
     with stage("Calibrating", 2 if settings.backbone == "voxel" else 1) as advance:
         weights, parts = backbone.net.weights(), _parts(data, earlier)
         sampler = LogitSampler(settings, channels, len(classes), parts, weights, device, shapes)
@@ -99,6 +108,7 @@ def _fit(
         spacing_m=data.spacing_m,
         held_out=held_out,
         cloud_digests=[cloud_digest(cloud.xyz_m) for cloud in data.clouds],
+        from_built_in=base is not None,
     )
     record = earlier.record(record, taught) if earlier else record
     return LabelModel(
@@ -138,9 +148,9 @@ def _parts(data: TrainingSet, earlier: EarlierModel | None) -> NDArray[np.bool_]
     return parts | ~parts.any(1, keepdims=True)
 
 
-def _fingerprint(data: TrainingSet, earlier: EarlierModel | None) -> str:
+def _fingerprint(data: TrainingSet, origin: LabelModel | None) -> str:
     digest = hashlib.sha256(repr(data.settings).encode())
     arrays = [each for c in data.clouds for each in (c.xyz_m, c.channels, c.target)]
-    for values in [*arrays, *(earlier.model.sampler.weights.values() if earlier else ())]:
+    for values in [*arrays, *(origin.sampler.weights.values() if origin else ())]:
         digest.update(values.tobytes())
     return digest.hexdigest()

@@ -32,9 +32,6 @@ PLANNED_SHARE = 0.92
 
 CHECKPOINT_S = 10.0
 COARSE_WEIGHT = 0.3
-NEW_CLASS_LEAD = 4.0
-"""An earlier model's guess says little against a class that it did not know. So a new class's
-logit may lead by this much there. With no limit, the new class could spread over everything."""
 Watch = Callable[[int, Backbone], None]
 """It is called after each step, for instance to draw a learning curve."""
 
@@ -163,11 +160,10 @@ class TrainingLoop:
     def _offsets(self, batch: Batch) -> Singles:
         """Return what the loss adds to the logits. A very low number leaves a class out of it."""
         offsets = np.zeros(len(self._absent), np.float32) if batch.favour is None else batch.favour
-        if self._new is None or batch.guessed is None:
+        if self._new is None:
             return offsets
         # An old class with no example here must not be unlearned.
-        offsets = np.where(self._absent & ~self._new, np.float32(-1e4), offsets)
-        return np.where(batch.guessed[:, None] & self._new, offsets - NEW_CLASS_LEAD, offsets)
+        return np.where(self._absent & ~self._new, np.float32(-1e4), offsets)
 
     def _save(self, path: Path, fingerprint: str) -> None:
         arrays = {f"net/{name}": values for name, values in self.backbone.net.weights().items()}

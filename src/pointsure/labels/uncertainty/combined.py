@@ -4,12 +4,12 @@ Each point gets its own temperature. That changes no label, and the probabilitie
 and the sets stay true to each other.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Integers, Singles
+from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.labels.uncertainty.measures import softmax, split
 from pointsure.labels.uncertainty.novelty import COLUMNS
 
@@ -53,10 +53,13 @@ class Combiner:
     deviation: list[float]
     weights: list[float]
     """The logarithm of a point's temperature rises by this for each standard deviation of a cue."""
+    by_label: list[float] = field(default_factory=list)
+    """And by this for each class that it may be labelled as, if any is given."""
 
     def __post_init__(self) -> None:
         terms = np.array([self.mean, self.deviation, self.weights])
-        if terms.shape != (3, len(CUES)) or not np.isfinite(terms).all() or terms[1].min() <= 0:
+        finite = np.isfinite([*terms.ravel(), *self.by_label]).all()
+        if terms.shape != (3, len(CUES)) or not finite or terms[1].min() <= 0:
             raise ValueError("the calibration is out of range")
 
     @classmethod
@@ -69,7 +72,18 @@ class Combiner:
     def tempered(self, logits: Singles, cues: Singles) -> Singles:
         """Return the logits, each row divided by its own temperature."""
         weights = np.array(self.weights, np.float32)[:, None]
-        return logits * np.exp(-(weights * self._standard(cues)).sum(0).clip(-3, 6))[:, None]
+        logs = (weights * self._standard(cues)).sum(0)
+        if self.by_label:
+            logs += np.array(self.by_label, np.float32)[logits.argmax(1)]
+        return logits * np.exp(-logs.clip(-3, 6))[:, None]
+
+    def with_classes(self, new: Mask) -> Self:
+        """Make room for the classes that are new to the model. They get the highest temperature."""
+        if not self.by_label:
+            return self
+        by_label = np.full(len(new), max(self.by_label))
+        by_label[~new] = self.by_label
+        return replace(self, by_label=by_label.tolist())
 
     def _standard(self, cues: Singles) -> Singles:
         mean, deviation = np.array([self.mean, self.deviation], np.float32)[..., None]

@@ -16,7 +16,7 @@ from pointsure.labels.averages import average
 from pointsure.labels.grid import cell_means
 from pointsure.labels.nets.dense import DenseLayer, Weights
 from pointsure.labels.nets.passes import CellView, PointRows
-from pointsure.labels.uncertainty.measures import softmax
+from pointsure.labels.uncertainty.measures import evened, softmax
 
 PROTOTYPES = 512
 CELLS_IN_CLASS = 4000
@@ -197,11 +197,15 @@ class Applicability:
     joined: Scale = (0.0, 1.0)
     limit: float = 0.0
     """The greatest novelty of an applicable point."""
+    fade: float | None = None
+    """If it is set, confidence falls beyond the limit, and is gone at so much more novelty."""
 
     def __post_init__(self) -> None:
         scales = np.array([*(self.context[name] for name in _WEIGHTS), self.top_logit, self.joined])
         if not (np.isfinite([*scales.ravel(), self.limit]).all() and (scales[:, 1] > 0).all()):
             raise ValueError("the limit of novelty is out of range")
+        if self.fade is not None and not self.fade > 0:
+            raise ValueError("the fading of confidence is out of range")
 
     @classmethod
     def fit(cls, logits: Singles, context: Singles) -> Self:
@@ -214,6 +218,12 @@ class Applicability:
         """Raise the limit until nearly all of these points are applicable."""
         limit = float(np.quantile(self.novelty(logits, context), APPLICABLE_SHARE))
         return replace(self, limit=max(limit, self.limit))
+
+    def faded(self, probabilities: Singles, novelty: Singles) -> Singles:
+        if self.fade is None:
+            return probabilities
+        gone = ((novelty - np.float32(self.limit)) / np.float32(self.fade)).clip(0, 1)[:, None]
+        return probabilities + gone * (evened(probabilities) - probabilities)
 
     def novelty(self, logits: Singles, context: Singles) -> Singles:
         """Return how unfamiliar each point is, in standard deviations of the held-out points."""

@@ -79,6 +79,10 @@ def _trained(summary: SegmentTrainSummary, results: Results) -> Answer:
             f"An earlier model, which labelled {went_on.model_labelled_points:,} more points for "
             f"it. New classes: {new}."
         )
+        if went_on.simulated_scans:
+            rests_on.append(f"{went_on.simulated_scans} simulated scans, against forgetting.")
+    elif record.from_built_in:
+        rests_on.append("The network of the built-in model, as a start.")
     return Answer(
         sentence=f"On {held_out_parts(record.held_out)}, the model labels {percent(scores.oacc)} "
         f"of the points rightly (mIoU {percent(scores.miou)}).",

@@ -7,6 +7,7 @@ from pointsure.core.words import counted, listed, number, percent, place, senten
 from pointsure.labels.classify import Classified
 from pointsure.labels.record import HeldOutScores
 from pointsure.labels.tally import LabelFigures
+from pointsure.labels.uncertainty.novelty import FAMILIAR_SHARE
 from pointsure.reporting.document import (
     Answer,
     Group,
@@ -74,26 +75,23 @@ def source(labels: PredictSummary) -> Text:
 def answer(results: Results) -> Answer | None:
     if not (labels := results.labels):
         return None
-    scores = labels.held_out.methods[labels.method]
     limits = ["Nobody has checked the labels, and the accuracy of the points was not assessed."]
     if (share := labels.overall.applicable_share) is not None and share < 1:
         limits.append(
             f"{percent(1 - share)} of the points are unlike those that the model learned from."
         )
-    regions = Span("the most doubtful regions", link="reviews")
+    sentence = (
+        f"Labelled {labels.points:,} points; {percent(labels.overall.doubtful_share)} of the "
+        "labels are doubtful."
+    )
+    if share is not None and share < FAMILIAR_SHARE:
+        sentence = f"The model does not apply to this scan as a whole. {sentence}"
     return Answer(
-        sentence=f"Labelled {labels.points:,} points; {percent(labels.overall.doubtful_share)} of "
-        "the labels are doubtful.",
+        sentence=sentence,
         detail="A label is doubtful if the model’s confidence in it is under "
         f"{labels.doubtful_below:.0%}.",
         facts={"Classes": [_classified(labels.classified)]} if labels.classified else {},
-        rests_on=[
-            [
-                Span("A model", link="labels"),
-                f" that got {percent(scores.oacc)} of the points right, on "
-                f"{held_out_parts(labels.held_out)} of its training data.",
-            ]
-        ],
+        rests_on=[_model(labels)],
         findings=[
             [
                 Span(f"Region {tag}", link=f"region-{tag}"),
@@ -102,17 +100,38 @@ def answer(results: Results) -> Answer | None:
             for tag, region in list(results.doubts.items())[:_WORST]
         ],
         limits=limits,
-        next_steps=[["Review ", regions, " before you rely on the labels."]]
-        if results.doubts
-        else [],
+        next_steps=list(_next_steps(results)),
         terms=[Term.HELD_OUT],
     )
+
+
+def _model(labels: PredictSummary) -> Text:
+    if labels.held_out.simulated:
+        return [
+            Span("The built-in model", link="labels"),
+            " of the inside of buildings, which learned from simulated scans alone.",
+        ]
+    right = percent(labels.held_out.methods[labels.method].oacc)
+    return [
+        Span("A model", link="labels"),
+        f" that got {right} of the points right, on {held_out_parts(labels.held_out)} of its "
+        "training data.",
+    ]
+
+
+def _next_steps(results: Results) -> Iterator[Text]:
+    if results.doubts:
+        regions = Span("the most doubtful regions", link="reviews")
+        yield ["Review ", regions, " before you rely on the labels."]
+        if results.patches:
+            patches = Span("the listed patches", link="patches")
+            yield ["To teach the model this site, label ", patches, ", and go on from it."]
 
 
 def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
     if not (labels := results.labels):
         return
-    maps = shared.maps(pictures, {"label": {}, "confidence": results.doubts})
+    maps = shared.maps(pictures, {"label": results.patches, "confidence": results.doubts})
     if not results.errors:
         maps += shared.maps_note(pictures, results)
     held = labels.held_out
@@ -120,14 +139,20 @@ def sections(results: Results, pictures: Pictures | None) -> Iterator[Section]:
         f"These {held.points:,} points belong to the model’s training data, not to this scan. Its "
         "confidence was calibrated on them too. On another kind of site it may do worse, and still "
         "be confident."
+        if not held.simulated
+        else "These scores are for simulated scans, and are better than those on real ones. The "
+        "confidence was set to hold in real offices, so it is too low here."
     )
     scores = scores_table(held.methods, f"On {held_out_parts(held)}", labels.method)
     trust = Group([scores, note], "How far to trust the labels", terms=[Term.HELD_OUT, Term.IOU])
-    groups = [_classes(labels, results, pictures), Group(maps), *_regions(labels, results), trust]
+    groups = [_classes(labels, results, pictures), Group(maps), *_regions(labels, results)]
+    groups += [*_patches(labels, results), trust]
     yield Section("labels", "Classes, and how sure they are", groups)
 
 
 def held_out_parts(held: HeldOutScores) -> str:
+    if held.simulated:
+        return counted(held.parts, "simulated scan")
     return counted(held.parts, "held-out file" if held.block_m is None else "held-out block")
 
 
@@ -210,3 +235,19 @@ def _regions(labels: PredictSummary, results: Results) -> Iterator[Group]:
     )
     blocks = Table("reviews", headings, rows), Note([note, shared.CLICK])
     yield Group(blocks, "Regions to review, most doubtful first")
+
+
+def _patches(labels: PredictSummary, results: Results) -> Iterator[Group]:
+    if not results.patches:
+        return
+    rows = [
+        [*shared.box_cells(tag, each, "label"), f"{each.points:,}", number(1 - each.mean_value)]
+        for tag, each in results.patches.items()
+    ]
+    note = sentences(
+        "Their labels would teach the model the most. Each holds doubt of a kind that those before "
+        "it lack.",
+        shared.first_regions(len(rows), len(labels.patches), labels, results, "patches"),
+    )
+    table = Table("patches", ["Patch", *shared.BOX_HEADINGS, "Points", "Their confidence"], rows)
+    yield Group((table, Note([note, shared.CLICK])), "Patches to label next")

@@ -49,7 +49,7 @@ class BlockBackbone:
         shares = np.array([len(source.labelled) for source in sources], float)
         whole = self.settings.whole_shapes
 
-        def one(rng: np.random.Generator) -> tuple[Singles, Integers, Mask]:
+        def one(rng: np.random.Generator) -> tuple[Singles, Integers]:
             source = sources[rng.choice(len(sources), p=None if whole else shares / shares.sum())]
             anchor = rng.choice(source.labelled)
             centre = np.zeros(2) if whole else source.xyz[anchor, :2] + rng.uniform(-0.5, 0.5, 2)
@@ -62,16 +62,14 @@ class BlockBackbone:
             )
             if not whole:
                 points[:, :3] = turned(points[:, :3], rng.uniform(0, 2 * np.pi))
-            return points, source.scene.target[own], source.scene.guessed[own]
+            return points, source.scene.target[own]
 
         def batch(step: int) -> Batch:
             rng = np.random.default_rng([self.settings.seed, step])
             blocks = [one(rng) for _ in range(self.settings.batch_size or 1)]
-            points, target, guessed = (np.stack(parts) for parts in zip(*blocks, strict=True))
+            points, target = (np.stack(parts) for parts in zip(*blocks, strict=True))
             xyz = points[..., :3] + np.arange(len(points))[:, None, None] * [10.0, 0, 0]
-            return Batch(
-                BlockInputs(points), target.ravel(), xyz.reshape(-1, 3), None, guessed.ravel()
-            )
+            return Batch(BlockInputs(points), target.ravel(), xyz.reshape(-1, 3))
 
         return batch
 

@@ -80,7 +80,7 @@ class VoxelBackbone:
             points = pyramid.point_inputs(voxel[rows], xyz, scene.channels[rows])
             inputs = VoxelInputs(features.copy(), pyramid, voxel[rows], points)
             _relight(rng, inputs, self.layout)
-            return Batch(inputs, scene.target[rows], xyz, favour, scene.guessed[rows])
+            return Batch(inputs, scene.target[rows], xyz, favour)
 
         return batch
 

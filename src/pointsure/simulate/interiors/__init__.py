@@ -1,0 +1,1 @@
+"""Simulated interiors with a class for every point. The built-in model learns from them."""
