@@ -20,7 +20,8 @@ def is_picture(path):
 def test_validate_scores_beside_a_constant_and_writes_its_residuals(site, tmp_path):
     output = tmp_path / "folds.laz"
     options = ["--sample-points", 3000, "--folds", 3, "-o", output]
-    summary = run_json("validate", site.scan, "--reference", site.reference, *options)
+    pointsure.write(Hall(0).scan(25_000), scan := tmp_path / "scan.laz")
+    summary = run_json("validate", scan, "--reference", site.reference, *options)
     for name in (*ERROR_SCORES, "coverage_95", "pinball_ratio", "fold_seconds"):
         score = summary["metrics"][name]
         assert (score["mean"], len(score["folds"])) == (pytest.approx(np.mean(score["folds"])), 3)

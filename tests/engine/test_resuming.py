@@ -62,7 +62,9 @@ def test_each_damaged_work_file_is_made_again(stopped, tmp_path, damage):
     kept = shutil.move(folder, tmp_path / "kept")
     names = [path.name for path in kept.glob("*") if path.stem.endswith(("-0", "plan", "runs"))]
     assert {"cloud0-route-0.arrays", "cloud1-tree-0.arrays"} < set(names)
-    for name in names:
+    # Sets of arrays share one check, so the kinds of damage take turns among them.
+    turn = sorted(names)[[*DAMAGE].index(damage) :: len(DAMAGE)]
+    for name in (each for each in names if each in turn or not each.endswith(".arrays")):
         shutil.copytree(kept, folder)
         (folder / name).write_bytes(DAMAGE[damage]((folder / name).read_bytes()))
         assert "made again: 1." in run(*command).stderr, name
