@@ -118,10 +118,11 @@ def test_walls_that_are_not_parallel_have_no_span():
     assert distances_m(summary) == pytest.approx([2.8, 5], abs=2e-4)
 
 
-def test_a_ramp_is_no_fault_of_its_floor():
-    summary = measured(floor(lambda x, y: 0.08 * x.clip(0)), tolerance_mm=3)
+@pytest.mark.parametrize("slope", [0.08, 0.15, 0.17])
+def test_a_ramp_is_no_fault_of_its_floor(slope):
+    summary = measured(floor(lambda x, y: slope * x.clip(0)), tolerance_mm=3)
     assert sorted(each.tilt_mm_per_m for each in summary.surfaces) == pytest.approx(
-        [0, 80], abs=0.1
+        [0, 1000 * slope], abs=0.1
     )
     assert summary.verdict.result == "pass"
 
@@ -167,6 +168,56 @@ def test_a_ledge_or_a_pit_is_left_out_but_stops_a_pass(height_mm):
     surface = only_surface(floor(lambda x, y: height_mm / 1000 * square(x, y, 0.6)), tolerance_mm=5)
     assert (surface.state, surface.cause) == ("undecided", "ledge")
     assert surface.ledge_mm == pytest.approx(abs(height_mm), abs=2)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda x, y: 0.03 * np.exp(-(x**2 + y**2) / (2 * 0.05**2)),
+        lambda x, y: 0.03 * (abs(x) < 0.05),
+        lambda x, y: -0.03 * (abs(x) < 0.05),
+        lambda x, y: -0.04 * square(x, y, 0.2),
+        lambda x, y: 0.06 * (x > 0),
+    ],
+    ids=["lump", "ridge", "groove", "pothole", "step"],
+)
+def test_a_fault_that_leaves_the_layer_of_a_floor_stops_a_pass(shape):
+    surfaces = measured(floor(shape), tolerance_mm=3).surfaces
+    assert {each.state for each in surfaces} in ({"undecided"}, {"outside"})
+
+
+def test_a_stair_is_no_fault_of_its_floors():
+    summary = measured(floor(lambda x, y: 0.17 * (x > 0)), tolerance_mm=3)
+    assert [each.state for each in summary.surfaces] == ["within"] * 2
+
+
+def wall(shape):
+    return floor(shape)[:, [0, 2, 1]]
+
+
+@pytest.mark.parametrize("height_mm", [7, 15, -15])
+def test_a_board_or_a_door_does_not_fail_its_wall(height_mm):
+    surface = only_surface(wall(lambda x, y: height_mm / 1000 * square(x, y, 1)), tolerance_mm=3)
+    assert (surface.kind, surface.state, surface.cause) == ("wall", "undecided", "ledge")
+    assert surface.ledge_mm == pytest.approx(abs(height_mm), abs=2)
+    assert surface.least_gap_mm == 0
+    assert surface.gap_mm + surface.gap_u95_mm > abs(height_mm)
+
+
+def test_a_bump_fails_its_wall_even_beside_a_thin_board():
+    xyz_m = wall(lambda x, y: 3 * bump(x + 1, y) + 0.006 * square(x - 1, y, 1))
+    assert only_surface(xyz_m, tolerance_mm=3).state == "outside"
+
+
+@pytest.mark.parametrize(
+    "is_seen",
+    [lambda x, y: x < 1.5, lambda x, y: (abs(x - 3) > 2.4) | (abs(y - 2.5) > 1.9)],
+    ids=["one end", "the rim"],
+)
+def test_a_floor_that_is_mostly_hidden_does_not_pass(is_seen):
+    xyz_m = coverage_scenes.room((6, 5, 2.8), 0.06, [], 0.001)
+    summary = measured(xyz_m[(xyz_m[:, 2] > 0.02) | is_seen(*xyz_m.T[:2])], tolerance_mm=5)
+    assert [each.cause for each in summary.surfaces] == ["hidden", *[None] * 5]
 
 
 def test_thin_points_never_earn_a_pass():

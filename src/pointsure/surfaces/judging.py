@@ -13,7 +13,7 @@ _SHARES = {"within": Share(1, 1), "outside": Share(0, 0), "undecided": Share(0, 
 
 
 def judge(
-    gap: Gap | None, ledge_m: float, clashes: bool, settings: FlatnessSettings
+    gap: Gap | None, ledge_m: float, clashes: bool, is_hidden: bool, settings: FlatnessSettings
 ) -> tuple[State, Cause | None]:
     """One gap that is surely too large fails a surface. What was not measured counts against it."""
     if settings.tolerance_mm is None:
@@ -21,12 +21,16 @@ def judge(
     if gap is None:
         return "undecided", "too_sparse"
     limit_m = settings.tolerance_mm / 1000
+    may_exceed = gap.size_m + gap.u95_m > limit_m
     doubts: dict[Cause, bool] = {
         "passes_clash": clashes,
         "too_sparse": gap.patch_m > WIDEST_PATCH * settings.straightedge_m,
-        "too_noisy" if gap.finest_m > limit_m else "near_tolerance": gap.size_m + gap.u95_m
-        > limit_m,
-        "ledge": ledge_m > limit_m,
+        # A ledge is measured from the surface round it, which may have risen too.
+        "ledge": (ledge_m > 0 and ledge_m + gap.size_m > limit_m)
+        or (may_exceed and gap.step_m > limit_m),
+        "too_noisy": may_exceed and gap.finest_m > limit_m,
+        "near_tolerance": may_exceed,
+        "hidden": is_hidden,
     }
     cause = next((cause for cause, holds in doubts.items() if holds), None)
     may_be_flat = clashes or gap.size_m - gap.u95_m <= limit_m

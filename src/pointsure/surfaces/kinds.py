@@ -23,7 +23,7 @@ _LARGE_M2 = 4.0
 """A ceiling, a slope or a raised floor must have so much, since a cabinet or a bed has less."""
 _STEP_M, _STAGE_M2, _STAGE_WIDTH_M = 0.3, 25.0, 3.0
 """A floor that is raised by more than a step is a table, unless it is as large as a stage."""
-_HEADROOM_M, _SLAB_M, _PARTITION_M = 1.9, 1.5, 0.6
+HEADROOM_M, _SLAB_M, _PARTITION_M = 1.9, 1.5, 0.6
 """The least height of a room, and the most between the two faces of a slab and of a wall."""
 _MEETS_M = 0.2
 """A wall ends this near to the ceiling."""
@@ -130,11 +130,11 @@ class _Site:
                 return "ceiling" if is_large else None
             return "floor" if is_large or not self._is_raised(panel, lower) else None
         height_m = to_floor_m.min()
-        if height_m < _HEADROOM_M:
+        if height_m < HEADROOM_M:
             is_stage = panel.area_m2 >= _STAGE_M2 and panel.size_m.min() >= _STAGE_WIDTH_M
             floors = (each for each in below if each.kind == "floor")
             seen_m = np.min([e.ranges_m(starts_m, -self._up, e.scanned) for e in floors], axis=0)
-            is_solid = np.mean(seen_m < _HEADROOM_M) < 0.25
+            is_solid = np.mean(seen_m < HEADROOM_M) < 0.25
             return "floor" if is_solid and (is_stage or (is_large and height_m < _STEP_M)) else None
         if is_large and over > 2 * under:
             return "floor"
@@ -157,11 +157,11 @@ class _Site:
         rises_m = [each.ranges_m(starts_m, self._up, each.extent) for each in above]
         headroom_m = np.min(rises_m, initial=np.inf) - _MEETS_M
         if headroom_m < _MEETS_M:
-            return bool(height_m >= _HEADROOM_M - _MEETS_M or self._is_outermost(panel))
+            return bool(height_m >= HEADROOM_M - _MEETS_M or self._is_outermost(panel))
         if height_m < _LOW_M or self._is_backed(panel):
             return False
         is_long, is_open = max(width_m, height_m) >= _LONG_M, np.isinf(headroom_m)
-        if height_m >= (_HEADROOM_M if is_long and is_open else _TALL_M) and (is_long or is_open):
+        if height_m >= (HEADROOM_M if is_long and is_open else _TALL_M) and (is_long or is_open):
             return True
         return panel.area_m2 >= _LARGE_M2 and self._is_outermost(panel)
 
@@ -176,7 +176,7 @@ class _Site:
         )
         drops_m = np.reshape([e.ranges_m(starts_m, -self._up, e.extent) for e in below], (-1, 2))
         lowest_m = drops_m.min(0, initial=np.inf) - _MEETS_M
-        return bool(((lowest_m > _HEADROOM_M) & np.isfinite(lowest_m)).all())
+        return bool(((lowest_m > HEADROOM_M) & np.isfinite(lowest_m)).all())
 
     def open_way(self, panel: Panel, faces: Panels) -> Floats:
         """The room lies away from the outside or the wall's other face, or where a floor joins."""
@@ -241,7 +241,7 @@ class _Site:
 
     def _around(self, panel: Panel) -> tuple[int, int]:
         """Count all the places in the rooms behind it and before it."""
-        low_m, high_m = panel.box_m[0] - _HEADROOM_M, panel.box_m[1] + _HEADROOM_M
+        low_m, high_m = panel.box_m[0] - HEADROOM_M, panel.box_m[1] + HEADROOM_M
         rows = panel.near(self._places, [*low_m, -_ROOM_M], [*high_m, _ROOM_M])
         off_m = panel.to_local_m(self._places.xyz_m[rows])[:, 2]
         return int(np.sum(off_m < -_PARTITION_M)), int(np.sum(off_m > _PARTITION_M))

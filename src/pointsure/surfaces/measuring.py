@@ -69,10 +69,12 @@ class Measured:
         unevenness_m = _unevenness_m(relief, patches, plane, gap.patch_m if gap else math.inf)
         return cls(number, plane, gap, relief.area_m2, relief.noise_m, relief.ledge_m, unevenness_m)
 
-    def record(self, id_: int, tilt: Tilt, scan: MendedScan, settings: FlatnessSettings) -> Surface:
+    def record(
+        self, id_: int, tilt: Tilt, is_hidden: bool, scan: MendedScan, settings: FlatnessSettings
+    ) -> Surface:
         panel, gap, factors = self.plane.panel, self.gap, scan.source.template.metres_per_unit
         origin_m = scan.mender.origin_m
-        state, cause = judge(gap, self.ledge_m, scan.clashes, settings)
+        state, cause = judge(gap, self.ledge_m, scan.clashes, is_hidden, settings)
         xyz_m, at = panel.world_m(panel.local_m), None
         if gap and gap.at_m is not None:
             at = scan.place(panel.world_m(panel.corner_m + gap.at_m))
@@ -105,7 +107,7 @@ class Measured:
             patch_m=gap and round(gap.patch_m, 3),
             measured_share=round(gap.measured_share, 4) if gap else 0.0,
             noise_mm=in_mm(self.noise_m),
-            ledge_mm=in_mm(self.ledge_m) or None,
+            ledge_mm=in_mm(max(self.ledge_m, gap.step_m if gap else 0)) or None,
             leaves_out=[name for name, holds in omitted.items() if holds],
             normal=(self.plane.normal.round(7) + 0).tolist(),
             along=(panel.axes[0].round(7) + 0).tolist(),

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pointsure.core.arrays import Floats, Integers, Rows
+from pointsure.core.arrays import Floats, Integers, Mask, Rows
 from pointsure.geometry.facets import Facets, find_facets
 from pointsure.geometry.groups import group_boxes, group_medians, group_rows, linked_groups
 from pointsure.geometry.hashing import number_pairs
@@ -53,17 +53,22 @@ def _crossings(places: Places, numbers: Rows) -> tuple[Integers, Rows]:
 
 
 def _without_chamfers(places: Places, facets: Facets) -> Rows:
-    """A plane may cut across the foot of a ramp. Its places go to the two that they lie in."""
+    """A plane may cut across the foot of a ramp. Its places go to the two that they lie in.
+
+    At a steep ramp, several such planes lie side by side, so those two need not touch each.
+    """
     numbers, normals = facets.of_places.copy(), facets.axes[:, 2]
     _, own, others = number_pairs(*(numbers[each] for each in _crossings(places, numbers)))
-    cosines = abs(dot(normals[own], normals[others]))
-    kinked = (cosines > PARALLEL) & (cosines < _LEAST_KINK)
-    kinked &= facets.counts[others] * places.cell_m**2 >= _SMALL_M2
     rows, starts = group_rows(numbers + 1, len(facets) + 1)
+    on = np.flatnonzero(numbers >= 0)
+    low_m, high_m = group_boxes(numbers[on], places.xyz_m[on], len(facets))
+    large = np.flatnonzero(facets.counts * places.cell_m**2 >= _SMALL_M2)
     kept = np.ones(len(facets), bool)
-    for number in np.unique(own[kinked]):
+    for number in np.unique(own[_is_kink(dot(normals[own], normals[others]))]):
         mine = rows[starts[number + 1] : starts[number + 2]]
-        rivals = np.r_[number, others[kinked & (own == number) & kept[others]]]
+        apart_m = np.maximum(low_m[large] - high_m[number], low_m[number] - high_m[large]).clip(0)
+        near = kept[large] & (length(apart_m) < GAP_M) & _is_kink(normals[large] @ normals[number])
+        rivals = np.r_[number, large[near]]
         off_m = abs(places.xyz_m[mine] @ normals[rivals].T - dot(facets.centres_m, normals)[rivals])
         if (
             len(rivals) > 1
@@ -74,6 +79,10 @@ def _without_chamfers(places: Places, facets: Facets) -> Rows:
             )
             kept[number] = False
     return numbers
+
+
+def _is_kink(cosines: Floats) -> Mask:
+    return (abs(cosines) > PARALLEL) & (abs(cosines) < _LEAST_KINK)
 
 
 def _continuous(places: Places, facets: Facets) -> Rows:

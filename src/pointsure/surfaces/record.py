@@ -7,7 +7,7 @@ from pointsure.verdict.decision import Result
 
 Kind = Literal["floor", "ceiling", "wall", "other"]
 State = Literal["outside", "undecided", "within", "measured"]
-Cause = Literal["too_noisy", "too_sparse", "near_tolerance", "ledge", "passes_clash"]
+Cause = Literal["too_noisy", "too_sparse", "near_tolerance", "ledge", "hidden", "passes_clash"]
 Omission = Literal["drift", "scale", "level"]
 """A part of the error that nothing bounds, so that an uncertainty does not hold it."""
 
@@ -39,7 +39,7 @@ class Surface:
     """Of its area, the part that has enough points for the straightedge."""
     noise_mm: float
     ledge_mm: float | None
-    """The height of the largest flat thing on it or in it, such as a board, that was left out."""
+    """The height of the largest thing with sharp edges on it or in it, such as a board or a pit."""
     leaves_out: list[Omission]
     normal: list[float]
     """It points into the room."""

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from pointsure.core.arrays import Floats, Mask
+from pointsure.surfaces.edges import floor_break_m, open_floor, sharp_steps_m
 from pointsure.surfaces.grids import (
     BEFORE,
     COUNT,
@@ -76,6 +77,8 @@ class Relief:
     ledge_m: float
     sheet_m: float
     """How far off a second sheet lies, if much of the surface has one."""
+    steps_m: Floats
+    """Each cell's sharp edge, which may be a board's or a door's. On a floor, that is a fault."""
 
     @classmethod
     def of(cls, panel: Panel, cell_m: float, sums: Floats, inner: Mask) -> Self:
@@ -102,6 +105,15 @@ class Relief:
         mostly_near = inner & (near_by > counts_by + before_by)
         ledges = ndimage.minimum_filter(mostly_near, max(round(_LEDGE_M / cell_m), 1)) & (near > 0)
         sheet_m = np.average(offsets_m[doubled], weights=near[doubled] + 1e-9) if is_doubled else 0
+        ledge_m = float(np.quantile(offsets_m[ledges], 0.9)) if ledges.any() else 0.0
+        if panel.kind == "floor":
+            ledge_m = ledge_m or floor_break_m(sums, inner, cell_m, haze)
+            if not (ledge_m or is_doubled):  # The top of a small lump must not hide the rest of it.
+                clear |= open_floor(sums, inner)
+            steps_m = np.zeros(counts.shape)
+        else:
+            noise_m = _noise_m(sums[..., : SQUARES + 1] * clear[..., None])
+            steps_m = sharp_steps_m(sums, inner & ~stands, noise_m)
         used = clear & filled
         sums[~used] = 0
         return cls(
@@ -110,18 +122,14 @@ class Relief:
             sums=sums,
             scanned=closed(used, spacing) & clear,
             area_m2=area_m2(closed(filled, spacing), cell_m),
-            ledge_m=float(np.quantile(offsets_m[ledges], 0.9)) if ledges.any() else 0.0,
+            ledge_m=ledge_m,
             sheet_m=float(sheet_m),
+            steps_m=steps_m,
         )
 
     @cached_property
     def noise_m(self) -> float:
-        """The scatter of its points, within the smallest patches that hold enough to show it."""
-        for level in range(LEVELS + 1):
-            squares_m2, freedom = _scatter(blocks(self.sums[..., : SQUARES + 1], 2**level))
-            if freedom.sum() > max(np.count_nonzero(freedom), _PRIOR_FREEDOM):
-                break
-        return max(math.sqrt(squares_m2.sum() / max(freedom.sum(), 1)), _LEAST_NOISE_M)
+        return _noise_m(self.sums)
 
     def patches(self) -> list[Patches]:
         """The finest come first. They are not kept, since they take more memory than the cells."""
@@ -163,6 +171,15 @@ def blocks(sums: Floats, cells: int) -> Floats:
     for axis in (0, 1) if cells > 1 else ():
         sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], cells), axis)
     return sums
+
+
+def _noise_m(sums: Floats) -> float:
+    """The scatter of the points, within the smallest patches that hold enough to show it."""
+    for level in range(LEVELS + 1):
+        squares_m2, freedom = _scatter(blocks(sums[..., : SQUARES + 1], 2**level))
+        if freedom.sum() > max(np.count_nonzero(freedom), _PRIOR_FREEDOM):
+            break
+    return max(math.sqrt(squares_m2.sum() / max(freedom.sum(), 1)), _LEAST_NOISE_M)
 
 
 def _around(values: Floats, width: int = 3) -> Floats:

@@ -1,18 +1,20 @@
-"""Cutting surfaces at the walls that stand on them, since a straightedge cannot cross those."""
+"""Rooms: surfaces end at their walls, which no straightedge crosses, and each has a whole floor."""
 
 import numpy as np
 from scipy import ndimage
 
 from pointsure.core.arrays import Floats, Mask
 from pointsure.geometry.planes import PARALLEL
-from pointsure.surfaces.kinds import LEAST_M2, LEAST_WIDTH_M
-from pointsure.surfaces.panels import Panel, Panels
+from pointsure.surfaces.kinds import HEADROOM_M, LEAST_M2, LEAST_WIDTH_M
+from pointsure.surfaces.panels import Panel, Panels, area_m2
 from pointsure.surfaces.places import Places
 
 _REACH_M = 0.35
 """A wall whose places end so near to a surface meets it."""
 _LEAST_DEPTH_M = 0.5
 """A wall that stands out less far parts no rooms."""
+_LEAST_SEEN = 0.5
+"""Furniture hides some of every floor. Less than this share cannot speak for the whole."""
 
 
 def cut_into_rooms(places: Places, built: list[Panel], upright: Floats) -> list[Panel]:
@@ -32,6 +34,20 @@ def cut_into_rooms(places: Places, built: list[Panel], upright: Floats) -> list[
             if is_wide and part.area_m2 >= LEAST_M2:
                 found.append(part)
     return found
+
+
+def mostly_hidden(panels: list[Panel]) -> list[bool]:
+    """Mark the floors of which little was scanned, by their own outline or by their ceiling's."""
+    floors = Panels([each for each in panels if each.kind == "floor"])
+    hidden = {e for e in floors.all if e.area_m2 < _LEAST_SEEN * area_m2(e.extent, e.cell_m)}
+    for ceiling in (each for each in panels if each.kind == "ceiling"):
+        starts_m, below = ceiling.samples_m(), floors.in_line(ceiling, 0, np.inf)
+        drops_m = np.array([e.ranges_m(starts_m, ceiling.normal, e.scanned) for e in below])
+        if np.isfinite(drops_m).any():
+            own = drops_m < drops_m.min() + HEADROOM_M  # The rest are lower storeys.
+            if own.any(0).mean() < _LEAST_SEEN:
+                hidden |= {e for e, met in zip(below, own, strict=True) if met.any()}
+    return [each in hidden for each in panels]
 
 
 def _draw_cut(panel: Panel, other: Panel, cuts: Mask) -> None:

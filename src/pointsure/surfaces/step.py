@@ -20,7 +20,7 @@ from pointsure.surfaces.pieces import find_pieces
 from pointsure.surfaces.places import Places
 from pointsure.surfaces.record import Kind, Omission, Span, Surface
 from pointsure.surfaces.relief import Relief
-from pointsure.surfaces.rooms import cut_into_rooms
+from pointsure.surfaces.rooms import cut_into_rooms, mostly_hidden
 from pointsure.surfaces.settings import FlatnessSettings
 from pointsure.surfaces.spans import find_spans
 from pointsure.surfaces.tilts import find_tilt
@@ -98,9 +98,12 @@ def measure_surfaces(
 def describe_surfaces(
     found: Measurements, scan: MendedScan, control: Control | None, settings: FlatnessSettings
 ) -> list[Surface]:
-    level_error = scan.level_error()
+    level_error, panels = scan.level_error(), [each.plane.panel for each in found.surfaces]
+    hidden = mostly_hidden(panels)
     return [
-        each.record(id_, find_tilt(each.plane, level_error, control), scan, settings)
+        each.record(
+            id_, find_tilt(each.plane, level_error, control), hidden[id_ - 1], scan, settings
+        )
         for id_, each in enumerate(found.surfaces, 1)
     ]
 

@@ -35,6 +35,8 @@ _TO_MEDIAN = 0.6
 _QUIET_M, _USABLE, _NEARLY_ALL = 3e-4, (1.3, 1.8, 2.5), 0.99
 """Patches are fine enough if their standard error is under the first. Those are used that have
 under so many times the median: the fewest that cover nearly all of the surface."""
+_EDGE_ROOM = 1.25
+"""A board may be so many times as high as its edge reads, since it tilts and the cells blur it."""
 _CHORD = math.sqrt(1.5)
 """The standard error of a distance from a chord, in those of a patch."""
 
@@ -47,6 +49,8 @@ class Gap(NamedTuple):
     finest_m: float
     patch_m: float
     measured_share: float
+    step_m: float
+    """The highest sharp edge on it. The range holds the gap both with and without such things."""
 
 
 class _Scale:
@@ -62,6 +66,7 @@ class _Scale:
         known = ~np.isnan(self.sigmas_m)
         self.factor = self.worst_factor = _factor(chances * known.sum())
         lows_m = self.largest_m(-self.factor, patches.sums[..., COUNT] >= _TO_SHOW)
+        self._lows_m = lows_m
         self.has_chords = bool(known.any()) and len(self._chords) > 0
         self.worst = np.unravel_index(lows_m.argmax(), lows_m.shape)
         self.least_m, errors_m = float(lows_m[self.worst]), _CHORD * self.sigmas_m
@@ -75,6 +80,18 @@ class _Scale:
     def kept(self) -> float:
         """The share of its height that a bump keeps, if it is half as wide as the straightedge."""
         return 1 / (1 + (2 * math.pi * self.patches.width_m / self._straightedge_m) ** 2 / 5)
+
+    def bare(self, fittings_m: Floats, cell_m: float) -> tuple[float, Floats]:
+        """The least gap, and its place, if boards may add so much to the gap in each cell."""
+        step_m = self.patches.step_m
+        rows, columns = (
+            (round(step_m / cell_m) * np.arange(count)).clip(0, most - 1)
+            for count, most in zip(self._lows_m.shape, fittings_m.shape, strict=True)
+        )
+        lows_m = self._lows_m - fittings_m[np.ix_(rows, columns)]
+        worst = np.unravel_index(lows_m.argmax(), lows_m.shape)
+        least_m = self.least_m if lows_m[worst] == self._lows_m[self.worst] else lows_m[worst]
+        return float(least_m), np.multiply(worst, step_m)
 
     def largest_m(self, factor: float, used: Mask) -> Floats:
         heights_m = np.where(used, self.patches.heights_m, np.nan)
@@ -116,7 +133,10 @@ def find_gap(
     if surest.least_m > 0:  # A narrow fault shows only in finer patches, and may be in a thin part.
         doubt_m = (surest.worst_factor + ONE_SIDED) * surest.error_m
         most_m = max(most_m, (surest.least_m + doubt_m) / max(surest.kept, main.kept))
-    least_m, most_m = surest.least_m - rounding_m, most_m + rounding_m
+    reach = math.ceil(straightedge_m / relief.cell_m)
+    fittings_m = _EDGE_ROOM * ndimage.maximum_filter(relief.steps_m, 2 * reach + 1)
+    least_m, at_m = max((e.bare(fittings_m, relief.cell_m) for e in scales), key=lambda e: e[0])
+    least_m, most_m = least_m - rounding_m, most_m + rounding_m
     size_m = (least_m + most_m) / 2
     if least_m <= 0:  # The range starts at zero, and the estimate is what noise leaves of it.
         size_m = np.clip(least_m + _TO_MEDIAN * surest.error_m, 0, most_m / 2)
@@ -124,10 +144,11 @@ def find_gap(
     return Gap(
         size_m=float(size_m),
         u95_m=float(most_m - size_m),
-        at_m=np.multiply(surest.worst, surest.patches.step_m) if least_m > 0 else None,
+        at_m=at_m if least_m > 0 else None,
         finest_m=(main.factor + 1) * sigma_m / main.kept + rounding_m,
         patch_m=main.patches.width_m,
         measured_share=main.covered_share(used, relief),
+        step_m=float(relief.steps_m.max()),
     )
 
 

@@ -32,7 +32,8 @@ _CAUSES: dict[Cause, str] = {
     "too_noisy": "the scan is too noisy",
     "too_sparse": "the scan is too sparse",
     "near_tolerance": "the gap is near the tolerance",
-    "ledge": "a ledge was left out",
+    "ledge": "a board, a step or a hole breaks it",
+    "hidden": "most of it was not scanned",
     "passes_clash": "the scanner’s passes clash",
 }
 _NOUNS = {"floor": "floor", "ceiling": "ceiling", "wall": "wall", "other": "sloping surface"}
@@ -122,6 +123,8 @@ def _state(surface: Surface) -> str:
 
 def _figures(surface: Surface) -> str:
     gap = "too few points for a gap" if surface.gap_mm is None else f"gap {_gap(surface)} mm"
+    if surface.ledge_mm:
+        gap += f", and a ledge of {plain_mm(surface.ledge_mm)} mm"
     degrees = math.degrees(math.atan(surface.tilt_mm_per_m / 1000))
     tilt = f"{_tilt(surface)} mm/m" + f" ({degrees:.1f}°)" * (degrees >= 1)
     return f"{gap}; {tilt} off {'plumb' if surface.kind == 'wall' else 'level'}"
@@ -133,7 +136,7 @@ def _verdict(summary: MeasureSummary) -> str:
     if not summary.surfaces:
         return f"No floor, ceiling or wall was found to hold against {limit}."
     if summary.verdict.result == "pass":
-        return f"Every surface is within {limit}."
+        return f"Every surface that was found is within {limit}."
     counts = [
         f"{n:,} {'is' if n == 1 else 'are'} {state}"
         for state, n in summary.verdict.counts.items()
@@ -220,6 +223,8 @@ def _next_steps(summary: MeasureSummary) -> Iterator[Text]:
         yield f"For a verdict on flatness, give {option('tolerance_mm')}."
     elif "passes_clash" in causes:
         yield "Register the scanner’s passes again."
+    elif "hidden" in causes:
+        yield "Clear the undecided floors, or scan them from more places."
     elif causes & {"too_noisy", "too_sparse"}:
         yield "Scan the undecided surfaces more densely, from two places, or use a straightedge."
     elif summary.verdict.result == "undecided":
@@ -262,8 +267,8 @@ def _surfaces(summary: MeasureSummary, results: Results) -> Iterator[Block]:
     yield Table("surface-list", headings, list(map(row, shown)), wordy=[1, 6])
     note = sentences(
         "The tilt is from plumb for a wall, and else from level. The gap is the largest under a "
-        f"{summary.straightedge_m:g} m straightedge. Where none stands out from the noise, only "
-        "its limit is given.",
+        f"{summary.straightedge_m:g} m straightedge. Where none stands out from the noise, or "
+        "from boards and doors, only its limit is given.",
         shared.first_regions(len(shown), len(summary.surfaces), summary, results, "surfaces"),
     )
     yield Note([note, shared.CLICK])
@@ -297,11 +302,9 @@ def _maps(summary: MeasureSummary, pictures: Pictures) -> Iterator[Group]:
         patches = (
             f"Patches of {surface.patch_m or 0:g} m cover {percent(surface.measured_share)} of it."
         )
-        ledge = f"A ledge of {plain_mm(surface.ledge_mm)} mm is left out."
         return sentences(
             f"{_capital(_figures(surface))}.",
             patches * bool(surface.patch_m),
-            ledge * bool(surface.ledge_mm),
         )
 
     shown = [
