@@ -45,6 +45,14 @@ def test_the_command_needs_no_model_no_colour_and_no_torch(office, tmp_path):
     assert MODEL_FILE.stat().st_size < 5e6
 
 
+@quiet
+def test_labels_with_none_of_its_codes_are_not_scored(office):
+    some = office.select(slice(None, None, 50))
+    codes = np.where(some["classification"] == FLOOR, 2, 6).astype(np.uint8)
+    with pytest.raises(PointsureError, match=f"{FLOOR} floor"):
+        pointsure.evaluate(pointsure.Cloud(some.xyz, {"classification": codes}), "built-in")
+
+
 def test_its_name_stays_a_name_in_a_settings_file_and_patches_do_not_depend_on_tiles(
     office, tmp_path
 ):

@@ -11,6 +11,7 @@ from pointsure.core.arrays import Integers
 from pointsure.core.cloud import Cloud
 from pointsure.core.errors import InputError, option
 from pointsure.core.notices import warn
+from pointsure.core.words import listed
 from pointsure.labels.channels import holds_labels
 from pointsure.labels.codes import NO_LABEL, class_numbers, read_codes
 from pointsure.labels.model import LabelModel
@@ -85,6 +86,14 @@ def evaluate(
         if found.applicable is not None:
             warn_if_unfamiliar({cloud.name: float(found.applicable.mean())})
     counts = tallies[methods[0]].confusion.sum(1)
+    if counts.any() and not counts[: len(model.classes)].any():
+        own = listed(
+            [f"{c} {model.class_names.get(c, '')}".strip() for c in model.classes.tolist()]
+        )
+        raise InputError(
+            f"No point's {labels.label_field} has a code of the model ({own}), so there is nothing "
+            f"to score. Recode the labels, or name their field with {option('label_field')}."
+        )
     return Evaluation(
         int(counts.sum()),
         codes.tolist(),
