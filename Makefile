@@ -58,9 +58,9 @@ vendor: node_modules/.installed
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks
 
-# It takes about 45 minutes, and needs no real scan.
+# It takes about 35 minutes, and needs no real scan.
 model: .venv/.installed-dev
-	$(BIN)/python -m pointsure.labels.built_in.build
+	$(BIN)/python -m pointsure.labels.make_built_in
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 """The built-in model on real scans, beside a plain rule; and as a start for other models
 
-Name any of the parts in ``PARTS``. ``settings`` prints the figures that ``build.py`` holds, and
+Name any of the parts in ``PARTS``. ``settings`` prints the figures that the model's recipe holds, and
 ``picture`` draws docs/labels.png.
 """
 
@@ -20,7 +20,8 @@ from benchmarks.semantics_quality import SEEDS, joined, scans
 from pointsure import Segmenter
 from pointsure.core.building import BEAM, CEILING, CLASS_NAMES, COLUMN, FLOOR, OTHER, PIPE, WALL
 from pointsure.geometry.cells import cell_keys
-from pointsure.labels.built_in import BUILT_IN, build
+from pointsure.labels.built_in import BUILT_IN
+from pointsure.labels.make_built_in import LEAST_IN_SET
 from pointsure.labels.nets.voxel.crops import squared_up
 from pointsure.labels.patches import PATCH_VOXELS
 from pointsure.labels.settings import METHODS
@@ -142,7 +143,7 @@ def settings():
     plain, truth = model._fitted, truth_of(train)
     model._trained = plain = replace(
         plain,
-        calibrations={m: LabelCalibration(1.0, build.LEAST_IN_SET) for m in METHODS},
+        calibrations={m: LabelCalibration(1.0, LEAST_IN_SET) for m in METHODS},
         combiner=replace(plain.combiner, by_label=[]),
         applicability=replace(plain.applicability, fade=None),
     )

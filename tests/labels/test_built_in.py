@@ -14,7 +14,8 @@ import pointsure
 from benchmarks import built_in as trials
 from pointsure import PointsureError, PointsureWarning, Segmenter
 from pointsure.core.building import BEAM, CEILING, CLASS_NAMES, FLOOR, OTHER, WALL
-from pointsure.labels.built_in import MODEL_FILE, build
+from pointsure.labels import make_built_in as build
+from pointsure.labels.built_in import MODEL_FILE
 from pointsure.labels.patches import PatchFinder
 from pointsure.labels.settings import SegmenterSettings
 from pointsure.simulate.interiors.rooms import KINDS

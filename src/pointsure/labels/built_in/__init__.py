@@ -1,4 +1,4 @@
-"""The model of buildings that comes with pointsure. ``build`` makes it from simulated scans."""
+"""The model of buildings that comes with pointsure. It learned from simulated scans."""
 
 from os import PathLike
 from pathlib import Path

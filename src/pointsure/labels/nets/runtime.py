@@ -46,6 +46,16 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 @contextmanager
+def without_denormals() -> Iterator[None]:
+    """The momentum of a unit that has died decays to numbers that slow a CPU many times."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)

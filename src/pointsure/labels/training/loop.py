@@ -21,7 +21,7 @@ from pointsure.core.threads import prefetch, thread_count
 from pointsure.labels.channels import TrainingCloud
 from pointsure.labels.nets.backbone import Backbone, Batch
 from pointsure.labels.nets.passes import DropoutMasks
-from pointsure.labels.nets.runtime import torch_threads
+from pointsure.labels.nets.runtime import torch_threads, without_denormals
 from pointsure.labels.training.loss import guided_loss, soft_iou_loss
 
 WARM_STEPS = 15
@@ -154,7 +154,8 @@ class TrainingLoop:
         (loss + net.penalty(code)).backward()
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = (settings.learning_rate or 0) * self.schedule.rate()
-            optimiser.step()
+            with without_denormals():
+                optimiser.step()
             optimiser.zero_grad()
 
     def _offsets(self, batch: Batch) -> Singles:

@@ -84,13 +84,18 @@ def answer(results: Results) -> Answer | None:
         f"Labelled {labels.points:,} points; {percent(labels.overall.doubtful_share)} of the "
         "labels are doubtful."
     )
+    steps = list(_next_steps(results))
     if share is not None and share < FAMILIAR_SHARE:
         sentence = f"The model does not apply to this scan as a whole. {sentence}"
+        steps = ["Check the scan’s units, and that z points up. Or train a model on scans like it."]
+    largest = sorted(labels.classes.items(), key=lambda each: -each[1].points)
+    shares = [f"{results.class_name(c)} {percent(f.points / labels.points)}" for c, f in largest]
+    found = [f"{listed(shares)}."] + ([_classified(labels.classified)] if labels.classified else [])
     return Answer(
         sentence=sentence,
         detail="A label is doubtful if the model’s confidence in it is under "
         f"{labels.doubtful_below:.0%}.",
-        facts={"Classes": [_classified(labels.classified)]} if labels.classified else {},
+        facts={"Classes": [sentences(*found)]},
         rests_on=[_model(labels)],
         findings=[
             [
@@ -100,7 +105,7 @@ def answer(results: Results) -> Answer | None:
             for tag, region in list(results.doubts.items())[:_WORST]
         ],
         limits=limits,
-        next_steps=list(_next_steps(results)),
+        next_steps=steps,
         terms=[Term.HELD_OUT],
     )
 

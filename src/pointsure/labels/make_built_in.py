@@ -18,7 +18,7 @@ SCANS, SCORED_SCANS = 480, 20
 SETTINGS = SegmenterSettings(inputs=(), voxel_m=FINEST_M, steps=11_000, holdout=0.06)
 
 # A network is surer of real scans than it should be, and by more for some labels than for others.
-# ``python -m benchmarks.built_in settings`` chooses these three on real rooms. They change no label.
+# ``python -m benchmarks.built_in settings`` chooses these on real rooms. They change no label.
 TEMPERATURES: dict[Method, float] = {"combined": 1.5, "nsa": 1.8, "mc": 1.9, "softmax": 1.9}
 LOG_TEMPERATURES = [0.15, -0.1, 0.3, 0.0, 0.3, 0.0, -0.5]
 LEAST_IN_SET = [0.05, 0.05, 0.05, 0.02, 0.02, 0.02, 0.005]
