@@ -220,6 +220,63 @@ def test_a_floor_that_is_mostly_hidden_does_not_pass(is_seen):
     assert [each.cause for each in summary.surfaces] == ["hidden", *[None] * 5]
 
 
+def small_room(*boxes):
+    return coverage_scenes.room((4, 3, 2.8), 0.06, boxes, 0.001)
+
+
+BARE = small_room()
+
+
+def with_a_wavy_partition(xyz_m):
+    _, y, z = xyz_m[xyz_m[:, 0] < 0.005].T
+    return np.r_[xyz_m, np.c_[2 + 0.06 * np.sin(7 * y), y, z]]
+
+
+@pytest.mark.parametrize(
+    ("xyz_m", "cause", "axis", "at_m"),
+    [
+        (with_a_wavy_partition(BARE), "unmeasured", 0, 2),
+        (small_room((0, 0, 0, 0.6, 3, 2.5)), "no_wall", 0, 0),
+        (BARE[BARE[:, 2] > 0.02], "no_floor", 1, 1.5),
+        (BARE[abs(BARE[:, 2] - 1.4) < 1.38], "no_floor", 2, 0),
+    ],
+    ids=["waves", "cabinets", "no floor", "walls alone"],
+)
+def test_a_surface_that_is_missing_stops_a_pass(xyz_m, cause, axis, at_m):
+    summary = measured(xyz_m, tolerance_mm=5)
+    assert {each.state for each in summary.surfaces} == {"within"}
+    (missing,) = summary.verdict.missing
+    assert (summary.verdict.result, missing.cause) == ("undecided", cause)
+    assert missing.near[axis] == pytest.approx(at_m, abs=0.3)
+
+
+def test_a_strip_over_cabinets_does_not_speak_for_its_wall():
+    summary = measured(small_room((0, 0, 0, 4, 0.6, 2.1)), tolerance_mm=5)
+    assert [each.cause for each in summary.surfaces] == [*[None] * 5, "hidden"]
+
+
+@pytest.mark.parametrize(("height_mm", "has_walls"), [(10, True), (-5, False)])
+def test_a_floor_that_curls_at_an_edge_does_not_pass(height_mm, has_walls):
+    xyz_m, on = BARE.copy(), BARE[:, 2] < 0.005
+    xyz_m[on, 2] += height_mm / 1000 * (1 - xyz_m[on, 0] / 0.3).clip(0) ** 2
+    xyz_m = Rotation.from_euler("z", 33, degrees=True).apply(xyz_m[on | has_walls])
+    surface = measured(xyz_m, tolerance_mm=3).surfaces[0]
+    assert (surface.state, surface.cause) == ("undecided", "curl")
+    assert surface.curl_mm == pytest.approx(abs(height_mm), abs=3)
+    assert abs(surface.gap_mm - abs(height_mm) * (1 - 0.3 / 4) ** 2) < surface.gap_u95_mm
+
+
+def test_skirting_boards_are_no_curl():
+    xyz_m = small_room((0, 0, 0, 0.018, 3, 0.07), (0, 0, 0, 4, 0.08, 0.1))
+    summary = measured(xyz_m, tolerance_mm=3)
+    assert (summary.verdict.result, summary.surfaces[0].curl_mm) == ("pass", None)
+
+
+def test_a_floor_and_one_wall_are_no_room():
+    summary = measured(BARE[BARE[:, [0, 2]].min(1) < 0.005], tolerance_mm=3)
+    assert (len(summary.surfaces), summary.verdict.result) == (2, "pass")
+
+
 def test_thin_points_never_earn_a_pass():
     xyz_m = floor(lambda x, y: 0, count=40_000)
     kept = (xyz_m[:, 0] < 1) | (np.arange(len(xyz_m)) % 80 == 0)

@@ -102,7 +102,9 @@ def test_the_sums_of_cells(seed):
     sums = np.column_stack([np.bincount(cells.ravel(), each.ravel(), 300) for each in columns])
 
     assert np.allclose(
-        layout.sums([Points(xyz, halves)], np.array([False, True])), sums, atol=1e-12
+        grids.sum_points([layout], [Points(xyz, halves)], np.array([False, True]))[0],
+        sums,
+        atol=1e-12,
     )
     assert np.array_equal(layout.cells_of(xyz), np.where(best < 0, -1, cells[best, range(3000)]))
 

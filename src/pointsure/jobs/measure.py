@@ -22,13 +22,13 @@ from pointsure.jobs.options import MeasureOptions
 from pointsure.summaries.measure import MeasureSummary
 from pointsure.surfaces.control import check
 from pointsure.surfaces.drift import MendedScan
-from pointsure.surfaces.judging import verdict_on
 from pointsure.surfaces.record import Span, Surface
 from pointsure.surfaces.settings import FlatnessSettings
 from pointsure.surfaces.step import (
     describe_spans,
     describe_surfaces,
     find_surfaces,
+    judge_building,
     measure_surfaces,
     plan_measuring,
     table_of,
@@ -77,7 +77,7 @@ def measure(options: MeasureOptions) -> Result[MeasureSummary]:
                 spans=spans,
                 passes=scan.record,
                 scale_and_level=checked.record if checked else None,
-                verdict=verdict_on(surfaces, settings.tolerance_mm)
+                verdict=judge_building(found, surfaces, scan, places, settings.tolerance_mm)
                 if settings.tolerance_mm
                 else None,
             )

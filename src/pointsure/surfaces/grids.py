@@ -85,23 +85,33 @@ class Grids:
         own = values[self.starts[number] : self.starts[number + 1]]
         return own.reshape(*self.shapes[number], *values.shape[1:])
 
-    def sums(self, chunks: Iterable[Points], in_second_half: Mask) -> Floats:
-        """Return (cells, 10). The points are added in input order, so no tiling changes them."""
-        sums = np.zeros((len(self.inner), BEFORE + 1))
-        for xyz_m, windows in chunks:
-            self._place(xyz_m, in_second_half[windows], sums)
-        return sums
-
     def cells_of(self, xyz_m: Floats) -> Rows:
         """Return the cell that each point lies on, or -1."""
-        return self._place(xyz_m, np.zeros(0, bool), np.zeros((0, BEFORE + 1)))
+        return self._place(xyz_m, _in_blocks(xyz_m), np.zeros(0, bool), np.zeros((0, BEFORE + 1)))
 
-    def _place(self, xyz_m: Floats, halves: Mask, sums: Floats) -> Rows:
-        blocks, keys = number_keys(tilted_keys(xyz_m, _BLOCK_M))
-        rows, firsts = group_rows(blocks, len(keys))
+    def _place(
+        self, xyz_m: Floats, blocks: tuple[Rows, Integers], halves: Mask, sums: Floats
+    ) -> Rows:
         layout = self.frames, self.shapes, self.starts, self.thickness_m, self.behind_m
         cells = self.cell_m, self.expected_m, self.inner
-        return _place_points(xyz_m, rows, firsts, *layout, *cells, halves, sums)
+        return _place_points(xyz_m, *blocks, *layout, *cells, halves, sums)
+
+
+def sum_points(
+    grids: Sequence[Grids], chunks: Iterable[Points], in_second_half: Mask
+) -> list[Floats]:
+    """Return (cells, 10) for each. Points are added in input order, so no tiling changes them."""
+    found = [np.zeros((len(each.inner), BEFORE + 1)) for each in grids]
+    for xyz_m, windows in chunks:
+        blocks, halves = _in_blocks(xyz_m), in_second_half[windows]
+        for each, sums in zip(grids, found, strict=True):
+            each._place(xyz_m, blocks, halves, sums)
+    return found
+
+
+def _in_blocks(xyz_m: Floats) -> tuple[Rows, Integers]:
+    blocks, keys = number_keys(tilted_keys(xyz_m, _BLOCK_M))
+    return group_rows(blocks, len(keys))
 
 
 def _own_cells(panel: Panel, every: Panels, thickness_m: float) -> Mask:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pointsure.surfaces.record import Cause, FlatnessVerdict, State, Surface
+from pointsure.surfaces.record import Cause, FlatnessVerdict, Missing, State, Surface
 from pointsure.surfaces.settings import FlatnessSettings
 from pointsure.surfaces.straightedge import WIDEST_PATCH, Gap
 from pointsure.verdict.decision import Result, Share, decide
@@ -28,6 +28,7 @@ def judge(
         # A ledge is measured from the surface round it, which may have risen too.
         "ledge": (ledge_m > 0 and ledge_m + gap.size_m > limit_m)
         or (may_exceed and gap.step_m > limit_m),
+        "curl": may_exceed and gap.curl_m > 0,
         "too_noisy": may_exceed and gap.finest_m > limit_m,
         "near_tolerance": may_exceed,
         "hidden": is_hidden,
@@ -38,10 +39,15 @@ def judge(
     return _STATES[result], (cause or "too_sparse") if result == "undecided" else None
 
 
-def verdict_on(surfaces: Sequence[Surface], tolerance_mm: float) -> FlatnessVerdict:
+def verdict_on(
+    surfaces: Sequence[Surface], missing: list[Missing], tolerance_mm: float
+) -> FlatnessVerdict:
     counts = Counter[str](each.state for each in surfaces)
     return FlatnessVerdict(
-        result=decide([_SHARES[each.state] for each in surfaces]),
+        result=decide(
+            [_SHARES[each.state] for each in surfaces] + [_SHARES["undecided"]] * len(missing)
+        ),
         tolerance_mm=tolerance_mm,
         counts={state: counts[state] for state in _SHARES},
+        missing=missing,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from pointsure.core.arrays import Floats
 from pointsure.formats.gis.polygons import polygon_text
 from pointsure.geometry.outlines import outline_m
+from pointsure.surfaces.curls import Edge, find_curl
 from pointsure.surfaces.drift import MendedScan
 from pointsure.surfaces.fitting import Plane
 from pointsure.surfaces.judging import judge
@@ -44,6 +45,7 @@ class Measured:
         cls,
         number: int,
         relief: Relief,
+        edges: list[Edge],
         shared: SharedNoise,
         scan: MendedScan,
         places: Places,
@@ -65,7 +67,10 @@ class Measured:
             for each in shared.sigmas_m
         ]
         patches = relief.patches()
-        gap = find_gap(relief, patches, sigmas_m, straightedge_m, rounding_m)
+        curl = find_curl(
+            edges, relief.noise_m, math.hypot(sigmas_m[0], rounding_m / 2), straightedge_m
+        )
+        gap = find_gap(relief, patches, sigmas_m, straightedge_m, rounding_m, curl)
         unevenness_m = _unevenness_m(relief, patches, plane, gap.patch_m if gap else math.inf)
         return cls(number, plane, gap, relief.area_m2, relief.noise_m, relief.ledge_m, unevenness_m)
 
@@ -108,6 +113,7 @@ class Measured:
             measured_share=round(gap.measured_share, 4) if gap else 0.0,
             noise_mm=in_mm(self.noise_m),
             ledge_mm=in_mm(max(self.ledge_m, gap.step_m if gap else 0)) or None,
+            curl_mm=in_mm(gap.curl_m) if gap and gap.curl_m else None,
             leaves_out=[name for name, holds in omitted.items() if holds],
             normal=(self.plane.normal.round(7) + 0).tolist(),
             along=(panel.axes[0].round(7) + 0).tolist(),

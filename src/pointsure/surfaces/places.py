@@ -53,12 +53,23 @@ class Places:
 
     @classmethod
     def of(cls, chunks: Iterable[Points]) -> Self:
-        (xyz_m, windows), side_m = thin(chunks)
+        return cls._among(*thin(chunks))
+
+    def coarser(self, side_m: float, thickness_m: float) -> Self:
+        """Fewer of them, in thicker planes."""
+        xyz_m, windows, _ = _one_in_each(
+            self.xyz_m, self.windows, coordinate_hash(self.xyz_m), side_m
+        )
+        return self._among(Points(xyz_m, windows), side_m, thickness_m)
+
+    @classmethod
+    def _among(cls, points: Points, side_m: float, least_thickness_m: float = 0.0) -> Self:
+        xyz_m, windows = points
         neighbours = nearest_neighbours(xyz_m, NEIGHBOURS)
         probes = np.s_[:: len(xyz_m) // _PROBES + 1]
         around_m = xyz_m[neighbours[probes]] - xyz_m[probes, None]
         cell_m = max(side_m, float(np.median(length(around_m[:, 3]))))
-        thickness_m = _thickness_m(around_m)
+        thickness_m = max(_thickness_m(around_m), least_thickness_m)
 
         def fit(start: int) -> tuple[np.ndarray, ...]:
             beside = neighbours[start : start + _CHUNK]

@@ -7,7 +7,10 @@ from pointsure.verdict.decision import Result
 
 Kind = Literal["floor", "ceiling", "wall", "other"]
 State = Literal["outside", "undecided", "within", "measured"]
-Cause = Literal["too_noisy", "too_sparse", "near_tolerance", "ledge", "hidden", "passes_clash"]
+Cause = Literal[
+    "too_noisy", "too_sparse", "near_tolerance", "ledge", "curl", "hidden", "passes_clash"
+]
+Lack = Literal["unmeasured", "no_floor", "no_wall"]
 Omission = Literal["drift", "scale", "level"]
 """A part of the error that nothing bounds, so that an uncertainty does not hold it."""
 
@@ -40,6 +43,8 @@ class Surface:
     noise_mm: float
     ledge_mm: float | None
     """The height of the largest thing with sharp edges on it or in it, such as a board or a pit."""
+    curl_mm: float | None
+    """How far a floor rises or falls at an edge, if that may be its largest gap."""
     leaves_out: list[Omission]
     normal: list[float]
     """It points into the room."""
@@ -83,8 +88,18 @@ class ControlRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Missing:
+    """A surface that the building has, or must have, but that was not measured."""
+
+    cause: Lack
+    near: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
 class FlatnessVerdict:
     result: Result
     tolerance_mm: float
     counts: dict[str, int]
     """Of the surfaces, by state."""
+    missing: list[Missing]
+    """Any of these stops a pass."""

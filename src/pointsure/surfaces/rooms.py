@@ -13,8 +13,10 @@ _REACH_M = 0.35
 """A wall whose places end so near to a surface meets it."""
 _LEAST_DEPTH_M = 0.5
 """A wall that stands out less far parts no rooms."""
+_FURNITURE_M = 2.0
+"""Furniture and its shadow may hide the floor so far from a wall."""
 _LEAST_SEEN = 0.5
-"""Furniture hides some of every floor. Less than this share cannot speak for the whole."""
+"""Furniture hides some of every room. Less than this share cannot speak for the whole."""
 
 
 def cut_into_rooms(places: Places, built: list[Panel], upright: Floats) -> list[Panel]:
@@ -37,7 +39,7 @@ def cut_into_rooms(places: Places, built: list[Panel], upright: Floats) -> list[
 
 
 def mostly_hidden(panels: list[Panel]) -> list[bool]:
-    """Mark the floors of which little was scanned, by their own outline or by their ceiling's."""
+    """Mark the floors and walls of which little was scanned, by their outline or their room's."""
     floors = Panels([each for each in panels if each.kind == "floor"])
     hidden = {e for e in floors.all if e.area_m2 < _LEAST_SEEN * area_m2(e.extent, e.cell_m)}
     for ceiling in (each for each in panels if each.kind == "ceiling"):
@@ -47,7 +49,25 @@ def mostly_hidden(panels: list[Panel]) -> list[bool]:
             own = drops_m < drops_m.min() + HEADROOM_M  # The rest are lower storeys.
             if own.any(0).mean() < _LEAST_SEEN:
                 hidden |= {e for e, met in zip(below, own, strict=True) if met.any()}
+    slabs = Panels([each for each in panels if each.kind in ("floor", "ceiling")])
+    for wall in (each for each in panels if each.kind == "wall"):
+        if wall.area_m2 < _LEAST_SEEN * _whole_m2(wall, slabs):
+            hidden.add(wall)
     return [each in hidden for each in panels]
+
+
+def _whole_m2(wall: Panel, slabs: Panels) -> float:
+    """Its outline, or its width from the floor to the ceiling, as far as those were found."""
+    (left_m, bottom_m), (right_m, top_m) = wall.box_m
+    before = slabs.within(wall, [left_m, -np.inf, _REACH_M], [right_m, np.inf, _FURNITURE_M])
+    levels_m = [(wall.to_local_m(each.corners_m)[:, 1], each.kind) for each in before]
+    floors_m = [at.max() for at, kind in levels_m if kind == "floor" and at.mean() < 0]
+    ceilings_m = [at.min() for at, kind in levels_m if kind == "ceiling" and at.mean() > 0]
+    extent_m2 = area_m2(wall.extent, wall.cell_m)
+    if not (floors_m or ceilings_m):
+        return extent_m2
+    height_m = min(ceilings_m, default=top_m) - max(floors_m, default=bottom_m)
+    return max(extent_m2, float((right_m - left_m) * height_m))
 
 
 def _draw_cut(panel: Panel, other: Panel, cuts: Mask) -> None:

@@ -10,15 +10,18 @@ from pointsure.core.notices import stage
 from pointsure.core.threads import map_in_threads
 from pointsure.engine.steps import Plan, Table
 from pointsure.surfaces.control import Control
+from pointsure.surfaces.curls import Rims
 from pointsure.surfaces.drift import MendedScan
-from pointsure.surfaces.grids import Grids
+from pointsure.surfaces.grids import Grids, sum_points
+from pointsure.surfaces.judging import verdict_on
 from pointsure.surfaces.kinds import find_built, upright_axes
 from pointsure.surfaces.measuring import Measured, in_mm
+from pointsure.surfaces.missing import find_missing
 from pointsure.surfaces.noise import find_shared_noise
 from pointsure.surfaces.panels import Panel
 from pointsure.surfaces.pieces import find_pieces
 from pointsure.surfaces.places import Places
-from pointsure.surfaces.record import Kind, Omission, Span, Surface
+from pointsure.surfaces.record import FlatnessVerdict, Kind, Missing, Omission, Span, Surface
 from pointsure.surfaces.relief import Relief
 from pointsure.surfaces.rooms import cut_into_rooms, mostly_hidden
 from pointsure.surfaces.settings import FlatnessSettings
@@ -72,7 +75,10 @@ def measure_surfaces(
 ) -> Measurements:
     with stage("Measuring the surfaces"):
         grids = Grids.of(panels, places, straightedge_m)
-        sums = grids.sums(scan.chunks() if panels else (), scan.in_second_half)
+        rims = Rims.of(panels, grids)
+        sums, rim_sums = sum_points(
+            [grids, rims.grids], scan.chunks() if panels else (), scan.in_second_half
+        )
 
         def relief(number: int) -> Relief:
             return Relief.of(
@@ -85,7 +91,9 @@ def measure_surfaces(
         reliefs = map_in_threads(relief, range(len(panels)))
         shared = find_shared_noise(reliefs, straightedge_m)
         found = map_in_threads(
-            lambda n: Measured.of(n, reliefs[n], shared[n], scan, places, straightedge_m),
+            lambda n: Measured.of(
+                n, reliefs[n], rims.edges_of(n, rim_sums), shared[n], scan, places, straightedge_m
+            ),
             range(len(panels)),
         )
     kinds = get_args(Kind)
@@ -106,6 +114,19 @@ def describe_surfaces(
         )
         for id_, each in enumerate(found.surfaces, 1)
     ]
+
+
+def judge_building(
+    found: Measurements,
+    surfaces: list[Surface],
+    scan: MendedScan,
+    places: Places,
+    tolerance_mm: float,
+) -> FlatnessVerdict:
+    panels = [each.plane.panel for each in found.surfaces]
+    holes = find_missing(places, panels, upright_axes(places))
+    missing = [Missing(cause=each.cause, near=scan.place(each.centre_m)) for each in holes]
+    return verdict_on(surfaces, missing, tolerance_mm)
 
 
 def describe_spans(found: Measurements, scan: MendedScan, control: Control | None) -> list[Span]:

@@ -17,6 +17,7 @@ from scipy.special import ndtri
 from pointsure.core.arrays import Floats, Integers, Mask, Singles
 from pointsure.core.jit import lean_kernel
 from pointsure.stats.metrics import LEVEL, ONE_SIDED
+from pointsure.surfaces.curls import Curl
 from pointsure.surfaces.grids import COUNT
 from pointsure.surfaces.relief import Patches, Relief
 
@@ -51,6 +52,8 @@ class Gap(NamedTuple):
     measured_share: float
     step_m: float
     """The highest sharp edge on it. The range holds the gap both with and without such things."""
+    curl_m: float
+    """The height of a curled edge, if that sets the top of the range."""
 
 
 class _Scale:
@@ -113,6 +116,7 @@ def find_gap(
     shared_m: Sequence[float],
     straightedge_m: float,
     rounding_m: float,
+    curl: Curl | None,
 ) -> Gap | None:
     """Return None if it has too few points. ``shared_m`` is for each size of patch.
 
@@ -133,6 +137,9 @@ def find_gap(
     if surest.least_m > 0:  # A narrow fault shows only in finer patches, and may be in a thin part.
         doubt_m = (surest.worst_factor + ONE_SIDED) * surest.error_m
         most_m = max(most_m, (surest.least_m + doubt_m) / max(surest.kept, main.kept))
+    curl_m = 0.0
+    if curl and curl.most_gap_m > most_m:  # It is carried on to the edge, so it proves no gap.
+        curl_m, most_m = curl
     reach = math.ceil(straightedge_m / relief.cell_m)
     fittings_m = _EDGE_ROOM * ndimage.maximum_filter(relief.steps_m, 2 * reach + 1)
     least_m, at_m = max((e.bare(fittings_m, relief.cell_m) for e in scales), key=lambda e: e[0])
@@ -149,6 +156,7 @@ def find_gap(
         patch_m=main.patches.width_m,
         measured_share=main.covered_share(used, relief),
         step_m=float(relief.steps_m.max()),
+        curl_m=curl_m,
     )
 
 

@@ -25,7 +25,7 @@ from pointsure.reporting.results import Results
 from pointsure.reporting.subjects import shared
 from pointsure.summaries.measure import MeasureSummary
 from pointsure.surfaces import record
-from pointsure.surfaces.record import Cause, Surface
+from pointsure.surfaces.record import Cause, Lack, Surface
 
 _WORST, _SPANS, _MOST_ROWS, _MOST_MAPS = 3, 3, 200, 40
 _CAUSES: dict[Cause, str] = {
@@ -33,8 +33,14 @@ _CAUSES: dict[Cause, str] = {
     "too_sparse": "the scan is too sparse",
     "near_tolerance": "the gap is near the tolerance",
     "ledge": "a board, a step or a hole breaks it",
+    "curl": "an edge of it curls",
     "hidden": "most of it was not scanned",
     "passes_clash": "the scanner’s passes clash",
+}
+_LACKS: dict[Lack, str] = {
+    "unmeasured": "what looks like a surface could not be measured",
+    "no_floor": "a room’s floor was not found",
+    "no_wall": "a room’s wall was not found",
 }
 _NOUNS = {"floor": "floor", "ceiling": "ceiling", "wall": "wall", "other": "sloping surface"}
 _RANKS = {"outside": 0, "undecided": 1, "within": 2, "measured": 2}
@@ -125,6 +131,8 @@ def _figures(surface: Surface) -> str:
     gap = "too few points for a gap" if surface.gap_mm is None else f"gap {_gap(surface)} mm"
     if surface.ledge_mm:
         gap += f", and a ledge of {plain_mm(surface.ledge_mm)} mm"
+    if surface.curl_mm:
+        gap += f", and an edge that curls by {plain_mm(surface.curl_mm)} mm"
     degrees = math.degrees(math.atan(surface.tilt_mm_per_m / 1000))
     tilt = f"{_tilt(surface)} mm/m" + f" ({degrees:.1f}°)" * (degrees >= 1)
     return f"{gap}; {tilt} off {'plumb' if surface.kind == 'wall' else 'level'}"
@@ -142,7 +150,8 @@ def _verdict(summary: MeasureSummary) -> str:
         for state, n in summary.verdict.counts.items()
         if n
     ]
-    return f"Against {limit}, of {counted(len(summary.surfaces), 'surface')}, {listed(counts)}."
+    found = f"Against {limit}, of {counted(len(summary.surfaces), 'surface')}, {listed(counts)}."
+    return found + " Others are missing." * bool(summary.verdict.missing)
 
 
 def _found(summary: MeasureSummary) -> str:
@@ -181,6 +190,12 @@ def _rests_on(summary: MeasureSummary, results: Results) -> Iterator[str]:
 
 
 def _limits(summary: MeasureSummary) -> Iterator[str]:
+    if missing := summary.verdict.missing if summary.verdict else []:
+        first, more = missing[0], len(missing) - 1
+        yield sentences(
+            f"Near {place(first.near)}, {_LACKS[first.cause]}.",
+            f"The summary lists {counted(more, 'more such place')}." * bool(more),
+        )
     undecided = [each for each in summary.surfaces if each.state == "undecided"]
     if noisy := [each.finest_gap_mm or 0 for each in undecided if each.cause == "too_noisy"]:
         yield (
@@ -223,8 +238,12 @@ def _next_steps(summary: MeasureSummary) -> Iterator[Text]:
         yield f"For a verdict on flatness, give {option('tolerance_mm')}."
     elif "passes_clash" in causes:
         yield "Register the scanner’s passes again."
+    elif summary.verdict.missing:
+        yield "Look at what is missing. Scan it, or crop the scan to the surfaces that you need."
     elif "hidden" in causes:
-        yield "Clear the undecided floors, or scan them from more places."
+        yield "Clear the undecided surfaces, or scan them from more places."
+    elif "curl" in causes:
+        yield "Lay a straightedge on each floor that curls, with one end at its edge."
     elif causes & {"too_noisy", "too_sparse"}:
         yield "Scan the undecided surfaces more densely, from two places, or use a straightedge."
     elif summary.verdict.result == "undecided":
