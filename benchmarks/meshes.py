@@ -4,13 +4,17 @@ The 100,000 simulated points lie evenly on each mesh, with 10 mm of noise. Times
 """
 
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.common import best_of, store
+from pointsure.formats.mesh.reader import read_mesh
 from pointsure.geometry.mesh import build_mesh_tree, closest_on_mesh
 from pointsure.geometry.tree import build_tree
+from tests.designs import meshed_one_by_one, steel_frame
 
 TRIANGLES, POINTS = 20_000, 100_000
 
@@ -41,7 +45,18 @@ def job(soup):
     return lambda: closest_on_mesh(mesh(), xyz, 0.5)
 
 
+def steel(bays=500):
+    with TemporaryDirectory() as folder:
+        path = steel_frame(bays).write(Path(folder) / "steel.ifc")
+        mesh = read_mesh(path)
+        ours, theirs = best_of(1, partial(read_mesh, path), partial(meshed_one_by_one, path))
+        sizes = f"{path.stat().st_size / 1e6:.1f}", len(mesh.elements), f"{len(mesh.triangles):,}"
+        yield *sizes, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}"
+
+
 def main():
+    header = ["MB", "Elements", "Triangles", "Seconds", "One by one (s)", "Times as fast"]
+    store("meshes.steel", header, steel())
     regular = sheet(np.linspace([0, 0, 0], [10, 0, 0], 101), [0, 0.1, 0], 100)
     meshes = {
         "A disc, as a fan from its centre": fan([0, 0, 0]),

@@ -184,6 +184,65 @@ class Ifc:
         return path
 
 
+def steel_frame(bays, model=None):
+    """Each bay has copies of a rolled beam and of a bent bar, and mapped bolts: one and a group."""
+    model = model or Ifc()
+    new, per_m, random = model.new, model.per_m, np.random.default_rng(0)
+    up = new("IfcDirection", [0.0, 0.0, 1.0])
+
+    def extruded(profile, length_m):
+        return new("IfcExtrudedAreaSolid", profile, model.axes(), up, length_m * per_m)
+
+    def bolts(*places_m, flip=1.0):
+        x = new("IfcDirection", [flip, 0.0, 0.0])
+        y = new("IfcDirection", [0.0, 1.0, 0.0])
+        moves = ("IfcCartesianTransformationOperator3D", x, y)
+        return [
+            new("IfcMappedItem", bolt, new(*moves, model.point(at_m), 1.0, up)) for at_m in places_m
+        ]
+
+    shank = extruded(new("IfcCircleProfileDef", "AREA", None, None, 0.01 * per_m), 0.08)
+    body = new(
+        "IfcShapeRepresentation",
+        model.context,
+        "Body",
+        "SweptSolid",
+        [shank, model.block(0.03, 0.02, 0.01)],
+    )
+    bolt, mapped = new("IfcRepresentationMap", model.axes(), body), {"kind": "MappedRepresentation"}
+    for bay in range(bays):
+        where = [8 * (bay % 20), 8 * (bay // 20), 3], random.uniform(0, 360)
+        sizes = (each * per_m for each in (0.2, 0.4, 0.009, 0.014, 0.021))
+        beam = extruded(new("IfcIShapeProfileDef", "AREA", None, None, *sizes), 6.0 + bay % 3)
+        model.add("IfcBeam", f"Beam {bay}", [beam], *where)
+        corners = np.array([[0, 0, 0], [1, 0, 0], [1.0707, 0.0293, 0], [1.1, 0.1, 0], [1.1, 1, 0]])
+        pieces = [new("IfcLineIndex", (1, 2)), new("IfcArcIndex", (2, 3, 4))]
+        points = new("IfcCartesianPointList3D", (corners * per_m).tolist())
+        path = new("IfcIndexedPolyCurve", points, [*pieces, new("IfcLineIndex", (4, 5))])
+        model.add("IfcMember", f"Bar {bay}", [new("IfcSweptDiskSolid", path, 0.02 * per_m)], *where)
+        group = bolts(*([0.1 * n, 0.3, 0] for n in range(4)))
+        model.add("IfcMechanicalFastener", f"Bolts {bay}", group, *where, **mapped)
+        single = bolts([0, -0.3 - bay / 1000, 0], flip=(-1.0) ** bay)
+        model.add("IfcMechanicalFastener", f"Bolt {bay}", single, *where, **mapped)
+    return model
+
+
+def meshed_one_by_one(path):
+    """What IfcOpenShell gives for each element by itself: vertices and triangles, by name."""
+    import ifcopenshell.geom
+
+    settings, model = ifcopenshell.geom.settings(), ifcopenshell.open(path)
+    settings.set("use-world-coords", True)
+    settings.set("mesher-linear-deflection", 0.0003)
+    return {
+        each.name: (
+            np.reshape(each.geometry.verts, (-1, 3)),
+            np.reshape(each.geometry.faces, (-1, 3)),
+        )
+        for each in ifcopenshell.geom.iterator(settings, model, 2, exclude=["IfcOpeningElement"])
+    }
+
+
 def write_ifc(path, solids, *conversion):
     model = Ifc()
     for solid in solids:

@@ -13,10 +13,10 @@ from pointsure.core.cloud import Cloud
 from pointsure.core.crs import from_wkt
 from pointsure.core.errors import InputError, SetupError, option
 from pointsure.core.lengths import METRES_PER_UNIT, unit_named
-from pointsure.core.notices import stage, warn
-from pointsure.core.threads import thread_count
+from pointsure.core.notices import warn
 from pointsure.core.words import counted
 from pointsure.formats.fields import squeezed
+from pointsure.formats.mesh.ifc_shapes import BODIES, Shape, triangulate
 from pointsure.formats.mesh.model import Element, Mesh
 from pointsure.formats.reader import MAX_COORDINATE, damaged, reading
 
@@ -26,14 +26,6 @@ _ADDED_FEATURE = "IfcProjectionElement"
 _RESERVING = ("provisionforspace", "provisionforvoid")
 """As a type or as the name of a set of properties, these only keep a place free."""
 _DEEPEST_PLACEMENT = 200
-_BODIES = ("body", "body-fallback", "facetation", "model", "")
-_KERNEL: Any = "hybrid-passthrough-opencascade"
-"""Shapes that are triangles already skip Open CASCADE, which is many times slower."""
-_SETTINGS: dict[Any, Any] = {
-    "use-world-coords": True,
-    "no-normals": True,
-    "mesher-linear-deflection": 0.0003,  # The most, in metres, that a facet lies off a curve.
-}
 
 _LARGEST_MAP_COORDINATE = 1e8
 """No grid in metres or feet reaches it. Most that are written in millimetres pass it."""
@@ -55,7 +47,7 @@ def read_ifc(path: Path, on_map: bool) -> Mesh:
         absent = _absent_by_properties(model, path)
         products = [p for p in model.by_type("IfcElement") if p.id() not in absent and _is_built(p)]
         products.sort(key=lambda product: product.id())
-        shapes = _triangulate(model, products, log) if products else {}
+        shapes = triangulate(model, products, log) if products else {}
         if not shapes:
             raise InputError(
                 f"{path} has no element with a 3D shape that can be built. Spaces, openings and "
@@ -158,35 +150,10 @@ def _is_built(product: Any) -> bool:
     if not product.Representation or any(squeezed(kind or "") in _RESERVING for kind in kinds):
         return False
     shapes = product.Representation.Representations
-    return any((each.RepresentationIdentifier or "").lower() in _BODIES for each in shapes)
+    return any((each.RepresentationIdentifier or "").lower() in BODIES for each in shapes)
 
 
-def _triangulate(model: Any, products: list[Any], log: Any) -> dict[int, Any]:
-    """Return each product's vertices and triangles, and whether it has glass, by its number."""
-    import ifcopenshell.geom
-
-    settings, shapes = ifcopenshell.geom.settings(), {}
-    for name, value in _SETTINGS.items():
-        settings.set(name, value)
-    shape: Any
-    with stage("Building its shapes", len(products)) as advance:
-        for shape in ifcopenshell.geom.iterator(
-            settings, model, thread_count(), products, None, _KERNEL, log
-        ):
-            found = shape.geometry
-            triangles = np.frombuffer(found.faces_buffer, np.int32).reshape(-1, 3)
-            if shape.context.lower() in _BODIES and len(triangles):
-                glazed = any(each.transparency > 0 for each in found.materials)
-                shapes[shape.id] = (
-                    np.frombuffer(found.verts_buffer).reshape(-1, 3),
-                    triangles,
-                    glazed,
-                )
-                advance(1)
-    return shapes
-
-
-def _describe(product: Any, shape: Any, path: Path) -> Element:
+def _describe(product: Any, shape: Shape | None, path: Path) -> Element:
     from ifcopenshell.util.element import get_container
 
     storey = get_container(product, ifc_class="IfcBuildingStorey")
