@@ -37,7 +37,7 @@ SETS = {
     "less height and grid": [name for name in LOCAL if name in PAPER],
     "plus three scales": [name for name in LOCAL if name in PAPER + SCALED],
     "plus layering: `full`": LOCAL,
-    "`full` less the paper's: the default": FIXED,
+    "`full` less the paper's": FIXED,
     "`full` with height and grid": FULL,
 } | {f"`full` with {name}": [*LOCAL, *columns] for name, columns in FROM_INPUT.items()}
 

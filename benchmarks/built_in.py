@@ -1,7 +1,7 @@
 """The built-in model on real scans, beside a plain rule; and as a start for other models
 
-Name any of the parts in ``PARTS``. ``settings`` prints the figures that the model's recipe holds, and
-``picture`` draws docs/labels.png.
+Name any of the parts in ``PARTS``. ``settings`` prints the figures that the model's recipe holds,
+and ``picture`` draws docs/labels.png.
 """
 
 import sys

@@ -150,7 +150,9 @@ def inputs():
             for size in (3, 15)
         } | {name: (*pair(name), None) for name in ("hall", "bunny")}
         for name, (scan, reference, route) in cases.items():
-            whole = ModelSettings(inputs=every if route else every[:2], sample_points=20_000)
+            whole = ModelSettings(
+                features="full", inputs=every if route else every[:2], sample_points=20_000
+            )
             sample, scores = sample_of(scan, reference, whole, route), []
             for chosen in ((), every[:1], every[1:2], every[2:], whole.inputs):
                 if not set(chosen) <= set(whole.inputs):

@@ -13,6 +13,7 @@ from pointsure.evidence.reference.references import CloudReference
 from pointsure.evidence.reference.settings import MatchSettings
 from pointsure.geometry.index import PointIndex
 from pointsure.geometry.patch import Patch
+from pointsure.geometry.samples import share_for
 from pointsure.geometry.tree import build_tree
 
 warnings.filterwarnings("ignore", category=pointsure.PointsureWarning)
@@ -31,6 +32,7 @@ def measured(scan, reference_m):
 
 
 def sample_of(patch, settings):
+    """The settings of the set ``cells`` must come from ``with_cells_for``."""
     size, matched = settings.sample_size, np.sum(patch.known["status"] == MATCHED)
-    drawn = sampling.draw(settings, sampling.share_for(size, matched), patch)
-    return sampling.Sample.of(drawn)[:size]
+    drawn = sampling.draw(settings, share_for(size, matched), patch)
+    return sampling.TrainingSample.of(drawn)[:size]

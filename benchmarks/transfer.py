@@ -1,13 +1,19 @@
 """The default model's bound, probabilities and applicability, away from where it learned"""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from benchmarks.common import PAIRS, store
 from benchmarks.samples import measured, read_pair, sample_of
 from pointsure import ErrorModel
 from pointsure.evidence.model.learning.training import train
+from pointsure.evidence.model.sample import feature_names, visit_model_features, with_cells_for
 from pointsure.evidence.model.settings import ModelSettings
 from pointsure.evidence.model.validation import Folds, validate
+from pointsure.geometry.index import nearest_points
+from pointsure.geometry.patch import Patch
 from pointsure.simulate.hall import Hall
 from pointsure.stats.metrics import bound_scores
 from pointsure.stats.settings import FOLDS
@@ -23,11 +29,42 @@ SCORES = {
 }
 
 
-def own_site(samples, estimators):
-    for name, sample in samples.items():
-        metrics = validate(sample, SETTINGS, Folds.deal(sample, FOLDS, None, 0)).metrics
+def in_folds(patch, settings, moved=False):
+    settings = with_cells_for(settings, patch.whole)
+    sample = sample_of(patch, settings)
+    if moved:
+        sample = replace(sample, features=features_elsewhere(patch, sample.xyz_m, settings))
+    return validate(sample, settings, Folds.deal(sample, FOLDS, None, 0)).metrics
+
+
+def features_elsewhere(patch, sample_m, settings):
+    """Those of the same points, once the scan is turned and at map coordinates."""
+    turn, shift_m = Rotation.from_euler("z", 37, degrees=True), [691_234.567, 5_335_678.912, 512.3]
+    features = np.empty((patch.size, len(feature_names(settings))), np.float32)
+    visit_model_features(
+        settings, Patch.of(turn.apply(patch.xyz_m) + shift_m), features.__setitem__
+    )
+    return features[nearest_points(patch.tree, sample_m)[1][:, 0]]
+
+
+def cells_beside_full(patches):
+    for name, patch in patches.items():
+        found = in_folds(patch, replace(SETTINGS, features="full")), in_folds(patch, SETTINGS)
+        figures = [each[score].mean for score in ("r2", "pinball_ratio") for each in found]
+        figures.insert(2, in_folds(patch, SETTINGS, moved=True)["r2"].mean)
+        yield name, *(f"{each:.3f}" for each in figures)
+
+
+def applicable(estimator, patch):
+    sample = sample_of(patch, estimator.settings)
+    return f"{estimator.area.holds(sample.features).mean():.3f}"
+
+
+def own_site(patches, estimators):
+    for name, patch in patches.items():
+        metrics, settings = in_folds(patch, SETTINGS), with_cells_for(SETTINGS, patch.whole)
         yield name, "5 block folds", *(f"{metrics[score].mean:.3f}" for score in SCORES)
-        estimators[name], training = train(sample, SETTINGS, [name])
+        estimators[name], training = train(sample_of(patch, settings), settings, [name])
         yield name, "4 regions", *(f"{training.held_out.model[score]:.3f}" for score in SCORES)
 
 
@@ -60,16 +97,18 @@ def noisier():
 
 
 def main():
-    samples = {name: sample_of(measured(*read_pair(name))[0], SETTINGS) for name in PAIRS}
-    estimators = {}
+    patches, estimators = {name: measured(*read_pair(name))[0] for name in PAIRS}, {}
+    header = ["Pair", "R², `full`", "R², `cells`", "R², `cells`, turned and shifted"]
+    header += ["Pinball ratio, `full`", "Pinball ratio, `cells`"]
+    store("transfer.cells", header, cells_beside_full(patches))
     store(
-        "transfer.held_out", ["Pair", "Held out", *SCORES.values()], own_site(samples, estimators)
+        "transfer.held_out", ["Pair", "Held out", *SCORES.values()], own_site(patches, estimators)
     )
     header = ["Pair", "Half kept", "95th percentile (mm)", "With the whole reference"]
     rows = (row for name in ("motorcycle", "bunny") for row in halves(name))
     store("transfer.halves", [*header, *list(SCORES.values())[1:-1]], rows)
     rows = (
-        [name, *(f"{each.area.holds(sample.features).mean():.3f}" for sample in samples.values())]
+        [name, *(applicable(each, patch) for patch in patches.values())]
         for name, each in estimators.items()
     )
     store("transfer.other_sites", ["Applicable, point by point, by a model of", *PAIRS], rows)

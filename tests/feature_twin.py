@@ -97,3 +97,49 @@ def _paper(near, point, column, major_axis):
         "EV2D_2": flat[1] / flat.sum(),
         "OptN": len(near) - 1,
     }
+
+
+TILT = np.array([[45, -60, 40], [68, 51, 0], [-24, 32, 75]]) / 85
+
+
+def cell_features(xyz, rows, side_m):
+    """Each plane is fitted straight to the points, weighted by where their cells lie."""
+    table = {
+        name: values
+        for name, values in features(xyz, rows).items()
+        if name.startswith(("k10_", "k1_", "k4_"))
+    }
+    for size, side in (("cell", side_m), ("wide", 3 * side_m)):
+        planes = [_cell_plane(xyz, row, side) for row in rows]
+        table |= {f"{size}_{n}": np.array([each[n] for _, each in planes]) for n in planes[0][1]}
+        if size == "cell":
+            normals = np.array([normal for normal, _ in planes])
+    heights = ((xyz[neighbours(xyz, rows, 11)] - xyz[rows, None]) * normals[:, None]).sum(2)
+    return table | {
+        "k10_offset_m": table["cell_plane_distance_m"] + heights.mean(1),
+        "k10_spread_m": heights.std(1),
+        "k10_beyond_m": heights.max(1),
+        "k10_behind_m": -heights.min(1),
+        "k3_above_plane_m": -heights[:, 1:4].mean(1),
+        "cell_distance_ratio": table["cell_plane_distance_m"] / (table["cell_roughness_m"] + 1e-7),
+    }
+
+
+def _cell_plane(xyz, row, side):
+    places = xyz @ TILT.T / side + 0.37
+    weights = np.clip(1.5 - abs(np.floor(places) + 0.5 - places[row]), 0, 1).prod(1)
+    offsets, weights = xyz[weights > 0] - xyz[row], weights[weights > 0]
+    centre = np.average(offsets, 0, weights)
+    values, vectors = np.linalg.eigh(np.cov(offsets.T, aweights=weights, bias=True))
+    normal = vectors[:, 0] * (-1 if vectors[:, 0] @ centre > 0 else 1)
+    return normal, {
+        "plane_distance_m": -normal @ centre,
+        "roughness_m": np.sqrt(max(values[0], 0)),
+        "curvature": values[0] / values.sum(),
+        "roundness": values[1] / values[2],
+        "off_centre": np.linalg.norm(centre) / side,
+        "spacing_m": side / np.sqrt(weights.sum()),
+        "level": abs(normal[2]),
+        "rise": centre[2] / side,
+        "above_plane_m": -(normal @ centre) * normal[2],
+    }

@@ -1,4 +1,4 @@
-"""Error models and results of format 1, from simulated data. Every version must open them."""
+"""Error models and results of each format, from simulated data. Every version must open them."""
 
 import json
 from pathlib import Path
@@ -12,15 +12,15 @@ import pointsure
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("learner", ["xgboost", "forest"])
-def test_the_model_still_predicts_what_it_did(learner):
-    stored = pointsure.read(HERE / f"assessed-{learner}-1.laz")
-    model = pointsure.ErrorModel.load(HERE / f"error-{learner}-1.zip")
+@pytest.mark.parametrize("model_name", ["xgboost-1", "forest-1", "cells-2"])
+def test_the_model_still_predicts_what_it_did(model_name):
+    stored = pointsure.read(HERE / f"assessed-{model_name}.laz")
+    model = pointsure.ErrorModel.load(HERE / f"error-{model_name}.zip")
     found = model.predict(stored, tolerance_mm=40)
     for name in ("error_mm", "error_p95_mm", "applicable", "loa", "within_tolerance"):
         # Another CPU may round a feature across a cut.
         assert np.isclose(found.fields[name], stored.fields[name], 1e-3, 1e-4).mean() > 0.99
-    summary = json.loads((HERE / f"assessed-{learner}-1.laz.json").read_text())
+    summary = json.loads((HERE / f"assessed-{model_name}.laz.json").read_text())
     assert model.held_out_ == summary["training"]["held_out"]
 
 

@@ -38,7 +38,12 @@ def test_it_opens_whole_and_shows_its_verdict(path):
     printed = " ".join(describe(summary).split())
     if verdict := stored.get("verdict"):
         assert printed.startswith(verdict["result"].upper())
-        assert verdict["reason"] in " ".join(describe(summary, details=True).split())
+        details = " ".join(describe(summary, details=True).split())
+        # Findings are worded anew, each in its place. Without them, the reason is shown whole.
+        for sentence in (
+            verdict["reason"].split(". ")[1:] if verdict.get("findings") else [verdict["reason"]]
+        ):
+            assert sentence in details
 
 
 @pytest.mark.parametrize("path", [*SUMMARIES, *EARLIER], ids=lambda path: path.name)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointsure.geometry.index import PointIndex, nearest_neighbours, nearest_points
+from pointsure.geometry.index import PointIndex, nearest_neighbours, nearest_points, surely_crowded
 from pointsure.geometry.tree import build_tree
 
 seeds = st.integers(0, 2**32 - 1)
@@ -44,3 +44,19 @@ def test_queries_are_exact_in_one_tree_or_several(seed, k, reach_m):
     index = PointIndex.of(*map(build_tree, np.array_split(xyz[np.argsort(xyz[:, 0])], 3)))
     lengths = np.linalg.norm(index.nearest(queries, k, reach_m), axis=2)
     np.testing.assert_allclose(np.where(np.isnan(lengths), np.inf, lengths), expected, atol=2e-7)
+
+
+@given(st.integers(0, 1000), st.integers(5, 400), st.floats(0.01, 0.5))
+def test_only_points_with_enough_neighbours_are_surely_crowded(seed, size, radius_m):
+    xyz = np.random.default_rng(seed).uniform(0, [1, 1, 0.01], (size, 3)).round(3)
+    tree = build_tree(np.r_[xyz, np.repeat(xyz[:1], 20, axis=0)])
+    xyz = tree.xyz_at(np.s_[:])
+    gaps_m = np.linalg.norm(xyz[:, None] - xyz, axis=2)
+    crowded = (gaps_m <= radius_m).sum(1) >= 13
+    marked = surely_crowded(tree, 13, np.full(len(xyz), radius_m))
+    assert not (marked & ~crowded).any()
+    assert not marked[(gaps_m == 0).sum(1) > 13].any()
+    assert (
+        marked.sum()
+        >= 0.5 * (((gaps_m <= radius_m).sum(1) >= 60) & ((gaps_m == 0).sum(1) == 1)).sum()
+    )

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointsure.geometry.feature_names import FROM_INPUT, FULL
+from pointsure.geometry.feature_names import CELLS, FROM_INPUT, FULL
 from pointsure.reporting.pictures.axes import Axis
 from pointsure.reporting.subjects.accuracy import classes_meeting
 from pointsure.reporting.subjects.model import describe_feature
@@ -40,7 +40,7 @@ def test_the_sentence_on_classes(tolerance_mm, levels, sentence):
 
 
 def test_every_feature_has_words():
-    for name in (*FULL, *(name for names in FROM_INPUT.values() for name in names)):
+    for name in (*FULL, *CELLS, *(name for names in FROM_INPUT.values() for name in names)):
         assert describe_feature(name) != name
 
 

@@ -25,6 +25,7 @@ from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.index import (
     PointIndex,
     nearest_points,
+    surely_crowded,
     visit_neighbourhoods,
 )
 from pointsure.geometry.patch import Patch
@@ -61,17 +62,19 @@ _EDGE_BEAMS = 3.0
 
 def find_loose(solids: Solids, scanner: Scanner, patch: Patch) -> Fields:
     """List a tile's loose points, and count all its points in wide cells. It needs no halo."""
-    tree, rings_m = patch.tree, np.full(len(patch.tree), np.inf)
-    xyz_m = tree.xyz_at(np.s_[:])
+    tree, xyz_m = patch.tree, patch.tree.xyz_at(np.s_[:])
+    spacings_m, ways_m = solids.near(xyz_m)
+    limits_m = np.minimum(_SPARSE_RING * spacings_m, _FAR_M)
+    crowded = surely_crowded(tree, GROUP + 1, limits_m)
+    rings_m = np.where(crowded, limits_m, np.inf)
 
     def measure(centres: Rows, neighbours: Rows) -> None:
         rings_m[centres] = length(xyz_m[neighbours[:, -1]] - xyz_m[centres])
 
     if len(tree) > GROUP:
-        visit_neighbourhoods(tree, GROUP + 1, measure)
-    spacings_m, ways_m = solids.near(xyz_m)
+        visit_neighbourhoods(tree, GROUP + 1, measure, ~crowded)
     # At the rim of a tile a ring is too wide, but never too narrow.
-    wanted = np.flatnonzero(rings_m > np.minimum(_SPARSE_RING * spacings_m, _FAR_M))
+    wanted = np.flatnonzero(rings_m > limits_m)
     fields = {name: values[patch.order[wanted]] for name, values in patch.fields.items()}
     scanner_m = scanner.of_points(fields, len(wanted))
 

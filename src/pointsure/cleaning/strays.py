@@ -26,6 +26,8 @@ _FLOCK_POINTS, _FLOCK_M, _SLENDER = 300, 30.0, 0.25**2
 """A flock has at most so many points, and is so far above the rest. Few stems are so tall."""
 _ABROAD_M = 1000.0
 """So small an island is no part of the site if it lies this far from it, in any direction."""
+_SIEVE = 2**20
+"""A table of so many ranges of lots spares nearly all points the search for their own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,10 @@ class Strays:
         return cls(coordinate_hash(xyz_m[stray]), flocks, solids.island_cell_m)
 
     def mark(self, xyz_m: Floats) -> Mask:
-        stray = find_keys(self.lots, coordinate_hash(xyz_m)) >= 0
+        lots, sieve = coordinate_hash(xyz_m), np.zeros(_SIEVE + 1, bool)
+        sieve[(self.lots * _SIEVE).astype(np.int32)] = True
+        stray = sieve[(lots * _SIEVE).astype(np.int32)]
+        stray[stray] = find_keys(self.lots, lots[stray]) >= 0
         if len(self.flock_cells):
             stray |= find_keys(self.flock_cells, cell_keys(xyz_m, self.cell_m)) >= 0
         return stray

@@ -103,6 +103,10 @@ def _read(file: zipfile.ZipFile, path: Path, kind: str | None) -> ModelArchive:
             "(1 GiB, with a manifest of 16 MiB). Copy it again, or train a new one."
         )
     manifest = json.loads(_unpack(file, _MANIFEST))
+    if kind is not None and manifest.get("kind") in _USE.keys() - {kind}:
+        raise ModelError(
+            f"{path} is a model for `{_USE[manifest['kind']]}`. Give one made for `{_USE[kind]}`."
+        )
     for name, newest in versions(manifest.get("kind")).items():
         if manifest.get(name, newest) > newest:
             raise ModelError(
@@ -112,9 +116,7 @@ def _read(file: zipfile.ZipFile, path: Path, kind: str | None) -> ModelArchive:
     if "format_version" not in manifest:
         raise ValueError("it states no format")
     if kind is not None and manifest["kind"] != kind:
-        raise ModelError(
-            f"{path} is a model for `{_USE[manifest['kind']]}`. Give one made for `{_USE[kind]}`."
-        )
+        raise ValueError("it is of an unknown kind")
     archive = ModelArchive(manifest["kind"], manifest)
     for name in file.namelist():
         if name.endswith(".npy"):

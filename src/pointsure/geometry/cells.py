@@ -24,7 +24,7 @@ POINTS = "points"
 """The sum that every ``CellTable`` has: how many points each cell holds."""
 
 # The rotation of the quaternion (8, 1, 2, 4) / sqrt(85), which has exact entries.
-_TILT = np.array([[45.0, -60.0, 40.0], [68.0, 51.0, 0.0], [-24.0, 32.0, 75.0]]) / 85
+TILT = np.array([[45.0, -60.0, 40.0], [68.0, 51.0, 0.0], [-24.0, 32.0, 75.0]]) / 85
 _TILTED_SHIFT = 0.37
 """It keeps the origin, which is a point on a surface as a rule, off the corners."""
 
@@ -68,7 +68,7 @@ _pack = inline_part(pack)
 def tilted_place(xyz_m: Floats, row: int, axis: int, side_m: float) -> float:
     """How far along one axis of the tilted grid a point lies, in cells."""
     x, y, z = xyz_m[row, 0], xyz_m[row, 1], xyz_m[row, 2]
-    return (_TILT[axis, 0] * x + _TILT[axis, 1] * y + _TILT[axis, 2] * z) / side_m + _TILTED_SHIFT
+    return (TILT[axis, 0] * x + TILT[axis, 1] * y + TILT[axis, 2] * z) / side_m + _TILTED_SHIFT
 
 
 @kernel

@@ -36,6 +36,18 @@ FIXED = SCALED + LAYERING
 FULL = PAPER + FIXED
 SETS = {"paper": PAPER, "full": FULL}
 
+_OF_CELLS = (*_AT_SCALE[:5], "spacing_m", "level", "rise", "above_plane_m")
+CELLS = (
+    *(f"k10_{name}" for name in _AT_SCALE),
+    "k1_radius_m",
+    "k4_radius_m",
+    *(f"{size}_{name}" for size in ("cell", "wide") for name in _OF_CELLS),
+    *(f"k10_{name}" for name in ("offset_m", "spread_m", "beyond_m", "behind_m")),
+    "k3_above_plane_m",
+    "cell_distance_ratio",
+)
+"""The default of an error model. The last six are heights over the plane of the small cells."""
+
 FROM_PASSES = {
     "noise": "noise_mm",
     "drift": "drift_across_mm",

@@ -88,16 +88,6 @@ def warn_if_few(name: str, points: int) -> None:
         warn(f"{name} has only {points} points, so k stops at {points - 1} instead of 100.")
 
 
-def compile_kernel(fixed_only: bool) -> None:
-    """Compile the kernel that describes neighbourhoods, without that of the search for them."""
-    inputs = np.zeros((0, 4)), np.zeros((0, NEIGHBOURS), np.int32)
-    outputs = shape.new_scratch(), np.zeros((0, len(FULL)), np.float32)
-    if fixed_only:
-        shape.describe_fixed(*inputs, *outputs)
-    else:
-        shape.describe(*inputs, False, *outputs)
-
-
 def patch_features(patch: Patch, recipe: Recipe) -> Singles:
     """Return the features of the patch's own rows."""
     values = np.empty((patch.size, len(recipe.names)), np.float32)

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointsure.core.arrays import Floats, Rows
+from pointsure.core.arrays import Floats, Mask, Rows
 from pointsure.core.threads import run_in_chunks
 from pointsure.geometry._kernels.forest import Forest, query_rows, report_by_row, squared_steps
 from pointsure.geometry._kernels.kdtree import STEPS_PER_M, to_lattice
-from pointsure.geometry._kernels.neighbourhoods import search_own
+from pointsure.geometry._kernels.neighbourhoods import mark_crowded, search_own
 from pointsure.geometry.tree import Tree, build_tree
 
 
@@ -64,6 +64,21 @@ def visit_neighbourhoods(
     Both hold positions, and ``wanted`` is in tree order.
     """
     search_own(tree.kd, count, visit, wanted)
+
+
+def surely_crowded(tree: Tree, count: int, radii_m: Floats) -> Mask:
+    """Mark, in tree order, most of the points that have ``count`` points within their radius.
+
+    It looks only at the positions beside each, which takes a small part of the time of a search.
+    A point that has a duplicate there is not marked.
+    """
+    crowded, reach2 = np.empty(len(tree), bool), (radii_m * STEPS_PER_M - 1).clip(0) ** 2
+    run_in_chunks(
+        lambda a, b: mark_crowded(tree.kd.points, a, count, reach2[a:b], crowded[a:b]),
+        len(tree),
+        2**16,
+    )
+    return crowded
 
 
 def nearest_neighbours(xyz_m: ArrayLike, k: int) -> Rows:

@@ -1,6 +1,6 @@
 """Learning one error model from one or several pairs of scan and reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,9 @@ def train(options: TrainOptions) -> Result[TrainSummary]:
         _require_distinct_scans(run)
         output = Path(options.output)
         draft = run.main_output(replaceable(output))
+        if len(pairs) > 1 and not (options.features or options.feature_cell_m):
+            # The scans may differ in spacing. Neighbourhoods follow that, and cells do not.
+            options = replace(options, features="full")
         opened = [open_pair(scan, reference, options, options.passes) for scan, reference in pairs]
         used = {**joined_plans(opened[0].plans).settings, "reading": options.part(Reading)}
         identity = run.identity(**used, pairs=[[each.files for each in pair] for pair in pairs])
@@ -95,9 +98,10 @@ def learn(engine: Engine, pairs: list[TrainingPair]) -> Learned:
     settings, matching = pairs[0].learning.settings, pairs[0].reference.matching
     size = max(settings.sample_size // len(pairs), 2 * MIN_POINTS)
     engine.require_room([each for p in pairs for each in (p.scan, *p.reference.plan.sources)])
-    drawn, records = zip(
-        *(_draw(engine, pairs.pop(0), size) for _ in range(len(pairs))), strict=True
-    )
+    drawn, records = list[DrawnSample](), list[PairRecord]()
+    while pairs:
+        sample, record = _draw(engine, pairs.pop(0), settings, size)
+        settings, drawn, records = sample.settings, [*drawn, sample], [*records, record]
     estimator, scores = training.train(
         TrainingSample.join([each.sample for each in drawn]),
         settings,
@@ -105,16 +109,18 @@ def learn(engine: Engine, pairs: list[TrainingPair]) -> Learned:
         min(record.reference.gap_mm for record in records),
         min(each.drift_mm for each in drawn),
     )
-    return Learned(TrainedErrorModel(estimator, matching, scores), list(records))
+    return Learned(TrainedErrorModel(estimator, matching, scores), records)
 
 
-def _draw(engine: Engine, pair: TrainingPair, size: int) -> tuple[DrawnSample, PairRecord]:
+def _draw(
+    engine: Engine, pair: TrainingPair, settings: ModelSettings, size: int
+) -> tuple[DrawnSample, PairRecord]:
     needs = pair.learning.needs
     reads = joined_plans(pair.plans).reads
     work = load_work(engine, pair.scan, reads, keep=reads_chunks(pair.offer, needs))
     matches = match_points(work, pair.reference)
     passes = measure_passes(work, pair.offer, needs)
-    drawn = draw_sample(work, matches, passes, pair.learning.settings, size)
+    drawn = draw_sample(work, matches, passes, settings, size)
     record = PairRecord(
         scan=describe_cloud(work.cloud),
         frame=describe_frame(pair.scan.template),

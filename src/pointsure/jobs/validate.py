@@ -12,7 +12,7 @@ from pointsure.engine.inputs import Input
 from pointsure.engine.steps import Finisher, Plan
 from pointsure.evidence.model import validation
 from pointsure.evidence.model.sample import TrainingSample
-from pointsure.evidence.model.step import FEATURE_HALO, draw_sample
+from pointsure.evidence.model.step import draw_sample, halo_of
 from pointsure.evidence.model.validation import OUT_OF_FOLD, Folds, residual_fields
 from pointsure.evidence.passes.step import measure_passes
 from pointsure.evidence.reference.step import WriteDistances, match_points
@@ -41,20 +41,21 @@ def validate(options: ValidateOptions) -> Result[ValidateSummary]:
     with start_run(options, scan=scan, reference=reference) as run:
         source = options.passes if options.pass_columns else "none"
         pair = open_pair(scan, reference, options, source, options.trajectory)
-        own, learning = _plan(options), pair.learning.settings
+        own = _plan(options)
         pipeline = Pipeline(run, pair.scan, options, [*pair.plans, own])
         if earlier := pipeline.finished_before():
             return earlier
         with pipeline.load() as work:
             matches = match_points(work, pair.reference)
             passes = measure_passes(work, pair.offer, pair.learning.needs)
-            sample = draw_sample(work, matches, passes, learning).sample
+            drawn = draw_sample(work, matches, passes, pair.learning.settings)
+            sample, learning = drawn.sample, drawn.settings
             folds = Folds.deal(sample, options.folds, options.block_m, learning.seed)
             found = validation.validate(sample, learning, folds)
             for path in own.files:
                 _draw_maps(pair.scan.template, sample, found, work.drafts[path])
             held_out = work.apply(
-                "Predicting", "out-of-fold", found.predict_patch, FEATURE_HALO, *passes.known
+                "Predicting", "out-of-fold", found.predict_patch, halo_of(learning), *passes.known
             )
             finishers = (
                 WriteDistances(found=matches.results),

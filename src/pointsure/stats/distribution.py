@@ -55,7 +55,11 @@ class Distribution(Tally):
         if not len(values):
             return
         bins = values.view(np.uint32) >> _DROPPED_BITS
-        bins, counts = np.unique(bins, return_counts=True)
+        if len(bins) < _BINS // 4:
+            bins, counts = np.unique(bins, return_counts=True)
+        else:
+            counts = np.bincount(bins)
+            counts = counts[bins := np.flatnonzero(counts)]
         self._count(bins.astype(np.int64), counts)
         sizes = abs(values)
         self._sums += [

@@ -92,9 +92,11 @@ class Grids:
     def _place(
         self, xyz_m: Floats, blocks: tuple[Rows, Integers], halves: Mask, sums: Floats
     ) -> Rows:
+        rows, indices = blocks
         layout = self.frames, self.shapes, self.starts, self.thickness_m, self.behind_m
-        cells = self.cell_m, self.expected_m, self.inner
-        return _place_points(xyz_m, *blocks, *layout, *cells, halves, sums)
+        return _place_points(
+            xyz_m, rows, indices, *layout, self.cell_m, self.expected_m, self.inner, halves, sums
+        )
 
 
 def sum_points(

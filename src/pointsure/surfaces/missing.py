@@ -121,7 +121,7 @@ def _between_bare_walls(walls: Panels, floors: Panels) -> list[Floats]:
         others = walls.in_line(wall, LEAST_WIDTH_M, np.inf)
         facing = [each for each in others if each.normal @ wall.normal < -PARALLEL]
         if facing:
-            width_m = min((each.centre_m - wall.centre_m) @ wall.normal for each in facing)
+            width_m = min(float((each.centre_m - wall.centre_m) @ wall.normal) for each in facing)
             low_m = [left_m - GAP_M, -np.inf, 0]
             if not floors.within(wall, low_m, [right_m + GAP_M, top_m, width_m]):
                 found.append(wall.world_m(np.array([0, bottom_m, width_m / 2])))

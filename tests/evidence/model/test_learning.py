@@ -141,13 +141,15 @@ def test_a_gpu_that_is_not_there_is_refused(monkeypatch, built, advice):
 
 @pytest.mark.parametrize("site_features", [False, True])
 def test_a_patch_gets_the_estimates_of_all_its_features_from_only_those_in_use(site_features):
-    settings = ModelSettings(sample_points=1500, site_features=site_features).on("cpu")
+    settings = ModelSettings(features="full", sample_points=1500, site_features=site_features).on(
+        "cpu"
+    )
     patch = Patch.of(np.random.default_rng(0).normal(size=(1500, 3)))
     drawn = draw(settings, 1.0, patch)
     drawn["distance_mm"] = 20 * drawn["features"][:, feature_names(settings).index("radius_kNN")]
     sample = TrainingSample.of(drawn)
     estimator = estimator_of(sample, settings)
-    assert estimator._cheapest_recipe().fixed_only != site_features
+    assert estimator._spares_paper() != site_features
     found, expected = estimator.estimate_patch(patch), estimator.estimate(sample.features)
     assert np.corrcoef(expected["error_mm"], sample.distance_mm)[0, 1] > 0.7
     for name, values in expected.items():

@@ -11,9 +11,11 @@ from support import run_json
 import pointsure
 from pointsure import ErrorModel, PointsureError, PointsureWarning
 from pointsure.core.threads import use_threads
+from pointsure.evidence.model.settings import ModelSettings
 from pointsure.simulate.hall import Hall
 
 ESTIMATES = ("error_mm", "error_p95_mm", "applicable", "loa")
+MAP_M = 512_000, 5_400_000, 300
 
 
 @pytest.fixture(scope="module")
@@ -67,10 +69,59 @@ def test_a_scan_of_another_scale_is_not_applicable(model, scan):
         assert model.predict(scan.xyz / 100).fields["applicable"].mean() < 0.1
 
 
-def test_predictions_do_not_depend_on_the_origin_or_the_unit(model, scan):
-    feet = (scan.xyz + np.array([512_000, 5_400_000, 300])) / 0.3048
-    there = model.predict(pointsure.Cloud(feet, horizontal_unit="foot")).fields["error_mm"]
-    assert np.mean(there == model.predict(scan).fields["error_mm"]) > 0.999
+def errors_mm(model, xyz_m, shift_m=(0, 0, 0)):
+    in_feet = pointsure.Cloud((xyz_m + np.array(shift_m)) / 0.3048, horizontal_unit="foot")
+    return model.predict(xyz_m)["error_mm"], model.predict(in_feet)["error_mm"]
+
+
+def test_predictions_do_not_depend_on_the_unit(model, scan):
+    assert np.mean(np.equal(*errors_mm(model, scan.xyz))) > 0.999
+
+
+def test_predictions_from_neighbourhoods_do_not_depend_on_the_origin(site, scan):
+    model = ErrorModel(features="full", sample_points=1000).fit(
+        scan, pointsure.read(site.reference)
+    )
+    assert np.mean(np.equal(*errors_mm(model, scan.xyz, MAP_M))) > 0.999
+
+
+def test_other_cells_leave_the_estimates_as_good_as_they_were(model, scan):
+    here_mm, there_mm = errors_mm(model, scan.xyz, MAP_M)
+    assert there_mm.mean() == pytest.approx(here_mm.mean(), rel=0.01)
+    here, there = (np.corrcoef(each, scan["true_error_mm"])[0, 1] for each in (here_mm, there_mm))
+    assert there**2 == pytest.approx(here**2, abs=0.01)
+
+
+def test_a_part_of_a_scan_gets_the_estimates_that_it_has_in_the_whole(model, scan):
+    east_m, middle_m = scan.xyz[:, 0], np.median(scan.xyz[:, 0])
+    kept = east_m < middle_m + 12 * model._fitted().settings.feature_cell_m
+    assert not kept.all()
+    part, whole = (model.predict(xyz)["error_mm"] for xyz in (scan.xyz[kept], scan.xyz))
+    np.testing.assert_array_equal(part[east_m[kept] < middle_m], whole[east_m < middle_m])
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "cells"),
+        ({"inputs": ["noise"]}, "cells"),
+        ({"learner": "forest", "feature_cell_m": 0.1}, "cells"),
+        ({"learner": "forest"}, "full"),
+        ({"inputs": ["intensity"]}, "full"),
+        ({"site_features": True}, "full"),
+    ],
+)
+def test_the_default_features_are_the_fastest_that_suit_the_settings(options, expected):
+    assert ModelSettings(**options).on("cpu").features == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"features": "cells", "inputs": ["time"]}, {"features": "full", "feature_cell_m": 0.1}],
+)
+def test_settings_that_cells_cannot_follow_are_refused(options):
+    with pytest.raises(PointsureError, match="feature_cell_m"):
+        ErrorModel(**options)
 
 
 @pytest.mark.filterwarnings("ignore::pointsure.PointsureWarning")

@@ -76,5 +76,7 @@ def test_a_model_learns_from_unseen_points_only_within_the_tail_of_the_errors():
     distance_mm = np.repeat([10, -25, 150, 20], 100).astype(np.float32)
     patch = Patch.of(np.random.default_rng(0).random((400, 3)))
     patch.known.update(status=status, distance_mm=distance_mm)
-    drawn = draw(ModelSettings(), 1, patch, doubt_mm=doubt_limit_mm([patch.known]))
+    drawn = draw(
+        ModelSettings(feature_cell_m=0.1), 1, patch, doubt_mm=doubt_limit_mm([patch.known])
+    )
     assert sorted(drawn["distance_mm"]) == [10] * 100 + [25] * 100

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 Entries = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
-FORMAT_VERSION = 1
+ERROR_FORMAT_VERSION, SEGMENTER_FORMAT_VERSION = 2, 1
+"""Format 2 of an error model adds the features of cells. A file of format 1 needs no change."""
 NETWORK_VERSION = 2
 """Raise it when a segmenter's network or its inputs change, and migrate the one before."""
 
@@ -27,8 +28,8 @@ _SHARP = 1000
 def versions(kind: str) -> Entries:
     """Return the entries by which a later release will know the form of a file written now."""
     if kind == "segmenter":
-        return {"format_version": FORMAT_VERSION, "network_version": NETWORK_VERSION}
-    return {"format_version": FORMAT_VERSION}
+        return {"format_version": SEGMENTER_FORMAT_VERSION, "network_version": NETWORK_VERSION}
+    return {"format_version": ERROR_FORMAT_VERSION}
 
 
 def migrate(manifest: Entries, arrays: Arrays) -> None:

@@ -66,7 +66,7 @@ class AreaOfApplicability:
         """From each row to its nearest prototype."""
         size = len(features)
         places = np.zeros((len(self.columns), size + -size % _LANES), np.float32)
-        places[:, :size] = self._place(features).T
+        places[:, :size] = self._place(features)
         least = np.full(places.shape[1], np.inf, np.float32)
         _nearest(places, self.prototypes, least)
         return np.sqrt(least[:size])
@@ -90,8 +90,9 @@ class AreaOfApplicability:
         return cls(numbers, parts[0], prototypes, threshold)
 
     def _place(self, features: Singles) -> Singles:
-        size, mean, deviation, weight = self.scaling
-        ratios = features[:, self.columns] / size
+        """Return (dimensions, n) places."""
+        size, mean, deviation, weight = self.scaling[:, :, None]
+        ratios = np.ascontiguousarray(features.take(self.columns, axis=1).T) / size
         # This is np.arcsinh, which is ten times as slow on processors without AVX-512.
         with np.errstate(over="ignore"):
             values = np.copysign(np.log(abs(ratios) + np.sqrt(ratios * ratios + 1)), ratios)
@@ -100,7 +101,7 @@ class AreaOfApplicability:
 
     def _around(self, features: Singles, seed: int) -> "AreaOfApplicability":
         """Place the prototypes by a few steps of k-means."""
-        places = self._place(features[:_FIT_POINTS])
+        places = np.ascontiguousarray(self._place(features[:_FIT_POINTS]).T)
         count = min(_PROTOTYPES, len(places) // 8 + 1)
         start = np.unique(np.random.default_rng(seed).choice(places, count, replace=False), axis=0)
         return replace(self, prototypes=k_means(places, start, _STEPS).astype(np.float32))

@@ -10,13 +10,12 @@ from pointsure.core.cloud import Fields
 from pointsure.core.fields import field_types
 from pointsure.evidence.model.applicability import AreaOfApplicability
 from pointsure.evidence.model.bound import Bound
-from pointsure.evidence.model.sample import feature_names, recipe_for, with_pass_columns
+from pointsure.evidence.model.sample import feature_names, visit_model_features
 from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
 from pointsure.evidence.model.shift import Baseline, surface_fields
 from pointsure.evidence.model.trees.ensemble import Trees
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.geometry.feature_names import PAPER
-from pointsure.geometry.features import Recipe, visit_features
 from pointsure.geometry.patch import Patch
 
 ESTIMATES = field_types(["error_mm", "error_p95_mm", "applicable"])
@@ -39,26 +38,26 @@ class Estimator:
 
     def estimate_patch(self, patch: Patch) -> Fields:
         """The step that gives a patch's own points their estimates, and their surface fields."""
-        recipe = self._cheapest_recipe()
-        names = (*recipe.names, *self.settings.pass_columns)
+        fixed_only = self._spares_paper()
+        names = feature_names(self.settings, fixed_only)
         model, no_rows = self._reading(names), np.empty((0, len(names)), np.float32)
         kinds = ESTIMATES | dict.fromkeys(surface_fields(no_rows, names), np.float32)
         found: Fields = {name: np.empty(patch.size, kind) for name, kind in kinds.items()}
 
-        def keep(rows: Rows, values: Singles) -> None:
-            features = with_pass_columns(self.settings, values, patch, rows)
+        def keep(rows: Rows, features: Singles) -> None:
             columns = model.estimate(features) | surface_fields(features, names)
             for name, column in columns.items():
                 found[name][rows] = column
 
-        visit_features(patch, recipe, keep)
+        visit_model_features(self.settings, patch, keep, fixed_only=fixed_only)
         return found
 
-    def _cheapest_recipe(self) -> Recipe:
+    def _spares_paper(self) -> bool:
+        """Whether it has the set ``full``, and yet uses none of the paper's slow features."""
         trees = self.error.trees, self.bound.quantile.trees
         used = np.concatenate([self.area.columns, *(each.used_columns() for each in trees)])
         needs_paper = np.isin(np.take(feature_names(self.settings), used), PAPER).any()
-        return recipe_for(self.settings, self.settings.features == "full" and not needs_paper)
+        return self.settings.feature_set == "full" and not needs_paper
 
     def _reading(self, names: Sequence[str]) -> "Estimator":
         """The same estimator, for rows that hold these columns instead of the model's own."""

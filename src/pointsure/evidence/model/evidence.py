@@ -86,8 +86,8 @@ def _learn(
     if matches.record.check.objections and not path:
         return Evidence()
     drawn = draw_sample(work, matches, passes, settings)
-    gap_mm = matches.record.gap_mm
-    estimator, training = train(drawn.sample, settings, [case.scan.name], gap_mm, drawn.drift_mm)
+    names, gap_mm = [case.scan.name], matches.record.gap_mm
+    estimator, training = train(drawn.sample, drawn.settings, names, gap_mm, drawn.drift_mm)
     model = TrainedErrorModel(estimator, matches.reference.matching, training)
     if path:
         model.save(work.drafts[path])

@@ -1,19 +1,28 @@
 """The even sample of measured points that a model learns from."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pointsure.core.arrays import Floats, Rows, Singles
+from pointsure.core.arrays import Floats, Mask, Rows, Singles
 from pointsure.core.cloud import Cloud, Fields
 from pointsure.core.errors import InputError
 from pointsure.core.fields import MATCHED, UNSEEN
 from pointsure.evidence.model.settings import MIN_POINTS, ModelSettings
-from pointsure.geometry.feature_names import FROM_PASSES, INPUT_FIELDS, PAPER, SITE
+from pointsure.geometry.cell_features import suitable_side_m, visit_cell_features
+from pointsure.geometry.feature_names import (
+    CELLS,
+    FROM_PASSES,
+    INPUT_FIELDS,
+    PAPER,
+    SITE,
+    FeatureSet,
+)
 from pointsure.geometry.features import Recipe, visit_features
+from pointsure.geometry.index import PointIndex
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.samples import coordinate_hash, drawn, in_lot_order
 from pointsure.stats.distribution import Distribution
@@ -57,16 +66,24 @@ class TrainingSample:
         return TrainingSample(*(getattr(self, each.name)[rows] for each in fields(self)))
 
 
-def recipe_for(settings: ModelSettings, fixed_only: bool = False) -> Recipe:
-    inputs = tuple(name for name in settings.inputs if name not in FROM_PASSES)
-    return Recipe(settings.features, settings.verticality, inputs, settings.uses_site, fixed_only)
+def with_cells_for(settings: ModelSettings, scan: PointIndex) -> ModelSettings:
+    """Choose the size of the cells, if the settings need one and have none."""
+    if settings.feature_set != "cells" or settings.feature_cell_m:
+        return settings
+    return replace(settings, feature_cell_m=suitable_side_m(scan))
+
+
+def _recipe(settings: ModelSettings, fixed_only: bool) -> Recipe:
+    feature_set: FeatureSet = "paper" if settings.feature_set == "paper" else "full"
+    inputs = settings.neighbour_inputs
+    return Recipe(feature_set, settings.verticality, inputs, settings.uses_site, fixed_only)
 
 
 @cache
-def feature_names(settings: ModelSettings) -> tuple[str, ...]:
-    """The columns that a model with these settings learns from."""
-    names = (n for n in recipe_for(settings).names if settings.uses_site or n not in SITE)
-    return (*names, *settings.pass_columns)
+def feature_names(settings: ModelSettings, fixed_only: bool = False) -> tuple[str, ...]:
+    """The columns that a model with these settings learns from. See ``Recipe`` for the flag."""
+    names = CELLS if settings.feature_set == "cells" else _recipe(settings, fixed_only).names
+    return (*(n for n in names if settings.uses_site or n not in SITE), *settings.pass_columns)
 
 
 def learned_columns(settings: ModelSettings, count: int) -> NDArray[np.intp]:
@@ -74,20 +91,31 @@ def learned_columns(settings: ModelSettings, count: int) -> NDArray[np.intp]:
     return np.arange((len(PAPER) - len(SITE)) * settings.learns_fixed_only, count)
 
 
-def model_columns(settings: ModelSettings, values: Singles, patch: Patch, rows: Rows) -> Singles:
-    """Pick those columns out of the recipe's, and out of what is known of the patch's rows."""
-    if not settings.uses_site:
-        values = values.compress([name not in SITE for name in recipe_for(settings).names], axis=1)
-    return with_pass_columns(settings, values, patch, rows)
+def visit_model_features(
+    settings: ModelSettings,
+    patch: Patch,
+    visit: Callable[[Rows, Singles], object],
+    wanted: Mask | None = None,
+    fixed_only: bool = False,
+) -> None:
+    """As ``visit_features``, for the columns that ``feature_names`` gives."""
 
+    def add_passes(rows: Rows, values: Singles) -> None:
+        more = {name: patch.known[name][rows] for name in settings.pass_columns}
+        if (name := FROM_PASSES["drift"]) in more:  # Drift that no overlap shows is taken for none.
+            more[name] = np.nan_to_num(more[name])
+        visit(rows, np.column_stack([values, *more.values()]) if more else values)
 
-def with_pass_columns(
-    settings: ModelSettings, values: Singles, patch: Patch, rows: Rows
-) -> Singles:
-    more = {name: patch.known[name][rows] for name in settings.pass_columns}
-    if (name := FROM_PASSES["drift"]) in more:  # Drift that no overlap shows is taken for none.
-        more[name] = np.nan_to_num(more[name])
-    return np.column_stack([values, *more.values()]) if more else values
+    if settings.feature_set == "cells":
+        assert settings.feature_cell_m, "with_cells_for chooses it"
+        return visit_cell_features(patch, settings.feature_cell_m, add_passes, wanted)
+    recipe = _recipe(settings, fixed_only)
+    kept = [settings.uses_site or name not in SITE for name in recipe.names]
+
+    def pick(rows: Rows, values: Singles) -> None:
+        add_passes(rows, values if all(kept) else values.compress(kept, axis=1))
+
+    return visit_features(patch, recipe, pick, wanted)
 
 
 def require_inputs(settings: ModelSettings, cloud: Cloud) -> None:
@@ -150,7 +178,7 @@ def draw(
     points["features"] = np.empty((len(picked), len(feature_names(settings))), np.float32)
 
     def keep(rows: Rows, values: Singles) -> None:
-        points["features"][slots[rows]] = model_columns(settings, values, patch, rows)
+        points["features"][slots[rows]] = values
 
-    visit_features(patch, recipe_for(settings), keep, wanted)
+    visit_model_features(settings, patch, keep, wanted)
     return points

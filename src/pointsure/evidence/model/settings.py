@@ -19,6 +19,7 @@ from pointsure.geometry.feature_names import FROM_PASSES, INPUT_FIELDS, FeatureS
 
 Learner = Literal["xgboost", "forest"]
 Preset = Literal["fast", "paper"]
+ModelFeatures = Literal["cells", "full", "paper"]
 Device = Literal["auto", "cpu", "cuda"]
 
 CUT_MM = 80.0
@@ -40,6 +41,14 @@ LearnerPreset = Annotated[
         Choice(get_args(Preset)),
         "The settings of XGBoost: fast, or those of the paper's Table 3, which take much longer.",
         flags=("--learner-preset", "--preset"),
+        needs="reference",
+    ),
+]
+VerticalityChoice = Annotated[
+    Verticality,
+    Option(
+        Choice(get_args(Verticality)),
+        "Compute the verticality from the normal, or from the major-axis as the paper does.",
         needs="reference",
     ),
 ]
@@ -83,17 +92,9 @@ class FeatureSettings(Options):
             Choice(get_args(FeatureSet)),
             "The set of features. The set paper has the paper's 27 features, and full adds 32 at "
             "fixed scales.",
-            needs="reference",
         ),
     ] = "full"
-    verticality: Annotated[
-        Verticality,
-        Option(
-            Choice(get_args(Verticality)),
-            "Compute the verticality from the normal, or from the major-axis as the paper does.",
-            needs="reference",
-        ),
-    ] = "normal"
+    verticality: VerticalityChoice = "normal"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,9 +118,29 @@ class Sampling(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings(FeatureSettings, Sampling):
+class ModelSettings(Sampling):
     heading = _HEADING
 
+    features: Annotated[
+        ModelFeatures | None,
+        Option(
+            Choice(get_args(ModelFeatures)),
+            "The features to learn from. The set cells is the fastest. The set paper has the "
+            "paper's 27 features, and full adds 32 at fixed numbers of neighbours.",
+            "cells; full with several pairs, or with a setting that needs it",
+            needs="reference",
+        ),
+    ] = None
+    feature_cell_m: Annotated[
+        float | None,
+        Option(
+            POSITIVE,
+            "The side of the smaller cells of the set cells. The model keeps it for every scan.",
+            "about four times the spacing of the points",
+            needs="reference",
+        ),
+    ] = None
+    verticality: VerticalityChoice = "normal"
     learner: Annotated[
         Learner,
         Option(
@@ -168,6 +189,36 @@ class ModelSettings(FeatureSettings, Sampling):
                 f"The forest trains on the CPU only. Change {option('learner')} or "
                 f"{option('device')}."
             )
+        if self.feature_set == "cells" and (name := self._needs_neighbours):
+            raise InputError(
+                f"This {option(name)} needs 100 neighbours, which the set cells does not find. "
+                f"Use {option('features', 'full')}, and leave out {option('feature_cell_m')}."
+            )
+        if self.feature_cell_m and self.feature_set != "cells":
+            raise InputError(
+                f"{option('feature_cell_m')} has no use with "
+                f"{option('features', self.feature_set)}. Leave one of them out."
+            )
+
+    @property
+    def feature_set(self) -> ModelFeatures:
+        """The paper's learners are there for its study, so they keep its features."""
+        plain = self._is_fast and not self._needs_neighbours
+        return self.features or ("cells" if plain or self.feature_cell_m else "full")
+
+    @property
+    def _is_fast(self) -> bool:
+        return (self.learner, self.preset) == ("xgboost", "fast")
+
+    @property
+    def _needs_neighbours(self) -> str | None:
+        """An option that only the features of neighbourhoods can follow."""
+        asked = {
+            "verticality": self.verticality != "normal",
+            "site_features": self.site_features,
+            "inputs": bool(self.neighbour_inputs),
+        }
+        return next((name for name, needs in asked.items() if needs), None)
 
     @property
     def sample_size(self) -> int:
@@ -183,8 +234,12 @@ class ModelSettings(FeatureSettings, Sampling):
 
         A setting that concerns those features, or the paper's learners, keeps them.
         """
-        plain = (self.learner, self.preset, self.verticality) == ("xgboost", "fast", "normal")
-        return plain and not self.uses_site
+        plain = self._is_fast and self.verticality == "normal" and not self.site_features
+        return plain and self.feature_set == "full"
+
+    @property
+    def neighbour_inputs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.inputs if name not in FROM_PASSES)
 
     @property
     def input_fields(self) -> tuple[str, ...]:
@@ -195,4 +250,7 @@ class ModelSettings(FeatureSettings, Sampling):
         return tuple(FROM_PASSES[name] for name in self.inputs if name in FROM_PASSES)
 
     def on(self, device: Device) -> "ModelSettings":
-        return replace(self, device=device, sample_points=self.sample_size)
+        """The same settings, with their defaults spelt out."""
+        return replace(
+            self, device=device, sample_points=self.sample_size, features=self.feature_set
+        )

@@ -20,7 +20,14 @@ from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
 from pointsure.stats.distribution import Distribution
 
 _SCALES = (10, 30, 100)
-_NOISE = "k30_roughness_mm"
+_OF_CELLS = "cell_roughness_mm"
+_CELL_WIDTH = 3.1
+"""The blend of small cells is so many times as wide as ten neighbours of the training scan."""
+_TEN_OVER_THIRTY = 0.82
+"""With normal noise, the lower quartile of the roughness is this much less in 10 neighbours than in
+30. That follows from the chi-squared distributions with 8 and 28 degrees of freedom."""
+_TEN_FOLLOWS = 0.93
+"""As noise grows, that quartile may follow only this power of the one in 30 neighbours."""
 _SHARES = (0.25, 0.5, 0.75, 0.9)
 """Roughness is compared at these quantiles. The upper ones show when only a part is noisier."""
 _TAIL_POWER = 1.25
@@ -58,7 +65,10 @@ class Baseline:
     @classmethod
     def learn(cls, features: Singles, settings: ModelSettings, floor_mm: float) -> "Baseline":
         scan = surface_fields(features, feature_names(settings))
-        noise_mm, radius_mm = _quantiles(scan[_NOISE])[0], _quantiles(scan["radius_mm"])[1]
+        noise_mm, radius_mm = (
+            _quantiles(scan[noise_name(scan)])[0],
+            _quantiles(scan["radius_mm"])[1],
+        )
         fine_mm = np.array(_quantiles(scan[_roughness_names(scan)[0]]))
         return cls(noise_mm, _FLOOR_SHARE * floor_mm, radius_mm, fine_mm)
 
@@ -69,13 +79,15 @@ class Baseline:
         """
         whole, scan = Distribution(), defaultdict[str, Distribution](Distribution)
         for tile in tiles:
-            whole.add(tile[_NOISE])
+            whole.add(tile[noise_name(tile)])
             rows = ~tile["measured"] if "measured" in tile else slice(None)
             for name in ("radius_mm", "error_p95_mm", *_roughness_names(tile)):
                 scan[name].add(tile[name][rows])
+        level, power = (_TEN_OVER_THIRTY, _TEN_FOLLOWS) if _OF_CELLS in scan else (1, 1)
+        floor_mm = level * self.floor_mm
         noise_ratio, smoothest = (
-            (each.percentiles(_SHARES)[0] + self.floor_mm) / (self.noise_mm + self.floor_mm)
-            for each in (whole, scan[_NOISE])
+            ((each.percentiles(_SHARES)[0] + floor_mm) / (self.noise_mm + floor_mm)) ** (1 / power)
+            for each in (whole, scan[noise_name(scan)])
         )
         radius_mm = scan["radius_mm"].percentiles([0.5])[0]
         # This is how many times closer together the scan's points are.
@@ -117,11 +129,21 @@ class Baseline:
 def surface_fields(features: Singles, names: Sequence[str]) -> Fields:
     """Pick out of a model's features what ``Baseline`` compares: radius and roughness."""
     column = dict(zip(names, features.T, strict=True))
+    if "cell_roughness_m" in column:
+        roughness = {
+            f"{of}_roughness_mm": 1000 * column[f"{of}_roughness_m"] for of in ("k10", "cell")
+        }
+        return {"radius_mm": 1000 * column["k10_radius_m"]} | roughness
     if "k30_radius_m" not in column:
         roughness_m = np.sqrt(abs(column["change_of_curvature"] * column["sum_EVs"]))
-        return {"radius_mm": 1000 * column["radius_kNN"], _NOISE: 1000 * roughness_m}
+        return {"radius_mm": 1000 * column["radius_kNN"], "k30_roughness_mm": 1000 * roughness_m}
     roughness = {f"k{k}_roughness_mm": 1000 * column[f"k{k}_roughness_m"] for k in _SCALES}
     return {"radius_mm": 1000 * column["k30_radius_m"]} | roughness
+
+
+def noise_name(surface: Iterable[str]) -> str:
+    """Which of the ``surface_fields`` stands for the scan's noise."""
+    return "k10_roughness_mm" if _OF_CELLS in surface else "k30_roughness_mm"
 
 
 def _quantiles(values_mm: Singles) -> list[float]:
@@ -131,7 +153,8 @@ def _quantiles(values_mm: Singles) -> list[float]:
 
 
 def _roughness_names(among: Iterable[str]) -> list[str]:
-    return [name for k in _SCALES if (name := f"k{k}_roughness_mm") in among]
+    """From the finest scale to the widest."""
+    return [name for name in (*(f"k{k}_roughness_mm" for k in _SCALES), _OF_CELLS) if name in among]
 
 
 def _roughness_mm(scan: dict[str, Distribution], closer: float) -> NDArray[np.float64]:
@@ -141,6 +164,8 @@ def _roughness_mm(scan: dict[str, Distribution], closer: float) -> NDArray[np.fl
     """
     tables = np.array([scan[name].percentiles(_SHARES) for name in _roughness_names(scan)])
     widths = np.sqrt(np.divide(_SCALES[: len(tables)], _SCALES[0]))
+    if _OF_CELLS in scan:  # Cells keep their size in a denser scan.
+        widths[-1] = _CELL_WIDTH * max(closer, 1)
     # Past the widest scale, roughness grows no faster than the width.
     beyond = max(closer / widths[-1], 1)
     return beyond * np.array([np.interp(closer, widths, table) for table in tables.T])

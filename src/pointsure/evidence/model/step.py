@@ -20,6 +20,7 @@ from pointsure.evidence.model import sample as sampling
 from pointsure.evidence.model.estimator import ESTIMATES
 from pointsure.evidence.model.learning.learners import choose_device
 from pointsure.evidence.model.settings import FittedModel, ModelLike, ModelSettings
+from pointsure.evidence.model.shift import noise_name
 from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.evidence.model.witness import ModelWitness
 from pointsure.evidence.passes.points import PassModel
@@ -27,17 +28,21 @@ from pointsure.evidence.passes.step import MeasuredPasses
 from pointsure.evidence.passes.witness import drift_offset
 from pointsure.evidence.reference.step import MeasuredDistances, OpenReference
 from pointsure.formats.source import Source
+from pointsure.geometry.cell_features import NEAR_NEIGHBOURS
 from pointsure.geometry.features import NEIGHBOURS, warn_if_few
 from pointsure.geometry.samples import share_for
 from pointsure.verdict.budget import Ledger
 from pointsure.verdict.findings import ErrorFinding
 from pointsure.verdict.loa import level_of
 
-FEATURE_HALO = Halo(NEIGHBOURS)
 ESTIMATE_TYPES = field_types([*ESTIMATES, "loa"])
 
 _NEARLY_ALL = 0.9
 """The verdict takes estimates only for the unmatched points, unless those are a few strays."""
+
+
+def halo_of(settings: ModelSettings) -> Halo:
+    return Halo(NEAR_NEIGHBOURS if settings.feature_set == "cells" else NEIGHBOURS)
 
 
 def needs_of(settings: ModelSettings, scan: Source) -> Needs:
@@ -63,6 +68,8 @@ class Learning:
 @dataclass(frozen=True, eq=False)
 class DrawnSample:
     sample: sampling.TrainingSample
+    settings: ModelSettings
+    """With the size of the cells that described it."""
     drift_mm: float
     """The drift of the matched points, which a model learns as part of their error."""
 
@@ -89,15 +96,16 @@ def draw_sample(
     name, size = work.cloud.source.name, size or settings.sample_size
     matches.record.check.require_sound(name, matches.record.name)
     share = share_for(size, matches.matched)
+    settings = sampling.with_cells_for(settings, work.cloud.index)
     draw = partial(
         sampling.draw, settings, share, doubt_mm=sampling.doubt_limit_mm(matches.results)
     )
     known = matches.results, *passes.known
-    drawn = work.apply("Describing a sample", "sample", draw, FEATURE_HALO, *known)
+    drawn = work.apply("Describing a sample", "sample", draw, halo_of(settings), *known)
     sample = sampling.TrainingSample.of(drawn.joined())[:size]
     sampling.require_enough(len(sample), name)
     matched = (tile["status"] == MATCHED for tile in matches.results)
-    return DrawnSample(sample, passes.drift_mm(matched))
+    return DrawnSample(sample, settings, passes.drift_mm(matched))
 
 
 def plan_estimates(scan: Source, model: TrainedErrorModel) -> Plan:
@@ -119,7 +127,7 @@ def estimate_errors(
 ) -> "WriteEstimates":
     """Estimate every point's local error. ``matches`` are those that the model has learned from."""
     name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
-    results = work.apply("Predicting", name, function, FEATURE_HALO, *passes.known)
+    results = work.apply("Predicting", name, function, halo_of(model.settings), *passes.known)
     tiles: Iterable[Fields] = results
     if matches and matches.matched < _NEARLY_ALL * work.cloud.point_count:
         both = zip(results, matches.results, strict=True)
@@ -138,7 +146,7 @@ class WriteEstimates(Finisher):
             "model_p95_mm": found["error_p95_mm"],
             "applicable": found["applicable"] * self.witness.applicability.trusted,
             "radius_mm": found["radius_mm"],
-            "roughness_mm": found["k30_roughness_mm"],
+            "roughness_mm": found[noise_name(found)],
         }
 
 

@@ -49,6 +49,8 @@ class TrainedErrorModel:
             settings = ModelSettings(**manifest["settings"])
             if tuple(manifest["feature_names"]) != feature_names(settings):
                 raise ValueError("its features are not those that its settings name")
+            if settings.feature_set == "cells" and not settings.feature_cell_m:
+                raise ValueError("the size of its cells is missing")
             estimator = Estimator.from_arrays(settings, archive.arrays)
             training = from_plain(Training, manifest["training"])
             if (

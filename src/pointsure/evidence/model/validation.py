@@ -13,9 +13,8 @@ from pointsure.core.notices import warn
 from pointsure.evidence.model.estimator import ESTIMATES, Estimator
 from pointsure.evidence.model.learning.crossfit import CrossFit, run_fits
 from pointsure.evidence.model.learning.scoring import Scores, Trial, beats_constant, no_gain
-from pointsure.evidence.model.sample import TrainingSample, model_columns, recipe_for
+from pointsure.evidence.model.sample import TrainingSample, visit_model_features
 from pointsure.evidence.model.settings import ModelSettings
-from pointsure.geometry.features import visit_features
 from pointsure.geometry.patch import Patch
 from pointsure.stats.blocks import Blocks, deal_blocks
 from pointsure.stats.metrics import Interval, error_scores, interval
@@ -71,12 +70,11 @@ class Validation:
         settings, xyz_m = self.estimators[0].settings, patch.xyz_m
         found: Fields = {name: np.empty(patch.size, kind) for name, kind in OUT_OF_FOLD.items()}
 
-        def keep(rows: Rows, values: Singles) -> None:
-            features = model_columns(settings, values, patch, rows)
+        def keep(rows: Rows, features: Singles) -> None:
             for name, column in self.predict(xyz_m[rows], features).items():
                 found[name][rows] = column
 
-        visit_features(patch, recipe_for(settings), keep)
+        visit_model_features(settings, patch, keep)
         return found
 
 

@@ -39,6 +39,16 @@ class Forest:
             near &= self.boxes[:, 4 + axis] >= points[:, axis].min() - margin
         return map(self.open_tree, np.flatnonzero(near).tolist())
 
+    def points_near(self, box_m: Floats) -> Iterator[Floats]:
+        """Yield, tree by tree, the points of all the leaves that touch a (2, 3) box."""
+        low, high = box_m * STEPS_PER_M
+        for number in np.flatnonzero(self.gaps(low, high) == 0).tolist():
+            tree = self.open_tree(number)
+            leaves = tree.leaves()
+            boxes, sizes = tree.boxes[leaves], np.diff(tree.nodes[leaves, :2])[:, 0]
+            near = ((boxes[:, :3] <= high) & (boxes[:, 4:7] >= low)).all(1)
+            yield tree.points if near.all() else tree.points[np.repeat(near, sizes)]
+
     def nearest(self, queries: Floats, k: int, reach_m: float | Floats) -> Floats:
         """Return (n, k, 3) offsets in steps from (n, 4) queries to their nearest points.
 

@@ -35,8 +35,10 @@ MAX_COUNT = 112
 _SLOTS = 128
 """A sort key is a squared distance, with the number of a slot in its lowest seven bits."""
 _CANDIDATES = 4096
-_CHUNK_POINTS = 2048
+_CHUNK_POINTS, _FEW, _FEW_CHUNK_POINTS = 2048, 16, 8192
+"""A chunk's neighbours should stay in the cache. With few, a larger chunk spares Python."""
 _ATTEMPTS = 8
+_WINDOW = 48
 _FAR = 1e300
 _SET_BITS = np.array(
     [([bit for bit in range(8) if mask >> bit & 1] + [0] * 8)[:8] for mask in range(256)], np.uint16
@@ -79,21 +81,36 @@ def search_own(
     leaves = tree.leaves()
     sizes = np.add.reduceat(mask, tree.nodes[leaves, START], dtype=np.int32)
     leaves, ends = leaves[sizes > 0], np.cumsum(sizes[sizes > 0])
-    chunks = np.split(leaves, np.flatnonzero(np.diff(ends // _CHUNK_POINTS)) + 1)
+    points = _FEW_CHUNK_POINTS if count <= _FEW else _CHUNK_POINTS
+    chunks = np.split(leaves, np.flatnonzero(np.diff(ends // points)) + 1)
     capacity = min(_SLOTS, count + max(6, count // 3))
     network, local = _sorting_network(capacity, count), threading.local()
 
     def search(chunk: Rows) -> None:
         if not hasattr(local, "scratch"):
             local.scratch = _new_scratch()
-            local.centres = np.empty(2 * _CHUNK_POINTS, np.int32)
-            local.neighbours = np.empty((2 * _CHUNK_POINTS, count), np.int32)
+            local.centres = np.empty(2 * points, np.int32)
+            local.neighbours = np.empty((2 * points, count), np.int32)
         centres, neighbours = local.centres, local.neighbours
         size = _search(tree, chunk, mask, capacity, network, local.scratch, centres, neighbours)
         if size:
             visit(centres[:size], neighbours[:size])
 
     map_in_threads(search, chunks)
+
+
+@lean_kernel
+def mark_crowded(
+    points: Floats, start: int, count: int, reach2: Floats, crowded: NDArray[np.bool_]
+) -> None:
+    """Do the work of ``index.surely_crowded``, for the positions from ``start`` on."""
+    for i in range(len(crowded)):
+        centre, near, same = load4(points, 4 * (start + i)), 0, 0
+        first = max(min(start + i - _WINDOW // 2, len(points) - _WINDOW), 0)
+        for row in range(first, min(first + _WINDOW, len(points))):
+            square = length2(load4(points, 4 * row) - centre)
+            near, same = near + (square < reach2[i]), same + (square == 0)
+        crowded[i] = (near >= count) & (same == 1)
 
 
 def _new_scratch() -> _Scratch:

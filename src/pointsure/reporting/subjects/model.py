@@ -64,7 +64,15 @@ _AT_SCALE = {
     "radius_m": "Spacing",
     "level": "Levelness",
     "rise": "Rise",
+    "spacing_m": "Spacing",
+    "above_plane_m": "Height above the surface",
+    "distance_ratio": "Distance from the plane over the roughness",
+    "offset_m": "Offset from the surface",
+    "spread_m": "Thickness of the surface",
+    "beyond_m": "Thickness beyond the point",
+    "behind_m": "Thickness behind the point",
 }
+_CELLS = {"cell": "small cells", "wide": "wide cells"}
 _FAMILIES = {
     "density|radius_kNN|frequency_acc_map": "Density of the points",
     "above_plane_m": "Height above the surface",
@@ -152,6 +160,9 @@ def describe_feature(name: str) -> str:
     if (match := re.fullmatch(r"k(\d+)_(\w+)", name)) and match[2] in _AT_SCALE:
         neighbours = "the nearest point" if match[1] == "1" else f"{match[1]} neighbours"
         return f"{_AT_SCALE[match[2]]}, by {neighbours}"
+    size, _, measure = name.partition("_")
+    if size in _CELLS and measure in _AT_SCALE:
+        return f"{_AT_SCALE[measure]}, by {_CELLS[size]}"
     return next((words for start, words in _FAMILIES.items() if re.match(start, name)), name)
 
 

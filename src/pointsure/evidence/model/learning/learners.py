@@ -30,10 +30,12 @@ _FAST = {
     "colsample_bytree": 0.7,
     "max_bin": 64,
 }
-_FAST_ROUNDS = 70
 _QUANTILE = _FAST | {"objective": "reg:quantileerror", "quantile_alpha": LEVEL}
 _QUANTILE |= {"max_depth": 6, "eta": 0.2, "colsample_bynode": 0.4, "colsample_bytree": 0.5}
-_QUANTILE_ROUNDS = 45
+_ROUNDS, _QUANTILE_ROUNDS = 70, 45
+# With the set cells, the trees would be the slowest part of a prediction, so there are fewer.
+_FEWER, _FEWER_ROUNDS = {"max_depth": 7, "eta": 0.2}, 40
+_FEWER_QUANTILE, _FEWER_QUANTILE_ROUNDS = {"eta": 0.3}, 28
 
 _LARGEST = np.float32(1e30)
 
@@ -92,7 +94,8 @@ def fit_error(sample: TrainingSample, settings: ModelSettings) -> Fitted:
     unit_mm = 2.0 ** np.round(np.log2(kept.distance_mm.std() + 1e-6))
     target = kept.distance_mm / np.float32(unit_mm)
     if settings.preset == "fast":
-        fitted = _boost(_FAST | _leaf_size(kept), _FAST_ROUNDS, settings, kept.features, target)
+        own, rounds = (_FEWER, _FEWER_ROUNDS) if settings.feature_set == "cells" else ({}, _ROUNDS)
+        fitted = _boost(_FAST | own | _leaf_size(kept), rounds, settings, kept.features, target)
     else:
         stop = deal_blocks(block_numbers(kept), _STOPPING_FOLDS, settings.seed) == 0
         data = (kept.features[~stop], target[~stop], (kept.features[stop], target[stop]))
@@ -102,9 +105,10 @@ def fit_error(sample: TrainingSample, settings: ModelSettings) -> Fitted:
 
 def fit_quantile(sample: TrainingSample, target: Singles, settings: ModelSettings) -> Fitted:
     """Learn the 0.95 quantile of the target from all the points."""
-    return _boost(
-        _QUANTILE | _leaf_size(sample), _QUANTILE_ROUNDS, settings, sample.features, target
-    )
+    parameters, rounds = _QUANTILE | _leaf_size(sample), _QUANTILE_ROUNDS
+    if settings.feature_set == "cells":
+        parameters, rounds = parameters | _FEWER_QUANTILE, _FEWER_QUANTILE_ROUNDS
+    return _boost(parameters, rounds, settings, sample.features, target)
 
 
 def block_numbers(sample: TrainingSample) -> NDArray[np.intp]:

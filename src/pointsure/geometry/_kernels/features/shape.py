@@ -58,7 +58,7 @@ def new_scratch() -> Scratch:
 
 
 @inline_part
-def _offset(offsets: Floats, rank: int) -> tuple[Lanes, Lanes, Lanes]:
+def offset_at(offsets: Floats, rank: int) -> tuple[Lanes, Lanes, Lanes]:
     at = rank * WIDTH
     return load(offsets, at), load(offsets, _PLANE + at), load(offsets, 2 * _PLANE + at)
 
@@ -77,7 +77,7 @@ def _scatter(moments: Floats, at: int) -> Any:
 
 
 @inline_part
-def _put(columns: Floats, first: int, values: Any) -> None:
+def put(columns: Floats, first: int, values: Any) -> None:
     for index in range(len(values)):
         store(columns, (first + index) * WIDTH, values[index])
 
@@ -93,7 +93,7 @@ def _take_offsets(points: Floats, rows: Rows, place: int, offsets: Floats) -> No
 
 
 @inline_part
-def _fill_lanes(points: Floats, neighbours: Rows, start: int, s: Scratch) -> int:
+def fill_lanes(points: Floats, neighbours: Rows, start: int, s: Scratch) -> int:
     """Take the offsets of the next ``WIDTH`` points, or of those that are left. Return how many."""
     filled = min(WIDTH, len(neighbours) - start)
     for place in range(filled):
@@ -102,7 +102,7 @@ def _fill_lanes(points: Floats, neighbours: Rows, start: int, s: Scratch) -> int
 
 
 @lean_part
-def _running_moments(k_max: int, k_step: int, s: Scratch) -> None:
+def running_moments(k_max: int, k_step: int, s: Scratch) -> None:
     """Store nine rows, for every multiple of the step and for the last k.
 
     They are the scatter matrix, then the centroid's offset from the point.
@@ -110,7 +110,7 @@ def _running_moments(k_max: int, k_step: int, s: Scratch) -> None:
     stored = k_step
     sx = sy = sz = xx = yy = zz = xy = xz = yz = spread(0)
     for k in range(1, k_max + 1):
-        x, y, z = _offset(s.offsets, k)
+        x, y, z = offset_at(s.offsets, k)
         sx, sy, sz = sx + x, sy + y, sz + z
         xx, yy, zz = xx + x * x, yy + y * y, zz + z * z
         xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
@@ -126,8 +126,8 @@ def _running_moments(k_max: int, k_step: int, s: Scratch) -> None:
             xz - sx * mz,
             yz - sy * mz,
         )
-        _put(s.moments, 9 * k, scatter)
-        _put(s.moments, 9 * k + 6, (mx, my, mz))
+        put(s.moments, 9 * k, scatter)
+        put(s.moments, 9 * k + 6, (mx, my, mz))
 
 
 @lean_part
@@ -159,7 +159,7 @@ def _paper_columns(k: Lanes, k_max: int, major_axis: bool, s: Scratch) -> None:
             s.chosen[row * WIDTH + place] = s.moments[uint64(at + row * WIDTH)]
     radius2 = flat2 = low = high = spread(0)
     for rank in range(1, k_max + 1):
-        x, y, z = _offset(s.offsets, rank)
+        x, y, z = offset_at(s.offsets, rank)
         inside, across2 = k > rank - 0.5, x * x + y * y
         radius2 = where(inside, across2 + z * z, radius2)
         flat2 = where(inside, greater(flat2, across2), flat2)
@@ -178,40 +178,40 @@ def _paper_columns(k: Lanes, k_max: int, major_axis: bool, s: Scratch) -> None:
     )
     density_2d = where(flat2 > 0, (k + 1) / (flat_m * flat_m * np.pi), np.nan)
     # Columns 3 and 5 are finished, and 8 and 18-20 are filled, by the callers.
-    _put(s.columns, 0, ((l1 - l2) / l1, (l2 - l3) / l1, l3 / l1, l1 * l2 * l3, (l1 - l3) / l1))
-    _put(s.columns, 6, ((xx + yy + zz) * to_m2, l3))
-    _put(s.columns, 9, (radius_m, density, 1 - vertical, (high - low) * _M, root(zz * to_m2)))
-    _put(s.columns, 14, (flat_m, density_2d, (xx + yy) * to_m2, (1 - m1) / m1))
-    _put(s.columns, 21, (l1, l2, l3, m1, 1 - m1, k))
+    put(s.columns, 0, ((l1 - l2) / l1, (l2 - l3) / l1, l3 / l1, l1 * l2 * l3, (l1 - l3) / l1))
+    put(s.columns, 6, ((xx + yy + zz) * to_m2, l3))
+    put(s.columns, 9, (radius_m, density, 1 - vertical, (high - low) * _M, root(zz * to_m2)))
+    put(s.columns, 14, (flat_m, density_2d, (xx + yy) * to_m2, (1 - m1) / m1))
+    put(s.columns, 21, (l1, l2, l3, m1, 1 - m1, k))
 
 
 @inline_part
-def _distance_m(offsets: Floats, rank: int) -> Lanes:
-    x, y, z = _offset(offsets, rank)
+def distance_at_m(offsets: Floats, rank: int) -> Lanes:
+    x, y, z = offset_at(offsets, rank)
     return root(x * x + y * y + z * z) * _M
 
 
 @lean_part
-def _scale_columns(k: int, first: int, s: Scratch) -> None:
+def scale_columns(k: int, first: int, s: Scratch) -> None:
     at = 9 * k * WIDTH
     matrix = _scatter(s.moments, at)
     mx, my = load(s.moments, at + 6 * WIDTH), load(s.moments, at + 7 * WIDTH)
     mz = load(s.moments, at + 8 * WIDTH)
     l1, l2, l3 = eigenvalue_shares(matrix, True)
     nx, ny, nz = eigenvector(matrix, l3)
-    radius_m = _distance_m(s.offsets, k)
+    radius_m = distance_at_m(s.offsets, k)
     plane_m = magnitude(nx * mx + ny * my + nz * mz) * _M
     roughness_m = root(l3 * (matrix[0] + matrix[1] + matrix[2]) / k) * _M
     off_centre = root(mx * mx + my * my + mz * mz) * _M / radius_m
     curvature = where(l1 > 0, l3, np.nan)
-    _put(s.columns, first, (plane_m, roughness_m, curvature, l2 / l1, off_centre))
-    _put(s.columns, first + 5, (radius_m, magnitude(nz), mz * _M / radius_m))
-    _put(s.chosen, 0, (nx, ny, nz, mx, my, mz))
+    put(s.columns, first, (plane_m, roughness_m, curvature, l2 / l1, off_centre))
+    put(s.columns, first + 5, (radius_m, magnitude(nz), mz * _M / radius_m))
+    put(s.chosen, 0, (nx, ny, nz, mx, my, mz))
 
 
 @lean_part
 def _layering_columns(k: int, first: int, s: Scratch) -> None:
-    """Heights over the plane that ``_scale_columns`` fitted last, counted towards the point."""
+    """Heights over the plane that ``scale_columns`` fitted last, counted towards the point."""
     nx, ny, nz, mx, my, mz = _scatter(s.chosen, 0)
     own = 0 - (nx * mx + ny * my + nz * mz)
     side = where(own < 0, -1.0, 1.0)
@@ -219,7 +219,7 @@ def _layering_columns(k: int, first: int, s: Scratch) -> None:
     total = low = high = near_mean = near_spread = own
     squares, cubes = own * own, own * own * own
     for rank in range(1, k + 1):
-        x, y, z = _offset(s.offsets, rank)
+        x, y, z = offset_at(s.offsets, rank)
         height = own + nx * x + ny * y + nz * z
         total, squares = total + height, squares + height * height
         cubes = cubes + height * height * height
@@ -230,21 +230,21 @@ def _layering_columns(k: int, first: int, s: Scratch) -> None:
     # One lattice step in the divisor keeps the skew of an exact plane at 0.
     deviation = root(squares * (1 / (k + 1))) + 1
     skew = cubes * (1 / (k + 1)) / (deviation * deviation * deviation)
-    _put(s.columns, first, (own * nz * _M, near_mean * _M, near_spread * _M))
-    _put(s.columns, first + 3, ((high - own) * _M, (own - low) * _M, skew, nx, ny, nz))
+    put(s.columns, first, (own * nz * _M, near_mean * _M, near_spread * _M))
+    put(s.columns, first + 3, ((high - own) * _M, (own - low) * _M, skew, nx, ny, nz))
 
 
 @lean_part
 def _fixed_columns(k_max: int, column: int, s: Scratch) -> None:
     for k in SCALES:
-        _scale_columns(min(k, k_max), column, s)
+        scale_columns(min(k, k_max), column, s)
         column += _SCALE_COLUMNS
-    _put(s.columns, column, (_distance_m(s.offsets, 1), _distance_m(s.offsets, 4)))
+    put(s.columns, column, (distance_at_m(s.offsets, 1), distance_at_m(s.offsets, 4)))
     _layering_columns(k_max, column + 2, s)
 
 
 @inline_part
-def _copy_row(columns: Floats, place: int, row: NDArray[np.float32]) -> None:
+def copy_row(columns: Floats, place: int, row: NDArray[np.float32]) -> None:
     for column in range(len(row)):
         row[column] = columns[uint64(column * WIDTH + place)]
 
@@ -256,11 +256,11 @@ def describe_fixed(
     """As ``describe``, without the paper's columns. Their optimal k is most of the work."""
     k_max, size = neighbours.shape[1] - 1, len(neighbours)
     for start in range(0, size, WIDTH):
-        filled = _fill_lanes(points, neighbours, start, s)
-        _running_moments(k_max, int64(K_MIN), s)
+        filled = fill_lanes(points, neighbours, start, s)
+        running_moments(k_max, int64(K_MIN), s)
         _fixed_columns(k_max, int64(0), s)
         for place in range(filled):
-            _copy_row(s.columns, place, values[start + place])
+            copy_row(s.columns, place, values[start + place])
 
 
 @lean_kernel
@@ -274,14 +274,14 @@ def describe(
     """Write the features of each row of ``neighbours`` to that row of ``values``."""
     k_max, size = neighbours.shape[1] - 1, len(neighbours)
     for start in range(0, size, WIDTH):
-        filled = _fill_lanes(points, neighbours, start, s)
-        _running_moments(k_max, int64(1), s)
+        filled = fill_lanes(points, neighbours, start, s)
+        running_moments(k_max, int64(1), s)
         _paper_columns(_optimal_k(k_max, s), k_max, major_axis, s)
         if values.shape[1] > _PAPER_COLUMNS:
             _fixed_columns(k_max, int64(_PAPER_COLUMNS), s)
         for place in range(filled):
             row = values[start + place]
-            _copy_row(s.columns, place, row)
+            copy_row(s.columns, place, row)
             row[3] = np.cbrt(row[3])
             row[5] = (
                 0.0 - _plain_x_log_x(row[21]) - _plain_x_log_x(row[22]) - _plain_x_log_x(row[23])
