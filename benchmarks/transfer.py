@@ -1,5 +1,6 @@
 """The default model's bound, probabilities and applicability, away from where it learned"""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -96,11 +97,16 @@ def noisier():
         yield f"{scale}x", f"{found['applicable'].mean():.3f}", f"{covered.mean():.3f}"
 
 
-def main():
+def main(names=()):
+    """Name ``cells`` for the first table alone, or ``others`` for the rest."""
+    names = names or ("cells", "others")
     patches, estimators = {name: measured(*read_pair(name))[0] for name in PAIRS}, {}
     header = ["Pair", "R², `full`", "R², `cells`", "R², `cells`, turned and shifted"]
     header += ["Pinball ratio, `full`", "Pinball ratio, `cells`"]
-    store("transfer.cells", header, cells_beside_full(patches))
+    if "cells" in names:
+        store("transfer.cells", header, cells_beside_full(patches))
+    if "others" not in names:
+        return
     store(
         "transfer.held_out", ["Pair", "Held out", *SCORES.values()], own_site(patches, estimators)
     )
@@ -118,4 +124,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

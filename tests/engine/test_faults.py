@@ -73,7 +73,7 @@ def test_a_killed_run_resumes_from_its_tiles(site, tmp_path, undisturbed, monkey
     estimate = pointsure.evidence.model.estimator.Estimator.estimate_patch
     monkeypatch.setattr(
         "pointsure.evidence.model.estimator.Estimator.estimate_patch",
-        lambda *arguments: redone.append(1) or estimate(*arguments),
+        lambda *given, **named: redone.append(1) or estimate(*given, **named),
     )
     assert "Resuming" in run(*assess(site, tmp_path)).stderr
     assert done + len(redone) == TILES

@@ -79,5 +79,6 @@ def test_ten_points_have_no_features():
 def test_the_side_follows_the_spacing():
     sides_m = [suitable_side_m(Patch.of(scale * corner(0)).whole) for scale in (1, 8)]
     assert sides_m[1] == pytest.approx(8 * sides_m[0])
+    assert suitable_side_m(Patch.of(corner(0).repeat(12, 0)).whole) == sides_m[0]
     points = (sides_m[0] / np.median(table(corner(0), sides_m[0])["cell_spacing_m"])) ** 2
     assert 40 < points < 120

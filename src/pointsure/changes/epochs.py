@@ -20,7 +20,7 @@ from pointsure.engine.inputs import describe_cloud, load_cloud
 from pointsure.engine.runner import Engine
 from pointsure.evidence.model.estimator import Estimator
 from pointsure.evidence.model.sample import require_inputs
-from pointsure.evidence.model.step import halo_of
+from pointsure.evidence.model.step import FEATURE_HALO
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.sources import Offer
 from pointsure.evidence.passes.step import find_passes, offer_of
@@ -82,7 +82,7 @@ def load_epoch(engine: Engine, given: EpochInput, cloud: TiledCloud | None = Non
     if passes or given.model:
         tag, halo = (
             partial(_tag, analysis.model, given.model),
-            halo_of(given.model.settings) if given.model else None,
+            FEATURE_HALO if given.model else None,
         )
         tags = engine.apply("Describing an epoch", "tags", tag, cloud, halo)
     rays = _sample_rays(engine, cloud, station_places_m(given.source.template))
@@ -106,6 +106,6 @@ def _tag(passes: PassModel | None, model: Estimator | None, patch: Patch) -> Fie
     if passes:
         tags[:, 0] = passes.pass_numbers(patch.fields)[: patch.size] % PASS_GROUPS
     if model:
-        error_m = np.nan_to_num(model.estimate_patch(patch)["error_mm"]) / 1000
+        error_m = np.nan_to_num(model.estimate_patch(patch, sampled_share=0)["error_mm"]) / 1000
         tags[:, 1] = MICROMETRES * error_m.clip(0, 1000)
     return {"tags": tags}

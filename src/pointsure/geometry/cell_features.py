@@ -23,6 +23,7 @@ from pointsure.geometry.index import PointIndex, visit_neighbourhoods
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.samples import even_sample
 from pointsure.geometry.spacing import radius_holding_m, rounded_side_m
+from pointsure.geometry.tree import build_tree
 
 NEAR_NEIGHBOURS = shape.K_MIN + 1
 """A patch must hold this many points round each of its own, counting the point."""
@@ -38,7 +39,10 @@ _BLOCK_POINTS = 2**16
 
 def suitable_side_m(index: PointIndex) -> float:
     """The side of the small cells that suits a cloud's spacing."""
-    radius_m = radius_holding_m(index, even_sample(index), NEAR_NEIGHBOURS)
+    sample_m = even_sample(index)
+    radius_m = radius_holding_m(index, sample_m, NEAR_NEIGHBOURS)
+    if not radius_m:  # Most points lie in piles, but those of the sample are distinct.
+        radius_m = radius_holding_m(PointIndex.of(build_tree(sample_m)), sample_m, NEAR_NEIGHBOURS)
     return rounded_side_m(max(_SIDE_RADII * radius_m, _LEAST_SIDE_M))
 
 

@@ -97,7 +97,9 @@ class ErrorModel:
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read an archive. No code in it is run."""
         model, trained = cls(), TrainedErrorModel.load(Path(path))
-        model._options = _ModelOptions(**asdict(trained.settings), **asdict(trained.matching))
+        # Another scan to fit may need cells of another size.
+        settings = asdict(trained.settings) | {"feature_cell_m": None}
+        model._options = _ModelOptions(**settings, **asdict(trained.matching))
         model._trained = trained
         return model
 

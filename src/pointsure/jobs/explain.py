@@ -18,8 +18,8 @@ from pointsure.evidence.model.learning.learners import choose_device
 from pointsure.evidence.model.sample import TrainingSample
 from pointsure.evidence.model.settings import SHAP_POINTS, Device, Learner, ModelSettings
 from pointsure.evidence.model.step import (
+    FEATURE_HALO,
     draw_sample,
-    halo_of,
     load_model,
     needs_of,
     prepare_learning,
@@ -105,7 +105,7 @@ def _draw_any(
 ) -> TrainingSample:
     """Draw the points to explain, matched or not."""
     draw = partial(sampling.draw, settings, share_for(count, work.cloud.point_count))
-    drawn = work.apply("Describing points", "any", draw, halo_of(settings), *passes.known)
+    drawn = work.apply("Describing points", "any", draw, FEATURE_HALO, *passes.known)
     return TrainingSample.of(drawn.joined())[:count]
 
 

@@ -12,7 +12,7 @@ from pointsure.engine.inputs import Input
 from pointsure.engine.steps import Finisher, Plan
 from pointsure.evidence.model import validation
 from pointsure.evidence.model.sample import TrainingSample
-from pointsure.evidence.model.step import draw_sample, halo_of
+from pointsure.evidence.model.step import FEATURE_HALO, draw_sample
 from pointsure.evidence.model.validation import OUT_OF_FOLD, Folds, residual_fields
 from pointsure.evidence.passes.step import measure_passes
 from pointsure.evidence.reference.step import WriteDistances, match_points
@@ -55,7 +55,7 @@ def validate(options: ValidateOptions) -> Result[ValidateSummary]:
             for path in own.files:
                 _draw_maps(pair.scan.template, sample, found, work.drafts[path])
             held_out = work.apply(
-                "Predicting", "out-of-fold", found.predict_patch, halo_of(learning), *passes.known
+                "Predicting", "out-of-fold", found.predict_patch, FEATURE_HALO, *passes.known
             )
             finishers = (
                 WriteDistances(found=matches.results),

@@ -120,7 +120,7 @@ def test_the_default_features_are_the_fastest_that_suit_the_settings(options, ex
     [{"features": "cells", "inputs": ["time"]}, {"features": "full", "feature_cell_m": 0.1}],
 )
 def test_settings_that_cells_cannot_follow_are_refused(options):
-    with pytest.raises(PointsureError, match="feature_cell_m"):
+    with pytest.raises(PointsureError, match=r"Leave (one of them )?out"):
         ErrorModel(**options)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from designs import box, write_obj
 
 import pointsure
 from benchmarks.shift import judge
@@ -68,6 +69,34 @@ def test_the_bound_of_a_noisier_scan_is_widened_until_it_holds(model, tmp_path):
     xyz_m, truth_mm = noisy_scan(60_000, 1.6)
     bound_mm = pointsure.assess(xyz_m, model=tmp_path / "m.zip").cloud["error_p95_mm"]
     assert 0.94 < np.mean(truth_mm <= bound_mm) < 0.985
+
+
+def tripod_scan(columns, rows, noise_m):
+    """A bare room, and each point's true error. With few rows, the points lie in lines."""
+    across, up = np.meshgrid(np.arange(columns) * 2 * np.pi / columns, np.linspace(-1, 1.5, rows))
+    across, up, origin_m = across.ravel() + 0.001, up.ravel() + 0.001, np.array([3, 3, 1.5])
+    beams = np.c_[np.cos(across) * np.cos(up), np.sin(across) * np.cos(up), np.sin(up)]
+    ranges_m = (np.where(beams > 0, [12, 8, 3], 0) - origin_m) / beams
+    errors_m = np.random.default_rng(rows).normal(0, noise_m, len(beams))
+    squarely = beams[np.arange(len(beams)), ranges_m.argmin(1)]
+    return origin_m + beams * (ranges_m.min(1) + errors_m)[:, None], 1000 * abs(errors_m * squarely)
+
+
+@pytest.mark.parametrize("features", ["cells", "full"])
+def test_scan_lines_do_not_hide_a_scans_noise(features, tmp_path):
+    room = write_obj(tmp_path / "room.obj", [box("Room", (0, 0, 0), (12, 8, 3))])
+    options = {"features": features, "sample_points": 3000, "passes": "none"}
+    path = tmp_path / "m.zip"
+    pointsure.assess(tripod_scan(250, 100, 0.003)[0], reference=room, save_model=path, **options)
+    model = ErrorModel.load(path)._fitted()
+    for columns, rows in (500, 50), (700, 36), (1000, 25):
+        xyz_m, truth_mm = tripod_scan(columns, rows, 0.006)
+        found = model.estimator.estimate_patch(Patch.of(xyz_m))
+        (shown,) = judge(model, found, np.quantile(truth_mm, [0.85]))
+        assert shown.least <= 0.85 <= shown.most
+    xyz_m, truth_mm = tripod_scan(500, 200, 0.003)
+    dense = pointsure.assess(xyz_m, model=path, tolerance_mm=10, accuracy="local", passes="none")
+    assert dense.summary.applicability.most_factor < 1.6
 
 
 def test_the_shift_is_that_of_the_part_without_a_reference():

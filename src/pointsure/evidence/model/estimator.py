@@ -12,7 +12,7 @@ from pointsure.evidence.model.applicability import AreaOfApplicability
 from pointsure.evidence.model.bound import Bound
 from pointsure.evidence.model.sample import feature_names, visit_model_features
 from pointsure.evidence.model.settings import LONGEST_MM, ModelSettings
-from pointsure.evidence.model.shift import Baseline, surface_fields
+from pointsure.evidence.model.shift import Baseline, surface_fields, wider_roughness
 from pointsure.evidence.model.trees.ensemble import Trees
 from pointsure.evidence.model.trees.kernel import TreePredictor
 from pointsure.geometry.feature_names import PAPER
@@ -36,8 +36,11 @@ class Estimator:
         applicable = self.area.holds(features).view(np.uint8)
         return dict(zip(ESTIMATES, (error_mm, bound_mm, applicable), strict=True))
 
-    def estimate_patch(self, patch: Patch) -> Fields:
-        """The step that gives a patch's own points their estimates, and their surface fields."""
+    def estimate_patch(self, patch: Patch, sampled_share: float = 1.0) -> Fields:
+        """The step that gives a patch's own points their estimates, and their surface fields.
+
+        Surface fields that the model's features do not give are found for only a share of them.
+        """
         fixed_only = self._spares_paper()
         names = feature_names(self.settings, fixed_only)
         model, no_rows = self._reading(names), np.empty((0, len(names)), np.float32)
@@ -50,6 +53,8 @@ class Estimator:
                 found[name][rows] = column
 
         visit_model_features(self.settings, patch, keep, fixed_only=fixed_only)
+        if self.settings.feature_set == "cells":
+            found |= wider_roughness(patch, sampled_share)
         return found
 
     def _spares_paper(self) -> bool:
@@ -89,5 +94,5 @@ class Estimator:
             TreePredictor(error),
             Bound.from_arrays(arrays, columns),
             AreaOfApplicability.from_arrays(arrays, columns),
-            Baseline.from_arrays(arrays),
+            Baseline.from_arrays(arrays, settings),
         )

@@ -191,8 +191,8 @@ class ModelSettings(Sampling):
             )
         if self.feature_set == "cells" and (name := self._needs_neighbours):
             raise InputError(
-                f"This {option(name)} needs 100 neighbours, which the set cells does not find. "
-                f"Use {option('features', 'full')}, and leave out {option('feature_cell_m')}."
+                f"The set cells has only ten neighbours, too few for that value of {option(name)}. "
+                f"Leave out {option('features' if self.features else 'feature_cell_m')}."
             )
         if self.feature_cell_m and self.feature_set != "cells":
             raise InputError(

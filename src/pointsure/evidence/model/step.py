@@ -20,7 +20,7 @@ from pointsure.evidence.model import sample as sampling
 from pointsure.evidence.model.estimator import ESTIMATES
 from pointsure.evidence.model.learning.learners import choose_device
 from pointsure.evidence.model.settings import FittedModel, ModelLike, ModelSettings
-from pointsure.evidence.model.shift import noise_name
+from pointsure.evidence.model.shift import part_roughness_mm
 from pointsure.evidence.model.trained import TrainedErrorModel
 from pointsure.evidence.model.witness import ModelWitness
 from pointsure.evidence.passes.points import PassModel
@@ -28,21 +28,19 @@ from pointsure.evidence.passes.step import MeasuredPasses
 from pointsure.evidence.passes.witness import drift_offset
 from pointsure.evidence.reference.step import MeasuredDistances, OpenReference
 from pointsure.formats.source import Source
-from pointsure.geometry.cell_features import NEAR_NEIGHBOURS
 from pointsure.geometry.features import NEIGHBOURS, warn_if_few
 from pointsure.geometry.samples import share_for
 from pointsure.verdict.budget import Ledger
 from pointsure.verdict.findings import ErrorFinding
 from pointsure.verdict.loa import level_of
 
+FEATURE_HALO = Halo(NEIGHBOURS)
 ESTIMATE_TYPES = field_types([*ESTIMATES, "loa"])
 
+_SURFACE_POINTS = 40_000
+"""So many points show the quantiles of a scan's roughness."""
 _NEARLY_ALL = 0.9
 """The verdict takes estimates only for the unmatched points, unless those are a few strays."""
-
-
-def halo_of(settings: ModelSettings) -> Halo:
-    return Halo(NEAR_NEIGHBOURS if settings.feature_set == "cells" else NEIGHBOURS)
 
 
 def needs_of(settings: ModelSettings, scan: Source) -> Needs:
@@ -101,7 +99,7 @@ def draw_sample(
         sampling.draw, settings, share, doubt_mm=sampling.doubt_limit_mm(matches.results)
     )
     known = matches.results, *passes.known
-    drawn = work.apply("Describing a sample", "sample", draw, halo_of(settings), *known)
+    drawn = work.apply("Describing a sample", "sample", draw, FEATURE_HALO, *known)
     sample = sampling.TrainingSample.of(drawn.joined())[:size]
     sampling.require_enough(len(sample), name)
     matched = (tile["status"] == MATCHED for tile in matches.results)
@@ -126,8 +124,9 @@ def estimate_errors(
     matches: MeasuredDistances | None = None,
 ) -> "WriteEstimates":
     """Estimate every point's local error. ``matches`` are those that the model has learned from."""
-    name, function = f"estimates-{model.fingerprint()}", model.estimator.estimate_patch
-    results = work.apply("Predicting", name, function, halo_of(model.settings), *passes.known)
+    name, share = f"estimates-{model.fingerprint()}", _SURFACE_POINTS / work.cloud.point_count
+    function = partial(model.estimator.estimate_patch, sampled_share=share)
+    results = work.apply("Predicting", name, function, FEATURE_HALO, *passes.known)
     tiles: Iterable[Fields] = results
     if matches and matches.matched < _NEARLY_ALL * work.cloud.point_count:
         both = zip(results, matches.results, strict=True)
@@ -146,7 +145,7 @@ class WriteEstimates(Finisher):
             "model_p95_mm": found["error_p95_mm"],
             "applicable": found["applicable"] * self.witness.applicability.trusted,
             "radius_mm": found["radius_mm"],
-            "roughness_mm": found[noise_name(found)],
+            "roughness_mm": part_roughness_mm(found),
         }
 
 

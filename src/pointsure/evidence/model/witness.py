@@ -73,12 +73,17 @@ def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str
 
     shift = estimator.baseline.shift(map(counted, tiles), estimator.bound.calibration)
     too_noisy = shift.noise_ratio > _MOST_NOISE_RATIO
-    found = Applicability(0.0 if too_noisy else float(counts[1] / counts.sum()), **vars(shift))
+    share = 0.0 if too_noisy or shift.in_lines else float(counts[1] / counts.sum())
+    found = Applicability(
+        share, shift.noise_ratio, shift.density_ratio, shift.least_factor, shift.most_factor
+    )
     if not found.trusted:
         cause = f"{1 - found.share:.0%} of its points are unlike any that the model learned from"
         if too_noisy:
             times = f"{shift.noise_ratio:,.1f} times"
             cause = f"it is {times} as rough as the scan that the model learned from"
+        elif shift.in_lines:
+            cause = "its points lie in lines or piles, which hide their noise from the model"
         warn(
             f"THE MODEL DOES NOT APPLY to {name}: {cause}. Do not rely on its estimates. "
             "Check the units, or train on a reference of this scanner and this kind of site."
