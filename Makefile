@@ -58,7 +58,7 @@ vendor: node_modules/.installed
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks
 
-# It takes about 35 minutes, and needs no real scan.
+# It takes about 20 minutes, and needs no real scan.
 model: .venv/.installed-dev
 	$(BIN)/python -m pointsure.labels.make_built_in
 

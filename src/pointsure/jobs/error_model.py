@@ -98,7 +98,7 @@ class ErrorModel:
         """Read an archive. No code in it is run."""
         model, trained = cls(), TrainedErrorModel.load(Path(path))
         # Another scan to fit may need cells of another size.
-        settings = asdict(trained.settings) | {"feature_cell_m": None}
+        settings: dict[str, Any] = asdict(trained.settings) | {"feature_cell_m": None}
         model._options = _ModelOptions(**settings, **asdict(trained.matching))
         model._trained = trained
         return model

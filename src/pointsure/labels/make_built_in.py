@@ -14,8 +14,8 @@ from pointsure.labels.training.fitting import fit
 from pointsure.labels.uncertainty.measures import LabelCalibration
 from pointsure.simulate.interiors.scans import scan_interior
 
-SCANS, SCORED_SCANS = 480, 20
-SETTINGS = SegmenterSettings(inputs=(), voxel_m=FINEST_M, steps=11_000, holdout=0.06)
+SCANS, SCORED_SCANS = 320, 20
+SETTINGS = SegmenterSettings(inputs=(), voxel_m=FINEST_M, steps=5000, holdout=0.06)
 
 # A network is surer of real scans than it should be, and by more for some labels than for others.
 # ``python -m benchmarks.built_in settings`` chooses these on real rooms. They change no label.
