@@ -19,9 +19,9 @@ SETTINGS = SegmenterSettings(inputs=(), voxel_m=FINEST_M, steps=5000, holdout=0.
 
 # A network is surer of real scans than it should be, and by more for some labels than for others.
 # ``python -m benchmarks.built_in settings`` chooses these on real rooms. They change no label.
-TEMPERATURES: dict[Method, float] = {"combined": 1.5, "nsa": 1.8, "mc": 1.9, "softmax": 1.9}
-LOG_TEMPERATURES = [0.15, -0.1, 0.3, 0.0, 0.3, 0.0, -0.5]
-LEAST_IN_SET = [0.05, 0.05, 0.05, 0.02, 0.02, 0.02, 0.005]
+TEMPERATURES: dict[Method, float] = {"combined": 1.0, "nsa": 1.7, "mc": 1.7, "softmax": 1.7}
+LOG_TEMPERATURES = [0.3, 0.0, 0.6, 0.0, 0.5, 0.1, -0.4]
+LEAST_IN_SET = [0.05, 0.05, 0.05, 0.05, 0.05, 0.02, 0.042]
 
 FADE = 1.5
 """In standard deviations of novelty. Nothing is known of how often the model errs out there."""
