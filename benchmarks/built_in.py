@@ -26,6 +26,7 @@ from pointsure.labels.nets.voxel.crops import squared_up
 from pointsure.labels.patches import PATCH_VOXELS
 from pointsure.labels.settings import METHODS
 from pointsure.labels.uncertainty.measures import LabelCalibration
+from pointsure.labels.uncertainty.novelty import APPLICABLE_SHARE
 from pointsure.simulate.interiors.scans import scan_interior
 
 OF_ROOMS = np.array([CEILING, FLOOR, WALL, BEAM, COLUMN, WALL, WALL, *[OTHER] * 4, WALL, OTHER])
@@ -162,6 +163,7 @@ def settings():
     ]
     print("TEMPERATURES", dict.fromkeys(METHODS, usual) | {"combined": 1.0})
     print("LOG_TEMPERATURES", by_label.round(1).tolist())
+    print("NOVELTY_LIMIT", np.quantile(joined(found, "label_novelty"), APPLICABLE_SHARE).round(2))
     print("LEAST_IN_SET", np.clip(least, 0.005, 0.05).round(3).tolist())
 
 
@@ -175,7 +177,7 @@ def domains():
         "`bunny`": "pairs/bunny/scan.laz",
     }
     paths = {name: real(path) for name, path in names.items()}
-    paths["`construction`, outdoors"] = min(real("change/construction").glob("*.laz"))
+    paths["`construction`, outdoors"] = real("change/construction/before.ply")
     paths["Airborne tiles"] = real("labelled/airborne/test")
     rows = []
     for name, path in paths.items():

@@ -28,6 +28,17 @@ def on_hall(folder, model):
         environment = {"NUMBA_CACHE_DIR": str(folder / f"kernels-{number}")}
         first, later = (spawn(*command, environment=environment) for _ in range(2))
         yield hall_row(title, later, f"{first.seconds - later.seconds:.1f}")
+    whole = scan, "--reference", reference, "-o", folder / "other.laz"
+    for job in "assess", "validate":
+        spawn(
+            job,
+            pair("open-space")[0],
+            "--reference",
+            pair("open-space")[1],
+            "--sample-points",
+            1000,
+        )
+        yield hall_row(f"`{job} --reference`", spawn(job, *whole))
     yield hall_row("`report`", spawn("report", output, "-o", folder / "report.html"))
 
     estimator = TrainedErrorModel.load(model).estimator

@@ -3,6 +3,7 @@
 The scans are the real hall, repeated. The largest needs about 20 GB in the temporary folder.
 """
 
+import argparse
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -73,19 +74,38 @@ def on_dask(folder, scan, model):
         usage = spawn("assess", scan, *options, "-o", folder / "out.laz")
         scheduler, workers = (seconds(g) - start for g, start in zip(groups, before, strict=True))
     parts = usage.processor_seconds, scheduler, workers
-    yield f"{usage.seconds:.1f}", *(f"{s:.1f} s, {s / sum(parts):.1%}" for s in parts)
+    millions = pointsure.info(scan).summary.points / 1e6
+    yield (
+        f"{millions:.0f}",
+        f"{usage.seconds:.0f}",
+        *(f"{s:.1f} s, {s / sum(parts):.1%}" for s in parts),
+    )
 
 
-def main():
+def main(cluster_halls=None):
     with TemporaryDirectory() as name:
         folder, (scan, reference) = Path(name), pair("hall")
         pointsure.assess(scan, reference=reference, save_model=(model := folder / "model.zip"))
-        header = ["Job", "Million points", "Seconds", "Ratio", "Peak GB"]
-        rows = ten_times(folder, model, 1, slice(4)), ten_times(folder, model, 6, slice(4, None))
-        store("scale.sizes", header, chain(*rows))
-        header = ["Seconds on Dask", "The command", "The scheduler", "The workers"]
+        if cluster_halls:
+            repeated(scan, folder / "scan.laz", cluster_halls)
+        else:
+            header = ["Job", "Million points", "Seconds", "Ratio", "Peak GB"]
+            rows = (
+                ten_times(folder, model, 1, slice(4)),
+                ten_times(folder, model, 6, slice(4, None)),
+            )
+            store("scale.sizes", header, chain(*rows))
+        header = [
+            "Million points",
+            "Seconds on Dask",
+            "The command",
+            "The scheduler",
+            "The workers",
+        ]
         store("scale.cluster", header, on_dask(folder, folder / "scan.laz", model))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cluster-halls", type=int, help="run only Dask, on so many halls")
+    main(**vars(parser.parse_args()))

@@ -38,10 +38,11 @@ def test_validate_scores_beside_a_constant_and_writes_its_residuals(site, tmp_pa
     assert is_picture(tmp_path / "folds.laz.png")
 
 
-def test_validate_needs_no_output(site, tmp_path, monkeypatch):
+def test_validate_needs_no_output(site, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = ["--sample-points", 1000, "--folds", 2, "--learner", "forest"]
-    text = run("validate", site.scan, "--reference", site.reference, *options).stdout
+    pointsure.write(Hall(0).scan(10_000), scan := tmp_path_factory.mktemp("in") / "scan.laz")
+    text = run("validate", scan, "--reference", site.reference, *options).stdout
     assert all(words in text for words in ("RMSE", "2 folds", "1,000 points"))
     assert not list(tmp_path.iterdir())
 
@@ -62,7 +63,7 @@ def test_explain_writes_pictures_and_tables(site, tmp_path):
         nearest = abs(written.xyz - [float(row[axis]) for axis in "xyz"]).sum(1).argmin()
         assert sum(parts) == pytest.approx(written.fields["error_mm"][nearest], abs=1e-3)
     learners = [row["learner"] for row in rows_of(tmp_path / "why/permutation.csv")]
-    assert learners == ["xgboost"] * 55 + ["forest"] * 55
+    assert learners == ["xgboost"] * 34 + ["forest"] * 34
 
 
 def test_explain_without_a_reference_gives_shap_alone(site, tmp_path):

@@ -16,6 +16,14 @@ import pointsure
 TILES = 23
 
 
+@pytest.fixture(scope="module")
+def scan(site, tmp_path_factory):
+    """A quarter of the site, which is enough for a run to be stopped in its middle."""
+    cloud, path = pointsure.read(site.scan), tmp_path_factory.mktemp("quarter") / "scan.laz"
+    pointsure.write(cloud.select(cloud.xyz[:, 0].argsort()[: len(cloud) // 4]), path)
+    return path
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -44,15 +52,14 @@ def finished_tiles(folder):
     }
 
 
-def assess(site, folder, scan=None):
-    scan = scan or site.scan
-    return ["assess", scan, "--model", site.model, "-o", folder / "o.laz", "--tile-points", 5000]
+def assess(site, scan, folder):
+    return ["assess", scan, "--model", site.model, "-o", folder / "o.laz", "--tile-points", 1250]
 
 
 @pytest.fixture(scope="module")
-def undisturbed(site, tmp_path_factory):
+def undisturbed(site, scan, tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
-    run(*assess(site, folder))
+    run(*assess(site, scan, folder))
     return (folder / "o.laz").read_bytes()
 
 
@@ -67,34 +74,36 @@ def stop_in_mid_run(arguments, folder, how):
 
 
 @pytest.mark.parametrize(("how", "code"), [("SIGKILL", -9), ("SIGINT", 130)])
-def test_a_killed_run_resumes_from_its_tiles(site, tmp_path, undisturbed, monkeypatch, how, code):
-    assert stop_in_mid_run(assess(site, tmp_path), tmp_path, getattr(signal, how)) == code
+def test_a_killed_run_resumes_from_its_tiles(
+    site, scan, tmp_path, undisturbed, monkeypatch, how, code
+):
+    assert stop_in_mid_run(assess(site, scan, tmp_path), tmp_path, getattr(signal, how)) == code
     done, redone = len(finished_tiles(tmp_path)), []
     estimate = pointsure.evidence.model.estimator.Estimator.estimate_patch
     monkeypatch.setattr(
         "pointsure.evidence.model.estimator.Estimator.estimate_patch",
         lambda *given, **named: redone.append(1) or estimate(*given, **named),
     )
-    assert "Resuming" in run(*assess(site, tmp_path)).stderr
+    assert "Resuming" in run(*assess(site, scan, tmp_path)).stderr
     assert done + len(redone) == TILES
     assert (tmp_path / "o.laz").read_bytes() == undisturbed
     assert sorted(path.name for path in tmp_path.iterdir()) == ["o.laz", "o.laz.json"]
 
 
 @pytest.mark.parametrize("change", ["input", "settings"])
-def test_tiles_of_another_job_are_never_reused(site, tmp_path, undisturbed, change):
-    scan, cloud = tmp_path / "scan.laz", pointsure.read(site.scan)
+def test_tiles_of_another_job_are_never_reused(site, scan, tmp_path, undisturbed, change):
+    own, cloud = tmp_path / "scan.laz", pointsure.read(scan)
     other = ["--units", "ft"] if change == "settings" else []
-    scan.write_bytes(site.scan.read_bytes())
+    own.write_bytes(scan.read_bytes())
     if change == "input":
-        pointsure.write(cloud.select(slice(None, None, -1)), scan)
-    stop_in_mid_run([*assess(site, tmp_path, scan), *other], tmp_path, signal.SIGKILL)
-    scan.write_bytes(site.scan.read_bytes())
-    assert "Resuming" not in run(*assess(site, tmp_path, scan)).stderr
+        pointsure.write(cloud.select(slice(None, None, -1)), own)
+    stop_in_mid_run([*assess(site, own, tmp_path), *other], tmp_path, signal.SIGKILL)
+    own.write_bytes(scan.read_bytes())
+    assert "Resuming" not in run(*assess(site, own, tmp_path)).stderr
     assert (tmp_path / "o.laz").read_bytes() == undisturbed
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_output(site, tmp_path, undisturbed):
+def test_a_cluster_that_loses_a_worker_gives_the_local_output(site, scan, tmp_path, undisturbed):
     pytest.importorskip("distributed")
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     local += ["--scheduler-file", card := tmp_path / "scheduler.json"]
@@ -102,7 +111,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_output(site, tmp_path, un
     with process("dask", "scheduler", *local, "--port", 0), process(*worker) as first:
         wait_for(lambda: card.exists() and card.read_text().endswith("}"))
         cluster = ["--scheduler", json.loads(card.read_text())["address"]]
-        with process("pointsure", *assess(site, tmp_path), *cluster) as job:
+        with process("pointsure", *assess(site, scan, tmp_path), *cluster) as job:
             wait_for(lambda: len(finished_tiles(tmp_path)) >= 2)
             first.kill()
             first.wait()
@@ -116,11 +125,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_output(site, tmp_path, un
     assert not list(tmp_path.glob("pointsure-work-*"))
 
 
-def test_a_scheduler_that_does_not_answer_is_named(site, tmp_path, monkeypatch):
+def test_a_scheduler_that_does_not_answer_is_named(site, scan, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr("pointsure.engine.cluster._CONNECT_S", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        message = refusal(*assess(site, tmp_path), "--scheduler", address, folder=tmp_path)
+        message = refusal(*assess(site, scan, tmp_path), "--scheduler", address, folder=tmp_path)
     assert f"No Dask scheduler answers at {address}" in message

@@ -50,7 +50,7 @@ def test_a_model(tmp_path):
     manifest = {"settings": {"max_depth": 6}, "feature_names": list("abcdefghijklmnop")}
     modelfile.save_archive(modelfile.ModelArchive("error", manifest), tmp_path / "model")
     text = run("info", tmp_path / "model").stdout
-    assert all(part in text for part in ("'error'", '"max_depth": 6', "16 entries", "version: 1"))
+    assert all(part in text for part in ("'error'", '"max_depth": 6', "16 entries", "version: 2"))
     assert run_json("info", tmp_path / "model")["manifest"]["settings"] == {"max_depth": 6}
 
 

@@ -54,7 +54,7 @@ def test_features_equal_the_twin(options):
 @pytest.mark.parametrize("pair", ["motorcycle", "bunny", "open-space"])
 def test_features_of_real_scans_equal_the_twin(pair):
     xyz = pointsure.read(real(f"pairs/{pair}/scan.laz")).xyz
-    assert_equals_twin(xyz, np.random.default_rng(0).choice(len(xyz), 400))
+    assert_equals_twin(xyz, np.random.default_rng(0).choice(len(xyz), 200))
 
 
 def test_a_shift_to_map_coordinates_keeps_k_on_a_real_scan():

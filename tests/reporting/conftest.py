@@ -43,7 +43,7 @@ def site(tmp_path_factory, small_view):
     run("segment", "predict", folder / SCAN_NAME, "--model", folder / "labels.zip", "-o", labelled)
     printed = run(
         "assess", labelled, "--reference", folder / "reference.laz", "-o", output, "--json",
-        "--tolerance-mm", 30, "--sample-points", 1500, "--save-model", errors, "--report", page,
+        "--tolerance-mm", 30, "--sample-points", 3000, "--save-model", errors, "--report", page,
         code=1,
     )  # fmt: skip
     return SimpleNamespace(

@@ -22,8 +22,10 @@ SETTINGS = SegmenterSettings(inputs=(), voxel_m=FINEST_M, steps=5000, holdout=0.
 TEMPERATURES: dict[Method, float] = {"combined": 1.0, "nsa": 1.7, "mc": 1.7, "softmax": 1.7}
 LOG_TEMPERATURES = [0.3, 0.0, 0.6, 0.0, 0.5, 0.1, -0.4]
 LEAST_IN_SET = [0.05, 0.05, 0.05, 0.05, 0.05, 0.02, 0.042]
+NOVELTY_LIMIT = 1.25
+"""The simulated scans vary so much that their own limit would admit a marsh."""
 
-FADE = 1.5
+FADE = 1.0
 """In standard deviations of novelty. Nothing is known of how often the model errs out there."""
 
 
@@ -40,7 +42,7 @@ def for_real_scans(model: LabelModel) -> LabelModel:
         model,
         calibrations={m: LabelCalibration(t, LEAST_IN_SET) for m, t in TEMPERATURES.items()},
         combiner=replace(model.combiner, by_label=LOG_TEMPERATURES),
-        applicability=replace(model.applicability, fade=FADE),
+        applicability=replace(model.applicability, limit=NOVELTY_LIMIT, fade=FADE),
     )
 
 

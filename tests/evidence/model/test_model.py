@@ -212,7 +212,7 @@ def test_an_absurd_number_in_any_array_is_refused(site, tmp_path, absurd):
     with np.load(site.model) as archive:
         arrays = {name: archive[name] for name in archive if name != "manifest.json"}
     numbers = {name: array for name, array in arrays.items() if array.dtype.kind == "f"}
-    assert len(numbers) == 14
+    assert len(numbers) == 15
     for name, array in numbers.items():
         # The last node of a tree is a leaf.
         spoiled = array.astype(np.float64 if absurd > 1e38 else array.dtype)

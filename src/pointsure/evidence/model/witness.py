@@ -73,7 +73,9 @@ def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str
 
     shift = estimator.baseline.shift(map(counted, tiles), estimator.bound.calibration)
     too_noisy = shift.noise_ratio > _MOST_NOISE_RATIO
-    share = 0.0 if too_noisy or shift.in_lines else float(counts[1] / counts.sum())
+    share = float(counts[1] / counts.sum())
+    in_lines = shift.in_lines and share >= _LEAST_APPLICABLE
+    share = 0.0 if too_noisy or in_lines else share
     found = Applicability(
         share, shift.noise_ratio, shift.density_ratio, shift.least_factor, shift.most_factor
     )
@@ -82,7 +84,7 @@ def check_applicability(estimator: Estimator, tiles: Iterable[Fields], name: str
         if too_noisy:
             times = f"{shift.noise_ratio:,.1f} times"
             cause = f"it is {times} as rough as the scan that the model learned from"
-        elif shift.in_lines:
+        elif in_lines:
             cause = "its points lie in lines or piles, which hide their noise from the model"
         warn(
             f"THE MODEL DOES NOT APPLY to {name}: {cause}. Do not rely on its estimates. "

@@ -117,12 +117,12 @@ def no_gain(error_gains: bool, bound_gains: bool) -> str:
         return ""
     if bound_gains:
         return (
-            "The model's error_mm did no better than a constant guess on held-out ground, so it "
-            "tells little of a single point. Its bound did better."
+            "The model's error_mm did no better than a constant guess on ground that it never "
+            "saw, so it tells little of a single point. Its bound did better."
         )
     which = "The model's bound" if error_gains else "The model"
     return (
-        f"{which} did no better than a constant guess on held-out ground, so it cannot tell good "
-        "places from bad ones, and it chooses no region to rescan. The errors may depend on place "
-        "and not on shape, as when objects have moved."
+        f"{which} did no better than a constant guess on ground that it never saw, so it cannot "
+        "tell good places from bad ones, and it chooses no region to rescan. The errors may depend "
+        "on place and not on shape, as when objects have moved."
     )
