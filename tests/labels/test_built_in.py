@@ -105,7 +105,8 @@ def test_it_says_that_it_does_not_apply_to_hills(step_m):
     with pytest.warns(PointsureWarning):
         result = pointsure.segment_predict(np.c_[x, y, 0.6 * np.sin(1.5 * x) * np.cos(1.1 * y)])
     assert result.summary.overall.applicable_share < 0.7
-    assert result.summary.overall.doubtful_share > 0.6
+    unfamiliar = result.cloud["label_applicable"] == 0
+    assert np.mean(result.cloud["confidence"][unfamiliar] < 0.7) > 0.6
     assert "does not apply" in str(result)
 
 

@@ -22,7 +22,7 @@ SETTINGS = SegmenterSettings(inputs=(), voxel_m=FINEST_M, steps=5000, holdout=0.
 TEMPERATURES: dict[Method, float] = {"combined": 1.0, "nsa": 1.7, "mc": 1.7, "softmax": 1.7}
 LOG_TEMPERATURES = [0.3, 0.0, 0.6, 0.0, 0.5, 0.1, -0.4]
 LEAST_IN_SET = [0.05, 0.05, 0.05, 0.05, 0.05, 0.02, 0.042]
-NOVELTY_LIMIT = 1.25
+NOVELTY_LIMIT = 1.38
 """The simulated scans vary so much that their own limit would admit a marsh."""
 
 FADE = 1.0
