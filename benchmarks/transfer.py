@@ -80,7 +80,7 @@ def halves(name):
         measured_mm, whole_mm = (np.quantile(each, 0.95) for each in sizes_mm)
         other, model = seen & (side * (scan.xyz[:, 0] - middle) < 0), ErrorModel().fit(scan, half_m)
         tolerances_mm = np.quantile(truth_mm[other], [0.5, 0.95])
-        found = [model.predict(scan, tolerance_mm=each).fields for each in tolerances_mm]
+        found = [model.predict(scan, tolerance_mm=t, passes="none").fields for t in tolerances_mm]
         scores = bound_scores(truth_mm[other], found[0]["error_p95_mm"][other], measured_mm)
         shares = [fields["within_tolerance"][other].mean() for fields in found]
         figures = scores["coverage_95"], scores["pinball_ratio"], *shares

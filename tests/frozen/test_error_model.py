@@ -12,8 +12,9 @@ import pointsure
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("model_name", ["xgboost-1", "forest-1", "cells-2"])
+@pytest.mark.parametrize("model_name", ["xgboost-1", "forest-1", "judged-1", "cells-2"])
 def test_the_model_still_predicts_what_it_did(model_name):
+    """Commit 132373b wrote ``judged-1``, which also holds the tolerance of its run."""
     stored = pointsure.read(HERE / f"assessed-{model_name}.laz")
     model = pointsure.ErrorModel.load(HERE / f"error-{model_name}.zip")
     found = model.predict(stored, tolerance_mm=40)

@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 MODELS = {
     "error-forest-1": (pointsure.ErrorModel, "error", "assessed-forest-1"),
     "error-xgboost-1": (pointsure.ErrorModel, "error", "assessed-xgboost-1"),
+    "error-judged-1": (pointsure.ErrorModel, "error", "assessed-judged-1"),
     "error-cells-2": (pointsure.ErrorModel, "error", "assessed-cells-2"),
     "segmenter-1": (pointsure.Segmenter, "segmenter", "labelled-1"),
     "segmenter-2": (pointsure.Segmenter, "segmenter", "labelled-2"),

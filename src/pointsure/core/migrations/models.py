@@ -44,6 +44,7 @@ def migrate(manifest: Entries, arrays: Arrays) -> None:
 def _error_model(manifest: Entries, arrays: Arrays) -> None:
     later = {"reference_gap_mm": None, "error_weight": 1.0, "bound_weight": 1.0, "drift_mm": 0.0}
     manifest["training"] = later | manifest["training"]
+    manifest["matching"].pop("tolerance_mm", None)  # It was the run's, and no model used it.
     if "surfaces_mm" not in arrays:
         radius = "radius_kNN" if manifest["settings"]["features"] == "paper" else "k30_radius_m"
         arrays["surfaces_mm"] = np.r_[
