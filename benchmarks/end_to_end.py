@@ -1,5 +1,6 @@
 """Whole commands on real points, from start-up to exit, beside the copy and a peer"""
 
+import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,17 +29,6 @@ def on_hall(folder, model):
         environment = {"NUMBA_CACHE_DIR": str(folder / f"kernels-{number}")}
         first, later = (spawn(*command, environment=environment) for _ in range(2))
         yield hall_row(title, later, f"{first.seconds - later.seconds:.1f}")
-    whole = scan, "--reference", reference, "-o", folder / "other.laz"
-    for job in "assess", "validate":
-        spawn(
-            job,
-            pair("open-space")[0],
-            "--reference",
-            pair("open-space")[1],
-            "--sample-points",
-            1000,
-        )
-        yield hall_row(f"`{job} --reference`", spawn(job, *whole))
     yield hall_row("`report`", spawn("report", output, "-o", folder / "report.html"))
 
     estimator = TrainedErrorModel.load(model).estimator
@@ -62,16 +52,41 @@ def on_six_halls(folder, model):
     for number, (title, command) in enumerate(jobs.items()):
         output = folder / f"out-{number}.laz"
         spawn(*command, pair("bunny")[0], "-o", output)  # This compiles the kernels.
-        usage = spawn(*command, scan, "-o", output)
+        usage = spawn(*command, scan, "-o", output, "--details")
         copy = copy_seconds(folder / "out-0.laz")
         shares = ", ".join(f"{s} {usage.stages[s] / usage.seconds:.0%}" for s in STAGES)
         figures = usage.seconds, copy, usage.seconds / copy
         yield title, *(f"{each:.1f}" for each in figures), f"{usage.gigabytes:.2f}", shares
 
 
-def main():
+def beside_earlier(folder, earlier):
+    """``earlier`` is the folder ``src`` of another checkout."""
+    jobs = (
+        ("assess", *NO_PASSES),
+        ("assess",),
+        ("validate",),
+        ("validate", "--preset", "fast"),
+    )
+    for job, *options in jobs:
+        seconds = []
+        for environment in {}, {"PYTHONPATH": earlier}:
+            # The small run compiles the kernels.
+            for name, sample in ("bunny", ("--sample-points", 1000)), ("hall", ()):
+                scan, reference = pair(name)
+                command = job, scan, "--reference", reference, *options, *sample
+                usage = spawn(*command, "-o", folder / f"{name}.laz", environment=environment)
+            seconds.append(usage.seconds)
+        title = " ".join([job, "--reference", *options])
+        yield f"`{title}`", *(f"{each:.1f}" for each in seconds), f"{seconds[0] / seconds[1]:.2f}"
+
+
+def main(earlier=None):
     with TemporaryDirectory() as name:
         folder, model = Path(name), Path(name) / "model.zip"
+        if earlier:
+            header = ["Command", "Seconds", "At 132373b", "Ratio"]
+            store("end_to_end.earlier", header, beside_earlier(folder, earlier))
+            return
         store(
             "end_to_end.hall",
             ["Command", "Seconds", "Compiling adds (s)", "Peak GB"],
@@ -82,4 +97,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--earlier", help="only time learning, beside this src of commit 132373b")
+    main(**vars(parser.parse_args()))

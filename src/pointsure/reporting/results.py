@@ -25,7 +25,7 @@ Kind = TypeVar("Kind", bound=Summary)
 Place = TypeVar("Place")
 
 FAILING_STATES = ("outside", "missing")
-_LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES = 10, 3, 20
+_LISTED_REGIONS, _LISTED_UNSEEN, _LISTED_CHANGES, _LISTED_PATCHES = 10, 3, 20, 5
 _LISTED_HOLES, _LISTED_ELEMENTS, _PINNED_SURFACES = 20, 15, 40
 
 
@@ -83,7 +83,7 @@ class Results:
         self.outlier_regions = _tagged(
             "X", self.outliers.regions[:_LISTED_REGIONS] if self.outliers else []
         )
-        self.patches = _tagged("P", self.labels.patches[:_LISTED_REGIONS] if self.labels else [])
+        self.patches = _tagged("P", self.labels.patches[:_LISTED_PATCHES] if self.labels else [])
         self.regions |= self.outlier_regions | self.patches
         elements = accuracy.design.worst_first() if accuracy and accuracy.design else []
         failing = [each for each in elements if each.state in FAILING_STATES and each.min]

@@ -29,7 +29,7 @@ def as_released(model):
     """The first models of format 1 hold neither of these entries."""
     arrays = model.estimator.arrays()
     del arrays["surfaces_mm"]
-    manifest = {"kind": "error", "training": {}, "settings": vars(model.settings)}
+    manifest = {"kind": "error", "training": {}, "matching": {}, "settings": vars(model.settings)}
     migrate(manifest | {"feature_names": feature_names(model.settings)}, arrays)
     training = replace(model.training, reference_gap_mm=None)
     return replace(
