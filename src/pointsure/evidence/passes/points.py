@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pointsure.core.arrays import Floats, Rows
 from pointsure.core.cloud import STATION, Fields, scanner_places_m
+from pointsure.core.threads import map_in_threads, run_in_chunks
 from pointsure.evidence.passes.calibration import UsualNoise
 from pointsure.evidence.passes.confirming import confirmed
 from pointsure.evidence.passes.doubt import Doubt
@@ -18,13 +20,14 @@ from pointsure.evidence.passes.sources import Offer, Passes
 from pointsure.evidence.passes.windows import Windows, nearest_window
 from pointsure.formats.clocks import TIME
 from pointsure.geometry.cells import tilted_keys
-from pointsure.geometry.groups import group_boxes, linked_groups
+from pointsure.geometry.groups import group_boxes, group_rows, linked_groups
 from pointsure.geometry.hashing import number_keys
 from pointsure.geometry.rays import Scanner
 from pointsure.geometry.vectors import dot, length
 
 _WINDOWS_IN_GROUP = 8
 _NORMAL_POINTS = 5
+_PIECE_POINTS = 65_536
 _CONFIRMING_PARTS = 3
 """A second pass confirms the points within a cell that is this part of the largest."""
 _VISITS, _APART_VISITS = 12, 3
@@ -161,16 +164,42 @@ class PassModel:
         If it ``confirms``, add ``confirmed``: an independent pass saw the same surface there.
         Only the ``used`` points take part in a surface, and only they have a noise.
         """
-        cells = number_keys(tilted_keys(xyz_m - self.origin_m, self.noise.search.largest_m))[0]
-        rows = np.flatnonzero(cells <= cells[:count].max())
-        positions = self._positions(fields, len(xyz_m))[rows]
-        local_m = xyz_m.take(rows, axis=0) - self.origin_m
+        keys, side_m = np.empty(len(xyz_m), np.int64), self.noise.search.largest_m
+
+        def locate(start: int, stop: int) -> None:
+            keys[start:stop] = tilted_keys(xyz_m[start:stop] - self.origin_m, side_m)
+
+        run_in_chunks(locate, len(keys), _PIECE_POINTS)
+        # No result depends on another cell, so pieces of whole cells are measured side by side.
+        cells, made, lock = number_keys(keys)[0], Fields(), Lock()
+        pieces = (np.bincount(cells).cumsum() // _PIECE_POINTS).astype(np.int32)
+        order, starts = group_rows(pieces[cells], pieces[-1] + 1)
+
+        def measure_piece(piece: int) -> None:
+            rows = order[starts[piece] : starts[piece + 1]]
+            own = rows[: np.searchsorted(rows, count)]
+            given = {name: values[rows] for name, values in fields.items()}
+            part = xyz_m.take(rows, axis=0), cells[rows], given, len(own)
+            found = self._measure_cells(*part, None if used is None else used[rows])
+            for name, values in found.items():
+                with lock:
+                    if name not in made:
+                        made[name] = np.empty((count, *values.shape[1:]), values.dtype)
+                made[name][own] = values
+
+        map_in_threads(measure_piece, np.unique(pieces[: cells[:count].max() + 1]), share=1)
+        return made
+
+    def _measure_cells(
+        self, xyz_m: Floats, cells: Rows, fields: Fields, count: int, used: NDArray[np.bool_] | None
+    ) -> Fields:
+        positions, local_m = self._positions(fields, len(xyz_m)), xyz_m - self.origin_m
         moves_m = moves_at(self.matrices, local_m, positions)
-        tracks = groups = np.zeros(len(rows), np.int32)
+        tracks = groups = np.zeros(len(xyz_m), np.int32)
         if self.passes:
             tracks, groups = noise_groups(self.passes.windows, positions)
-        found = PointNoise.unknown(len(rows))
-        kept = slice(None) if used is None or used.all() else np.flatnonzero(used[rows])
+        found = PointNoise.unknown(len(xyz_m))
+        kept = slice(None) if used is None or used.all() else np.flatnonzero(used)
         usual_m, points = self.noise.tracks_m, (local_m[kept], moves_m[kept])
         if len(points[0]):
             found.noise_m[kept], found.normal[kept] = find_noise(
@@ -207,7 +236,7 @@ class PassModel:
             visits, apart = _visits(self.passes, nearest_window(positions))
             limits_m = np.fmax(found.noise_m, usual_m[tracks])
             parts = tilted_keys(local_m, self.noise.search.largest_m / _CONFIRMING_PARTS)
-            small = number_keys(np.c_[cells[rows], parts])[0]
+            small = number_keys(np.c_[cells, parts])[0]
             seen = confirmed(mended_m, small, visits, flat_normal, limits_m, apart)
             marks["confirmed"] = seen[:count]
         return singles | marks

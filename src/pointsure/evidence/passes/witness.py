@@ -15,6 +15,7 @@ from pointsure.evidence.passes.joins import Joins
 from pointsure.evidence.passes.points import PassModel
 from pointsure.evidence.passes.record import SIGMA
 from pointsure.evidence.probes import XYZ, JudgedClasses, pick
+from pointsure.geometry.index import surely_crowded
 from pointsure.geometry.patch import Patch
 from pointsure.geometry.planes import fit_planes
 from pointsure.geometry.vectors import dot, length
@@ -66,8 +67,11 @@ def find_off_surface(largest_m: float, patch: Patch) -> Fields:
     """
     known, order = patch.known, patch.order
     apart, on_surface = np.zeros(patch.size, bool), known["near_flat"].copy()
-    wanted = np.flatnonzero(patch.own)
-    wanted = wanted[~known["flat"][order[wanted]]]
+    limits_m, settled = np.zeros(len(order)), np.ones(len(order), bool)
+    limits_m[: patch.size] = np.nan_to_num(_APART_NOISES * known["noise_mm"] / 1000) * on_surface
+    settled[: patch.size] = known["flat"]
+    # Near a flat spot, one close neighbour is enough, and spares the search.
+    wanted = np.flatnonzero(~settled[order] & ~surely_crowded(patch.tree, 2, limits_m[order]))
 
     def examine(start: int, stop: int) -> None:
         xyz_m, rows = patch.tree.xyz_at(wanted[start:stop]), order[wanted[start:stop]]
