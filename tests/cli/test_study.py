@@ -17,7 +17,8 @@ def is_picture(path):
     return path.read_bytes().startswith(b"\x89PNG") and path.stat().st_size > 10_000
 
 
-def test_validate_scores_beside_a_constant_and_writes_its_residuals(site, tmp_path):
+def test_validate_scores_beside_a_constant_and_writes_its_residuals(site, tmp_path, monkeypatch):
+    monkeypatch.setattr("pointsure.evidence.model.learning.learners._PAPER_ROUNDS", 40)
     output = tmp_path / "folds.laz"
     options = ["--sample-points", 3000, "--folds", 3, "-o", output]
     pointsure.write(Hall(0).scan(25_000), scan := tmp_path / "scan.laz")

@@ -105,6 +105,19 @@ def test_the_bound_with_an_offset_is_the_folded_normals(sigma_mm):
     np.testing.assert_allclose(found_mm, sigma_mm * foldnorm.ppf(0.95, ratios), 0.005)
 
 
+def test_noise_depends_neither_on_its_pieces_nor_on_the_searches_that_it_spares(
+    doubled, monkeypatch
+):
+    whole = pointsure.assess(doubled).cloud
+    monkeypatch.setattr("pointsure.evidence.passes.points._PIECE_POINTS", 3000)
+    monkeypatch.setattr(
+        "pointsure.evidence.passes.witness.surely_crowded",
+        lambda tree, *_: np.zeros(len(tree), bool),
+    )
+    for name, values in pointsure.assess(doubled).cloud.fields.items():
+        np.testing.assert_array_equal(values, whole[name])
+
+
 def test_files_are_passes_in_tiles_as_in_memory(doubled, tmp_path):
     paths = [tmp_path / f"{number}.laz" for number in range(1, 5)]
     for number, path in enumerate(paths, 1):

@@ -38,7 +38,8 @@ def test_moved_furniture_gives_a_constant_that_chooses_no_region(room, tmp_path)
 
 
 def test_validation_is_never_much_worse_than_the_constant(room):
-    summary = pointsure.validate(room[0], reference=room[1], sample_points=3000, folds=3).summary
+    options = {"sample_points": 3000, "folds": 3, "preset": "fast"}
+    summary = pointsure.validate(room[0], reference=room[1], **options).summary
     assert summary.metrics["pinball_ratio"].mean <= 1.02
     assert summary.metrics["r2"].mean > summary.constant["r2"].mean - 0.005
     assert caution_for(summary.metrics, summary.constant) in summary.run.warnings
