@@ -74,7 +74,8 @@ def on_dask(folder, scan, model):
         usage = spawn("assess", scan, *options, "-o", folder / "out.laz")
         scheduler, workers = (seconds(g) - start for g, start in zip(groups, before, strict=True))
     parts = usage.processor_seconds, scheduler, workers
-    millions = pointsure.info(scan).summary.points / 1e6
+    with laspy.open(scan) as file:
+        millions = file.header.point_count / 1e6
     yield (
         f"{millions:.0f}",
         f"{usage.seconds:.0f}",
