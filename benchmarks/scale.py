@@ -17,6 +17,11 @@ from benchmarks.common import pair, repeated, spawn, store
 NO_PASSES = ("--passes", "none")
 
 
+def million_points(path):
+    with laspy.open(path) as file:
+        return file.header.point_count / 1e6
+
+
 def write_check_points(path):
     """Forty spots of the reference, where it is flat."""
     xyz_m = pointsure.read(pair("hall")[1]).xyz[::50]
@@ -42,8 +47,7 @@ def ten_times(folder, model, count, jobs):
         repeated(pair("hall")[0], scan, times)
         if any(reference in command for command in commands.values()):
             repeated(pair("hall")[1], reference, times)
-        with laspy.open(scan) as file:
-            sizes.append(f"{file.header.point_count / 1e6:.1f}")
+        sizes.append(f"{million_points(scan):.1f}")
         for name, command in commands.items():
             if times == 1:  # This compiles the kernels.
                 spawn(*command, "-o", folder / "out.laz")
@@ -74,10 +78,8 @@ def on_dask(folder, scan, model):
         usage = spawn("assess", scan, *options, "-o", folder / "out.laz")
         scheduler, workers = (seconds(g) - start for g, start in zip(groups, before, strict=True))
     parts = usage.processor_seconds, scheduler, workers
-    with laspy.open(scan) as file:
-        millions = file.header.point_count / 1e6
     yield (
-        f"{millions:.0f}",
+        f"{million_points(scan):.0f}",
         f"{usage.seconds:.0f}",
         *(f"{s:.1f} s, {s / sum(parts):.1%}" for s in parts),
     )

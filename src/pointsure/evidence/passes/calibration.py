@@ -35,7 +35,7 @@ def find_usual_noise(
     xyz_m, moves_m, tracks, groups = xyz_m[rows], moves_m[rows], tracks[rows], groups[rows]
 
     def medians_m(usual_m: Floats, search: Search) -> tuple[float, Floats]:
-        found = find_noise(xyz_m, moves_m, tracks, groups, usual_m, search)
+        found = find_noise(xyz_m, moves_m, tracks, groups, usual_m, search, share=0.5)
         flat = ~np.isnan(found.normal[:, 0])
         if flat.mean() < 0.01:
             return math.nan, np.full(count, np.nan)

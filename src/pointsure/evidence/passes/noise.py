@@ -52,11 +52,12 @@ def find_noise(
     groups: Rows,
     usual_m: Floats,
     search: Search,
+    share: float = 0.0,
 ) -> PointNoise:
     """Fit each track by itself, with a free offset for each of its groups.
 
     ``usual_m`` is each track's usual noise. A point's result depends only on the points in its
-    largest cell, and not on their order.
+    largest cell, and not on their order. ``share`` is for the progress, as in ``map_in_threads``.
     """
     cells, _, cell_tracks = number_pairs(
         number_keys(tilted_keys(xyz_m, search.largest_m))[0], tracks
@@ -84,7 +85,7 @@ def find_noise(
         _fit_cells(moved_m, groups[rows], group_count, keys[part], usual_m, search, own)
         found.noise_m[rows], found.normal[rows] = own
 
-    map_in_threads(fit, range(len(cuts) - 1), share=0.5)
+    map_in_threads(fit, range(len(cuts) - 1), share)
     return found
 
 

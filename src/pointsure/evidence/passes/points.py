@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -171,7 +170,7 @@ class PassModel:
 
         run_in_chunks(locate, len(keys), _PIECE_POINTS)
         # No result depends on another cell, so pieces of whole cells are measured side by side.
-        cells, made, lock = number_keys(keys)[0], Fields(), Lock()
+        cells, made = number_keys(keys)[0], Fields()
         pieces = (np.bincount(cells).cumsum() // _PIECE_POINTS).astype(np.int32)
         order, starts = group_rows(pieces[cells], pieces[-1] + 1)
 
@@ -182,10 +181,8 @@ class PassModel:
             part = xyz_m.take(rows, axis=0), cells[rows], given, len(own)
             found = self._measure_cells(*part, None if used is None else used[rows])
             for name, values in found.items():
-                with lock:
-                    if name not in made:
-                        made[name] = np.empty((count, *values.shape[1:]), values.dtype)
-                made[name][own] = values
+                empty = np.empty((count, *values.shape[1:]), values.dtype)
+                made.setdefault(name, empty)[own] = values
 
         map_in_threads(measure_piece, np.unique(pieces[: cells[:count].max() + 1]), share=1)
         return made

@@ -67,17 +67,18 @@ def find_off_surface(largest_m: float, patch: Patch) -> Fields:
     """
     known, order = patch.known, patch.order
     apart, on_surface = np.zeros(patch.size, bool), known["near_flat"].copy()
-    limits_m, settled = np.zeros(len(order)), np.ones(len(order), bool)
-    limits_m[: patch.size] = np.nan_to_num(_APART_NOISES * known["noise_mm"] / 1000) * on_surface
+    limits_m = _APART_NOISES * known["noise_mm"] / 1000
+    close_m, settled = np.zeros(len(order)), np.ones(len(order), bool)
+    close_m[: patch.size] = np.nan_to_num(limits_m) * on_surface
     settled[: patch.size] = known["flat"]
     # Near a flat spot, one close neighbour is enough, and spares the search.
-    wanted = np.flatnonzero(~settled[order] & ~surely_crowded(patch.tree, 2, limits_m[order]))
+    wanted = np.flatnonzero(~settled[order] & ~surely_crowded(patch.tree, 2, close_m[order]))
 
     def examine(start: int, stop: int) -> None:
         xyz_m, rows = patch.tree.xyz_at(wanted[start:stop]), order[wanted[start:stop]]
         around_m = patch.whole.nearest(xyz_m, _APART_NEIGHBOURS + 1, np.inf)
         first_m, last_m = length(around_m[:, 1]), length(around_m[:, -1])
-        limit_m, lone = _APART_NOISES * known["noise_mm"][rows] / 1000, ~on_surface[rows]
+        limit_m, lone = limits_m[rows], ~on_surface[rows]
         apart[rows] = (first_m > _APART_RATIO * last_m) & (first_m > limit_m)
         own_m = np.nan_to_num(around_m[lone])
         on_surface[rows[lone]] = fit_planes(own_m).scatter_m < limit_m[lone] / 2
